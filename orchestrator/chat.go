@@ -1,0 +1,44 @@
+package orchestrator
+
+import (
+	"context"
+	"time"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+// Chat is where people read what agents say. A place is a channel or a thread.
+//
+// An error that wraps a Problem is final: trying again would not help, and its text says what
+// would. After any other error, Put and Mark are tried again.
+type Chat interface {
+	// Split cuts Markdown into texts that each fit one post beside a footer.
+	Split(text string) []string
+	// Put makes the chat show this revision of a post, and returns the chat's id for it.
+	// It may be repeated. Calls for one place never overlap.
+	Put(ctx context.Context, post Post) (id string, err error)
+	// Mark replaces the mark shown on a person's message. It may be repeated.
+	Mark(ctx context.Context, place, message string, shown, wanted store.Mark) error
+	// Typing shows for ten seconds that an agent is at work.
+	Typing(ctx context.Context, place string) error
+	// CreateChannel makes an agent's channel. If an earlier call for this agent made one and
+	// its answer was lost, that channel is returned.
+	CreateChannel(ctx context.Context, agent store.Agent) (id string, err error)
+	// DeleteChannel succeeds when the channel is gone already.
+	DeleteChannel(ctx context.Context, id string) error
+}
+
+// A Post is one revision of one message in the chat.
+type Post struct {
+	store.Content
+	// Key is the same for every revision and is never used for another post.
+	Key   string
+	Place string
+	// ID is the chat's id from an earlier revision. It is empty when the post must be created.
+	ID string
+	// Attempted is not zero when an attempt to create the post began then and may have succeeded.
+	Attempted time.Time
+	// After is the id of the post created before this one in Place, if there is one. A post of
+	// ours that is newer than After and than Attempted can only be this one.
+	After string
+}

@@ -1,0 +1,147 @@
+package orchestrator
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+// An Engine makes the boxes that agents work in.
+type Engine interface {
+	// Prepare starts a box and everything in it that needs no message. The box can reach
+	// nothing until it is run. ctx bounds the preparing, not the life of the box.
+	// progress hears of slow steps, such as building an image, in words fit for chat.
+	// An error that wraps a Problem is shown to the person; any other is only logged.
+	Prepare(ctx context.Context, plan Plan, progress func(step string)) (Box, error)
+}
+
+// ErrEngineAway is wrapped by an Engine's error when trying again later can succeed,
+// as when Docker is not running. The message stays in the queue.
+var ErrEngineAway = errors.New("the engine is away")
+
+// A Plan holds everything that is fixed when a box starts.
+type Plan struct {
+	Agent   string
+	Profile *profiles.Profile
+	// Model overrides the profile's model when it is not empty.
+	Model string
+	// Session is the id of the session to continue; empty starts a new one.
+	Session string
+}
+
+// A Box serves one message.
+type Box interface {
+	// Session is the id under which this box will record its work. It is known before Run.
+	Session() string
+	// Run may be called once. An agent that failed is an Outcome, not an error. When ctx
+	// ends, Run interrupts the agent and returns Interrupted within about a second.
+	// Run returns as soon as the outcome is known, without waiting for the box to exit.
+	Run(ctx context.Context, prompt Prompt, host Host) (Outcome, error)
+	// Close may be repeated. It returns once nothing in the box is running or calling the Host.
+	Close() error
+}
+
+// A Prompt is one message as the agent should see it. All of it is untrusted text.
+type Prompt struct {
+	From    string
+	Channel string
+	SentAt  time.Time
+	Text    string
+	// History stands in for a lost session, oldest first.
+	History []Turn
+}
+
+// A Turn is an earlier message or answer.
+type Turn struct {
+	// Role is "user" or "assistant".
+	Role string
+	Text string
+}
+
+// A Host is the only way back from a run. Its methods may be called concurrently.
+type Host interface {
+	// Emit reports progress and never blocks.
+	Emit(event Event)
+	// Decide judges an action before it happens. It may wait for a person, until ctx ends.
+	Decide(ctx context.Context, action Action) Verdict
+	// Meter adds the tokens of one model request, whole or cut short.
+	Meter(usage store.Usage)
+}
+
+// An Event is something that happened in a run. Every event is a sign of life.
+type Event struct {
+	Kind EventKind
+	// ID pairs a ToolEnded with its ToolStarted.
+	ID string
+	// Text is, for Wrote, all that the agent has said so far, so that a retried model request
+	// can take words back. For ToolStarted it is a short line such as "Bash: npm test".
+	Text string
+}
+
+// EventKind tells events apart.
+type EventKind int
+
+// The kinds of Event.
+const (
+	Alive EventKind = iota
+	Wrote
+	ToolStarted
+	ToolEnded
+)
+
+// An Action is something an agent is about to do.
+type Action struct {
+	Kind ActionKind
+	// Name is the tool's name.
+	Name string
+	// Input is the tool's input, as the model wrote it.
+	Input json.RawMessage
+}
+
+// ActionKind tells actions apart.
+type ActionKind string
+
+// The kinds of Action.
+const (
+	UseTool ActionKind = "tool"
+)
+
+// An Outcome is how a run ended.
+type Outcome struct {
+	Kind OutcomeKind
+	// Text is the final answer. For other kinds it is the cause in a few words fit for chat,
+	// or empty when the kind says it all.
+	Text string
+	// Session is the id to continue from; empty when the session must not be stored.
+	Session string
+	// CostUSD is the engine's estimate for this run alone.
+	CostUSD float64
+	// RetryAt is when a usage limit lifts, if that is known.
+	RetryAt time.Time
+}
+
+// OutcomeKind tells outcomes apart.
+type OutcomeKind string
+
+// The kinds of Outcome.
+const (
+	Answered    OutcomeKind = "answered"
+	Interrupted OutcomeKind = "interrupted"
+	// SessionLost means that Plan.Session no longer exists and nothing was run.
+	SessionLost OutcomeKind = "session_lost"
+	// Unauthorized means that the model's service rejected the credential.
+	Unauthorized OutcomeKind = "unauthorized"
+	// Limited means that a rate or usage limit of the model's service was reached.
+	Limited OutcomeKind = "limited"
+	// Overloaded means that the model's service is busy, failing or out of reach.
+	Overloaded OutcomeKind = "overloaded"
+	// Rejected means that the model's service refused the request for another reason.
+	Rejected    OutcomeKind = "rejected"
+	OutOfMemory OutcomeKind = "out_of_memory"
+	// Crashed means that the box ended, or broke the protocol, before it gave a result.
+	Crashed OutcomeKind = "crashed"
+)

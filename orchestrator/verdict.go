@@ -1,0 +1,21 @@
+package orchestrator
+
+import "time"
+
+// A Verdict is a "before" hook's answer. The zero Verdict allows.
+type Verdict struct {
+	// Refused stops the message, run or action.
+	Refused bool
+	// Until, on a run, keeps its message in the queue until then.
+	Until time.Time
+	// Reason says why, to the person or to the model.
+	Reason string
+}
+
+// Refuse returns a Verdict that refuses with a reason.
+func Refuse(reason string) Verdict { return Verdict{Refused: true, Reason: reason} }
+
+// Wait returns a Verdict that puts a run off.
+func Wait(until time.Time, reason string) Verdict { return Verdict{Until: until, Reason: reason} }
+
+func (v Verdict) allows() bool { return !v.Refused && v.Until.IsZero() }
