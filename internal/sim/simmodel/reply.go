@@ -1,0 +1,110 @@
+package simmodel
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+)
+
+// A Reply is one turn of the model. Make it with the functions of this package.
+type Reply struct {
+	Blocks  []Block  `json:"blocks,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
+	// Usage defaults to DefaultUsage.
+	Usage *Usage `json:"usage,omitempty"`
+	// ChunkRunes is how much of a block one piece of the stream holds. The default is 64.
+	ChunkRunes int `json:"chunk_runes,omitempty"`
+	// Broken drops the connection after the blocks, before the message is complete.
+	Broken bool `json:"broken,omitempty"`
+	// Hung keeps the connection open and silent after the blocks, until the client gives up.
+	Hung bool `json:"hung,omitempty"`
+	// Echo answers with the request's Results.
+	Echo bool `json:"echo,omitempty"`
+	// Gate is called before each piece is streamed, counting from 0, and may block.
+	// It does not travel in Orders.
+	Gate func(ctx context.Context, piece int) `json:"-"`
+}
+
+// A Failure is an error response.
+type Failure struct {
+	Status  int         `json:"status"`
+	Type    string      `json:"type"`
+	Message string      `json:"message"`
+	Header  http.Header `json:"header,omitempty"`
+}
+
+// Usage counts the tokens of one request.
+type Usage struct {
+	InputTokens      int64 `json:"input_tokens,omitempty"`
+	OutputTokens     int64 `json:"output_tokens,omitempty"`
+	CacheReadTokens  int64 `json:"cache_read_input_tokens,omitempty"`
+	CacheWriteTokens int64 `json:"cache_creation_input_tokens,omitempty"`
+}
+
+// DefaultUsage is what a Reply costs unless it says otherwise.
+var DefaultUsage = Usage{InputTokens: 100, OutputTokens: 20}
+
+// Say answers with text; with an empty text, it answers with nothing.
+func Say(text string) Reply {
+	if text == "" {
+		return Reply{}
+	}
+	return Reply{Blocks: []Block{{Type: typeText, Text: text}}}
+}
+
+// Call uses a tool. It panics if input cannot be encoded as JSON.
+func Call(tool string, input any) Reply {
+	return Reply{Blocks: []Block{{Type: typeToolUse, Name: tool, Input: mustJSON(input)}}}
+}
+
+// Together puts the blocks of several replies into one turn.
+func Together(replies ...Reply) Reply {
+	var turn Reply
+	for _, reply := range replies {
+		turn.Blocks = append(turn.Blocks, reply.Blocks...)
+	}
+	return turn
+}
+
+// EchoResults answers with the tools' results since the prompt, each starting a new line.
+func EchoResults() Reply { return Reply{Echo: true} }
+
+// Fail answers with an error. header may be nil.
+func Fail(status int, errorType, message string, header http.Header) Reply {
+	return Reply{Failure: &Failure{Status: status, Type: errorType, Message: message, Header: header}}
+}
+
+// Hang starts a message and never goes on.
+func Hang() Reply { return Reply{}.ThenHang() }
+
+// ThenHang streams the reply's blocks and never ends the message.
+func (r Reply) ThenHang() Reply {
+	r.Hung = true
+	return r
+}
+
+// Cut drops the connection after the reply's blocks.
+func (r Reply) Cut() Reply {
+	r.Broken = true
+	return r
+}
+
+// Using sets the tokens that the reply reports.
+func (r Reply) Using(usage Usage) Reply {
+	r.Usage = &usage
+	return r
+}
+
+// InChunks streams the reply in pieces of so many runes. gate may be nil.
+func (r Reply) InChunks(runes int, gate func(ctx context.Context, piece int)) Reply {
+	r.ChunkRunes, r.Gate = runes, gate
+	return r
+}
+
+func mustJSON(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic("simmodel: " + err.Error())
+	}
+	return data
+}

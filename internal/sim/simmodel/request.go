@@ -1,0 +1,201 @@
+package simmodel
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	roleUser      = "user"
+	roleAssistant = "assistant"
+	roleSystem    = "system"
+
+	typeText       = "text"
+	typeToolUse    = "tool_use"
+	typeToolResult = "tool_result"
+)
+
+// A Request is one call of the Messages API.
+type Request struct {
+	Time   time.Time   `json:"-"`
+	Header http.Header `json:"-"`
+	Raw    []byte      `json:"-"`
+
+	Model     string    `json:"model"`
+	MaxTokens int       `json:"max_tokens"`
+	Stream    bool      `json:"stream"`
+	System    Content   `json:"system"`
+	Messages  []Message `json:"messages"`
+	Offered   []Tool    `json:"tools"`
+}
+
+// A Tool is something that the model may call.
+type Tool struct {
+	Name string `json:"name"`
+	// Type is set for tools that the service itself runs.
+	Type string `json:"type"`
+}
+
+// A Message is one turn of the conversation.
+type Message struct {
+	Role    string  `json:"role"`
+	Content Content `json:"content"`
+}
+
+// Content is a list of blocks. On the wire it may be a plain string.
+type Content []Block
+
+// A Block is a text, a call of a tool, or a tool's result.
+type Block struct {
+	Type      string          `json:"type"`
+	Text      string          `json:"text,omitempty"`
+	ID        string          `json:"id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Input     json.RawMessage `json:"input,omitempty"`
+	ToolUseID string          `json:"tool_use_id,omitempty"`
+	Content   Content         `json:"content,omitempty"`
+	IsError   bool            `json:"is_error,omitempty"`
+}
+
+// A Result is what a tool gave back.
+type Result struct {
+	Text    string
+	IsError bool
+}
+
+// UnmarshalJSON accepts both forms of content.
+func (c *Content) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte(`"`)) {
+		*c = Content{{Type: typeText}}
+		return json.Unmarshal(data, &(*c)[0].Text)
+	}
+	return json.Unmarshal(data, (*[]Block)(c))
+}
+
+// Text joins all the text in c, that of tool results included.
+func (c Content) Text() string {
+	var parts []string
+	for _, block := range c {
+		if text := block.Text + block.Content.Text(); text != "" {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+// Prompt is the newest text from the person, with its frame.
+func (r Request) Prompt() string {
+	prompt, _ := r.splitAtPrompt()
+	return prompt
+}
+
+var frame = regexp.MustCompile(`(?s)<discord_message [^>]*>\n(.*)\n</discord_message>`)
+
+// Said is Prompt without its frame.
+func (r Request) Said() string {
+	prompt := r.Prompt()
+	if match := frame.FindStringSubmatch(prompt); match != nil {
+		return match[1]
+	}
+	return prompt
+}
+
+// Results are the tools' results since the prompt, oldest first.
+func (r Request) Results() []Result {
+	var results []Result
+	_, since := r.splitAtPrompt()
+	for _, message := range since {
+		for _, block := range message.Content {
+			if block.Type == typeToolResult {
+				results = append(results, Result{Text: block.Content.Text(), IsError: block.IsError})
+			}
+		}
+	}
+	return results
+}
+
+// Step counts the model's turns since the prompt.
+func (r Request) Step() int {
+	step := 0
+	_, since := r.splitAtPrompt()
+	for _, message := range since {
+		if message.Role == roleAssistant {
+			step++
+		}
+	}
+	return step
+}
+
+// Tools names the tools on offer.
+func (r Request) Tools() []string {
+	names := make([]string, len(r.Offered))
+	for i, tool := range r.Offered {
+		names[i] = tool.Name
+	}
+	return names
+}
+
+// Contains reports whether the model can read text in the system prompt or in any message.
+func (r Request) Contains(text string) bool {
+	return strings.Contains(r.System.Text(), text) ||
+		slices.ContainsFunc(r.Messages, func(m Message) bool { return strings.Contains(m.Content.Text(), text) })
+}
+
+func (r Request) splitAtPrompt() (prompt string, since []Message) {
+	for i, message := range slices.Backward(r.Messages) {
+		for _, block := range slices.Backward(message.Content) {
+			// The CLI adds notes of its own to the person's turns.
+			if message.Role == roleUser && block.Type == typeText &&
+				!strings.HasPrefix(strings.TrimSpace(block.Text), "<system-reminder>") {
+				return block.Text, r.Messages[i+1:]
+			}
+		}
+	}
+	return "", r.Messages
+}
+
+// check applies the service's rules for a conversation.
+func (r Request) check() *Failure {
+	if r.Model == "" {
+		return invalid("model: Field required")
+	}
+	if len(r.Messages) == 0 {
+		return invalid("messages: at least one message is required")
+	}
+	var unanswered []string
+	for i, message := range r.Messages {
+		if message.Role != roleUser && message.Role != roleAssistant && message.Role != roleSystem {
+			return invalid("messages.%d.role: Unexpected role %q", i, message.Role)
+		}
+		var calls []string
+		for _, block := range message.Content {
+			switch block.Type {
+			case typeText:
+				if block.Text == "" {
+					return invalid("messages.%d: text content blocks must be non-empty", i)
+				}
+			case typeToolUse:
+				calls = append(calls, block.ID)
+			case typeToolResult:
+				at := slices.Index(unanswered, block.ToolUseID)
+				if at < 0 {
+					return invalid("messages.%d: unexpected `tool_use_id` found in `tool_result` blocks: %s", i, block.ToolUseID)
+				}
+				unanswered = slices.Delete(unanswered, at, at+1)
+			}
+		}
+		if len(unanswered) > 0 {
+			break
+		}
+		unanswered = calls
+	}
+	if len(unanswered) > 0 {
+		return invalid("messages: `tool_use` ids were found without `tool_result` blocks immediately after: %s", strings.Join(unanswered, ", "))
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package simmodel
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+type wireMessage struct {
+	ID         string  `json:"id"`
+	Type       string  `json:"type"`
+	Role       string  `json:"role"`
+	Model      string  `json:"model"`
+	Content    []Block `json:"content"`
+	StopReason *string `json:"stop_reason"`
+	Usage      Usage   `json:"usage"`
+}
+
+type wireEvent struct {
+	Type         string          `json:"type"`
+	Message      *wireMessage    `json:"message,omitempty"`
+	Index        *int            `json:"index,omitempty"`
+	ContentBlock json.RawMessage `json:"content_block,omitempty"`
+	Delta        wireDelta       `json:"delta,omitzero"`
+	Usage        Usage           `json:"usage,omitzero"`
+	Error        wireError       `json:"error,omitzero"`
+}
+
+type wireDelta struct {
+	Type        string `json:"type,omitempty"`
+	Text        string `json:"text,omitempty"`
+	PartialJSON string `json:"partial_json,omitempty"`
+	StopReason  string `json:"stop_reason,omitempty"`
+}
+
+type wireError struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+}
+
+func (f *Failure) write(w http.ResponseWriter) {
+	for name, values := range f.Header {
+		w.Header()[http.CanonicalHeaderKey(name)] = values
+	}
+	writeJSON(w, f.Status, wireEvent{Type: "error", Error: wireError{Type: f.Type, Message: f.Message}})
+}
+
+func (r Reply) write(ctx context.Context, w http.ResponseWriter, request Request) {
+	switch {
+	case r.Failure != nil:
+		r.Failure.write(w)
+	case request.Stream:
+		r.stream(ctx, w, r.message(request))
+	default:
+		r.breakOff(ctx)
+		writeJSON(w, http.StatusOK, r.message(request))
+	}
+}
+
+func (r Reply) message(request Request) wireMessage {
+	message := wireMessage{
+		ID: "msg_" + rand.Text(), Type: "message", Role: roleAssistant, Model: request.Model,
+		Content: append([]Block{}, r.Blocks...), StopReason: new("end_turn"), Usage: *cmp.Or(r.Usage, &DefaultUsage),
+	}
+	if r.Echo {
+		var lines []string
+		for _, result := range request.Results() {
+			lines = append(lines, result.Text)
+		}
+		message.Content = append(message.Content, Say(strings.Join(lines, "\n")).Blocks...)
+	}
+	for i, block := range message.Content {
+		if block.Type == typeToolUse {
+			message.Content[i].ID = "toolu_" + rand.Text()
+			message.StopReason = new("tool_use")
+		}
+	}
+	return message
+}
+
+func (r Reply) stream(ctx context.Context, w http.ResponseWriter, message wireMessage) {
+	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
+	send := func(event wireEvent) {
+		// A client that has hung up is no fault of the script.
+		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event.Type, mustJSON(event))
+		_ = http.NewResponseController(w).Flush()
+	}
+	start := message
+	start.Content, start.StopReason, start.Usage.OutputTokens = []Block{}, nil, 1
+	send(wireEvent{Type: "message_start", Message: &start})
+	send(wireEvent{Type: "ping"})
+	piece := 0
+	for i, block := range message.Content {
+		opening, deltas := block.pieces(cmp.Or(r.ChunkRunes, 64))
+		send(wireEvent{Type: "content_block_start", Index: &i, ContentBlock: opening})
+		for _, delta := range deltas {
+			if r.Gate != nil {
+				r.Gate(ctx, piece)
+			}
+			piece++
+			send(wireEvent{Type: "content_block_delta", Index: &i, Delta: delta})
+		}
+		if i == len(message.Content)-1 {
+			r.breakOff(ctx)
+		}
+		send(wireEvent{Type: "content_block_stop", Index: &i})
+	}
+	r.breakOff(ctx)
+	send(wireEvent{
+		Type: "message_delta", Delta: wireDelta{StopReason: *message.StopReason},
+		Usage: Usage{OutputTokens: message.Usage.OutputTokens},
+	})
+	send(wireEvent{Type: "message_stop"})
+}
+
+// breakOff returns only if the reply is one that ends properly.
+func (r Reply) breakOff(ctx context.Context) {
+	if r.Hung {
+		<-ctx.Done()
+	}
+	if r.Hung || r.Broken {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// pieces splits a block into its empty opening and the deltas that fill it.
+func (b Block) pieces(runes int) (opening json.RawMessage, deltas []wireDelta) {
+	if b.Type == typeToolUse {
+		for chunk := range slices.Chunk([]rune(string(b.Input)), runes) {
+			deltas = append(deltas, wireDelta{Type: "input_json_delta", PartialJSON: string(chunk)})
+		}
+		b.Input = json.RawMessage(`{}`)
+		return mustJSON(b), deltas
+	}
+	for chunk := range slices.Chunk([]rune(b.Text), runes) {
+		deltas = append(deltas, wireDelta{Type: "text_delta", Text: string(chunk)})
+	}
+	return json.RawMessage(`{"type":"text","text":""}`), deltas
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(mustJSON(value))
+}
