@@ -51,3 +51,11 @@ func (p Person) isIn(list []string) bool {
 		return id == Everyone || id == p.ID || slices.Contains(p.Roles, id)
 	})
 }
+
+// CheckMember returns ErrNoAccess unless the person may use DisClaw.
+func (o *Orchestrator) CheckMember(p Person) error {
+	if !o.opts.Access.isMember(p) {
+		return ErrNoAccess
+	}
+	return nil
+}

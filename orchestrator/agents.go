@@ -1,0 +1,183 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	longestRole = 1000
+	// creationLimit bounds the attempts to make, or to take back, an agent's channel.
+	creationLimit = time.Minute
+)
+
+// An AgentRequest describes a new agent. Every field may be empty.
+type AgentRequest struct {
+	Name    string
+	Role    string
+	Profile string
+}
+
+// Profiles lists the profiles that an agent can have.
+func (o *Orchestrator) Profiles() []*profiles.Profile { return o.opts.Profiles.All() }
+
+// AgentAt returns the agent that lives in a channel, or store.ErrNotFound.
+func (o *Orchestrator) AgentAt(ctx context.Context, channelID string) (store.Agent, error) {
+	return o.store.AgentAt(ctx, channelID)
+}
+
+func (o *Orchestrator) agentNamed(ctx context.Context, name string) (store.Agent, error) {
+	agent, err := o.store.AgentNamed(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return agent, fmt.Errorf("%w: %w", Problem("There is no agent of that name."), err)
+	}
+	return agent, err
+}
+
+// NewAgent makes an agent's record, channel and workspace, together or not at all.
+func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentRequest) (agent store.Agent, err error) {
+	defer func() {
+		if err != nil {
+			o.log.Warn("new agent refused", "person", by.ID, "error", err)
+		}
+	}()
+	if err := o.opts.Access.requireAdmin(by); err != nil {
+		return agent, err
+	}
+	profile, err := o.profileNamed(cmp.Or(strings.ToLower(strings.TrimSpace(request.Profile)), profiles.Default))
+	if err != nil {
+		return agent, err
+	}
+	agent = store.Agent{Role: strings.TrimSpace(request.Role), Profile: profile.Name, State: store.AgentCreating, CreatedAt: time.Now()}
+	if length := utf8.RuneCountInString(agent.Role); length > longestRole {
+		return agent, Problemf("That role has %d characters and the limit is %d. Keep it short, and put the rest "+
+			"in the agent's CLAUDE.md.", length, longestRole)
+	}
+	if strings.TrimSpace(request.Name) == "" {
+		err = o.reserveFreeName(ctx, &agent)
+	} else {
+		err = o.reserveName(ctx, &agent, request.Name)
+	}
+	if err != nil {
+		return agent, err
+	}
+	if err := o.makeWhole(ctx, &agent); err != nil {
+		return agent, err
+	}
+	o.log.Info("agent created", "agent", agent.Name, "profile", agent.Profile, "person", by.ID)
+	return agent, nil
+}
+
+func (o *Orchestrator) profileNamed(name string) (*profiles.Profile, error) {
+	if profile, ok := o.opts.Profiles.Get(name); ok {
+		return profile, nil
+	}
+	var names []string
+	for _, profile := range o.Profiles() {
+		names = append(names, "`"+profile.Name+"`")
+	}
+	return nil, Problemf("There is no such profile. Choose one of %s.", strings.Join(names, ", "))
+}
+
+// reserveName stores the agent as being created. It wraps store.ErrExists if the name is taken.
+func (o *Orchestrator) reserveName(ctx context.Context, agent *store.Agent, typed string) error {
+	name, err := cleanName(typed)
+	if err != nil {
+		return err
+	}
+	agent.Name, agent.DisplayName = name, displayName(name)
+	taken, err := o.opts.Workspaces.Exists(name)
+	if err != nil {
+		return err
+	}
+	if err = store.ErrExists; !taken {
+		err = o.store.AddAgent(ctx, agent)
+	}
+	if errors.Is(err, store.ErrExists) {
+		return fmt.Errorf("%w: %w", Problemf("An agent or a workspace called `%s` exists already. Choose another name.", name), err)
+	}
+	return err
+}
+
+func (o *Orchestrator) reserveFreeName(ctx context.Context, agent *store.Agent) error {
+	for number := 1; ; number++ {
+		suffix := fmt.Sprintf("-%d", number)
+		stem := agent.Profile[:min(len(agent.Profile), longestName-len(suffix))]
+		if err := o.reserveName(ctx, agent, stem+suffix); !errors.Is(err, store.ErrExists) {
+			return err
+		}
+	}
+}
+
+// makeWhole gives a reserved agent whatever it still lacks, or takes all of it back. If ctx ends
+// first, the agent stays reserved and the next start goes on from there.
+func (o *Orchestrator) makeWhole(ctx context.Context, agent *store.Agent) error {
+	err := o.supply(ctx, agent)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, creationLimit)
+	defer cancel()
+	if agent.ChannelID != "" {
+		err = errors.Join(err, insist(ctx, func() error { return o.opts.Chat.DeleteChannel(ctx, agent.ChannelID) }))
+	}
+	return errors.Join(err, o.opts.Workspaces.Remove(agent.Name), o.store.DeleteAgent(context.WithoutCancel(ctx), agent.ID))
+}
+
+func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent) error {
+	profile, err := o.profileNamed(agent.Profile)
+	if err != nil {
+		return err
+	}
+	if agent.ChannelID == "" {
+		if agent.ChannelID, err = o.createChannel(ctx, *agent); err != nil {
+			return err
+		}
+		if err := o.store.UpdateAgent(ctx, *agent); err != nil {
+			return err
+		}
+	}
+	exists, err := o.opts.Workspaces.Exists(agent.Name)
+	if err == nil && !exists {
+		err = o.opts.Workspaces.Create(*agent, profile)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", Problem("I could not make the agent's folder, so nothing was created. "+
+			"Check that `workspaces_root` is writable and that its disk has room."), err)
+	}
+	agent.State = store.AgentReady
+	return o.store.UpdateAgent(ctx, *agent)
+}
+
+func (o *Orchestrator) createChannel(ctx context.Context, agent store.Agent) (id string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, creationLimit)
+	defer cancel()
+	err = insist(ctx, func() (err error) {
+		id, err = o.opts.Chat.CreateChannel(ctx, agent)
+		return err
+	})
+	if err != nil && !IsProblem(err) {
+		err = fmt.Errorf("%w: %w", Problem("The chat service would not make the channel, so nothing was created. Try again in a minute."), err)
+	}
+	return id, err
+}
+
+// finishHalfMade goes on with the agents whose creation an earlier process did not finish.
+func (o *Orchestrator) finishHalfMade(ctx context.Context, agents []store.Agent) {
+	for _, agent := range agents {
+		if agent.State != store.AgentCreating || !agent.CreatedAt.Before(o.bornAt) {
+			continue
+		}
+		if err := o.makeWhole(ctx, &agent); err != nil {
+			o.log.Error("cannot finish creating an agent", "agent", agent.Name, "error", err)
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	// mostAttempts bounds how often a message is run again after being cut off, in case the
+	// message itself is the cause.
+	mostAttempts = 3
+	// engineRetry is how long a message waits before the engine is tried again.
+	engineRetry = 5 * time.Second
+)
+
+// heldBack is a BeforeRun verdict that did not allow.
+type heldBack Verdict
+
+func (h heldBack) Error() string { return h.Reason }
+
+// end stores how the run ended, with the posts that say so. It keeps trying while the store
+// fails, since an answer that is not stored is lost.
+func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
+	ending := r.ending(outcome, cause)
+	for wait := range backoff() {
+		err := r.commit(context.WithoutCancel(ctx), ending, outcome, cause)
+		if err == nil || errors.Is(err, store.ErrNotFound) {
+			break
+		}
+		r.Log.Error("cannot store the run's outcome", "error", err)
+		if !sleep(ctx, wait) {
+			break
+		}
+	}
+	r.o.outbox.wake(r.Message.Place)
+}
+
+func (r *Run) commit(ctx context.Context, ending store.Ending, outcome Outcome, cause error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.record.ID != 0 {
+		r.record.Outcome, r.record.CostUSD = outcomeName(outcome, cause), outcome.CostUSD
+		r.record.DurationMS = time.Since(r.record.StartedAt).Milliseconds()
+		ending.Run, ending.Session = &r.record, outcome.Session
+	}
+	return r.o.store.End(ctx, ending)
+}
+
+func outcomeName(outcome Outcome, cause error) string {
+	if stopped, ok := errors.AsType[stoppage](cause); ok {
+		return stopped.outcome
+	}
+	return string(cmp.Or(outcome.Kind, Crashed))
+}
+
+// ending decides what becomes of the message, and logs why if that is not an answer.
+func (r *Run) ending(outcome Outcome, cause error) store.Ending {
+	r.mu.Lock()
+	message := r.Message
+	message.CalledTool = r.calledTool
+	r.mu.Unlock()
+
+	held, isHeld := errors.AsType[heldBack](cause)
+	switch {
+	case isHeld && held.Refused:
+		r.Log.Warn("run refused", "reason", held.Reason)
+		return finished(message, store.Refused, held.Reason)
+	case isHeld:
+		r.Log.Info("run put off", "reason", held.Reason, "until", held.Until)
+		return putOff(message, held.Until, held.Reason)
+	case errors.Is(cause, ErrEngineAway) && !message.CalledTool:
+		r.Log.Warn("run put off", "error", cause)
+		return putOff(message, time.Now().Add(engineRetry), "⏳ "+Explain(cause)+" Your message is kept and will run by itself.")
+	case errors.Is(cause, errShutdown):
+		r.Log.Warn("run aborted", "error", cause)
+		return cutOff(message)
+	case cause != nil:
+		r.Log.Error("run aborted", "error", cause)
+		return finished(message, store.Failed, Explain(cause))
+	case outcome.Kind != Answered:
+		r.Log.Warn("run failed", "outcome", outcome.Kind, "cause", outcome.Text)
+		return finished(message, store.Failed, advice(outcome))
+	default:
+		message.State, message.Mark, message.Answer = store.Answered, store.MarkDone, outcome.Text
+		return store.Ending{Message: message, Reply: r.o.answer(message)}
+	}
+}
+
+func finished(message store.Message, state store.MessageState, reason string) store.Ending {
+	message.State, message.Mark = state, store.MarkFailed
+	return store.Ending{Message: message, Reply: failure(message, reason)}
+}
+
+// putOff returns a message to the head of its line. Waiting is not an attempt.
+func putOff(message store.Message, until time.Time, reason string) store.Ending {
+	message.State, message.NotBefore = store.Queued, until
+	message.Attempts--
+	return store.Ending{Message: message, Reply: store.Reply{Note: reason}}
+}
+
+// cutOff settles a message whose run was ended by a crash or a shutdown. Once a tool has run,
+// its effects may be real, so the prompt is never repeated.
+func cutOff(message store.Message) store.Ending {
+	switch {
+	case message.CalledTool:
+		return finished(message, store.Failed, "DisClaw was stopped while the agent worked on this, and part of the work "+
+			"may be done. Ask the agent to continue.")
+	case message.Attempts >= mostAttempts:
+		return finished(message, store.Failed, "DisClaw was stopped each time it began on this message, so I gave up on it. "+
+			"Send it again if you still need it.")
+	default:
+		message.State = store.Queued
+		return store.Ending{Message: message}
+	}
+}
+
+// settleCutOff settles the messages that an earlier process left running.
+func (o *Orchestrator) settleCutOff(ctx context.Context) error {
+	messages, err := o.store.RunningMessages(ctx)
+	if err != nil {
+		return err
+	}
+	for _, message := range messages {
+		ending := cutOff(message)
+		o.log.Warn("run was cut off", "message", message.SourceID, "now", ending.Message.State)
+		if err := o.store.End(ctx, ending); err != nil {
+			return err
+		}
+	}
+	return nil
+}

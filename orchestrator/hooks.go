@@ -1,0 +1,76 @@
+package orchestrator
+
+import (
+	"context"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+// Hooks let a feature take part in a message's life. Any of them may be nil. "Before" hooks are
+// asked in the order of Options.Hooks, and the first that does not allow decides.
+type Hooks struct {
+	// BeforeMessage may refuse a message, or admit it to wait.
+	BeforeMessage func(ctx context.Context, agent store.Agent, message Message) Verdict
+	// BeforeRun may refuse the message at the head of an agent's line, or put it off.
+	BeforeRun func(ctx context.Context, run *Run) Verdict
+	// BeforeAction may refuse an action. To wait, it blocks.
+	BeforeAction func(ctx context.Context, run *Run, action Action) Verdict
+	// AfterRun hears of every run that began, once its box has exited and before the agent's next.
+	AfterRun func(ctx context.Context, run *Run, outcome Outcome)
+	// AfterReply hears of a finished message once its posts and its mark are out.
+	AfterReply func(ctx context.Context, message store.Message)
+}
+
+type hookList []Hooks
+
+func (l hookList) beforeMessage(ctx context.Context, agent store.Agent, message Message) Verdict {
+	return l.first(func(h Hooks) (verdict Verdict) {
+		if h.BeforeMessage != nil {
+			verdict = h.BeforeMessage(ctx, agent, message)
+		}
+		return verdict
+	})
+}
+
+func (l hookList) beforeRun(ctx context.Context, run *Run) Verdict {
+	return l.first(func(h Hooks) (verdict Verdict) {
+		if h.BeforeRun != nil {
+			verdict = h.BeforeRun(ctx, run)
+		}
+		return verdict
+	})
+}
+
+func (l hookList) beforeAction(ctx context.Context, run *Run, action Action) Verdict {
+	return l.first(func(h Hooks) (verdict Verdict) {
+		if h.BeforeAction != nil {
+			verdict = h.BeforeAction(ctx, run, action)
+		}
+		return verdict
+	})
+}
+
+func (l hookList) first(ask func(Hooks) Verdict) Verdict {
+	for _, h := range l {
+		if verdict := ask(h); !verdict.allows() {
+			return verdict
+		}
+	}
+	return Verdict{}
+}
+
+func (l hookList) afterRun(ctx context.Context, run *Run, outcome Outcome) {
+	for _, h := range l {
+		if h.AfterRun != nil {
+			h.AfterRun(ctx, run, outcome)
+		}
+	}
+}
+
+func (l hookList) afterReply(ctx context.Context, message store.Message) {
+	for _, h := range l {
+		if h.AfterReply != nil {
+			h.AfterReply(ctx, message)
+		}
+	}
+}

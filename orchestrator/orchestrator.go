@@ -1,0 +1,105 @@
+// Package orchestrator is the middle of DisClaw: agents, the queue, a run's life and the outbox.
+// It knows neither Discord nor Docker; they stand behind Chat and Engine.
+//
+// A message enters through Submit and is stored before anything else happens. Its outcome and the
+// posts that tell of it are stored together, and the outbox delivers those. So whatever stops the
+// process, the next one finds in the store what is left to do.
+package orchestrator
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+// Options are an Orchestrator's parts and settings. All but Hooks are required.
+type Options struct {
+	Store      *store.Store
+	Engine     Engine
+	Chat       Chat
+	Workspaces Workspaces
+	Profiles   *profiles.Set
+	Log        *slog.Logger
+	Access     Access
+	Hooks      []Hooks
+
+	// MaxConcurrent is how many runs work at once.
+	MaxConcurrent int
+	// SilenceLimit ends a run that shows no sign of life, and RunLimit one that goes on too long.
+	SilenceLimit time.Duration
+	RunLimit     time.Duration
+	// AttachAfter is the number of characters above which an answer comes as a preview and a file.
+	AttachAfter int
+	// Grace is how long runs may go on once Run's context has ended.
+	Grace time.Duration
+}
+
+// An Orchestrator serves agents. Its methods are safe for concurrent use, and may be called
+// before Run.
+type Orchestrator struct {
+	opts   Options
+	store  *store.Store
+	log    *slog.Logger
+	hooks  hookList
+	queue  *queue
+	outbox *outbox
+	// Whatever was stored before bornAt is an earlier process's work.
+	bornAt time.Time
+}
+
+// New returns an Orchestrator that does nothing until Run.
+func New(opts Options) *Orchestrator {
+	o := &Orchestrator{opts: opts, store: opts.Store, log: opts.Log, hooks: opts.Hooks, bornAt: time.Now().Truncate(time.Microsecond)}
+	o.queue = newQueue(opts.Store, opts.Log, opts.MaxConcurrent, o.serve)
+	o.outbox = newOutbox(opts.Store, opts.Chat, opts.Log, o.bornAt, o.hooks.afterReply)
+	return o
+}
+
+// Run settles what an earlier process left unfinished, then works until ctx ends. After that it
+// starts nothing new, gives runs their grace, delivers what it can, and returns.
+func (o *Orchestrator) Run(ctx context.Context) error {
+	// Start-up is brief and must not be left half done.
+	starting := context.WithoutCancel(ctx)
+	if err := o.settleCutOff(starting); err != nil {
+		return fmt.Errorf("settle the runs that were cut off: %w", err)
+	}
+	agents, err := o.store.Agents(starting)
+	if err != nil {
+		return fmt.Errorf("list the agents: %w", err)
+	}
+	if err := o.outbox.start(starting); err != nil {
+		return fmt.Errorf("start the outbox: %w", err)
+	}
+	defer o.outbox.stop()
+
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() { o.finishHalfMade(ctx, agents) })
+
+	o.queue.run(ctx, o.opts.Grace)
+	return nil
+}
+
+// Announce posts content in a place, once for each key.
+func (o *Orchestrator) Announce(ctx context.Context, key, place string, content store.Content) error {
+	if err := o.store.AddPost(ctx, store.Post{Key: key, Place: place, Content: content}); err != nil {
+		return err
+	}
+	o.outbox.wake(place)
+	return nil
+}
+
+// Remember keeps a small fact for an adapter or a feature, across restarts.
+func (o *Orchestrator) Remember(ctx context.Context, key, value string) error {
+	return o.store.SetFact(ctx, key, value)
+}
+
+// Recall returns what Remember kept under a key, or "".
+func (o *Orchestrator) Recall(ctx context.Context, key string) (string, error) {
+	return o.store.Fact(ctx, key)
+}

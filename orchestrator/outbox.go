@@ -1,0 +1,132 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+// drainLimit is how long a shutdown waits for the chat. What is left stays stored for the next start.
+const drainLimit = 5 * time.Second
+
+// The outbox brings the chat in line with the store. Each place gets its posts in order. Marks
+// have lanes of their own, so that an answer never waits for a reaction.
+type outbox struct {
+	store   *store.Store
+	chat    Chat
+	log     *slog.Logger
+	replied func(context.Context, store.Message)
+
+	posts, marks lanes
+	cancel       context.CancelFunc
+	// An earlier process may have attempted any post older than bornAt.
+	bornAt time.Time
+	// unsure holds the ids of the posts that were attempted without a known result.
+	unsure sync.Map
+}
+
+func newOutbox(s *store.Store, chat Chat, log *slog.Logger, bornAt time.Time, replied func(context.Context, store.Message)) *outbox {
+	b := &outbox{store: s, chat: chat, log: log, replied: replied, bornAt: bornAt}
+	b.posts.work = func(ctx context.Context, place string) { b.drain(ctx, place, b.sendPost) }
+	b.marks.work = func(ctx context.Context, place string) { b.drain(ctx, place, b.sendMark) }
+	return b
+}
+
+func (b *outbox) start(ctx context.Context) error {
+	ctx, b.cancel = context.WithCancel(ctx)
+	b.posts.open(ctx)
+	b.marks.open(ctx)
+	places, err := b.store.PlacesBehind(ctx)
+	for _, place := range places {
+		b.wake(place)
+	}
+	return err
+}
+
+func (b *outbox) stop() {
+	defer b.cancel()
+	defer time.AfterFunc(drainLimit, b.cancel).Stop()
+	b.posts.close()
+	b.marks.close()
+}
+
+// wake is called after anything was stored for a place.
+func (b *outbox) wake(place string) {
+	b.posts.wake(place)
+	b.marks.wake(place)
+}
+
+// drain sends until the store has nothing more for the place, trying each send until it works.
+func (b *outbox) drain(ctx context.Context, place string, sendNext func(context.Context, string) error) {
+	for ctx.Err() == nil {
+		for wait := range backoff() {
+			err := sendNext(ctx, place)
+			if err == nil {
+				break
+			}
+			if errors.Is(err, store.ErrNotFound) || ctx.Err() != nil {
+				return
+			}
+			b.log.Warn("cannot reach the chat, will try again", "place", place, "in", wait, "error", err)
+			sleep(ctx, wait)
+		}
+	}
+}
+
+func (b *outbox) sendPost(ctx context.Context, place string) error {
+	stored, err := b.store.NextPost(ctx, place)
+	if err != nil {
+		return err
+	}
+	// The time keeps keys apart from those of an earlier database.
+	key := fmt.Sprintf("%d.%d", stored.CreatedAt.UnixMicro(), stored.ID)
+	post := Post{Content: stored.Content, Key: key, Place: place, ID: stored.ChatID}
+	if _, attempted := b.unsure.Swap(stored.ID, true); post.ID == "" && (attempted || stored.CreatedAt.Before(b.bornAt)) {
+		post.Attempted = stored.CreatedAt
+		if post.After, err = b.store.ChatIDBefore(ctx, stored); err != nil {
+			return err
+		}
+	}
+
+	if neverShown := post.ID == "" && post.Attempted.IsZero(); !post.Removed || !neverShown {
+		switch id, err := b.chat.Put(ctx, post); {
+		case IsProblem(err):
+			b.log.Error("gave up on a post", "place", place, "post", stored.Key, "error", err)
+		case err != nil:
+			return err
+		default:
+			stored.ChatID = id
+		}
+	}
+	if err := b.store.PostSent(context.WithoutCancel(ctx), stored); err != nil {
+		return err
+	}
+	b.unsure.Delete(stored.ID)
+	b.marks.wake(place)
+	return nil
+}
+
+func (b *outbox) sendMark(ctx context.Context, place string) error {
+	message, err := b.store.NextToMark(ctx, place)
+	if err != nil {
+		return err
+	}
+	switch err := b.chat.Mark(ctx, place, message.SourceID, message.ShownMark, message.Mark); {
+	case IsProblem(err):
+		b.log.Error("gave up on a mark", "place", place, "message", message.SourceID, "error", err)
+	case err != nil:
+		return err
+	}
+	if err := b.store.MarkShown(context.WithoutCancel(ctx), message.ID, message.Mark); err != nil {
+		return err
+	}
+	if message.State.Finished() {
+		b.replied(ctx, message)
+	}
+	return nil
+}

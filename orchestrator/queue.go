@@ -1,0 +1,114 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+// errShutdown is the cause given to runs that outlast the grace period.
+var errShutdown = errors.New("DisClaw is shutting down")
+
+// The queue hands stored messages to serve: one at a time for each agent, and a bounded number
+// in all. The order is the store's.
+type queue struct {
+	store *store.Store
+	log   *slog.Logger
+	slots int
+	serve func(context.Context, store.Agent, store.Message)
+	woken chan struct{}
+
+	mu sync.Mutex
+	// lines holds the agents at work. A line outlasts its message's row: it is free only when
+	// the container has exited.
+	lines map[int64]struct{}
+}
+
+func newQueue(s *store.Store, log *slog.Logger, slots int, serve func(context.Context, store.Agent, store.Message)) *queue {
+	return &queue{store: s, log: log, slots: slots, serve: serve, woken: make(chan struct{}, 1), lines: map[int64]struct{}{}}
+}
+
+// wake makes the queue look again.
+func (q *queue) wake() {
+	select {
+	case q.woken <- struct{}{}:
+	default:
+	}
+}
+
+// run dispatches until ctx ends, then waits for the runs, cancelling them after grace.
+func (q *queue) run(ctx context.Context, grace time.Duration) {
+	runs, cancelRuns := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer cancelRuns(nil)
+	var working sync.WaitGroup
+
+	for ctx.Err() == nil {
+		select {
+		case <-time.After(q.dispatch(runs, &working)):
+		case <-q.woken:
+		case <-ctx.Done():
+		}
+	}
+
+	defer time.AfterFunc(grace, func() { cancelRuns(errShutdown) }).Stop()
+	working.Wait()
+}
+
+// dispatch starts all that can start, and returns how long to wait if nothing wakes the queue.
+func (q *queue) dispatch(ctx context.Context, working *sync.WaitGroup) time.Duration {
+	const (
+		// Timers stand still while a desktop sleeps, so even a known wait is checked again.
+		idle       = time.Minute
+		afterError = time.Second
+	)
+	now := time.Now()
+	for {
+		message, agent, err := q.claim(ctx, now)
+		if errors.Is(err, store.ErrNotFound) {
+			break
+		}
+		if err != nil {
+			q.log.Error("cannot read the queue", "error", err)
+			return afterError
+		}
+		working.Go(func() {
+			defer q.release(agent.ID)
+			q.serve(ctx, agent, message)
+		})
+	}
+	switch due, err := q.store.NextDue(ctx, now); {
+	case errors.Is(err, store.ErrNotFound):
+		return idle
+	case err != nil:
+		q.log.Error("cannot read the queue", "error", err)
+		return afterError
+	default:
+		return min(time.Until(due), idle)
+	}
+}
+
+func (q *queue) claim(ctx context.Context, now time.Time) (store.Message, store.Agent, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.lines) >= q.slots {
+		return store.Message{}, store.Agent{}, store.ErrNotFound
+	}
+	message, agent, err := q.store.Claim(ctx, now, slices.Collect(maps.Keys(q.lines)))
+	if err == nil {
+		q.lines[agent.ID] = struct{}{}
+	}
+	return message, agent, err
+}
+
+func (q *queue) release(agentID int64) {
+	q.mu.Lock()
+	delete(q.lines, agentID)
+	q.mu.Unlock()
+	q.wake()
+}

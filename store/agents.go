@@ -1,0 +1,72 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// An Agent is a name with a profile, a workspace of that name, and usually a channel.
+type Agent struct {
+	ID          int64 `bun:",pk,autoincrement"`
+	Name        string
+	DisplayName string
+	Role        string
+	Profile     string
+	ChannelID   string `bun:",nullzero"`
+	State       AgentState
+	CreatedAt   time.Time
+	// ServedAt is when the agent's latest turn began. The queue prefers the earliest.
+	ServedAt time.Time `bun:",nullzero"`
+}
+
+// AgentState says whether an agent's channel and workspace are whole.
+type AgentState string
+
+// The states of an agent. Only a ready one is served.
+const (
+	AgentCreating AgentState = "creating"
+	AgentReady    AgentState = "ready"
+)
+
+// AddAgent stores a new agent and sets its ID. It returns ErrExists if the name is taken.
+func (s *Store) AddAgent(ctx context.Context, agent *Agent) error {
+	agent.Role = storable(agent.Role)
+	result, err := s.db.NewInsert().Model(agent).On("CONFLICT (name) DO NOTHING").Returning("id").Exec(ctx)
+	return changed(result, err, ErrExists)
+}
+
+// UpdateAgent stores what can change about an agent.
+func (s *Store) UpdateAgent(ctx context.Context, agent Agent) error {
+	agent.Role = storable(agent.Role)
+	result, err := s.db.NewUpdate().Model(&agent).ExcludeColumn("name", "created_at", "served_at").WherePK().Exec(ctx)
+	return changed(result, err, ErrNotFound)
+}
+
+// DeleteAgent removes an agent with every row that belongs to it.
+func (s *Store) DeleteAgent(ctx context.Context, id int64) error {
+	_, err := s.db.NewDelete().Model(&Agent{ID: id}).WherePK().Exec(ctx)
+	return err
+}
+
+// Agents lists all agents, in any state, by name.
+func (s *Store) Agents(ctx context.Context) ([]Agent, error) {
+	var agents []Agent
+	err := s.db.NewSelect().Model(&agents).Order("name").Scan(ctx)
+	return agents, err
+}
+
+// AgentNamed returns the ready agent with this name.
+func (s *Store) AgentNamed(ctx context.Context, name string) (Agent, error) {
+	return s.readyAgent(ctx, "name = ?", storable(name))
+}
+
+// AgentAt returns the ready agent that lives in this channel.
+func (s *Store) AgentAt(ctx context.Context, channelID string) (Agent, error) {
+	return s.readyAgent(ctx, "channel_id = ?", channelID)
+}
+
+func (s *Store) readyAgent(ctx context.Context, condition, value string) (Agent, error) {
+	var agent Agent
+	err := s.db.NewSelect().Model(&agent).Where(condition, value).Where("state = ?", AgentReady).Scan(ctx)
+	return agent, orNotFound(err)
+}

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/uptrace/bun"
+)
+
+// A Post is one message of ours in the chat. Those whose latest revision is unsent are the outbox.
+type Post struct {
+	ID int64 `bun:",pk,autoincrement"`
+	// Key names the post. Storing other content under it makes a new revision.
+	Key       string
+	Place     string
+	MessageID int64 `bun:",nullzero"`
+	// InReply is set on the posts that make up a message's Reply.
+	InReply      bool
+	Content      Content
+	Revision     int
+	SentRevision int
+	// ChatID is the chat's id for the post, once it has been created there.
+	ChatID    string
+	CreatedAt time.Time
+}
+
+// A Reply is all that is shown in answer to a message. Each one replaces the one before.
+type Reply struct {
+	// Note says why there is no answer yet. It is a post of its own, so that the answer, when
+	// it comes, is a new message at the end of the channel.
+	Note  string
+	Parts []Content
+}
+
+func (r Reply) isEmpty() bool { return r.Note == "" && len(r.Parts) == 0 }
+
+// ShowReply replaces the reply to a message that is still running.
+func (s *Store) ShowReply(ctx context.Context, message Message, reply Reply) error {
+	return s.transact(ctx, func(tx bun.Tx) error {
+		running, err := tx.NewSelect().Model(&message).WherePK().Where("state = 'running'").Exists(ctx)
+		if err != nil || !running {
+			return err
+		}
+		return showReply(ctx, tx, message, reply)
+	})
+}
+
+func showReply(ctx context.Context, tx bun.Tx, message Message, reply Reply) error {
+	kept := []string{""}
+	put := func(name string, content Content) error {
+		key := fmt.Sprintf("reply:%s:%s", message.SourceID, name)
+		kept = append(kept, key)
+		return putPost(ctx, tx, Post{Key: key, Place: message.Place, MessageID: message.ID, InReply: true, Content: content})
+	}
+	if reply.Note != "" {
+		if err := put("note", Content{Text: reply.Note}); err != nil {
+			return err
+		}
+	}
+	for i, part := range reply.Parts {
+		if err := put(fmt.Sprint(i), part); err != nil {
+			return err
+		}
+	}
+	// A removed post gives up its key, so that the key can name a new post before this one is gone.
+	_, err := tx.ExecContext(ctx, `UPDATE posts SET content = ?, revision = revision + 1, in_reply = FALSE, key = 'removed:' || id
+		WHERE message_id = ? AND in_reply AND key NOT IN (?)`, Content{Removed: true}, message.ID, bun.List(kept))
+	return err
+}
+
+func putPost(ctx context.Context, db bun.IDB, post Post) error {
+	_, err := insertPost(db, post).On("CONFLICT (key) DO UPDATE").
+		Set("content = excluded.content, revision = revision + 1").Where("content <> excluded.content").Exec(ctx)
+	return err
+}
+
+// AddPost puts a post in the outbox unless its key has been used.
+func (s *Store) AddPost(ctx context.Context, post Post) error {
+	_, err := insertPost(s.db, post).On("CONFLICT (key) DO NOTHING").Exec(ctx)
+	return err
+}
+
+func insertPost(db bun.IDB, post Post) *bun.InsertQuery {
+	post.Revision, post.CreatedAt = 1, time.Now()
+	return db.NewInsert().Model(&post).Returning("NULL")
+}
+
+// NextPost returns the oldest post of a place with an unsent revision, or ErrNotFound.
+func (s *Store) NextPost(ctx context.Context, place string) (Post, error) {
+	var post Post
+	err := s.db.NewSelect().Model(&post).Where("place = ? AND revision > sent_revision", place).Order("id").Limit(1).Scan(ctx)
+	return post, orNotFound(err)
+}
+
+// ChatIDBefore returns the chat's id of the post created before this one in its place, or "".
+func (s *Store) ChatIDBefore(ctx context.Context, post Post) (id string, err error) {
+	err = s.db.NewRaw("SELECT chat_id FROM posts WHERE place = ? AND id < ? AND chat_id <> '' ORDER BY id DESC LIMIT 1",
+		post.Place, post.ID).Scan(ctx, &id)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return id, err
+}
+
+// PostSent records that this revision needs no more attempts. Files are not kept past that.
+func (s *Store) PostSent(ctx context.Context, post Post) (err error) {
+	if post.Content.Removed {
+		_, err = s.db.NewDelete().Model(&post).WherePK().Exec(ctx)
+		return err
+	}
+	_, err = s.db.ExecContext(ctx, `UPDATE posts SET sent_revision = ?0, chat_id = ?1,
+		content = iif(revision = ?0, json_remove(content, '$.files'), content) WHERE id = ?2`, post.Revision, post.ChatID, post.ID)
+	return err
+}
+
+// PlacesBehind lists the places with a post or a mark still to send.
+func (s *Store) PlacesBehind(ctx context.Context) ([]string, error) {
+	var places []string
+	err := s.db.NewRaw(`SELECT place FROM posts WHERE revision > sent_revision
+		UNION SELECT place FROM messages WHERE mark <> shown_mark`).Scan(ctx, &places)
+	return places, err
+}

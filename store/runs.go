@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+)
+
+// A Run is one time that a message was put to an agent.
+type Run struct {
+	ID         int64 `bun:",pk,autoincrement"`
+	AgentID    int64
+	MessageID  int64
+	StartedAt  time.Time
+	DurationMS int64 `bun:"duration_ms"`
+	// Outcome is empty while the run lasts.
+	Outcome string
+	Usage
+	CostUSD float64 `bun:"cost_usd"`
+}
+
+// outcomeCutOff is the outcome of a run whose process died.
+const outcomeCutOff = "cut_off"
+
+// Usage counts the tokens of model requests.
+type Usage struct {
+	InputTokens      int64
+	OutputTokens     int64
+	CacheReadTokens  int64
+	CacheWriteTokens int64
+}
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{
+		InputTokens:      u.InputTokens + more.InputTokens,
+		OutputTokens:     u.OutputTokens + more.OutputTokens,
+		CacheReadTokens:  u.CacheReadTokens + more.CacheReadTokens,
+		CacheWriteTokens: u.CacheWriteTokens + more.CacheWriteTokens,
+	}
+}
+
+// BeginRun stores the session that a message is about to be put to, and the run with it unless
+// that has an ID already, as when a lost session is replaced.
+func (s *Store) BeginRun(ctx context.Context, message Message, run *Run, session string) error {
+	return s.transact(ctx, func(tx bun.Tx) error {
+		if err := setSession(ctx, tx, message, session); err != nil || run.ID != 0 {
+			return err
+		}
+		run.AgentID, run.MessageID = message.AgentID, message.ID
+		_, err := tx.NewInsert().Model(run).Exec(ctx)
+		return err
+	})
+}
+
+// UpdateRun stores a run's figures so far, so that a crash loses none.
+func (s *Store) UpdateRun(ctx context.Context, run Run) error {
+	_, err := s.db.NewUpdate().Model(&run).WherePK().Exec(ctx)
+	return err
+}
+
+// Runs lists the runs of a message, oldest first.
+func (s *Store) Runs(ctx context.Context, messageID int64) ([]Run, error) {
+	var runs []Run
+	err := s.db.NewSelect().Model(&runs).Where("message_id = ?", messageID).Order("id").Scan(ctx)
+	return runs, err
+}
+
+// endRun stores a run's end. Given none, it closes whichever run a dead process left open.
+func endRun(ctx context.Context, tx bun.Tx, messageID int64, run *Run) (err error) {
+	if run != nil {
+		_, err = tx.NewUpdate().Model(run).WherePK().Exec(ctx)
+	} else {
+		_, err = tx.ExecContext(ctx, "UPDATE runs SET outcome = ? WHERE message_id = ? AND outcome = ''", outcomeCutOff, messageID)
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+// Package store keeps DisClaw's state in one SQLite file: agents, sessions, the queue of
+// messages, runs and the outbox. Every method is one transaction.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/dialect/sqlitedialect"
+	_ "modernc.org/sqlite" // the database/sql driver
+)
+
+var (
+	// ErrNotFound means that no row matched.
+	ErrNotFound = errors.New("not found")
+	// ErrExists means that a row with the same unique name or id is stored already.
+	ErrExists = errors.New("already exists")
+	// ErrInUse means that another process has the database open.
+	ErrInUse = errors.New("another copy of DisClaw is running on this data")
+)
+
+// Pragmas go in the address so that every connection gets them. FULL because a lost commit
+// could be a lost message; secure_delete because deleted text must leave the file.
+const pragmas = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)" +
+	"&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
+
+// A Store is an open database. It is safe for concurrent use.
+type Store struct {
+	db   *bun.DB
+	lock *flock.Flock
+}
+
+// Open creates or opens the database at path and brings its schema up to date. It holds a lock
+// until Close, which the operating system drops if the process dies.
+func Open(ctx context.Context, path string) (*Store, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("make the database's folder: %w", err)
+	}
+	lock := flock.New(path + ".lock")
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("lock the database: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("%w (%s); stop it first, or give this one its own DISCLAW_HOME", ErrInUse, path)
+	}
+	db, err := connect(path)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), lock.Unlock())
+	}
+	s := &Store{db: db, lock: lock}
+	if err := s.migrate(ctx, migrationFiles); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+func connect(path string) (*bun.DB, error) {
+	// SQLite gives its side files the mode of this one, and conversations are private.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	escaped := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+	conn, err := sql.Open("sqlite", "file:"+escaped+"?"+pragmas)
+	if err != nil {
+		return nil, err
+	}
+	conn.SetMaxOpenConns(1)
+	return bun.NewDB(conn, sqlitedialect.New()), nil
+}
+
+// Close closes the database and lets another process open it.
+func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()) }
+
+// transact runs work in a transaction. With one connection, work must use tx and never s.db.
+func (s *Store) transact(ctx context.Context, work func(tx bun.Tx) error) error {
+	return s.db.RunInTx(ctx, nil, func(_ context.Context, tx bun.Tx) error { return work(tx) })
+}
+
+func orNotFound(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrNotFound
+	}
+	return err
+}
+
+// changed turns the result of a statement that changed no row into the error otherwise.
+func changed(result sql.Result, err, otherwise error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return otherwise
+	}
+	if err != nil {
+		return err
+	}
+	if rows, err := result.RowsAffected(); err != nil || rows > 0 {
+		return err
+	}
+	return otherwise
+}
+
+// storable replaces NUL, which bun refuses, in text from people and agents.
+func storable(text string) string { return strings.ReplaceAll(text, "\x00", "\uFFFD") }
