@@ -1,0 +1,46 @@
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+
+# scripts/need.sh puts the tools it fetches here.
+export DISCLAW_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/disclaw/tools
+export PATH := $(DISCLAW_TOOLS)/bin:$(PATH)
+export CGO_ENABLED := 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+.PHONY: help build demo test test-unit test-integration test-slow lint
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Write bin/disclaw
+	@scripts/need.sh go
+	go build -buildvcs=false -ldflags '-X main.version=$(VERSION)' -o bin/disclaw ./cmd/disclaw
+
+demo: build ## Watch an agent at work in its container, with no account
+	@scripts/need.sh docker bases
+	@bin/disclaw demo
+
+test: test-unit test-integration ## Run the unit and the integration tests
+
+test-unit: ## Run the tests that need no Docker, with the race detector
+	@scripts/need.sh go cc
+	CGO_ENABLED=1 CC='$(CC)' go test -race -count=1 $$(go list ./... | grep -Ev '/disclaw/integration(/|$$)')
+
+test-integration: ## Run the tests on real containers
+	@scripts/need.sh go docker bases
+	go test -tags integration -count=1 -timeout 20m ./integration/...
+
+test-slow: ## Test the Compose deployment and the packaging
+	@scripts/need.sh go docker bases compose
+	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
+
+lint: ## Check formatting, Go code, go.mod and the shell scripts
+	@scripts/need.sh go golangci-lint shellcheck
+	@files=$$(gofmt -l .); [[ -z $$files ]] || { printf 'Run gofmt -w on:\n%s\n' "$$files" >&2; exit 1; }
+	go vet -tags integration,slow ./...
+	golangci-lint run --allow-serial-runners
+	go mod tidy -diff
+	shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run

@@ -1,0 +1,35 @@
+services:
+  disclaw:
+    build: .
+    pull_policy: build # so `docker compose up` after a `git pull` runs the new code
+    restart: unless-stopped
+    stop_grace_period: 45s # time for running agents to finish
+    working_dir: /config
+    environment:
+      DISCLAW_HOME: /data
+      DISCLAW_WORKSPACES: /workspaces
+      TZ: # passed on only when set
+    volumes:
+      # .env and disclaw.yaml are read from here, so a changed credential needs no restart.
+      - .:/config
+      - data:/data
+      # In .env, set DISCLAW_WORKSPACES to the path of another folder, or to the word
+      # "workspaces" for the volume below, which is faster and surer on Windows.
+      - ${DISCLAW_WORKSPACES:-~/.disclaw/workspaces}:/workspaces
+      # This makes the orchestrator as strong as root on the host. No agent gets it.
+      - /var/run/docker.sock:/var/run/docker.sock
+    extra_hosts:
+      - host.docker.internal:host-gateway
+    cap_drop: [ALL]
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER] # workspace files belong to the agents' user
+    security_opt:
+      - no-new-privileges:true
+    logging:
+      driver: json-file
+      options:
+        max-size: 10m
+        max-file: "5"
+
+volumes:
+  data:
+  workspaces:
