@@ -2,6 +2,8 @@
 // profile.yaml, a CLAUDE.md template, and the commands, skills and sub-agents to copy.
 package profiles
 
+import "text/template"
+
 // Default is the profile of an agent created without naming one.
 const Default = "developer"
 
@@ -17,18 +19,21 @@ type Profile struct {
 	Seccomp string
 	Image   Image
 	Limits  Limits
+
+	instructions *template.Template
+	copies       []File
 }
 
 // Image says what the agent's container is made from.
 type Image struct {
 	// Base is "minimal" or "dev".
-	Base string
+	Base string `yaml:"base" oneof:"minimal dev"`
 }
 
 // Limits bound one container.
 type Limits struct {
-	MemoryMB  int
-	CPUs      float64
-	Processes int
-	TmpMB     int
+	MemoryMB  int     `yaml:"memory_mb" range:"128 1048576"`
+	CPUs      float64 `yaml:"cpus" range:"0.1 1024"`
+	Processes int     `yaml:"processes" range:"32 65536"`
+	TmpMB     int     `yaml:"tmp_mb" range:"1 1048576"`
 }

@@ -1,0 +1,181 @@
+// Package config reads the operator's settings from the environment, .env and disclaw.yaml.
+package config
+
+import (
+	"cmp"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/textfile"
+)
+
+// Source says where settings come from, and which of them the command cannot do without.
+type Source struct {
+	WorkDir string
+	// Env has the form of os.Environ. The process's own environment is never read.
+	Env   []string
+	Needs Needs
+}
+
+// Needs names the secrets whose absence is a mistake.
+type Needs struct {
+	Discord    bool
+	Credential bool
+}
+
+// Config holds checked settings. Its paths are absolute. docs/configuration.md explains each.
+type Config struct {
+	Home string
+	// Dir is the folder that holds disclaw.yaml and profiles.d.
+	Dir            string
+	WorkspacesRoot string
+
+	ManagementChannel     string
+	ClaudeCommand         string
+	SilenceLimit          time.Duration
+	RunLimit              time.Duration
+	MaxConcurrentAgents   int
+	WarmContainers        int
+	Streaming             bool
+	AttachAfterCharacters int
+	UserMessagesPerMinute int
+	DailyBudget           Budget
+	MonthlyBudget         Budget
+	Access                Access
+	// Listen is host:port, or empty for no listener.
+	Listen string
+
+	Discord  Discord
+	ModelURL string
+	// Location always has an IANA name.
+	Location *time.Location
+	// Proxy chooses the operator's proxy for a URL, or nil for a direct connection.
+	Proxy func(*url.URL) (*url.URL, error)
+	// Container is our own container's id, where the host name is not.
+	Container string
+	LogLevel  slog.Level
+	// Warnings are worth logging but do not stop a start.
+	Warnings []string
+
+	secrets *secrets
+}
+
+// A Budget bounds spending. Zero is no limit.
+type Budget struct {
+	Runs   int     `yaml:"runs" range:"0 1000000000"`
+	Tokens int64   `yaml:"tokens" range:"0 1000000000000"`
+	USD    float64 `yaml:"usd" range:"0 1000000"`
+}
+
+// Access lists who is served: user ids, role ids or "everyone".
+type Access struct {
+	Admins  []string `yaml:"admins"`
+	Members []string `yaml:"members"`
+}
+
+// Discord says how to reach the server. GuildID may be empty.
+type Discord struct {
+	Token   string
+	GuildID string
+	APIURL  string
+}
+
+// A loader carries one Load from step to step.
+type loader struct {
+	*Config
+	workDir  string
+	env      environment
+	mistakes textfile.Mistakes
+}
+
+// Load reads and checks every setting. Its error is a textfile.Mistakes with all that is wrong.
+func Load(source Source) (*Config, error) {
+	workDir, err := filepath.Abs(source.WorkDir)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Config: &Config{}, workDir: workDir, env: newEnvironment(source.Env)}
+	envPaths := l.readEnvFile()
+	l.readSettings()
+	l.readVariables()
+	l.readSecrets(envPaths, source.Needs)
+	l.warnOfCheckout()
+	if err := l.mistakes.Err(); err != nil {
+		return nil, err
+	}
+	return l.Config, nil
+}
+
+// LogValue describes the settings without their secrets.
+func (c *Config) LogValue() slog.Value {
+	return slog.GroupValue(
+		slog.String("home", c.Home),
+		slog.String("dir", c.Dir),
+		slog.String("workspaces_root", c.WorkspacesRoot),
+		slog.String("management_channel", c.ManagementChannel),
+		slog.String("guild_id", c.Discord.GuildID),
+		slog.String("model_url", c.ModelURL),
+		slog.Any("credential", c.Credential()),
+		slog.Int("max_concurrent_agents", c.MaxConcurrentAgents),
+		slog.Duration("silence_limit", c.SilenceLimit),
+		slog.Duration("run_limit", c.RunLimit),
+		slog.String("time_zone", c.Location.String()),
+	)
+}
+
+func (l *loader) warnOfCheckout() {
+	for dir := l.WorkspacesRoot; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, ".git")) {
+			l.Warnings = append(l.Warnings, "The workspaces lie inside the git checkout "+dir+
+				", where agents' files could be committed or cleaned away. Set workspaces_root to a folder outside it.")
+			return
+		}
+	}
+}
+
+// readEnvFile settles Home on the way, and returns the paths where a .env may be, in order.
+func (l *loader) readEnvFile() []string {
+	read := func(dir string) bool {
+		path := filepath.Join(dir, envFile)
+		if !exists(path) {
+			l.noticeMisnamed(dir, envFile, ".env.txt", "env.txt", ".env.rtf")
+			return false
+		}
+		l.env.file = readEnv(path, &l.mistakes)
+		return true
+	}
+	found := read(l.workDir)
+	home := l.env.get("DISCLAW_HOME")
+	l.Home = l.path(home.Place, cmp.Or(home.Value, "~/.disclaw"), l.workDir)
+	if !found && l.Home != l.workDir {
+		read(l.Home)
+	}
+	l.Warnings = append(l.Warnings, l.env.nearMisses()...)
+	return []string{filepath.Join(l.workDir, envFile), filepath.Join(l.Home, envFile)}
+}
+
+// noticeMisnamed stops a start that would ignore the settings a person has just written.
+func (l *loader) noticeMisnamed(dir, name string, lookalikes ...string) {
+	for _, lookalike := range lookalikes {
+		if path := filepath.Join(dir, lookalike); exists(path) {
+			l.mistakes.Add(textfile.Place{File: path}, "A file of this name is not read.", "Rename it to "+name+".")
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func readText(path string, mistakes *textfile.Mistakes) string {
+	text, _ := textfile.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path), path, mistakes)
+	return text
+}
+
+func readEnv(path string, mistakes *textfile.Mistakes) map[string]textfile.Variable {
+	return textfile.ParseEnv(path, readText(path, mistakes), mistakes)
+}
