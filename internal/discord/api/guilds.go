@@ -1,0 +1,36 @@
+package api
+
+import (
+	"context"
+	"net/http"
+)
+
+// Application returns the bot's application.
+func (c *Client) Application(ctx context.Context) (Application, error) {
+	return call[Application](ctx, c, http.MethodGet, "/applications/@me", nil)
+}
+
+// Self returns the bot's account.
+func (c *Client) Self(ctx context.Context) (User, error) {
+	return call[User](ctx, c, http.MethodGet, "/users/@me", nil)
+}
+
+// Guilds lists the first 200 guilds that the bot is in, with its permissions there.
+func (c *Client) Guilds(ctx context.Context) ([]Guild, error) {
+	return call[[]Guild](ctx, c, http.MethodGet, "/users/@me/guilds", nil)
+}
+
+// Channels lists a guild's channels, without threads.
+func (c *Client) Channels(ctx context.Context, guild string) ([]Channel, error) {
+	return call[[]Channel](ctx, c, http.MethodGet, "/guilds/"+guild+"/channels", nil)
+}
+
+// CreateChannel makes a channel. Discord may rewrite its name.
+func (c *Client) CreateChannel(ctx context.Context, guild string, channel Channel) (Channel, error) {
+	return call[Channel](ctx, c, http.MethodPost, "/guilds/"+guild+"/channels", channel)
+}
+
+// DeleteChannel deletes a channel and all that was said in it.
+func (c *Client) DeleteChannel(ctx context.Context, channel string) error {
+	return c.send(ctx, http.MethodDelete, "/channels/"+channel, nil)
+}

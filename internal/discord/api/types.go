@@ -1,0 +1,115 @@
+package api
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+)
+
+// A User is a person's or a bot's account.
+type User struct {
+	ID         string `json:"id"`
+	Username   string `json:"username"`
+	GlobalName string `json:"global_name"`
+	Bot        bool   `json:"bot"`
+}
+
+// A Member is a user within a guild. In a message, User is empty.
+type Member struct {
+	User  User     `json:"user"`
+	Nick  string   `json:"nick"`
+	Roles []string `json:"roles"`
+}
+
+// An Application is what a bot belongs to in the Developer Portal.
+type Application struct {
+	ID              string `json:"id"`
+	Flags           uint64 `json:"flags"`
+	InteractionsURL string `json:"interactions_endpoint_url"`
+	Owner           User   `json:"owner"`
+	Team            struct {
+		Members []struct {
+			User  User `json:"user"`
+			State int  `json:"membership_state"`
+		} `json:"members"`
+	} `json:"team"`
+}
+
+// ReadsMessages reports whether the Message Content intent is switched on.
+func (a Application) ReadsMessages() bool { return a.Flags&(1<<18|1<<19) != 0 }
+
+// IsOwnedBy reports whether a user owns the application or has joined the team that does.
+func (a Application) IsOwnedBy(userID string) bool {
+	const accepted = 2
+	for _, member := range a.Team.Members {
+		if member.User.ID == userID && member.State == accepted {
+			return true
+		}
+	}
+	return userID != "" && a.Owner.ID == userID
+}
+
+// A Guild is a server. Which fields are set depends on where it came from.
+type Guild struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	OwnerID     string `json:"owner_id"`
+	Unavailable bool   `json:"unavailable"`
+	// Permissions are the bot's own, as listed by Client.Guilds.
+	Permissions Permissions `json:"permissions,string"`
+	Channels    []Channel   `json:"channels"`
+}
+
+// Permissions is a set of permission bits.
+type Permissions uint64
+
+// ChannelText is the type of an ordinary channel.
+const ChannelText = 0
+
+// A Channel is a channel, a category or a thread.
+type Channel struct {
+	ID    string `json:"id,omitempty"`
+	Type  int    `json:"type"`
+	Name  string `json:"name"`
+	Topic string `json:"topic,omitempty"`
+}
+
+// The types of message that are not notices of Discord's own or answers to commands.
+const (
+	messageDefault = 0
+	messageReply   = 19
+)
+
+// A Message is one that Discord holds. From history it has no GuildID and no Member.
+type Message struct {
+	ID          string    `json:"id"`
+	Type        int       `json:"type"`
+	ChannelID   string    `json:"channel_id"`
+	GuildID     string    `json:"guild_id"`
+	WebhookID   string    `json:"webhook_id"`
+	Author      User      `json:"author"`
+	Member      Member    `json:"member"`
+	Content     string    `json:"content"`
+	Timestamp   time.Time `json:"timestamp"`
+	Attachments []struct {
+		Size int `json:"size"`
+	} `json:"attachments"`
+}
+
+// IsOrdinary reports whether an account wrote m, rather than Discord, a webhook or a command.
+func (m Message) IsOrdinary() bool {
+	return (m.Type == messageDefault || m.Type == messageReply) && m.WebhookID == ""
+}
+
+const (
+	idEpochMillis = 1420070400000
+	idTimeShift   = 22
+)
+
+// IDAt returns an id that is less than that of anything made after t.
+func IDAt(t time.Time) string {
+	return strconv.FormatInt(max(t.UnixMilli()-idEpochMillis, 0)<<idTimeShift, 10)
+}
+
+// CompareIDs orders ids by age, the oldest first. The empty id comes before all.
+func CompareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
