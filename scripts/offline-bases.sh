@@ -24,8 +24,9 @@ import_as() {
 
 add_debian() {
   # Ubuntu does not come with Debian's keys.
-  have mmdebstrap && [[ -f $keyring && -f $bundle ]] ||
+  if ! have mmdebstrap || [[ ! -f $keyring || ! -f $bundle ]]; then
     apt_install mmdebstrap debian-archive-keyring ca-certificates
+  fi
   mmdebstrap --quiet --variant=minbase --keyring="$keyring" --include=ca-certificates trixie "$root" </dev/null ||
     die "Could not fetch Debian 13. If a key is missing, install a newer debian-archive-keyring."
   # Downloads during a build may pass a proxy that only this machine's certificates vouch for.

@@ -8,7 +8,8 @@ run=/var/run
 log=/var/log/dockerd.log
 PATH=$PATH:/usr/sbin:/sbin
 
-ask_engine() { bounded 10 docker version --format '{{.Server.Version}}' 2>&1; }
+# ask_engine prints why the engine does not answer.
+ask_engine() { { bounded 10 docker version >/dev/null; } 2>&1; }
 
 # running NAME PIDFILE says whether the file names a live process of that name. The id of a killed
 # process may have gone to another, or to a zombie.
