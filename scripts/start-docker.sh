@@ -60,9 +60,10 @@ start_engine() {
     systemctl start docker && await_engine
     return
   fi
-  if ! engine_running; then
+  # The init script fails where the limit on open files cannot be raised, as in many containers.
+  if ! engine_running && have service && (ulimit -n 1048576) 2>/dev/null; then
     clear_stale_state
-    have service && detached service docker start && await_engine && return
+    detached service docker start && await_engine && return
   fi
   if ! engine_running; then
     clear_stale_state
