@@ -1,0 +1,87 @@
+package orchestrator_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+func TestNewAgentFillsInWhatIsLeftOut(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.workspaces.folders["sandboxed-2"] = true
+		r.start()
+		var made []string
+		for _, request := range []orchestrator.AgentRequest{{}, {Profile: "sandboxed"}, {Profile: " Sandboxed "}, {Name: "  Code-Helper "}} {
+			agent, err := r.NewAgent(t.Context(), owner, request)
+			require.NoError(t, err)
+			found, err := r.AgentAt(t.Context(), "#"+agent.Name)
+			require.NoError(t, err)
+			made = append(made, found.Name+" "+found.DisplayName+" "+found.Profile)
+		}
+		require.Equal(t, []string{
+			"developer-1 Developer 1 developer", "sandboxed-1 Sandboxed 1 sandboxed",
+			"sandboxed-3 Sandboxed 3 sandboxed", "code-helper Code Helper developer",
+		}, made)
+	})
+}
+
+func TestNewAgentRefusesBadRequests(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start("scout")
+		refuses := func(request orchestrator.AgentRequest, says string) {
+			_, err := r.NewAgent(t.Context(), owner, request)
+			require.Contains(t, orchestrator.Explain(err), says, request)
+		}
+		for _, name := range []string{"../etc", "a", "-ab", "a b", "a/b", `a\b`, "a.b", "ab\x00", "ab\ncd", "ünï", strings.Repeat("a", 32)} {
+			refuses(orchestrator.AgentRequest{Name: name}, "Use 2 to 31 letters")
+		}
+		for _, name := range []string{"con", "NUL", "com1", "lpt9"} {
+			refuses(orchestrator.AgentRequest{Name: name}, "on Windows")
+		}
+		refuses(orchestrator.AgentRequest{Name: "Scout"}, "exists already")
+		refuses(orchestrator.AgentRequest{Profile: "root"}, "`sandboxed`")
+		refuses(orchestrator.AgentRequest{Role: strings.Repeat("a", 1001)}, "limit is 1000")
+		require.Equal(t, map[string]bool{"#scout": true}, r.chat.channels)
+		require.Equal(t, map[string]bool{"scout": true}, r.workspaces.folders)
+	})
+}
+
+func TestAnAgentIsMadeWholeOrNotAtAll(t *testing.T) {
+	for name, tc := range map[string]struct {
+		chat, workspace error
+		says            string
+	}{
+		"no permission": {chat: orchestrator.Problem("I need Manage Channels."), says: "I need Manage Channels."},
+		"chat down":     {chat: errors.New("502"), says: "nothing was created"},
+		"disk full":     {workspace: errors.New("write /srv: no space"), says: "its disk has room"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, func(t *testing.T, r *rig) {
+				r.chat.down, r.workspaces.createErr = tc.chat, tc.workspace
+				r.start()
+				_, err := r.NewAgent(t.Context(), owner, orchestrator.AgentRequest{Name: "scout"})
+				require.Contains(t, orchestrator.Explain(err), tc.says)
+				require.Empty(t, r.chat.channels)
+				require.Empty(t, r.workspaces.folders)
+
+				r.chat.down, r.workspaces.createErr = nil, nil
+				r.start("scout")
+			})
+		})
+	}
+}
+
+func TestACreationThatWasCutOffIsFinishedAtTheNextStart(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		require.NoError(t, r.opts.Store.AddAgent(t.Context(), &store.Agent{Name: "scout", Profile: "sandboxed", State: store.AgentCreating}))
+		r.start()
+		require.True(t, r.workspaces.folders["scout"])
+		r.say("scout", "hello")
+		require.Equal(t, "re: hello", r.onlyText("#scout"))
+	})
+}

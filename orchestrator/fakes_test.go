@@ -1,0 +1,250 @@
+package orchestrator_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+// A turn is one message put to the fake engine.
+type turn struct {
+	orchestrator.Plan
+	orchestrator.Prompt
+	orchestrator.Host
+}
+
+type script func(ctx context.Context, t turn) orchestrator.Outcome
+
+func answered(text string) orchestrator.Outcome {
+	return orchestrator.Outcome{Kind: orchestrator.Answered, Text: text}
+}
+
+func echo(_ context.Context, t turn) orchestrator.Outcome { return answered("re: " + t.Text) }
+
+// after plays a script once some time has passed, or is interrupted.
+func after(d time.Duration, then script) script {
+	return func(ctx context.Context, t turn) orchestrator.Outcome {
+		select {
+		case <-time.After(d):
+			return then(ctx, t)
+		case <-ctx.Done():
+			return orchestrator.Outcome{Kind: orchestrator.Interrupted}
+		}
+	}
+}
+
+type fakeEngine struct {
+	sync.Mutex
+	script     script
+	prepareErr error
+	closeTakes time.Duration
+	turns      []turn
+	sessions   int
+	open, peak int
+}
+
+func (e *fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
+	e.Lock()
+	defer e.Unlock()
+	if e.prepareErr != nil {
+		return nil, e.prepareErr
+	}
+	e.open++
+	e.peak = max(e.peak, e.open)
+	box := &fakeBox{engine: e, plan: plan, session: plan.Session}
+	if box.session == "" {
+		e.sessions++
+		box.session = fmt.Sprint("session-", e.sessions)
+	}
+	return box, nil
+}
+
+func (e *fakeEngine) set(change func(*fakeEngine)) {
+	e.Lock()
+	defer e.Unlock()
+	change(e)
+}
+
+func (e *fakeEngine) asked() (texts []string) {
+	e.Lock()
+	defer e.Unlock()
+	for _, t := range e.turns {
+		texts = append(texts, t.Text)
+	}
+	return texts
+}
+
+func (e *fakeEngine) last() turn {
+	e.Lock()
+	defer e.Unlock()
+	return e.turns[len(e.turns)-1]
+}
+
+type fakeBox struct {
+	engine  *fakeEngine
+	plan    orchestrator.Plan
+	session string
+	closed  sync.Once
+}
+
+func (b *fakeBox) Session() string { return b.session }
+
+func (b *fakeBox) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
+	t := turn{b.plan, prompt, host}
+	var play script
+	b.engine.set(func(e *fakeEngine) { e.turns, play = append(e.turns, t), e.script })
+	return play(ctx, t), nil
+}
+
+func (b *fakeBox) Close() error {
+	b.closed.Do(func() {
+		time.Sleep(b.engine.closeTakes)
+		b.engine.set(func(e *fakeEngine) { e.open-- })
+	})
+	return nil
+}
+
+type shownPost struct {
+	orchestrator.Post
+	id string
+}
+
+type fakeChat struct {
+	sync.Mutex
+	posts    []shownPost
+	created  int
+	marks    map[string][]store.Mark
+	typing   []time.Time
+	channels map[string]bool
+	// down fails every call. loseAnswers fails so many posts after they were made.
+	down        error
+	loseAnswers int
+}
+
+func (c *fakeChat) set(change func(*fakeChat)) {
+	c.Lock()
+	defer c.Unlock()
+	change(c)
+}
+
+// Split cuts at form feeds, so that a test says where its parts end.
+func (c *fakeChat) Split(text string) []string {
+	return strings.FieldsFunc(strings.TrimSpace(text), func(r rune) bool { return r == '\f' })
+}
+
+func (c *fakeChat) Put(_ context.Context, post orchestrator.Post) (string, error) {
+	c.Lock()
+	defer c.Unlock()
+	if c.down != nil {
+		return "", c.down
+	}
+	at := slices.IndexFunc(c.posts, func(p shownPost) bool { return p.id == post.ID })
+	if post.ID == "" && !post.Attempted.IsZero() {
+		at = slices.IndexFunc(c.posts, func(p shownPost) bool { return p.Place == post.Place && p.id > post.After })
+	}
+	if at < 0 {
+		c.created++
+		at, c.posts = len(c.posts), append(c.posts, shownPost{id: fmt.Sprintf("post-%04d", c.created)})
+	}
+	c.posts[at].Post = post
+	id := c.posts[at].id
+	if post.Removed {
+		c.posts = slices.Delete(c.posts, at, at+1)
+	}
+	if c.loseAnswers > 0 {
+		c.loseAnswers--
+		return "", context.DeadlineExceeded
+	}
+	return id, nil
+}
+
+func (c *fakeChat) Mark(_ context.Context, _, message string, _, wanted store.Mark) error {
+	c.Lock()
+	defer c.Unlock()
+	if c.down == nil {
+		c.marks[message] = append(c.marks[message], wanted)
+	}
+	return c.down
+}
+
+func (c *fakeChat) Typing(context.Context, string) error {
+	c.set(func(c *fakeChat) { c.typing = append(c.typing, time.Now()) })
+	return nil
+}
+
+func (c *fakeChat) CreateChannel(_ context.Context, agent store.Agent) (string, error) {
+	c.Lock()
+	defer c.Unlock()
+	if c.down != nil {
+		return "", c.down
+	}
+	c.channels["#"+agent.Name] = true
+	return "#" + agent.Name, nil
+}
+
+func (c *fakeChat) DeleteChannel(_ context.Context, id string) error {
+	c.set(func(c *fakeChat) { delete(c.channels, id) })
+	return nil
+}
+
+func (c *fakeChat) in(place string) (posts []store.Content) {
+	c.Lock()
+	defer c.Unlock()
+	for _, post := range c.posts {
+		if post.Place == place {
+			posts = append(posts, post.Content)
+		}
+	}
+	return posts
+}
+
+func (c *fakeChat) texts(place string) (texts []string) {
+	for _, post := range c.in(place) {
+		texts = append(texts, post.Text)
+	}
+	return texts
+}
+
+func (c *fakeChat) markOn(message string) store.Mark {
+	c.Lock()
+	defer c.Unlock()
+	if marks := c.marks[message]; len(marks) > 0 {
+		return marks[len(marks)-1]
+	}
+	return store.Unmarked
+}
+
+type fakeWorkspaces struct {
+	sync.Mutex
+	folders   map[string]bool
+	createErr error
+}
+
+func (w *fakeWorkspaces) Exists(name string) (bool, error) {
+	w.Lock()
+	defer w.Unlock()
+	return w.folders[name], nil
+}
+
+func (w *fakeWorkspaces) Create(agent store.Agent, _ *profiles.Profile) error {
+	w.Lock()
+	defer w.Unlock()
+	if w.createErr == nil {
+		w.folders[agent.Name] = true
+	}
+	return w.createErr
+}
+
+func (w *fakeWorkspaces) Remove(name string) error {
+	w.Lock()
+	defer w.Unlock()
+	delete(w.folders, name)
+	return nil
+}

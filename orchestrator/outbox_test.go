@@ -1,0 +1,92 @@
+package orchestrator_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+func TestAnAnswerOutlivesAnOutageAndARestart(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start("scout")
+		r.chat.down = errors.New("502")
+		id := r.say("scout", "a\fb\fc")
+		r.pass(time.Hour)
+		r.stop()
+
+		r.chat.down = nil
+		r.start()
+		require.Equal(t, []string{"re: a", "b", "c"}, r.chat.texts("#scout"))
+		require.Equal(t, store.MarkDone, r.chat.markOn(id))
+		require.Len(t, r.engine.asked(), 1)
+	})
+}
+
+func TestAPostWhoseAnswerWasLostArrivesOnce(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start("scout")
+		r.say("scout", "same")
+		r.chat.loseAnswers = 3
+		id := r.say("scout", "same\fsame")
+		require.NotEqual(t, store.MarkDone, r.chat.markOn(id), "the mark waits for the posts")
+		r.pass(time.Minute)
+		require.Equal(t, []string{"re: same", "re: same", "same"}, r.chat.texts("#scout"))
+		require.Equal(t, store.MarkDone, r.chat.markOn(id))
+	})
+}
+
+func TestAPostThatCanNeverArriveBlocksNoOther(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start("scout")
+		r.chat.down = orchestrator.Problem("I may not write there.")
+		r.say("scout", "one")
+		r.chat.down = nil
+		r.say("scout", "two")
+		require.Equal(t, "re: two", r.onlyText("#scout"))
+	})
+}
+
+func TestAnAnnouncementIsMadeOnce(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		for range 2 {
+			r.start()
+			require.NoError(t, r.Announce(t.Context(), "greeting", "#disclaw", store.Content{Text: "Hello."}))
+			r.pass(time.Second)
+		}
+		require.Equal(t, "Hello.", r.onlyText("#disclaw"))
+	})
+}
+
+func TestALongAnswerIsAPreviewAndAFile(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start("scout")
+		text := "start\f" + strings.Repeat("é", 8000)
+		r.say("scout", text)
+		require.Equal(t, "re: start", r.onlyText("#scout"))
+		require.Equal(t, []store.File{{Name: "answer.md", Data: []byte("re: " + text)}}, r.chat.in("#scout")[0].Files)
+	})
+}
+
+func TestOddAnswersStillGetAReply(t *testing.T) {
+	for answer, want := range map[string]string{
+		" \n":           "*The agent finished without a reply.*",
+		"nul\x00 'a' ?": "nul\x00 'a' ?",
+		`\u0000`:        `\u0000`,
+	} {
+		t.Run(answer, func(t *testing.T) {
+			withRig(t, func(t *testing.T, r *rig) {
+				r.engine.script = func(context.Context, turn) orchestrator.Outcome { return answered(answer) }
+				r.start("scout")
+				r.say("scout", "a\x00b")
+				require.Equal(t, want, r.onlyText("#scout"))
+			})
+		})
+	}
+}

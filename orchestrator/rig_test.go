@@ -1,0 +1,117 @@
+package orchestrator_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+var (
+	owner    = orchestrator.Person{ID: "1", Name: "owner", Owner: true}
+	member   = orchestrator.Person{ID: "2", Name: "member", Roles: []string{"20"}}
+	stranger = orchestrator.Person{ID: "3", Name: "stranger"}
+)
+
+// A rig is an orchestrator on a real database, with fakes behind its seams and a fake clock.
+type rig struct {
+	*orchestrator.Orchestrator
+	t          *testing.T
+	opts       orchestrator.Options
+	engine     *fakeEngine
+	chat       *fakeChat
+	workspaces *fakeWorkspaces
+	stop       func()
+	sent       int
+}
+
+// withRig runs a test on a rig that has not been started, so that its options can be changed.
+func withRig(t *testing.T, test func(t *testing.T, r *rig)) {
+	t.Helper()
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
+		require.NoError(t, err)
+		defer func() { require.NoError(t, db.Close()) }()
+		builtin, err := profiles.Builtin()
+		require.NoError(t, err)
+		r := &rig{
+			t: t, stop: func() {}, engine: &fakeEngine{script: echo},
+			chat:       &fakeChat{marks: map[string][]store.Mark{}, channels: map[string]bool{}},
+			workspaces: &fakeWorkspaces{folders: map[string]bool{}},
+		}
+		r.opts = orchestrator.Options{
+			Store: db, Engine: r.engine, Chat: r.chat, Workspaces: r.workspaces, Profiles: builtin,
+			Log:           slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+			Access:        orchestrator.Access{Members: member.Roles},
+			MaxConcurrent: 4, SilenceLimit: 2 * time.Minute, RunLimit: 30 * time.Minute, AttachAfter: 8000, Grace: 30 * time.Second,
+		}
+		defer func() { r.stop() }()
+		test(t, r)
+	})
+}
+
+// start stops the orchestrator if one runs, starts another on the same store, and makes agents.
+func (r *rig) start(agents ...string) {
+	r.stop()
+	r.pass(time.Millisecond)
+	r.Orchestrator = orchestrator.New(r.opts)
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error)
+	go func() { ended <- r.Run(ctx) }()
+	r.stop = func() {
+		cancel()
+		require.NoError(r.t, <-ended)
+		r.stop = func() {}
+	}
+	for _, name := range agents {
+		_, err := r.NewAgent(ctx, owner, orchestrator.AgentRequest{Name: name, Profile: "sandboxed"})
+		require.NoError(r.t, err)
+	}
+	synctest.Wait()
+}
+
+func (r *rig) message(agent, text string) orchestrator.Message {
+	r.sent++
+	return orchestrator.Message{SourceID: fmt.Sprint("message-", r.sent), Agent: agent, Place: "#" + agent, PlaceName: agent, From: owner, Text: text}
+}
+
+// say submits a message, lets all happen that takes no time, and returns the message's id.
+func (r *rig) say(agent, text string) string { return r.submit(r.message(agent, text)) }
+
+func (r *rig) submit(message orchestrator.Message) string {
+	require.NoError(r.t, r.Submit(r.t.Context(), message))
+	synctest.Wait()
+	return message.SourceID
+}
+
+// pass moves the fake clock on.
+func (r *rig) pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func (r *rig) runs(sourceID string) []store.Run {
+	message, err := r.opts.Store.MessageFrom(r.t.Context(), sourceID)
+	require.NoError(r.t, err)
+	runs, err := r.opts.Store.Runs(r.t.Context(), message.ID)
+	require.NoError(r.t, err)
+	return runs
+}
+
+// onlyText returns the text of the one post in a place.
+func (r *rig) onlyText(place string) string {
+	r.t.Helper()
+	texts := r.chat.texts(place)
+	require.Len(r.t, texts, 1)
+	return texts[0]
+}
