@@ -23,7 +23,7 @@ var (
 // file in their errors.
 func ParseEnv(file, text string, mistakes *Mistakes) map[string]Variable {
 	variables := map[string]Variable{}
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(withoutFences(text), "\n") {
 		at := Place{file, i + 1}
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -70,6 +71,11 @@ func encodingOf(data []byte) encoding.Encoding {
 	}
 	return charmap.Windows1252
 }
+
+var codeFence = regexp.MustCompile("(?m)^```\\w* *$")
+
+// withoutFences blanks the code fences that come along when settings are copied from a chat.
+func withoutFences(text string) string { return codeFence.ReplaceAllString(text, "") }
 
 const quotes = `"'“”„‘’`
 

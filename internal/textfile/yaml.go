@@ -27,7 +27,7 @@ type Document struct {
 // `oneof:"a b"`. Fields are structs, slices, strings, booleans and numbers.
 func ParseYAML(file, text string, into any, mistakes *Mistakes) *Document {
 	d := &Document{file: file, lines: map[string]int{}, mistakes: mistakes}
-	text = quotedWindowsPath.ReplaceAllStringFunc(text, keepBackslashes)
+	text = quotedWindowsPath.ReplaceAllStringFunc(withoutFences(text), keepBackslashes)
 	roots, err := parse(text)
 	if err != nil {
 		// Only now, because tabs are content in a file that is valid.
@@ -50,6 +50,7 @@ var (
 	leadingTabs       = regexp.MustCompile(`(?m)^[ \t]*(?:-[ \t]+)?`)
 	syntaxLine        = regexp.MustCompile(`line (\d+):`)
 	missingSpace      = regexp.MustCompile(`(?m)^[ \t]*[a-z_]+(?::[^\s/]|:/[^/]| *=)`)
+	hashValue         = regexp.MustCompile(`^#[^\s#]`)
 	groupedDigits     = regexp.MustCompile(`^[1-9]\d{0,2}(?:[ _']\d{3})+$|^[1-9]\d{0,2}(?:,\d{3}){2,}$`)
 	plainNumber       = regexp.MustCompile(`^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$`)
 	thousandsOrPoint  = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
@@ -138,6 +139,8 @@ func (d *Document) decodeStruct(node *yaml.Node, into reflect.Value, parent stri
 			d.reject(pair[0], "There is no key "+showKey(name)+".", advise(name, known))
 		case d.lines[key] > 0:
 			d.reject(pair[0], fmt.Sprintf("%s is already set on line %d.", key, d.lines[key]), "Keep one of the two.")
+		case pair[1].ShortTag() == "!!null" && hashValue.MatchString(pair[0].LineComment+pair[1].LineComment):
+			d.reject(pair[0], key+" is empty, because # starts a comment.", "Put the value in quotes, or leave out the #.")
 		default:
 			d.lines[key] = pair[0].Line
 			d.decode(pair[1], into.Field(field), key, into.Type().Field(field).Tag)

@@ -1,0 +1,55 @@
+# Copy this file to disclaw.yaml and change what you need. The values shown are the defaults.
+# docs/configuration.md explains every key.
+
+# The folder that holds one workspace per agent. Empty means $DISCLAW_HOME/workspaces.
+workspaces_root:
+
+# The channel for /new-agent and the other commands.
+management_channel: disclaw
+
+# Who is served: user ids, role ids or the word everyone.
+# With none, only the server's owner and the application's owner are.
+access:
+  admins: []
+  members: []
+
+# The CLI's command inside the agent's image.
+claude_command: claude
+
+# A run is ended after this long with no sign of life.
+claude_timeout_seconds: 120
+
+# The limit for a whole run.
+max_run_minutes: 30
+
+# How many agents work at once. The others wait their turn.
+max_concurrent_agents: 4
+
+# A longer answer comes as a preview and a .md file.
+attach_after_characters: 8000
+
+# The keys below are read and checked, but have no effect yet.
+
+# The most containers started ahead of a message. 0 turns that off.
+warm_containers: 4
+
+# Show an answer while it is being written.
+streaming: true
+
+# For each person. 0 is no limit.
+user_messages_per_minute: 10
+
+# For each agent. 0 is no limit.
+daily_budget:
+  runs: 200
+  tokens: 0
+  usd: 0
+
+# For the whole installation. 0 is no limit.
+monthly_budget:
+  runs: 0
+  tokens: 0
+  usd: 0
+
+# The address of the dashboard and API, or off.
+listen: 127.0.0.1:7878

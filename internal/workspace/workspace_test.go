@@ -1,0 +1,106 @@
+//go:build unix
+
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+var _ orchestrator.Workspaces = (*Root)(nil)
+
+func setUp(t *testing.T) (*Root, *profiles.Profile) {
+	t.Helper()
+	root, err := Open(filepath.Join(t.TempDir(), "new", "root"))
+	require.NoError(t, err)
+	set, err := profiles.Builtin()
+	require.NoError(t, err)
+	return root, set.All()[0]
+}
+
+func names(t *testing.T, dir string) (found []string) {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	for _, entry := range entries {
+		found = append(found, entry.Name())
+	}
+	return found
+}
+
+func TestCreateMakesAWholeWorkspaceWithTheRootsOwner(t *testing.T) {
+	root, profile := setUp(t)
+	owner := os.Geteuid()
+	if owner == 0 {
+		owner = 1000
+		require.NoError(t, os.Chown(root.path, owner, owner))
+	}
+	agent := store.Agent{Name: "notes", DisplayName: "Notes", Role: "a\nprofile: ops", ChannelID: "1234567890123456789"}
+	require.NoError(t, root.Create(agent, profile))
+	require.ErrorIs(t, root.Create(agent, profile), fs.ErrExist)
+
+	dir := filepath.Join(root.path, "notes")
+	assert.Equal(t, []string{"notes"}, names(t, root.path))
+	assert.Equal(t, []string{".claude", ".disclaw", ".disclaw-inbox", "CLAUDE.md", "agent.yaml"}, names(t, dir))
+	data, err := os.ReadFile(filepath.Join(dir, "agent.yaml"))
+	require.NoError(t, err)
+	var got record
+	require.NoError(t, yaml.Unmarshal(data, &got))
+	assert.Equal(t, record{"notes", "Notes", agent.Role, agent.ChannelID, profile.Name}, got)
+	require.NoError(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		require.NoError(t, err)
+		assert.EqualValues(t, owner, info.Sys().(*syscall.Stat_t).Uid, path)
+		return nil
+	}))
+}
+
+func TestRemoveFollowsNoLinkAndClearsReadOnlyFolders(t *testing.T) {
+	root, profile := setUp(t)
+	require.NoError(t, root.Create(store.Agent{Name: "neighbour"}, profile))
+	cache := filepath.Join(root.path, "notes", "cache")
+	require.NoError(t, os.MkdirAll(filepath.Join(cache, "module"), 0o750))
+	require.NoError(t, os.Symlink("../../neighbour", filepath.Join(cache, "link")))
+	require.NoError(t, os.Chmod(cache, 0))
+	require.NoError(t, os.Symlink("neighbour", filepath.Join(root.path, "link")))
+	require.NoError(t, os.Symlink("nowhere", filepath.Join(root.path, "dangling")))
+
+	for _, name := range []string{"notes", "link", "dangling"} {
+		for _, want := range []bool{true, false} {
+			exists, err := root.Exists(name)
+			require.NoError(t, err)
+			assert.Equal(t, want, exists, name)
+			require.NoError(t, root.Remove(name))
+		}
+	}
+	assert.Equal(t, []string{"neighbour"}, names(t, root.path))
+	assert.FileExists(t, filepath.Join(root.path, "neighbour", "CLAUDE.md"))
+}
+
+func TestOnlyPlainNamesAreAccepted(t *testing.T) {
+	root, profile := setUp(t)
+	for _, name := range []string{"", ".", "..", "../x", "a/b", `a\b`, "a/", ".hidden", "c:"} {
+		require.ErrorContains(t, root.Create(store.Agent{Name: name}, profile), "not a workspace's name")
+		require.ErrorContains(t, root.Remove(name), "not a workspace's name")
+	}
+}
+
+func TestOpenClearsOnlyItsOwnLeftovers(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{unfinished + "x/deep", ".other", "notes"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(dir, name), 0o750))
+	}
+	_, err := Open(dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{".other", "notes"}, names(t, dir))
+}
