@@ -1,0 +1,121 @@
+//go:build linux
+
+// Guest is process 1 of an agent's container. It starts one command, carries its stdio and the
+// gateway port over its own stdin and stdout, and ends the container when the host is gone.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/disclaw/disclaw/images/wire"
+)
+
+const (
+	exitFailed = 125
+	exitKilled = 128 + int(syscall.SIGKILL)
+
+	// A host that dies closes the pipe, which ends the container at once. This limit is for one
+	// that hangs, so it can be generous.
+	maxMissedHeartbeats = 10
+)
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "disclaw-guest:", err)
+		os.Exit(exitFailed)
+	}
+}
+
+// run leaves its goroutines and files to the kernel: when process 1 exits, the whole container does.
+func run() error {
+	if os.Getpid() != 1 {
+		return errors.New("this program only runs as process 1 of a container")
+	}
+	runtime.GOMAXPROCS(1) // threads count against the container's process limit
+	// The command runs as the same user, and could otherwise open our pipes through /proc.
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0); errno != 0 {
+		return fmt.Errorf("hiding from /proc: %w", errno)
+	}
+	listener, err := net.Listen("tcp4", wire.GatewayAddress)
+	if err != nil {
+		return err
+	}
+
+	host := &watchdog{r: os.Stdin}
+	go host.watch()
+	session, err := wire.Guest(host, os.Stdout, abandon)
+	if err != nil {
+		return err
+	}
+	control, err := session.Accept()
+	if err != nil {
+		return err
+	}
+	stdio, err := session.Accept()
+	if err != nil {
+		return err
+	}
+	go forward(listener, session)
+
+	if err := serve(control, stdio); err != nil {
+		return err
+	}
+	// Docker drops output that is unread soon after an exit, so wait for the acknowledgement.
+	_, err = io.Copy(io.Discard, control)
+	return err
+}
+
+func serve(control, stdio net.Conn) error {
+	var launch wire.Launch
+	if err := wire.Receive(control, &launch); err != nil {
+		return err
+	}
+	// Removing the marker shows both that this is the right folder and that we may write to it.
+	if err := os.Remove(filepath.Join(wire.Workspace, launch.Marker)); err != nil {
+		return wire.Send(control, wire.Launched{Refusal: wire.WrongMount, Detail: err.Error()})
+	}
+	cmd, err := start(launch)
+	if err != nil {
+		return wire.Send(control, wire.Launched{Refusal: wire.NoCommand, Detail: err.Error()})
+	}
+	if err := wire.Send(control, wire.Launched{}); err != nil {
+		return err
+	}
+	code, err := cmd.attend(stdio)
+	if err != nil {
+		return err
+	}
+	return wire.Send(control, wire.Ended{Code: code})
+}
+
+func abandon() { os.Exit(exitKilled) }
+
+// watchdog reads from the host and notices when it falls silent.
+type watchdog struct {
+	r      io.Reader
+	missed atomic.Int32
+}
+
+func (w *watchdog) Read(p []byte) (int, error) {
+	n, err := w.r.Read(p)
+	w.missed.Store(0)
+	return n, err
+}
+
+// watch counts ticks, not time, so that a suspended or starved machine is not taken for silence.
+func (w *watchdog) watch() {
+	for range time.Tick(wire.Heartbeat) {
+		if w.missed.Add(1) > maxMissedHeartbeats {
+			abandon()
+		}
+	}
+}

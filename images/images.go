@@ -1,0 +1,123 @@
+// Package images holds everything needed to build the agent images, so that no checkout is.
+package images
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// CLIVersion is the version of the claude CLI, which every image holds at /usr/local/bin/claude.
+const CLIVersion = "2.1.358"
+
+// The module file cannot be called go.mod here: that would make this folder a module of its own.
+//
+//go:embed Dockerfile guest.mod guest.sum guest/*.go wire/*.go
+var sources embed.FS
+
+// Recipe says which image is wanted.
+type Recipe struct {
+	Base string // "minimal" or "dev"
+}
+
+// Build is what an engine needs to make a recipe's image.
+type Build struct {
+	Tag     string            // a hash of everything that goes into the image
+	Target  string            // the Dockerfile's stage
+	Args    map[string]string // its build arguments
+	Context []byte            // a tar archive
+	Steps   []string          // a progress line for each of the Dockerfile's instructions
+}
+
+// Build works out how to make the image. It runs nothing.
+func (r Recipe) Build() (Build, error) { return r.buildFrom(sources) }
+
+func (r Recipe) buildFrom(files fs.FS) (Build, error) {
+	if r.Base != "minimal" && r.Base != "dev" {
+		return Build{}, fmt.Errorf("there is no image %q: use minimal or dev", r.Base)
+	}
+	dockerfile, err := readText(files, "Dockerfile")
+	if err != nil {
+		return Build{}, err
+	}
+	context, err := archive(files)
+	if err != nil {
+		return Build{}, err
+	}
+	hash := sha256.New()
+	hash.Write(context)
+	hash.Write([]byte(CLIVersion))
+	return Build{
+		Tag:     fmt.Sprintf("disclaw-agent:%s-%x", r.Base, hash.Sum(nil)[:6]),
+		Target:  r.Base,
+		Args:    map[string]string{"CLI_VERSION": CLIVersion},
+		Context: context,
+		Steps:   steps(string(dockerfile), r.Base),
+	}, nil
+}
+
+// archive lays the files out as a module that holds the guest alone.
+func archive(files fs.FS) ([]byte, error) {
+	atTop := map[string]string{"Dockerfile": "Dockerfile", "guest.mod": "go.mod", "guest.sum": "go.sum"}
+	var buffer bytes.Buffer
+	w := tar.NewWriter(&buffer)
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		text, err := readText(files, name)
+		if err != nil {
+			return err
+		}
+		place, ok := atTop[name]
+		if !ok {
+			place = "images/" + name
+		}
+		if err := w.WriteHeader(&tar.Header{Name: place, Mode: 0o644, Size: int64(len(text))}); err != nil {
+			return err
+		}
+		_, err = w.Write(text)
+		return err
+	})
+	if err == nil {
+		err = w.Close()
+	}
+	return buffer.Bytes(), err
+}
+
+// readText undoes the line endings of a Windows checkout, which would change the tag.
+func readText(files fs.FS, name string) ([]byte, error) {
+	text, err := fs.ReadFile(files, name)
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
+}
+
+// steps gives each instruction, to the end of the target stage, the "step:" comment above it.
+func steps(dockerfile, target string) []string {
+	var labels []string
+	var stepOf []int
+	inTarget := false
+	for line := range strings.SplitSeq(strings.ReplaceAll(dockerfile, "\\\n", ""), "\n") {
+		if label, ok := strings.CutPrefix(line, "# step: "); ok {
+			labels = append(labels, label)
+		}
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		if strings.HasPrefix(line, "FROM ") {
+			if inTarget {
+				break
+			}
+			inTarget = strings.HasSuffix(line, " AS "+target)
+		}
+		stepOf = append(stepOf, len(labels))
+	}
+	lines := make([]string, len(stepOf))
+	for i, step := range stepOf {
+		lines[i] = fmt.Sprintf("Step %d of %d: %s", step, stepOf[len(stepOf)-1], labels[step-1])
+	}
+	return lines
+}

@@ -1,0 +1,90 @@
+// Package wire is the protocol between DisClaw and the guest in an agent's container. It is not a
+// stable interface: an image's tag is a hash of this source, so both ends are always of one version.
+//
+// One yamux session runs over the container's stdin and stdout. The host opens a control stream,
+// then a stream for the command's stdin and stdout. On the first it sends Launch, and the guest
+// answers with Launched and later Ended. Every stream the guest opens is a connection to the gateway.
+package wire
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+)
+
+const (
+	// GuestPath is where the images hold the guest.
+	GuestPath = "/usr/local/bin/disclaw-guest"
+	// Workspace is the container's only mount and the command's working directory.
+	Workspace = "/workspace"
+	// GatewayAddress is where the guest listens for connections to the gateway.
+	GatewayAddress = "127.0.0.1:17878"
+	// MaxConnections is how many gateway connections the guest carries at once. Further ones wait.
+	MaxConnections = 128
+	// Heartbeat is how often the host shows that it is alive.
+	Heartbeat = 2 * time.Second
+
+	maxMessage = 1 << 20
+)
+
+// Launch asks the guest to start the command.
+type Launch struct {
+	Marker  string // a file that must lie at the top of the workspace
+	Command []string
+	Env     []string
+}
+
+// Refusal is why the guest started nothing.
+type Refusal string
+
+// The guest's refusals.
+const (
+	WrongMount Refusal = "wrong mount"
+	NoCommand  Refusal = "no command"
+)
+
+// Launched answers Launch. The command is running unless Refusal is set.
+type Launched struct {
+	Refusal Refusal
+	Detail  string
+}
+
+// Ended follows the command's last output. The host acknowledges it by closing the control stream.
+type Ended struct {
+	Code int
+}
+
+// Send writes one control message.
+func Send(w io.Writer, message any) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	if len(body) > maxMessage {
+		return tooLong(int64(len(body)))
+	}
+	_, err = w.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...))
+	return err
+}
+
+// Receive reads one control message.
+func Receive(r io.Reader, message any) error {
+	var size uint32
+	if err := binary.Read(r, binary.BigEndian, &size); err != nil {
+		return err
+	}
+	if size > maxMessage {
+		return tooLong(int64(size))
+	}
+	body := make([]byte, size)
+	if _, err := io.ReadFull(r, body); err != nil {
+		return err
+	}
+	return json.Unmarshal(body, message)
+}
+
+func tooLong(size int64) error {
+	return fmt.Errorf("a control message of %d bytes is over the limit of %d", size, maxMessage)
+}

@@ -1,0 +1,26 @@
+package sandbox
+
+import "errors"
+
+// Match these with errors.Is. Their own text is fit for chat; the errors that wrap them add
+// detail, such as host paths, that is for the log only.
+var (
+	ErrNoEngine = errors.New("the Docker engine cannot be reached: start Docker, or set DOCKER_HOST to where it listens")
+	// ErrNoAccess is a case of ErrNoEngine and matches it too, so test for it first.
+	ErrNoAccess     error = noAccess{}
+	ErrUnsafeEngine       = errors.New("this container engine cannot lock a sandbox: use Docker Engine 20.10 or later, or Docker Desktop, with seccomp and cgroup limits on")
+	ErrMapping            = errors.New("a container cannot use the workspaces folder: put workspaces_root where Docker can share it and its owner can write, or under Compose set DISCLAW_WORKSPACES to a volume")
+	ErrNoCommand          = errors.New("the agent's image has no such command: check claude_command in disclaw.yaml and CLAUDE_PATH")
+	ErrNoWorkspace        = errors.New("the agent's workspace folder is missing or is a link: put the real folder back under workspaces_root")
+	ErrImageBuild         = errors.New("the agent's image could not be built: check that Docker has disk space and can reach the internet, then try again; the log names the step that failed")
+)
+
+var errClosed = errors.New("the sandbox is closed")
+
+type noAccess struct{}
+
+func (noAccess) Error() string {
+	return "DisClaw may not use Docker's socket: add its user to the docker group and log in again"
+}
+
+func (noAccess) Unwrap() error { return ErrNoEngine }

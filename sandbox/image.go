@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	dockerbuild "github.com/docker/docker/api/types/build"
+
+	"github.com/disclaw/disclaw/images"
+)
+
+const buildTimeout = time.Hour
+
+// build is the one effort to make an image present, however many callers wait for it.
+type build struct {
+	images.Build
+	progress *progress // guarded by Sandbox.mu
+	done     chan struct{}
+	err      error // set before done is closed
+}
+
+// progress is a list of lines that grows at its end, which each waiter follows at its own pace.
+type progress struct {
+	line    string
+	next    *progress
+	hasNext chan struct{}
+}
+
+// Image returns the tag of the recipe's image, and builds it first if it is missing. Cancelling
+// ctx ends the wait, not the build. The progress function may be nil; it gets a short line for each
+// step of a build, on the caller's goroutine.
+func (s *Sandbox) Image(ctx context.Context, recipe images.Recipe, progress func(step string)) (tag string, err error) {
+	wanted, err := recipe.Build()
+	if err != nil {
+		return "", err
+	}
+	if err := s.provide(ctx, wanted, progress); err != nil {
+		return "", err
+	}
+	return wanted.Tag, nil
+}
+
+func (s *Sandbox) provide(ctx context.Context, wanted images.Build, report func(string)) error {
+	b, at, err := s.join(wanted)
+	if err != nil {
+		return err
+	}
+	for {
+		select {
+		case <-b.done:
+			return b.err
+		default:
+		}
+		if report != nil && at.line != "" {
+			report(at.line)
+		}
+		select {
+		case <-at.hasNext:
+			at = at.next
+		case <-b.done:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// join finds the build of an image, or begins it.
+func (s *Sandbox) join(wanted images.Build) (*build, *progress, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return nil, nil, errClosed
+	}
+	b := s.builds[wanted.Tag]
+	if b == nil {
+		b = &build{Build: wanted, done: make(chan struct{}), progress: &progress{hasNext: make(chan struct{})}}
+		s.builds[b.Tag] = b
+		s.work.Go(func() {
+			defer close(b.done)
+			if b.err = s.buildIfMissing(b); b.err != nil {
+				s.forget(b)
+			}
+		})
+	}
+	return b, b.progress, nil
+}
+
+func (s *Sandbox) known(tag string) *build {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.builds[tag]
+}
+
+func (s *Sandbox) forget(b *build) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.builds[b.Tag] == b {
+		delete(s.builds, b.Tag)
+	}
+}
+
+func (s *Sandbox) announce(b *build, line string) {
+	s.opts.Log.Info("building an agent image", "image", b.Tag, "step", line)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := b.progress
+	last.next = &progress{line: line, hasNext: make(chan struct{})}
+	b.progress = last.next
+	close(last.hasNext)
+}
+
+func (s *Sandbox) buildIfMissing(b *build) error {
+	ctx, cancel := context.WithTimeout(s.ctx, buildTimeout)
+	defer cancel()
+	e, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := e.docker.ImageInspect(ctx, b.Tag); err == nil {
+		return nil
+	} else if !cerrdefs.IsNotFound(err) {
+		return s.explain(e, "looking for an image", err)
+	}
+
+	args := map[string]*string{}
+	for name, value := range b.Args {
+		args[name] = &value
+	}
+	response, err := e.docker.ImageBuild(ctx, bytes.NewReader(b.Context), dockerbuild.ImageBuildOptions{
+		Tags: []string{b.Tag}, Target: b.Target, BuildArgs: args, Remove: true, ForceRemove: true,
+		Version: dockerbuild.BuilderV1, // BuildKit would need a gRPC session with this process
+	})
+	if err == nil {
+		defer response.Body.Close()
+		err = followBuild(response.Body, b.Steps, func(line string) { s.announce(b, line) })
+	}
+	if err == nil {
+		_, err = e.docker.ImageInspect(ctx, b.Tag) // the output also ends when the engine stops
+	}
+	if err != nil {
+		return s.explain(e, "building "+b.Tag, fmt.Errorf("%w: %w", ErrImageBuild, err))
+	}
+	s.opts.Log.Info("built an agent image", "image", b.Tag)
+	return nil
+}
+
+// followBuild reads the builder's output to its end. A failure comes with its step's last output.
+func followBuild(output io.Reader, steps []string, announce func(string)) error {
+	var step string
+	var recent tail
+	for decoder := json.NewDecoder(output); ; {
+		var message struct {
+			Stream      string
+			ErrorDetail *struct{ Message string }
+		}
+		if err := decoder.Decode(&message); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if message.ErrorDetail != nil {
+			return fmt.Errorf("%s: %s\n%s", step, message.ErrorDetail.Message, recent.String())
+		}
+		var n, total int
+		_, err := fmt.Sscanf(message.Stream, "Step %d/%d :", &n, &total)
+		if err == nil && n >= 1 && n <= len(steps) && steps[n-1] != step {
+			step, recent = steps[n-1], tail{}
+			announce(step)
+		}
+		_, _ = recent.Write([]byte(message.Stream))
+	}
+}

@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/api/types/versions"
+
+	"github.com/disclaw/disclaw/images/wire"
+)
+
+// An older engine ignores a volume's Subpath, and would mount every workspace.
+const subpathAPI = "1.45"
+
+// location is a folder as the engine knows it: a path on its host, or a path within a volume.
+type location struct {
+	volume string
+	path   string
+}
+
+var windowsPath = regexp.MustCompile(`^([A-Za-z]:\\|\\\\)`)
+
+// join appends a slash-separated path, in the manner of the engine's host and not of ours.
+func (l location) join(rest string) location {
+	if !windowsPath.MatchString(l.path) {
+		l.path = path.Join(l.path, rest)
+	} else if rest != "" {
+		l.path = strings.TrimRight(l.path, `\`) + `\` + strings.ReplaceAll(rest, "/", `\`)
+	}
+	return l
+}
+
+func (l location) mount(folder string) mount.Mount {
+	l = l.join(folder)
+	if l.volume == "" {
+		return mount.Mount{Type: mount.TypeBind, Source: l.path, Target: wire.Workspace}
+	}
+	return mount.Mount{
+		Type: mount.TypeVolume, Source: l.volume, Target: wire.Workspace,
+		VolumeOptions: &mount.VolumeOptions{NoCopy: true, Subpath: l.path},
+	}
+}
+
+func (s *Sandbox) locateRoot(ctx context.Context, e *engine) (location, error) {
+	root, err := filepath.EvalSymlinks(s.opts.Root)
+	if err != nil {
+		return location{}, fmt.Errorf("%w: %w", ErrMapping, err)
+	}
+	id := cmp.Or(s.opts.Self, ownContainer())
+	if id == "" {
+		return location{path: root}, nil
+	}
+	self, err := e.docker.ContainerInspect(ctx, id)
+	switch {
+	case err == nil:
+		return locateInside(self, root, e.docker.ClientVersion())
+	case !cerrdefs.IsNotFound(err):
+		return location{}, unreachable(err)
+	case s.opts.Self != "":
+		return location{}, fmt.Errorf("%w: DISCLAW_CONTAINER names %q, which the engine does not know", ErrMapping, id)
+	}
+	// The engine did not start our container, so it may run inside it. The marker will tell.
+	return location{path: root}, nil
+}
+
+// Docker mounts /etc/hostname from a folder that is named after the container.
+var hostnameMount = regexp.MustCompile(`/([0-9a-f]{64})/hostname /etc/hostname `)
+
+// ownContainer names the container that this process runs in, if any.
+func ownContainer() string {
+	if !exists("/.dockerenv") {
+		return ""
+	}
+	mounts, _ := os.ReadFile("/proc/self/mountinfo")
+	if match := hostnameMount.FindSubmatch(mounts); match != nil {
+		return string(match[1])
+	}
+	name, _ := os.Hostname()
+	return name
+}
+
+// locateInside finds root, a path in the container self, through the deepest mount that holds it.
+func locateInside(self container.InspectResponse, root, api string) (location, error) {
+	var holder container.MountPoint
+	var rest string
+	for _, m := range self.Mounts {
+		below, ok := strings.CutPrefix(root+"/", strings.TrimSuffix(m.Destination, "/")+"/")
+		if ok && len(m.Destination) > len(holder.Destination) {
+			holder, rest = m, strings.TrimSuffix(below, "/")
+		}
+	}
+	if holder.Type != mount.TypeBind && holder.Type != mount.TypeVolume {
+		return location{}, fmt.Errorf("%w: %s is on no volume or host folder of DisClaw's own container", ErrMapping, root)
+	}
+	// A subpath of our own shows only in what the container was asked to mount.
+	for _, m := range self.HostConfig.Mounts {
+		if path.Clean(m.Target) == holder.Destination && m.VolumeOptions != nil {
+			rest = path.Join(m.VolumeOptions.Subpath, rest)
+		}
+	}
+	if holder.Type == mount.TypeVolume && versions.GreaterThanOrEqualTo(api, subpathAPI) {
+		return location{volume: holder.Name, path: rest}, nil
+	}
+	return location{path: holder.Source}.join(rest), nil
+}

@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+type owner struct{ uid, gid int }
+
+var defaultOwner = owner{uid: 1000, gid: 1000}
+
+// settleOwner makes the workspaces root if need be, and decides who containers run as: its owner,
+// but never the host's root.
+func settleOwner(root string, rootless bool) (owner, error) {
+	if err := os.MkdirAll(root, 0o750); err != nil {
+		return owner{}, err
+	}
+	info, err := os.Stat(root)
+	if err != nil {
+		return owner{}, err
+	}
+	current, known := ownerOf(info)
+	switch {
+	case rootless:
+		return owner{}, nil // uid 0 is the unprivileged user who runs the engine
+	case !known:
+		return defaultOwner, nil
+	case current.uid != 0:
+		return owner{uid: current.uid, gid: cmp.Or(current.gid, current.uid)}, nil
+	case filepath.Dir(root) == root:
+		return owner{}, errors.New("the top of the file system cannot be the workspaces root")
+	}
+	return defaultOwner, handOver(root, defaultOwner)
+}
+
+// handOver gives a folder and all in it to a new owner, following no link. The folder itself goes
+// last, so that a hand-over that was cut short is taken up again.
+func handOver(folder string, to owner) error {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = fs.WalkDir(root.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err == nil && name != "." {
+			err = root.Lchown(name, to.uid, to.gid)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	if err == nil {
+		err = root.Lchown(".", to.uid, to.gid)
+	}
+	if err != nil {
+		return fmt.Errorf("handing %s from root to uid %d: %w", folder, to.uid, err)
+	}
+	return nil
+}

@@ -1,0 +1,19 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"io/fs"
+	"runtime"
+	"syscall"
+)
+
+// ownerOf reports who owns a file, where that means anything to a container. On macOS it does not:
+// the engine's virtual machine shows shared files as the container user's own.
+func ownerOf(info fs.FileInfo) (owner, bool) {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok || runtime.GOOS == "darwin" {
+		return owner{}, false
+	}
+	return owner{uid: int(stat.Uid), gid: int(stat.Gid)}, true
+}
