@@ -15,9 +15,14 @@ func (c *Client) Self(ctx context.Context) (User, error) {
 	return call[User](ctx, c, http.MethodGet, "/users/@me", nil)
 }
 
-// Guilds lists the first 200 guilds that the bot is in, with its permissions there.
-func (c *Client) Guilds(ctx context.Context) ([]Guild, error) {
-	return call[[]Guild](ctx, c, http.MethodGet, "/users/@me/guilds", nil)
+// Guild returns a guild with its roles.
+func (c *Client) Guild(ctx context.Context, guild string) (Guild, error) {
+	return call[Guild](ctx, c, http.MethodGet, "/guilds/"+guild, nil)
+}
+
+// Member returns a user's membership of a guild.
+func (c *Client) Member(ctx context.Context, guild, user string) (Member, error) {
+	return call[Member](ctx, c, http.MethodGet, "/guilds/"+guild+"/members/"+user, nil)
 }
 
 // Channels lists a guild's channels, without threads.

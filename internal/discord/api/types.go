@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -51,17 +52,37 @@ func (a Application) IsOwnedBy(userID string) bool {
 
 // A Guild is a server. Which fields are set depends on where it came from.
 type Guild struct {
-	ID          string `json:"id"`
-	Name        string `json:"name"`
-	OwnerID     string `json:"owner_id"`
-	Unavailable bool   `json:"unavailable"`
-	// Permissions are the bot's own, as listed by Client.Guilds.
+	ID          string    `json:"id"`
+	Name        string    `json:"name"`
+	OwnerID     string    `json:"owner_id"`
+	Unavailable bool      `json:"unavailable"`
+	Roles       []Role    `json:"roles"`
+	Channels    []Channel `json:"channels"`
+}
+
+// A Role grants permissions. The one with its guild's id is @everyone.
+type Role struct {
+	ID          string      `json:"id"`
 	Permissions Permissions `json:"permissions,string"`
-	Channels    []Channel   `json:"channels"`
 }
 
 // Permissions is a set of permission bits.
 type Permissions uint64
+
+// PermissionsOf returns what a member may do where no channel says otherwise.
+func (g Guild) PermissionsOf(member Member) Permissions {
+	const administrator = 1 << 3
+	var held Permissions
+	for _, role := range g.Roles {
+		if role.ID == g.ID || slices.Contains(member.Roles, role.ID) {
+			held |= role.Permissions
+		}
+	}
+	if held&administrator != 0 || member.User.ID == g.OwnerID {
+		return ^Permissions(0)
+	}
+	return held
+}
 
 // ChannelText is the type of an ordinary channel.
 const ChannelText = 0

@@ -1,0 +1,140 @@
+// Package discord puts DisClaw into a Discord server: it hands messages and commands to the
+// orchestrator, and shows what the orchestrator posts.
+package discord
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+// Options say which bot to be, and where.
+type Options struct {
+	Token string
+	// GuildID may be empty when the bot is in one server.
+	GuildID string
+	// APIURL defaults to https://discord.com/api.
+	APIURL string
+	// ManagementChannel is a name, and defaults to disclaw.
+	ManagementChannel string
+	// Proxy picks the proxy for REST and the gateway. Nil means none.
+	Proxy func(*url.URL) (*url.URL, error)
+	Log   *slog.Logger
+}
+
+// A Bot is DisClaw's presence in one server. As a Chat it works with or without Run.
+type Bot struct {
+	client         *api.Client
+	log            *slog.Logger
+	managementName string
+	directory      *directory
+	selfID         atomic.Pointer[string]
+}
+
+var _ orchestrator.Chat = (*Bot)(nil)
+
+// New returns a bot that has not yet spoken to Discord.
+func New(opts Options) (*Bot, error) {
+	token := strings.TrimPrefix(strings.TrimSpace(opts.Token), "Bot ")
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, errBadToken
+	}
+	base := cmp.Or(opts.APIURL, "https://discord.com/api")
+	if u, err := url.Parse(base); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errBadURL
+	}
+	client, err := api.New(token, base, opts.Proxy)
+	if err != nil {
+		return nil, err
+	}
+	return &Bot{
+		client:         client,
+		log:            cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+		managementName: cmp.Or(opts.ManagementChannel, "disclaw"),
+		directory:      newDirectory(opts.GuildID),
+	}, nil
+}
+
+// A service is what exists only while the bot runs.
+type service struct {
+	*Bot
+	orch        *orchestrator.Orchestrator
+	application api.Application
+	workers     sync.WaitGroup
+	arrivals    chan api.Message
+	// joined is closed once the server and its owner are known, and ready once it is furnished.
+	joined, ready chan struct{}
+	management    atomic.Pointer[string]
+}
+
+// Run serves the server until ctx ends, and then returns nil. It waits out Discord being away
+// and the bot not being invited yet. An error needs the operator, and says what to do.
+func (b *Bot) Run(ctx context.Context, orch *orchestrator.Orchestrator) error {
+	defer b.client.CloseIdleConnections()
+	s := &service{
+		Bot: b, orch: orch,
+		arrivals: make(chan api.Message, maxArrivals),
+		joined:   make(chan struct{}), ready: make(chan struct{}),
+	}
+	if err := s.run(ctx); ctx.Err() == nil {
+		return explainFatal(err)
+	}
+	return nil
+}
+
+func (s *service) run(ctx context.Context) error {
+	if err := s.persist(ctx, s.checkApplication); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s.workers.Go(func() { stop(s.client.Listen(ctx, s.log, func(e api.Event) { s.dispatch(ctx, e) })) })
+	s.workers.Go(func() { stop(s.keepHouse(ctx)) })
+	s.workers.Go(func() { s.admitArrivals(ctx) })
+	s.workers.Wait()
+	return context.Cause(ctx)
+}
+
+// self returns the id of the bot's account.
+func (b *Bot) self(ctx context.Context) (string, error) {
+	if id := b.selfID.Load(); id != nil {
+		return *id, nil
+	}
+	user, err := b.client.Self(ctx)
+	if err != nil {
+		return "", err
+	}
+	b.selfID.Store(&user.ID)
+	return user.ID, nil
+}
+
+func (s *service) person(user api.User, member api.Member) orchestrator.Person {
+	return orchestrator.Person{
+		ID:    user.ID,
+		Name:  cmp.Or(member.Nick, user.GlobalName, user.Username),
+		Roles: member.Roles,
+		Owner: s.directory.isOwner(user.ID) || s.application.IsOwnedBy(user.ID),
+	}
+}
+
+var errPanicked = errors.New("panic")
+
+// guarded turns a panic into an error, so that one bad message cannot stop the bot.
+func guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v\n%s", errPanicked, cause, debug.Stack())
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,44 @@
+package discord
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+var (
+	newAgentName    = option[string]{name: "name", description: "Also the channel's name: 2 to 31 letters, digits or hyphens"}
+	newAgentRole    = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
+	newAgentProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles}
+)
+
+var newAgent = command{
+	name:        "new-agent",
+	description: "Make an agent with its own channel and workspace",
+	options:     []parameter{newAgentName, newAgentRole, newAgentProfile},
+	run: func(ctx context.Context, c call) (string, error) {
+		agent, err := c.orch.NewAgent(ctx, c.from, orchestrator.AgentRequest{
+			Name:    newAgentName.of(c),
+			Role:    newAgentRole.of(c),
+			Profile: newAgentProfile.of(c),
+		})
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("**%s** is ready, with the `%s` profile. Talk to it in <#%s>.", agent.Name, agent.Profile, agent.ChannelID), nil
+	},
+}
+
+func suggestProfiles(_ context.Context, c call, typed string) []api.Choice {
+	var choices []api.Choice
+	for _, profile := range c.orch.Profiles() {
+		if strings.Contains(profile.Name, strings.ToLower(strings.TrimSpace(typed))) {
+			label := shorten(profile.Name+": "+profile.Description, api.ChoiceLimit)
+			choices = append(choices, api.Choice{Name: label, Value: profile.Name})
+		}
+	}
+	return choices
+}

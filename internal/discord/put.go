@@ -1,0 +1,144 @@
+package discord
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+// Put implements orchestrator.Chat.
+func (b *Bot) Put(ctx context.Context, post orchestrator.Post) (string, error) {
+	id, err := b.put(ctx, post)
+	if len(post.Files) == 0 {
+		return id, explain(err, toPost)
+	}
+	switch api.CodeOf(err) {
+	case api.CodeTooLarge:
+		return b.Put(ctx, withoutFiles(post, "Too big for Discord, so not attached: "))
+	case api.CodeMissingPermissions:
+		return b.Put(ctx, withoutFiles(post, "The bot needs the Attach Files permission to send: "))
+	default:
+		return id, explain(err, toPost)
+	}
+}
+
+func (b *Bot) put(ctx context.Context, post orchestrator.Post) (string, error) {
+	draft := render(post.Content)
+	if post.ID == "" && !post.Attempted.IsZero() {
+		found, err := b.findAttempt(ctx, post)
+		if err != nil {
+			return "", err
+		}
+		if found.ID != "" && !post.Removed && shows(found, draft) {
+			return found.ID, nil
+		}
+		post.ID = found.ID
+	}
+	switch {
+	case post.Removed && post.ID == "":
+		return "", nil
+	case post.Removed:
+		return post.ID, unless(b.client.DeleteMessage(ctx, post.Place, post.ID), api.CodeUnknownMessage, api.CodeUnknownChannel)
+	case post.ID == "":
+		return b.create(ctx, post, draft)
+	default:
+		return b.edit(ctx, post, draft)
+	}
+}
+
+// create posts a message, in place of post.ID if there is one.
+func (b *Bot) create(ctx context.Context, post orchestrator.Post, draft api.Draft) (string, error) {
+	// A replacement needs its own nonce, or Discord would answer with the message it replaces.
+	sum := sha256.Sum256([]byte(post.Key + "\x00" + post.ID))
+	message, err := b.client.CreateMessage(ctx, post.Place, post.ReplyTo, hex.EncodeToString(sum[:12]), draft)
+	if err != nil || shows(message, draft) {
+		return message.ID, err
+	}
+	// The nonce brought back an earlier revision.
+	post.ID = message.ID
+	return b.edit(ctx, post, draft)
+}
+
+func (b *Bot) edit(ctx context.Context, post orchestrator.Post, draft api.Draft) (string, error) {
+	err := b.client.EditMessage(ctx, post.Place, post.ID, draft)
+	if api.CodeOf(err) == api.CodeTooManyEdits {
+		if err := unless(b.client.DeleteMessage(ctx, post.Place, post.ID), api.CodeUnknownMessage); err != nil {
+			return "", err
+		}
+	} else if api.CodeOf(err) != api.CodeUnknownMessage {
+		return post.ID, err
+	}
+	return b.create(ctx, post, draft)
+}
+
+// findAttempt returns the message that an earlier attempt made, or a zero one. The nonce alone
+// would not do: Discord forgets it after a few minutes.
+func (b *Bot) findAttempt(ctx context.Context, post orchestrator.Post) (api.Message, error) {
+	self, err := b.self(ctx)
+	if err != nil {
+		return api.Message{}, err
+	}
+	after := slices.MaxFunc([]string{post.After, b.idBefore(post.Attempted)}, api.CompareIDs)
+	for {
+		page, err := b.client.MessagesAfter(ctx, post.Place, after)
+		if err != nil {
+			return api.Message{}, err
+		}
+		for _, message := range page {
+			if message.Author.ID == self && message.IsOrdinary() {
+				return message, nil
+			}
+			after = message.ID
+		}
+		if len(page) < api.HistoryPage {
+			return api.Message{}, nil
+		}
+	}
+}
+
+// shows compares files by size only, because Discord rewrites their names.
+func shows(message api.Message, draft api.Draft) bool {
+	if strings.TrimSpace(message.Content) != strings.TrimSpace(draft.Content) || len(message.Attachments) != len(draft.Files) {
+		return false
+	}
+	for i, file := range draft.Files {
+		if message.Attachments[i].Size != len(file.Data) {
+			return false
+		}
+	}
+	return true
+}
+
+func withoutFiles(post orchestrator.Post, why string) orchestrator.Post {
+	var names []string
+	for _, file := range post.Files {
+		names = append(names, file.Name)
+	}
+	// The note leads, since a footer is shortened from its end.
+	post.Footer = strings.TrimSuffix(why+strings.Join(names, ", ")+" · "+post.Footer, " · ")
+	post.Files = nil
+	return post
+}
+
+func render(content store.Content) api.Draft {
+	draft := api.Draft{Content: content.Text}
+	for _, file := range content.Files {
+		draft.Files = append(draft.Files, api.File(file))
+	}
+	lead := "-# "
+	if content.Text != "" {
+		lead = "\n" + lead
+	}
+	footer := markdown.Escape(strings.Join(strings.Fields(content.Footer), " "))
+	if room := api.MessageLimit - markdown.Length(content.Text+lead); footer != "" && room > 1 {
+		draft.Content += lead + strings.Replace(shorten(footer, room), `\…`, "…", 1)
+	}
+	return draft
+}
