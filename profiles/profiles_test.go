@@ -48,7 +48,7 @@ func TestAFolderBecomesAProfile(t *testing.T) {
 	assert.Equal(t, File{".claude/skills/a/SKILL.md", []byte("{{as is}}")}, files[2])
 
 	folders["mine/profile.yaml"].Data = []byte("tools: Read\nseccomp: none")
-	folders["mine/CLAUDE.md"].Data = []byte("\n\n{{.Nmae}}")
+	folders["mine/CLAUDE.md"].Data = []byte("\n\n{{.Unknown}}")
 	_, err = loadSet(folders)
 	require.ErrorContains(t, err, "mine/profile.yaml:2")
 	require.ErrorContains(t, err, "mine/CLAUDE.md:3")

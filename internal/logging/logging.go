@@ -25,7 +25,7 @@ func New(w io.Writer, level slog.Leveler, secrets func() []string) *slog.Logger 
 		w = redactor{w, secrets}
 	}
 	if terminal {
-		return slog.New(tint.NewHandler(w, &tint.Options{Level: level, TimeFormat: time.TimeOnly}))
+		return slog.New(tint.NewTextHandler(w, &tint.Options{Level: level, TimeFormat: time.TimeOnly}))
 	}
 	return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level}))
 }

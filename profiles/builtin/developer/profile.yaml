@@ -1,5 +1,5 @@
 description: Writes and runs code in its workspace, with a shell and sub-agents.
-tools: [Read, Write, Edit, Glob, Grep, TodoWrite, Bash, Agent]
+tools: [Read, Write, Edit, Glob, Grep, TaskCreate, TaskGet, TaskList, TaskUpdate, Bash, Agent]
 seccomp: standard
 image:
   base: dev
