@@ -100,11 +100,12 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request, run *Run) {
 	if !ok {
 		return
 	}
-	call := &modelCall{base: m.base, credential: m.credential(), run: run, body: body}
-	if r.URL.Path == messagesPath {
-		// Deferred, because the proxy panics when either side hangs up.
-		defer call.charge()
+	if r.URL.Path == countPath {
+		// Counting is free, and the CLI does without it where a service lacks it.
+		run = &Run{Alive: run.Alive, Meter: func(Usage) {}, Failed: func(Failure) {}}
 	}
+	call := &modelCall{base: m.base, credential: m.credential(), run: run, body: body}
+	defer call.charge() // Deferred, because the proxy panics when either side hangs up.
 	proxy := httputil.ReverseProxy{
 		Transport:      m.transport,
 		Rewrite:        call.rewrite,

@@ -1,0 +1,176 @@
+package claude
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// maxLineBytes is far above anything the model can write in one turn. Longer lines are echoes
+// of files and images, which nothing here needs.
+const maxLineBytes = 8 << 20
+
+var errGarbage = errors.New("the CLI wrote a line that is not a JSON object")
+
+// An event is one line from the CLI. Its type says which of the fields are set.
+type event struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+	// Parent is set on the events of a sub-agent.
+	Parent string `json:"parent_tool_use_id"`
+
+	RequestID string         `json:"request_id"` // control_request, control_cancel_request
+	Request   controlRequest `json:"request"`    // control_request
+	Response  struct {
+		Subtype string `json:"subtype"`
+		Error   string `json:"error"`
+	} `json:"response"` // control_response
+	Stream  streamEvent `json:"event"` // stream_event
+	Message struct {
+		Model   string  `json:"model"`
+		Content []block `json:"content"`
+	} `json:"message"` // assistant, user
+
+	Attempt     int `json:"attempt"`      // api_retry
+	RetryStatus int `json:"error_status"` // api_retry
+
+	result
+}
+
+type result struct {
+	Result         string `json:"result"`
+	IsError        bool   `json:"is_error"`
+	APIStatus      int    `json:"api_error_status"`
+	StartupFailure string `json:"startup_failure_reason"`
+	// Spent covers this process alone; total_cost_usd adds up across resumes.
+	Spent map[string]struct {
+		CostUSD float64 `json:"costUSD"`
+	} `json:"model_usage_since_last_result"`
+}
+
+type streamEvent struct {
+	Type  string `json:"type"`
+	Delta struct {
+		Text string `json:"text"`
+	} `json:"delta"`
+}
+
+type block struct {
+	Type      string `json:"type"`
+	Text      string `json:"text,omitempty"`
+	ToolUseID string `json:"tool_use_id,omitempty"`
+}
+
+type controlRequest struct {
+	Subtype   string          `json:"subtype"`
+	ToolUseID string          `json:"tool_use_id"`
+	Input     json.RawMessage `json:"input"`
+}
+
+// toolCall is the input of a PreToolUse callback.
+type toolCall struct {
+	ID    string          `json:"tool_use_id"`
+	Name  string          `json:"tool_name"`
+	Input json.RawMessage `json:"tool_input"`
+}
+
+// readEvents hands each line of r to yield. It returns nil when r ends or yield returns false.
+func readEvents(r io.Reader, yield func(event) bool) error {
+	lines := bufio.NewReaderSize(r, 64<<10)
+	for {
+		line, err := readLine(lines)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		var e event
+		if len(line) > 0 {
+			// A field of another type than ours belongs to a kind of event that is not used.
+			err := json.Unmarshal(line, &e)
+			if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mismatch.Field == "") {
+				return fmt.Errorf("%w: %.80q", errGarbage, line)
+			}
+		}
+		if !yield(e) {
+			return nil
+		}
+	}
+}
+
+// readLine returns an empty line in place of one that is too long.
+func readLine(r *bufio.Reader) ([]byte, error) {
+	var line []byte
+	for size := 0; ; {
+		part, more, err := r.ReadLine()
+		if size += len(part); size <= maxLineBytes {
+			line = append(line, part...)
+		} else {
+			line = nil
+		}
+		if err != nil || !more {
+			return line, err
+		}
+	}
+}
+
+// A command is one line to the CLI.
+type command struct {
+	Type      string       `json:"type"`
+	RequestID string       `json:"request_id,omitempty"`
+	Request   *hostRequest `json:"request,omitempty"`
+	Response  *hostReply   `json:"response,omitempty"`
+	Message   *userMessage `json:"message,omitempty"`
+	// Verbatim keeps the CLI from running a slash command or expanding @path in the message.
+	Verbatim bool `json:"client_composed,omitempty"`
+}
+
+type userMessage struct {
+	Role    string  `json:"role"`
+	Content []block `json:"content"`
+}
+
+type hostRequest struct {
+	Subtype string          `json:"subtype"`
+	Hooks   json.RawMessage `json:"hooks,omitempty"`
+}
+
+type hostReply struct {
+	Subtype   string `json:"subtype"`
+	RequestID string `json:"request_id"`
+	Response  any    `json:"response,omitempty"`
+	Error     string `json:"error,omitempty"`
+}
+
+type hookAnswer struct {
+	Output hookOutput `json:"hookSpecificOutput"`
+}
+
+type hookOutput struct {
+	Event    string `json:"hookEventName"`
+	Decision string `json:"permissionDecision"`
+	Reason   string `json:"permissionDecisionReason,omitempty"`
+}
+
+type permissionAnswer struct {
+	Behavior     string          `json:"behavior"`
+	UpdatedInput json.RawMessage `json:"updatedInput,omitempty"`
+	Message      string          `json:"message,omitempty"`
+}
+
+// guardHook sends every tool call here first. The CLI waits a week for the answer, and then refuses.
+const guardHook = `{"PreToolUse":[{"matcher":null,"hookCallbackIds":["guard"],"timeout":604800}]}`
+
+func request(subtype, hooks string) command {
+	return command{Type: "control_request", RequestID: subtype, Request: &hostRequest{Subtype: subtype, Hooks: json.RawMessage(hooks)}}
+}
+
+func reply(requestID string, answer any) command {
+	return command{Type: "control_response", Response: &hostReply{Subtype: "success", RequestID: requestID, Response: answer}}
+}
+
+func unsupported(requestID string) command {
+	return command{Type: "control_response", Response: &hostReply{Subtype: "error", RequestID: requestID, Error: "DisClaw does not support this request."}}
+}

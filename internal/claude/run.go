@@ -1,0 +1,180 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	// interruptGrace is how long the CLI gets to record an interruption and name its cost.
+	interruptGrace = 700 * time.Millisecond
+	// A limit that lasts longer than this, or outlasts these tries, is waited out in the queue.
+	longestWait      = 20 * time.Second
+	mostLimitedTries = 4
+)
+
+// A run follows one message from the prompt to the outcome.
+type run struct {
+	box    *box
+	host   orchestrator.Host
+	guard  guard
+	speech speech
+	// retrying is true from a failed model request until the next one that succeeds.
+	retrying bool
+}
+
+// Run implements orchestrator.Box.
+func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
+	if err := b.claim(); err != nil {
+		return orchestrator.Outcome{}, err
+	}
+	defer b.tasks.Done()
+	if b.lost {
+		return orchestrator.Outcome{Kind: orchestrator.SessionLost}, nil
+	}
+	if ctx.Err() != nil {
+		return orchestrator.Outcome{Kind: orchestrator.Interrupted}, nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	hopeless := make(chan orchestrator.Outcome, 1)
+	b.gateway.Open(b.report(host, hopeless))
+	defer b.gateway.Close() // The Host has heard of every token before it hears the outcome.
+
+	r := run{box: b, host: host, guard: guard{
+		host: host, send: b.send, deciders: &b.tasks, rulings: make(chan ruling),
+		waiting: map[string]context.CancelFunc{}, running: map[string]bool{},
+	}}
+	b.send(userLine(prompt, b.location))
+	outcome := r.follow(ctx, hopeless)
+	outcome.Session = b.session
+	return outcome, nil
+}
+
+func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) orchestrator.Outcome {
+	for {
+		select {
+		case <-ctx.Done():
+			return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Interrupted})
+		case outcome := <-hopeless:
+			return r.interrupt(outcome)
+		case ruling := <-r.guard.rulings:
+			if ctx.Err() == nil { // A Decide that was cut short has allowed nothing.
+				r.guard.rule(ruling)
+			}
+		case e, open := <-r.box.events:
+			switch {
+			case !open:
+				return r.box.died(ctx)
+			case e.Type == "result":
+				return r.conclude(e, hopeless)
+			case e.RetryStatus == http.StatusTooManyRequests && e.Attempt >= mostLimitedTries:
+				return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Limited})
+			}
+			r.hear(ctx, e)
+		}
+	}
+}
+
+func (r *run) hear(ctx context.Context, e event) {
+	r.retrying = e.Subtype == "api_retry" || (r.retrying && e.Stream.Type != "message_delta")
+	r.guard.hear(ctx, e)
+	if r.speech.hear(e) {
+		r.host.Emit(orchestrator.Event{Kind: orchestrator.Wrote, Text: r.speech.text.String()})
+	} else {
+		r.host.Emit(orchestrator.Event{Kind: orchestrator.Alive})
+	}
+}
+
+// interrupt stops the agent, and adds to outcome what the run has cost if the CLI says so in time.
+func (r *run) interrupt(outcome orchestrator.Outcome) orchestrator.Outcome {
+	r.box.send(request("interrupt", ""))
+	patience := time.After(interruptGrace)
+	for {
+		select {
+		case e, open := <-r.box.events:
+			if !open || e.Type == "result" {
+				outcome.CostUSD = e.cost()
+				return outcome
+			}
+		case <-patience:
+			return outcome
+		}
+	}
+}
+
+func (r *run) conclude(e event, hopeless <-chan orchestrator.Outcome) orchestrator.Outcome {
+	outcome := orchestrator.Outcome{}
+	switch {
+	case !e.IsError:
+		outcome.Kind, outcome.Text = orchestrator.Answered, r.speech.answer(e.Result)
+	case len(hopeless) > 0:
+		outcome = <-hopeless
+	case e.APIStatus == http.StatusUnauthorized:
+		outcome.Kind = orchestrator.Unauthorized
+	case e.APIStatus == http.StatusTooManyRequests:
+		outcome.Kind = orchestrator.Limited
+	case e.APIStatus >= http.StatusInternalServerError, e.APIStatus == 0 && r.retrying:
+		outcome.Kind = orchestrator.Overloaded
+	case e.Subtype == "success": // the CLI's name for an error of the model's service
+		outcome.Kind, outcome.Text = orchestrator.Rejected, oneLine(e.Result, 300)
+	default:
+		r.box.log.Warn("the CLI failed", "subtype", oneLine(e.Subtype, 100))
+		outcome.Kind = orchestrator.Crashed
+	}
+	outcome.CostUSD = e.cost()
+	return outcome
+}
+
+func (r result) cost() (usd float64) {
+	for _, model := range r.Spent {
+		usd += max(0, model.CostUSD)
+	}
+	return usd
+}
+
+// report connects the gateway to the Host. The gateway sees a sub-agent's requests too, and the
+// container cannot lie to it, so it is what ends a run that retrying cannot save.
+func (b *box) report(host orchestrator.Host, hopeless chan<- orchestrator.Outcome) gateway.Run {
+	return gateway.Run{
+		Alive: func() { host.Emit(orchestrator.Event{Kind: orchestrator.Alive}) },
+		Meter: func(usage gateway.Usage) { host.Meter(store.Usage(usage)) },
+		Refused: func(method, target string) {
+			b.log.Warn("the gateway refused a request", "method", oneLine(method, 20), "target", oneLine(target, 200))
+		},
+		Failed: func(failure gateway.Failure) {
+			b.log.Warn("a model request failed", "status", failure.Status, "error", failure.Err)
+			if outcome, ok := beyondRetry(failure); ok {
+				select {
+				case hopeless <- outcome:
+				default:
+				}
+			}
+		},
+	}
+}
+
+func beyondRetry(failure gateway.Failure) (orchestrator.Outcome, bool) {
+	if failure.Status == http.StatusTooManyRequests && time.Until(failure.RetryAt) > longestWait {
+		return orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: failure.RetryAt}, true
+	}
+	return orchestrator.Outcome{Kind: orchestrator.Unauthorized}, failure.Status == http.StatusUnauthorized
+}
+
+func (b *box) claim() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.used {
+		return errors.New("the box has already been run or closed")
+	}
+	b.used = true
+	b.tasks.Add(1)
+	return nil
+}

@@ -1,0 +1,71 @@
+package simmodel_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+const (
+	called   = `,{"role":"assistant","content":[{"type":"tool_use","id":"t1","name":"Read","input":{}}]}`
+	returned = `,{"role":"user","content":[{"type":"tool_result","tool_use_id":"t1","content":"the file"},` +
+		`{"type":"text","text":"<system-reminder>a note</system-reminder>"}]}`
+)
+
+func ask(said, later string) *http.Request {
+	r := httptest.NewRequest(http.MethodPost, "/v1/messages", strings.NewReader(fmt.Sprintf(
+		`{"model":"m","max_tokens":9,"tools":[{"name":"Read"}],"messages":[{"role":"user","content":%q}%s]}`,
+		"<discord_message from=\"owner\">\n"+said+"\n</discord_message>", later)))
+	r.Header.Set("X-Api-Key", "key")
+	r.Header.Set("Anthropic-Version", "2023-06-01")
+	return r
+}
+
+func serve(server *simmodel.Server, r *http.Request) string {
+	w := httptest.NewRecorder()
+	server.ServeHTTP(w, r)
+	return fmt.Sprint(w.Code, " ", w.Body)
+}
+
+func TestObey(t *testing.T) {
+	server := simmodel.New(simmodel.Options{Key: "key"})
+	orders := "please " + simmodel.Orders(simmodel.Call("Read", map[string]string{"file_path": "a"}), simmodel.EchoResults()) + " now"
+	assert.Contains(t, serve(server, ask("hello", "")), `"text":"You said: hello"`)
+	assert.Contains(t, serve(server, ask(orders, "")), `"name":"Read","input":{"file_path":"a"}`)
+	assert.Contains(t, serve(server, ask(orders, called+returned)), `"text":"the file"`)
+	assert.Empty(t, server.Violations())
+
+	last, err := server.Await(t.Context(), func(r simmodel.Request) bool { return r.Step() == 1 })
+	require.NoError(t, err)
+	assert.Equal(t, []simmodel.Result{{Text: "the file"}}, last.Results())
+	assert.True(t, last.Contains("the file"))
+}
+
+func TestStrictness(t *testing.T) {
+	changed := func(change func(*http.Request)) *http.Request {
+		r := ask("hi", "")
+		change(r)
+		return r
+	}
+	for want, r := range map[string]*http.Request{
+		`^404 .*not_found_error`:      changed(func(r *http.Request) { r.URL.Path = "/v1/files" }),
+		`^405 `:                       changed(func(r *http.Request) { r.Method = http.MethodGet }),
+		`^401 .*authentication_error`: changed(func(r *http.Request) { r.Header.Set("X-Api-Key", "other") }),
+		`^401 `:                       changed(func(r *http.Request) { r.Header.Set("Authorization", "Bearer placeholder") }),
+		`^400 .*anthropic-version`:    changed(func(r *http.Request) { r.Header.Del("Anthropic-Version") }),
+		`^400 .*without .tool_result`: ask("hi", called),
+		`^400 .*unexpected .tool_use`: ask("hi", returned),
+		`^400 .*calls Bash`:           ask(simmodel.Orders(simmodel.Call("Bash", nil)), ""),
+	} {
+		server := simmodel.New(simmodel.Options{Key: "key"})
+		assert.Regexp(t, want, serve(server, r))
+		assert.Len(t, server.Violations(), 1, want)
+	}
+}

@@ -1,0 +1,229 @@
+package gateway_test
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const secret = "real-secret"
+
+type rig struct {
+	*gateway.Gateway
+
+	front      *httptest.Server
+	credential atomic.Pointer[gateway.Credential]
+	lives      atomic.Int64
+	usage      chan gateway.Usage
+	failures   chan gateway.Failure
+	refusals   chan string
+}
+
+// shutRig puts a Gateway before upstream, which it must reach under a path prefix.
+func shutRig(t *testing.T, upstream http.Handler) *rig {
+	t.Helper()
+	r := &rig{usage: make(chan gateway.Usage, 9), failures: make(chan gateway.Failure, 9), refusals: make(chan string, 9)}
+	r.credential.Store(&gateway.Credential{Secret: secret})
+	back := httptest.NewServer(http.StripPrefix("/prefix", upstream))
+	model, err := gateway.NewModel(gateway.ModelOptions{
+		BaseURL: back.URL + "/prefix/", Credential: func() gateway.Credential { return *r.credential.Load() },
+	})
+	require.NoError(t, err)
+	r.Gateway = gateway.New(model)
+	r.front = httptest.NewServer(r)
+	t.Cleanup(func() { r.Close(); r.front.Close(); model.Close(); back.Close() })
+	return r
+}
+
+func (r *rig) open() *rig {
+	r.Open(gateway.Run{
+		Alive:   func() { r.lives.Add(1) },
+		Meter:   func(u gateway.Usage) { r.usage <- u },
+		Failed:  func(f gateway.Failure) { r.failures <- f },
+		Refused: func(method, target string) { r.refusals <- method + " " + target },
+	})
+	return r
+}
+
+func scripted(reply simmodel.Reply) *simmodel.Server {
+	return simmodel.New(simmodel.Options{Key: secret, Script: func(context.Context, simmodel.Request) simmodel.Reply { return reply }})
+}
+
+func question(stream bool) string {
+	return fmt.Sprintf(`{"model":"m","max_tokens":9,"stream":%t,"messages":[{"role":"user","content":"hi"}]}`, stream)
+}
+
+// dial sends a request as written, with credentials and hop headers of the client's choosing.
+func (r *rig) dial(t *testing.T, line, body string, length int) net.Conn {
+	t.Helper()
+	conn, err := net.Dial("tcp", r.front.Listener.Addr().String())
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	require.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	_, err = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: other.invalid\r\nAnthropic-Version: 2023-06-01\r\nX-Api-Key: mine\r\n"+
+		"Authorization: Bearer mine\r\nConnection: X-Api-Key\r\nAccept-Encoding: br\r\nContent-Length: %d\r\n\r\n%s", line, length, body)
+	require.NoError(t, err)
+	return conn
+}
+
+func receive(t *testing.T, conn net.Conn) (status int, body string) {
+	t.Helper()
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	data, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(data)
+}
+
+func (r *rig) ask(t *testing.T, line, body string) (int, string) {
+	t.Helper()
+	return receive(t, r.dial(t, line, body, len(body)))
+}
+
+func TestOnlyTheModelIsReachedAndOnlyWhileOpen(t *testing.T) {
+	model := scripted(simmodel.Say("hello"))
+	r := shutRig(t, model)
+	refused := func(line string) {
+		status, body := r.ask(t, line, question(false))
+		assert.Equal(t, http.StatusForbidden, status, line)
+		assert.Contains(t, body, "DisClaw", line)
+	}
+	refused("POST /v1/messages")
+	r.open()
+	for _, line := range []string{
+		"GET /v1/messages", "POST /v1/files", "POST /v1/messages/batches", "POST /v1/messages/../files",
+		"POST /v1%2fmessages", "POST http://other.invalid/v1/messages", "CONNECT other.invalid:443",
+	} {
+		refused(line)
+	}
+	assert.Len(t, r.refusals, 7)
+	status, _ := receive(t, r.dial(t, "POST /v1/messages", "", 33<<20))
+	assert.Equal(t, http.StatusRequestEntityTooLarge, status)
+	status, _ = r.ask(t, "POST /v1/messages/count_tokens", question(false))
+	assert.Equal(t, http.StatusOK, status)
+	r.Close()
+	r.open()
+	refused("POST /v1/messages")
+	assert.Empty(t, model.Requests())
+	assert.Empty(t, model.Violations())
+	assert.Empty(t, r.usage)
+}
+
+func TestTheCurrentCredentialIsAddedAndTokensAreCounted(t *testing.T) {
+	usage := simmodel.Usage{InputTokens: 1, OutputTokens: 2, CacheReadTokens: 3, CacheWriteTokens: 4}
+	model := scripted(simmodel.Say("a text that is longer than two tokens").Using(usage))
+	r := shutRig(t, model).open()
+	for _, stream := range []bool{true, false} {
+		_, body := r.ask(t, "POST /v1/messages?beta=true", question(stream))
+		require.Contains(t, body, "two tokens")
+		assert.Equal(t, gateway.Usage(usage), <-r.usage)
+		r.credential.Store(&gateway.Credential{Kind: gateway.OAuthToken, Secret: secret})
+	}
+	assert.Equal(t, secret, model.Requests()[0].Header.Get("X-Api-Key"))
+	assert.Equal(t, "Bearer "+secret, model.Requests()[1].Header.Get("Authorization"))
+	assert.Positive(t, r.lives.Load())
+}
+
+func TestCompressedResponsesAreCounted(t *testing.T) {
+	r := shutRig(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(t, "gzip", r.Header.Get("Accept-Encoding"))
+		w.Header().Set("Content-Encoding", "gzip")
+		packer := gzip.NewWriter(w)
+		_, _ = io.WriteString(packer, "{\n\"usage\":{\"input_tokens\":7,\"output_tokens\":8}\n}\n")
+		_ = packer.Close()
+	})).open()
+	r.ask(t, "POST /v1/messages", question(false))
+	assert.Equal(t, gateway.Usage{InputTokens: 7, OutputTokens: 8}, <-r.usage)
+}
+
+func TestUnfinishedRequestsStillPay(t *testing.T) {
+	say := simmodel.Say(strings.Repeat("word", 9) + "last")
+	want := gateway.Usage{InputTokens: 100, OutputTokens: 10}
+	t.Run("the stream is cut", func(t *testing.T) {
+		r := shutRig(t, scripted(say.Cut())).open()
+		r.ask(t, "POST /v1/messages", question(true))
+		assert.Equal(t, want, <-r.usage)
+	})
+	for name, end := range map[string]func(*rig, net.Conn){
+		"the client hangs up": func(_ *rig, conn net.Conn) { _ = conn.Close() },
+		"the gateway closes":  func(r *rig, _ net.Conn) { r.Close() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := shutRig(t, scripted(say.ThenHang())).open()
+			r.dial(t, "POST /v1/messages", "{", 99) // Close must not wait for the rest of this one.
+			conn := r.dial(t, "POST /v1/messages", question(true), len(question(true)))
+			for lines := bufio.NewScanner(conn); !strings.Contains(lines.Text(), "last"); {
+				require.True(t, lines.Scan(), "the text must arrive before its stream ends")
+			}
+			end(r, conn)
+			assert.Equal(t, want, <-r.usage)
+		})
+	}
+	t.Run("the client hangs up before any response", func(t *testing.T) {
+		model := scripted(simmodel.Hang())
+		r := shutRig(t, model).open()
+		conn := r.dial(t, "POST /v1/messages", question(false), len(question(false)))
+		_, err := model.Await(t.Context(), func(simmodel.Request) bool { return true })
+		require.NoError(t, err)
+		require.NoError(t, conn.Close())
+		assert.Equal(t, gateway.Usage{InputTokens: 22}, <-r.usage)
+	})
+}
+
+func TestFailuresAreReportedFreeAndWithoutTheSecret(t *testing.T) {
+	r := shutRig(t, scripted(simmodel.Fail(429, "rate_limit_error", "key "+secret+" is used up", http.Header{"Retry-After": {"3600"}}))).open()
+	status, body := r.ask(t, "POST /v1/messages", question(true))
+	assert.Equal(t, http.StatusTooManyRequests, status)
+	assert.Contains(t, body, "key [credential] is used up")
+	failure := <-r.failures
+	require.EqualError(t, failure.Err, "key [credential] is used up")
+	assert.WithinDuration(t, time.Now().Add(time.Hour), failure.RetryAt, time.Minute)
+	r.Close()
+	assert.Empty(t, r.usage)
+}
+
+func TestRedirectsAreNeitherFollowedNorPassedOn(t *testing.T) {
+	r := shutRig(t, http.RedirectHandler("/prefix/elsewhere", http.StatusTemporaryRedirect)).open()
+	status, _ := r.ask(t, "POST /v1/messages", question(true))
+	assert.Equal(t, http.StatusBadGateway, status)
+	assert.ErrorContains(t, (<-r.failures).Err, "redirects are not followed")
+}
+
+func TestTheUpstreamProxyIsUsed(t *testing.T) {
+	upstream := scripted(simmodel.Say("through the proxy"))
+	proxy := httptest.NewServer(upstream)
+	defer proxy.Close()
+	bypassed := httptest.NewServer(http.NotFoundHandler())
+	defer bypassed.Close()
+	model, err := gateway.NewModel(gateway.ModelOptions{
+		BaseURL:    bypassed.URL,
+		Credential: func() gateway.Credential { return gateway.Credential{Secret: secret} },
+		Proxy:      func(*url.URL) (*url.URL, error) { return url.Parse(proxy.URL) },
+	})
+	require.NoError(t, err)
+	defer model.Close()
+	r := &rig{Gateway: gateway.New(model), usage: make(chan gateway.Usage, 1), failures: make(chan gateway.Failure, 1)}
+	r.front = httptest.NewServer(r.open())
+	defer r.front.Close()
+	_, body := r.ask(t, "POST /v1/messages", question(false))
+	assert.Contains(t, body, "through the proxy")
+}
