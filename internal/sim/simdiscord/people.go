@@ -1,0 +1,229 @@
+package simdiscord
+
+import (
+	"slices"
+	"time"
+	"unicode/utf8"
+)
+
+// Person is a member of the guild. People may post anywhere; only the bot is held to its permissions.
+type Person struct {
+	ID, Name string
+
+	server    *Server
+	roles     []string
+	isBot     bool
+	isWebhook bool
+}
+
+func (s *Server) newPerson(name string) *Person {
+	p := &Person{ID: s.newID(), Name: name, server: s}
+	s.people[p.ID] = p
+	return p
+}
+
+// Owner owns the guilds and the application.
+func (s *Server) Owner() *Person { return s.owner }
+
+// AddMember adds a person who has the given role ids.
+func (s *Server) AddMember(name string, roles ...string) *Person {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	p := s.newPerson(name)
+	p.roles = slices.Clone(roles)
+	return p
+}
+
+// AddBot adds another bot.
+func (s *Server) AddBot(name string) *Person {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	p := s.newPerson(name)
+	p.isBot = true
+	return p
+}
+
+// AddWebhook adds an author that is no member.
+func (s *Server) AddWebhook(name string) *Person {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	return &Person{ID: s.newID(), Name: name, server: s, isBot: true, isWebhook: true}
+}
+
+// SetRoles replaces the person's roles. A bot without the members intent is not told.
+func (p *Person) SetRoles(roles ...string) {
+	p.server.mu.Lock()
+	defer p.server.unlockChanged()
+	p.roles = slices.Clone(roles)
+}
+
+// Leave takes the person out of the guild. Their messages stay.
+func (p *Person) Leave() {
+	p.server.mu.Lock()
+	defer p.server.unlockChanged()
+	delete(p.server.people, p.ID)
+}
+
+// Mention is the markup that mentions the person.
+func (p *Person) Mention() string { return "<@" + p.ID + ">" }
+
+// SayOption shapes a message.
+type SayOption func(*Server, *message)
+
+// WithFiles attaches files.
+func WithFiles(files ...File) SayOption {
+	return func(_ *Server, m *message) {
+		for _, f := range files {
+			m.Files = append(m.Files, File{Name: f.Name, ContentType: f.ContentType, Data: f.Data})
+		}
+	}
+}
+
+// ReplyTo makes the message a reply.
+func ReplyTo(original Message) SayOption {
+	return func(s *Server, m *message) {
+		if m.reference = s.mustFindMessage(original); m.reference != nil {
+			m.Type = typeReply
+		}
+	}
+}
+
+// Forward makes the message a forward. Real ones have no text of their own.
+func Forward(original Message) SayOption {
+	return func(s *Server, m *message) {
+		if found := s.mustFindMessage(original); found != nil {
+			m.forwarded, m.Flags = new(*found), m.Flags|flagForward
+		}
+	}
+}
+
+// Voice makes the message a voice message.
+func Voice(audio []byte, length time.Duration) SayOption {
+	return func(_ *Server, m *message) {
+		m.Flags |= flagVoice
+		m.Files = []File{{Name: "voice-message.ogg", ContentType: "audio/ogg", Data: audio, seconds: length.Seconds()}}
+	}
+}
+
+// Sticker adds a sticker.
+func Sticker(name string) SayOption {
+	return func(s *Server, m *message) {
+		m.extra += `,"sticker_items":[{"id":"` + s.newID() + `","format_type":1,"name":` + string(marshal(name)) + `}]`
+	}
+}
+
+// Poll adds a poll with the answers Yes and No.
+func Poll(question string) SayOption {
+	return func(s *Server, m *message) {
+		m.extra += `,"poll":{"question":{"text":` + string(marshal(question)) + `},"allow_multiselect":false,"layout_type":1,
+			"answers":[{"answer_id":1,"poll_media":{"text":"Yes"}},{"answer_id":2,"poll_media":{"text":"No"}}],
+			"expiry":` + string(marshal(s.now().Add(24*time.Hour))) + `,"results":{"answer_counts":[],"is_finalized":false}}`
+	}
+}
+
+// System gives the message a system type, such as 6 for a pin or 7 for a join.
+func System(messageType int) SayOption {
+	return func(_ *Server, m *message) { m.Type = messageType }
+}
+
+// ComponentsV2 moves the text into a container, as newer bots send it.
+func ComponentsV2() SayOption {
+	return func(_ *Server, m *message) {
+		text := Component{Type: componentText, ID: 2, Content: m.Content}
+		m.rows = []Component{{Type: componentContainer, ID: 1, Components: []Component{text}}}
+		m.Content, m.Flags = "", m.Flags|flagComponentsV2
+	}
+}
+
+// Say posts a message. Mentions are read from the text. Beyond 4000 characters the text becomes message.txt.
+func (p *Person) Say(channelName, text string, options ...SayOption) (said Message) {
+	s := p.server
+	s.inChannel(channelName, func(ch *channel) {
+		m := &message{author: p, Message: Message{Content: text}}
+		if p.isWebhook {
+			m.webhookID = p.ID
+		}
+		if utf8.RuneCountInString(text) > 4000 {
+			m.Content = ""
+			m.Files = []File{{Name: "message.txt", ContentType: "text/plain; charset=utf-8", Data: []byte(text)}}
+		}
+		for _, option := range options {
+			option(s, m)
+		}
+		m.ping(pingAll)
+		s.post(ch, m)
+		said = m.snapshot()
+	})
+	return said
+}
+
+// DM sends the bot a direct message, which only a session with that intent hears.
+func (p *Person) DM(text string) {
+	s := p.server
+	s.mu.Lock()
+	defer s.unlockChanged()
+	m := &message{author: p, Message: Message{ID: s.newID(), ChannelID: s.newID(), Content: text, Created: s.now()}}
+	s.broadcast(intentDirectMessages, "MESSAGE_CREATE", s.messageJSON(m, true))
+}
+
+// Edit changes the text of the person's own message.
+func (p *Person) Edit(own Message, text string) {
+	s := p.server
+	s.onMessage(own, func(m *message) {
+		if m.author != p {
+			s.violate("%s cannot edit a message of %s", p.Name, m.Author)
+			return
+		}
+		m.Content = text
+		m.ping(pingAll)
+		s.recordEdit(m)
+	})
+}
+
+// Delete deletes anyone's message.
+func (p *Person) Delete(m Message) { p.server.onMessage(m, p.server.removeMessage) }
+
+// Type shows the person as typing.
+func (p *Person) Type(channelName string) {
+	p.server.inChannel(channelName, func(ch *channel) { p.server.announceTyping(ch, p) })
+}
+
+// StartThread opens a public thread that stands alone.
+func (p *Person) StartThread(channelName, name string) (thread Channel) {
+	p.server.inChannel(channelName, func(ch *channel) {
+		thread = p.server.addThread(ch, nil, p, Channel{Name: name, Type: PublicThread}, 4320).snapshot()
+	})
+	return thread
+}
+
+// StartThreadFrom opens a thread on a message.
+func (p *Person) StartThreadFrom(starter Message, name string) (thread Channel) {
+	p.server.onMessage(starter, func(m *message) {
+		thread = p.server.addThread(m.channel, m, p, Channel{Name: name}, 4320).snapshot()
+	})
+	return thread
+}
+
+// Unfurl adds a link preview, which updates a message that nobody edited.
+func (s *Server) Unfurl(target Message, url string) {
+	s.onMessage(target, func(m *message) {
+		m.Embeds = append(m.Embeds, Embed{Type: "link", URL: url})
+		s.announceMessage("MESSAGE_UPDATE", m)
+	})
+}
+
+func (s *Server) onMessage(target Message, change func(*message)) {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	if m := s.mustFindMessage(target); m != nil {
+		change(m)
+	}
+}
+
+func (s *Server) mustFindMessage(target Message) *message {
+	m := s.messageByID(target.ID)
+	if m == nil {
+		s.violate("there is no message %q", target.ID)
+	}
+	return m
+}
