@@ -2,13 +2,12 @@ package discord
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/internal/markdown"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -17,10 +16,9 @@ const (
 	roleLimit = 900
 	// clockSlack covers the error in api.Client.DiscordTime.
 	clockSlack = 5 * time.Second
-
-	errNoGuild     = orchestrator.Problem("The bot has not joined a server yet. Try again once it has; the log has its invite link.")
-	errUnreachable = orchestrator.Problem("Discord did not make the channel. Try again in a minute.")
 )
+
+var errNoGuild = errors.New("the bot has not joined a server yet")
 
 var emoji = map[store.Mark]string{store.MarkSeen: "👀", store.MarkDone: "✅", store.MarkFailed: "❌"}
 
@@ -55,33 +53,22 @@ func (b *Bot) CreateChannel(ctx context.Context, agent store.Agent) (string, err
 	if role := strings.Join(strings.Fields(agent.Role), " "); role != "" {
 		wanted.Topic = shorten(role, roleLimit) + " · " + wanted.Topic
 	}
-	var channel api.Channel
-	err := insist(ctx, func() error {
-		channels, err := b.client.Channels(ctx, guild)
-		if err != nil {
-			return err
-		}
-		for _, channel = range channels {
-			if channel.Topic == wanted.Topic && api.CompareIDs(channel.ID, b.idBefore(agent.CreatedAt)) > 0 {
-				return nil
-			}
-		}
-		channel, err = b.client.CreateChannel(ctx, guild, wanted)
-		return err
-	})
-	if err == nil {
-		return channel.ID, nil
+	channels, err := b.client.Channels(ctx, guild)
+	if err != nil {
+		return "", explain(err, toManageChannels)
 	}
-	if err = explain(err, toManageChannels); orchestrator.IsProblem(err) {
-		return "", err
+	for _, channel := range channels {
+		if channel.Topic == wanted.Topic && api.CompareIDs(channel.ID, b.idBefore(agent.CreatedAt)) > 0 {
+			return channel.ID, nil
+		}
 	}
-	return "", fmt.Errorf("%w: %w", errUnreachable, err)
+	channel, err := b.client.CreateChannel(ctx, guild, wanted)
+	return channel.ID, explain(err, toManageChannels)
 }
 
 // DeleteChannel implements orchestrator.Chat.
 func (b *Bot) DeleteChannel(ctx context.Context, id string) error {
-	err := insist(ctx, func() error { return b.client.DeleteChannel(ctx, id) })
-	return explain(unless(err, api.CodeUnknownChannel), toManageChannels)
+	return explain(unless(b.client.DeleteChannel(ctx, id), api.CodeUnknownChannel), toManageChannels)
 }
 
 // idBefore returns an id that is older than anything Discord made after our clock read t.
