@@ -197,7 +197,7 @@ func TestSpeechIsBoundedButTheAnswerIsWhole(t *testing.T) {
 	var s speech
 	s.settle([]block{{Text: "a"}, {Text: long}, {Text: long}})
 	assert.LessOrEqual(t, s.text.Len(), maxSpeechBytes)
-	assert.True(t, s.answer(long) == long) //nolint:testifylint // A failure must not print megabytes.
+	assert.True(t, s.answer(long) == long) // A failure must not print megabytes.
 }
 
 func TestFrameCannotBeClosedOrForged(t *testing.T) {

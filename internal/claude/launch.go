@@ -18,7 +18,7 @@ const settings = `{"disableAllHooks":true,"apiKeyHelper":"","cleanupPeriodDays":
 const placeholder = "disclaw-placeholder"
 
 // credentialVariables name the placeholder. The CLI words its requests by the kind it is given.
-var credentialVariables = map[gateway.CredentialKind]string{ //nolint:gosec // Names, not credentials.
+var credentialVariables = map[gateway.CredentialKind]string{
 	gateway.APIKey:     "ANTHROPIC_API_KEY",
 	gateway.OAuthToken: "CLAUDE_CODE_OAUTH_TOKEN",
 	gateway.AuthToken:  "ANTHROPIC_AUTH_TOKEN",
@@ -50,7 +50,7 @@ func environment(agent, gatewayURL string, kind gateway.CredentialKind, location
 		"TZ=" + zoneName(location, time.Now()),
 		"PATH=/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin",
 		"HOME=/workspace/.disclaw/home",
-		"CLAUDE_CONFIG_DIR=/workspace/.disclaw/claude",
+		"CLAUDE_CONFIG_DIR=/workspace/.disclaw/home/.claude", // The CLI makes it, and so makes HOME.
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		"ANTHROPIC_BASE_URL=" + gatewayURL,

@@ -30,7 +30,7 @@ type Run struct {
 type Gateway struct {
 	model    *Model
 	slots    chan struct{}
-	life     context.Context //nolint:containedctx // Ends the requests in flight on Close.
+	life     context.Context // ends the requests in flight on Close
 	end      context.CancelFunc
 	requests sync.WaitGroup
 

@@ -15,7 +15,7 @@ import (
 
 const (
 	messagesPath    = "/v1/messages"
-	countTokensPath = "/v1/messages/count_tokens" //nolint:gosec // A path, not a credential.
+	countTokensPath = "/v1/messages/count_tokens"
 	apiVersion      = "2023-06-01"
 	maxRequestBytes = 32 << 20
 )
