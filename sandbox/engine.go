@@ -124,7 +124,8 @@ func hasSecurityOption(info system.Info, name string) bool {
 // explain wraps the error of a call to Docker, and notes if the engine has gone away.
 func (s *Sandbox) explain(e *engine, doing string, err error) error {
 	var network *net.OpError
-	if !client.IsErrConnectionFailed(err) && !errors.As(err, &network) {
+	away := client.IsErrConnectionFailed(err) || errors.As(err, &network)
+	if !away || errors.Is(err, context.Canceled) {
 		return fmt.Errorf("%s: %w", doing, err)
 	}
 	s.engine.CompareAndSwap(e, nil)

@@ -51,12 +51,7 @@ func (s *Sandbox) provide(ctx context.Context, wanted images.Build, report func(
 	if err != nil {
 		return err
 	}
-	for {
-		select {
-		case <-b.done:
-			return b.err
-		default:
-		}
+	for !b.ended() {
 		if report != nil && at.line != "" {
 			report(at.line)
 		}
@@ -68,6 +63,7 @@ func (s *Sandbox) provide(ctx context.Context, wanted images.Build, report func(
 			return ctx.Err()
 		}
 	}
+	return b.err
 }
 
 // join finds the build of an image, or begins it.
@@ -91,10 +87,21 @@ func (s *Sandbox) join(wanted images.Build) (*build, *progress, error) {
 	return b, b.progress, nil
 }
 
-func (s *Sandbox) known(tag string) *build {
+// known returns the build of a tag, if there is one, and whether it has ended.
+func (s *Sandbox) known(tag string) (b *build, ended bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.builds[tag]
+	b = s.builds[tag]
+	return b, b != nil && b.ended()
+}
+
+func (b *build) ended() bool {
+	select {
+	case <-b.done:
+		return true
+	default:
+		return false
+	}
 }
 
 func (s *Sandbox) forget(b *build) {

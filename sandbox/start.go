@@ -18,13 +18,14 @@ import (
 // Start returns once the guest has found the workspace to be the right one and started the command.
 // The context bounds the start only. The caller must close the container.
 func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Container, error) {
-	b := s.known(spec.Image)
+	b, wasPresent := s.known(spec.Image)
 	c, err := s.start(ctx, spec)
 	if b == nil || !cerrdefs.IsNotFound(err) {
 		return c, err
 	}
-	// The image was there when we last looked, and someone has removed it.
-	s.forget(b)
+	if wasPresent { // so someone has removed the image; otherwise it is being built again already
+		s.forget(b)
+	}
 	if err := s.provide(ctx, b.Build, nil); err != nil {
 		return nil, err
 	}

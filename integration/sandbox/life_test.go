@@ -1,0 +1,166 @@
+//go:build integration
+
+package sandbox_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/sandbox"
+)
+
+func TestStdioAndExit(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "minimal")
+	c := r.start(r.spec("sleep 600 & cat; seq 100000 >&2; exit 3"))
+	sent := make([]byte, 3<<20)
+	_, _ = rand.Read(sent)
+	go func() {
+		_, _ = c.Stdin().Write(sent)
+		_ = c.Stdin().Close()
+	}()
+	received, err := io.ReadAll(c.Stdout())
+	require.NoError(t, err)
+	assert.True(t, bytes.Equal(sent, received))
+
+	exit := c.Wait()
+	require.NoError(t, exit.Err)
+	assert.Equal(t, 3, exit.Code)
+	assert.True(t, strings.HasSuffix(exit.Stderr, "99999\n100000"))
+	assert.LessOrEqual(t, len(exit.Stderr), 4096)
+}
+
+func TestGatewayAndClose(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "minimal")
+	var returned atomic.Bool
+	spec := r.spec(`gateway=/dev/tcp/` + strings.Replace(strings.TrimPrefix(sandbox.GatewayURL, "http://"), ":", "/", 1) + `
+		for i in $(seq 300); do exec 3<>$gateway; printf 'GET /plain HTTP/1.0\r\n\r\n' >&3; mapfile -u 3 reply; done
+		echo -n "${reply[-1]}"
+		exec 3<>$gateway; printf 'CONNECT tunnel.test:443 HTTP/1.1\r\nHost: tunnel.test\r\n\r\n echoed' >&3; cat <&3`)
+	spec.Gateway = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.Method != http.MethodConnect {
+			_, _ = io.WriteString(w, req.URL.Path)
+			return
+		}
+		conn, buffered, err := http.NewResponseController(w).Hijack()
+		if assert.NoError(t, err) {
+			_, _ = io.Copy(conn, buffered.Reader)
+			<-req.Context().Done()
+			returned.Store(true)
+		}
+	})
+	c := r.start(spec)
+	got := make([]byte, len("/plain echoed"))
+	_, err := io.ReadFull(c.Stdout(), got)
+	require.NoError(t, err)
+	assert.Equal(t, "/plain echoed", string(got))
+
+	require.NoError(t, c.Close())
+	assert.True(t, returned.Load())
+	for _, left := range r.containers() {
+		assert.NotEqual(t, "running", left.State)
+	}
+	require.NoError(t, c.Close())
+	assert.Equal(t, sandbox.Exit{Code: 137}, c.Wait())
+	require.NoError(t, r.Close())
+	assert.Empty(t, r.containers())
+}
+
+func TestRefusedStartsLeaveNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "minimal")
+	spec := r.spec("")
+	spec.Command = []string{"no-such-program"}
+	_, err := r.Start(t.Context(), spec)
+	require.ErrorIs(t, err, sandbox.ErrNoCommand)
+
+	require.NoError(t, os.Symlink("alpha", filepath.Join(r.root, "link")))
+	for _, spec.Agent = range []string{"missing", "link", "..", ".", "", "alpha/."} {
+		_, err = r.Start(t.Context(), spec)
+		require.ErrorIs(t, err, sandbox.ErrNoWorkspace, spec.Agent)
+	}
+	require.NoError(t, r.Close())
+	assert.Empty(t, r.containers())
+	assert.Empty(t, r.files("alpha"))
+}
+
+func TestSweepTakesOnlyOurLeftovers(t *testing.T) {
+	t.Parallel()
+	ours, theirs := newRig(t, "minimal"), newRig(t, "minimal")
+	for _, r := range []*rig{ours, theirs} {
+		labels := map[string]string{"disclaw.install": r.install, "disclaw.agent": "leftover"}
+		_, err := r.docker.ContainerCreate(t.Context(), &container.Config{Image: r.image, Labels: labels}, nil, nil, nil, "")
+		require.NoError(t, err)
+	}
+	live := ours.start(ours.spec("cat; echo alive"))
+
+	require.NoError(t, ours.Sweep(t.Context()))
+	assert.Len(t, ours.containers(), 1)
+	assert.Len(t, theirs.containers(), 1)
+	output, _ := ours.finish(live)
+	assert.Equal(t, "alive", output)
+	require.NoError(t, theirs.Sweep(t.Context()))
+	assert.Empty(t, theirs.containers())
+}
+
+func TestContainerEndsWhenTheEngineIsCutOff(t *testing.T) {
+	socket := filepath.Join(t.TempDir(), "s")
+	cut := relay(t, socket)
+	t.Setenv("DOCKER_HOST", "unix://"+socket)
+	r := newRig(t, "minimal")
+	c := r.start(r.spec("trap '' TERM HUP; sleep 600"))
+
+	cut()
+	require.ErrorIs(t, c.Wait().Err, sandbox.ErrNoEngine)
+	require.Eventually(t, func() bool { return r.containers()[0].State == "exited" }, patience, 50*time.Millisecond)
+	require.ErrorIs(t, r.Check(t.Context()), sandbox.ErrNoEngine)
+
+	relay(t, socket)
+	require.NoError(t, r.Sweep(t.Context()))
+	assert.Empty(t, r.containers())
+}
+
+// relay stands between a sandbox and the engine until it is cut.
+func relay(t *testing.T, socket string) (cut func()) {
+	listener, err := net.Listen("unix", socket)
+	require.NoError(t, err)
+	network, address, _ := strings.Cut(engineHost, "://")
+	var work sync.WaitGroup
+	work.Go(func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			defer near.Close()
+			far, err := net.Dial(network, address)
+			if !assert.NoError(t, err) {
+				return
+			}
+			defer far.Close()
+			work.Go(func() { _, _ = io.Copy(near, far) })
+			work.Go(func() { _, _ = io.Copy(far, near) })
+		}
+	})
+	cut = func() {
+		_ = listener.Close()
+		work.Wait()
+	}
+	t.Cleanup(cut)
+	return cut
+}
