@@ -43,8 +43,7 @@ type socket struct {
 }
 
 func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
-	// Attachment links and gateway URLs follow the Host, so there is no origin to insist on.
-	upgrader := websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}
+	var upgrader websocket.Upgrader
 	conn, err := upgrader.Upgrade(w, r, nil)
 	if err != nil {
 		return
