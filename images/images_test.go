@@ -1,0 +1,63 @@
+package images
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTagFollowsTheContent(t *testing.T) {
+	tag := func(base string, edit func(name string, text []byte) []byte) string {
+		files := fstest.MapFS{}
+		require.NoError(t, fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			text, err := readText(sources, name)
+			files[name] = &fstest.MapFile{Data: edit(name, text)}
+			return err
+		}))
+		build, err := Recipe{Base: base}.buildFrom(files)
+		require.NoError(t, err)
+		return build.Tag
+	}
+	change := func(file string) func(string, []byte) []byte {
+		return func(name string, text []byte) []byte {
+			if name == file {
+				return append(text, '\n')
+			}
+			return text
+		}
+	}
+	plain := tag("minimal", change(""))
+	assert.Equal(t, plain, tag("minimal", func(_ string, text []byte) []byte {
+		return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}))
+	assert.NotEqual(t, plain, tag("dev", change("")))
+	for _, file := range []string{"Dockerfile", "guest.mod", "guest/main.go", "wire/wire.go"} {
+		assert.NotEqual(t, plain, tag("minimal", change(file)), file)
+	}
+	_, err := Recipe{Base: "huge"}.Build()
+	assert.ErrorContains(t, err, "use minimal or dev")
+}
+
+func TestStepsEndWithTheTarget(t *testing.T) {
+	const dockerfile = "# About.\n\n# step: one\nFROM a AS x\nRUN b \\\n && c\n# step: two\nFROM x AS y\n# step: three\nFROM x AS z\n"
+	assert.Equal(t, []string{"Step 1 of 2: one", "Step 1 of 2: one", "Step 2 of 2: two"}, steps(dockerfile, "y"))
+}
+
+func TestGuestUsesOurModuleVersions(t *testing.T) {
+	ours, err := os.ReadFile("../go.sum")
+	require.NoError(t, err)
+	guests, err := readText(sources, "guest.sum")
+	require.NoError(t, err)
+	for line := range strings.Lines(string(guests)) {
+		assert.True(t, bytes.Contains(ours, []byte(strings.TrimSpace(line))), "go.sum lacks %s", line)
+	}
+}

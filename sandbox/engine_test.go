@@ -1,0 +1,166 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/system"
+	"github.com/docker/docker/client"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/images"
+)
+
+var minimal = images.Recipe{Base: "minimal"}
+
+// fakeEngine knows enough to be checked and to build. It creates no container.
+type fakeEngine struct {
+	version  types.Version
+	info     system.Info
+	outcome  chan string // a build waits for its error here; "" is success
+	hasImage atomic.Bool
+	calls    atomic.Int32
+	builds   atomic.Int32
+}
+
+func newFakeEngine(t *testing.T) (*fakeEngine, *Sandbox) {
+	f := &fakeEngine{
+		version: types.Version{APIVersion: "1.41"},
+		info: system.Info{
+			OSType: "linux", NCPU: 1, MemoryLimit: true, PidsLimit: true, CPUCfsQuota: true,
+			SecurityOptions: []string{"name=seccomp,profile=builtin"},
+		},
+		outcome: make(chan string, 2),
+	}
+	server := httptest.NewServer(f)
+	t.Cleanup(server.Close)
+	t.Setenv("DOCKER_HOST", "tcp://"+server.Listener.Addr().String())
+	t.Setenv("DOCKER_CERT_PATH", "")
+	s, err := New(Options{Install: "test", Root: t.TempDir()})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
+	return f, s
+}
+
+func (f *fakeEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	f.calls.Add(1)
+	w.Header().Set("Api-Version", "1.41")
+	is := func(pattern string) bool {
+		matched, _ := filepath.Match("/v1.41/"+pattern, r.URL.Path)
+		return matched
+	}
+	switch {
+	case r.URL.Path == "/_ping":
+	case is("version"):
+		_ = json.NewEncoder(w).Encode(f.version)
+	case is("info"):
+		_ = json.NewEncoder(w).Encode(f.info)
+	case is("images/*/json") && f.hasImage.Load():
+		_, _ = io.WriteString(w, "{}")
+	case is("containers/create") && f.hasImage.Load():
+		http.Error(w, "invalid mount config", http.StatusBadRequest)
+	case is("build"):
+		f.builds.Add(1)
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = io.WriteString(w, `{"stream": "Step 1/16 : FROM node"} {"stream": "last words"}`)
+		_ = http.NewResponseController(w).Flush()
+		if failure := <-f.outcome; failure != "" {
+			_, _ = fmt.Fprintf(w, `{"errorDetail": {"message": %q}}`, failure)
+			return
+		}
+		f.hasImage.Store(true)
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+func TestEnginesThatWouldDropALockAreRefused(t *testing.T) {
+	for want, spoil := range map[string]func(*fakeEngine){
+		"Podman":     func(f *fakeEngine) { f.version.Components = []types.ComponentVersion{{Name: "Podman Engine"}} },
+		"19.03":      func(f *fakeEngine) { f.version = types.Version{Version: "19.03", APIVersion: "1.40"} },
+		"no seccomp": func(f *fakeEngine) { f.info.SecurityOptions = []string{"name=apparmor"} },
+		"memory":     func(f *fakeEngine) { f.info.MemoryLimit = false },
+	} {
+		f, s := newFakeEngine(t)
+		spoil(f)
+		err := s.Check(t.Context())
+		require.ErrorIs(t, err, ErrUnsafeEngine)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestOneBuildServesAllCallers(t *testing.T) {
+	f, s := newFakeEngine(t)
+	impatient, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	_, err := s.Image(impatient, minimal, func(string) { giveUp() })
+	require.ErrorIs(t, err, context.Canceled)
+
+	tag, err := s.Image(t.Context(), minimal, func(step string) {
+		assert.Regexp(t, `^Step 1 of \d+: downloading the claude CLI$`, step)
+		f.outcome <- ""
+	})
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, f.builds.Load())
+
+	calls := f.calls.Load()
+	again, err := s.Image(t.Context(), minimal, nil)
+	require.NoError(t, err)
+	assert.Equal(t, tag, again)
+	assert.Equal(t, calls, f.calls.Load(), "a known image costs no call")
+}
+
+func TestFailedOrRemovedImageIsBuiltAgain(t *testing.T) {
+	f, s := newFakeEngine(t)
+	f.outcome <- "no space left"
+	_, err := s.Image(t.Context(), minimal, nil)
+	require.ErrorIs(t, err, ErrImageBuild)
+	assert.Regexp(t, `(?s)downloading the claude CLI: no space left.*last words`, err.Error())
+
+	f.outcome <- ""
+	spec := goodSpec()
+	spec.Image, err = s.Image(t.Context(), minimal, nil)
+	require.NoError(t, err)
+
+	f.hasImage.Store(false)
+	f.outcome <- ""
+	require.NoError(t, os.Mkdir(filepath.Join(s.opts.Root, spec.Agent), 0o750))
+	_, err = s.Start(t.Context(), spec)
+	require.ErrorIs(t, err, ErrMapping, "the start got past the image, to the fake's refusal")
+	assert.EqualValues(t, 3, f.builds.Load())
+}
+
+func TestFindEndpoint(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"currentContext": "current"}`), 0o600))
+	for _, name := range []string{"current", "other"} {
+		meta := filepath.Join(dir, "contexts", "meta", fmt.Sprintf("%x", sha256.Sum256([]byte(name))))
+		require.NoError(t, os.MkdirAll(meta, 0o750))
+		require.NoError(t, os.WriteFile(filepath.Join(meta, "meta.json"), []byte(`{"Endpoints": {"docker": {"Host": "unix:///`+name+`"}}}`), 0o600))
+	}
+	for _, c := range []struct{ host, context, config, want string }{
+		{"unix:///set", "other", dir, "unix:///set"},
+		{"", "other", dir, "unix:///other"},
+		{"", "", dir, "unix:///current"},
+		{"", "default", dir, client.DefaultDockerHost},
+		{"", "", t.TempDir(), client.DefaultDockerHost},
+		{"", "unknown", dir, ""},
+		{"ssh://engine.test", "", dir, ""},
+	} {
+		env := map[string]string{"DOCKER_HOST": c.host, "DOCKER_CONTEXT": c.context, "DOCKER_CONFIG": c.config}
+		found, err := findEndpoint(func(name string) string { return env[name] })
+		assert.Equal(t, c.want, found.host)
+		assert.Equal(t, c.want == "", err != nil, "%+v: %v", c, err)
+	}
+}

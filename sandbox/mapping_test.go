@@ -1,0 +1,56 @@
+package sandbox
+
+import (
+	"testing"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestLocateInside(t *testing.T) {
+	type mounts = []container.MountPoint
+	bind := func(source, at string) container.MountPoint {
+		return container.MountPoint{Type: "bind", Source: source, Destination: at}
+	}
+	volume := container.MountPoint{Type: "volume", Name: "v", Source: "/var/lib/docker/volumes/v/_data", Destination: "/data"}
+
+	for _, c := range []struct {
+		name            string
+		mounts          mounts
+		api, ownSubpath string
+		source, subpath string // no source: refused
+	}{
+		{name: "the root is the mount", mounts: mounts{bind("/srv/w", "/data/ws")}, source: "/srv/w/alpha"},
+		{name: "deepest wins", mounts: mounts{volume, bind("/srv/w", "/data/ws"), bind("/", "/")}, source: "/srv/w/alpha"},
+		{name: "whole elements only", mounts: mounts{bind("/no", "/data/w"), bind("/srv", "/data")}, source: "/srv/ws/alpha"},
+		{name: "Windows drive", mounts: mounts{bind(`C:\Users\A B\`, "/data")}, source: `C:\Users\A B\ws\alpha`},
+		{name: "Windows share", mounts: mounts{bind(`\\wsl$\Debian\w`, "/data/ws")}, source: `\\wsl$\Debian\w\alpha`},
+		{name: "Windows with slashes", mounts: mounts{bind("C:/w", "/data")}, source: "C:/w/ws/alpha"},
+		{name: "Desktop", mounts: mounts{bind("/run/desktop/mnt/host/c/w", "/data")}, source: "/run/desktop/mnt/host/c/w/ws/alpha"},
+		{name: "volume, old engine", mounts: mounts{volume}, api: "1.44", source: volume.Source + "/ws/alpha"},
+		{name: "volume", mounts: mounts{volume}, api: "1.45", source: "v", subpath: "ws/alpha"},
+		{name: "our own subpath", mounts: mounts{volume}, api: "1.51", ownSubpath: "bot", source: "v", subpath: "bot/ws/alpha"},
+		{name: "tmpfs", mounts: mounts{volume, {Type: "tmpfs", Destination: "/data/ws"}}},
+		{name: "not mounted", mounts: mounts{bind("/srv", "/config")}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			asked := []mount.Mount{{Target: "/data", VolumeOptions: &mount.VolumeOptions{Subpath: c.ownSubpath}}}
+			root, err := locateInside(container.InspectResponse{
+				ContainerJSONBase: &container.ContainerJSONBase{HostConfig: &container.HostConfig{Mounts: asked}},
+				Mounts:            c.mounts,
+			}, "/data/ws", c.api)
+			if c.source == "" {
+				require.ErrorIs(t, err, ErrMapping)
+				return
+			}
+			require.NoError(t, err)
+			want := mount.Mount{Type: "bind", Source: c.source, Target: "/workspace"}
+			if c.subpath != "" {
+				want.Type, want.VolumeOptions = "volume", &mount.VolumeOptions{NoCopy: true, Subpath: c.subpath}
+			}
+			assert.Equal(t, want, root.mount("alpha"))
+		})
+	}
+}

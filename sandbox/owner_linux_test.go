@@ -1,0 +1,56 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
+	root, outside := t.TempDir(), t.TempDir()
+	require.NoError(t, os.MkdirAll(filepath.Join(root, "alpha", "deep"), 0o750))
+	require.NoError(t, os.Symlink(outside, filepath.Join(root, "alpha", "link")))
+	uid := func(path ...string) int {
+		info, err := os.Lstat(filepath.Join(path...))
+		require.NoError(t, err)
+		found, _ := ownerOf(info)
+		return found.uid
+	}
+
+	user, err := settleOwner(root, true)
+	require.NoError(t, err)
+	assert.Equal(t, owner{}, user)
+	assert.Equal(t, os.Getuid(), uid(root))
+
+	want := os.Getuid()
+	if want == 0 {
+		want = 1000
+	}
+	user, err = settleOwner(root, false)
+	require.NoError(t, err)
+	assert.Equal(t, []int{want, want, want}, []int{user.uid, uid(root), uid(root, "alpha", "deep")})
+	assert.Equal(t, os.Getuid(), uid(outside))
+}
+
+func TestMarkerGetsPastWhatWasLeftBehind(t *testing.T) {
+	workspace, outside := t.TempDir(), t.TempDir()
+	stale, kept := filepath.Join(workspace, newMarker()), filepath.Join(outside, "kept")
+	require.NoError(t, os.WriteFile(kept, nil, 0o600))
+	require.NoError(t, os.Mkdir(stale, 0o750))
+	require.NoError(t, os.Symlink(outside, filepath.Join(stale, "link")))
+	require.NoError(t, os.Chtimes(stale, time.Time{}, time.Now().Add(-time.Hour)))
+	require.NoError(t, os.Chmod(workspace, 0))
+
+	first, err := plantMarker(workspace, owner{})
+	require.NoError(t, err)
+	second, err := plantMarker(workspace, owner{})
+	require.NoError(t, err)
+	found, err := filepath.Glob(filepath.Join(workspace, "*"))
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []string{first, second}, found)
+	assert.FileExists(t, kept)
+}

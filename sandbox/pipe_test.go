@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"io"
+	"log/slog"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/docker/docker/pkg/stdcopy"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/images/wire"
+)
+
+// connected gives a serving pipe, and the stdin and stdout of its guest.
+func connected(t *testing.T) (p *pipe, stdin io.Reader, stdout io.Writer) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	near, err := net.Dial("tcp", listener.Addr().String())
+	require.NoError(t, err)
+	far, err := listener.Accept()
+	require.NoError(t, err)
+	p, err = openPipe(near, near)
+	require.NoError(t, err)
+	p.serve(nil, slog.New(slog.DiscardHandler))
+	t.Cleanup(func() {
+		p.hangUp()
+		p.finish()
+		_ = far.Close()
+	})
+	return p, far, stdcopy.NewStdWriter(far, stdcopy.Stdout)
+}
+
+func TestBadFramesBreakThePipe(t *testing.T) {
+	for name, frames := range map[string]string{
+		"text":                   strings.Repeat("garbage ", 10),
+		"a ping":                 "\x00\x02\x00\x01\x00\x00\x00\x00\x00\x00\x00\x00",
+		"a huge frame":           "\x00\x00\x00\x00\x00\x00\x00\x01\xff\xff\xff\xff",
+		"a huge control message": "\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x04\xff\xff\xff\xff",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, _, stdout := connected(t)
+			_, err := io.WriteString(stdout, frames)
+			require.NoError(t, err)
+			require.ErrorContains(t, p.launch(wire.Launch{}), "the pipe to the container broke")
+		})
+	}
+}
+
+func TestTooManyStreamsBreakThePipe(t *testing.T) {
+	p, stdin, stdout := connected(t)
+	guest, err := wire.Guest(stdin, stdout, func() {})
+	require.NoError(t, err)
+	for i := 0; i <= maxStreams && err == nil; i++ {
+		_, err = guest.Open()
+	}
+	require.ErrorIs(t, p.launch(wire.Launch{}), errTooManyStreams)
+}
+
+func TestOutputOutlivesThePipe(t *testing.T) {
+	p, stdin, stdout := connected(t)
+	guest, err := wire.Guest(stdin, stdout, func() {})
+	require.NoError(t, err)
+	control, err := guest.Accept()
+	require.NoError(t, err)
+	stdio, err := guest.Accept()
+	require.NoError(t, err)
+	_, err = stdio.Write(make([]byte, 200_000))
+	require.NoError(t, err)
+	require.NoError(t, wire.Send(control, wire.Launched{}))
+	require.NoError(t, p.launch(wire.Launch{}))
+
+	p.hangUp()
+	output, err := io.ReadAll(p.stdio)
+	require.NoError(t, err)
+	require.Len(t, output, 200_000)
+}
