@@ -73,30 +73,21 @@ func (s *service) admitArrivals(ctx context.Context) {
 	for {
 		select {
 		case m := <-s.arrivals:
-			s.admitPatiently(ctx, m)
+			if err := s.admit(ctx, m); err != nil && !errors.Is(err, orchestrator.ErrNoAccess) {
+				s.log.Error("a message was not taken", "message", m.ID, "channel", m.ChannelID, "error", err)
+			}
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// admitPatiently may repeat admit, because the orchestrator takes each message only once.
-func (s *service) admitPatiently(ctx context.Context, m api.Message) {
-	backoff := api.Backoff{Max: maxAdmitPause}
-	for attempt := 1; ; attempt++ {
-		err := guarded(func() error { return s.admit(ctx, m) })
-		if err == nil || orchestrator.IsProblem(err) { // a refusal has been logged and shown
-			return
-		}
-		if attempt == admitAttempts || errors.Is(err, errPanicked) || backoff.Wait(ctx) != nil {
-			s.log.Error("a message was not taken", "message", m.ID, "channel", m.ChannelID, "error", err)
-			return
-		}
-	}
-}
-
 func (s *service) admit(ctx context.Context, m api.Message) error {
-	agent, err := s.orch.AgentAt(ctx, m.ChannelID)
+	var agent store.Agent
+	err := patiently(ctx, func() (err error) {
+		agent, err = s.orch.AgentAt(ctx, m.ChannelID)
+		return err
+	})
 	switch {
 	case errors.Is(err, store.ErrNotFound) && m.ChannelID == *s.management.Load():
 		return s.pointToCommands(ctx, m)
@@ -105,7 +96,7 @@ func (s *service) admit(ctx context.Context, m api.Message) error {
 	case err != nil:
 		return err
 	}
-	return s.orch.Submit(ctx, orchestrator.Message{
+	message := orchestrator.Message{
 		SourceID:  m.ID,
 		Agent:     agent.Name,
 		Place:     m.ChannelID,
@@ -113,5 +104,23 @@ func (s *service) admit(ctx context.Context, m api.Message) error {
 		From:      s.person(m.Author, m.Member),
 		Text:      m.Content,
 		SentAt:    m.Timestamp,
-	})
+	}
+	err = patiently(ctx, func() error { return s.orch.Submit(ctx, message) })
+	if err == nil || errors.Is(err, orchestrator.ErrNoAccess) {
+		return err
+	}
+	// The message is not stored, so the outbox will never mark it.
+	return errors.Join(err, s.Mark(ctx, m.ChannelID, m.ID, store.Unmarked, store.MarkFailed))
+}
+
+// patiently repeats a call to the orchestrator through a passing fault of its database.
+func patiently(ctx context.Context, work func() error) error {
+	backoff := api.Backoff{Max: maxAdmitPause}
+	for attempt := 1; ; attempt++ {
+		err := guarded(work)
+		settled := err == nil || orchestrator.IsProblem(err) || errors.Is(err, store.ErrNotFound) || errors.Is(err, errPanicked)
+		if settled || attempt == admitAttempts || backoff.Wait(ctx) != nil {
+			return err
+		}
+	}
 }

@@ -26,7 +26,8 @@ const (
 		", choose your application, switch on Message Content Intent under Bot, and save.")
 	errCommandsDiverted = setupError("Discord sends this bot's commands to a web address, so they would never arrive here. Open " + portal +
 		", choose your application, and clear Interactions Endpoint URL under General Information.")
-	errBadURL = setupError("DISCORD_API_URL is not an http or https address. Correct it, or leave it out to use Discord's own.")
+	errBadURL     = setupError("DISCORD_API_URL is not an http or https address. Correct it, or leave it out to use Discord's own.")
+	errNotDiscord = setupError("Something between here and Discord turned the bot away. Check DISCORD_API_URL, the proxy and the firewall")
 
 	maxSetupPause = 30 * time.Second
 )
@@ -40,6 +41,8 @@ func explainFatal(err error) error {
 		return errBadToken
 	case isClosed && closed.Code == api.CloseIntentRefused:
 		return errIntentOff
+	case isRefusal && refusal.Code == 0:
+		return fmt.Errorf("%w: %w", errNotDiscord, err)
 	default:
 		return err
 	}

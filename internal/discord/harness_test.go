@@ -1,0 +1,242 @@
+package discord
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+const patience = time.Minute
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// A world is the stand-in for Discord and an installation of DisClaw whose agents only echo.
+// Change options, access and hooks before start.
+type world struct {
+	*simdiscord.Server
+	t        *testing.T
+	options  Options
+	access   orchestrator.Access
+	hooks    []orchestrator.Hooks
+	log      *logBook
+	database string
+	folders  *fakeWorkspaces
+}
+
+func newWorld(t *testing.T, opts simdiscord.Options) *world {
+	t.Helper()
+	t.Parallel()
+	sim := simdiscord.New(opts)
+	server := httptest.NewServer(sim)
+	w := &world{Server: sim, t: t, log: newLogBook(), database: filepath.Join(t.TempDir(), "disclaw.db"), folders: &fakeWorkspaces{}}
+	w.options = Options{Token: sim.Token(), APIURL: server.URL + "/api", Log: slog.New(slog.NewTextHandler(w.log, nil))}
+	t.Cleanup(func() {
+		sim.Close()
+		server.Close()
+		assert.Empty(t, sim.Violations())
+		for _, channel := range sim.Channels() {
+			for _, message := range sim.BotMessages(channel.ID) {
+				assert.Empty(t, message.Pinged, message.Content)
+			}
+		}
+		assert.NotContains(t, w.log.String(), sim.Token())
+		if t.Failed() {
+			t.Log(w.log.String())
+		}
+	})
+	return w
+}
+
+// running returns a world whose bot is ready.
+func running(t *testing.T) *world {
+	t.Helper()
+	w := newWorld(t, simdiscord.Options{})
+	w.start()
+	w.awaitLog("msg=ready")
+	return w
+}
+
+func (w *world) newBot() *Bot {
+	bot, err := New(w.options)
+	require.NoError(w.t, err)
+	w.t.Cleanup(bot.client.CloseIdleConnections)
+	return bot
+}
+
+// A process is one start of DisClaw.
+type process struct {
+	stop  func()
+	ended chan error
+}
+
+func (w *world) start() process {
+	w.t.Helper()
+	db, err := store.Open(w.t.Context(), w.database)
+	require.NoError(w.t, err)
+	builtin, err := profiles.Builtin()
+	require.NoError(w.t, err)
+	bot := w.newBot()
+	orch := orchestrator.New(orchestrator.Options{
+		Store: db, Engine: echo{}, Chat: bot, Workspaces: w.folders, Profiles: builtin, Log: w.options.Log, Access: w.access, Hooks: w.hooks,
+		MaxConcurrent: 4, SilenceLimit: patience, RunLimit: patience, AttachAfter: 8000,
+	})
+	ctx, cancel := context.WithCancel(w.t.Context())
+	var parts sync.WaitGroup
+	p := process{ended: make(chan error, 1)}
+	parts.Go(func() { assert.NoError(w.t, orch.Run(ctx)) })
+	parts.Go(func() { p.ended <- bot.Run(ctx, orch) })
+	p.stop = sync.OnceFunc(func() {
+		cancel()
+		parts.Wait()
+		assert.NoError(w.t, db.Close())
+		if len(p.ended) > 0 {
+			assert.NoError(w.t, <-p.ended)
+		}
+	})
+	w.t.Cleanup(p.stop)
+	return p
+}
+
+// failure starts DisClaw and returns the error that ends it.
+func (w *world) failure() error {
+	select {
+	case err := <-w.start().ended:
+		return err
+	case <-w.deadline().Done():
+		return nil
+	}
+}
+
+func (w *world) deadline() context.Context {
+	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	w.t.Cleanup(cancel)
+	return ctx
+}
+
+func (w *world) await(done func() bool) {
+	w.t.Helper()
+	require.NoError(w.t, w.Await(w.deadline(), done))
+}
+
+func (w *world) awaitMark(m simdiscord.Message, mark string) {
+	w.t.Helper()
+	w.await(func() bool { return slices.Equal(w.Message(m.ID).Reactions, []string{mark}) })
+}
+
+// awaitLog waits for text in a line after the one that it last waited for.
+func (w *world) awaitLog(text string) {
+	w.t.Helper()
+	for deadline := w.deadline(); !w.log.readPast(text); {
+		select {
+		case <-w.log.grew:
+		case <-deadline.Done():
+			require.FailNow(w.t, "never logged", text)
+		}
+	}
+}
+
+func (w *world) response(to *simdiscord.Interaction) simdiscord.Response {
+	w.t.Helper()
+	response, err := to.Await(w.deadline())
+	require.NoError(w.t, err)
+	return response
+}
+
+func (w *world) addAgent(name string) {
+	w.t.Helper()
+	require.Contains(w.t, w.response(w.Owner().Command("general", "new-agent", simdiscord.Args{"name": name})).Content, "is ready")
+}
+
+// said lists the bot's messages in a channel, without their footers.
+func (w *world) said(channel string) []string {
+	var texts []string
+	for _, message := range w.BotMessages(channel) {
+		text, _, _ := strings.Cut(message.Content, "\n-# ")
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+func (w *world) channelNames() []string {
+	var names []string
+	for _, channel := range w.Channels() {
+		names = append(names, channel.Name)
+	}
+	return names
+}
+
+type logBook struct {
+	grew chan struct{}
+	mu   sync.Mutex
+	text []byte
+	read int
+}
+
+func newLogBook() *logBook { return &logBook{grew: make(chan struct{}, 1)} }
+
+func (l *logBook) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = append(l.text, line...)
+	select {
+	case l.grew <- struct{}{}:
+	default:
+	}
+	return len(line), nil
+}
+
+func (l *logBook) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return string(l.text)
+}
+
+func (l *logBook) readPast(text string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, rest, found := bytes.Cut(l.text[l.read:], []byte(text))
+	if found {
+		l.read = len(l.text) - len(rest)
+	}
+	return found
+}
+
+// echo is an Engine, and its Box, that answers "who in #where: what".
+type echo struct{}
+
+func (echo) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
+	return echo{}, nil
+}
+func (echo) Session() string { return "session" }
+func (echo) Close() error    { return nil }
+func (echo) Run(_ context.Context, p orchestrator.Prompt, _ orchestrator.Host) (orchestrator.Outcome, error) {
+	return orchestrator.Outcome{Kind: orchestrator.Answered, Session: "session", Text: p.From + " in #" + p.Channel + ": " + p.Text}, nil
+}
+
+// fakeWorkspaces keeps nothing. onCreate may be set before start, to hold up or spoil Create.
+type fakeWorkspaces struct{ onCreate func() }
+
+func (*fakeWorkspaces) Exists(string) (bool, error) { return false, nil }
+func (*fakeWorkspaces) Remove(string) error         { return nil }
+func (f *fakeWorkspaces) Create(store.Agent, *profiles.Profile) error {
+	if f.onCreate != nil {
+		f.onCreate()
+	}
+	return nil
+}
