@@ -140,10 +140,12 @@ func (p *pipe) serve(gateway http.Handler, log *slog.Logger) {
 			gateway.ServeHTTP(w, r)
 		}),
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateNew {
+			switch state {
+			case http.StateNew:
 				p.work.Add(1)
-			} else if state == http.StateClosed || state == http.StateHijacked {
+			case http.StateClosed, http.StateHijacked:
 				p.work.Done()
+			default:
 			}
 		},
 		BaseContext:       func(net.Listener) context.Context { return p.ctx },
