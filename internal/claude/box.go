@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -74,8 +75,10 @@ func (b *box) handshake(ctx context.Context) error {
 			case e.StartupFailure == "resume_target_not_found":
 				b.lost = true
 				return nil
+			case e.StartupFailure == "config_file_invalid":
+				return errDamagedState
 			case e.Type == "control_response", e.Type == "result":
-				return fmt.Errorf("the CLI refused to start: %s", oneLine(e.Response.Error+" "+e.StartupFailure+" "+e.Result, 500))
+				return fmt.Errorf("the CLI refused to start: %.200q %.200q %.500q", e.Response.Error, e.StartupFailure, strings.Join(e.Errors, "; "))
 			}
 		}
 	}

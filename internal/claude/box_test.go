@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/sandbox"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
 )
@@ -220,4 +221,12 @@ func TestZoneName(t *testing.T) {
 	} {
 		assert.Equal(t, want, zoneName(zone, time.Now()))
 	}
+}
+
+func TestSandboxErrorsAreExplainedWithoutTheirDetail(t *testing.T) {
+	away := explain(fmt.Errorf("%w: /a/host/path", sandbox.ErrNoAccess))
+	require.ErrorIs(t, away, orchestrator.ErrEngineAway)
+	assert.Equal(t, sandbox.ErrNoAccess.Error()+".", orchestrator.Explain(away))
+	assert.NotErrorIs(t, explain(sandbox.ErrImageBuild), orchestrator.ErrEngineAway)
+	assert.False(t, orchestrator.IsProblem(explain(errors.New("/a/host/path"))))
 }

@@ -23,8 +23,14 @@ import (
 
 const handshakeTimeout = time.Minute
 
-const errNoStart = orchestrator.Problem("The claude CLI did not start. Check claude_command in disclaw.yaml, " +
-	"CLAUDE_PATH and the agent's .claude folder; the log has the cause.")
+const (
+	errNoStart = orchestrator.Problem("The claude CLI did not start. " +
+		"Check claude_command in disclaw.yaml and CLAUDE_PATH; the log has the cause.")
+	errDamagedState = orchestrator.Problem("The claude CLI's state file is damaged. " +
+		"Delete `.disclaw/home/.claude/.claude.json` in the agent's workspace; no conversation is lost with it.")
+	errNoMemory = orchestrator.Problem("The claude CLI ran out of memory as it started. " +
+		"Raise the memory limit of the agent's profile.")
+)
 
 // Options configure an Engine.
 type Options struct {
@@ -137,10 +143,12 @@ func explain(err error) error {
 
 func explainHandshake(err error) error {
 	switch {
+	case orchestrator.IsProblem(err):
+		return err
 	case errors.Is(err, sandbox.ErrNoEngine):
 		return explain(err)
 	case errors.Is(err, errOutOfMemory):
-		return fmt.Errorf("%w: %w", orchestrator.Problem("The claude CLI ran out of memory as it started. Raise the memory limit of the agent's profile."), err)
+		return fmt.Errorf("%w: %w", errNoMemory, err)
 	default:
 		return fmt.Errorf("%w: %w", errNoStart, err)
 	}

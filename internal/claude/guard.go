@@ -11,7 +11,7 @@ import (
 )
 
 // maxOpenCalls bounds the tool calls that wait for a verdict or are running.
-const maxOpenCalls = 128
+const maxOpenCalls = 64
 
 // A guard puts every tool call before the Host. Only the run's loop calls its methods.
 type guard struct {
@@ -38,7 +38,7 @@ func (g *guard) hear(ctx context.Context, e event) {
 		// The CLI has second thoughts about some calls. The Host's verdict stands.
 		answer := permissionAnswer{Behavior: "deny", Message: "DisClaw has not allowed this call."}
 		if g.running[e.Request.ToolUseID] {
-			answer = permissionAnswer{Behavior: "allow", UpdatedInput: e.Request.Input}
+			answer = permissionAnswer{Behavior: "allow"}
 		}
 		g.send(reply(e.RequestID, answer))
 	case e.Type == "control_request":
@@ -59,7 +59,7 @@ func (g *guard) hear(ctx context.Context, e event) {
 
 func (g *guard) ask(ctx context.Context, e event) {
 	var call toolCall
-	if json.Unmarshal(e.Request.Input, &call) != nil || call.ID == "" || call.Name == "" || g.waiting[e.RequestID] != nil {
+	if json.Unmarshal(e.Request.Input, &call) != nil || call.ID == "" || len(call.ID) > maxIDBytes || call.Name == "" || g.waiting[e.RequestID] != nil {
 		g.answer(e.RequestID, "deny", "DisClaw could not read this call.")
 		return
 	}

@@ -10,9 +10,12 @@ import (
 
 // maxLineBytes is far above anything the model can write in one turn. Longer lines are echoes
 // of files and images, which nothing here needs.
-const maxLineBytes = 8 << 20
+const maxLineBytes = 4 << 20
 
-var errGarbage = errors.New("the CLI wrote a line that is not a JSON object")
+// maxIDBytes bounds the ids that are kept or sent back.
+const maxIDBytes = 256
+
+var errGarbage = errors.New("the CLI wrote a line that breaks its protocol")
 
 // An event is one line from the CLI. Its type says which of the fields are set.
 type event struct {
@@ -40,10 +43,11 @@ type event struct {
 }
 
 type result struct {
-	Result         string `json:"result"`
-	IsError        bool   `json:"is_error"`
-	APIStatus      int    `json:"api_error_status"`
-	StartupFailure string `json:"startup_failure_reason"`
+	Result         string   `json:"result"`
+	IsError        bool     `json:"is_error"`
+	APIStatus      int      `json:"api_error_status"`
+	StartupFailure string   `json:"startup_failure_reason"`
+	Errors         []string `json:"errors"`
 	// Spent covers this process alone; total_cost_usd adds up across resumes.
 	Spent map[string]struct {
 		CostUSD float64 `json:"costUSD"`
@@ -93,6 +97,9 @@ func readEvents(r io.Reader, yield func(event) bool) error {
 			if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mismatch.Field == "") {
 				return fmt.Errorf("%w: %.80q", errGarbage, line)
 			}
+		}
+		if len(e.RequestID) > maxIDBytes {
+			return fmt.Errorf("%w: %.80q", errGarbage, line)
 		}
 		if !yield(e) {
 			return nil
@@ -155,9 +162,8 @@ type hookOutput struct {
 }
 
 type permissionAnswer struct {
-	Behavior     string          `json:"behavior"`
-	UpdatedInput json.RawMessage `json:"updatedInput,omitempty"`
-	Message      string          `json:"message,omitempty"`
+	Behavior string `json:"behavior"`
+	Message  string `json:"message,omitempty"`
 }
 
 // guardHook sends every tool call here first. The CLI waits a week for the answer, and then refuses.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
@@ -126,7 +127,7 @@ func (r *run) conclude(e event, hopeless <-chan orchestrator.Outcome) orchestrat
 	case e.Subtype == "success": // the CLI's name for an error of the model's service
 		outcome.Kind, outcome.Text = orchestrator.Rejected, oneLine(e.Result, 300)
 	default:
-		r.box.log.Warn("the CLI failed", "subtype", oneLine(e.Subtype, 100))
+		r.box.log.Warn("the CLI failed", "subtype", oneLine(e.Subtype, 100), "error", oneLine(strings.Join(e.Errors, "; "), 500))
 		outcome.Kind = orchestrator.Crashed
 	}
 	outcome.CostUSD = e.cost()

@@ -63,10 +63,11 @@ func (s *speech) dropDraft() {
 	}
 }
 
-// answer widens the CLI's result, which is only the last block, to all since the last tool call.
+// answer is all that was said since the last tool call. The CLI's result, which runs blocks
+// together and holds only the last message, stands in when that is missing or was cut.
 func (s *speech) answer(result string) string {
 	closing := strings.TrimPrefix(s.text.String()[s.answerFrom:s.settled], "\n\n")
-	if strings.HasSuffix(closing, result) {
+	if closing != "" && s.settled < maxSpeechBytes-utf8.UTFMax {
 		return closing
 	}
 	return result

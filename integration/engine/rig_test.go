@@ -1,0 +1,185 @@
+//go:build integration
+
+// Package engine_test holds the contract with the claude CLI: each fact about it that the
+// engine leans on, checked with the real CLI in the real sandbox.
+package engine_test
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/claude"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	agent  = "scout"
+	secret = "secret-that-stays-outside"
+)
+
+type input = map[string]string
+
+// A rig is one agent with its own workspace, sandbox and model.
+type rig struct {
+	*testing.T
+
+	install   string
+	workspace string
+	model     *simmodel.Server
+	options   claude.Options
+	plan      orchestrator.Plan
+}
+
+func newRig(t *testing.T, script simmodel.Script) *rig {
+	t.Helper()
+	root := t.TempDir()
+	r := &rig{
+		T: t, install: "test-" + strings.ToLower(rand.Text()), workspace: filepath.Join(root, agent),
+		model: simmodel.New(simmodel.Options{Key: secret, Script: script}),
+	}
+	require.NoError(t, os.Mkdir(r.workspace, 0o755))
+	r.handOver(r.workspace)
+	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	boxes, err := sandbox.New(sandbox.Options{Install: r.install, Root: root, Log: log})
+	require.NoError(t, err)
+	upstream := httptest.NewServer(r.model)
+	t.Cleanup(func() {
+		assert.NoError(t, boxes.Close())
+		upstream.Close()
+		assert.Empty(t, r.model.Violations())
+	})
+	r.options = claude.Options{Sandbox: boxes, BaseURL: upstream.URL, Log: log}
+	r.useCredential(gateway.APIKey)
+
+	builtin, err := profiles.Builtin()
+	require.NoError(t, err)
+	sandboxed, ok := builtin.Get("sandboxed")
+	require.True(t, ok)
+	r.plan = orchestrator.Plan{Agent: agent, Profile: new(*sandboxed)}
+	return r
+}
+
+func (r *rig) useCredential(kind gateway.CredentialKind) {
+	r.options.Credential = func() gateway.Credential { return gateway.Credential{Kind: kind, Secret: secret} }
+}
+
+// handOver gives a path to the user that containers run as when the tests run as root.
+func (r *rig) handOver(path string) {
+	if os.Getuid() == 0 {
+		require.NoError(r, os.Chown(path, 1000, 1000))
+	}
+}
+
+func (r *rig) write(name, content string) {
+	path := filepath.Join(r.workspace, name)
+	require.NoError(r, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(r, os.WriteFile(path, []byte(content), 0o644))
+	for ; path != r.workspace; path = filepath.Dir(path) {
+		r.handOver(path)
+	}
+}
+
+func (r *rig) path(name string) string { return filepath.Join(r.workspace, name) }
+
+func (r *rig) prepare() (orchestrator.Box, error) {
+	engine, err := claude.New(r.options)
+	require.NoError(r, err)
+	r.Cleanup(engine.Close)
+	return engine.Prepare(r.Context(), r.plan, func(step string) { r.Log(step) })
+}
+
+// run answers one message in a new box, and continues its session next time.
+func (r *rig) run(h *host, prompt orchestrator.Prompt) orchestrator.Outcome {
+	r.Helper()
+	box, err := r.prepare()
+	require.NoError(r, err)
+	defer func() { assert.NoError(r, box.Close()) }()
+	var ctx context.Context
+	ctx, h.interrupt = context.WithTimeout(r.Context(), 90*time.Second)
+	defer h.interrupt()
+	outcome, err := box.Run(ctx, prompt, h)
+	require.NoError(r, err)
+	if outcome.Kind != orchestrator.SessionLost {
+		assert.Equal(r, box.Session(), outcome.Session)
+	}
+	r.plan.Session = outcome.Session
+	return outcome
+}
+
+func (r *rig) say(text string) orchestrator.Outcome {
+	r.Helper()
+	return r.run(&host{}, orchestrator.Prompt{Text: text})
+}
+
+func (r *rig) lastRequest() simmodel.Request {
+	requests := r.model.Requests()
+	require.NotEmpty(r, requests)
+	return requests[len(requests)-1]
+}
+
+func orders(steps ...simmodel.Reply) orchestrator.Prompt {
+	return orchestrator.Prompt{Text: simmodel.Orders(steps...)}
+}
+
+// A host records what a run reports. Without decide, it allows everything.
+type host struct {
+	decide    func(context.Context, orchestrator.Action) orchestrator.Verdict
+	onEvent   func(orchestrator.Event)
+	interrupt context.CancelFunc
+
+	mu     sync.Mutex
+	events []orchestrator.Event
+	asked  []string
+	usage  []store.Usage
+}
+
+func (h *host) Emit(event orchestrator.Event) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.events = append(h.events, event)
+	if h.onEvent != nil {
+		h.onEvent(event)
+	}
+}
+
+func (h *host) Decide(ctx context.Context, action orchestrator.Action) orchestrator.Verdict {
+	h.mu.Lock()
+	h.asked = append(h.asked, action.Name)
+	h.mu.Unlock()
+	if h.decide == nil {
+		return orchestrator.Verdict{}
+	}
+	return h.decide(ctx, action)
+}
+
+func (h *host) Meter(usage store.Usage) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.usage = append(h.usage, usage)
+}
+
+func (h *host) texts(kind orchestrator.EventKind) []string {
+	var texts []string
+	for _, event := range h.events {
+		if event.Kind == kind {
+			texts = append(texts, event.Text)
+		}
+	}
+	return texts
+}
