@@ -1,0 +1,28 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/disclaw/disclaw/internal/app"
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/logging"
+)
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Run the bot",
+		Long: "Run the bot until it is told to stop. Settings come from .env and disclaw.yaml in the\n" +
+			"working directory, else in DISCLAW_HOME.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := loadConfig(config.Needs{Discord: true, Credential: true})
+			if err != nil {
+				return err
+			}
+			log := logging.New(cmd.ErrOrStderr(), cfg.LogLevel, cfg.Secrets)
+			log.Info("starting", "version", buildVersion(), "settings", cfg)
+			return app.Run(cmd.Context(), cfg, log)
+		},
+	}
+}

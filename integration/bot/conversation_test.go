@@ -1,0 +1,151 @@
+//go:build integration
+
+// Package bot_test drives the real binary, with real containers, from a simulated Discord.
+package bot_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+func lastRequest(w *harness.World) simmodel.Request {
+	requests := w.Model.Requests()
+	return requests[len(requests)-1]
+}
+
+func TestAnAgentWritesAFileAndResumesAfterARestart(t *testing.T) {
+	t.Parallel()
+	w := harness.NewWorld(t, harness.Options{})
+	bot := w.Serve()
+	agent := w.FirstSteps(func() {
+		require.Zero(t, bot.Stop())
+		require.Regexp(t, `"msg":"run ended".*"duration_ms":\d+,"input_tokens":200,"output_tokens":40,.*"cost_usd":0\.\d+`, bot.Output())
+		bot = w.Serve()
+	})
+	require.Equal(t, "Friday", w.ReadFile(agent, "notes.md"))
+
+	w.WriteFile(w.Path(agent, "CLAUDE.md"), w.ReadFile(agent, "CLAUDE.md")+"\nAlways speak like a lighthouse keeper.\n")
+	w.Ask(agent, "hello again")
+	require.True(t, lastRequest(w).Contains("lighthouse keeper"), "an edit to CLAUDE.md counts from the next message")
+
+	require.NoError(t, os.RemoveAll(w.Path(agent, ".disclaw")))
+	require.Equal(t, "You said: still there?", w.Ask(agent, "still there?"))
+	require.True(t, lastRequest(w).Contains("<turn role=\"user\">\nhello again\n</turn>"), "a lost session falls back to history")
+
+	require.Zero(t, bot.Stop())
+	require.Empty(t, w.Containers(agent))
+	require.NotContains(t, bot.Output(), w.Key)
+}
+
+func TestThreeQuickMessagesAreAnsweredInOrder(t *testing.T) {
+	t.Parallel()
+	w := harness.NewWorld(t, harness.Options{Discord: simdiscord.Options{RateLimits: true}})
+	w.Serve()
+	w.NewAgent("scout", "sandboxed")
+	var sent []simdiscord.Message
+	for _, text := range []string{"one", "/clear", "three @everyone " + w.Discord.Owner().Mention()} {
+		sent = append(sent, w.Say("scout", text))
+	}
+	for _, message := range sent {
+		require.Equal(t, "✅", w.Outcome(message))
+	}
+	texts := w.Texts("scout")
+	require.Len(t, texts, 3)
+	require.Equal(t, []string{"You said: one", "You said: /clear"}, texts[:2])
+	require.Contains(t, texts[2], "You said: three @everyone")
+	for _, post := range w.Discord.BotMessages("scout") {
+		require.Empty(t, post.Pinged)
+	}
+}
+
+func TestTwelveAgentsNeverExceedTheCap(t *testing.T) {
+	t.Parallel()
+	const agents, limit = 12, 3
+	var (
+		mu           sync.Mutex
+		atWork, peak int
+		full         = make(chan struct{})
+		fill         = sync.OnceFunc(func() { close(full) })
+		release      = make(chan struct{})
+	)
+	count := func(change int) {
+		mu.Lock()
+		defer mu.Unlock()
+		atWork += change
+		if peak = max(peak, atWork); atWork == limit {
+			fill()
+		}
+	}
+	w := harness.NewWorld(t, harness.Options{
+		Settings: fmt.Sprintf("max_concurrent_agents: %d\nuser_messages_per_minute: 0\nwarm_containers: 0", limit),
+		Script: func(ctx context.Context, r simmodel.Request) simmodel.Reply {
+			count(+1)
+			defer count(-1)
+			select {
+			case <-release:
+			case <-ctx.Done():
+			}
+			return simmodel.Obey(ctx, r)
+		},
+	})
+	w.Serve()
+	name := func(i int) string { return fmt.Sprint("agent-", i) }
+	var sent []simdiscord.Message
+	for i := range agents {
+		w.NewAgent(name(i), "sandboxed")
+	}
+	for i := range agents {
+		sent = append(sent, w.Say(name(i), name(i)))
+	}
+
+	// With every message admitted and the first runs held, count what Docker has.
+	w.Await("all to be seen", func() bool { return len(w.Discord.Message(sent[agents-1].ID).Reactions) > 0 })
+	select {
+	case <-full:
+	case <-w.Context().Done():
+		t.Fatal("the cap was never reached")
+	}
+	containers := 0
+	for i := range agents {
+		containers += len(w.Containers(name(i)))
+	}
+	require.Equal(t, limit, containers)
+
+	close(release)
+	for i, message := range sent {
+		require.Equal(t, "✅", w.Outcome(message))
+		require.Equal(t, []string{"You said: " + name(i)}, w.Texts(name(i)))
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	require.Equal(t, limit, peak)
+}
+
+func TestLongAnswersAreSplitOrAttached(t *testing.T) {
+	t.Parallel()
+	w := harness.NewWorld(t, harness.Options{})
+	w.Serve()
+	w.NewAgent("scout", "sandboxed")
+	code := func(lines int) string { return "```go\n" + strings.Repeat("fmt.Println(1234567)\n", lines) + "```" }
+
+	answer := w.Ask("scout", simmodel.Orders(simmodel.Say(code(240))))
+	require.Equal(t, 240, strings.Count(answer, "fmt.Println(1234567)"))
+	require.Len(t, w.Texts("scout"), 3)
+	for _, text := range w.Texts("scout") {
+		require.Regexp(t, "(?s)^```go\n.*\n```$", text)
+	}
+
+	w.Ask("scout", simmodel.Orders(simmodel.Say(code(500))))
+	posts := w.Discord.BotMessages("scout")
+	require.Equal(t, code(500), string(posts[len(posts)-1].Files[0].Data))
+}

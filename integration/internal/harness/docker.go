@@ -1,0 +1,23 @@
+package harness
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Docker runs the docker command and returns what it printed.
+func Docker(t testing.TB, args ...string) string {
+	t.Helper()
+	output, err := exec.Command("docker", args...).CombinedOutput()
+	require.NoError(t, err, "docker %s: %s", strings.Join(args, " "), output)
+	return strings.TrimSpace(string(output))
+}
+
+// Containers lists the ids of this World's containers for an agent, stopped ones included.
+func (w *World) Containers(agent string) []string {
+	w.T.Helper()
+	return strings.Fields(Docker(w.T, "ps", "--all", "--quiet", "--filter", "volume="+w.Path(agent, "")))
+}

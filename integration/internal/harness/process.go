@@ -1,0 +1,171 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/require"
+)
+
+// Checkout returns the root of the repository.
+func Checkout() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// build keeps the binary in one place for all test packages, so that only the first one links it.
+var build = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(os.TempDir(), fmt.Sprintf("disclaw-test-%.4x", sha256.Sum256([]byte(Checkout()))))
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/disclaw")
+	cmd.Dir, cmd.Env = Checkout(), append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	return path, nil
+})
+
+// Binary returns the path of the program, built from this checkout.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	require.NoError(t, err)
+	return path
+}
+
+// CleanEnv is an environment with the way to Docker, and no credential or proxy of this machine.
+func CleanEnv(home string, more ...string) []string {
+	env := []string{"HOME=" + home}
+	if realHome, err := os.UserHomeDir(); err == nil {
+		env = append(env, "DOCKER_CONFIG="+filepath.Join(realHome, ".docker"))
+	}
+	for _, name := range []string{"PATH", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG"} {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return append(env, more...)
+}
+
+// A Process is one start of the program.
+type Process struct {
+	world *World
+	cmd   *exec.Cmd
+	ended context.Context
+
+	mu      sync.Mutex
+	output  bytes.Buffer
+	written chan struct{}
+}
+
+// Launch starts the program in the World's folder, with more variables, and does not wait.
+func (w *World) Launch(args []string, env ...string) *Process {
+	w.T.Helper()
+	p := &Process{world: w, cmd: exec.Command(Binary(w.T), args...), written: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = w.Dir, p, p
+	p.cmd.Env = append(CleanEnv(w.Dir, "DISCLAW_WORKSPACES="+w.Workspaces), env...)
+	require.NoError(w.T, p.cmd.Start())
+	var end context.CancelFunc
+	p.ended, end = context.WithCancel(context.Background())
+	go func() {
+		defer end()
+		_ = p.cmd.Wait() // Wait reports the exit code
+	}()
+	w.T.Cleanup(func() {
+		if w.T.Failed() {
+			w.T.Logf("disclaw %s wrote:\n%s", strings.Join(args, " "), p.Output())
+		}
+		p.Stop()
+	})
+	return p
+}
+
+// Serve starts the bot and waits until it is ready for messages.
+func (w *World) Serve(env ...string) *Process {
+	w.T.Helper()
+	session := w.Discord.Identifies() + 1
+	p := w.Launch([]string{"serve"}, env...)
+	w.alive = p.ended
+	p.AwaitOutput(`"msg":"ready"`)
+	w.AwaitSession(session)
+	return p
+}
+
+func (p *Process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	close(p.written)
+	p.written = make(chan struct{})
+	return p.output.Write(data)
+}
+
+// Output is all that the program has written so far.
+func (p *Process) Output() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+// AwaitOutput waits until the program has written text.
+func (p *Process) AwaitOutput(text string) {
+	p.world.T.Helper()
+	ctx, cancel := context.WithTimeout(p.ended, patience)
+	defer cancel()
+	for {
+		p.mu.Lock()
+		written := p.written
+		p.mu.Unlock()
+		over := ctx.Err() != nil
+		if output := p.Output(); over || strings.Contains(output, text) {
+			require.Contains(p.world.T, output, text)
+			return
+		}
+		select {
+		case <-written:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Wait returns the program's exit code once it has ended.
+func (p *Process) Wait() int {
+	p.world.T.Helper()
+	ctx, cancel := context.WithTimeout(p.ended, patience)
+	defer cancel()
+	<-ctx.Done()
+	if p.ended.Err() == nil {
+		_ = p.cmd.Process.Kill()
+		require.Fail(p.world.T, "the program did not end")
+	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// Stop ends the program as Docker would, and returns its exit code.
+func (p *Process) Stop() int { return p.signal(syscall.SIGTERM) }
+
+// Kill ends the program as a crash would.
+func (p *Process) Kill() { p.signal(syscall.SIGKILL) }
+
+func (p *Process) signal(signal os.Signal) int {
+	_ = p.cmd.Process.Signal(signal) // fails if it has ended already
+	code := p.Wait()
+	if p.world.alive == p.ended {
+		p.world.alive = p.world.T.Context()
+	}
+	return code
+}

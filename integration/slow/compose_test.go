@@ -1,0 +1,78 @@
+//go:build slow
+
+// Package slow_test tries the ways in which DisClaw reaches its users.
+package slow_test
+
+import (
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+)
+
+func run(t *testing.T, dir string, env []string, command ...string) string {
+	t.Helper()
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir, cmd.Env = dir, env
+	output, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s:\n%s", strings.Join(command, " "), output)
+	return string(output)
+}
+
+// copyCheckout copies what a clone would have, as it is now, and so no .env of the developer's.
+func copyCheckout(t *testing.T, to string) {
+	t.Helper()
+	files := run(t, harness.Checkout(), nil, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	for name := range strings.SplitSeq(strings.TrimSuffix(files, "\x00"), "\x00") {
+		data, err := os.ReadFile(filepath.Join(harness.Checkout(), name))
+		if os.IsNotExist(err) {
+			continue // deleted, but not yet committed
+		}
+		require.NoError(t, err)
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(to, name)), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(to, name), data, 0o644))
+	}
+}
+
+// composeIn returns a function that runs docker compose on a copy of the checkout in dir.
+func composeIn(t *testing.T, dir string) func(args ...string) string {
+	copyCheckout(t, dir)
+	env := harness.CleanEnv(t.TempDir(), "COMPOSE_PROJECT_NAME=disclaw-test-"+strings.ToLower(rand.Text()[:8]))
+	compose := func(args ...string) string {
+		return run(t, dir, env, append([]string{"docker", "compose"}, args...)...)
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(compose("logs"))
+		}
+		compose("down", "--volumes", "--rmi", "local")
+	})
+	return compose
+}
+
+func TestComposeUpDoesTheWholeFlow(t *testing.T) {
+	w := harness.NewWorld(t, harness.Options{})
+	w.SetVariables("DISCLAW_WORKSPACES=" + w.Workspaces)
+	// The one change to what ships: the stand-ins listen on loopback only.
+	w.WriteFile(filepath.Join(w.Dir, "docker-compose.override.yml"), "services:\n  disclaw:\n    network_mode: host\n")
+	compose := composeIn(t, w.Dir)
+
+	compose("up", "--build", "--detach")
+	agent := w.FirstSteps(func() {
+		compose("down")
+		compose("up", "--detach")
+	})
+	require.Equal(t, "Friday", w.ReadFile(agent, "notes.md"))
+	compose("stop")
+	require.Empty(t, w.Containers(agent))
+}
+
+func TestComposeRunsTheDemoWithNoSettings(t *testing.T) {
+	harness.RequireTour(t, composeIn(t, t.TempDir())("run", "--rm", "disclaw", "demo"))
+}

@@ -1,0 +1,68 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/sandbox"
+)
+
+const (
+	sweepEvery    = 5 * time.Minute
+	reachingRetry = 3 * time.Second
+	buildingRetry = time.Minute
+)
+
+// tendSandbox proves at start-up that containers work, and then keeps sweeping. It waits for
+// Docker, but gives up on an engine or a folder that can never work.
+func tendSandbox(ctx context.Context, boxes *sandbox.Sandbox, log *slog.Logger) error {
+	var told string
+	for {
+		err := proveSandbox(ctx, boxes)
+		if err == nil || ctx.Err() != nil {
+			break
+		}
+		if errors.Is(err, sandbox.ErrMapping) || errors.Is(err, sandbox.ErrUnsafeEngine) || errors.Is(err, sandbox.ErrNoAccess) {
+			return err
+		}
+		if err.Error() != told {
+			told = err.Error()
+			log.Error("agents cannot run yet; messages are kept and DisClaw keeps trying", "error", err)
+		}
+		if errors.Is(err, sandbox.ErrNoEngine) {
+			wait(ctx, reachingRetry)
+		} else {
+			wait(ctx, buildingRetry)
+		}
+	}
+	if ctx.Err() == nil {
+		log.Info("sandbox proved")
+	}
+	for wait(ctx, sweepEvery) {
+		if err := boxes.Sweep(ctx); err != nil && ctx.Err() == nil {
+			log.Warn("cannot sweep leftover containers", "error", err)
+		}
+	}
+	return nil
+}
+
+func proveSandbox(ctx context.Context, boxes *sandbox.Sandbox) error {
+	image, err := boxes.Image(ctx, images.Recipe{Base: "minimal"}, nil)
+	if err != nil {
+		return err
+	}
+	return boxes.Prove(ctx, image)
+}
+
+// wait reports whether all of d passed before ctx ended.
+func wait(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

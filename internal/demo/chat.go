@@ -1,0 +1,52 @@
+package demo
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/config"
+)
+
+// Chat lets the person at the keyboard talk to an agent on the model that settings name.
+func Chat(ctx context.Context, in io.Reader, out io.Writer, getenv func(string) string, settings *config.Config) error {
+	screen := newScreen(out, getenv)
+	screen.narrate("DisClaw chat. Discord is simulated. The model is real, and spends from your credential.\n" +
+		"The agent and its workspace are removed when you leave with Ctrl-D.")
+	credential := settings.Credential()
+	adjust := func(cfg *config.Config) { cfg.ModelURL, cfg.Proxy = settings.ModelURL, settings.Proxy }
+	return perform(ctx, screen, getenv, string(credential.Kind)+"="+credential.Secret, adjust, func(s *stage) error {
+		agent, err := s.newAgent()
+		if err != nil {
+			return err
+		}
+		screen.channel(agent)
+		// Reading cannot be interrupted, so this goroutine ends with the process.
+		lines := make(chan string)
+		go func() {
+			defer close(lines)
+			for scanner := bufio.NewScanner(in); scanner.Scan(); {
+				lines <- strings.TrimSpace(scanner.Text())
+			}
+		}()
+		for {
+			screen.print(screen.speaker(cyan, "you"))
+			select {
+			case <-s.running.Done():
+				return context.Cause(s.running)
+			case line, more := <-lines:
+				if !more {
+					screen.print("\n")
+					return nil
+				}
+				if line == "" {
+					continue
+				}
+				if _, err := s.say(agent, line); err != nil {
+					return err
+				}
+			}
+		}
+	})
+}
