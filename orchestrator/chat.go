@@ -38,7 +38,7 @@ type Post struct {
 	ID string
 	// Attempted is not zero when an attempt to create the post began then and may have succeeded.
 	Attempted time.Time
-	// After is the id of the post created before this one in Place, if there is one. A post of
+	// After is the id of the post that appeared last in Place, if there is one. A post of
 	// ours that is newer than After and than Attempted can only be this one.
 	After string
 }

@@ -126,6 +126,7 @@ type fakeChat struct {
 	// down fails every call. loseAnswers fails so many posts after they were made.
 	down        error
 	loseAnswers int
+	banned      string
 }
 
 func (c *fakeChat) set(change func(*fakeChat)) {
@@ -144,6 +145,9 @@ func (c *fakeChat) Put(_ context.Context, post orchestrator.Post) (string, error
 	defer c.Unlock()
 	if c.down != nil {
 		return "", c.down
+	}
+	if c.banned != "" && strings.Contains(post.Text, c.banned) {
+		return "", orchestrator.Problem("A filter blocked it.")
 	}
 	at := slices.IndexFunc(c.posts, func(p shownPost) bool { return p.id == post.ID })
 	if post.ID == "" && !post.Attempted.IsZero() {

@@ -83,32 +83,41 @@ func (b *outbox) sendPost(ctx context.Context, place string) error {
 	if err != nil {
 		return err
 	}
+	// What the chat has done must be recorded even if the outbox is stopping.
+	recording := context.WithoutCancel(ctx)
+	switch id, refusal := b.put(ctx, stored); {
+	case refusal == nil:
+		stored.ChatID = id
+		err = b.store.PostSent(recording, stored)
+	case IsProblem(refusal):
+		b.log.Error("gave up on a post", "place", place, "post", stored.Key, "error", refusal)
+		err = b.store.PostUndeliverable(recording, stored, store.Content{Text: "❌ The answer could not be posted. " + Explain(refusal)})
+	default:
+		err = refusal
+	}
+	if err == nil {
+		b.unsure.Delete(stored.ID)
+		b.marks.wake(place)
+	}
+	return err
+}
+
+func (b *outbox) put(ctx context.Context, stored store.Post) (id string, err error) {
 	// The time keeps keys apart from those of an earlier database.
 	key := fmt.Sprintf("%d.%d", stored.CreatedAt.UnixMicro(), stored.ID)
-	post := Post{Content: stored.Content, Key: key, Place: place, ID: stored.ChatID}
-	if _, attempted := b.unsure.Swap(stored.ID, true); post.ID == "" && (attempted || stored.CreatedAt.Before(b.bornAt)) {
+	post := Post{Content: stored.Content, Key: key, Place: stored.Place, ID: stored.ChatID}
+	_, attempted := b.unsure.Swap(stored.ID, true)
+	switch {
+	case post.ID != "":
+	case attempted || stored.CreatedAt.Before(b.bornAt):
 		post.Attempted = stored.CreatedAt
-		if post.After, err = b.store.ChatIDBefore(ctx, stored); err != nil {
-			return err
+		if post.After, err = b.store.NewestChatID(ctx, post.Place); err != nil {
+			return "", err
 		}
+	case post.Removed:
+		return "", nil // it was never shown
 	}
-
-	if neverShown := post.ID == "" && post.Attempted.IsZero(); !post.Removed || !neverShown {
-		switch id, err := b.chat.Put(ctx, post); {
-		case IsProblem(err):
-			b.log.Error("gave up on a post", "place", place, "post", stored.Key, "error", err)
-		case err != nil:
-			return err
-		default:
-			stored.ChatID = id
-		}
-	}
-	if err := b.store.PostSent(context.WithoutCancel(ctx), stored); err != nil {
-		return err
-	}
-	b.unsure.Delete(stored.ID)
-	b.marks.wake(place)
-	return nil
+	return b.chat.Put(ctx, post)
 }
 
 func (b *outbox) sendMark(ctx context.Context, place string) error {

@@ -42,14 +42,13 @@ func TestAPostWhoseAnswerWasLostArrivesOnce(t *testing.T) {
 	})
 }
 
-func TestAPostThatCanNeverArriveBlocksNoOther(t *testing.T) {
+func TestAnAnswerThatTheChatRefusesIsAFailure(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.start("scout")
-		r.chat.down = orchestrator.Problem("I may not write there.")
-		r.say("scout", "one")
-		r.chat.down = nil
-		r.say("scout", "two")
-		require.Equal(t, "re: two", r.onlyText("#scout"))
+		r.chat.banned = "rude"
+		require.Equal(t, store.MarkFailed, r.chat.markOn(r.say("scout", "rude")))
+		r.say("scout", "kind")
+		require.Equal(t, []string{"❌ The answer could not be posted. A filter blocked it.", "re: kind"}, r.chat.texts("#scout"))
 	})
 }
 

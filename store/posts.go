@@ -23,7 +23,9 @@ type Post struct {
 	Revision     int
 	SentRevision int
 	// ChatID is the chat's id for the post, once it has been created there.
-	ChatID    string
+	ChatID string
+	// Position counts up in the order in which a place's posts appeared, and is 0 before that.
+	Position  int64
 	CreatedAt time.Time
 }
 
@@ -95,10 +97,9 @@ func (s *Store) NextPost(ctx context.Context, place string) (Post, error) {
 	return post, orNotFound(err)
 }
 
-// ChatIDBefore returns the chat's id of the post created before this one in its place, or "".
-func (s *Store) ChatIDBefore(ctx context.Context, post Post) (id string, err error) {
-	err = s.db.NewRaw("SELECT chat_id FROM posts WHERE place = ? AND id < ? AND chat_id <> '' ORDER BY id DESC LIMIT 1",
-		post.Place, post.ID).Scan(ctx, &id)
+// NewestChatID returns the chat's id of the post that appeared last in a place, or "".
+func (s *Store) NewestChatID(ctx context.Context, place string) (id string, err error) {
+	err = s.db.NewRaw("SELECT chat_id FROM posts WHERE place = ? ORDER BY position DESC LIMIT 1", place).Scan(ctx, &id)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil
 	}
@@ -112,8 +113,28 @@ func (s *Store) PostSent(ctx context.Context, post Post) (err error) {
 		return err
 	}
 	_, err = s.db.ExecContext(ctx, `UPDATE posts SET sent_revision = ?0, chat_id = ?1,
-		content = iif(revision = ?0, json_remove(content, '$.files'), content) WHERE id = ?2`, post.Revision, post.ChatID, post.ID)
+		position = iif(chat_id = ?1, position, (SELECT max(position) + 1 FROM posts WHERE place = ?3)),
+		content = iif(revision = ?0, json_remove(content, '$.files'), content)
+		WHERE id = ?2`, post.Revision, post.ChatID, post.ID, post.Place)
 	return err
+}
+
+// PostUndeliverable gives up on this revision. If it was the last word on a message, the message
+// is marked as failed, and notice is tried in its place.
+func (s *Store) PostUndeliverable(ctx context.Context, post Post, notice Content) error {
+	if post.InReply {
+		err := s.transact(ctx, func(tx bun.Tx) error {
+			result, err := tx.ExecContext(ctx, "UPDATE messages SET mark = ? WHERE id = ? AND mark = ?", MarkFailed, post.MessageID, MarkDone)
+			if err := changed(result, err, ErrNotFound); err != nil {
+				return err
+			}
+			return putPost(ctx, tx, Post{Key: "undeliverable:" + post.Key, Place: post.Place, MessageID: post.MessageID, Content: notice})
+		})
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	return s.PostSent(ctx, post)
 }
 
 // PlacesBehind lists the places with a post or a mark still to send.

@@ -78,9 +78,10 @@ CREATE TABLE posts (
     revision      INTEGER NOT NULL,
     sent_revision INTEGER NOT NULL,
     chat_id       TEXT NOT NULL,
+    position      INTEGER NOT NULL,
     created_at    TIMESTAMP NOT NULL
 );
 
 CREATE INDEX posts_unsent ON posts (place, id) WHERE revision > sent_revision;
-CREATE INDEX posts_sent ON posts (place, id) WHERE chat_id <> '';
+CREATE INDEX posts_sent ON posts (place, position);
 CREATE INDEX posts_by_message ON posts (message_id);
