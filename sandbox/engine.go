@@ -30,8 +30,8 @@ type facts struct {
 	root  location // where the engine finds Options.Root
 }
 
-// Check reaches the engine, makes sure that it can lock a container, finds Root on it and settles
-// who owns Root. After a success it does nothing, until a call finds the engine away.
+// Check reaches the engine, makes sure that it can lock a container, finds Root on it, settles
+// who owns Root, and sweeps. After a success it does nothing, until a call finds the engine away.
 func (s *Sandbox) Check(ctx context.Context) error {
 	_, err := s.connect(ctx)
 	return err
@@ -90,6 +90,10 @@ func (s *Sandbox) learn(ctx context.Context, e *engine) error {
 	}
 	s.opts.Log.Info("reached Docker", "version", version.Version, "api", e.docker.ClientVersion(),
 		"rootless", rootless, "uid", e.owner.uid, "workspaces", e.root.path, "volume", e.root.volume)
+	// Before anything starts, so that no workspace is shared with what a dead process left running.
+	if err := s.sweep(ctx, e); err != nil {
+		s.opts.Log.Warn("cannot sweep leftover containers", "error", err)
+	}
 	return nil
 }
 

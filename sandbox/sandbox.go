@@ -80,6 +80,10 @@ func (s *Sandbox) Sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return s.sweep(ctx, e)
+}
+
+func (s *Sandbox) sweep(ctx context.Context, e *engine) error {
 	found, err := e.docker.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(
 		filters.Arg("label", labelInstall+"="+s.opts.Install),
 		filters.Arg("label", labelAgent),
