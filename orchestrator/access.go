@@ -1,6 +1,10 @@
 package orchestrator
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/disclaw/disclaw/store"
+)
 
 // Everyone, in a list of Access, stands for any person.
 const Everyone = "everyone"
@@ -10,14 +14,8 @@ const ErrNoAccess = Problem("You do not have access to this bot. Ask its operato
 
 const errAdminsOnly = Problem("Only DisClaw's admins can do that. Ask one of them, or ask to be added under `access.admins` in disclaw.yaml.")
 
-// A Person is whoever asks for something. The adapter that met them vouches for these facts.
-type Person struct {
-	ID    string
-	Name  string
-	Roles []string
-	// Owner is set for the owners of the server and of the application.
-	Owner bool
-}
+// A Person is whoever asks for something.
+type Person = store.Person
 
 // Access lists the ids of the users and roles that are served.
 // While Admins is empty, the owners are the admins.
@@ -30,13 +28,14 @@ func (a Access) isAdmin(p Person) bool {
 	if len(a.Admins) == 0 {
 		return p.Owner
 	}
-	return p.isIn(a.Admins)
+	return isListed(p, a.Admins)
 }
 
-func (a Access) isMember(p Person) bool { return a.isAdmin(p) || p.isIn(a.Members) }
+func (a Access) isMember(p Person) bool { return a.isAdmin(p) || isListed(p, a.Members) }
 
-func (a Access) requireAdmin(p Person) error {
-	switch {
+// CheckAdmin returns a Problem unless the person may manage agents and approve what they ask.
+func (o *Orchestrator) CheckAdmin(p Person) error {
+	switch a := o.opts.Access; {
 	case a.isAdmin(p):
 		return nil
 	case a.isMember(p):
@@ -46,7 +45,7 @@ func (a Access) requireAdmin(p Person) error {
 	}
 }
 
-func (p Person) isIn(list []string) bool {
+func isListed(p Person, list []string) bool {
 	return slices.ContainsFunc(list, func(id string) bool {
 		return id == Everyone || id == p.ID || slices.Contains(p.Roles, id)
 	})
@@ -58,4 +57,16 @@ func (o *Orchestrator) CheckMember(p Person) error {
 		return ErrNoAccess
 	}
 	return nil
+}
+
+// whoAnswers names those to ping with a question: the person who asked, if they may answer it.
+func (o *Orchestrator) whoAnswers(asker Person, adminsOnly bool) []string {
+	switch a := o.opts.Access; {
+	case !adminsOnly || a.isAdmin(asker):
+		return []string{asker.ID}
+	case len(a.Admins) == 0:
+		return []string{store.Owners}
+	default:
+		return a.Admins
+	}
 }

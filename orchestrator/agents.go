@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -24,18 +25,27 @@ type AgentRequest struct {
 	Name    string
 	Role    string
 	Profile string
+	// Repository is the address of a git repository to clone, and to give the agent access to.
+	Repository string
 }
 
 // Profiles lists the profiles that an agent can have.
 func (o *Orchestrator) Profiles() []*profiles.Profile { return o.opts.Profiles.All() }
+
+// Agents lists the agents by name.
+func (o *Orchestrator) Agents(ctx context.Context) ([]store.Agent, error) {
+	agents, err := o.store.Agents(ctx)
+	return slices.DeleteFunc(agents, func(agent store.Agent) bool { return agent.State != store.AgentReady }), err
+}
 
 // AgentAt returns the agent that lives in a channel, or store.ErrNotFound.
 func (o *Orchestrator) AgentAt(ctx context.Context, channelID string) (store.Agent, error) {
 	return o.store.AgentAt(ctx, channelID)
 }
 
-func (o *Orchestrator) agentNamed(ctx context.Context, name string) (store.Agent, error) {
-	agent, err := o.store.AgentNamed(ctx, name)
+// AgentNamed returns an agent, or a Problem that wraps store.ErrNotFound.
+func (o *Orchestrator) AgentNamed(ctx context.Context, name string) (store.Agent, error) {
+	agent, err := o.store.AgentNamed(ctx, strings.ToLower(strings.TrimSpace(name)))
 	if errors.Is(err, store.ErrNotFound) {
 		return agent, fmt.Errorf("%w: %w", Problem("There is no agent of that name."), err)
 	}
@@ -49,7 +59,7 @@ func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentReq
 			o.log.Warn("new agent refused", "person", by.ID, "error", err)
 		}
 	}()
-	if err := o.opts.Access.requireAdmin(by); err != nil {
+	if err := o.CheckAdmin(by); err != nil {
 		return agent, err
 	}
 	profile, err := o.profileNamed(cmp.Or(strings.ToLower(strings.TrimSpace(request.Profile)), profiles.Default))
@@ -60,6 +70,9 @@ func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentReq
 	if length := utf8.RuneCountInString(agent.Role); length > longestRole {
 		return agent, Problemf("That role has %d characters and the limit is %d. Keep it short, and put the rest "+
 			"in the agent's CLAUDE.md.", length, longestRole)
+	}
+	if agent.Repository, err = cleanRepository(request.Repository, profile); err != nil {
+		return agent, err
 	}
 	if strings.TrimSpace(request.Name) == "" {
 		err = o.reserveFreeName(ctx, &agent)
@@ -153,6 +166,11 @@ func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent) error {
 		return fmt.Errorf("%w: %w", Problem("I could not make the agent's folder, so nothing was created. "+
 			"Check that `workspaces_root` is writable and that its disk has room."), err)
 	}
+	if agent.Repository != "" {
+		if err := o.opts.Engine.Clone(ctx, o.plan(*agent, profile, "")); err != nil {
+			return err
+		}
+	}
 	agent.State = store.AgentReady
 	return o.store.UpdateAgent(ctx, *agent)
 }
@@ -180,4 +198,13 @@ func (o *Orchestrator) finishHalfMade(ctx context.Context, agents []store.Agent)
 			o.log.Error("cannot finish creating an agent", "agent", agent.Name, "error", err)
 		}
 	}
+}
+
+// RenderSettings writes an agent's settings file anew from its profile.
+func (o *Orchestrator) RenderSettings(agent store.Agent) error {
+	profile, err := o.profileNamed(agent.Profile)
+	if err != nil {
+		return err
+	}
+	return o.opts.Workspaces.RenderSettings(agent, profile)
 }

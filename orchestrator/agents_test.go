@@ -85,3 +85,26 @@ func TestACreationThatWasCutOffIsFinishedAtTheNextStart(t *testing.T) {
 		require.Equal(t, "re: hello", r.onlyText("#scout"))
 	})
 }
+
+func TestARepositoryIsCheckedAndAFailedCloneLeavesNothing(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start()
+		for _, typed := range []string{"https://Git.example/owner/app/", "<https://git.example/owner/app>", "git.example/owner/app", "git@git.example:owner/app"} {
+			agent, err := r.NewAgent(t.Context(), owner, orchestrator.AgentRequest{Repository: typed})
+			require.NoError(t, err)
+			require.Equal(t, "https://git.example/owner/app", agent.Repository)
+		}
+		for _, typed := range []string{"file:///etc", "https://git.example", "https://git.example/../x", "https://git.example/a?b", "https://me:token@git.example/a", "--upload-pack=x"} {
+			_, err := r.NewAgent(t.Context(), owner, orchestrator.AgentRequest{Repository: typed})
+			require.Contains(t, orchestrator.Explain(err), "address", typed)
+		}
+		_, err := r.NewAgent(t.Context(), owner, orchestrator.AgentRequest{Profile: "sandboxed", Repository: "git.example/a"})
+		require.ErrorContains(t, err, "has no git")
+
+		r.engine.prepareErr = orchestrator.Problem("No such repository.")
+		_, err = r.NewAgent(t.Context(), owner, orchestrator.AgentRequest{Repository: "git.example/a"})
+		require.ErrorContains(t, err, "No such repository.")
+		require.Len(t, r.chat.channels, 4)
+		require.Len(t, r.workspaces.folders, 4)
+	})
+}

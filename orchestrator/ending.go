@@ -86,7 +86,7 @@ func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 		return finished(message, store.Failed, advice(outcome))
 	default:
 		message.State, message.Mark, message.Answer = store.Answered, store.MarkDone, outcome.Text
-		return store.Ending{Message: message, Reply: r.o.answer(message)}
+		return store.Ending{Message: message, Reply: r.o.answer(message, r.smallPrint(outcome))}
 	}
 }
 

@@ -17,6 +17,8 @@ type Engine interface {
 	// progress hears of slow steps, such as building an image, in words fit for chat.
 	// An error that wraps a Problem is shown to the person; any other is only logged.
 	Prepare(ctx context.Context, plan Plan, progress func(step string)) (Box, error)
+	// Clone fetches Plan.Repository into the workspace, from inside a box. It may be repeated.
+	Clone(ctx context.Context, plan Plan) error
 }
 
 // ErrEngineAway is wrapped by an Engine's error when trying again later can succeed,
@@ -31,6 +33,10 @@ type Plan struct {
 	Model string
 	// Session is the id of the session to continue; empty starts a new one.
 	Session string
+	// Repository is the address of a git repository that the agent was given, if any.
+	Repository string
+	// Tools are served by Host.Call.
+	Tools []ToolSpec
 }
 
 // A Box serves one message.
@@ -68,6 +74,13 @@ type Host interface {
 	Emit(event Event)
 	// Decide judges an action before it happens. It may wait for a person, until ctx ends.
 	Decide(ctx context.Context, action Action) Verdict
+	// Record tells of an action that the box's gateway judged by itself.
+	Record(action Action, verdict Verdict)
+	// Ask puts the agent's own question to the people in its channel.
+	Ask(ctx context.Context, question Question) (Answer, error)
+	// Call runs one of Plan.Tools. It judges the call too, so Decide is not asked first.
+	// An error is for the model, through Explain.
+	Call(ctx context.Context, name string, input json.RawMessage) (string, error)
 	// Meter adds the tokens of one model request, whole or cut short.
 	Meter(usage store.Usage)
 }
@@ -96,10 +109,15 @@ const (
 // An Action is something an agent is about to do.
 type Action struct {
 	Kind ActionKind
-	// Name is the tool's name.
+	// Name is the tool's name, the host and port, or the repository.
 	Name string
-	// Input is the tool's input, as the model wrote it.
+	// Summary is one line for people and for the audit log, such as "Bash: npm test".
+	Summary string
+	// Input is a tool's input, as the model wrote it, and Dir the folder it works in.
 	Input json.RawMessage
+	Dir   string
+	// Refs are what a push would change: a full ref name, after a colon if it is deleted.
+	Refs []string
 }
 
 // ActionKind tells actions apart.
@@ -107,7 +125,15 @@ type ActionKind string
 
 // The kinds of Action.
 const (
-	UseTool ActionKind = "tool"
+	// UseTool is a call of a tool inside the box, and UseHostTool of one of Plan.Tools.
+	UseTool     ActionKind = "tool"
+	UseHostTool ActionKind = "host_tool"
+	// ReachHost is a connection to a host that the profile does not list.
+	ReachHost ActionKind = "host"
+	// Push is a git push through a route.
+	Push ActionKind = "push"
+	// Request is any other request to the gateway. It is only ever recorded.
+	Request ActionKind = "request"
 )
 
 // An Outcome is how a run ended.
@@ -118,6 +144,8 @@ type Outcome struct {
 	Text string
 	// Session is the id to continue from; empty when the session must not be stored.
 	Session string
+	// Notes tell people, a short sentence each, of limits that the box ran into and survived.
+	Notes []string
 	// CostUSD is the engine's estimate for this run alone.
 	CostUSD float64
 	// RetryAt is when a usage limit lifts, if that is known.

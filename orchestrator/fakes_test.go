@@ -66,6 +66,8 @@ func (e *fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(s
 	return box, nil
 }
 
+func (e *fakeEngine) Clone(context.Context, orchestrator.Plan) error { return e.prepareErr }
+
 func (e *fakeEngine) set(change func(*fakeEngine)) {
 	e.Lock()
 	defer e.Unlock()
@@ -245,6 +247,8 @@ func (w *fakeWorkspaces) Create(agent store.Agent, _ *profiles.Profile) error {
 	}
 	return w.createErr
 }
+
+func (*fakeWorkspaces) RenderSettings(store.Agent, *profiles.Profile) error { return nil }
 
 func (w *fakeWorkspaces) Remove(name string) error {
 	w.Lock()

@@ -1,13 +1,14 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/disclaw/disclaw/store"
 )
 
-// Hooks let a feature take part in a message's life. Any of them may be nil. "Before" hooks are
-// asked in the order of Options.Hooks, and the first that does not allow decides.
+// Hooks let a feature take part in a message's life. Any of them may be nil. Of the "before"
+// hooks, the first that does not allow decides.
 type Hooks struct {
 	// BeforeMessage may refuse a message, or admit it to wait.
 	BeforeMessage func(ctx context.Context, agent store.Agent, message Message) Verdict
@@ -15,6 +16,8 @@ type Hooks struct {
 	BeforeRun func(ctx context.Context, run *Run) Verdict
 	// BeforeAction may refuse an action. To wait, it blocks.
 	BeforeAction func(ctx context.Context, run *Run, action Action) Verdict
+	// AfterAction hears every verdict on an action, before the agent does.
+	AfterAction func(ctx context.Context, run *Run, action Action, verdict Verdict)
 	// AfterRun hears of every run that began, once its box has exited and before the agent's next.
 	AfterRun func(ctx context.Context, run *Run, outcome Outcome)
 	// AfterReply hears of a finished message once its posts and its mark are out.
@@ -50,13 +53,23 @@ func (l hookList) beforeAction(ctx context.Context, run *Run, action Action) Ver
 	})
 }
 
-func (l hookList) first(ask func(Hooks) Verdict) Verdict {
+func (l hookList) first(ask func(Hooks) Verdict) (allowed Verdict) {
 	for _, h := range l {
-		if verdict := ask(h); !verdict.allows() {
+		verdict := ask(h)
+		if !verdict.allows() {
 			return verdict
 		}
+		allowed.Reason = cmp.Or(verdict.Reason, allowed.Reason)
 	}
-	return Verdict{}
+	return allowed
+}
+
+func (l hookList) afterAction(ctx context.Context, run *Run, action Action, verdict Verdict) {
+	for _, h := range l {
+		if h.AfterAction != nil {
+			h.AfterAction(ctx, run, action, verdict)
+		}
+	}
 }
 
 func (l hookList) afterRun(ctx context.Context, run *Run, outcome Outcome) {
@@ -67,8 +80,8 @@ func (l hookList) afterRun(ctx context.Context, run *Run, outcome Outcome) {
 	}
 }
 
-func (l hookList) afterReply(ctx context.Context, message store.Message) {
-	for _, h := range l {
+func (l *hookList) afterReply(ctx context.Context, message store.Message) {
+	for _, h := range *l {
 		if h.AfterReply != nil {
 			h.AfterReply(ctx, message)
 		}

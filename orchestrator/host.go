@@ -1,7 +1,9 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/disclaw/disclaw/store"
 )
@@ -12,15 +14,42 @@ type host struct{ *Run }
 func (h host) Emit(event Event) { h.limits.observe(event) }
 
 func (h host) Decide(ctx context.Context, action Action) Verdict {
-	if verdict := h.o.hooks.beforeAction(ctx, h.Run, action); !verdict.allows() {
+	verdict := h.o.hooks.beforeAction(ctx, h.Run, action)
+	if !verdict.allows() {
+		verdict = Refuse(verdict.Reason)
+	} else if err := h.noteToolCall(ctx); err != nil {
+		h.Log.Error("cannot record a tool call", "error", err)
+		verdict = Refuse("DisClaw could not record this call, so it did not run.")
+	}
+	h.Record(action, verdict)
+	return verdict
+}
+
+// Record passes each verdict on, but only the first of many alike on the gateway's traffic: one
+// install opens hundreds of connections to a host.
+func (h host) Record(action Action, verdict Verdict) {
+	const mostRemembered = 1000
+	seen := judged{cmp.Or(action.Summary, action.Name), verdict.Refused}
+	h.mu.Lock()
+	known := slices.Contains(h.judged, seen)
+	isTraffic := action.Kind == ReachHost || action.Kind == Request
+	if !known && len(h.judged) < mostRemembered && (isTraffic || verdict.Refused) {
+		h.judged = append(h.judged, seen)
+	}
+	h.mu.Unlock()
+	if isTraffic && known {
+		return
+	}
+	if verdict.Refused {
 		h.Log.Warn("action refused", "kind", action.Kind, "name", action.Name, "reason", verdict.Reason)
-		return Refuse(verdict.Reason)
 	}
-	if err := h.noteToolCall(ctx); err != nil {
-		h.Log.Error("action refused, as it could not be recorded", "error", err)
-		return Refuse("DisClaw could not record this call, so it did not run.")
-	}
-	return Verdict{}
+	h.o.hooks.afterAction(context.Background(), h.Run, action, verdict)
+}
+
+// judged is an action in brief.
+type judged struct {
+	summary string
+	refused bool
 }
 
 // noteToolCall commits, before the first tool runs, that this message must never run again.
@@ -42,5 +71,16 @@ func (h host) Meter(usage store.Usage) {
 	// Tokens are spent whether or not the run was cancelled.
 	if err := h.o.store.UpdateRun(context.Background(), h.record); err != nil {
 		h.Log.Error("cannot store the run's usage", "error", err)
+	}
+}
+
+// standBy frees the run's slot and stops its clocks while it waits for a person. Waits may
+// overlap. resume returns once the run may work again.
+func (r *Run) standBy() (resume func()) {
+	r.limits.pause()
+	r.o.queue.standBy(r.Agent.ID)
+	return func() {
+		r.o.queue.resume(r.working, r.Agent.ID)
+		r.limits.resume()
 	}
 }

@@ -15,40 +15,52 @@ type stoppage struct {
 
 func (s stoppage) Unwrap() error { return s.Problem }
 
-// limits ends a run that falls silent or goes on too long. Neither clock runs before start.
+// limits ends a run that falls silent or goes on too long. Its clocks stand still while it is
+// paused, as it is at first.
 type limits struct {
 	silence, whole time.Duration
-	cancel         context.CancelCauseFunc
 
-	mu           sync.Mutex
-	silenceTimer *time.Timer
-	wholeTimer   *time.Timer
-	tools        map[string]bool
+	mu                       sync.Mutex
+	silenceTimer, wholeTimer *time.Timer
+	pauses                   int
+	// spent is the time worked before since, when the clocks last started.
+	spent time.Duration
+	since time.Time
+	tools map[string]bool
 }
 
 func newLimits(silence, whole time.Duration, cancel context.CancelCauseFunc) *limits {
-	return &limits{silence: silence, whole: whole, cancel: cancel, tools: map[string]bool{}}
+	l := &limits{silence: silence, whole: whole, since: time.Now(), tools: map[string]bool{}}
+	l.silenceTimer = time.AfterFunc(silence, func() {
+		cancel(stoppage{"silent", Problemf("The agent showed no sign of life for %s, so I ended the run. "+
+			"Try again; `claude_timeout_seconds` sets this limit.", spoken(silence))})
+	})
+	l.wholeTimer = time.AfterFunc(whole, func() {
+		cancel(stoppage{"too_long", Problemf("The run reached its limit of %s, so I ended it. "+
+			"Ask the agent to continue; `max_run_minutes` sets this limit.", spoken(whole))})
+	})
+	l.pause()
+	return l
 }
 
-func (l *limits) start() {
+func (l *limits) pause() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.silenceTimer = time.AfterFunc(l.silence, func() {
-		l.cancel(stoppage{"silent", Problemf("The agent showed no sign of life for %s, so I ended the run. "+
-			"Try again; `claude_timeout_seconds` sets this limit.", spoken(l.silence))})
-	})
-	l.wholeTimer = time.AfterFunc(l.whole, func() {
-		l.cancel(stoppage{"too_long", Problemf("The run reached its limit of %s, so I ended it. "+
-			"Ask the agent to continue; `max_run_minutes` sets this limit.", spoken(l.whole))})
-	})
+	if l.pauses++; l.pauses == 1 {
+		l.spent += time.Since(l.since)
+		l.wholeTimer.Stop()
+		l.silenceTimer.Stop()
+	}
 }
 
-func (l *limits) stop() {
+func (l *limits) resume() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.silenceTimer.Stop()
-	l.wholeTimer.Stop()
-	l.silenceTimer = nil
+	if l.pauses--; l.pauses == 0 {
+		l.since = time.Now()
+		l.wholeTimer.Reset(l.whole - l.spent)
+		l.noteLife()
+	}
 }
 
 // observe counts an event as life. A tool at work is life for as long as it works.
@@ -63,11 +75,13 @@ func (l *limits) observe(event Event) {
 	case event.Kind == ToolEnded:
 		delete(l.tools, event.ID)
 	}
-	switch {
-	case l.silenceTimer == nil:
-	case len(l.tools) > 0:
+	l.noteLife()
+}
+
+func (l *limits) noteLife() {
+	if l.pauses > 0 || len(l.tools) > 0 {
 		l.silenceTimer.Stop()
-	default:
+	} else {
 		l.silenceTimer.Reset(l.silence)
 	}
 }

@@ -1,14 +1,19 @@
 package orchestrator
 
 import (
+	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/disclaw/disclaw/profiles"
 )
 
 const longestName = 31
 
 var (
-	namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,30}$`)
+	namePattern    = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,30}$`)
+	repositoryPath = regexp.MustCompile(`^(/[\w~][\w.~-]*)+$`)
+	sshAddress     = regexp.MustCompile(`^git@([\w.-]+):`)
 	// Windows takes these for devices, so no folder can have such a name there.
 	deviceNames = regexp.MustCompile(`^(con|prn|aux|nul|com[0-9]|lpt[0-9])$`)
 )
@@ -34,4 +39,29 @@ func displayName(name string) string {
 		words[i] = strings.ToUpper(word[:1]) + word[1:]
 	}
 	return strings.Join(words, " ")
+}
+
+// cleanRepository returns a repository's address as it is stored: over HTTP, with no credential.
+func cleanRepository(typed string, profile *profiles.Profile) (string, error) {
+	const longest = 300
+	// Discord's users wrap a link in angle brackets to keep it from unfolding.
+	typed = strings.Trim(strings.TrimSpace(typed), "<>")
+	if typed == "" {
+		return "", nil
+	}
+	if profile.Image.Base != "dev" {
+		return "", Problemf("The `%s` profile has no git. Use `developer` for a repository.", profile.Name)
+	}
+	if typed = sshAddress.ReplaceAllString(typed, "https://$1/"); !strings.Contains(typed, "://") {
+		typed = "https://" + typed
+	}
+	address, err := url.Parse(strings.TrimRight(typed, "/"))
+	switch {
+	case err == nil && address.User != nil:
+		return "", Problem("Leave the user and token out of the address. A token belongs in `.env`, tied to the host by a route in disclaw.yaml.")
+	case err != nil, len(typed) > longest, address.Scheme != "https" && address.Scheme != "http", address.Host == "",
+		address.RawQuery != "", !repositoryPath.MatchString(address.EscapedPath()):
+		return "", Problem("That is not a repository's address. Use one such as `https://github.com/owner/project`.")
+	}
+	return address.Scheme + "://" + strings.ToLower(address.Host) + address.Path, nil
 }

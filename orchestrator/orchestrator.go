@@ -17,7 +17,7 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// Options are an Orchestrator's parts and settings. All but Hooks are required.
+// Options are an Orchestrator's parts and settings. All are required.
 type Options struct {
 	Store      *store.Store
 	Engine     Engine
@@ -26,7 +26,6 @@ type Options struct {
 	Profiles   *profiles.Set
 	Log        *slog.Logger
 	Access     Access
-	Hooks      []Hooks
 
 	// MaxConcurrent is how many runs work at once.
 	MaxConcurrent int
@@ -42,21 +41,26 @@ type Options struct {
 // An Orchestrator serves agents. Its methods are safe for concurrent use, and may be called
 // before Run.
 type Orchestrator struct {
-	opts   Options
-	store  *store.Store
-	log    *slog.Logger
-	hooks  hookList
-	queue  *queue
-	outbox *outbox
+	opts    Options
+	store   *store.Store
+	log     *slog.Logger
+	hooks   hookList
+	queue   *queue
+	outbox  *outbox
+	tools   []Tool
+	choices map[string]ChoiceHandler
+	// inquiries holds each open question by its id.
+	inquiries sync.Map
 	// Whatever was stored before bornAt is an earlier process's work.
 	bornAt time.Time
 }
 
 // New returns an Orchestrator that does nothing until Run.
 func New(opts Options) *Orchestrator {
-	o := &Orchestrator{opts: opts, store: opts.Store, log: opts.Log, hooks: opts.Hooks, bornAt: time.Now().Truncate(time.Microsecond)}
+	o := &Orchestrator{opts: opts, store: opts.Store, log: opts.Log, bornAt: time.Now().Truncate(time.Microsecond)}
 	o.queue = newQueue(opts.Store, opts.Log, opts.MaxConcurrent, o.serve)
 	o.outbox = newOutbox(opts.Store, opts.Chat, opts.Log, o.bornAt, o.hooks.afterReply)
+	o.choices = map[string]ChoiceHandler{answerVerb: o.answerQuestion}
 	return o
 }
 
@@ -67,6 +71,9 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	starting := context.WithoutCancel(ctx)
 	if err := o.settleCutOff(starting); err != nil {
 		return fmt.Errorf("settle the runs that were cut off: %w", err)
+	}
+	if err := o.closeOldQuestions(starting); err != nil {
+		return fmt.Errorf("close old questions: %w", err)
 	}
 	agents, err := o.store.Agents(starting)
 	if err != nil {

@@ -27,11 +27,20 @@ type queue struct {
 	mu sync.Mutex
 	// lines holds the agents at work. A line outlasts its message's row: it is free only when
 	// the container has exited.
-	lines map[int64]struct{}
+	lines map[int64]*line
+	// returning holds the lines that want their slot back, in order. They go before new work.
+	returning []*line
+}
+
+// A line is an agent's turn to work.
+type line struct {
+	hasSlot bool
+	// seated is closed when a returning line has its slot.
+	seated chan struct{}
 }
 
 func newQueue(s *store.Store, log *slog.Logger, slots int, serve func(context.Context, store.Agent, store.Message)) *queue {
-	return &queue{store: s, log: log, slots: slots, serve: serve, woken: make(chan struct{}, 1), lines: map[int64]struct{}{}}
+	return &queue{store: s, log: log, slots: slots, serve: serve, woken: make(chan struct{}, 1), lines: map[int64]*line{}}
 }
 
 // wake makes the queue look again.
@@ -96,19 +105,70 @@ func (q *queue) dispatch(ctx context.Context, working *sync.WaitGroup) time.Dura
 func (q *queue) claim(ctx context.Context, now time.Time) (store.Message, store.Agent, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.lines) >= q.slots {
+	if q.working() >= q.slots {
 		return store.Message{}, store.Agent{}, store.ErrNotFound
 	}
 	message, agent, err := q.store.Claim(ctx, now, slices.Collect(maps.Keys(q.lines)))
 	if err == nil {
-		q.lines[agent.ID] = struct{}{}
+		q.lines[agent.ID] = &line{hasSlot: true}
 	}
 	return message, agent, err
 }
 
+func (q *queue) working() (count int) {
+	for _, l := range q.lines {
+		if l.hasSlot {
+			count++
+		}
+	}
+	return count
+}
+
 func (q *queue) release(agentID int64) {
 	q.mu.Lock()
+	defer q.mu.Unlock()
+	released := q.lines[agentID]
 	delete(q.lines, agentID)
+	q.returning = slices.DeleteFunc(q.returning, func(l *line) bool { return l == released })
+	q.reseat()
+}
+
+// standBy gives up a line's slot. As many runs may wait as may work; one more keeps its slot,
+// so that the number of containers stays bounded.
+func (q *queue) standBy(agentID int64) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l := q.lines[agentID]
+	if waiting := len(q.lines) - q.working(); l.hasSlot && waiting < q.slots {
+		l.hasSlot = false
+		q.reseat()
+	}
+}
+
+// resume returns once the line has a slot or ctx has ended.
+func (q *queue) resume(ctx context.Context, agentID int64) {
+	q.mu.Lock()
+	l := q.lines[agentID]
+	if !l.hasSlot && !slices.Contains(q.returning, l) {
+		l.seated, q.returning = make(chan struct{}), append(q.returning, l)
+		q.reseat()
+	}
+	hasSlot, seated := l.hasSlot, l.seated
 	q.mu.Unlock()
+	if !hasSlot {
+		select {
+		case <-seated:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// reseat hands free slots to returning lines, and the rest to new work.
+func (q *queue) reseat() {
+	for len(q.returning) > 0 && q.working() < q.slots {
+		l := q.returning[0]
+		l.hasSlot, q.returning = true, q.returning[1:]
+		close(l.seated)
+	}
 	q.wake()
 }

@@ -10,7 +10,32 @@ import (
 )
 
 // answer lays out a message's answer: as parts, or as a preview and a file when it is long.
-func (o *Orchestrator) answer(message store.Message) store.Reply {
+func (o *Orchestrator) answer(message store.Message, footer string) store.Reply {
+	reply := o.layOut(message)
+	last := &reply.Parts[len(reply.Parts)-1]
+	last.Footer = strings.Trim(last.Footer+" · "+footer, " ·")
+	return reply
+}
+
+// smallPrint tells people what the sandbox stopped, whether or not the agent mentions it.
+func (r *Run) smallPrint(outcome Outcome) string {
+	const longest = 60
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var refused []string
+	for _, action := range r.judged {
+		if action.refused {
+			refused = append(refused, clip(action.summary, longest))
+		}
+	}
+	notes := outcome.Notes
+	if len(refused) > 0 {
+		notes = append(notes, "Refused: "+strings.Join(refused, "; "))
+	}
+	return strings.Join(notes, " · ")
+}
+
+func (o *Orchestrator) layOut(message store.Message) store.Reply {
 	texts := o.opts.Chat.Split(message.Answer)
 	if len(texts) == 0 {
 		return store.Reply{Parts: []store.Content{{Text: "*The agent finished without a reply.*"}}}

@@ -30,6 +30,7 @@ type rig struct {
 	engine     *fakeEngine
 	chat       *fakeChat
 	workspaces *fakeWorkspaces
+	plugins    []orchestrator.Plugin
 	stop       func()
 	sent       int
 }
@@ -65,6 +66,9 @@ func (r *rig) start(agents ...string) {
 	r.stop()
 	r.pass(time.Millisecond)
 	r.Orchestrator = orchestrator.New(r.opts)
+	for _, plugin := range r.plugins {
+		r.Plug(plugin)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- r.Run(ctx) }()

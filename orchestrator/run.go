@@ -26,10 +26,16 @@ type Run struct {
 	o      *Orchestrator
 	box    Box
 	limits *limits
+	// working ends when the run does.
+	working context.Context
 
 	mu         sync.Mutex
 	record     store.Run
 	calledTool bool
+	judged     []judged
+	inquiries  []*inquiry
+	// over is set once the run may ask no more.
+	over bool
 }
 
 func (o *Orchestrator) newRun(agent store.Agent, message store.Message) *Run {
@@ -47,7 +53,7 @@ func (o *Orchestrator) serve(ctx context.Context, agent store.Agent, message sto
 	// The ending is stored first, so the reply does not wait for the container to exit.
 	r.end(ctx, outcome, err)
 	r.closeBox()
-	if r.began() {
+	if r.ID() != 0 {
 		r.logUsage()
 		o.hooks.afterRun(context.WithoutCancel(ctx), r, outcome)
 	}
@@ -73,7 +79,8 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	defer typing.Wait()
 	defer cancel(nil)
 	typing.Go(func() { r.keepTyping(ctx) })
-	r.limits = newLimits(r.o.opts.SilenceLimit, r.o.opts.RunLimit, cancel)
+	defer r.closeQuestions()
+	r.working, r.limits = ctx, newLimits(r.o.opts.SilenceLimit, r.o.opts.RunLimit, cancel)
 
 	outcome, err = r.converse(ctx)
 	// An answer that beat the cancellation is still an answer.
@@ -89,8 +96,8 @@ func (r *Run) converse(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	prompt := Prompt{From: r.Message.AuthorName, Channel: r.Message.PlaceName, SentAt: r.Message.SentAt, Text: r.Message.Text}
-	outcome, err := r.ask(ctx, session.EngineID, prompt)
+	prompt := Prompt{From: r.Message.Author.Name, Channel: r.Message.PlaceName, SentAt: r.Message.SentAt, Text: r.Message.Text}
+	outcome, err := r.runBox(ctx, session.EngineID, prompt)
 	if err != nil || outcome.Kind != SessionLost {
 		return outcome, err
 	}
@@ -100,11 +107,11 @@ func (r *Run) converse(ctx context.Context) (Outcome, error) {
 	if prompt.History, err = r.o.history(ctx, r.Message); err != nil {
 		return Outcome{}, err
 	}
-	return r.ask(ctx, "", prompt)
+	return r.runBox(ctx, "", prompt)
 }
 
-func (r *Run) ask(ctx context.Context, session string, prompt Prompt) (Outcome, error) {
-	plan := Plan{Agent: r.Agent.Name, Profile: r.Profile, Session: session}
+func (r *Run) runBox(ctx context.Context, session string, prompt Prompt) (Outcome, error) {
+	plan := r.o.plan(r.Agent, r.Profile, session)
 	box, err := r.o.opts.Engine.Prepare(ctx, plan, func(step string) { r.show(ctx, store.Reply{Note: "🛠️ " + step}) })
 	if err != nil {
 		return Outcome{}, err
@@ -113,8 +120,8 @@ func (r *Run) ask(ctx context.Context, session string, prompt Prompt) (Outcome, 
 	if err := r.begin(ctx, box.Session()); err != nil {
 		return Outcome{}, err
 	}
-	r.limits.start()
-	defer r.limits.stop()
+	r.limits.resume()
+	defer r.limits.pause()
 	return box.Run(ctx, prompt, host{r})
 }
 
@@ -133,10 +140,11 @@ func (r *Run) begin(ctx context.Context, session string) error {
 	return nil
 }
 
-func (r *Run) began() bool {
+// ID is the id of the run's record, or 0 before its box has the message.
+func (r *Run) ID() int64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.record.ID != 0
+	return r.record.ID
 }
 
 func (r *Run) closeBox() {

@@ -194,7 +194,7 @@ func TestHooksAllowRefuseAndWait(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		opensAt := time.Now().Add(time.Hour)
 		var heard []string
-		r.opts.Hooks = []orchestrator.Hooks{{
+		hooks := []orchestrator.Hooks{{
 			BeforeMessage: func(_ context.Context, _ store.Agent, m orchestrator.Message) orchestrator.Verdict {
 				return orchestrator.Verdict{Refused: m.Text == "rude", Reason: map[string]string{"rude": "Be kind."}[m.Text]}
 			},
@@ -216,7 +216,8 @@ func TestHooksAllowRefuseAndWait(t *testing.T) {
 			},
 		}}
 		replied := make(chan string, 3)
-		r.opts.Hooks[0].AfterReply = func(_ context.Context, m store.Message) { replied <- m.Text }
+		hooks[0].AfterReply = func(_ context.Context, m store.Message) { replied <- m.Text }
+		r.plugins = []orchestrator.Plugin{{Hooks: hooks[0]}, {Hooks: hooks[1]}}
 		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
 			return answered(t.Decide(ctx, orchestrator.Action{Kind: orchestrator.UseTool, Name: "Bash"}).Reason)
 		}

@@ -30,7 +30,7 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 		log.Warn("message refused", "reason", "no access")
 		return err
 	}
-	agent, err := o.agentNamed(ctx, message.Agent)
+	agent, err := o.AgentNamed(ctx, message.Agent)
 	if err != nil {
 		return err
 	}
@@ -42,8 +42,8 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	row := store.Message{
 		SourceID: message.SourceID, AgentID: agent.ID, Conversation: message.Place,
 		Place: message.Place, PlaceName: message.PlaceName,
-		AuthorID: message.From.ID, AuthorName: message.From.Name,
-		Text: message.Text, SentAt: cmp.Or(message.SentAt, time.Now()),
+		Author: message.From,
+		Text:   message.Text, SentAt: cmp.Or(message.SentAt, time.Now()),
 		State: store.Queued, Mark: store.MarkSeen,
 	}
 	var reply store.Reply

@@ -15,6 +15,14 @@ type Profile struct {
 	Model string
 	// Tools are the CLI's built-in tools that the agent is given.
 	Tools []string
+	// Writes are the patterns, relative to the workspace, of the files that the agent may change.
+	Writes []string
+	// Commands are the programs that the shell may run without asking; "*" stands for all.
+	Commands []string
+	Network  Network
+	MCP      []MCPServer
+	// Docker offers the tools that look at the containers which the operator has named.
+	Docker bool
 	// Seccomp names the list of system calls: "strict" or "standard".
 	Seccomp string
 	Image   Image
@@ -28,6 +36,28 @@ type Profile struct {
 type Image struct {
 	// Base is "minimal" or "dev".
 	Base string `yaml:"base" oneof:"minimal dev"`
+	// Packages are Debian's, and Steps are shell commands run as root after them.
+	Packages []string `yaml:"packages"`
+	Steps    []string `yaml:"steps"`
+}
+
+// Network says which hosts the gateway lets the agent reach.
+type Network struct {
+	// Mode is "none", "list" (Hosts only), "ask" (Hosts, and others with consent) or "public".
+	Mode string `yaml:"mode" oneof:"none list ask public"`
+	// Hosts are rules such as "example.com", "*.example.com" or "example.com:8443".
+	Hosts []string `yaml:"hosts"`
+}
+
+// An MCPServer gives the agent more tools. It has either a Command or a Route.
+type MCPServer struct {
+	Name string `yaml:"name"`
+	// Command starts a server inside the container.
+	Command []string `yaml:"command"`
+	// Route names the operator's route to an HTTP server. Agents without that route lack the server.
+	Route string `yaml:"route"`
+	// Allow lists the tools, or patterns of them, that run without asking.
+	Allow []string `yaml:"allow"`
 }
 
 // Limits bound one container.

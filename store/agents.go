@@ -12,9 +12,11 @@ type Agent struct {
 	DisplayName string
 	Role        string
 	Profile     string
-	ChannelID   string `bun:",nullzero"`
-	State       AgentState
-	CreatedAt   time.Time
+	// Repository is the address of the git repository that the agent was given, if any.
+	Repository string
+	ChannelID  string `bun:",nullzero"`
+	State      AgentState
+	CreatedAt  time.Time
 	// ServedAt is when the agent's latest turn began. The queue prefers the earliest.
 	ServedAt time.Time `bun:",nullzero"`
 }

@@ -15,8 +15,48 @@ type Content struct {
 	// ReplyTo is the chat's id of the message that this one answers.
 	ReplyTo string `json:"reply_to,omitempty"`
 	Files   []File `json:"files,omitempty"`
+	// Ping lists the ids of the users and roles to notify, or Owners. Nobody else ever is.
+	Ping []string `json:"ping,omitempty"`
+	// Choices are buttons.
+	Choices []Choice `json:"choices,omitempty"`
+	Menu    *Menu    `json:"menu,omitempty"`
 	// Removed takes the post out of the chat.
 	Removed bool `json:"removed,omitempty"`
+}
+
+// Owners, in Content.Ping, stands for the owners of the server and of the application.
+const Owners = "owners"
+
+// A Choice is a button.
+type Choice struct {
+	Label string `json:"label"`
+	// Action is "verb:argument", at most 90 bytes. A click hands it back.
+	Action string `json:"action"`
+	Style  Style  `json:"style,omitempty"`
+	// AsksFor, if set, labels a text that the person types before the click counts.
+	AsksFor string `json:"asks_for,omitempty"`
+}
+
+// Style is how a button looks. The zero Style is plain.
+type Style string
+
+// The styles that stand out.
+const (
+	Primary Style = "primary"
+	Danger  Style = "danger"
+)
+
+// A Menu is a list to pick from. A click hands back Action and the positions that were picked.
+type Menu struct {
+	Action string     `json:"action"`
+	Items  []MenuItem `json:"items"`
+	Many   bool       `json:"many,omitempty"`
+}
+
+// A MenuItem is one line of a Menu. The chat may shorten its texts.
+type MenuItem struct {
+	Label  string `json:"label"`
+	Detail string `json:"detail,omitempty"`
 }
 
 // A File is attached to a post.

@@ -17,12 +17,11 @@ type Message struct {
 	// Conversation names the session that the message belongs to.
 	Conversation string
 	// Place is the channel or thread that gets the reply.
-	Place      string
-	PlaceName  string
-	AuthorID   string
-	AuthorName string
-	Text       string
-	SentAt     time.Time
+	Place     string
+	PlaceName string
+	Author    Person `bun:"embed:author_"`
+	Text      string
+	SentAt    time.Time
 
 	State     MessageState
 	NotBefore time.Time `bun:",nullzero"`
@@ -36,6 +35,15 @@ type Message struct {
 	// Mark is what the chat should show on the message, and ShownMark what it shows.
 	Mark      Mark
 	ShownMark Mark
+}
+
+// A Person is whoever asks for something. The adapter that met them vouches for these facts.
+type Person struct {
+	ID    string
+	Name  string
+	Roles []string
+	// Owner is set for the owners of the server and of the application.
+	Owner bool
 }
 
 // MessageState is how far a message has come.
@@ -56,7 +64,7 @@ func (s MessageState) Finished() bool { return s != Queued && s != Running }
 // AddMessage stores a message together with its reply, if it has one already, and sets its ID.
 // It returns ErrExists if the source id is known.
 func (s *Store) AddMessage(ctx context.Context, message *Message, reply Reply) error {
-	for _, text := range []*string{&message.Text, &message.AuthorName, &message.PlaceName} {
+	for _, text := range []*string{&message.Text, &message.Author.Name, &message.PlaceName} {
 		*text = storable(*text)
 	}
 	return s.transact(ctx, func(tx bun.Tx) error {

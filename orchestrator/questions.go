@@ -1,0 +1,267 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	questionLife = 10 * time.Minute
+	// mostQuestions keeps one run from flooding its channel, or from waiting without end.
+	mostQuestions = 30
+	mostButtons   = 4
+	mostOptions   = 25
+	longestText   = 1700
+	longestLabel  = 80
+
+	answerVerb = "answer"
+	// An answer's argument is the question's id, then an option's position or one of these.
+	fromMenu, inOwnWords = "menu", "text"
+
+	// ErrUnanswered is returned by Ask when a question has expired.
+	ErrUnanswered       = Problem("Nobody answered within 10 minutes.")
+	errTooManyQuestions = Problem("This run has asked as many questions as it may.")
+)
+
+// A Question is put to the people in a run's place.
+type Question struct {
+	// Text is Markdown.
+	Text    string
+	Options []Option
+	// Many lets a person pick several options, and FreeText answer in their own words.
+	Many, FreeText bool
+	AdminsOnly     bool
+	// Key makes all that ask with it in one run share one question, and its answer. Such a
+	// question stays open when they stop waiting, for the next to come.
+	Key string
+	// Settle, if set, sees the answer first. If it fails, the question stays open.
+	Settle func(ctx context.Context, answer Answer) error
+}
+
+// An Option is one answer on offer.
+type Option struct {
+	Label  string
+	Detail string
+	Style  store.Style
+}
+
+// An Answer is a person's reply to a Question.
+type Answer struct {
+	By Person
+	// Picked holds positions in Options. It is empty when Text is not.
+	Picked []int
+	Text   string
+}
+
+// An inquiry is a Question that has been asked.
+type inquiry struct {
+	Question
+	run    *Run
+	stored store.Question
+	expiry *time.Timer
+
+	mu     sync.Mutex
+	closed chan struct{}
+	answer Answer
+	err    error
+}
+
+// Ask puts a question and waits for its answer. Meanwhile the run gives up its slot and its
+// clocks stand still.
+func (r *Run) Ask(ctx context.Context, question Question) (Answer, error) {
+	q, err := r.inquire(ctx, question)
+	if err != nil {
+		return Answer{}, err
+	}
+	if q.isOpen() {
+		resume := r.standBy()
+		select {
+		case <-q.closed:
+		case <-ctx.Done():
+		}
+		resume()
+	}
+	if ctx.Err() != nil {
+		if question.Key == "" {
+			q.abandon()
+		}
+		return Answer{}, context.Cause(ctx)
+	}
+	return q.answer, q.err
+}
+
+func (r *Run) inquire(ctx context.Context, question Question) (*inquiry, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, q := range r.inquiries {
+		if q.Key != "" && q.Key == question.Key {
+			return q, nil
+		}
+	}
+	if r.over {
+		return nil, context.Canceled
+	}
+	if len(r.inquiries) >= mostQuestions {
+		return nil, errTooManyQuestions
+	}
+	question.Options = question.Options[:min(len(question.Options), mostOptions)]
+	q := &inquiry{Question: question, run: r, closed: make(chan struct{})}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.stored = store.Question{MessageID: r.Message.ID, Place: r.Message.Place, ExpiresAt: time.Now().Add(questionLife)}
+	err := r.o.store.AddQuestion(ctx, &q.stored, func(id int64) store.Content {
+		r.o.inquiries.Store(id, q)
+		return q.content(id)
+	})
+	if err != nil {
+		r.o.inquiries.CompareAndDelete(q.stored.ID, q)
+		return nil, err
+	}
+	q.expiry = time.AfterFunc(questionLife, func() { q.giveUp(ErrUnanswered, string(ErrUnanswered)) })
+	r.inquiries = append(r.inquiries, q)
+	r.o.outbox.wake(r.Message.Place)
+	return q, nil
+}
+
+// closeQuestions takes back whatever is still open when the run ends.
+func (r *Run) closeQuestions() {
+	r.mu.Lock()
+	r.over = true
+	inquiries := r.inquiries
+	r.mu.Unlock()
+	for _, q := range inquiries {
+		q.abandon()
+	}
+}
+
+func (q *inquiry) content(id int64) store.Content {
+	action := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
+	content := store.Content{Text: clip(q.Text, longestText), Ping: q.run.o.whoAnswers(q.run.Message.Author, q.AdminsOnly)}
+	if q.Many || len(q.Options) > mostButtons || slices.ContainsFunc(q.Options, func(o Option) bool { return o.Detail != "" }) {
+		content.Menu = &store.Menu{Action: action(fromMenu), Many: q.Many}
+	}
+	for i, option := range q.Options {
+		if label := clip(option.Label, longestLabel); content.Menu != nil {
+			content.Menu.Items = append(content.Menu.Items, store.MenuItem{Label: label, Detail: option.Detail})
+		} else {
+			content.Choices = append(content.Choices, store.Choice{Label: label, Action: action(i), Style: option.Style})
+		}
+	}
+	if len(q.Options) == 0 {
+		content.Menu = nil
+	}
+	if q.FreeText {
+		content.Choices = append(content.Choices, store.Choice{Label: "Something else…", Action: action(inOwnWords), AsksFor: "Your answer"})
+	}
+	return content
+}
+
+func (q *inquiry) isOpen() bool {
+	select {
+	case <-q.closed:
+		return false
+	default:
+		return true
+	}
+}
+
+const noLongerOpen = "No longer open."
+
+func (q *inquiry) abandon() { q.giveUp(context.Canceled, noLongerOpen) }
+
+func (q *inquiry) giveUp(cause error, ending string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.isOpen() {
+		q.err = cause
+		q.close(ending)
+	}
+}
+
+// close is called with mu held. If the store fails, the buttons stay, and say that they are stale.
+func (q *inquiry) close(ending string) {
+	o := q.run.o
+	q.expiry.Stop()
+	o.inquiries.Delete(q.stored.ID)
+	if err := o.store.CloseQuestion(context.Background(), q.stored, ending); err != nil {
+		q.run.Log.Error("cannot close a question", "error", err)
+	}
+	o.outbox.wake(q.stored.Place)
+	close(q.closed)
+}
+
+// answerQuestion is the ChoiceHandler of every question's buttons and menu.
+func (o *Orchestrator) answerQuestion(ctx context.Context, click Click) (string, error) {
+	number, how, _ := strings.Cut(click.Argument, ":")
+	id, _ := strconv.ParseInt(number, 10, 64) // 0 is no question's id
+	found, open := o.inquiries.Load(id)
+	if !open {
+		return "", ErrStale
+	}
+	q := found.(*inquiry)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.isOpen() {
+		return "", ErrStale
+	}
+	if q.AdminsOnly {
+		if err := o.CheckAdmin(click.By); err != nil {
+			return "", err
+		}
+	}
+	answer, words, err := q.read(click, how)
+	if err == nil && q.Settle != nil {
+		err = q.Settle(ctx, answer)
+	}
+	if err != nil {
+		return "", err
+	}
+	q.answer = answer
+	q.close(click.By.Name + ": " + words)
+	return "", nil
+}
+
+// read checks a click against the question, and also returns it in words.
+func (q *inquiry) read(click Click, how string) (answer Answer, words string, err error) {
+	const errNoAnswer = Problem("That is not an answer to this question. Pick an option.")
+	answer.By = click.By
+	picks := []string{how}
+	switch how {
+	case inOwnWords:
+		if answer.Text = strings.TrimSpace(strings.Join(click.Input, "\n")); !q.FreeText || answer.Text == "" {
+			return answer, "", errNoAnswer
+		}
+		return answer, answer.Text, nil
+	case fromMenu:
+		picks = click.Input
+	}
+	if len(picks) == 0 || (len(picks) > 1 && !q.Many) {
+		return answer, "", errNoAnswer
+	}
+	var labels []string
+	for _, pick := range picks {
+		at, err := strconv.Atoi(pick)
+		if err != nil || at < 0 || at >= len(q.Options) {
+			return answer, "", errNoAnswer
+		}
+		answer.Picked, labels = append(answer.Picked, at), append(labels, q.Options[at].Label)
+	}
+	return answer, strings.Join(labels, ", "), nil
+}
+
+// closeOldQuestions takes the buttons off the questions of an earlier process.
+func (o *Orchestrator) closeOldQuestions(ctx context.Context) error {
+	questions, err := o.store.Questions(ctx)
+	for _, question := range questions {
+		err = errors.Join(err, o.store.CloseQuestion(ctx, question, noLongerOpen))
+	}
+	return err
+}
