@@ -22,6 +22,8 @@ var sources embed.FS
 // Recipe says which image is wanted.
 type Recipe struct {
 	Base string // "minimal" or "dev"
+	// Packages are Debian's, and Steps are shell commands run as root after them.
+	Packages, Steps []string
 }
 
 // Build is what an engine needs to make a recipe's image.

@@ -47,16 +47,18 @@ func (p *Profile) Files(agent Identity) ([]File, error) {
 		return nil, fmt.Errorf("render CLAUDE.md of profile %s: %w", p.Name, err)
 	}
 
+	files := []File{{"CLAUDE.md", instructions}, {".claude/settings.json", p.Settings()}}
+	return append(files, p.copies...), nil
+}
+
+// Settings returns .claude/settings.json.
+func (p *Profile) Settings() []byte {
 	settings := claudeSettings{Model: p.Model}
 	settings.Permissions.Deny = slices.DeleteFunc(slices.Clone(riskyTools), func(tool string) bool {
 		return slices.Contains(p.Tools, tool)
 	})
-	encoded, err := json.MarshalIndent(settings, "", "  ")
-	if err != nil {
-		return nil, err
-	}
-	files := []File{{"CLAUDE.md", instructions}, {".claude/settings.json", append(encoded, '\n')}}
-	return append(files, p.copies...), nil
+	encoded, _ := json.MarshalIndent(settings, "", "  ") // Strings always encode.
+	return append(encoded, '\n')
 }
 
 func render(instructions *template.Template, agent Identity) ([]byte, error) {

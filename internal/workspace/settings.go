@@ -1,0 +1,84 @@
+package workspace
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+// RenderSettings writes .claude/settings.json anew, whatever stands in its place.
+func (r *Root) RenderSettings(agent store.Agent, profile *profiles.Profile) error {
+	root, err := r.open(agent.Name)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := renderSettings(root, agent.Name, profile.Settings()); err != nil {
+		return fmt.Errorf("write the settings of workspace %s: %w", agent.Name, err)
+	}
+	return nil
+}
+
+func renderSettings(root *os.Root, name string, settings []byte) error {
+	owner, err := root.Stat(".")
+	if err != nil {
+		return err
+	}
+	folder, err := openFolder(root, name)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if info, err := folder.Lstat(".claude"); err != nil || !info.IsDir() {
+		_ = folder.Remove(".claude") // If something stays in the way, Mkdir says so.
+		if err := errors.Join(folder.Mkdir(".claude", 0o755), matchOwner(folder, ".claude", owner)); err != nil {
+			return err
+		}
+	}
+	claude, err := openFolder(folder, ".claude")
+	if err != nil {
+		return err
+	}
+	defer claude.Close()
+	return replace(claude, "settings.json", settings, owner)
+}
+
+// openFolder refuses a link, even one that is swapped in while the folder is opened.
+func openFolder(parent *os.Root, name string) (*os.Root, error) {
+	seen, err := parent.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !seen.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", name)
+	}
+	// With the dot, a FIFO swapped in fails to open and does not block.
+	folder, err := parent.OpenRoot(name + "/.")
+	if err != nil {
+		return nil, err
+	}
+	if opened, err := folder.Stat("."); err != nil || !os.SameFile(seen, opened) {
+		return nil, errors.Join(fmt.Errorf("%s changed while it was opened", name), err, folder.Close())
+	}
+	return folder, nil
+}
+
+// replace renames a new file into place, so it never writes through a link or into a FIFO.
+func replace(folder *os.Root, name string, data []byte, owner fs.FileInfo) error {
+	draft := unfinished + rand.Text()
+	defer func() { _ = folder.Remove(draft) }()
+	if err := errors.Join(write(folder, profiles.File{Path: draft, Data: data}), matchOwner(folder, draft, owner)); err != nil {
+		return err
+	}
+	if info, err := folder.Lstat(name); err == nil && info.IsDir() {
+		if err := removeTree(folder, name); err != nil {
+			return err
+		}
+	}
+	return folder.Rename(draft, name)
+}
