@@ -25,25 +25,25 @@ func (h host) Decide(ctx context.Context, action Action) Verdict {
 	return verdict
 }
 
-// Record passes each verdict on, but only the first of many alike on the gateway's traffic: one
-// install opens hundreds of connections to a host.
-func (h host) Record(action Action, verdict Verdict) {
+// Record tells the hooks, the log and the receipt of a verdict. Of many alike on the gateway's
+// traffic only the first counts, since one install opens hundreds of connections to a host.
+func (r *Run) Record(action Action, verdict Verdict) {
 	const mostRemembered = 1000
 	seen := judged{cmp.Or(action.Summary, action.Name), verdict.Refused}
-	h.mu.Lock()
-	known := slices.Contains(h.judged, seen)
+	r.mu.Lock()
+	known := slices.Contains(r.judged, seen)
 	isTraffic := action.Kind == ReachHost || action.Kind == Request
-	if !known && len(h.judged) < mostRemembered && (isTraffic || verdict.Refused) {
-		h.judged = append(h.judged, seen)
+	if !known && len(r.judged) < mostRemembered && (isTraffic || verdict.Refused) {
+		r.judged = append(r.judged, seen)
 	}
-	h.mu.Unlock()
+	r.mu.Unlock()
 	if isTraffic && known {
 		return
 	}
 	if verdict.Refused {
-		h.Log.Warn("action refused", "kind", action.Kind, "name", action.Name, "reason", verdict.Reason)
+		r.Log.Warn("action refused", "kind", action.Kind, "name", action.Name, "reason", verdict.Reason)
 	}
-	h.o.hooks.afterAction(context.Background(), h.Run, action, verdict)
+	r.o.hooks.afterAction(context.Background(), r, action, verdict)
 }
 
 // judged is an action in brief.
