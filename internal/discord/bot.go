@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/url"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -123,7 +124,7 @@ func (s *service) person(user api.User, member api.Member) orchestrator.Person {
 		ID:    user.ID,
 		Name:  cmp.Or(member.Nick, user.GlobalName, user.Username),
 		Roles: member.Roles,
-		Owner: s.directory.isOwner(user.ID) || s.application.IsOwnedBy(user.ID),
+		Owner: s.directory.isOwner(user.ID) || slices.Contains(s.application.Owners(), user.ID),
 	}
 }
 

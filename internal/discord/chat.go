@@ -3,7 +3,6 @@ package discord
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
@@ -50,7 +49,7 @@ func (b *Bot) CreateChannel(ctx context.Context, agent store.Agent) (string, err
 		return "", errNoGuild
 	}
 	wanted := api.Channel{Name: agent.Name, Topic: "DisClaw agent " + agent.Name}
-	if role := strings.Join(strings.Fields(agent.Role), " "); role != "" {
+	if role := oneLine(agent.Role); role != "" {
 		wanted.Topic = shorten(role, roleLimit) + " · " + wanted.Topic
 	}
 	channels, err := b.client.Channels(ctx, guild)

@@ -2,33 +2,35 @@ package discord
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 var (
 	newAgentName    = option[string]{name: "name", description: "Also the channel's name: 2 to 31 letters, digits or hyphens"}
 	newAgentRole    = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
 	newAgentProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles}
+	newAgentRepo    = option[string]{name: "repo", description: "The https address of a git repository to clone and work on"}
 )
 
 var newAgent = command{
 	name:        "new-agent",
 	description: "Make an agent with its own channel and workspace",
-	options:     []parameter{newAgentName, newAgentRole, newAgentProfile},
-	run: func(ctx context.Context, c call) (string, error) {
+	options:     []parameter{newAgentName, newAgentRole, newAgentProfile, newAgentRepo},
+	run: func(ctx context.Context, c call) (store.Content, error) {
 		agent, err := c.orch.NewAgent(ctx, c.from, orchestrator.AgentRequest{
-			Name:    newAgentName.of(c),
-			Role:    newAgentRole.of(c),
-			Profile: newAgentProfile.of(c),
+			Name:       newAgentName.of(c),
+			Role:       newAgentRole.of(c),
+			Profile:    newAgentProfile.of(c),
+			Repository: newAgentRepo.of(c),
 		})
 		if err != nil {
-			return "", err
+			return store.Content{}, err
 		}
-		return fmt.Sprintf("**%s** is ready, with the `%s` profile. Talk to it in <#%s>.", agent.Name, agent.Profile, agent.ChannelID), nil
+		return say("**%s** is ready, with the `%s` profile. Talk to it in <#%s>.", agent.Name, agent.Profile, agent.ChannelID)
 	},
 }
 

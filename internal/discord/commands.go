@@ -8,6 +8,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 // commands is the registry. Each command lives in a file of its own.
@@ -15,20 +16,30 @@ var commands = []command{
 	newAgent,
 }
 
-// A command is a slash command. It runs only for members, may take up to commandTimeout, and
-// returns its answer as Markdown. An error is shown through orchestrator.Explain.
+// A command is a slash command. It runs only for members, and may take up to commandTimeout.
+// An error is shown through orchestrator.Explain.
 type command struct {
 	name, description string
+	// private shows the answer only to the person who asked.
+	private bool
 	// options list the required ones first.
 	options []parameter
-	run     func(context.Context, call) (string, error)
+	run     func(context.Context, call) (store.Content, error)
+	// subcommands stand in place of private, options and run.
+	subcommands []command
 }
 
 // A call is one use of a command.
 type call struct {
 	orch      *orchestrator.Orchestrator
 	from      orchestrator.Person
+	channel   api.Channel
 	arguments []api.Argument
+}
+
+// say is the answer of a command that has only words.
+func say(format string, args ...any) (store.Content, error) {
+	return store.Content{Text: fmt.Sprintf(format, args...)}, nil
 }
 
 // A parameter is an option of any type.
@@ -79,25 +90,37 @@ func (o option[T]) suggestions(ctx context.Context, c call, typed string) []api.
 func declarations() []api.Command {
 	var all []api.Command
 	for _, c := range commands {
-		declared := api.Command{Name: c.name, Description: c.description}
-		for _, o := range c.options {
-			declared.Options = append(declared.Options, o.declaration())
-		}
-		all = append(all, declared)
+		all = append(all, api.Command{Name: c.name, Description: c.description, Options: c.declaredOptions()})
 	}
 	return all
 }
 
-// findCommand stands in for a command that an older version registered.
-func findCommand(name string) command {
-	for _, c := range commands {
-		if c.name == name {
-			return c
+func (c command) declaredOptions() []api.Option {
+	var options []api.Option
+	for _, o := range c.options {
+		options = append(options, o.declaration())
+	}
+	for _, sub := range c.subcommands {
+		options = append(options, api.Option{Type: api.OptionSubcommand, Name: sub.name, Description: sub.description, Options: sub.declaredOptions()})
+	}
+	return options
+}
+
+// findCommand returns the command or subcommand that was used, and its arguments.
+func findCommand(among []command, name string, arguments []api.Argument) (command, []api.Argument) {
+	for _, c := range among {
+		switch {
+		case c.name != name:
+		case c.run != nil:
+			return c, arguments
+		case len(arguments) == 1:
+			return findCommand(c.subcommands, arguments[0].Name, arguments[0].Options)
 		}
 	}
-	return command{run: func(context.Context, call) (string, error) {
-		return "", orchestrator.Problem("That command no longer exists. Type / to see the ones that do.")
-	}}
+	// An older version registered it.
+	return command{name: name, run: func(context.Context, call) (store.Content, error) {
+		return store.Content{}, orchestrator.Problem("That command no longer exists. Type / to see the ones that do.")
+	}}, nil
 }
 
 func commandList() string {

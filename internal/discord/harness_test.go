@@ -27,13 +27,13 @@ const patience = time.Minute
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // A world is the stand-in for Discord and an installation of DisClaw whose agents only echo.
-// Change options, access and hooks before start.
+// Change options, access and plugins before start.
 type world struct {
 	*simdiscord.Server
 	t        *testing.T
 	options  Options
 	access   orchestrator.Access
-	hooks    []orchestrator.Hooks
+	plugins  []orchestrator.Plugin
 	log      *logBook
 	database string
 	folders  *fakeWorkspaces
@@ -93,9 +93,12 @@ func (w *world) start() process {
 	require.NoError(w.t, err)
 	bot := w.newBot()
 	orch := orchestrator.New(orchestrator.Options{
-		Store: db, Engine: echo{}, Chat: bot, Workspaces: w.folders, Profiles: builtin, Log: w.options.Log, Access: w.access, Hooks: w.hooks,
+		Store: db, Engine: echo{}, Chat: bot, Workspaces: w.folders, Profiles: builtin, Log: w.options.Log, Access: w.access,
 		MaxConcurrent: 4, SilenceLimit: patience, RunLimit: patience, AttachAfter: 8000,
 	})
+	for _, plugin := range w.plugins {
+		orch.Plug(plugin)
+	}
 	ctx, cancel := context.WithCancel(w.t.Context())
 	var parts sync.WaitGroup
 	p := process{ended: make(chan error, 1)}
@@ -223,8 +226,9 @@ type echo struct{}
 func (echo) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
 	return echo{}, nil
 }
-func (echo) Session() string { return "session" }
-func (echo) Close() error    { return nil }
+func (echo) Clone(context.Context, orchestrator.Plan) error { return nil }
+func (echo) Session() string                                { return "session" }
+func (echo) Close() error                                   { return nil }
 func (echo) Run(_ context.Context, p orchestrator.Prompt, _ orchestrator.Host) (orchestrator.Outcome, error) {
 	return orchestrator.Outcome{Kind: orchestrator.Answered, Session: "session", Text: p.From + " in #" + p.Channel + ": " + p.Text}, nil
 }
@@ -232,8 +236,9 @@ func (echo) Run(_ context.Context, p orchestrator.Prompt, _ orchestrator.Host) (
 // fakeWorkspaces keeps nothing. onCreate may be set before start, to hold up or spoil Create.
 type fakeWorkspaces struct{ onCreate func() }
 
-func (*fakeWorkspaces) Exists(string) (bool, error) { return false, nil }
-func (*fakeWorkspaces) Remove(string) error         { return nil }
+func (*fakeWorkspaces) Exists(string) (bool, error)                         { return false, nil }
+func (*fakeWorkspaces) Remove(string) error                                 { return nil }
+func (*fakeWorkspaces) RenderSettings(store.Agent, *profiles.Profile) error { return nil }
 func (f *fakeWorkspaces) Create(store.Agent, *profiles.Profile) error {
 	if f.onCreate != nil {
 		f.onCreate()

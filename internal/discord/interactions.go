@@ -1,12 +1,15 @@
 package discord
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 const (
@@ -29,66 +32,111 @@ func (s *service) interact(ctx context.Context, i api.Interaction) {
 	if i.GuildID != s.directory.homeID() {
 		return
 	}
-	c := call{orch: s.orch, from: s.person(i.Member.User, i.Member), arguments: i.Data.Options}
-	err := guarded(func() error {
-		switch i.Type {
-		case api.InteractionCommand:
-			return s.runCommand(ctx, i, c)
-		case api.InteractionAutocomplete:
-			return s.client.Suggest(ctx, i, s.suggestions(ctx, findCommand(i.Data.Name), c))
-		default:
-			return nil
-		}
-	})
-	if err != nil {
-		s.log.Error("cannot answer a command", "command", i.Data.Name, "error", err)
-	}
-}
-
-func (s *service) runCommand(ctx context.Context, i api.Interaction, c call) error {
-	var text string
-	var failed bool
-	finished := make(chan struct{})
-	s.workers.Go(func() {
-		defer close(finished)
-		text, failed = s.execute(ctx, findCommand(i.Data.Name), c)
-	})
+	cmd, arguments := findCommand(commands, i.Data.Name, i.Data.Options)
+	c := call{orch: s.orch, from: s.person(i.Member.User, i.Member), channel: i.Channel, arguments: arguments}
 
 	answering, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(answerGrace, stop) })()
 
-	select {
-	case <-finished:
-		return acknowledge(answering, func() error { return s.client.Reply(answering, i, text, failed) })
-	case <-time.After(deferAfter):
-	}
-	if err := acknowledge(answering, func() error { return s.client.Defer(answering, i) }); err != nil {
-		return err
-	}
-	<-finished
-	return insist(answering, func() error { return s.client.EditReply(answering, i, text) })
-}
-
-// execute returns what to tell the person, and whether that is an error.
-func (s *service) execute(ctx context.Context, cmd command, c call) (text string, failed bool) {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
-	err := guarded(func() (err error) {
-		if err = s.orch.CheckMember(c.from); err == nil {
-			text, err = cmd.run(ctx, c)
+	err := guarded(func() error {
+		switch i.Type {
+		case api.InteractionCommand:
+			job := s.begin(ctx, "/"+i.Data.Name, c.from, func(ctx context.Context) (store.Content, error) { return cmd.run(ctx, c) })
+			return s.answerCommand(answering, i, job, cmd.private)
+		case api.InteractionAutocomplete:
+			return s.client.Suggest(ctx, i, s.suggestions(ctx, cmd, c))
+		case api.InteractionClick, api.InteractionForm:
+			handle := parseHandle(i.Data.CustomID)
+			if handle.asksFor != "" && s.orch.CheckMember(c.from) == nil {
+				return acknowledge(answering, func() error { return s.client.AskText(answering, i, handle.ofForm(), handle.asksFor) })
+			}
+			return s.answerClick(answering, i, s.begin(ctx, handle.action, c.from, func(ctx context.Context) (store.Content, error) {
+				text, err := s.orch.Choose(ctx, c.from, handle.action, i.Input())
+				return store.Content{Text: text}, err
+			}))
+		default:
+			return nil
 		}
-		return err
 	})
 	if err != nil {
-		text = orchestrator.Explain(err)
-		if orchestrator.IsProblem(err) {
-			s.log.Info("command refused", "command", cmd.name, "user", c.from.ID, "reason", err)
-		} else {
-			s.log.Error("command failed", "command", cmd.name, "user", c.from.ID, "error", err)
-		}
+		s.log.Error("cannot answer an interaction", "what", cmp.Or(i.Data.Name, i.Data.CustomID), "error", err)
 	}
-	return shorten(text, api.MessageLimit), err != nil
+}
+
+// A job is the work that a command or a click began. The other fields are set once done is closed.
+type job struct {
+	done   chan struct{}
+	answer api.Draft
+	failed bool
+}
+
+// begin does work for a member, apart from the answering so that it cannot make that late.
+func (s *service) begin(ctx context.Context, what string, by orchestrator.Person, work func(context.Context) (store.Content, error)) *job {
+	j := &job{done: make(chan struct{})}
+	s.workers.Go(func() {
+		defer close(j.done)
+		ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+		defer cancel()
+		var content store.Content
+		err := guarded(func() (err error) {
+			if err = s.orch.CheckMember(by); err == nil {
+				content, err = work(ctx)
+			}
+			return err
+		})
+		if j.failed = err != nil; j.failed {
+			content = store.Content{Text: orchestrator.Explain(err)}
+			if orchestrator.IsProblem(err) {
+				s.log.Info("interaction refused", "what", what, "user", by.ID, "reason", err)
+			} else {
+				s.log.Error("interaction failed", "what", what, "user", by.ID, "error", err)
+			}
+		}
+		content.Text = shorten(content.Text, api.MessageLimit)
+		j.answer = render(content, audience{})
+	})
+	return j
+}
+
+// isQuick waits for as long as the first answer can.
+func (j *job) isQuick() bool {
+	select {
+	case <-j.done:
+		return true
+	case <-time.After(deferAfter):
+		return false
+	}
+}
+
+func (s *service) answerCommand(ctx context.Context, i api.Interaction, j *job, private bool) error {
+	if j.isQuick() && len(j.answer.Files) == 0 { // an upload could miss the deadline
+		return acknowledge(ctx, func() error { return s.client.Reply(ctx, i, j.answer, private || j.failed) })
+	}
+	if err := acknowledge(ctx, func() error { return s.client.Defer(ctx, i, private) }); err != nil {
+		return err
+	}
+	<-j.done
+	err := insist(ctx, func() error { return s.client.EditReply(ctx, i, j.answer) })
+	if _, refused := api.Refusal(err); refused { // or the bot would seem to think for ever
+		excuse := api.Draft{Content: orchestrator.Explain(explain(err, toPost|attachFiles))}
+		return errors.Join(err, s.client.EditReply(ctx, i, excuse))
+	}
+	return err
+}
+
+// answerClick shows only what is for the person who clicked. The outbox edits the post itself.
+func (s *service) answerClick(ctx context.Context, i api.Interaction, j *job) error {
+	if j.isQuick() && j.answer.Content != "" {
+		return acknowledge(ctx, func() error { return s.client.Reply(ctx, i, j.answer, true) })
+	}
+	if err := acknowledge(ctx, func() error { return s.client.Acknowledge(ctx, i) }); err != nil {
+		return err
+	}
+	if <-j.done; j.answer.Content == "" {
+		return nil
+	}
+	return insist(ctx, func() error { return s.client.Whisper(ctx, i, j.answer) })
 }
 
 func (s *service) suggestions(ctx context.Context, cmd command, c call) []api.Choice {

@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
-	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/orchestrator"
-	"github.com/disclaw/disclaw/store"
 )
 
 // Put implements orchestrator.Chat.
@@ -30,7 +28,14 @@ func (b *Bot) Put(ctx context.Context, post orchestrator.Post) (string, error) {
 }
 
 func (b *Bot) put(ctx context.Context, post orchestrator.Post) (string, error) {
-	draft := render(post.Content)
+	var pinged audience
+	if post.ID == "" && !post.Removed {
+		var err error
+		if pinged, err = b.audienceOf(ctx, post.Ping); err != nil {
+			return "", err
+		}
+	}
+	draft := render(post.Content, pinged)
 	if post.ID == "" && !post.Attempted.IsZero() {
 		found, err := b.findAttempt(ctx, post)
 		if err != nil {
@@ -113,7 +118,16 @@ func shows(message api.Message, draft api.Draft) bool {
 			return false
 		}
 	}
-	return true
+	return slices.EqualFunc(message.Rows, draft.Rows, showsRow)
+}
+
+func showsRow(shown api.Row, wanted api.Component) bool {
+	for i, component := range shown.Components {
+		if i >= len(wanted.Components) || component.CustomID != wanted.Components[i].CustomID || component.Label != wanted.Components[i].Label {
+			return false
+		}
+	}
+	return len(shown.Components) == len(wanted.Components)
 }
 
 func withoutFiles(post orchestrator.Post, why string) orchestrator.Post {
@@ -125,20 +139,4 @@ func withoutFiles(post orchestrator.Post, why string) orchestrator.Post {
 	post.Footer = strings.TrimSuffix(why+strings.Join(names, ", ")+" · "+post.Footer, " · ")
 	post.Files = nil
 	return post
-}
-
-func render(content store.Content) api.Draft {
-	draft := api.Draft{Content: content.Text}
-	for _, file := range content.Files {
-		draft.Files = append(draft.Files, api.File(file))
-	}
-	lead := "-# "
-	if content.Text != "" {
-		lead = "\n" + lead
-	}
-	footer := markdown.Escape(strings.Join(strings.Fields(content.Footer), " "))
-	if room := api.MessageLimit - markdown.Length(content.Text+lead); footer != "" && room > 1 {
-		draft.Content += lead + strings.Replace(shorten(footer, room), `\…`, "…", 1)
-	}
-	return draft
 }

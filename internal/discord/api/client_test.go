@@ -84,7 +84,7 @@ func TestFailedRequestIsSentOnceAndNamesNoToken(t *testing.T) {
 		func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		client, requests := serve(t, handler)
-		err := client.Defer(t.Context(), Interaction{ID: "1", Token: "secret"})
+		err := client.Defer(t.Context(), Interaction{ID: "1", Token: "secret"}, false)
 		require.Error(t, err)
 		require.NotContains(t, err.Error(), "secret")
 		require.EqualValues(t, 1, requests.Load())

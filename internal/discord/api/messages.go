@@ -21,10 +21,13 @@ const (
 	flagEphemeral = 1 << 6
 )
 
-// A Draft is what a message shall show. Whatever it says, it pings nobody and previews no link.
+// A Draft is what a message shall show. Whatever it says, it previews no link.
 type Draft struct {
 	Content string
 	Files   []File
+	Rows    []Component
+	// Users and Roles are the only ones that Content can ping, and only in CreateMessage.
+	Users, Roles []string
 }
 
 // A File is uploaded with a message.
@@ -39,6 +42,7 @@ type messageBody struct {
 	AllowedMentions allowedMentions `json:"allowed_mentions"`
 	Flags           int             `json:"flags"`
 	Attachments     []attachment    `json:"attachments"`
+	Components      []Component     `json:"components"`
 	Nonce           string          `json:"nonce,omitempty"`
 	EnforceNonce    bool            `json:"enforce_nonce,omitempty"`
 	Reference       *reference      `json:"message_reference,omitempty"`
@@ -48,6 +52,8 @@ type messageBody struct {
 
 type allowedMentions struct {
 	Parse       [0]string `json:"parse"`
+	Users       []string  `json:"users,omitempty"`
+	Roles       []string  `json:"roles,omitempty"`
 	RepliedUser bool      `json:"replied_user"`
 }
 
@@ -62,7 +68,7 @@ type reference struct {
 }
 
 func (d Draft) body() messageBody {
-	body := messageBody{Content: d.Content, Flags: flagNoEmbeds, Attachments: []attachment{}}
+	body := messageBody{Content: d.Content, Flags: flagNoEmbeds, Attachments: []attachment{}, Components: append([]Component{}, d.Rows...)}
 	for i, file := range d.Files {
 		body.Attachments = append(body.Attachments, attachment{ID: strconv.Itoa(i), Filename: file.Name})
 		body.uploads = append(body.uploads, &discordgo.File{Name: file.Name, Reader: bytes.NewReader(file.Data)})
@@ -75,13 +81,14 @@ func (d Draft) body() messageBody {
 func (c *Client) CreateMessage(ctx context.Context, channel, replyTo, nonce string, draft Draft) (Message, error) {
 	body := draft.body()
 	body.Nonce, body.EnforceNonce = nonce, true
+	body.AllowedMentions.Users, body.AllowedMentions.Roles = draft.Users, draft.Roles
 	if replyTo != "" {
 		body.Reference = &reference{MessageID: replyTo}
 	}
 	return call[Message](ctx, c, http.MethodPost, "/channels/"+channel+"/messages", body)
 }
 
-// EditMessage replaces a message's text and files.
+// EditMessage replaces a message's text, files and components.
 func (c *Client) EditMessage(ctx context.Context, channel, message string, draft Draft) error {
 	return c.send(ctx, http.MethodPatch, messagePath(channel, message), draft.body())
 }

@@ -39,15 +39,19 @@ type Application struct {
 // ReadsMessages reports whether the Message Content intent is switched on.
 func (a Application) ReadsMessages() bool { return a.Flags&(1<<18|1<<19) != 0 }
 
-// IsOwnedBy reports whether a user owns the application or has joined the team that does.
-func (a Application) IsOwnedBy(userID string) bool {
+// Owners lists the id of the application's owner, or those of the team that owns it.
+func (a Application) Owners() []string {
 	const accepted = 2
+	var ids []string
 	for _, member := range a.Team.Members {
-		if member.User.ID == userID && member.State == accepted {
-			return true
+		if member.State == accepted {
+			ids = append(ids, member.User.ID)
 		}
 	}
-	return userID != "" && a.Owner.ID == userID
+	if len(ids) == 0 && a.Owner.ID != "" {
+		return []string{a.Owner.ID}
+	}
+	return ids
 }
 
 // A Guild is a server. Which fields are set depends on where it came from.
@@ -93,6 +97,8 @@ type Channel struct {
 	Type  int    `json:"type"`
 	Name  string `json:"name"`
 	Topic string `json:"topic,omitempty"`
+	// ParentID is a thread's channel, or a channel's category.
+	ParentID string `json:"parent_id,omitempty"`
 }
 
 // The types of message that are not notices of Discord's own or answers to commands.
@@ -112,6 +118,7 @@ type Message struct {
 	Member      Member    `json:"member"`
 	Content     string    `json:"content"`
 	Timestamp   time.Time `json:"timestamp"`
+	Rows        []Row     `json:"components"`
 	Attachments []struct {
 		Size int `json:"size"`
 	} `json:"attachments"`

@@ -1,0 +1,90 @@
+package discord
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/store"
+)
+
+var buttonStyles = map[store.Style]int{store.Primary: api.ButtonPrimary, store.Danger: api.ButtonDanger}
+
+// render gives the text all the room it needs, then the mentions, then the footer.
+func render(content store.Content, pinged audience) api.Draft {
+	draft := api.Draft{Content: content.Text, Rows: renderRows(content)}
+	for _, file := range content.Files {
+		draft.Files = append(draft.Files, api.File(file))
+	}
+	pinged.mentionIn(&draft)
+	lead := "-# "
+	if draft.Content != "" {
+		lead = "\n" + lead
+	}
+	footer := markdown.Escape(oneLine(content.Footer))
+	if room := api.MessageLimit - markdown.Length(draft.Content+lead); footer != "" && room > 1 {
+		draft.Content += lead + strings.Replace(shorten(footer, room), `\…`, "…", 1)
+	}
+	return draft
+}
+
+func renderRows(content store.Content) []api.Component {
+	var rows, buttons []api.Component
+	if menu := content.Menu; menu != nil && len(menu.Items) > 0 {
+		rows = append(rows, api.Component{Type: api.ComponentRow, Components: []api.Component{renderMenu(*menu)}})
+	}
+	for at, choice := range content.Choices {
+		buttons = append(buttons, api.Component{
+			Type:     api.ComponentButton,
+			CustomID: handle{action: choice.Action, asksFor: choice.AsksFor}.customID(strconv.Itoa(at)),
+			Label:    label(choice.Label, api.LabelLimit),
+			Style:    cmp.Or(buttonStyles[choice.Style], api.ButtonPlain),
+		})
+	}
+	for row := range slices.Chunk(buttons, api.ButtonsInRow) {
+		rows = append(rows, api.Component{Type: api.ComponentRow, Components: row})
+	}
+	return rows[:min(len(rows), api.MaxRows)]
+}
+
+func renderMenu(menu store.Menu) api.Component {
+	list := api.Component{Type: api.ComponentSelect, CustomID: handle{action: menu.Action}.customID("m"), MaxValues: 1}
+	for at, item := range menu.Items[:min(len(menu.Items), api.MaxChoices)] {
+		list.Options = append(list.Options, api.SelectOption{
+			Value: strconv.Itoa(at), Label: label(item.Label, api.ChoiceLimit), Description: shorten(oneLine(item.Detail), api.ChoiceLimit),
+		})
+	}
+	if menu.Many {
+		list.MaxValues = len(list.Options)
+	}
+	return list
+}
+
+// label makes any text one that Discord accepts as a label, which may not be empty.
+func label(text string, limit int) string { return cmp.Or(shorten(oneLine(text), limit), "…") }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// A handle is what a component's custom id carries, so that a click needs nothing in memory.
+type handle struct{ action, asksFor string }
+
+// customID begins with slot, since the ids in one message must differ even if their actions do not.
+func (h handle) customID(slot string) string {
+	if h.asksFor != "" {
+		room := api.CustomIDLimit - markdown.Length(slot+"||"+h.action)
+		h.asksFor = label(strings.ReplaceAll(h.asksFor, "|", "/"), min(max(room, 1), api.FormLabelLimit))
+	}
+	return slot + "|" + h.asksFor + "|" + h.action
+}
+
+// ofForm is the custom id of the form that a click opens.
+func (h handle) ofForm() string { return handle{action: h.action}.customID("f") }
+
+func parseHandle(customID string) (h handle) {
+	_, rest, _ := strings.Cut(customID, "|")
+	h.asksFor, h.action, _ = strings.Cut(rest, "|")
+	return h
+}
