@@ -1,0 +1,151 @@
+// Package consent puts the guard's rules before every tool call, and asks an admin about the
+// calls, hosts and pushes that need it.
+package consent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/guard"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+// The positions of the options.
+const (
+	allowOnce = iota
+	allowAlways
+	deny
+)
+
+var options = []orchestrator.Option{
+	allowOnce:   {Label: "Allow once", Style: store.Primary},
+	allowAlways: {Label: "Always allow"},
+	deny:        {Label: "Deny", Style: store.Danger},
+}
+
+// A Service judges actions and keeps what admins have granted.
+type Service struct {
+	orch  *orchestrator.Orchestrator
+	store *store.Store
+	// hasGitRoute reports whether the gateway asks about an agent's pushes.
+	hasGitRoute func(store.Agent) bool
+}
+
+// Plug adds the guard and its questions to an orchestrator.
+func Plug(orch *orchestrator.Orchestrator, db *store.Store, hasGitRoute func(store.Agent) bool) *Service {
+	s := &Service{orch: orch, store: db, hasGitRoute: hasGitRoute}
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: s.judge}})
+	return s
+}
+
+// Reset forgets an agent's grants and renders its settings again.
+func (s *Service) Reset(ctx context.Context, by orchestrator.Person, agent store.Agent) (forgotten int64, err error) {
+	if err := s.orch.CheckAdmin(by); err != nil {
+		return 0, err
+	}
+	if forgotten, err = s.store.DeleteGrants(ctx, agent.ID); err != nil {
+		return 0, err
+	}
+	return forgotten, s.orch.RenderSettings(agent)
+}
+
+// Confirm gets consent for a step of a host tool, or returns a Problem for the model.
+func (s *Service) Confirm(ctx context.Context, run *orchestrator.Run, key, covers string) error {
+	verdict := s.obtain(ctx, run, request{needs: []guard.Need{{Key: key, Covers: covers}}})
+	run.Record(orchestrator.Action{Kind: orchestrator.UseHostTool, Name: key, Summary: covers}, verdict)
+	if verdict.Refused {
+		return orchestrator.Problem(verdict.Reason)
+	}
+	return nil
+}
+
+func (s *Service) judge(ctx context.Context, run *orchestrator.Run, action orchestrator.Action) orchestrator.Verdict {
+	switch action.Kind {
+	case orchestrator.UseTool:
+		ruling := guard.Judge(run.Profile, guard.Call{Tool: action.Name, Input: action.Input, Dir: action.Dir})
+		if ruling.Refusal != "" {
+			return orchestrator.Refuse(ruling.Refusal)
+		}
+		// The gateway's question is the better one: it sees what a push would really change.
+		needs := slices.DeleteFunc(ruling.Needs, func(need guard.Need) bool {
+			return need.Key == guard.PushKey && s.hasGitRoute(run.Agent)
+		})
+		return s.obtain(ctx, run, request{subject: ruling.Subject, needs: needs})
+	case orchestrator.ReachHost:
+		need := guard.Need{Key: "host " + action.Name, Covers: "connecting to " + code(action.Name)}
+		return s.obtain(ctx, run, request{needs: []guard.Need{need}, forTheRun: need.Key})
+	case orchestrator.Push:
+		return s.obtain(ctx, run, pushRequest(action))
+	default:
+		return orchestrator.Verdict{}
+	}
+}
+
+func pushRequest(action orchestrator.Action) (r request) {
+	for _, ref := range action.Refs {
+		covers := "pushing to " + code(ref)
+		if deleted, isDeletion := strings.CutPrefix(ref, ":"); isDeletion {
+			covers = "deleting " + code(deleted)
+		}
+		r.needs = append(r.needs, guard.Need{Key: "push " + action.Name + " " + ref, Covers: covers + " in " + code(action.Name)})
+	}
+	return r
+}
+
+// obtain allows a request if all that it needs has been granted, or else asks.
+func (s *Service) obtain(ctx context.Context, run *orchestrator.Run, r request) orchestrator.Verdict {
+	if len(r.needs) == 0 {
+		return orchestrator.Verdict{}
+	}
+	granted, err := s.store.GrantKeys(ctx, run.Agent.ID)
+	if err != nil {
+		return unasked(run, err)
+	}
+	if r.needs = slices.DeleteFunc(r.needs, func(need guard.Need) bool { return slices.Contains(granted, need.Key) }); len(r.needs) == 0 {
+		return orchestrator.Verdict{Reason: "always allowed"}
+	}
+	text, fits := r.text(run.Agent.Name)
+	if !fits {
+		return orchestrator.Refuse("This needs consent for more things than one question can show. Do it in smaller steps.")
+	}
+	answer, err := run.Ask(ctx, orchestrator.Question{
+		Text: text, Options: options, AdminsOnly: true, Key: r.forTheRun,
+		Settle: func(ctx context.Context, answer orchestrator.Answer) error {
+			if answer.Picked[0] != allowAlways {
+				return nil
+			}
+			return s.grant(ctx, run.Agent, answer.By, r.needs)
+		},
+	})
+	switch {
+	case err != nil:
+		return unasked(run, err)
+	case answer.Picked[0] == deny:
+		return orchestrator.Refuse(answer.By.Name + " denied this. Do not try it another way; go on without it, or say what you need.")
+	default:
+		return orchestrator.Verdict{Reason: answer.By.Name + ": " + options[answer.Picked[0]].Label}
+	}
+}
+
+func (s *Service) grant(ctx context.Context, agent store.Agent, by orchestrator.Person, needs []guard.Need) error {
+	var grants []store.Grant
+	for _, need := range needs {
+		grants = append(grants, store.Grant{AgentID: agent.ID, Key: need.Key, GrantedBy: by.ID, GrantedAt: time.Now()})
+	}
+	return s.store.AddGrants(ctx, grants)
+}
+
+// unasked refuses for want of an answer.
+func unasked(run *orchestrator.Run, err error) orchestrator.Verdict {
+	if errors.Is(err, context.Canceled) {
+		return orchestrator.Refuse("This needs an admin's consent, and was given up before an answer came.")
+	}
+	if !orchestrator.IsProblem(err) {
+		run.Log.Error("cannot ask for consent", "error", err)
+	}
+	return orchestrator.Refuse("This needs an admin's consent. " + orchestrator.Explain(err))
+}
