@@ -78,6 +78,7 @@ func (c *Container) supervise(launch wire.Launch, gateway http.Handler) {
 	state, stopErr := c.stop()
 	c.exit = Exit{Code: code, OutOfMemory: state.OOMKilled, Stderr: c.pipe.finish()}
 	c.stopErr = stopErr
+	c.pipe.hit.add(wire.LimitsHit{Memory: state.OOMKilled})
 	if err == nil {
 		return
 	}

@@ -28,6 +28,7 @@ type facts struct {
 	cpus  int
 	owner owner    // who containers run as
 	root  location // where the engine finds Options.Root
+	self  string   // the id of the container that this process runs in, if the engine knows it
 }
 
 // Check reaches the engine, makes sure that it can lock a container, finds Root on it, settles
@@ -132,6 +133,11 @@ func (s *Sandbox) explain(e *engine, doing string, err error) error {
 	if !away || errors.Is(err, context.Canceled) {
 		return fmt.Errorf("%s: %w", doing, err)
 	}
+	return s.lose(e, err)
+}
+
+// lose makes the next call reach the engine afresh.
+func (s *Sandbox) lose(e *engine, err error) error {
 	s.engine.CompareAndSwap(e, nil)
 	_ = e.docker.Close() // only idle connections: running containers go on using this client
 	return unreachable(err)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/system"
@@ -24,11 +25,12 @@ import (
 
 var minimal = images.Recipe{Base: "minimal"}
 
-// fakeEngine knows enough to be checked and to build. It creates no container.
+// fakeEngine knows enough to be checked and to build. It runs no container.
 type fakeEngine struct {
 	version  types.Version
 	info     system.Info
 	outcome  chan string // a build waits for its error here; "" is success
+	hangsAt  string      // if set, containers are created, and this call gets no answer
 	hasImage atomic.Bool
 	calls    atomic.Int32
 	builds   atomic.Int32
@@ -62,6 +64,17 @@ func (f *fakeEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case r.URL.Path == "/_ping":
+	case is(f.hangsAt):
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	case is("containers/create") && f.hangsAt != "":
+		_, _ = io.WriteString(w, "{}")
+	case is("containers/*/attach"):
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close()
+		_, _ = io.WriteString(conn, "HTTP/1.1 101 UPGRADED\r\n\r\n")
+		_, _ = io.Copy(io.Discard, conn)
+	case is("containers/*/start"):
 	case is("version"):
 		_ = json.NewEncoder(w).Encode(f.version)
 	case is("info"):
@@ -97,6 +110,17 @@ func TestEnginesThatWouldDropALockAreRefused(t *testing.T) {
 		err := s.Check(t.Context())
 		require.ErrorIs(t, err, ErrUnsafeEngine)
 		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestStartGivesUpOnAnEngineThatHangs(t *testing.T) {
+	for _, call := range []string{"containers/create", "containers/*/attach", "containers/*/start", "the launch"} {
+		f, s := newFakeEngine(t)
+		f.hangsAt, s.startLimit = call, 200*time.Millisecond
+		require.NoError(t, s.Check(t.Context()))
+		require.NoError(t, os.Mkdir(filepath.Join(s.opts.Root, "alpha"), 0o750))
+		_, err := s.Start(t.Context(), Spec{Agent: "alpha", Image: "any", Command: []string{"cat"}, Seccomp: "strict", Limits: Limits{1, 1, 1, 1}})
+		require.ErrorIs(t, err, ErrNoEngine, call)
 	}
 }
 

@@ -13,6 +13,9 @@ var (
 	ErrNoCommand          = errors.New("the agent's image has no such command: check claude_command in disclaw.yaml and CLAUDE_PATH")
 	ErrNoWorkspace        = errors.New("the agent's workspace folder is missing or is a link: put the real folder back under workspaces_root")
 	ErrImageBuild         = errors.New("the agent's image could not be built: check that Docker has disk space and can reach the internet, then try again; the log names the step that failed")
+	ErrNoNeighbour        = errors.New("there is no container of exactly this name")
+	ErrOwnContainer       = errors.New("this container is DisClaw's own or an agent's, and so out of reach")
+	ErrNoLogs             = errors.New("this container's logging driver keeps no logs that Docker can read")
 )
 
 var errClosed = errors.New("the sandbox is closed")

@@ -62,6 +62,7 @@ func (s *Sandbox) locateRoot(ctx context.Context, e *engine) (location, error) {
 	self, err := e.docker.ContainerInspect(ctx, id)
 	switch {
 	case err == nil:
+		e.self = self.ID
 		return locateInside(self, root, e.docker.ClientVersion())
 	case !cerrdefs.IsNotFound(err):
 		return location{}, unreachable(err)

@@ -65,7 +65,7 @@ func plantMarker(workspace string, user owner) (path string, err error) {
 		return "", fmt.Errorf("%w: %s is not a folder", ErrNoWorkspace, workspace)
 	}
 	// These repairs are worth trying; whether the folder is usable is for the marker to show.
-	if current, known := ownerOf(info); known && current.uid == 0 && user.uid != 0 {
+	if ownedByRoot(info) && user.uid != 0 {
 		_ = handOver(workspace, user)
 	}
 	if info.Mode().Perm()&0o700 != 0o700 {

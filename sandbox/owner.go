@@ -34,11 +34,12 @@ func settleOwner(root string, rootless bool) (owner, error) {
 	case filepath.Dir(root) == root:
 		return owner{}, errors.New("the top of the file system cannot be the workspaces root")
 	}
-	return defaultOwner, handOver(root, defaultOwner)
+	// Only the folder itself: it may hold more than workspaces, and those follow as they are used.
+	return defaultOwner, os.Chown(root, defaultOwner.uid, defaultOwner.gid)
 }
 
-// handOver gives a folder and all in it to a new owner, following no link. The folder itself goes
-// last, so that a hand-over that was cut short is taken up again.
+// handOver gives what root owns in a workspace to a new owner, following no link. The folder itself
+// goes last, so that a hand-over that was cut short is taken up again.
 func handOver(folder string, to owner) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
@@ -46,7 +47,11 @@ func handOver(folder string, to owner) error {
 	}
 	defer root.Close()
 	err = fs.WalkDir(root.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
-		if err == nil && name != "." {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = root.Lstat(name)
+		}
+		if err == nil && name != "." && ownedByRoot(info) {
 			err = root.Lchown(name, to.uid, to.gid)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
@@ -61,4 +66,9 @@ func handOver(folder string, to owner) error {
 		return fmt.Errorf("handing %s from root to uid %d: %w", folder, to.uid, err)
 	}
 	return nil
+}
+
+func ownedByRoot(info fs.FileInfo) bool {
+	current, known := ownerOf(info)
+	return known && current.uid == 0
 }

@@ -26,13 +26,21 @@ func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
 	assert.Equal(t, owner{}, user)
 	assert.Equal(t, os.Getuid(), uid(root))
 
-	want := os.Getuid()
+	want, stranger := os.Getuid(), os.Getuid()
 	if want == 0 {
-		want = 1000
+		want, stranger = 1000, 33
 	}
+	require.NoError(t, os.Mkdir(filepath.Join(root, "no-workspace"), 0o750))
+	require.NoError(t, os.Mkdir(filepath.Join(root, "alpha", "theirs"), 0o750))
+	require.NoError(t, os.Chown(filepath.Join(root, "alpha", "theirs"), stranger, -1))
 	user, err = settleOwner(root, false)
 	require.NoError(t, err)
-	assert.Equal(t, []int{want, want, want}, []int{user.uid, uid(root), uid(root, "alpha", "deep")})
+	assert.Equal(t, []int{want, want, os.Getuid()}, []int{user.uid, uid(root), uid(root, "alpha")})
+
+	_, err = plantMarker(filepath.Join(root, "alpha"), user)
+	require.NoError(t, err)
+	assert.Equal(t, []int{want, want, stranger}, []int{uid(root, "alpha"), uid(root, "alpha", "deep"), uid(root, "alpha", "theirs")})
+	assert.Equal(t, os.Getuid(), uid(root, "no-workspace"))
 	assert.Equal(t, os.Getuid(), uid(outside))
 }
 

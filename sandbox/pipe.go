@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,11 +37,14 @@ type pipe struct {
 	work    sync.WaitGroup
 	drained chan struct{} // closed at the end of the container's output
 	stderr  tail
+
+	questions chan chan struct{} // each is closed once the guest has said which limits were hit
+	hit       hits
 }
 
 // openPipe takes over an attach stream: Docker's framed output and the container's raw input.
 func openPipe(output io.Reader, input io.WriteCloser) (*pipe, error) {
-	p := &pipe{drained: make(chan struct{})}
+	p := &pipe{drained: make(chan struct{}), questions: make(chan chan struct{})}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	stdout, sink := io.Pipe()
 	p.work.Go(func() {
@@ -66,6 +70,7 @@ func openPipe(output io.Reader, input io.WriteCloser) (*pipe, error) {
 		return nil, p.broken(err)
 	}
 	p.work.Go(p.beat)
+	p.work.Go(p.ask)
 	return p, nil
 }
 
@@ -104,6 +109,7 @@ func (p *pipe) ended() (code int, err error) {
 	if err := wire.Receive(p.control, &ended); err != nil {
 		return -1, p.broken(err)
 	}
+	p.hit.add(ended.LimitsHit)
 	_ = p.control.Close()
 	select {
 	case <-p.drained:
@@ -184,11 +190,15 @@ func (c conn) Close() error {
 }
 
 // tail keeps the last bytes written to it.
-type tail struct{ kept []byte }
+type tail struct {
+	limit int // maxTail if zero
+	kept  []byte
+}
 
 func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p[max(0, len(p)-maxTail):]...)
-	t.kept = t.kept[max(0, len(t.kept)-maxTail):]
+	limit := cmp.Or(t.limit, maxTail)
+	t.kept = append(t.kept, p[max(0, len(p)-limit):]...)
+	t.kept = t.kept[max(0, len(t.kept)-limit):]
 	return len(p), nil
 }
 

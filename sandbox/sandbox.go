@@ -32,8 +32,9 @@ type Options struct {
 
 // Sandbox starts containers on one Docker engine. It is safe for concurrent use.
 type Sandbox struct {
-	opts     Options
-	endpoint endpoint
+	opts       Options
+	endpoint   endpoint
+	startLimit time.Duration // for one start, without any build
 
 	ctx    context.Context // ends with Close
 	cancel context.CancelFunc
@@ -66,6 +67,7 @@ func New(opts Options) (*Sandbox, error) {
 	s := &Sandbox{
 		opts:       opts,
 		endpoint:   endpoint,
+		startLimit: 2 * engineTimeout,
 		connecting: make(chan struct{}, 1),
 		live:       map[string]bool{},
 		builds:     map[string]*build{},

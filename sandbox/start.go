@@ -16,7 +16,8 @@ import (
 )
 
 // Start returns once the guest has found the workspace to be the right one and started the command.
-// The context bounds the start only. The caller must close the container.
+// The context bounds the start only. An engine that takes over a minute, not counting a build, is
+// reported as ErrNoEngine. The caller must close the container.
 func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Container, error) {
 	b, wasPresent := s.known(spec.Image)
 	c, err := s.start(ctx, spec)
@@ -32,11 +33,26 @@ func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Container, error) {
 	return s.start(ctx, spec)
 }
 
+var errHung = errors.New("it did not start a container in time")
+
 func (s *Sandbox) start(ctx context.Context, spec Spec) (*Container, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.startLimit, errHung)
+	defer cancel()
+	hung := func(err error) bool { return err != nil && errors.Is(context.Cause(ctx), errHung) }
 	e, err := s.connect(ctx)
-	if err != nil {
+	if hung(err) {
+		return nil, unreachable(errHung)
+	} else if err != nil {
 		return nil, err
 	}
+	c, err := s.startOn(ctx, e, spec)
+	if hung(err) {
+		return nil, s.lose(e, err)
+	}
+	return c, err
+}
+
+func (s *Sandbox) startOn(ctx context.Context, e *engine, spec Spec) (*Container, error) {
 	config, hostConfig, err := translate(spec, s.opts.Install, e.facts)
 	if err != nil {
 		return nil, err
@@ -76,11 +92,11 @@ func (s *Sandbox) create(ctx context.Context, e *engine, name string, config *co
 	for _, warning := range created.Warnings {
 		s.opts.Log.Warn("Docker warns about a container", "warning", warning)
 	}
-	attached, err := e.docker.ContainerAttach(ctx, name, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	output, input, err := e.attach(ctx, name)
 	if err != nil {
 		return nil, s.explain(e, "attaching to a container", err)
 	}
-	return openPipe(attached.Reader, attached.Conn)
+	return openPipe(output, input)
 }
 
 // begin starts the container. The launch is already on its way, so the guest need not wait for

@@ -41,6 +41,7 @@ func run() error {
 		return errors.New("this program only runs as process 1 of a container")
 	}
 	runtime.GOMAXPROCS(1) // threads count against the container's process limit
+	score := openOOMScore()
 	// The command runs as the same user, and could otherwise open our pipes through /proc.
 	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0); errno != 0 {
 		return fmt.Errorf("hiding from /proc: %w", errno)
@@ -65,8 +66,10 @@ func run() error {
 		return err
 	}
 	go forward(listener, session)
+	go answer(session)
+	reserveThreads()
 
-	if err := serve(control, stdio); err != nil {
+	if err := serve(control, stdio, score); err != nil {
 		return err
 	}
 	// Docker drops output that is unread soon after an exit, so wait for the acknowledgement.
@@ -74,7 +77,7 @@ func run() error {
 	return err
 }
 
-func serve(control, stdio net.Conn) error {
+func serve(control, stdio net.Conn, score oomScore) error {
 	var launch wire.Launch
 	if err := wire.Receive(control, &launch); err != nil {
 		return err
@@ -83,7 +86,9 @@ func serve(control, stdio net.Conn) error {
 	if err := os.Remove(filepath.Join(wire.Workspace, launch.Marker)); err != nil {
 		return wire.Send(control, wire.Launched{Refusal: wire.WrongMount, Detail: err.Error()})
 	}
+	restore := score.raise()
 	cmd, err := start(launch)
+	restore()
 	if err != nil {
 		return wire.Send(control, wire.Launched{Refusal: wire.NoCommand, Detail: err.Error()})
 	}
@@ -94,7 +99,7 @@ func serve(control, stdio net.Conn) error {
 	if err != nil {
 		return err
 	}
-	return wire.Send(control, wire.Ended{Code: code})
+	return wire.Send(control, wire.Ended{Code: code, LimitsHit: limitsHit()})
 }
 
 func abandon() { os.Exit(exitKilled) }

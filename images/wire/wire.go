@@ -4,6 +4,7 @@
 // One yamux session runs over the container's stdin and stdout. The host opens a control stream,
 // then a stream for the command's stdin and stdout. On the first it sends Launch, and the guest
 // answers with Launched and later Ended. Every stream the guest opens is a connection to the gateway.
+// The guest answers every further stream that the host opens with LimitsHit.
 package wire
 
 import (
@@ -53,7 +54,14 @@ type Launched struct {
 
 // Ended follows the command's last output. The host acknowledges it by closing the control stream.
 type Ended struct {
-	Code int
+	Code      int
+	LimitsHit LimitsHit
+}
+
+// LimitsHit says which of the container's limits have been hit since it started.
+type LimitsHit struct {
+	Memory    bool
+	Processes bool
 }
 
 // Send writes one control message.
