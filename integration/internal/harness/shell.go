@@ -1,0 +1,110 @@
+package harness
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+// Shell returns orders to run commands, one for each turn, and to answer with what they printed.
+func Shell(commands ...string) string {
+	type input struct {
+		Command string `json:"command"`
+		Timeout int64  `json:"timeout"`
+	}
+	var steps []simmodel.Reply
+	for _, command := range commands {
+		steps = append(steps, simmodel.Call("Bash", input{command, patience.Milliseconds()}))
+	}
+	return simmodel.Orders(append(steps, simmodel.EchoResults())...)
+}
+
+// An Exchange is one message of the owner's and what the bot makes of it.
+type Exchange struct {
+	world   *World
+	channel string
+	message simdiscord.Message
+	earlier int
+	// asked holds the ids of the questions that the test has seen.
+	asked []string
+}
+
+// Begin writes in a channel as the owner, and does not wait.
+func (w *World) Begin(channel, text string) *Exchange {
+	earlier := len(w.Discord.BotMessages(channel))
+	return &Exchange{world: w, channel: channel, earlier: earlier, message: w.Say(channel, text)}
+}
+
+// Question waits for the next question, which must mention subject.
+func (e *Exchange) Question(subject string) simdiscord.Message {
+	e.world.T.Helper()
+	question, asked := e.next()
+	require.True(e.world.T, asked, "no question about %s came before:\n%s", subject, e.text())
+	require.Contains(e.world.T, strings.ReplaceAll(question.Content, `\`, ""), subject)
+	e.asked = append(e.asked, question.ID)
+	return question
+}
+
+// Click answers the next question as the owner.
+func (e *Exchange) Click(subject, button string) {
+	e.world.T.Helper()
+	_, err := e.world.Discord.Owner().Click(e.Question(subject), button).Await(e.world.Context())
+	require.NoError(e.world.T, err)
+}
+
+// End requires that the message gets a reaction with no further question. It returns what the bot
+// wrote, and apart from that its last line of small print.
+func (e *Exchange) End(reaction string) (text, smallPrint string) {
+	e.world.T.Helper()
+	question, asked := e.next()
+	require.False(e.world.T, asked, "one question too many: %s", question.Content)
+	text = e.text()
+	require.Equal(e.world.T, reaction, e.world.Outcome(e.message), text)
+	if at := strings.LastIndex(text, "\n-# "); at >= 0 {
+		return text[:at], strings.ReplaceAll(text[at+len("\n-# "):], `\`, "")
+	}
+	return text, ""
+}
+
+// Over reports whether the message has its outcome.
+func (e *Exchange) Over() bool {
+	return strings.ContainsAny(strings.Join(e.world.Discord.Message(e.message.ID).Reactions, ""), "✅❌")
+}
+
+// next waits for a new question, or else for the message's outcome.
+func (e *Exchange) next() (question simdiscord.Message, asked bool) {
+	e.world.T.Helper()
+	e.world.Await("a question or an outcome", func() bool {
+		if e.Over() {
+			return true
+		}
+		for _, question = range e.posts() {
+			if asked = isQuestion(question); asked {
+				break
+			}
+		}
+		return asked
+	})
+	return question, asked
+}
+
+// isQuestion tells a question from a post with a single button, such as one to stop the run.
+func isQuestion(post simdiscord.Message) bool { return len(post.Buttons)+len(post.Selects) > 1 }
+
+func (e *Exchange) posts() []simdiscord.Message {
+	return slices.DeleteFunc(e.world.Discord.BotMessages(e.channel)[e.earlier:], func(post simdiscord.Message) bool {
+		return post.Ephemeral || slices.Contains(e.asked, post.ID)
+	})
+}
+
+func (e *Exchange) text() string {
+	var texts []string
+	for _, post := range e.posts() {
+		texts = append(texts, post.Content)
+	}
+	return strings.Join(texts, "\n")
+}
