@@ -1,0 +1,146 @@
+// Package dockertools lets agents look at, and restart, the containers that the operator has named.
+// The tools run outside the sandbox, so the Docker socket never enters one.
+package dockertools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	defaultLines = 100
+	maxLines     = 1000
+
+	noInput   = `{"type": "object", "properties": {}}`
+	nameInput = `{"type": "object", "required": ["container"], "properties": {
+		"container": {"type": "string", "description": "A name from docker_list."}}}`
+	logsInput = `{"type": "object", "required": ["container"], "properties": {
+		"container": {"type": "string", "description": "A name from docker_list."},
+		"lines": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100}}}`
+)
+
+// Options configure the tools.
+type Options struct {
+	Sandbox *sandbox.Sandbox
+	// Containers are the exact names that the tools may see.
+	Containers []string
+	// Confirm returns nil once a person has agreed. key identifies a lasting grant, and covers describes it.
+	Confirm func(ctx context.Context, run *orchestrator.Run, key, covers string) error
+}
+
+type request struct {
+	Container string `json:"container"`
+	Lines     int    `json:"lines"`
+}
+
+// Tools returns the tools for profiles that ask for Docker, or none if no container is named.
+func Tools(o Options) []orchestrator.Tool {
+	if len(o.Containers) == 0 {
+		return nil
+	}
+	return []orchestrator.Tool{
+		tool("docker_list", "List the Docker containers that you may see, with their state.", noInput, o.list),
+		tool("docker_logs", "Read the last lines of a container's log, 32 KiB at most.", logsInput, o.onOne(o.logs)),
+		tool("docker_inspect", "Show a container's image, state, health, restarts, ports and mount points.", nameInput, o.onOne(o.inspect)),
+		tool("docker_restart", "Restart a container. A person is asked first.", nameInput, o.onOne(o.restart)),
+	}
+}
+
+type call = func(context.Context, *orchestrator.Run, json.RawMessage) (string, error)
+
+func tool(name, description, schema string, do call) orchestrator.Tool {
+	return orchestrator.Tool{
+		ToolSpec: orchestrator.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)},
+		Offered:  func(_ store.Agent, profile *profiles.Profile) bool { return profile.Docker },
+		Call: func(ctx context.Context, run *orchestrator.Run, input json.RawMessage) (string, error) {
+			result, err := do(ctx, run, input)
+			return result, explain(err)
+		},
+	}
+}
+
+// explain passes on those of the sandbox's errors whose own text is fit for the model.
+func explain(err error) error {
+	for _, known := range []error{sandbox.ErrNoNeighbour, sandbox.ErrOwnContainer, sandbox.ErrNoLogs, sandbox.ErrNoAccess, sandbox.ErrNoEngine} {
+		if errors.Is(err, known) {
+			return orchestrator.Problemf("That did not work: %s.", known)
+		}
+	}
+	return err
+}
+
+// onOne lets a request through only if it is about a container on the operator's list.
+func (o Options) onOne(do func(context.Context, *orchestrator.Run, request) (string, error)) call {
+	return func(ctx context.Context, run *orchestrator.Run, input json.RawMessage) (string, error) {
+		var r request
+		if json.Unmarshal(input, &r) != nil {
+			return "", orchestrator.Problem("The input does not fit the tool's schema.")
+		}
+		if !slices.Contains(o.Containers, r.Container) {
+			return "", orchestrator.Problemf("Give container as one of these exact names: %s. The operator can add others under docker_containers in disclaw.yaml.",
+				strings.Join(o.Containers, ", "))
+		}
+		return do(ctx, run, r)
+	}
+}
+
+func (o Options) list(ctx context.Context, _ *orchestrator.Run, _ json.RawMessage) (string, error) {
+	lines := make([]string, len(o.Containers))
+	for i, name := range o.Containers {
+		switch found, err := o.Sandbox.InspectNeighbour(ctx, name); {
+		case errors.Is(err, sandbox.ErrNoNeighbour):
+			lines[i] = name + ": not found"
+		case errors.Is(err, sandbox.ErrOwnContainer):
+			lines[i] = name + ": out of reach, as part of DisClaw"
+		case err != nil:
+			return "", err
+		default:
+			lines[i] = fmt.Sprintf("%s: %s (%s)", name, strings.TrimSpace(found.State+" "+found.Health), found.Image)
+		}
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func (o Options) logs(ctx context.Context, _ *orchestrator.Run, r request) (string, error) {
+	if r.Lines < 0 || r.Lines > maxLines {
+		return "", orchestrator.Problemf("Ask for 1 to %d lines.", maxLines)
+	}
+	logs, err := o.Sandbox.NeighbourLogs(ctx, r.Container, cmp.Or(r.Lines, defaultLines))
+	if err != nil {
+		return "", err
+	}
+	return cmp.Or(logs, "The log is empty."), nil
+}
+
+func (o Options) inspect(ctx context.Context, _ *orchestrator.Run, r request) (string, error) {
+	found, err := o.Sandbox.InspectNeighbour(ctx, r.Container)
+	if err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(found)
+	return string(text), err
+}
+
+func (o Options) restart(ctx context.Context, run *orchestrator.Run, r request) (string, error) {
+	// Nobody should be asked about a restart that cannot happen.
+	if _, err := o.Sandbox.InspectNeighbour(ctx, r.Container); err != nil {
+		return "", err
+	}
+	if err := o.Confirm(ctx, run, "docker-restart:"+r.Container, "restarting the container "+r.Container); err != nil {
+		return "", err
+	}
+	if err := o.Sandbox.RestartNeighbour(ctx, r.Container); err != nil {
+		return "", err
+	}
+	return "Restarted " + r.Container + ".", nil
+}
