@@ -9,8 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/disclaw/disclaw/internal/audit"
 	"github.com/disclaw/disclaw/internal/claude"
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/discord"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -74,10 +76,13 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		AttachAfter: cfg.AttachAfterCharacters, Grace: grace,
 	})
 
+	hasGitRoute := func(agent store.Agent) bool { return agent.Repository != "" }
+	features := discord.Features{Audit: audit.Plug(core, db), Consent: consent.Plug(core, db, hasGitRoute)}
+
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return tendSandbox(ctx, boxes, log) })
 	parts.Go(func() error { return core.Run(ctx) })
-	parts.Go(func() error { return bot.Run(ctx, core) })
+	parts.Go(func() error { return bot.Run(ctx, core, features) })
 	if err := parts.Wait(); err != nil {
 		return err
 	}

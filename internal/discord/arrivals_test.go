@@ -74,12 +74,12 @@ func TestLongAnswerArrivesWholeThroughFaults(t *testing.T) {
 
 func TestMessageThatCannotBeTakenIsMarkedAndTheNextIsServed(t *testing.T) {
 	w := newWorld(t, simdiscord.Options{})
-	w.hooks = []orchestrator.Hooks{{BeforeMessage: func(_ context.Context, _ store.Agent, m orchestrator.Message) orchestrator.Verdict {
+	w.plugins = []orchestrator.Plugin{{Hooks: orchestrator.Hooks{BeforeMessage: func(_ context.Context, _ store.Agent, m orchestrator.Message) orchestrator.Verdict {
 		if m.Text == "bad" {
 			panic("a bug")
 		}
 		return orchestrator.Verdict{}
-	}}}
+	}}}}
 	w.start()
 	w.awaitLog("msg=ready")
 	w.addAgent("scribe")

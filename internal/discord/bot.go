@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/disclaw/disclaw/internal/audit"
+	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/orchestrator"
 )
@@ -31,6 +33,12 @@ type Options struct {
 	// Proxy picks the proxy for REST and the gateway. Nil means none.
 	Proxy func(*url.URL) (*url.URL, error)
 	Log   *slog.Logger
+}
+
+// Features are what commands use besides the orchestrator. All must be set.
+type Features struct {
+	Consent *consent.Service
+	Audit   *audit.Log
 }
 
 // A Bot is DisClaw's presence in one server. As a Chat it works with or without Run.
@@ -70,6 +78,7 @@ func New(opts Options) (*Bot, error) {
 type service struct {
 	*Bot
 	orch        *orchestrator.Orchestrator
+	features    Features
 	application api.Application
 	workers     sync.WaitGroup
 	arrivals    chan api.Message
@@ -80,10 +89,10 @@ type service struct {
 
 // Run serves the server until ctx ends, and then returns nil. It waits out Discord being away
 // and the bot not being invited yet. An error needs the operator, and says what to do.
-func (b *Bot) Run(ctx context.Context, orch *orchestrator.Orchestrator) error {
+func (b *Bot) Run(ctx context.Context, orch *orchestrator.Orchestrator, features Features) error {
 	defer b.client.CloseIdleConnections()
 	s := &service{
-		Bot: b, orch: orch,
+		Bot: b, orch: orch, features: features,
 		arrivals: make(chan api.Message, maxArrivals),
 		joined:   make(chan struct{}), ready: make(chan struct{}),
 	}

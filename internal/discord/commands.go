@@ -14,6 +14,8 @@ import (
 // commands is the registry. Each command lives in a file of its own.
 var commands = []command{
 	newAgent,
+	showAudit,
+	resetPermissions,
 }
 
 // A command is a slash command. It runs only for members, and may take up to commandTimeout.
@@ -31,6 +33,7 @@ type command struct {
 
 // A call is one use of a command.
 type call struct {
+	Features
 	orch      *orchestrator.Orchestrator
 	from      orchestrator.Person
 	channel   api.Channel

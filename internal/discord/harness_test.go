@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/disclaw/disclaw/internal/audit"
+	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
@@ -36,6 +38,7 @@ type world struct {
 	plugins  []orchestrator.Plugin
 	log      *logBook
 	database string
+	db       *store.Store
 	folders  *fakeWorkspaces
 }
 
@@ -96,6 +99,8 @@ func (w *world) start() process {
 		Store: db, Engine: echo{}, Chat: bot, Workspaces: w.folders, Profiles: builtin, Log: w.options.Log, Access: w.access,
 		MaxConcurrent: 4, SilenceLimit: patience, RunLimit: patience, AttachAfter: 8000,
 	})
+	w.db = db
+	features := Features{Consent: consent.Plug(orch, db, func(store.Agent) bool { return false }), Audit: audit.Plug(orch, db)}
 	for _, plugin := range w.plugins {
 		orch.Plug(plugin)
 	}
@@ -103,7 +108,7 @@ func (w *world) start() process {
 	var parts sync.WaitGroup
 	p := process{ended: make(chan error, 1)}
 	parts.Go(func() { assert.NoError(w.t, orch.Run(ctx)) })
-	parts.Go(func() { p.ended <- bot.Run(ctx, orch) })
+	parts.Go(func() { p.ended <- bot.Run(ctx, orch, features) })
 	p.stop = sync.OnceFunc(func() {
 		cancel()
 		parts.Wait()

@@ -28,6 +28,7 @@ const (
 		", choose your application, and clear Interactions Endpoint URL under General Information.")
 	errBadURL     = setupError("DISCORD_API_URL is not an http or https address. Correct it, or leave it out to use Discord's own.")
 	errNotDiscord = setupError("Something between here and Discord turned the bot away. Check DISCORD_API_URL, the proxy and the firewall")
+	errNoAnswer   = setupError("Discord did not answer. Check the network, the proxy and DISCORD_API_URL, then try again")
 
 	maxSetupPause = 30 * time.Second
 )
@@ -53,8 +54,7 @@ func (s *service) persist(ctx context.Context, step func(context.Context) error)
 	backoff := api.Backoff{Max: maxSetupPause}
 	for {
 		err := step(ctx)
-		_, needsOperator := errors.AsType[setupError](err)
-		if _, refused := api.Refusal(err); err == nil || refused || needsOperator || ctx.Err() != nil {
+		if err == nil || needsOperator(err) || ctx.Err() != nil {
 			return err
 		}
 		s.log.Warn("cannot set up Discord yet; trying again", "error", err)
@@ -64,18 +64,27 @@ func (s *service) persist(ctx context.Context, step func(context.Context) error)
 	}
 }
 
+func needsOperator(err error) bool {
+	_, isSetup := errors.AsType[setupError](err)
+	_, refused := api.Refusal(err)
+	return isSetup || refused
+}
+
 func (s *service) checkApplication(ctx context.Context) (err error) {
-	s.application, err = s.client.Application(ctx)
-	switch {
-	case err != nil:
+	if s.application, err = s.client.Application(ctx); err != nil {
 		return fmt.Errorf("looking up the bot's application: %w", err)
-	case !s.application.ReadsMessages():
-		return errIntentOff
-	case s.application.InteractionsURL != "":
-		return errCommandsDiverted
-	default:
-		return nil
 	}
+	return errors.Join(applicationFaults(s.application)...)
+}
+
+func applicationFaults(application api.Application) (faults []error) {
+	if !application.ReadsMessages() {
+		faults = append(faults, errIntentOff)
+	}
+	if application.InteractionsURL != "" {
+		faults = append(faults, errCommandsDiverted)
+	}
+	return faults
 }
 
 // keepHouse furnishes the server whenever the bot finds itself in it: at the start, and after
@@ -114,11 +123,11 @@ func (s *service) logInvite(home string, guilds []string) {
 		"invite", link, "server", home, "is_in", guilds)
 }
 
-func (s *service) severalGuilds(ctx context.Context, guilds []string) error {
+func (b *Bot) severalGuilds(ctx context.Context, guilds []string) error {
 	var list strings.Builder
 	for _, id := range guilds {
 		list.WriteString("\n  DISCORD_GUILD_ID=" + id)
-		if guild, err := s.client.Guild(ctx, id); err == nil { // the id will do without a name
+		if guild, err := b.client.Guild(ctx, id); err == nil { // the id will do without a name
 			fmt.Fprintf(&list, "  # %q", guild.Name)
 		}
 	}
@@ -132,7 +141,7 @@ func (s *service) furnish(ctx context.Context) error {
 	}
 	s.directory.putGuild(guild)
 	closeOnce(s.joined)
-	if err := s.checkPermissions(ctx, guild); err != nil {
+	if err := s.checkPermissions(ctx, s.application.ID, guild); err != nil {
 		return err
 	}
 	err = s.client.SetCommands(ctx, s.application.ID, guild.ID, declarations())
@@ -152,18 +161,18 @@ func (s *service) furnish(ctx context.Context) error {
 	return nil
 }
 
-func (s *service) checkPermissions(ctx context.Context, guild api.Guild) error {
-	self, err := s.self(ctx)
+func (b *Bot) checkPermissions(ctx context.Context, application string, guild api.Guild) error {
+	self, err := b.self(ctx)
 	if err != nil {
 		return fmt.Errorf("looking up the bot's account: %w", err)
 	}
-	member, err := s.client.Member(ctx, guild.ID, self)
+	member, err := b.client.Member(ctx, guild.ID, self)
 	if err != nil {
 		return fmt.Errorf("looking up the bot's roles: %w", err)
 	}
 	if missing := required &^ guild.PermissionsOf(member); missing != 0 {
 		return setupError(fmt.Sprintf("In %q the bot lacks a permission: %s. Grant it to the bot's role, or invite the bot again with this link: %s",
-			guild.Name, nameAll(missing), inviteLink(s.application.ID, guild.ID)))
+			guild.Name, nameAll(missing), inviteLink(application, guild.ID)))
 	}
 	return nil
 }

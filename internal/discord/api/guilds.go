@@ -15,6 +15,11 @@ func (c *Client) Self(ctx context.Context) (User, error) {
 	return call[User](ctx, c, http.MethodGet, "/users/@me", nil)
 }
 
+// Guilds lists the first 200 guilds that the bot is in, with only their ids and names.
+func (c *Client) Guilds(ctx context.Context) ([]Guild, error) {
+	return call[[]Guild](ctx, c, http.MethodGet, "/users/@me/guilds", nil)
+}
+
 // Guild returns a guild with its roles.
 func (c *Client) Guild(ctx context.Context, guild string) (Guild, error) {
 	return call[Guild](ctx, c, http.MethodGet, "/guilds/"+guild, nil)

@@ -101,6 +101,15 @@ type Channel struct {
 	ParentID string `json:"parent_id,omitempty"`
 }
 
+// Home returns the id of a thread's channel, or a channel's own.
+func (c Channel) Home() string {
+	const firstThreadType, lastThreadType = 10, 12
+	if c.Type >= firstThreadType && c.Type <= lastThreadType {
+		return c.ParentID
+	}
+	return c.ID
+}
+
 // The types of message that are not notices of Discord's own or answers to commands.
 const (
 	messageDefault = 0

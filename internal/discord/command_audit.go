@@ -1,0 +1,88 @@
+package discord
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	usualAuditCount, mostAuditCount = 10, 100
+	// auditTextLimit keeps an entry to a few lines on a phone.
+	auditTextLimit = 120
+	auditPageLimit = 1900
+)
+
+var auditCount = option[int]{name: "count", description: fmt.Sprintf("How many entries: %d unless you say, %d at most", usualAuditCount, mostAuditCount)}
+
+var showAudit = command{
+	name:        "audit",
+	description: "Show what agents did lately, and what was refused",
+	private:     true,
+	options:     []parameter{agentOption, auditCount},
+	run: func(ctx context.Context, c call) (store.Content, error) {
+		count := cmp.Or(auditCount.of(c), usualAuditCount)
+		if count < 1 || count > mostAuditCount {
+			return store.Content{}, orchestrator.Problemf("Choose a `count` from 1 to %d.", mostAuditCount)
+		}
+		agent, err := c.agent(ctx)
+		if err != nil && !errors.Is(err, errNoAgentHere) { // the zero agent stands for all
+			return store.Content{}, err
+		}
+		entries, err := c.Audit.Latest(ctx, c.from, agent.ID, count)
+		if err != nil {
+			return store.Content{}, err
+		}
+		if len(entries) == 0 {
+			return say("Nothing has been recorded yet.")
+		}
+		return auditPage(entries), nil
+	},
+}
+
+// auditPage shows the newest entries that fit. If anything is cut, a file has it all.
+func auditPage(entries []store.AuditEntry) store.Content {
+	var page store.Content
+	cut := false
+	for _, entry := range slices.Backward(entries) {
+		mark := "✅"
+		if entry.Refused {
+			mark = "⛔"
+		}
+		text := fmt.Sprintf("%s <t:%d:R> **%s** %s\n", mark, entry.At.Unix(), entry.AgentName, markdown.Code(shorten(entry.Summary, auditTextLimit)))
+		if entry.Reason != "" {
+			text += "-# " + markdown.Code(shorten(entry.Reason, auditTextLimit)) + "\n"
+		}
+		if markdown.Length(text+page.Text) > auditPageLimit {
+			cut = true
+			break
+		}
+		page.Text = text + page.Text
+		cut = cut || max(markdown.Length(entry.Summary), markdown.Length(entry.Reason)) > auditTextLimit
+	}
+	page.Text = strings.TrimSpace(page.Text)
+	if cut {
+		page.Footer, page.Files = "Shortened. The file has every entry in full.", []store.File{auditFile(entries)}
+	}
+	return page
+}
+
+func auditFile(entries []store.AuditEntry) store.File {
+	file := store.File{Name: "audit.txt"}
+	for _, entry := range entries {
+		verdict := "allowed"
+		if entry.Refused {
+			verdict = "refused"
+		}
+		file.Data = fmt.Appendf(file.Data, "%s %s %s %q %q\n", entry.At.UTC().Format(time.RFC3339), entry.AgentName, verdict, entry.Summary, entry.Reason)
+	}
+	return file
+}

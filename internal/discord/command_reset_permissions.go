@@ -1,0 +1,24 @@
+package discord
+
+import (
+	"context"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+var resetPermissions = command{
+	name:        "reset-permissions",
+	description: "Forget what an agent was always allowed, and restore its settings",
+	options:     []parameter{agentOption},
+	run: func(ctx context.Context, c call) (store.Content, error) {
+		agent, err := c.agent(ctx)
+		if err != nil {
+			return store.Content{}, err
+		}
+		forgotten, err := c.Consent.Reset(ctx, c.from, agent)
+		if err != nil {
+			return store.Content{}, err
+		}
+		return say("**%s** is back to its `%s` profile. Permissions forgotten: %d.", agent.Name, agent.Profile, forgotten)
+	},
+}

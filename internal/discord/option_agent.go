@@ -1,0 +1,41 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+var errNoAgentHere = fmt.Errorf("%w: %w",
+	orchestrator.Problem("No agent lives here. Use this in an agent's channel, or name one with the `agent` option."), store.ErrNotFound)
+
+// agentOption is read by call.agent.
+var agentOption = option[string]{name: "agent", description: "Which agent, if not this channel's", suggest: suggestAgents}
+
+// agent returns the agent named in agentOption, else that of the channel, else errNoAgentHere.
+func (c call) agent(ctx context.Context) (store.Agent, error) {
+	if name := agentOption.of(c); name != "" {
+		return c.orch.AgentNamed(ctx, name)
+	}
+	agent, err := c.orch.AgentAt(ctx, c.channel.Home())
+	if errors.Is(err, store.ErrNotFound) {
+		return agent, errNoAgentHere
+	}
+	return agent, err
+}
+
+func suggestAgents(ctx context.Context, c call, typed string) []api.Choice {
+	agents, _ := c.orch.Agents(ctx) // a name can be typed without suggestions
+	var choices []api.Choice
+	for _, agent := range agents {
+		if strings.Contains(agent.Name, strings.ToLower(strings.TrimSpace(typed))) {
+			choices = append(choices, api.Choice{Name: agent.Name, Value: agent.Name})
+		}
+	}
+	return choices
+}
