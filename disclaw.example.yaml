@@ -28,6 +28,19 @@ max_concurrent_agents: 4
 # A longer answer comes as a preview and a .md file.
 attach_after_characters: 8000
 
+# Upstreams that named agents reach with a secret from .env, which they never see.
+# docs/integrations.md has examples of this key and the next three.
+routes: []
+
+# Variables from .env that named agents get, and can read.
+variables: []
+
+# Hosts on your own network that agents may reach.
+private_hosts: []
+
+# The containers that the Docker tools of ops agents may see. With none, the tools are off.
+docker_containers: []
+
 # The keys below are read and checked, but have no effect yet.
 
 # The most containers started ahead of a message. 0 turns that off.

@@ -47,6 +47,10 @@ type Config struct {
 	Access                Access
 	// Listen is host:port, or empty for no listener.
 	Listen string
+	// PrivateHosts are entries that hostrule.ParsePrivate accepts.
+	PrivateHosts []string
+	// DockerContainers are the names that the Docker tools may see.
+	DockerContainers []string
 
 	Discord  Discord
 	ModelURL string
@@ -60,7 +64,9 @@ type Config struct {
 	// Warnings are worth logging but do not stop a start.
 	Warnings []string
 
-	secrets *secrets
+	secrets   *secrets
+	routes    []route
+	variables []agentVariable
 }
 
 // A Budget bounds spending. Zero is no limit.

@@ -64,6 +64,7 @@ type secrets struct {
 	env     environment
 	settled fs.FileInfo // the file as last read, unless it could still change unnoticed
 	current Credential
+	named   map[string]string // the last value of each variable that disclaw.yaml names
 	seen    []string
 }
 
@@ -73,6 +74,18 @@ const coarsestClock = 2 * time.Second
 func (s *secrets) credential() Credential {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.refresh()
+	return s.current
+}
+
+func (s *secrets) value(name string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refresh()
+	return s.named[name]
+}
+
+func (s *secrets) refresh() {
 	for _, path := range s.paths {
 		info, err := os.Stat(path)
 		if err != nil {
@@ -83,10 +96,9 @@ func (s *secrets) credential() Credential {
 		}
 		break
 	}
-	return s.current
 }
 
-// reread keeps the last credential when the file offers no usable one, as in the middle of a save.
+// reread keeps the last value of a secret when the file offers no usable one, as in the middle of a save.
 func (s *secrets) reread(path string, info fs.FileInfo) {
 	s.settled = nil
 	if time.Since(info.ModTime()).Abs() > coarsestClock {
@@ -105,6 +117,12 @@ func (s *secrets) remember() {
 		found := []string{bare(set["DISCORD_BOT_TOKEN"].Value)}
 		for _, credential := range credentialsIn(set) {
 			found = append(found, credential.Secret)
+		}
+		for name := range s.named {
+			if variable, ok := set[name]; ok {
+				s.named[name] = variable.Value // .env comes last, and so wins
+				found = append(found, bare(variable.Value))
+			}
 		}
 		for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"} {
 			if proxy := parseProxy(set[name].Value); proxy != nil {
@@ -139,7 +157,14 @@ func credentialsIn(set map[string]textfile.Variable) (found []Credential) {
 }
 
 func (l *loader) readSecrets(envPaths []string, needs Needs) {
-	l.secrets = &secrets{paths: envPaths, env: l.env}
+	l.secrets = &secrets{paths: envPaths, env: l.env, named: map[string]string{}}
+	for _, r := range l.routes {
+		l.secrets.named[r.Secret] = ""
+	}
+	for _, v := range l.variables {
+		l.secrets.named[v.Name] = ""
+	}
+	delete(l.secrets.named, "")
 	l.secrets.remember()
 
 	token := l.env.get("DISCORD_BOT_TOKEN")

@@ -37,6 +37,11 @@ type settings struct {
 	MonthlyBudget         Budget `yaml:"monthly_budget"`
 	Access                Access `yaml:"access"`
 	Listen                string `yaml:"listen"`
+
+	Routes           []route         `yaml:"routes"`
+	Variables        []agentVariable `yaml:"variables"`
+	PrivateHosts     []string        `yaml:"private_hosts"`
+	DockerContainers []string        `yaml:"docker_containers"`
 }
 
 var defaults = settings{
@@ -81,6 +86,7 @@ func (l *loader) readSettings() {
 	l.Access.Admins = l.people(doc, "access.admins", s.Access.Admins)
 	l.Access.Members = l.people(doc, "access.members", s.Access.Members)
 	l.Listen = l.address(doc.Place("listen"), s.Listen)
+	l.readIntegrations(doc, s)
 }
 
 // findSettings returns the file's path and text. Without a file, the path is where one would go.

@@ -1,0 +1,73 @@
+package config
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+)
+
+// anonymousRoute names the route to an agent's repository where its host has none.
+const anonymousRoute = "repository"
+
+// carrierOf finds the index of the git route for a repository, or -1, and the repository's name
+// there. Of several routes it prefers the agent's own, then one that lists the repository.
+// The address is nil if it does not name exactly one repository.
+func (c *Config) carrierOf(agent, repository string) (address *url.URL, carrier int, name string) {
+	address, err := url.Parse(repository)
+	if err != nil || !isWeb(address) || strings.Contains(address.Path, "*") {
+		return nil, -1, ""
+	}
+	whole := repositoryName(address.Path)
+	if !repositoryPattern.MatchString(whole) {
+		return nil, -1, ""
+	}
+	carrier, name = -1, whole
+	best := -1
+	for i, r := range c.routes {
+		upstream, _ := url.Parse(r.Upstream) // checked when it was read
+		below, inside := strings.CutPrefix("/"+whole, strings.TrimRight(upstream.Path, "/")+"/")
+		if !r.Git || !inside || authority(upstream) != authority(address) {
+			continue
+		}
+		rank := 0
+		if r.serves(agent) {
+			rank += 2
+		}
+		if r.lists(below) {
+			rank++
+		}
+		if rank > best {
+			best, carrier, name = rank, i, below
+		}
+	}
+	return address, carrier, name
+}
+
+// Variables returns an agent's own variables as of now, each as NAME=value.
+func (c *Config) Variables(agent string) []string {
+	var set []string
+	for _, v := range c.variables {
+		if slices.Contains(v.Agents, agent) {
+			set = append(set, v.Name+"="+c.secrets.value(v.Name))
+		}
+	}
+	return set
+}
+
+func (r route) serves(agent string) bool { return slices.Contains(r.Agents, agent) }
+
+func (r route) lists(repository string) bool {
+	return slices.ContainsFunc(r.Repositories, func(pattern string) bool {
+		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(repository))
+		return matched
+	})
+}
+
+func repositoryName(written string) string {
+	return strings.TrimSuffix(strings.Trim(written, "/"), ".git")
+}
+
+func isWeb(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" }
+
+func authority(u *url.URL) string { return strings.TrimSuffix(strings.ToLower(u.Host), ":443") }
