@@ -1,5 +1,6 @@
 # The agent images. DisClaw embeds this file and builds it when a profile first needs one.
 # A "step:" comment is the progress line for the instructions below it.
+# An "extras:" comment is where a profile's own packages and steps go.
 # The guest goes in last, so that a new guest repeats none of the downloads.
 
 # step: downloading the claude CLI
@@ -30,8 +31,9 @@ RUN apt-get update \
 # step: installing the claude CLI
 COPY --from=cli /cli/claude /usr/local/bin/claude
 
-# step: finishing the minimal image
 FROM base AS minimal
+# extras: minimal
+# step: finishing the minimal image
 COPY --from=guest /disclaw-guest /usr/local/bin/disclaw-guest
 
 # step: installing pnpm
@@ -52,5 +54,6 @@ RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm \
  && ln -s ../lib/node_modules/npm/bin/npx-cli.js /usr/local/bin/npx \
  && ln -s ../lib/node_modules/pnpm/bin/pnpm.cjs /usr/local/bin/pnpm
 COPY --from=golang:1.26-trixie /usr/local/go /usr/local/go
+# extras: dev
 # step: finishing the dev image
 COPY --from=guest /disclaw-guest /usr/local/bin/disclaw-guest

@@ -6,9 +6,12 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // CLIVersion is the version of the claude CLI, which every image holds at /usr/local/bin/claude.
@@ -35,8 +38,22 @@ type Build struct {
 	Steps   []string          // a progress line for each of the Dockerfile's instructions
 }
 
-// Build works out how to make the image. It runs nothing.
-func (r Recipe) Build() (Build, error) { return r.buildFrom(sources) }
+// Build works out how to make the image. It runs nothing. Equal recipes share one result,
+// which must not be changed.
+func (r Recipe) Build() (Build, error) {
+	key := fmt.Sprintf("%q", r)
+	if known, ok := builds.Load(key); ok {
+		return known.(Build), nil
+	}
+	build, err := r.buildFrom(sources)
+	if err == nil {
+		builds.Store(key, build)
+	}
+	return build, err
+}
+
+// builds spares each message the archiving and hashing. There are no more recipes than profiles.
+var builds sync.Map
 
 func (r Recipe) buildFrom(files fs.FS) (Build, error) {
 	if r.Base != "minimal" && r.Base != "dev" {
@@ -46,7 +63,8 @@ func (r Recipe) buildFrom(files fs.FS) (Build, error) {
 	if err != nil {
 		return Build{}, err
 	}
-	context, err := archive(files)
+	dockerfile = bytes.Replace(dockerfile, []byte("# extras: "+r.Base+"\n"), r.extras(), 1)
+	context, err := archive(files, dockerfile)
 	if err != nil {
 		return Build{}, err
 	}
@@ -62,8 +80,29 @@ func (r Recipe) buildFrom(files fs.FS) (Build, error) {
 	}, nil
 }
 
+const installPackages = `apt-get update
+DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends -- "$@"
+rm -rf /var/lib/apt/lists/*`
+
+// extras returns the instructions for the recipe's packages and steps. They are in the JSON form,
+// where no text can end an instruction or begin another.
+func (r Recipe) extras() []byte {
+	var text []byte
+	run := func(label string, args ...string) {
+		command, _ := json.Marshal(append([]string{"/bin/sh", "-ec"}, args...)) // Strings always encode.
+		text = fmt.Appendf(text, "# step: %s\nRUN %s\n", label, command)
+	}
+	if len(r.Packages) > 0 {
+		run("installing the profile's packages", append([]string{installPackages, "sh"}, slices.Sorted(slices.Values(r.Packages))...)...)
+	}
+	for i, step := range r.Steps {
+		run(fmt.Sprintf("running the profile's step %d", i+1), step)
+	}
+	return text
+}
+
 // archive lays the files out as a module that holds the guest alone.
-func archive(files fs.FS) ([]byte, error) {
+func archive(files fs.FS, dockerfile []byte) ([]byte, error) {
 	atTop := map[string]string{"Dockerfile": "Dockerfile", "guest.mod": "go.mod", "guest.sum": "go.sum"}
 	var buffer bytes.Buffer
 	w := tar.NewWriter(&buffer)
@@ -74,6 +113,9 @@ func archive(files fs.FS) ([]byte, error) {
 		text, err := readText(files, name)
 		if err != nil {
 			return err
+		}
+		if name == "Dockerfile" {
+			text = dockerfile
 		}
 		place, ok := atTop[name]
 		if !ok {

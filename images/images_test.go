@@ -61,3 +61,33 @@ func TestGuestUsesOurModuleVersions(t *testing.T) {
 		assert.True(t, bytes.Contains(ours, []byte(strings.TrimSpace(line))), "go.sum lacks %s", line)
 	}
 }
+
+func TestPackagesAndStepsMakeAnImageOfTheirOwn(t *testing.T) {
+	build := func(recipe Recipe) Build {
+		build, err := recipe.Build()
+		require.NoError(t, err)
+		return build
+	}
+	for _, base := range []string{"minimal", "dev"} {
+		tags := map[string]bool{}
+		for _, recipe := range []Recipe{
+			{base, nil, nil}, {base, []string{"a"}, nil}, {base, []string{"a", "b"}, nil},
+			{base, nil, []string{"a", "b"}}, {base, nil, []string{"b", "a"}}, {base, nil, []string{"a b"}},
+		} {
+			tags[build(recipe).Tag] = true
+		}
+		assert.Len(t, tags, 6)
+		assert.True(t, tags[build(Recipe{Base: base, Packages: []string{"b", "a"}}).Tag], "the order of packages is no change")
+
+		derived := build(Recipe{base, []string{"a"}, []string{"one \\\n# step: no\nFROM scratch"}}).Steps
+		require.Len(t, derived, len(build(Recipe{Base: base}).Steps)+2)
+		assert.Regexp(t, "profile's packages.*profile's step 1.*finishing", strings.Join(derived, " "))
+	}
+}
+
+func BenchmarkBuild(b *testing.B) {
+	for b.Loop() {
+		_, err := Recipe{Base: "dev"}.Build()
+		require.NoError(b, err)
+	}
+}

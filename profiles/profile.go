@@ -16,6 +16,7 @@ type Profile struct {
 	// Tools are the CLI's built-in tools that the agent is given.
 	Tools []string
 	// Writes are the patterns, relative to the workspace, of the files that the agent may change.
+	// "*" matches within a name, and "**" any number of folders.
 	Writes []string
 	// Commands are the programs that the shell may run without asking; "*" stands for all.
 	Commands []string
@@ -38,7 +39,7 @@ type Image struct {
 	Base string `yaml:"base" oneof:"minimal dev"`
 	// Packages are Debian's, and Steps are shell commands run as root after them.
 	Packages []string `yaml:"packages"`
-	Steps    []string `yaml:"steps"`
+	Steps    []string `yaml:"steps" verbatim:"true"`
 }
 
 // Network says which hosts the gateway lets the agent reach.
@@ -53,7 +54,7 @@ type Network struct {
 type MCPServer struct {
 	Name string `yaml:"name"`
 	// Command starts a server inside the container.
-	Command []string `yaml:"command"`
+	Command []string `yaml:"command" verbatim:"true"`
 	// Route names the operator's route to an HTTP server. Agents without that route lack the server.
 	Route string `yaml:"route"`
 	// Allow lists the tools, or patterns of them, that run without asking.

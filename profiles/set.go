@@ -5,128 +5,132 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"os"
 	"path"
+	"regexp"
 	"slices"
-	"text/template"
+	"strings"
 
 	"github.com/disclaw/disclaw/internal/textfile"
 )
 
-//go:embed builtin
-var builtin embed.FS
+//go:embed builtin templates
+var embedded embed.FS
 
 // A Set holds profiles by name. It does not change, and neither may its profiles.
 type Set struct {
-	profiles []*Profile
+	profiles map[string]*Profile
+	// common is what a profile that extends nothing starts from.
+	common *Profile
 }
 
 // Builtin returns the profiles that come with the program.
 func Builtin() (*Set, error) {
-	folders, err := fs.Sub(builtin, "builtin")
+	files, err := fs.Sub(embedded, "builtin")
 	if err != nil {
 		return nil, err
 	}
-	return loadSet(folders)
+	var mistakes textfile.Mistakes
+	common := folder{files, "builtin", "common", &mistakes}.read(&Profile{})
+	if err := mistakes.Err(); err != nil {
+		return nil, err
+	}
+	return (&Set{common: common}).with(files, "builtin", common.Name)
+}
+
+// Load returns the built-in profiles, changed and added to by the folders in dir, which may be
+// absent. Its error lists every mistake with file, line and fix.
+func Load(dir string) (*Set, error) {
+	builtin, err := Builtin()
+	if _, statErr := os.Lstat(dir); err != nil || errors.Is(statErr, fs.ErrNotExist) {
+		return builtin, err
+	}
+	return builtin.with(os.DirFS(dir), dir, "")
 }
 
 // Get finds a profile by its name.
 func (s *Set) Get(name string) (*Profile, bool) {
-	for _, profile := range s.profiles {
-		if profile.Name == name {
-			return profile, true
-		}
-	}
-	return nil, false
+	profile, ok := s.profiles[name]
+	return profile, ok
 }
 
 // All returns the profiles in the order of their names.
-func (s *Set) All() []*Profile { return slices.Clone(s.profiles) }
+func (s *Set) All() []*Profile {
+	return slices.SortedFunc(maps.Values(s.profiles), func(a, b *Profile) int { return strings.Compare(a.Name, b.Name) })
+}
 
-// loadSet reads each folder as a profile. The .md files beside them are templates for all to use.
-func loadSet(folders fs.FS) (*Set, error) {
-	shared, err := template.ParseFS(folders, "*.md")
+var profileName = regexp.MustCompile(`^[a-z0-9-]{2,28}$`)
+
+// with lays the folders in files, all but skip, over the set. Mistakes name them as under dir.
+func (s *Set) with(files fs.FS, dir, skip string) (*Set, error) {
+	entries, err := fs.ReadDir(files, ".")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the profiles in %s, which must be a folder that DisClaw may read: %w", dir, err)
 	}
-	entries, err := fs.ReadDir(folders, ".")
-	if err != nil {
-		return nil, err
-	}
-	var set Set
 	var mistakes textfile.Mistakes
+	l := loader{below: s, folders: map[string]folder{}, loaded: map[string]*Profile{}}
 	for _, entry := range entries {
-		if !entry.IsDir() {
+		f := folder{files, dir, entry.Name(), &mistakes}
+		if f.name == skip || isClutter(f.name) {
 			continue
 		}
-		profile := readDefinition(folders, entry.Name(), &mistakes)
-		profile.instructions = readInstructions(folders, profile.Name, shared, &mistakes)
-		if profile.copies, err = readCopies(folders, profile.Name); err != nil {
-			return nil, fmt.Errorf("read profile %s: %w", profile.Name, err)
+		switch info, err := fs.Stat(files, f.name); {
+		case err != nil || !info.IsDir():
+			mistakes.Add(f.place(""), "A profile is a folder, and this is not one.",
+				"Move it to "+strings.TrimSuffix(f.name, path.Ext(f.name))+"/profile.yaml, or remove it.")
+		case !profileName.MatchString(f.name):
+			mistakes.Add(f.place(""), "This cannot be a profile's name.", "Rename the folder, using 2 to 28 of a-z, 0-9 and -.")
+		default:
+			l.folders[f.name] = f
 		}
-		set.profiles = append(set.profiles, profile)
+	}
+	set := &Set{profiles: map[string]*Profile{}, common: s.common}
+	maps.Copy(set.profiles, s.profiles)
+	for _, name := range slices.Sorted(maps.Keys(l.folders)) {
+		set.profiles[name] = l.load(name, nil)
 	}
 	if err := mistakes.Err(); err != nil {
 		return nil, err
 	}
-	return &set, nil
+	return set, nil
 }
 
-// definition is profile.yaml.
-type definition struct {
-	Description string   `yaml:"description"`
-	Model       string   `yaml:"model"`
-	Tools       []string `yaml:"tools"`
-	Seccomp     string   `yaml:"seccomp" oneof:"strict standard"`
-	Image       Image    `yaml:"image"`
-	Limits      Limits   `yaml:"limits"`
+// A loader reads each folder once, after the one that it extends.
+type loader struct {
+	below   *Set
+	folders map[string]folder
+	loaded  map[string]*Profile
 }
 
-// tightest is what a profile gets where it says nothing.
-var tightest = definition{
-	Seccomp: "strict",
-	Image:   Image{Base: "minimal"},
-	Limits:  Limits{MemoryMB: 1024, CPUs: 1, Processes: 128, TmpMB: 64},
-}
-
-func readDefinition(folders fs.FS, name string, mistakes *textfile.Mistakes) *Profile {
-	d, file := tightest, path.Join(name, "profile.yaml")
-	if text, ok := textfile.Read(folders, file, file, mistakes); ok {
-		textfile.ParseYAML(file, text, &d, mistakes)
+// load returns nil when there is no such profile. chain holds the folders that wait for this one.
+func (l *loader) load(name string, chain []string) *Profile {
+	f, ok := l.folders[name]
+	if !ok {
+		return l.below.profiles[name]
 	}
-	return &Profile{
-		Name: name, Description: d.Description, Model: d.Model,
-		Tools: d.Tools, Seccomp: d.Seccomp, Image: d.Image, Limits: d.Limits,
+	if l.loaded[name] == nil {
+		l.loaded[name] = f.read(l.parent(f, append(chain, name)))
 	}
+	return l.loaded[name]
 }
 
-func readInstructions(folders fs.FS, name string, shared *template.Template, mistakes *textfile.Mistakes) *template.Template {
-	file := path.Join(name, "CLAUDE.md")
-	text, _ := textfile.Read(folders, file, file, mistakes)
-	// Clone fails only for HTML templates.
-	instructions, err := template.Must(shared.Clone()).New(file).Parse(text)
-	if err == nil && text != "" {
-		_, err = render(instructions, Identity{})
-	}
-	if err != nil {
-		mistakes.Add(textfile.Place{File: file}, err.Error(), "Mend the template. It may use {{.Name}}, {{.DisplayName}} and {{.Role}}.")
-	}
-	return instructions
-}
-
-func readCopies(folders fs.FS, name string) ([]File, error) {
-	var copies []File
-	for _, kind := range []string{"agents", "commands", "skills"} {
-		err := fs.WalkDir(folders, path.Join(name, kind), func(file string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			data, err := fs.ReadFile(folders, file)
-			copies = append(copies, File{Path: ".claude" + file[len(name):], Data: data})
-			return err
-		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+func (l *loader) parent(f folder, chain []string) *Profile {
+	extends, at := f.extends()
+	builtin, changesBuiltin := l.below.Get(f.name)
+	switch {
+	case changesBuiltin && (extends == "" || extends == f.name):
+		return builtin
+	case extends == "":
+	case slices.Contains(chain, extends):
+		f.mistakes.Add(at, "Profiles extend each other in a circle: "+strings.Join(append(chain, extends), " > ")+".",
+			"Let one of them extend a built-in profile, or nothing.")
+	default:
+		if parent := l.load(extends, chain); parent != nil {
+			return parent
 		}
+		known := added(slices.Sorted(maps.Keys(l.below.profiles)), slices.Sorted(maps.Keys(l.folders)))
+		f.mistakes.Add(at, "There is no such profile to extend.", textfile.Advise(extends, without(known, chain)))
 	}
-	return copies, nil
+	return l.below.common
 }

@@ -73,8 +73,8 @@ func Nearest(word string, known []string) (name string, edits int) {
 	return name, edits
 }
 
-// advise says which of the known words to write in place of an unknown one.
-func advise(word string, known []string) string {
+// Advise says which of the known words to write in place of an unknown one.
+func Advise(word string, known []string) string {
 	if name, edits := Nearest(word, known); edits <= max(2, len(name)/3) {
 		return "Did you mean " + name + "?"
 	}

@@ -24,7 +24,8 @@ type Document struct {
 // leaves its field as it was, so defaults are set beforehand.
 //
 // A field's `yaml` tag names its key. Numbers need a `range:"1 64"` tag; strings may have
-// `oneof:"a b"`. Fields are structs, slices, strings, booleans and numbers.
+// `oneof:"a b"`, or `verbatim:"true"` to keep quotes inside the value.
+// Fields are structs, slices, strings, booleans and numbers.
 func ParseYAML(file, text string, into any, mistakes *Mistakes) *Document {
 	d := &Document{file: file, lines: map[string]int{}, mistakes: mistakes}
 	text = quotedWindowsPath.ReplaceAllStringFunc(withoutFences(text), keepBackslashes)
@@ -106,7 +107,11 @@ func (d *Document) decode(node *yaml.Node, into reflect.Value, key string, tag r
 	case node.Kind != yaml.ScalarNode:
 		d.reject(node, key+" takes a single value.", "Write one value after the colon, without brackets.")
 	default:
-		if value := Unquote(node.Value); value != "" {
+		value := node.Value
+		if tag.Get("verbatim") == "" {
+			value = Unquote(value)
+		}
+		if value != "" {
 			if fix := setScalar(into, value, tag); fix != "" {
 				d.reject(node, key+" cannot have this value.", fix)
 			}
@@ -136,7 +141,7 @@ func (d *Document) decodeStruct(node *yaml.Node, into reflect.Value, parent stri
 		field := slices.Index(known, name)
 		switch {
 		case field < 0:
-			d.reject(pair[0], "There is no key "+showKey(name)+".", advise(name, known))
+			d.reject(pair[0], "There is no key "+showKey(name)+".", Advise(name, known))
 		case d.lines[key] > 0:
 			d.reject(pair[0], fmt.Sprintf("%s is already set on line %d.", key, d.lines[key]), "Keep one of the two.")
 		case pair[1].ShortTag() == "!!null" && hashValue.MatchString(pair[0].LineComment+pair[1].LineComment):
@@ -181,7 +186,7 @@ func setScalar(into reflect.Value, text string, tag reflect.StructTag) (fix stri
 	case reflect.String:
 		if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 {
 			if text = strings.ToLower(text); !slices.Contains(choices, text) {
-				return advise(text, choices)
+				return Advise(text, choices)
 			}
 		}
 		into.SetString(text)

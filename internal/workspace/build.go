@@ -24,7 +24,9 @@ type record struct {
 const recordHeader = "# A record for people to read. Editing it changes nothing; edit CLAUDE.md instead.\n"
 
 func startingFiles(agent store.Agent, profile *profiles.Profile) ([]profiles.File, error) {
-	files, err := profile.Files(profiles.Identity{Name: agent.Name, DisplayName: agent.DisplayName, Role: agent.Role})
+	files, err := profile.Files(profiles.Identity{
+		Name: agent.Name, DisplayName: agent.DisplayName, Role: agent.Role, Folder: profiles.RepositoryFolder(agent.Repository),
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -104,3 +104,46 @@ func TestOpenClearsOnlyItsOwnLeftovers(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{".other", "notes"}, names(t, dir))
 }
+
+func TestRenderSettingsReplacesWhateverIsInTheWay(t *testing.T) {
+	root, profile := setUp(t)
+	if os.Geteuid() == 0 {
+		require.NoError(t, os.Chown(root.path, 1000, 1000))
+	}
+	owner, err := os.Stat(root.path)
+	require.NoError(t, err)
+	want, err := profile.Settings()
+	require.NoError(t, err)
+	agent, dir := store.Agent{Name: "notes"}, filepath.Join(root.path, "notes")
+	require.ErrorIs(t, root.RenderSettings(agent, profile), fs.ErrNotExist)
+	require.NoError(t, root.Create(agent, profile))
+	kept := filepath.Join(dir, "kept")
+	require.NoError(t, os.Mkdir(kept, 0o750))
+
+	for _, name := range []string{".claude", ".claude/settings.json"} {
+		for _, plant := range []func(string) error{
+			func(string) error { return nil },
+			func(at string) error { return os.WriteFile(at, []byte("edited"), 0o400) },
+			func(at string) error { return os.MkdirAll(filepath.Join(at, "deep"), 0o750) },
+			func(at string) error { return syscall.Mkfifo(at, 0o600) },
+			func(at string) error { return os.Symlink("kept", at) },
+			func(at string) error { return os.Symlink("../kept/new", at) },
+		} {
+			require.NoError(t, os.RemoveAll(filepath.Join(dir, name)))
+			require.NoError(t, plant(filepath.Join(dir, name)))
+			require.NoError(t, root.RenderSettings(agent, profile))
+			for _, file := range want {
+				info, err := os.Lstat(filepath.Join(dir, file.Path))
+				require.NoError(t, err)
+				require.True(t, info.Mode().IsRegular())
+				assert.Equal(t, owner.Sys().(*syscall.Stat_t).Uid, info.Sys().(*syscall.Stat_t).Uid)
+				got, err := os.ReadFile(filepath.Join(dir, file.Path))
+				require.NoError(t, err)
+				assert.Equal(t, file.Data, got)
+			}
+			assert.Empty(t, names(t, kept))
+		}
+	}
+	require.NoError(t, os.Symlink("notes", filepath.Join(root.path, "link")))
+	require.ErrorContains(t, root.RenderSettings(store.Agent{Name: "link"}, profile), "not a folder")
+}
