@@ -1,20 +1,72 @@
-// Package gateway is a container's only way out. It runs outside the container, adds the real
-// credential on the way to the model, counts what is spent, and refuses everything else.
+// Package gateway is a container's only way out. It runs outside the container. On its routes,
+// the model's among them, it adds the secrets that the container lacks. For everything else it is
+// an HTTP proxy under a network policy.
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 )
 
-// maxInFlight bounds the memory that one container can tie up. Further requests wait.
-const maxInFlight = 8
+const (
+	// maxInFlight bounds the memory that model requests can tie up. Further ones wait.
+	maxInFlight = 8
+	// maxConnections bounds a run's tunnels and other requests. Further ones are refused.
+	maxConnections = 128
+	// maxTargetRunes bounds what a container can write into an Action's Target.
+	maxTargetRunes = 300
+)
 
-// A Run is what an open Gateway reports to. Its functions must all be set, must not block,
-// and are called concurrently.
+// A Policy says what one container may reach.
+type Policy struct {
+	// Model may be nil, for a container that needs none.
+	Model *Model
+	// Egress carries all other traffic. If it is nil, there is none.
+	Egress *Egress
+	// Mode is "list" (only Hosts), "ask" (Hosts, and the Run is asked about the rest), "public"
+	// (Hosts, and any name on ports 443 and 80) or "none", which any other value also means.
+	Mode string
+	// Hosts are rules such as "example.com", "*.example.com" or "192.0.2.1:8443". One without a
+	// port covers 443 and 80, and a malformed one covers nothing. The gateway cannot see inside
+	// TLS, so an allowed host is a way out for data, and so is whatever shares its servers.
+	Hosts []string
+	// WebSearch lets the model's service search the web for the agent.
+	WebSearch bool
+	// Routes work in every Mode.
+	Routes []Route
+}
+
+// An Action is something a container tried.
+type Action struct {
+	Kind ActionKind
+	// Target is host:port for a Host, the repository's address for a Push, and the method and path
+	// for a Request. It never holds a query or a header's value.
+	Target string
+	// Refs are the full names of what a Push changes. A leading colon marks a deletion.
+	Refs []string
+}
+
+// ActionKind tells Actions apart.
+type ActionKind int
+
+// The kinds of Action.
+const (
+	// Host is a connection through the proxy.
+	Host ActionKind = iota
+	// Push is a git push through a Route.
+	Push
+	// Request is any other request.
+	Request
+)
+
+// A Run is what an open Gateway reports to. Its functions are called concurrently, and only Ask
+// may block. All must be set, but the first three are not used without a Model.
 type Run struct {
 	// Alive is called when bytes arrive from the model.
 	Alive func()
@@ -22,26 +74,36 @@ type Run struct {
 	Meter func(Usage)
 	// Failed is called for each request that the model's service refused or did not answer.
 	Failed func(Failure)
-	// Refused is called for each request that the Gateway does not let out.
-	Refused func(method, target string)
+	// Ask decides every push, and in the mode "ask" each unlisted host, whose answer then holds for
+	// the rest of the run. It may take minutes, but must return when ctx ends.
+	Ask func(ctx context.Context, action Action) (allowed bool, reason string)
+	// Judged hears what the Gateway allows or refuses by itself, except model requests that pass.
+	// That includes a host that Ask allowed and whose address is then refused.
+	Judged func(action Action, allowed bool, reason string)
 }
 
 // A Gateway serves one container. It refuses everything before Open and after Close.
 type Gateway struct {
-	model    *Model
-	slots    chan struct{}
-	life     context.Context // ends the requests in flight on Close
-	end      context.CancelFunc
-	requests sync.WaitGroup
+	policy      Policy
+	hosts       rules
+	modelSlots  chan struct{}
+	connections chan struct{}
+	life        context.Context // ends the requests in flight on Close
+	end         context.CancelFunc
+	requests    sync.WaitGroup
 
-	mu  sync.Mutex
-	run *Run
+	mu        sync.Mutex
+	run       *Run
+	questions map[string]*question // by host:port
 }
 
 // New returns a shut Gateway.
-func New(model *Model) *Gateway {
+func New(policy Policy) *Gateway {
 	life, end := context.WithCancel(context.Background())
-	return &Gateway{model: model, slots: make(chan struct{}, maxInFlight), life: life, end: end}
+	return &Gateway{
+		policy: policy, hosts: parseRules(policy.Hosts), life: life, end: end, questions: map[string]*question{},
+		modelSlots: make(chan struct{}, maxInFlight), connections: make(chan struct{}, maxConnections),
+	}
 }
 
 // Open lets requests through. After Close it does nothing.
@@ -70,18 +132,44 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r, release := g.tieToLife(w, r)
 	defer release()
 
-	if !isModelRequest(r) {
-		run.Refused(r.Method, r.URL.Host+r.URL.Path)
-		refuse(w, "DisClaw's sandbox does not allow this request. This agent can reach only the model.")
-		return
+	switch route, routed := g.findRoute(r); {
+	case g.policy.Model != nil && isModelRequest(r):
+		g.serveModel(w, r, run)
+	case !routed && r.Method != http.MethodConnect && !r.URL.IsAbs():
+		run.deny(w, requestAction(r), "the gateway has nothing at this path")
+	default:
+		select {
+		case g.connections <- struct{}{}:
+			defer func() { <-g.connections }()
+		default:
+			run.deny(w, requestAction(r), fmt.Sprintf("%d connections are open already; close some and try again", maxConnections))
+			return
+		}
+		if routed {
+			g.serveRoute(w, r, run, route)
+		} else {
+			g.serveProxy(w, r, run)
+		}
 	}
+}
+
+func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, run *Run) {
 	select {
-	case g.slots <- struct{}{}:
-		defer func() { <-g.slots }()
-		g.model.serve(w, r, run)
+	case g.modelSlots <- struct{}{}:
+		defer func() { <-g.modelSlots }()
 	case <-r.Context().Done():
 		panic(http.ErrAbortHandler)
 	}
+	body, ok := readBody(w, r)
+	if !ok {
+		return
+	}
+	if err := screen(body, g.policy.WebSearch); err != nil {
+		run.Judged(requestAction(r), false, err.Error())
+		refuse(w, refusalText("this request to the model", err.Error()))
+		return
+	}
+	g.policy.Model.serve(w, r, run, body)
 }
 
 func (g *Gateway) enter() *Run {
@@ -113,6 +201,27 @@ func (g *Gateway) tieToLife(w http.ResponseWriter, r *http.Request) (tied *http.
 	}
 }
 
+func requestAction(r *http.Request) Action {
+	return Action{Kind: Request, Target: fmt.Sprintf("%.*s", maxTargetRunes, r.Method+" "+r.URL.Host+r.URL.EscapedPath())}
+}
+
+// deny reports and answers a refusal of the Gateway's own.
+func (run *Run) deny(w http.ResponseWriter, action Action, reason string) {
+	run.Judged(action, false, reason)
+	writeText(w, http.StatusForbidden, refusalText(action.Target, reason))
+}
+
+func refusalText(what, reason string) string {
+	return fmt.Sprintf("DisClaw refused %s: %s.", what, strings.TrimSuffix(cmp.Or(reason, "it was not allowed"), "."))
+}
+
+// writeText answers in plain text, which git and curl show as it is.
+func writeText(w http.ResponseWriter, status int, text string) {
+	w.Header().Set("Connection", "close")
+	http.Error(w, text, status)
+}
+
+// refuse answers in the Messages API's form.
 func refuse(w http.ResponseWriter, reason string) {
 	// Otherwise the server would first wait for the rest of a body that nobody wants.
 	w.Header().Set("Connection", "close")

@@ -48,7 +48,7 @@ func shutRig(t *testing.T, upstream http.Handler) *rig {
 		BaseURL: back.URL + "/prefix/", Credential: func() gateway.Credential { return *r.credential.Load() },
 	})
 	require.NoError(t, err)
-	r.Gateway = gateway.New(model)
+	r.Gateway = gateway.New(gateway.Policy{Model: model})
 	r.front = httptest.NewServer(r)
 	t.Cleanup(func() { r.Close(); r.front.Close(); model.Close(); back.Close() })
 	return r
@@ -56,10 +56,10 @@ func shutRig(t *testing.T, upstream http.Handler) *rig {
 
 func (r *rig) open() *rig {
 	r.Open(gateway.Run{
-		Alive:   func() { r.lives.Add(1) },
-		Meter:   func(u gateway.Usage) { r.usage <- u },
-		Failed:  func(f gateway.Failure) { r.failures <- f },
-		Refused: func(method, target string) { r.refusals <- method + " " + target },
+		Alive:  func() { r.lives.Add(1) },
+		Meter:  func(u gateway.Usage) { r.usage <- u },
+		Failed: func(f gateway.Failure) { r.failures <- f },
+		Judged: func(action gateway.Action, _ bool, _ string) { r.refusals <- action.Target },
 	})
 	return r
 }
@@ -221,7 +221,7 @@ func TestTheUpstreamProxyIsUsed(t *testing.T) {
 	})
 	require.NoError(t, err)
 	defer model.Close()
-	r := &rig{Gateway: gateway.New(model), usage: make(chan gateway.Usage, 1), failures: make(chan gateway.Failure, 1)}
+	r := &rig{Gateway: gateway.New(gateway.Policy{Model: model}), usage: make(chan gateway.Usage, 1), failures: make(chan gateway.Failure, 1)}
 	r.front = httptest.NewServer(r.open())
 	defer r.front.Close()
 	_, body := r.ask(t, "POST /v1/messages", question(false))

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	defaultBaseURL = "https://api.anthropic.com"
+	defaultHost    = "api.anthropic.com"
+	defaultBaseURL = "https://" + defaultHost
 	messagesPath   = "/v1/messages"
 	countPath      = "/v1/messages/count_tokens"
 
@@ -95,11 +96,7 @@ func isModelRequest(r *http.Request) bool {
 	return r.Method == http.MethodPost && r.URL.Host == "" && (path == messagesPath || path == countPath)
 }
 
-func (m *Model) serve(w http.ResponseWriter, r *http.Request, run *Run) {
-	body, ok := readBody(w, r)
-	if !ok {
-		return
-	}
+func (m *Model) serve(w http.ResponseWriter, r *http.Request, run *Run, body []byte) {
 	if r.URL.Path == countPath {
 		// Counting is free, and the CLI does without it where a service lacks it.
 		run = &Run{Alive: run.Alive, Meter: func(Usage) {}, Failed: func(Failure) {}}
@@ -143,6 +140,9 @@ func (c *modelCall) rewrite(r *httputil.ProxyRequest) {
 	for _, name := range []string{"Authorization", "X-Api-Key", "Cookie", "Connection", "Upgrade", "Accept-Encoding", "Range"} {
 		r.Out.Header.Del(name)
 	}
+	// The service must read the body as it was screened: as plain JSON in UTF-8.
+	r.Out.Header.Del("Content-Encoding")
+	r.Out.Header.Set("Content-Type", "application/json")
 	if c.credential.Kind == APIKey {
 		r.Out.Header.Set("X-Api-Key", c.credential.Secret)
 	} else {

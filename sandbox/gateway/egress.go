@@ -1,0 +1,205 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/hostrule"
+)
+
+const (
+	lookupTimeout = 5 * time.Second
+	dialTimeout   = 10 * time.Second
+	// idleTimeout ends a tunnel or request in which no byte has moved either way.
+	idleTimeout = 10 * time.Minute
+	// maxDials is how many of a name's addresses are tried.
+	maxDials = 4
+)
+
+// These are all that a container learns of a failure: the causes can name the operator's network.
+var (
+	errPrivate     = errors.New("it is on a private network or on DisClaw's own machine, which only the operator can allow, in disclaw.yaml")
+	errLookup      = errors.New("its name could not be looked up")
+	errProxy       = errors.New("the operator's proxy did not let the connection through")
+	errUnreachable = errors.New("the connection failed or timed out")
+)
+
+// EgressOptions configure an Egress.
+type EgressOptions struct {
+	// Proxy chooses the operator's HTTP or HTTPS proxy for a URL. Nil means none: the environment is
+	// never consulted. A name that resolves here to a private address is still refused. But the proxy
+	// makes its own lookup, and also gets the names that do not resolve here, so only the proxy can
+	// stop a name that gives it another answer.
+	Proxy func(*url.URL) (*url.URL, error)
+	// PrivateHosts may have a private address; a Policy must still allow them. Each is a rule as in
+	// Policy.Hosts. One that is pinned, as in "registry.lan:4873=127.0.0.1", is dialled at that
+	// address, with no lookup and no proxy.
+	PrivateHosts []string
+	// Resolve looks a name up. Nil means the system's resolver.
+	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
+	// Dial connects to a checked address or to the proxy. Nil means the system's dialer.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// An Egress makes the connections of all Gateways, and keeps them off private networks.
+type Egress struct {
+	options EgressOptions
+	private []hostrule.Private
+	own     func() ([]netip.Addr, error)
+	idle    time.Duration
+	// Only connections to the operator's upstreams are kept. Others end with their request.
+	pooled, single *http.Transport
+}
+
+// NewEgress fails only for a malformed entry in PrivateHosts.
+func NewEgress(options EgressOptions) (*Egress, error) {
+	if options.Proxy == nil {
+		options.Proxy = func(*url.URL) (*url.URL, error) { return nil, nil }
+	}
+	if options.Resolve == nil {
+		options.Resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
+			return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+		}
+	}
+	if options.Dial == nil {
+		options.Dial = new(net.Dialer).DialContext
+	}
+	e := &Egress{options: options, own: ownAddresses, idle: idleTimeout}
+	for _, entry := range options.PrivateHosts {
+		private, err := hostrule.ParsePrivate(entry)
+		if err != nil {
+			return nil, fmt.Errorf("private %w", err)
+		}
+		e.private = append(e.private, private)
+	}
+	e.pooled, e.single = e.newTransport(), e.newTransport()
+	e.single.DisableKeepAlives = true
+	return e, nil
+}
+
+// Close drops the idle connections.
+func (e *Egress) Close() {
+	e.pooled.CloseIdleConnections()
+	e.single.CloseIdleConnections()
+}
+
+// A way leads to one target: through a proxy, or else to addresses that have been checked.
+type way struct {
+	target    hostrule.Target
+	trusted   bool
+	proxy     *url.URL
+	addresses []netip.Addr
+}
+
+// wayKey carries a request's way to the transport, which so never makes a lookup of its own.
+type wayKey struct{}
+
+func (e *Egress) newTransport() *http.Transport {
+	return &http.Transport{
+		Proxy: func(r *http.Request) (*url.URL, error) { return r.Context().Value(wayKey{}).(way).proxy, nil },
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return e.dial(ctx, ctx.Value(wayKey{}).(way))
+		},
+		TLSHandshakeTimeout:    dialTimeout,
+		IdleConnTimeout:        90 * time.Second,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+	}
+}
+
+// exception finds the operator's entry for target, a pinned one before any other.
+func (e *Egress) exception(target hostrule.Target) (pinned netip.Addr, found bool) {
+	for _, private := range e.private {
+		if private.Matches(target) {
+			pinned, found = cmp.Or(pinned, private.Pinned), true
+		}
+	}
+	return pinned, found
+}
+
+// findWay makes the one lookup for a connection. A trusted target was named by the operator, and
+// may have any address.
+func (e *Egress) findWay(ctx context.Context, scheme string, target hostrule.Target, trusted bool) (way, error) {
+	found := way{target: target, trusted: trusted}
+	pinned, excepted := e.exception(target)
+	if pinned.IsValid() {
+		found.addresses = []netip.Addr{pinned}
+		return found, nil
+	}
+	var err error
+	if found.proxy, err = e.options.Proxy(&url.URL{Scheme: scheme, Host: target.String()}); err != nil {
+		return way{}, errProxy
+	}
+	exempt, proxied := trusted || excepted, found.proxy != nil
+	if exempt && proxied {
+		return found, nil
+	}
+	found.addresses, err = e.lookUp(ctx, target)
+	switch {
+	case err != nil && !proxied:
+		return way{}, errLookup
+	case err != nil && isLocalName(target.Host), !exempt && !e.allPublic(found.addresses):
+		return way{}, errPrivate
+	}
+	return found, nil
+}
+
+func (e *Egress) lookUp(ctx context.Context, target hostrule.Target) ([]netip.Addr, error) {
+	if address, ok := target.Addr(); ok {
+		return []netip.Addr{address}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	answers, err := e.options.Resolve(ctx, target.Host)
+	if err != nil || len(answers) == 0 {
+		return nil, errLookup
+	}
+	addresses := make([]netip.Addr, len(answers))
+	for i, answer := range answers {
+		addresses[i] = answer.Unmap()
+	}
+	return addresses, nil
+}
+
+func (e *Egress) allPublic(addresses []netip.Addr) bool {
+	own, err := e.own()
+	return err == nil && !slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !isPublic(a) || slices.Contains(own, a) })
+}
+
+// dial connects to the way's proxy, or to the first of its addresses that answers.
+func (e *Egress) dial(ctx context.Context, via way) (net.Conn, error) {
+	var candidates []string
+	if via.proxy != nil {
+		candidates = []string{net.JoinHostPort(via.proxy.Hostname(), cmp.Or(via.proxy.Port(), fmt.Sprint(defaultPort(via.proxy))))}
+	} else {
+		for _, address := range via.addresses[:min(len(via.addresses), maxDials)] {
+			candidates = append(candidates, netip.AddrPortFrom(address, via.target.Port).String())
+		}
+	}
+	for _, candidate := range candidates {
+		attempt, cancel := context.WithTimeout(ctx, dialTimeout/time.Duration(len(candidates)))
+		conn, err := e.options.Dial(attempt, "tcp", candidate)
+		cancel()
+		if err == nil {
+			return conn, nil
+		}
+	}
+	if via.proxy != nil {
+		return nil, errProxy
+	}
+	return nil, errUnreachable
+}
+
+func defaultPort(address *url.URL) uint16 {
+	if address.Scheme == "http" {
+		return 80
+	}
+	return 443
+}

@@ -1,0 +1,166 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httputil"
+	"slices"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/hostrule"
+)
+
+// maxQuestions bounds how many hosts one run can put before a person.
+const maxQuestions = 64
+
+type rules []hostrule.Rule
+
+func parseRules(texts []string) (parsed rules) {
+	for _, text := range texts {
+		if rule, err := hostrule.Parse(text); err == nil {
+			parsed = append(parsed, rule)
+		}
+	}
+	return parsed
+}
+
+func (r rules) match(target hostrule.Target) bool {
+	return slices.ContainsFunc(r, func(rule hostrule.Rule) bool { return rule.Matches(target) })
+}
+
+// A verdict is on a host's name. Its address is judged afterwards.
+type verdict struct {
+	allowed bool
+	reason  string
+	asked   bool // the Run gave it, and need not be told
+}
+
+// A question is shared by all connections to one host.
+type question struct {
+	answered chan struct{}
+	verdict  verdict
+}
+
+// serveProxy answers CONNECT and plain HTTP in proxy form.
+func (g *Gateway) serveProxy(w http.ResponseWriter, r *http.Request, run *Run) {
+	tunnel, scheme := r.Method == http.MethodConnect, "https"
+	if !tunnel {
+		if scheme = r.URL.Scheme; scheme != "http" || !isRelayed(r.Method) {
+			run.deny(w, requestAction(r), "the proxy takes CONNECT, and the usual methods for http:// addresses")
+			return
+		}
+	}
+	target, err := hostrule.ParseTarget(r.URL.Host, defaultPort(r.URL))
+	if err != nil {
+		run.deny(w, requestAction(r), err.Error())
+		return
+	}
+	via, ok := g.admit(w, r, run, scheme, target)
+	switch {
+	case !ok:
+	case tunnel:
+		g.policy.Egress.tunnel(w, r, via)
+	default:
+		g.policy.Egress.relay(w, r, relaying{via: via, rewrite: func(r *httputil.ProxyRequest) {
+			// The operator's proxy, too, must see the spelling that was judged.
+			r.Out.URL.Host, r.Out.URL.RawQuery = authority(target), r.In.URL.RawQuery
+			r.Out.Host = r.Out.URL.Host
+		}})
+	}
+}
+
+// authority is how a plain HTTP address spells target.
+func authority(target hostrule.Target) string { return strings.TrimSuffix(target.String(), ":80") }
+
+// admit judges the name before any lookup, because a lookup alone carries data out.
+func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, run *Run, scheme string, target hostrule.Target) (via way, ok bool) {
+	action := Action{Kind: Host, Target: target.String()}
+	name := g.judgeName(r.Context(), run, target)
+	if !name.allowed {
+		if !name.asked {
+			run.Judged(action, false, name.reason)
+		}
+		writeText(w, http.StatusForbidden, refusalText(action.Target, name.reason))
+		return way{}, false
+	}
+	via, err := g.policy.Egress.findWay(r.Context(), scheme, target, false)
+	if errors.Is(err, errPrivate) {
+		run.deny(w, action, err.Error())
+		return way{}, false
+	}
+	if !name.asked {
+		run.Judged(action, true, name.reason)
+	}
+	if err != nil {
+		writeUnreachable(w, target, err)
+	}
+	return via, err == nil
+}
+
+func (g *Gateway) judgeName(ctx context.Context, run *Run, target hostrule.Target) verdict {
+	mode, egress := g.policy.Mode, g.policy.Egress
+	if egress == nil || (mode != "list" && mode != "ask" && mode != "public") {
+		return verdict{reason: "this agent's profile has no network access"}
+	}
+	address, isAddress := target.Addr()
+	_, excepted := egress.exception(target)
+	switch {
+	case g.isModelHost(target):
+		return verdict{reason: "the model's service is reached only through the gateway's own route"}
+	case isAddress && !excepted && !isPublic(address): // No answer could change this, so nobody is asked.
+		return verdict{reason: errPrivate.Error()}
+	case g.hosts.match(target):
+		return verdict{allowed: true, reason: "it is on this agent's list of hosts"}
+	case mode == "ask":
+		return g.askOnce(ctx, run, target)
+	case mode == "list":
+		return verdict{reason: "it is not on the list of hosts in this agent's profile"}
+	case excepted || (!isAddress && target.OnWebPort()):
+		return verdict{allowed: true, reason: "this agent may reach any public host"}
+	default:
+		return verdict{reason: "an IP address, or a port other than 443 and 80, must be on the list of hosts in this agent's profile"}
+	}
+}
+
+// isModelHost finds the service that would take an agent's files under somebody else's key.
+func (g *Gateway) isModelHost(target hostrule.Target) bool {
+	if target.Host == defaultHost {
+		return true
+	}
+	if g.policy.Model == nil {
+		return false
+	}
+	model, err := hostrule.ParseTarget(g.policy.Model.base.Host, defaultPort(g.policy.Model.base))
+	return err == nil && model.Host == target.Host && (model.Port == target.Port || target.OnWebPort())
+}
+
+// askOnce lets the question outlive the connection, since tools time out and retry sooner than
+// people answer.
+func (g *Gateway) askOnce(ctx context.Context, run *Run, target hostrule.Target) verdict {
+	g.mu.Lock()
+	q := g.questions[target.String()]
+	if q == nil && len(g.questions) < maxQuestions {
+		q = &question{answered: make(chan struct{}), verdict: verdict{asked: true}}
+		g.questions[target.String()] = q
+		g.requests.Go(func() {
+			defer close(q.answered)
+			q.verdict.allowed, q.verdict.reason = run.Ask(g.life, Action{Kind: Host, Target: target.String()})
+		})
+	}
+	g.mu.Unlock()
+	if q == nil {
+		return verdict{reason: fmt.Sprintf("one message may ask for at most %d hosts", maxQuestions)}
+	}
+	select {
+	case <-q.answered:
+		return q.verdict
+	case <-ctx.Done():
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func writeUnreachable(w http.ResponseWriter, target hostrule.Target, cause error) {
+	writeText(w, http.StatusBadGateway, fmt.Sprintf("DisClaw could not reach %s: %v.", target, cause))
+}

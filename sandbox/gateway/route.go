@@ -1,0 +1,175 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/disclaw/disclaw/internal/hostrule"
+)
+
+// clientOnlyHeaders would let a client act as someone else, or change the method or path that was judged.
+var clientOnlyHeaders = []string{
+	"Authorization", "Cookie", "X-Api-Key", "Range",
+	"X-Http-Method-Override", "X-Http-Method", "X-Method-Override", "X-Original-Url", "X-Rewrite-Url",
+}
+
+// A Route maps a path of the gateway to one upstream, and adds a secret on the way.
+type Route struct {
+	Name string
+	// Upstream is an HTTP or HTTPS address, which may end in a path.
+	Upstream string
+	// Git lets only git's smart HTTP through, for Repositories, and has each push decided by the Run.
+	Git bool
+	// Repositories are "owner/name" or "owner/*", in any case, with or without ".git".
+	Repositories []string
+	// Header carries the secret of a route that is not Git. Authorization, the default, gets
+	// "Bearer " before it; any other gets the secret alone.
+	Header string
+	// Username goes with the secret of a Git route. The default is x-access-token.
+	Username string
+	// Secret is asked for every request. Nil makes the route anonymous. Its Upstream need not then
+	// come from the operator, and so may not have a private address.
+	Secret func() string
+}
+
+// Path is where the gateway serves the Route. It has no final slash, and whatever follows it in a
+// request is added to Upstream.
+func (r Route) Path() string { return "/routes/" + url.PathEscape(r.Name) }
+
+func (g *Gateway) findRoute(r *http.Request) (Route, bool) {
+	if r.URL.Host == "" && g.policy.Egress != nil {
+		for _, route := range g.policy.Routes {
+			if strings.HasPrefix(r.URL.EscapedPath()+"/", route.Path()+"/") {
+				return route, true
+			}
+		}
+	}
+	return Route{}, false
+}
+
+// A routeCall is one request on its way along a Route.
+type routeCall struct {
+	Route
+
+	egress   *Egress
+	run      *Run
+	upstream *url.URL
+	target   hostrule.Target
+	rest     string // the path below the route's, unescaped
+	secret   string
+}
+
+func (g *Gateway) serveRoute(w http.ResponseWriter, r *http.Request, run *Run, route Route) {
+	call := &routeCall{Route: route, egress: g.policy.Egress, run: run}
+	switch err := call.prepare(r); {
+	case err != nil:
+		run.deny(w, requestAction(r), err.Error())
+	case route.Git:
+		call.serveGit(w, r)
+	default:
+		call.forward(w, r, requestAction(r))
+	}
+}
+
+func (c *routeCall) prepare(r *http.Request) (err error) {
+	if c.upstream, err = url.Parse(c.Upstream); err == nil {
+		c.target, err = hostrule.ParseTarget(c.upstream.Host, defaultPort(c.upstream))
+	}
+	if err != nil || (c.upstream.Scheme != "http" && c.upstream.Scheme != "https") {
+		return errors.New("the route's upstream must start with http:// or https:// and name a host")
+	}
+	if !isRelayed(r.Method) {
+		return errors.New("a route does not take this method")
+	}
+	escaped := strings.TrimPrefix(r.URL.EscapedPath(), c.Path())
+	if c.rest, err = url.PathUnescape(escaped); err != nil || strings.Count(c.rest, "/") != strings.Count(escaped, "/") || mayEscape(c.rest) {
+		return errors.New("the path could lead out of the route")
+	}
+	if c.Secret != nil {
+		if c.secret = c.Secret(); c.secret == "" {
+			return errors.New("the route's secret is empty; the operator must set it in .env")
+		}
+	}
+	return nil
+}
+
+// mayEscape finds what some server reads as a step up: dots, also behind a second decoding, a
+// backslash or a parameter.
+func mayEscape(path string) bool {
+	for segment := range strings.SplitSeq(path, "/") {
+		if segment != "" && strings.Trim(segment, ". ") == "" {
+			return true
+		}
+	}
+	return strings.Contains(path, "//") || strings.ContainsAny(path, `\%;`) || strings.ContainsFunc(path, unicode.IsControl)
+}
+
+// forward reports the action, unless it is a Push that the Run has itself allowed.
+func (c *routeCall) forward(w http.ResponseWriter, r *http.Request, action Action) {
+	via, err := c.egress.findWay(r.Context(), c.upstream.Scheme, c.target, c.Secret != nil)
+	if errors.Is(err, errPrivate) {
+		c.run.deny(w, action, err.Error())
+		return
+	}
+	if action.Kind != Push {
+		c.run.Judged(action, true, "it is on the route "+c.Name)
+	}
+	if err != nil {
+		writeUnreachable(w, c.target, err)
+		return
+	}
+	how := relaying{via: via, rewrite: c.rewrite, inspect: c.inspect}
+	if c.secret != "" {
+		how.secrets = []string{c.gitAuth(), c.secret}
+	}
+	c.egress.relay(w, r, how)
+}
+
+func (c *routeCall) gitAuth() string {
+	return basicAuth(cmp.Or(c.Username, "x-access-token"), c.secret)
+}
+
+func (c *routeCall) rewrite(r *httputil.ProxyRequest) {
+	r.Out.URL.Path, r.Out.URL.RawPath = c.rest, ""
+	r.SetURL(c.upstream)
+	if c.rest == "" { // SetURL would add a slash.
+		r.Out.URL.Path, r.Out.URL.RawPath = c.upstream.Path, c.upstream.RawPath
+	}
+	for _, name := range clientOnlyHeaders {
+		r.Out.Header.Del(name)
+	}
+	switch {
+	case c.secret == "":
+	case c.Git:
+		r.Out.Header.Set("Authorization", "Basic "+c.gitAuth())
+	case c.Header == "" || strings.EqualFold(c.Header, "Authorization"):
+		r.Out.Header.Set("Authorization", "Bearer "+c.secret)
+	default:
+		r.Out.Header.Set(c.Header, c.secret)
+	}
+}
+
+// inspect passes on no 401, which would make the client ask for a password that nobody can type.
+func (c *routeCall) inspect(response *http.Response) error {
+	for _, name := range []string{"Set-Cookie", "Www-Authenticate", "Location"} {
+		response.Header.Del(name)
+	}
+	switch status := response.StatusCode; {
+	case status == http.StatusUnauthorized && c.secret == "":
+		return objection{http.StatusForbidden, fmt.Sprintf(
+			"DisClaw has no token for %s, which asks for one. Check the address; if it is private, the operator must set up a route with a token.", c.target.Host)}
+	case status == http.StatusUnauthorized:
+		return objection{http.StatusForbidden, fmt.Sprintf(
+			"DisClaw: the operator's token was rejected by %s. The operator must renew the secret of the route %s in .env.", c.target.Host, c.Name)}
+	case status/100 == 3 && status != http.StatusNotModified:
+		return objection{http.StatusBadGateway, fmt.Sprintf(
+			"DisClaw does not follow the redirect that %s answered with. Use the final address; a repository may have moved, or need .git at its end.", c.target.Host)}
+	}
+	return nil
+}
