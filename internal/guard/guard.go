@@ -1,14 +1,26 @@
-// Package guard judges an agent's tool calls before they run.
+// Package guard judges an agent's tool calls before they run. The container is the
+// boundary; the guard adds early, readable refusals and questions. It sees only the text
+// of a call: it opens no file and runs nothing, so what a script does inside is beyond it.
 package guard
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"github.com/disclaw/disclaw/profiles"
 )
 
 // PushKey is the Key of the need for `git push`.
 const PushKey = "git-push"
+
+const (
+	maxInput   = 8 << 20
+	maxCommand = 256 << 10
+	maxPath    = 4096
+	maxNeeds   = 20
+)
 
 // A Call is one use of a tool.
 type Call struct {
@@ -20,18 +32,79 @@ type Call struct {
 
 // A Ruling with neither a Refusal nor Needs lets the call run.
 type Ruling struct {
+	// Refusal tells the model why the call is refused and what to do instead.
 	Refusal string
-	Needs   []Need
+	// Needs each want consent. A refused call has none.
+	Needs []Need
+	// Subject is the whole command, the path, or the tool and its input.
 	Subject string
 }
 
 // A Need is one thing that an admin must agree to.
 type Need struct {
-	Key    string
+	// Key is stable, and is stored when an admin says "always".
+	Key string
+	// Covers tells people exactly what Key covers.
 	Covers string
 }
 
 // Judge rules on one call.
 func Judge(profile *profiles.Profile, call Call) Ruling {
-	return Ruling{Subject: call.Tool + " " + string(call.Input)}
+	j := &judge{profile: profile, start: resolve(workspace, call.Dir)}
+	if len(call.Input) > maxInput {
+		j.Subject = call.Tool
+		j.refuse("The input is over %d MB. Do the work in smaller steps.", maxInput>>20)
+	} else {
+		j.tool(call)
+	}
+	if j.Refusal != "" {
+		j.Needs = nil
+	}
+	return j.Ruling
+}
+
+// A judge gathers the ruling on one call.
+type judge struct {
+	Ruling
+	profile *profiles.Profile
+	start   string // the directory in which the call begins
+	exact   string // the key that stands for this call alone, once it is needed
+	// inferred is set once paths depend on a cd or a variable, which may go otherwise when the command runs.
+	inferred bool
+}
+
+// refuse keeps the first reason.
+func (j *judge) refuse(format string, args ...any) {
+	if j.Refusal == "" {
+		j.Refusal = show(fmt.Sprintf(format, args...))
+	}
+}
+
+func (j *judge) ask(key, covers string) {
+	if slices.ContainsFunc(j.Needs, func(n Need) bool { return n.Key == key }) {
+		return
+	}
+	if len(j.Needs) == maxNeeds {
+		j.refuse("This needs consent for more than %d things. Split it into smaller commands.", maxNeeds)
+		return
+	}
+	j.Needs = append(j.Needs, Need{Key: key, Covers: show(covers)})
+}
+
+// askExactly is for what has no name that a wider consent could safely be tied to.
+func (j *judge) askExactly(why string) {
+	if j.exact == "" {
+		j.exact = fmt.Sprintf("exact:%x", sha256.Sum256([]byte(j.start+"\x00"+j.Subject)))
+	}
+	j.ask(j.exact, fmt.Sprintf("this exact command in `%s` (%s)", j.start, why))
+}
+
+// askAbout asks for an act on one path, and ties the consent to that path only if it is certain.
+func (j *judge) askAbout(kind, act, name string) {
+	covers := act + " `" + relative(name) + "`"
+	if j.inferred || isMarked(name) {
+		j.askExactly(covers)
+		return
+	}
+	j.ask(kind+":"+name, covers)
 }

@@ -1,0 +1,282 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// run judges one simple command.
+func (s *shell) run(words []string) { s.launch(words, false) }
+
+// launch judges a command. One that is local belongs to the project, so the profile need not list it.
+func (s *shell) launch(words []string, local bool) {
+	s.depth++
+	defer func() { s.depth-- }()
+	if len(words) == 0 || !s.spend(len(words)) {
+		return
+	}
+	first, args := words[0], words[1:]
+	name := path.Base(first)
+	if _, ok := s.funcs[first]; ok {
+		s.function(first)
+		local = true
+	}
+	if strings.Contains(first, "/") {
+		file := resolve(s.dir, first)
+		local = inside(file) || !path.IsAbs(first) && !isMarked(first) && startsMarked(file)
+		if !isInstalled(file) {
+			s.touch(s.dir, first, look)
+		}
+	}
+	p, known := programs[name]
+	if !known {
+		p = programs[strings.TrimRight(name, "0123456789.")] // python3.13
+	}
+	switch {
+	case strings.HasPrefix(first, downloaded):
+		s.refuseDownload()
+	case remoteShells[name]:
+		s.refuse("%s is not available to agents. Use HTTPS instead, for git too.", name)
+	case local, builtins[name], p.wraps && !escalators[name]:
+	case isMarked(first) || strings.ContainsAny(name, "*?["):
+		s.askExactly("which program it runs is known only when it runs")
+	case !slices.Contains(s.profile.Commands, "*") && !slices.Contains(s.profile.Commands, name):
+		s.ask("run:"+name, "running `"+name+"` with any arguments")
+	}
+	if !s.builtin(name, args) {
+		s.subshell(func() { s.external(name, p, args) })
+	}
+}
+
+// builtin judges the commands that act on the shell itself, and reports whether name is one.
+func (s *shell) builtin(name string, args []string) bool {
+	operands := program{}.parse(args).operands
+	switch name {
+	case "cd", "pushd", "popd":
+		target := home
+		if len(operands) > 0 {
+			target = operands[0]
+		}
+		if target == "-" || name == "popd" {
+			s.chdir(s.oldDir)
+			break
+		}
+		for _, operand := range operands {
+			s.touch(s.dir, operand, look)
+		}
+		s.chdir(target)
+	case "eval":
+		s.script(strings.Join(args, " "))
+	case "trap":
+		if len(operands) > 1 && operands[0] != "-" {
+			s.subshell(func() { s.script(operands[0]) })
+		}
+	case "source", ".":
+		s.shellScript(operands)
+	case "read", "unset":
+		for _, variable := range operands {
+			delete(s.vars, variable)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *shell) chdir(target string) {
+	s.dir, s.oldDir = resolve(s.dir, target), s.dir
+	s.inferred = s.inferred || s.dir != s.start
+}
+
+func (s *shell) external(name string, p program, args []string) {
+	a := p.parse(args)
+	switch {
+	case p.wraps:
+		s.wrapper(name, p, a)
+		return
+	case shells[name]:
+		s.nestedShell(args)
+		return
+	case name == "git":
+		s.git(args)
+		return
+	case name == "find":
+		s.find(args)
+		return
+	case name == "dd":
+		s.prefixed(args, "if=", read)
+		s.prefixed(args, "of=", write)
+	case name == "ln" && a.has("-s --symbolic") && len(a.operands) == 2 && !path.IsAbs(a.operands[0]):
+		// A link's target is relative to the link, not to the shell.
+		a.operands[0] = path.Base(a.operands[0])
+	case name == "rm":
+		s.rm(a)
+	case downloaders[name]:
+		s.downloads++
+		s.prefixed(args, "@", read)
+		s.prefixed(args, "file://", read)
+	case p.code != "":
+		s.interpreter(p, a)
+	case len(args) > 1 && runners[name+":"+args[0]]:
+		s.launch(program{wraps: true}.parse(args[1:]).operands, true)
+		return
+	}
+	s.paths(p, a)
+}
+
+// prefixed judges the paths in arguments such as if=FILE.
+func (s *shell) prefixed(args []string, prefix string, how use) {
+	for _, arg := range args {
+		if file, ok := strings.CutPrefix(arg, prefix); ok {
+			s.touch(s.dir, file, how)
+		}
+	}
+}
+
+func (s *shell) wrapper(name string, p program, a arguments) {
+	s.optionPaths(p, a)
+	words := a.operands[min(p.skip, len(a.operands)):]
+	for len(words) > 0 && (words[0] == "-" || strings.Contains(words[0], "=")) {
+		words = words[1:]
+	}
+	if split, ok := a.value("-S --split-string"); ok && name == "env" {
+		s.script(split + " " + strings.Join(words, " "))
+		return
+	}
+	if name == "command" && a.has("-v -V") {
+		return
+	}
+	if name == "xargs" && len(words) > 0 {
+		item := unknown
+		if s.stdin == downloaded {
+			item = downloaded
+		}
+		s.stdin = ""
+		if placeholder, _ := a.value("-I"); placeholder != "" {
+			words = replaced(words, placeholder, item)
+		} else {
+			words = append(slices.Clone(words), item)
+		}
+	}
+	s.run(words)
+}
+
+func replaced(words []string, placeholder, with string) []string {
+	all := make([]string, len(words))
+	for i, word := range words {
+		all[i] = strings.ReplaceAll(word, placeholder, with)
+	}
+	return all
+}
+
+func (s *shell) refuseDownload() {
+	s.refuse("Running a download unread is not allowed. Use a package manager, or save it to a file and read it first.")
+}
+
+func isStdin(operands []string) bool {
+	return len(operands) == 0 || listed("- /dev/stdin /dev/fd/0", operands[0])
+}
+
+func (s *shell) nestedShell(args []string) {
+	a := program{wraps: true, options: map[use]string{text: "-o -O"}}.parse(args)
+	switch {
+	case a.has("-c") && len(a.operands) > 0:
+		s.script(a.operands[0])
+	case a.has("-s"):
+		s.shellScript(nil)
+	case !a.has("--version --help"):
+		s.shellScript(a.operands)
+	}
+}
+
+// shellScript judges a shell that reads its commands from the first operand or its input.
+func (s *shell) shellScript(operands []string) {
+	if isStdin(operands) {
+		code := s.stdin
+		s.stdin = ""
+		s.script(code)
+		return
+	}
+	if operands[0] == downloaded {
+		s.refuseDownload()
+	}
+	s.touch(s.dir, operands[0], read)
+	s.paths(program{}, program{}.parse(operands[1:]))
+}
+
+func (s *shell) interpreter(p program, a arguments) {
+	code, given := a.value(p.code)
+	switch {
+	case given:
+	case isStdin(a.operands):
+		code = s.stdin
+	default:
+		code = a.operands[0]
+	}
+	if strings.TrimSpace(code) == downloaded {
+		s.refuseDownload()
+	}
+}
+
+func (s *shell) rm(a arguments) {
+	// A long option may be cut short.
+	long := func(full string) bool {
+		return slices.ContainsFunc(a.options, func(o option) bool { return len(o.name) > 2 && strings.HasPrefix(full, o.name) })
+	}
+	recursive, force := a.has("-r -R") || long("--recursive"), a.has("-f") || long("--force")
+	if !recursive || !force {
+		return
+	}
+	for _, operand := range a.operands {
+		s.askAbout("rm-rf", "`rm -rf` of", resolve(s.dir, operand))
+	}
+}
+
+func (s *shell) git(args []string) {
+	global := gitItself.parse(args)
+	s.optionPaths(gitItself, global)
+	if len(global.operands) == 0 {
+		return
+	}
+	verb, p := global.operands[0], programs["git"]
+	a := p.parse(global.operands[1:])
+	aliased := slices.ContainsFunc(global.options, func(o option) bool { return strings.HasPrefix(o.value, "alias."+verb+"=") })
+	switch {
+	case verb == "push", verb == "send-pack", verb == "subtree" && slices.Contains(a.operands, "push"):
+		s.ask(PushKey, "`git push` of anything to any remote, forced pushes too")
+	case isMarked(verb), aliased:
+		s.askExactly("what git will do is known only when it runs")
+	}
+	p.operands = gitOperands[verb]
+	if a.has("--cached --staged") && p.operands == write {
+		p.operands = look // only the index changes
+	}
+	s.paths(p, a)
+}
+
+func (s *shell) find(args []string) {
+	for len(args) > 0 && listed("-H -L -P", args[0]) {
+		args = args[1:]
+	}
+	for len(args) > 0 && !strings.HasPrefix(args[0], "-") && !listed("( !", args[0]) {
+		s.touch(s.dir, args[0], look)
+		if slices.Contains(args, "-delete") {
+			s.touch(s.dir, args[0], write)
+		}
+		if !s.spend(1 + len(args)/64) {
+			return
+		}
+		args = args[1:]
+	}
+	for i := 0; i < len(args); i++ {
+		if !listed("-exec -execdir -ok -okdir", args[i]) {
+			continue
+		}
+		start := i + 1
+		for i < len(args) && args[i] != ";" && args[i] != "+" {
+			i++
+		}
+		s.run(replaced(args[start:i], "{}", unknown))
+	}
+}

@@ -1,0 +1,154 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const (
+	workspace = "/workspace"
+	home      = workspace + "/.disclaw/home"
+)
+
+// A use is what a call does with a word.
+type use int
+
+const (
+	maybe  use = iota // perhaps a file that is read, perhaps text
+	text              // no path at all
+	look              // a path whose content stays unread
+	read              // a file that is read
+	write             // a file that is made or changed
+	edit              // read and written
+	remove            // a path that goes away with all that is under it
+)
+
+var (
+	protected = strings.Fields("agent.yaml .claude .mcp.json .disclaw")
+	devices   = set("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/stdin /dev/stdout /dev/stderr /dev/tty")
+	// systemDirs tell a path such as /etc/passwd from text such as /api/users.
+	systemDirs   = set("bin boot dev etc home lib lib64 media mnt opt proc root run sbin srv sys usr var workspace tmp")
+	envTemplates = set(".example .sample .template .dist .defaults")
+)
+
+// resolve makes name absolute. The result starts with a mark if that cannot be done.
+func resolve(dir, name string) string {
+	if !path.IsAbs(name) && !startsMarked(name) {
+		name = dir + "/" + name
+	}
+	i := strings.IndexAny(name, marks)
+	if i < 0 {
+		return path.Clean(name)
+	}
+	// A ".." after an unknown part could lead anywhere, so it must not cancel that part.
+	known := name[:strings.LastIndexByte(name[:i], '/')+1]
+	if known == "" {
+		return name
+	}
+	return strings.TrimSuffix(path.Clean(known), "/") + "/" + name[len(known):]
+}
+
+func under(dir, name string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
+
+func inside(name string) bool { return under(workspace, name) || under("/tmp", name) }
+
+func relative(name string) string { return strings.TrimPrefix(name, workspace+"/") }
+
+func isDevice(name string) bool {
+	return devices[name] || under("/dev/fd", name) || under("/dev/tcp/localhost", name) || under("/dev/tcp/127.0.0.1", name)
+}
+
+// looksLikePath is the test for the arguments of programs that the guard knows nothing about.
+func looksLikePath(word string) bool {
+	if strings.ContainsAny(word, " \n") || strings.Contains(word, "://") {
+		return false
+	}
+	if !path.IsAbs(word) {
+		return true
+	}
+	top, rest, _ := strings.Cut(strings.TrimLeft(word, "/"), "/")
+	return systemDirs[top] && (rest != "" || top == "etc") && !isInstalled(word)
+}
+
+// isInstalled reports whether name is a program in one of the system's folders for them.
+func isInstalled(name string) bool {
+	dir := path.Base(path.Dir(name))
+	return dir == "bin" || dir == "sbin"
+}
+
+// touch judges one use of one path.
+func (j *judge) touch(dir, word string, how use) {
+	if how == text || word == "" || word == "-" || how == maybe && (len(word) > maxPath || !looksLikePath(word)) {
+		return
+	}
+	name := resolve(dir, word)
+	switch {
+	case len(name) > maxPath:
+		j.refuse("A path is over %d bytes. Use a shorter one.", maxPath)
+	case isDevice(name):
+	case !startsMarked(name) && !inside(name):
+		j.refuse("%s is outside the workspace. Work with files in /workspace and /tmp only.", name)
+	default:
+		if how >= write && under(workspace, name) {
+			j.change(name, how)
+		}
+		if (how == maybe || how == read || how == edit) && isEnvFile(name) {
+			j.askAbout("read", "reading", name)
+		}
+	}
+}
+
+func (j *judge) change(name string, how use) {
+	if name == workspace {
+		if how == remove {
+			j.refuse("That would remove the workspace itself, with its settings. Name what to remove inside it.")
+		}
+		return
+	}
+	file := relative(name)
+	// The host's file system may ignore letter case, and dots and spaces at the end.
+	top, _, _ := strings.Cut(strings.ToLower(strings.ToUpper(file)), "/")
+	top = strings.TrimRight(top, ". ")
+	for _, kept := range protected {
+		if globReaches(top, kept) {
+			j.refuse("%s holds this agent's settings or state, which only its operator changes. Leave it as it is and put your files elsewhere in /workspace or in /tmp.", kept)
+			return
+		}
+	}
+	if !slices.ContainsFunc(j.profile.Writes, func(pattern string) bool { return matches(pattern, file) }) {
+		j.refuse("The %s profile may not change %s. In /workspace it may change only what matches %q.", j.profile.Name, file, j.profile.Writes)
+	}
+	if globReaches(top, "claude.md") {
+		j.ask("write:CLAUDE.md", "any change to the agent's own `CLAUDE.md`")
+	}
+}
+
+func isEnvFile(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	if strings.HasPrefix(base, ".env.") {
+		return !envTemplates[path.Ext(base)]
+	}
+	return strings.HasPrefix(base, ".e") && globReaches(base, ".env")
+}
+
+// globReaches matches one part of a path as the shell does: only a dot matches a leading dot.
+func globReaches(pattern, name string) bool {
+	ok, _ := path.Match(pattern, name)
+	return ok && (name[0] != '.' || pattern[0] == '.')
+}
+
+func matches(pattern, name string) bool {
+	ok, _ := doublestar.Match(pattern, name)
+	return ok
+}
+
+func set(words string) map[string]bool {
+	all := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		all[word] = true
+	}
+	return all
+}
