@@ -5,10 +5,42 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
 // anonymousRoute names the route to an agent's repository where its host has none.
 const anonymousRoute = "repository"
+
+// Routes returns an agent's routes. A repository, if not empty, is a URL that an admin gave the
+// agent. Exactly that one is granted too: through its host's git route, else with no secret.
+func (c *Config) Routes(agent, repository string) []gateway.Route {
+	granted, carrier, name := c.carrierOf(agent, repository)
+	var routes []gateway.Route
+	for i, r := range c.routes {
+		var repositories []string
+		if r.serves(agent) {
+			repositories = slices.Clone(r.Repositories)
+		}
+		if i == carrier && !slices.Contains(repositories, name) {
+			repositories = append(repositories, name)
+		}
+		if len(repositories) == 0 && (r.Git || !r.serves(agent)) {
+			continue
+		}
+		open := gateway.Route{Name: r.Name, Upstream: r.Upstream, Git: r.Git, Repositories: repositories, Header: r.Header, Username: r.Username}
+		if r.Secret != "" {
+			open.Secret = func() string { return bare(c.secrets.value(r.Secret)) }
+		}
+		routes = append(routes, open)
+	}
+	if granted != nil && carrier < 0 {
+		routes = append(routes, gateway.Route{
+			Name: anonymousRoute, Upstream: granted.Scheme + "://" + granted.Host, Git: true, Repositories: []string{name},
+		})
+	}
+	return routes
+}
 
 // carrierOf finds the index of the git route for a repository, or -1, and the repository's name
 // there. Of several routes it prefers the agent's own, then one that lists the repository.
