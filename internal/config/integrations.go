@@ -113,8 +113,10 @@ func (e entry) route(r route, private []hostrule.Private) route {
 		}
 	}
 	switch {
-	case r.Header != "" && r.Username != "":
-		e.at("header").reject("A secret is sent in a header or as a user's password, not both.", "Remove header or username.")
+	case r.Header != "" && r.Git:
+		e.at("header").reject("A git route sends its secret as a password.", "Remove header. If the host needs a certain user, give it as username.")
+	case r.Username != "" && !r.Git:
+		e.at("username").reject("Only a git route has a username.", "Add git: true, or remove username.")
 	case r.Header != "" && !httpguts.ValidHeaderFieldName(r.Header):
 		e.at("header").reject("header is not a header's name.", "Write the name alone, like X-Api-Key. Its value is the secret.")
 	case strings.Contains(r.Username, ":"):
@@ -132,7 +134,7 @@ func (e entry) routeUpstream(written string, private []hostrule.Private) {
 	}
 	switch target, err := hostrule.ParseTarget(u.Host, 80); {
 	case u.User != nil:
-		e.reject("upstream holds a user or password.", "Put the password in .env, name its variable in secret, and give the user as username.")
+		e.reject("upstream holds a user or password.", "Put the password in .env, and name its variable in secret. A git route takes the user as username.")
 	case err != nil:
 		e.reject("upstream has no valid host and port.", example)
 	case u.Scheme == "http" && !isPrivate(target, private):
