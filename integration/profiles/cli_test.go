@@ -1,0 +1,86 @@
+//go:build integration
+
+package profiles_test
+
+import (
+	"context"
+	"log/slog"
+	"net/http/httptest"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/claude"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+	"github.com/disclaw/disclaw/store"
+)
+
+// A lenientHost allows every action and counts them.
+type lenientHost struct {
+	orchestrator.Host
+
+	asked chan string
+}
+
+func (lenientHost) Emit(orchestrator.Event) {}
+func (lenientHost) Meter(store.Usage)       {}
+func (h lenientHost) Decide(_ context.Context, action orchestrator.Action) orchestrator.Verdict {
+	h.asked <- action.Name
+	return orchestrator.Verdict{}
+}
+
+// answer has the real CLI take these steps, and returns its last request and the actions it asked about.
+func (r *rig) answer(steps ...simmodel.Reply) (last simmodel.Request, asked []string) {
+	model := simmodel.New(simmodel.Options{Key: "key"})
+	upstream := httptest.NewServer(model)
+	defer upstream.Close()
+	engine, err := claude.New(claude.Options{
+		Sandbox: r.boxes, BaseURL: upstream.URL, Log: slog.New(slog.DiscardHandler),
+		Credential: func() gateway.Credential { return gateway.Credential{Kind: gateway.APIKey, Secret: "key"} },
+	})
+	require.NoError(r, err)
+	defer engine.Close()
+	box, err := engine.Prepare(r.Context(), orchestrator.Plan{Agent: agent, Profile: r.profile}, func(step string) { r.Log(step) })
+	require.NoError(r, err)
+	host := lenientHost{asked: make(chan string, 2*len(steps))}
+	outcome, err := box.Run(r.Context(), orchestrator.Prompt{Text: simmodel.Orders(steps...)}, host)
+	require.NoError(r, box.Close())
+	require.NoError(r, err)
+	require.Equal(r, orchestrator.Answered, outcome.Kind, outcome.Text)
+	assert.Empty(r, model.Violations())
+	for len(host.asked) > 0 {
+		asked = append(asked, <-host.asked)
+	}
+	requests := model.Requests()
+	return requests[len(requests)-1], asked
+}
+
+func TestTheCLIFindsWhatAProfileGives(t *testing.T) {
+	t.Parallel()
+	for name, own := range map[string][]string{
+		"researcher": {"web-research: Research a question", "match `notes/**`"},
+		"developer":  {"code-review: Review a diff, branch", "test-runner: Runs a project's tests", "end with your answer"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, "extends: "+name)
+			write(t, filepath.Join(r.folder, "shop", "CLAUDE.md"), "Prices are in cents.")
+			skill := func(name string) simmodel.Reply { return simmodel.Call("Skill", map[string]string{"skill": name}) }
+			request, asked := r.answer(simmodel.Together(skill("status"), skill("handoff"), skill("reset")))
+
+			assert.Equal(t, []string{"Skill", "Skill", "Skill"}, asked)
+			assert.Contains(t, request.Model, "claude-sonnet")
+			assert.Subset(t, request.Tools(), r.profile.Tools)
+			for _, text := range append(own, "Prices are in cents.",
+				"status: Report where", "handoff: Write a note", "reset: Put the current task aside",
+				"Report only what you saw", "has not seen this conversation", "Delete no file",
+			) {
+				assert.True(t, request.Contains(text), text)
+			}
+		})
+	}
+}

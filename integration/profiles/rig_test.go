@@ -1,0 +1,82 @@
+//go:build integration
+
+// Package profiles_test checks what profiles promise, from inside real containers.
+package profiles_test
+
+import (
+	"crypto/rand"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/store"
+)
+
+// A rig is an installation with one agent.
+type rig struct {
+	*testing.T
+
+	boxes   *sandbox.Sandbox
+	folder  string
+	profile *profiles.Profile
+}
+
+const agent = "scout"
+
+// newRig makes an agent whose profile has this profile.yaml.
+func newRig(t *testing.T, definition string) *rig {
+	t.Helper()
+	root, dir := t.TempDir(), t.TempDir()
+	write(t, filepath.Join(dir, "ours", "profile.yaml"), definition)
+	set, err := profiles.Load(dir)
+	require.NoError(t, err)
+	r := &rig{T: t, folder: filepath.Join(root, agent)}
+	r.profile, _ = set.Get("ours")
+
+	if os.Getuid() == 0 {
+		require.NoError(t, os.Chown(root, 1000, 1000))
+	}
+	r.boxes, err = sandbox.New(sandbox.Options{Install: "test-" + strings.ToLower(rand.Text()), Root: root})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, r.boxes.Close()) })
+	workspaces, err := workspace.Open(root)
+	require.NoError(t, err)
+	require.NoError(t, workspaces.Create(store.Agent{Name: agent, Repository: "https://example.test/owner/shop.git"}, r.profile))
+	return r
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+}
+
+// shell runs a script in the profile's image under a seccomp list, and returns the words it printed.
+func (r *rig) shell(seccomp, script string) []string {
+	r.Helper()
+	image, err := r.boxes.Image(r.Context(), images.Recipe(r.profile.Image), func(step string) { r.Log(step) })
+	require.NoError(r, err)
+	container, err := r.boxes.Start(r.Context(), sandbox.Spec{
+		Agent: agent, Image: image, Seccomp: seccomp, Shell: true,
+		Command: []string{"bash", "-ec", script + "\necho finished"},
+		Env:     []string{"PATH=/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin", "HOME=/workspace"},
+		Limits:  sandbox.Limits{MemoryMB: 1024, CPUs: 1, Processes: 256, TmpMB: 256},
+	})
+	require.NoError(r, err)
+	defer func() { assert.NoError(r, container.Close()) }()
+	require.NoError(r, container.Stdin().Close())
+	output, err := io.ReadAll(container.Stdout())
+	require.NoError(r, err)
+	printed, finished := strings.CutSuffix(string(output), "finished\n")
+	require.True(r, finished, "%s%s", output, container.Wait().Stderr)
+	return strings.Fields(printed)
+}
