@@ -12,13 +12,17 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/sandbox"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
 // exitGrace is how long a CLI that has closed its output gets to show why.
 const exitGrace = 5 * time.Second
 
-var errOutOfMemory = errors.New("the container ran out of memory")
+var (
+	errOutOfMemory = errors.New("the container ran out of memory")
+	errNoProcesses = errors.New("the container reached its limit of processes")
+)
 
 // A process is a started CLI.
 type process struct {
@@ -26,6 +30,8 @@ type process struct {
 	stdout io.Reader
 	// wait says why the CLI ended, and never returns nil.
 	wait func(context.Context) error
+	// notes tells of the limits that the box has run into. It may be nil.
+	notes func(context.Context) []string
 	// close ends the CLI, and with it any blocked use of stdin and stdout.
 	close func() error
 }
@@ -37,6 +43,9 @@ type box struct {
 	session  string
 	location *time.Location
 	log      *slog.Logger
+	tools    hostTools
+	servers  map[string]mcpServer
+	patient  bool // see guard
 
 	lost    bool // the session to resume does not exist
 	events  chan event
@@ -61,7 +70,11 @@ func (b *box) attach(p process) {
 
 // handshake installs the guard's hook, and returns once the CLI is ready for a message.
 func (b *box) handshake(ctx context.Context) error {
-	b.send(request("initialize", guardHook))
+	hello := hostRequest{Subtype: "initialize", Hooks: json.RawMessage(guardHook)}
+	if len(b.tools) > 0 {
+		hello.HostServers = []string{hostServer}
+	}
+	b.send(request(hello))
 	for {
 		select {
 		case <-ctx.Done():
@@ -125,6 +138,10 @@ func (b *box) write() {
 func (b *box) read() {
 	defer close(b.events)
 	b.readErr = readEvents(b.process.stdout, func(e event) bool {
+		if e.Request.Subtype == "mcp_message" && (e.Request.MCP.Method != "tools/call" || !b.isUsed()) {
+			b.send(b.tools.answer(e))
+			return true
+		}
 		select {
 		case b.events <- e:
 			return true
@@ -132,6 +149,12 @@ func (b *box) read() {
 			return false
 		}
 	})
+}
+
+func (b *box) isUsed() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.used
 }
 
 func (b *box) causeOfDeath(ctx context.Context) error {
@@ -143,11 +166,20 @@ func (b *box) causeOfDeath(ctx context.Context) error {
 	return errors.Join(b.process.wait(ctx), b.readErr)
 }
 
-func (b *box) died(ctx context.Context) orchestrator.Outcome {
+// died returns an error only when the fault is Docker's, so that the message can wait for it.
+func (b *box) died(ctx context.Context) (orchestrator.Outcome, error) {
 	err := b.causeOfDeath(ctx)
 	b.log.Warn("the CLI ended without a result", "error", err)
-	if errors.Is(err, errOutOfMemory) {
-		return orchestrator.Outcome{Kind: orchestrator.OutOfMemory}
+	outcome := orchestrator.Outcome{Kind: orchestrator.Crashed}
+	switch {
+	case errors.Is(err, sandbox.ErrNoEngine):
+		return orchestrator.Outcome{}, explain(err)
+	case errors.Is(err, errOutOfMemory):
+		outcome.Kind = orchestrator.OutOfMemory
+	case errors.Is(err, errNoProcesses):
+		outcome.Text = "It started more processes than its profile allows."
+	case errors.Is(err, errGarbage):
+		outcome.Text = "Something in its sandbox wrote garbage on the connection to DisClaw."
 	}
-	return orchestrator.Outcome{Kind: orchestrator.Crashed}
+	return outcome, nil
 }

@@ -44,6 +44,8 @@ func (c fakeCLI) hear() string {
 }
 
 type fakeHost struct {
+	orchestrator.Host
+
 	decide func(context.Context, orchestrator.Action) orchestrator.Verdict
 	events []orchestrator.Event
 }
@@ -74,7 +76,7 @@ func play(ctx context.Context, t *testing.T, host *fakeHost, exit error, act fun
 		cli.hear()
 		act(cli)
 	})
-	b := &box{gateway: gateway.New(nil), session: "s", location: time.UTC, log: slog.New(slog.DiscardHandler)}
+	b := &box{gateway: gateway.New(gateway.Policy{}), session: "s", location: time.UTC, log: slog.New(slog.DiscardHandler)}
 	b.attach(process{
 		stdin: inW, stdout: outR,
 		wait:  func(context.Context) error { return exit },
@@ -83,7 +85,11 @@ func play(ctx context.Context, t *testing.T, host *fakeHost, exit error, act fun
 	defer func() { assert.NoError(t, errors.Join(b.Close(), b.Close())) }()
 	require.NoError(t, b.handshake(ctx))
 	outcome, err := b.Run(ctx, orchestrator.Prompt{Text: "hi"}, host)
-	require.NoError(t, err)
+	if errors.Is(exit, sandbox.ErrNoEngine) {
+		require.ErrorIs(t, err, orchestrator.ErrEngineAway)
+	} else {
+		require.NoError(t, err)
+	}
 	_, err = b.Run(ctx, orchestrator.Prompt{}, host)
 	require.Error(t, err, "a box serves one message")
 	return outcome
@@ -95,6 +101,7 @@ func hook(id string) string {
 }
 
 func TestEndings(t *testing.T) {
+	const garbage = "Something in its sandbox wrote garbage on the connection to DisClaw."
 	failed := func(fields string) string { return `{"type":"result","is_error":true,` + fields + `}` }
 	for name, c := range map[string]struct {
 		lines []string
@@ -106,9 +113,11 @@ func TestEndings(t *testing.T) {
 			lines: []string{`{"type":"novel","message":"x","event":"y","result":[]}`, ``, answered},
 			kind:  orchestrator.Answered, text: "ok",
 		},
-		"garbage":        {lines: []string{`Segmentation fault`, answered}, kind: orchestrator.Crashed},
-		"not an object":  {lines: []string{`[1]`, answered}, kind: orchestrator.Crashed},
+		"garbage":        {lines: []string{`Segmentation fault`, answered}, kind: orchestrator.Crashed, text: garbage},
+		"not an object":  {lines: []string{`[1]`, answered}, kind: orchestrator.Crashed, text: garbage},
 		"silent exit":    {exit: errors.New("exit 1"), kind: orchestrator.Crashed},
+		"no processes":   {exit: errNoProcesses, kind: orchestrator.Crashed, text: "It started more processes than its profile allows."},
+		"Docker away":    {exit: sandbox.ErrNoEngine},
 		"out of memory":  {exit: errOutOfMemory, kind: orchestrator.OutOfMemory},
 		"internal error": {lines: []string{failed(`"subtype":"error_during_execution"`)}, kind: orchestrator.Crashed},
 		"overloaded":     {lines: []string{failed(`"subtype":"success","api_error_status":529`)}, kind: orchestrator.Overloaded},

@@ -43,6 +43,13 @@ type Options struct {
 	Credential func() gateway.Credential
 	// Proxy chooses the proxy on the way to the model. Nil means none.
 	Proxy func(*url.URL) (*url.URL, error)
+	// Egress is the way to every host but the model's. Nil means that there is none.
+	Egress *gateway.Egress
+	// Routes returns an agent's routes, with one for its repository if it has one. Nil means none.
+	Routes func(agent, repository string) []gateway.Route
+	// Variables returns, as NAME=value, what the operator gave an agent. They cannot replace
+	// those that DisClaw sets. Nil means none.
+	Variables func(agent string) []string
 	// Location is the agents' time zone. Nil means UTC.
 	Location *time.Location
 	Log      *slog.Logger
@@ -71,17 +78,25 @@ func (e *Engine) Close() { e.model.Close() }
 
 // Prepare implements orchestrator.Engine.
 func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(step string)) (orchestrator.Box, error) {
+	l := launch{Plan: plan, routes: e.routes(plan), credential: e.options.Credential().Kind, location: e.options.Location}
 	b := &box{
-		gateway:  gateway.New(e.model),
+		gateway: gateway.New(gateway.Policy{
+			Model: e.model, Egress: e.options.Egress, Routes: l.routes,
+			Mode: plan.Profile.Network.Mode, Hosts: plan.Profile.Network.Hosts,
+			WebSearch: slices.Contains(plan.Profile.Tools, "WebSearch"),
+		}),
+		tools:    plan.Tools,
+		servers:  serversOf(plan.Profile, l.routes),
+		patient:  l.mayWaitForConsent(),
 		session:  cmp.Or(plan.Session, uuid.NewString()),
 		location: e.options.Location,
 		log:      e.options.Log.With("agent", plan.Agent),
 	}
-	container, err := e.start(ctx, plan, b, progress)
+	container, err := e.start(ctx, l, b, progress)
 	if err != nil {
 		return nil, explain(err)
 	}
-	b.attach(processOf(container))
+	b.attach(processOf(container, l.hasShell()))
 
 	limited, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
@@ -94,35 +109,67 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 	return b, nil
 }
 
-func (e *Engine) start(ctx context.Context, plan orchestrator.Plan, b *box, progress func(step string)) (*sandbox.Container, error) {
-	profile := plan.Profile
-	image, err := e.options.Sandbox.Image(ctx, images.Recipe{Base: profile.Image.Base}, progress)
+func (e *Engine) routes(plan orchestrator.Plan) []gateway.Route {
+	if e.options.Routes == nil {
+		return nil
+	}
+	return e.options.Routes(plan.Agent, plan.Repository)
+}
+
+func (e *Engine) start(ctx context.Context, l launch, b *box, progress func(step string)) (*sandbox.Container, error) {
+	image, err := e.options.Sandbox.Image(ctx, images.Recipe(l.Profile.Image), progress)
 	if err != nil {
 		return nil, err
 	}
+	var given []string
+	if e.options.Variables != nil {
+		given = e.options.Variables(l.Agent)
+	}
+	environment, ignored := l.environment(given)
+	if len(ignored) > 0 {
+		b.log.Warn("DisClaw sets these variables itself, so the agent's own are ignored", "names", ignored)
+	}
 	return e.options.Sandbox.Start(ctx, sandbox.Spec{
-		Agent:   plan.Agent,
+		Agent:   l.Agent,
 		Image:   image,
-		Command: arguments(e.options.Command, plan, b.session),
-		Env:     environment(plan.Agent, sandbox.GatewayURL, e.options.Credential().Kind, e.options.Location),
-		Seccomp: profile.Seccomp,
-		Shell:   slices.Contains(profile.Tools, "Bash"),
-		Limits:  sandbox.Limits(profile.Limits),
+		Command: l.command(e.options.Command, b.session),
+		Env:     environment,
+		Seccomp: l.Profile.Seccomp,
+		Shell:   l.hasShell(),
+		Limits:  sandbox.Limits(l.Profile.Limits),
 		Gateway: b.gateway,
 	})
 }
 
-func processOf(container *sandbox.Container) process {
+func processOf(container *sandbox.Container, shell bool) process {
 	wait := func(ctx context.Context) error {
-		defer context.AfterFunc(ctx, func() { _ = container.Close() })() // The box's Close reports the error.
+		defer context.AfterFunc(ctx, func() { _ = container.Close() })() // The second Close reports the error.
 		exit := container.Wait()
-		err := errors.Join(fmt.Errorf("the CLI exited with code %d and said %q", exit.Code, exit.Stderr), exit.Err)
-		if exit.OutOfMemory {
+		err := errors.Join(fmt.Errorf("the CLI exited with code %d and said %q", exit.Code, exit.Stderr), exit.Err, container.Close())
+		switch {
+		case exit.OutOfMemory:
 			return errors.Join(errOutOfMemory, err)
+		case container.LimitsHit(ctx).Processes:
+			return errors.Join(errNoProcesses, err)
 		}
 		return err
 	}
-	return process{stdin: container.Stdin(), stdout: container.Stdout(), wait: wait, close: container.Close}
+	p := process{stdin: container.Stdin(), stdout: container.Stdout(), wait: wait, close: container.Close}
+	if shell { // Without one, the CLI is the only process, and does not survive a limit.
+		p.notes = func(ctx context.Context) []string { return limitNotes(ctx, container) }
+	}
+	return p
+}
+
+func limitNotes(ctx context.Context, container *sandbox.Container) (notes []string) {
+	hit := container.LimitsHit(ctx)
+	if hit.Memory {
+		notes = append(notes, "A process ran out of memory and was killed.")
+	}
+	if hit.Processes {
+		notes = append(notes, "The sandbox reached its limit of processes, so some could not start.")
+	}
+	return notes
 }
 
 // explain gives the sandbox's errors the meaning that the orchestrator knows.

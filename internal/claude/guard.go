@@ -10,37 +10,45 @@ import (
 	"github.com/disclaw/disclaw/orchestrator"
 )
 
-// maxOpenCalls bounds the tool calls that wait for a verdict or are running.
-const maxOpenCalls = 64
+const (
+	// maxOpenCalls bounds the tool calls that wait for the Host or are running.
+	maxOpenCalls = 64
+	tooManyCalls = "Too many tool calls are open at once. Wait for some to end."
+
+	// A summary is short in the line that shows progress, and longer in the audit log.
+	progressBytes, auditBytes = 100, 500 - len("…")
+)
 
 // A guard puts every tool call before the Host. Only the run's loop calls its methods.
 type guard struct {
-	host     orchestrator.Host
-	send     func(command)
-	deciders *sync.WaitGroup
-	rulings  chan ruling
+	host  orchestrator.Host
+	send  func(command)
+	tools hostTools
+	// patient is true where a command may have to wait for a person's consent.
+	patient bool
+	askers  *sync.WaitGroup
+	rulings chan ruling
 
 	waiting map[string]context.CancelFunc // by request id
-	running map[string]bool               // by tool call id
+	running map[string]toolCall           // by tool call id
+	// hasAllowed is true once any tool has run.
+	hasAllowed bool
 }
 
+// A ruling is the Host's answer to one request of the CLI, ready to be applied by the run's loop.
 type ruling struct {
 	requestID string
-	call      toolCall
-	verdict   orchestrator.Verdict
+	apply     func()
 }
 
 func (g *guard) hear(ctx context.Context, e event) {
 	switch {
 	case e.Type == "control_request" && e.Request.Subtype == "hook_callback":
-		g.ask(ctx, e)
+		g.judge(ctx, e)
 	case e.Type == "control_request" && e.Request.Subtype == "can_use_tool":
-		// The CLI has second thoughts about some calls. The Host's verdict stands.
-		answer := permissionAnswer{Behavior: "deny", Message: "DisClaw has not allowed this call."}
-		if g.running[e.Request.ToolUseID] {
-			answer = permissionAnswer{Behavior: "allow"}
-		}
-		g.send(reply(e.RequestID, answer))
+		g.permit(ctx, e)
+	case e.Type == "control_request" && e.Request.Subtype == "mcp_message":
+		g.callHostTool(ctx, e)
 	case e.Type == "control_request":
 		g.send(unsupported(e.RequestID))
 	case e.Type == "control_cancel_request":
@@ -57,41 +65,84 @@ func (g *guard) hear(ctx context.Context, e event) {
 	}
 }
 
-func (g *guard) ask(ctx context.Context, e event) {
-	var call toolCall
-	if json.Unmarshal(e.Request.Input, &call) != nil || call.ID == "" || len(call.ID) > maxIDBytes || call.Name == "" || g.waiting[e.RequestID] != nil {
-		g.answer(e.RequestID, "deny", "DisClaw could not read this call.")
-		return
+// consult runs ask beside the loop, which later applies what it returns. It reports false if
+// there is no room for the request.
+func (g *guard) consult(ctx context.Context, requestID string, ask func(context.Context) (apply func())) bool {
+	if len(g.waiting) >= maxOpenCalls || g.waiting[requestID] != nil {
+		return false
 	}
-	if len(g.waiting)+len(g.running) >= maxOpenCalls {
-		g.answer(e.RequestID, "deny", "Too many tool calls are open at once. Wait for some to end.")
-		return
-	}
-	ctx, g.waiting[e.RequestID] = context.WithCancel(ctx)
-	g.deciders.Go(func() {
-		verdict := g.host.Decide(ctx, orchestrator.Action{Kind: orchestrator.UseTool, Name: call.Name, Input: call.Input})
+	ctx, g.waiting[requestID] = context.WithCancel(ctx)
+	g.askers.Go(func() {
 		select {
-		case g.rulings <- ruling{e.RequestID, call, verdict}:
+		case g.rulings <- ruling{requestID, ask(ctx)}:
 		case <-ctx.Done():
 		}
 	})
+	return true
 }
 
-// rule passes a verdict on, unless the CLI has withdrawn the question.
+// rule passes an answer on, unless the CLI has withdrawn the question.
 func (g *guard) rule(r ruling) {
-	switch {
-	case !g.stopWaiting(r.requestID):
-	case r.verdict.Refused:
-		g.answer(r.requestID, "deny", cmp.Or(r.verdict.Reason, "DisClaw refused this call."))
-	default:
-		g.running[r.call.ID] = true
-		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolStarted, ID: r.call.ID, Text: r.call.summary()})
-		g.answer(r.requestID, "allow", "")
+	if g.stopWaiting(r.requestID) {
+		r.apply()
 	}
 }
 
-func (g *guard) answer(requestID, decision, reason string) {
-	g.send(reply(requestID, hookAnswer{hookOutput{Event: "PreToolUse", Decision: decision, Reason: reason}}))
+func (g *guard) judge(ctx context.Context, e event) {
+	var call toolCall
+	decide := func(ctx context.Context) func() {
+		verdict := g.host.Decide(ctx, orchestrator.Action{
+			Kind: orchestrator.UseTool, Name: call.Name, Summary: call.summary(auditBytes), Input: call.Input, Dir: call.Dir,
+		})
+		if verdict.Refused {
+			return func() { g.deny(e.RequestID, cmp.Or(verdict.Reason, "DisClaw refused this call.")) }
+		}
+		return func() { g.allow(e.RequestID, call) }
+	}
+	switch {
+	case json.Unmarshal(e.Request.Input, &call) != nil || call.ID == "" || len(call.ID) > maxIDBytes || call.Name == "":
+		g.deny(e.RequestID, "DisClaw could not read this call.")
+	case len(g.waiting)+len(g.running) >= maxOpenCalls:
+		g.deny(e.RequestID, tooManyCalls)
+	case g.tools.has(call.Name): // Host.Call judges it.
+		call.Name = strings.TrimPrefix(call.Name, hostToolPrefix)
+		g.allow(e.RequestID, call)
+	case !g.consult(ctx, e.RequestID, decide):
+		g.deny(e.RequestID, tooManyCalls)
+	}
+}
+
+func (g *guard) allow(requestID string, call toolCall) {
+	g.running[call.ID], g.hasAllowed = call, true
+	g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolStarted, ID: call.ID, Text: call.summary(progressBytes)})
+	output := hookOutput{Event: "PreToolUse", Decision: "allow"}
+	if g.patient && call.Name == "Bash" {
+		output.Input = withTimeForConsent(call.Input)
+	}
+	g.send(reply(requestID, hookAnswer{output}))
+}
+
+func (g *guard) deny(requestID, reason string) {
+	g.send(reply(requestID, hookAnswer{hookOutput{Event: "PreToolUse", Decision: "deny", Reason: reason}}))
+}
+
+// permit answers the CLI's second thoughts about a call, where the Host's verdict stands. The
+// agent's own questions arrive this way too.
+func (g *guard) permit(ctx context.Context, e event) {
+	answer := func(a permissionAnswer) { g.send(reply(e.RequestID, a)) }
+	call, allowed := g.running[e.Request.ToolUseID]
+	ask := func(ctx context.Context) func() {
+		answers := askPeople(ctx, g.host, call.Input)
+		return func() { answer(answers) }
+	}
+	switch {
+	case !allowed:
+		answer(permissionAnswer{Behavior: "deny", Message: "DisClaw has not allowed this call."})
+	case call.Name != "AskUserQuestion":
+		answer(permissionAnswer{Behavior: "allow"})
+	case !g.consult(ctx, e.RequestID, ask):
+		answer(permissionAnswer{Behavior: "deny", Message: tooManyCalls})
+	}
 }
 
 func (g *guard) stopWaiting(requestID string) bool {
@@ -104,24 +155,42 @@ func (g *guard) stopWaiting(requestID string) bool {
 }
 
 func (g *guard) end(id string) {
-	if g.running[id] {
+	if _, ok := g.running[id]; ok {
 		delete(g.running, id)
 		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolEnded, ID: id})
 	}
 }
 
-// summary is a short line such as "Bash: npm test".
-func (c toolCall) summary() string {
+// summary is a line such as "Bash: npm test".
+func (c toolCall) summary(limit int) string {
 	var input struct {
 		Command, Pattern, URL, Query, Skill, Description string
 
-		FilePath string `json:"file_path"`
+		FilePath     string `json:"file_path"`
+		NotebookPath string `json:"notebook_path"`
+		Questions    []agentQuestion
 	}
 	_ = json.Unmarshal(c.Input, &input) // Without a subject, the name will do.
-	subject := cmp.Or(input.Command, strings.TrimPrefix(input.FilePath, "/workspace/"),
+	subject := cmp.Or(input.Command, strings.TrimPrefix(cmp.Or(input.FilePath, input.NotebookPath), "/workspace/"),
 		input.Pattern, input.URL, input.Query, input.Skill, input.Description)
-	if subject == "" {
-		return oneLine(c.Name, 100)
+	switch {
+	case strings.HasPrefix(c.Name, "mcp__"): // Nothing says which of its fields matter.
+		subject = string(c.Input)
+	case len(input.Questions) > 0:
+		subject = input.Questions[0].Question
 	}
-	return oneLine(c.Name+": "+subject, 100)
+	if subject == "" {
+		return oneLine(c.Name, limit)
+	}
+	return oneLine(c.Name+": "+subject, limit)
+}
+
+// withField returns a tool's input with one field set, or nil if it is not an object.
+func withField(input json.RawMessage, name string, value any) json.RawMessage {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(input, &fields) != nil || fields == nil {
+		return nil
+	}
+	fields[name] = encode(value)
+	return encode(fields)
 }

@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,52 +11,53 @@ import (
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
-// settings outrank the workspace's own, which could otherwise run commands. Transcripts are kept
-// for a century, because the CLI's clean-up would take a quiet session away.
-const settings = `{"disableAllHooks":true,"apiKeyHelper":"","cleanupPeriodDays":36500}`
+// A launch is all that decides how one CLI is started.
+type launch struct {
+	orchestrator.Plan
 
-// placeholder stands in for the credential, which only the gateway has.
-const placeholder = "disclaw-placeholder"
-
-// credentialVariables name the placeholder. The CLI words its requests by the kind it is given.
-var credentialVariables = map[gateway.CredentialKind]string{
-	gateway.APIKey:     "ANTHROPIC_API_KEY",
-	gateway.OAuthToken: "CLAUDE_CODE_OAUTH_TOKEN",
-	gateway.AuthToken:  "ANTHROPIC_AUTH_TOKEN",
+	routes     []gateway.Route
+	credential gateway.CredentialKind
+	location   *time.Location
 }
 
-// arguments join each value to its flag, so that no value can pass for a flag.
-func arguments(program string, plan orchestrator.Plan, session string) []string {
-	args := []string{
+// settings outrank the workspace's own, which could otherwise run commands or choose the model.
+type settings struct {
+	DisableAllHooks bool   `json:"disableAllHooks"`
+	APIKeyHelper    string `json:"apiKeyHelper"`
+	// CleanupPeriodDays is a century, because the CLI's clean-up would take a quiet session away.
+	CleanupPeriodDays int `json:"cleanupPeriodDays"`
+	// SkipWebFetchPreflight spares a question to a service that the box cannot reach.
+	SkipWebFetchPreflight bool      `json:"skipWebFetchPreflight"`
+	Env                   variables `json:"env"`
+}
+
+func (l launch) hasShell() bool { return slices.Contains(l.Profile.Tools, "Bash") }
+
+func (l launch) hasNetwork() bool { return cmp.Or(l.Profile.Network.Mode, "none") != "none" }
+
+func (l launch) mayWaitForConsent() bool {
+	return l.Profile.Network.Mode == "ask" || slices.ContainsFunc(l.routes, func(route gateway.Route) bool { return route.Git })
+}
+
+// command joins each value to its flag, so that no value can pass for a flag.
+func (l launch) command(program, session string) []string {
+	pins := settings{DisableAllHooks: true, CleanupPeriodDays: 36500, SkipWebFetchPreflight: true, Env: l.pinned()}
+	sessionFlag := "--session-id="
+	if l.Session != "" {
+		sessionFlag = "--resume="
+	}
+	command := []string{
 		program, "--print", "--verbose", "--include-partial-messages",
 		"--input-format=stream-json", "--output-format=stream-json",
-		"--setting-sources=project", "--settings=" + settings, "--strict-mcp-config",
+		"--setting-sources=project", "--settings=" + string(encode(pins)), "--strict-mcp-config",
 		"--permission-mode=default", "--permission-prompt-tool=stdio",
-		"--tools=" + strings.Join(plan.Profile.Tools, ","),
+		"--tools=" + strings.Join(l.Profile.Tools, ","),
+		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"), sessionFlag + session,
 	}
-	if model := cmp.Or(plan.Model, plan.Profile.Model); model != "" {
-		args = append(args, "--model="+model)
+	if l.hasShell() {
+		return withGit(l.Plan, l.routes, command)
 	}
-	if plan.Session != "" {
-		return append(args, "--resume="+session)
-	}
-	return append(args, "--session-id="+session)
-}
-
-func environment(agent, gatewayURL string, kind gateway.CredentialKind, location *time.Location) []string {
-	return []string{
-		"CI=true",
-		"DISCLAW_AGENT=1",
-		"DISCLAW_AGENT_NAME=" + agent,
-		"TZ=" + zoneName(location, time.Now()),
-		"PATH=/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin",
-		"HOME=/workspace/.disclaw/home",
-		"CLAUDE_CONFIG_DIR=/workspace/.disclaw/home/.claude", // The CLI makes it, and so makes HOME.
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
-		"ANTHROPIC_BASE_URL=" + gatewayURL,
-		credentialVariables[kind] + "=" + placeholder,
-	}
+	return command
 }
 
 // zoneName names location for another machine. Go knows the host's own zone only as "Local",

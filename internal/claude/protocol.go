@@ -24,14 +24,11 @@ type event struct {
 	// Parent is set on the events of a sub-agent.
 	Parent string `json:"parent_tool_use_id"`
 
-	RequestID string         `json:"request_id"` // control_request, control_cancel_request
-	Request   controlRequest `json:"request"`    // control_request
-	Response  struct {
-		Subtype string `json:"subtype"`
-		Error   string `json:"error"`
-	} `json:"response"` // control_response
-	Stream  streamEvent `json:"event"` // stream_event
-	Message struct {
+	RequestID string          `json:"request_id"` // control_request, control_cancel_request
+	Request   controlRequest  `json:"request"`    // control_request
+	Response  controlResponse `json:"response"`   // control_response
+	Stream    streamEvent     `json:"event"`      // stream_event
+	Message   struct {
 		Model   string  `json:"model"`
 		Content []block `json:"content"`
 	} `json:"message"` // assistant, user
@@ -71,6 +68,16 @@ type controlRequest struct {
 	Subtype   string          `json:"subtype"`
 	ToolUseID string          `json:"tool_use_id"`
 	Input     json.RawMessage `json:"input"`
+	MCP       mcpRequest      `json:"message"`
+}
+
+type controlResponse struct {
+	Subtype   string `json:"subtype"`
+	RequestID string `json:"request_id"`
+	Error     string `json:"error"`
+	Result    struct {
+		Errors map[string]string `json:"errors"` // by MCP server
+	} `json:"response"`
 }
 
 // toolCall is the input of a PreToolUse callback.
@@ -78,6 +85,7 @@ type toolCall struct {
 	ID    string          `json:"tool_use_id"`
 	Name  string          `json:"tool_name"`
 	Input json.RawMessage `json:"tool_input"`
+	Dir   string          `json:"cwd"`
 }
 
 // readEvents hands each line of r to yield. It returns nil when r ends or yield returns false.
@@ -98,7 +106,7 @@ func readEvents(r io.Reader, yield func(event) bool) error {
 				return fmt.Errorf("%w: %.80q", errGarbage, line)
 			}
 		}
-		if len(e.RequestID) > maxIDBytes {
+		if max(len(e.RequestID), len(e.Request.MCP.ID)) > maxIDBytes {
 			return fmt.Errorf("%w: %.80q", errGarbage, line)
 		}
 		if !yield(e) {
@@ -140,8 +148,10 @@ type userMessage struct {
 }
 
 type hostRequest struct {
-	Subtype string          `json:"subtype"`
-	Hooks   json.RawMessage `json:"hooks,omitempty"`
+	Subtype     string               `json:"subtype"`
+	Hooks       json.RawMessage      `json:"hooks,omitempty"`
+	HostServers []string             `json:"sdkMcpServers,omitempty"`
+	Servers     map[string]mcpServer `json:"servers,omitempty"`
 }
 
 type hostReply struct {
@@ -156,21 +166,30 @@ type hookAnswer struct {
 }
 
 type hookOutput struct {
-	Event    string `json:"hookEventName"`
-	Decision string `json:"permissionDecision"`
-	Reason   string `json:"permissionDecisionReason,omitempty"`
+	Event    string          `json:"hookEventName"`
+	Decision string          `json:"permissionDecision"`
+	Reason   string          `json:"permissionDecisionReason,omitempty"`
+	Input    json.RawMessage `json:"updatedInput,omitempty"`
 }
 
 type permissionAnswer struct {
-	Behavior string `json:"behavior"`
-	Message  string `json:"message,omitempty"`
+	Behavior string          `json:"behavior"`
+	Message  string          `json:"message,omitempty"`
+	Input    json.RawMessage `json:"updatedInput,omitempty"`
 }
 
 // guardHook sends every tool call here first. The CLI waits a week for the answer, and then refuses.
 const guardHook = `{"PreToolUse":[{"matcher":null,"hookCallbackIds":["guard"],"timeout":604800}]}`
 
-func request(subtype, hooks string) command {
-	return command{Type: "control_request", RequestID: subtype, Request: &hostRequest{Subtype: subtype, Hooks: json.RawMessage(hooks)}}
+// encode is for values that JSON can always hold.
+func encode(value any) json.RawMessage {
+	data, _ := json.Marshal(value)
+	return data
+}
+
+// request uses the subtype as the id, since each is sent once.
+func request(r hostRequest) command {
+	return command{Type: "control_request", RequestID: r.Subtype, Request: &r}
 }
 
 func reply(requestID string, answer any) command {

@@ -28,6 +28,9 @@ type run struct {
 	speech speech
 	// retrying is true from a failed model request until the next one that succeeds.
 	retrying bool
+	// unsent is the prompt, while it waits for the MCP servers.
+	unsent *command
+	notes  []string
 }
 
 // Run implements orchestrator.Box.
@@ -50,22 +53,27 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 	defer b.gateway.Close() // The Host has heard of every token before it hears the outcome.
 
 	r := run{box: b, host: host, guard: guard{
-		host: host, send: b.send, deciders: &b.tasks, rulings: make(chan ruling),
-		waiting: map[string]context.CancelFunc{}, running: map[string]bool{},
+		host: host, send: b.send, tools: b.tools, patient: b.patient, askers: &b.tasks, rulings: make(chan ruling),
+		waiting: map[string]context.CancelFunc{}, running: map[string]toolCall{},
 	}}
-	b.send(userLine(prompt, b.location))
-	outcome := r.follow(ctx, hopeless)
-	outcome.Session = b.session
-	return outcome, nil
+	if line := userLine(prompt, b.location); len(b.servers) == 0 {
+		b.send(line)
+	} else {
+		r.unsent = &line
+		b.send(b.connectServers())
+	}
+	outcome, err := r.follow(ctx, hopeless)
+	outcome.Session, outcome.Notes = b.session, r.notes
+	return outcome, err
 }
 
-func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) orchestrator.Outcome {
+func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) (orchestrator.Outcome, error) {
 	for {
 		select {
 		case <-ctx.Done():
-			return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Interrupted})
+			return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Interrupted}), nil
 		case outcome := <-hopeless:
-			return r.interrupt(outcome)
+			return r.interrupt(outcome), nil
 		case ruling := <-r.guard.rulings:
 			if ctx.Err() == nil { // A Decide that was cut short has allowed nothing.
 				r.guard.rule(ruling)
@@ -75,9 +83,15 @@ func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) 
 			case !open:
 				return r.box.died(ctx)
 			case e.Type == "result":
-				return r.conclude(e, hopeless)
+				if r.box.process.notes != nil && r.guard.hasAllowed {
+					r.notes = append(r.notes, r.box.process.notes(ctx)...)
+				}
+				return r.conclude(e, hopeless), nil
+			case e.Response.RequestID == setServers && r.unsent != nil:
+				r.box.send(*r.unsent)
+				r.unsent, r.notes = nil, r.box.missingServers(e.Response)
 			case e.RetryStatus == http.StatusTooManyRequests && e.Attempt >= mostLimitedTries:
-				return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Limited})
+				return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Limited}), nil
 			}
 			r.hear(ctx, e)
 		}
@@ -96,7 +110,7 @@ func (r *run) hear(ctx context.Context, e event) {
 
 // interrupt stops the agent, and adds to outcome what the run has cost if the CLI says so in time.
 func (r *run) interrupt(outcome orchestrator.Outcome) orchestrator.Outcome {
-	r.box.send(request("interrupt", ""))
+	r.box.send(request(hostRequest{Subtype: "interrupt"}))
 	patience := time.After(interruptGrace)
 	for {
 		select {
@@ -147,8 +161,12 @@ func (b *box) report(host orchestrator.Host, hopeless chan<- orchestrator.Outcom
 	return gateway.Run{
 		Alive: func() { host.Emit(orchestrator.Event{Kind: orchestrator.Alive}) },
 		Meter: func(usage gateway.Usage) { host.Meter(store.Usage(usage)) },
-		Refused: func(method, target string) {
-			b.log.Warn("the gateway refused a request", "method", oneLine(method, 20), "target", oneLine(target, 200))
+		Ask: func(ctx context.Context, action gateway.Action) (bool, string) {
+			verdict := host.Decide(ctx, actionOf(action))
+			return !verdict.Refused && ctx.Err() == nil, verdict.Reason
+		},
+		Judged: func(action gateway.Action, allowed bool, reason string) {
+			host.Record(actionOf(action), orchestrator.Verdict{Refused: !allowed, Reason: reason})
 		},
 		Failed: func(failure gateway.Failure) {
 			b.log.Warn("a model request failed", "status", failure.Status, "error", failure.Err)
@@ -160,6 +178,21 @@ func (b *box) report(host orchestrator.Host, hopeless chan<- orchestrator.Outcom
 			}
 		},
 	}
+}
+
+func actionOf(traffic gateway.Action) orchestrator.Action {
+	action := orchestrator.Action{Kind: orchestrator.Request, Name: traffic.Target, Refs: traffic.Refs}
+	summary := "Request " + traffic.Target
+	switch traffic.Kind {
+	case gateway.Host:
+		action.Kind, summary = orchestrator.ReachHost, "Connect to "+traffic.Target
+	case gateway.Push:
+		refs := strings.NewReplacer(":refs/heads/", "delete ", ":", "delete ", "refs/heads/", "").Replace(strings.Join(traffic.Refs, ", "))
+		action.Kind, summary = orchestrator.Push, "Push to "+traffic.Target+": "+refs
+	case gateway.Request:
+	}
+	action.Summary = oneLine(summary, auditBytes)
+	return action
 }
 
 func beyondRetry(failure gateway.Failure) (orchestrator.Outcome, bool) {

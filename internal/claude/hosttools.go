@@ -1,0 +1,116 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+const (
+	// hostServer is the MCP server whose messages travel on the CLI's own pipe.
+	hostServer     = "disclaw"
+	hostToolPrefix = "mcp__" + hostServer + "__"
+
+	mcpVersion   = "2025-06-18"
+	noSuchMethod = -32601
+)
+
+// hostTools are the tools of a Plan.
+type hostTools []orchestrator.ToolSpec
+
+type mcpRequest struct {
+	ID     json.RawMessage `json:"id"`
+	Method string          `json:"method"`
+	Params struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+	} `json:"params"`
+}
+
+type mcpResponse struct {
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id"`
+	Result  any             `json:"result,omitempty"`
+	Error   *mcpError       `json:"error,omitempty"`
+}
+
+type mcpError struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+}
+
+type mcpTool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"inputSchema"`
+}
+
+type mcpResult struct {
+	Content []mcpText `json:"content"`
+	IsError bool      `json:"isError"`
+}
+
+type mcpText struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// has reports whether the CLI's name for a tool stands for one of these.
+func (t hostTools) has(name string) bool {
+	return slices.ContainsFunc(t, func(tool orchestrator.ToolSpec) bool { return hostToolPrefix+tool.Name == name })
+}
+
+// answer serves the messages that need no Host, so that a box learns its tools before it is run.
+func (t hostTools) answer(e event) command {
+	var response mcpResponse
+	switch request := e.Request.MCP; {
+	case request.Method == "initialize":
+		response.Result = json.RawMessage(`{"protocolVersion":"` + mcpVersion + `","capabilities":{"tools":{}},` +
+			`"serverInfo":{"name":"` + hostServer + `","version":"1"}}`)
+	case request.Method == "tools/list":
+		tools := make([]mcpTool, len(t))
+		for i, tool := range t {
+			if tools[i] = mcpTool(tool); len(tool.Schema) == 0 {
+				tools[i].Schema = json.RawMessage(`{"type":"object"}`)
+			}
+		}
+		response.Result = map[string][]mcpTool{"tools": tools}
+	case request.Method == "tools/call":
+		return toolReply(e, "No message is being answered.", true)
+	case request.Method == "ping", request.ID == nil: // On this pipe, even a notification is answered.
+		response.Result = struct{}{}
+	default:
+		response.Error = &mcpError{Code: noSuchMethod, Message: "Method not found"}
+	}
+	return mcpReply(e, response)
+}
+
+func (g *guard) callHostTool(ctx context.Context, e event) {
+	params := e.Request.MCP.Params
+	if params.Arguments == nil {
+		params.Arguments = json.RawMessage("{}")
+	}
+	call := func(ctx context.Context) func() {
+		text, err := g.host.Call(ctx, params.Name, params.Arguments)
+		if err != nil {
+			text = orchestrator.Explain(err)
+		}
+		return func() { g.send(toolReply(e, text, err != nil)) }
+	}
+	if !g.consult(ctx, e.RequestID, call) {
+		g.send(toolReply(e, tooManyCalls, true))
+	}
+}
+
+func toolReply(e event, text string, failed bool) command {
+	return mcpReply(e, mcpResponse{Result: mcpResult{Content: []mcpText{{Type: "text", Text: text}}, IsError: failed}})
+}
+
+func mcpReply(e event, response mcpResponse) command {
+	if response.Version, response.ID = "2.0", e.Request.MCP.ID; response.ID == nil {
+		response.ID = json.RawMessage("0")
+	}
+	return reply(e.RequestID, map[string]mcpResponse{"mcp_response": response})
+}

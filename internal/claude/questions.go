@@ -1,0 +1,60 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+// An agentQuestion is one of the questions in a call of AskUserQuestion.
+type agentQuestion struct {
+	Question    string
+	MultiSelect bool
+	Options     []struct{ Label, Description string }
+}
+
+// askPeople puts the questions one after another, and stops at the first that gets no answer.
+func askPeople(ctx context.Context, host orchestrator.Host, input json.RawMessage) permissionAnswer {
+	var call struct{ Questions []agentQuestion }
+	if json.Unmarshal(input, &call) != nil || len(call.Questions) == 0 {
+		return permissionAnswer{Behavior: "deny", Message: "DisClaw could not read these questions."}
+	}
+	answers := map[string]string{}
+	for _, question := range call.Questions {
+		answer, err := host.Ask(ctx, question.forPeople())
+		if err != nil {
+			return permissionAnswer{Behavior: "deny", Message: unanswered(err, answers)}
+		}
+		answers[question.Question] = question.inWords(answer)
+	}
+	return permissionAnswer{Behavior: "allow", Input: withField(input, "answers", answers)}
+}
+
+func unanswered(cause error, answers map[string]string) string {
+	text := orchestrator.Explain(cause) + " Go on as you think best, and say what you assumed."
+	if len(answers) > 0 {
+		text += " These questions were answered: " + string(encode(answers))
+	}
+	return text
+}
+
+func (q agentQuestion) forPeople() orchestrator.Question {
+	question := orchestrator.Question{Text: q.Question, Many: q.MultiSelect, FreeText: true}
+	for _, option := range q.Options {
+		question.Options = append(question.Options, orchestrator.Option{Label: option.Label, Detail: option.Description})
+	}
+	return question
+}
+
+func (q agentQuestion) inWords(answer orchestrator.Answer) string {
+	if len(answer.Picked) == 0 {
+		return answer.Text
+	}
+	var labels []string
+	for _, at := range answer.Picked {
+		labels = append(labels, q.Options[at].Label)
+	}
+	return strings.Join(labels, ", ")
+}

@@ -1,0 +1,60 @@
+package claude
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+)
+
+// setServers connects the profile's MCP servers. That waits for the run, because the gateway is
+// shut until then, and even a server inside the box may download itself.
+const setServers = "mcp_set_servers"
+
+// An mcpServer is one entry of the CLI's MCP configuration.
+type mcpServer struct {
+	Type    string   `json:"type"`
+	Name    string   `json:"name,omitempty"`
+	Command string   `json:"command,omitempty"`
+	Args    []string `json:"args,omitempty"`
+	URL     string   `json:"url,omitempty"`
+}
+
+// serversOf leaves out the servers whose route the agent lacks.
+func serversOf(profile *profiles.Profile, routes []gateway.Route) map[string]mcpServer {
+	servers := map[string]mcpServer{}
+	for _, server := range profile.MCP {
+		at := slices.IndexFunc(routes, func(route gateway.Route) bool { return route.Name == server.Route })
+		switch {
+		case server.Name == hostServer: // Its tools would pass for the Host's, which are not put to Decide.
+		case len(server.Command) > 0:
+			servers[server.Name] = mcpServer{Type: "stdio", Command: server.Command[0], Args: server.Command[1:]}
+		case at >= 0:
+			servers[server.Name] = mcpServer{Type: "http", URL: sandbox.GatewayURL + routes[at].Path()}
+		}
+	}
+	return servers
+}
+
+// connectServers repeats the Host's server, since the CLI drops those that are not named.
+func (b *box) connectServers() command {
+	servers := maps.Clone(b.servers)
+	if len(b.tools) > 0 {
+		servers[hostServer] = mcpServer{Type: "sdk", Name: hostServer}
+	}
+	return request(hostRequest{Subtype: setServers, Servers: servers})
+}
+
+// missingServers has a note for each server that the CLI could not connect.
+func (b *box) missingServers(response controlResponse) (notes []string) {
+	for _, name := range slices.Sorted(maps.Keys(b.servers)) {
+		if cause := response.Error + response.Result.Errors[name]; cause != "" {
+			b.log.Warn("an MCP server did not connect", "server", name, "error", oneLine(cause, 500))
+			notes = append(notes, fmt.Sprintf("The MCP server %s did not connect, so its tools were missing. The log has the cause.", name))
+		}
+	}
+	return notes
+}
