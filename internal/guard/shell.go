@@ -78,7 +78,11 @@ func (r shallowReader) Read(p []byte) (int, error) {
 }
 
 // In a script that was put together from words, marks are parsed as variables that hold them.
-var marksAsVariables = strings.NewReplacer(unknown, "${__unknown}", downloaded, "${__downloaded}")
+// Where quotes keep such a variable from being expanded, it is turned back.
+var (
+	marksAsVariables = strings.NewReplacer(unknown, "${__unknown}", downloaded, "${__downloaded}")
+	variablesAsMarks = strings.NewReplacer("${__unknown}", unknown, "${__downloaded}", downloaded)
+)
 
 func (s *shell) script(code string) {
 	if !s.spend(len(code) / 8) {

@@ -85,7 +85,7 @@ func (s *shell) parts(parts []syntax.WordPart, quoted bool) []string {
 func (s *shell) part(part syntax.WordPart, quoted, first bool) []string {
 	switch part := part.(type) {
 	case *syntax.Lit:
-		value := unescape(part.Value, quoted)
+		value := variablesAsMarks.Replace(unescape(part.Value, quoted))
 		if first && !quoted && strings.HasPrefix(part.Value, "~") {
 			value = s.tilde(value)
 		}
@@ -95,7 +95,7 @@ func (s *shell) part(part syntax.WordPart, quoted, first bool) []string {
 		if part.Dollar {
 			value, _, _ = expand.Format(nil, value, nil)
 		}
-		return []string{unmarked.Replace(value)}
+		return []string{variablesAsMarks.Replace(unmarked.Replace(value))}
 	case *syntax.DblQuoted:
 		return s.parts(part.Parts, true)
 	case *syntax.BraceExp:
