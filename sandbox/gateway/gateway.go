@@ -17,8 +17,9 @@ import (
 const (
 	// maxInFlight bounds the memory that model requests can tie up. Further ones wait.
 	maxInFlight = 8
-	// maxConnections bounds a run's tunnels and other requests. Further ones are refused.
-	maxConnections = 128
+	// maxConnections bounds a run's tunnels and other requests. Further ones are refused. It is
+	// less than the pipe carries, so that the model can always be reached.
+	maxConnections = 96
 	// maxTargetRunes bounds what a container can write into an Action's Target.
 	maxTargetRunes = 300
 )
@@ -162,6 +163,7 @@ func (g *Gateway) serveModel(w http.ResponseWriter, r *http.Request, run *Run) {
 	}
 	body, ok := readBody(w, r)
 	if !ok {
+		run.Judged(requestAction(r), false, "it is too large or was cut short")
 		return
 	}
 	if err := screen(body, g.policy.WebSearch); err != nil {

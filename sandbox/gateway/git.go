@@ -53,6 +53,9 @@ func bareName(repository string) string {
 }
 
 func (c *routeCall) lists(repository string) bool {
+	if mayEscape(repository + "/") { // Without its ".git", a name can be empty or a step up.
+		return false
+	}
 	return slices.ContainsFunc(c.Repositories, func(listed string) bool {
 		return bareName(listed) == repository || bareName(listed) == path.Join(path.Dir(repository), "*")
 	})
