@@ -38,7 +38,7 @@ func (r *rig) neighbour(tty bool, mountPoint string) (name, id string) {
 
 func TestDockerTools(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	plain, _ := r.neighbour(false, "/data")
 	terminal, _ := r.neighbour(true, "/data")
 	unlisted, unlistedID := r.neighbour(false, r.root)

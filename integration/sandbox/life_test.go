@@ -25,7 +25,7 @@ import (
 
 func TestStdioAndExit(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	c := r.start(r.spec("sleep 600 & cat; seq 100000 >&2; exit 3"))
 	sent := make([]byte, 3<<20)
 	_, _ = rand.Read(sent)
@@ -46,7 +46,7 @@ func TestStdioAndExit(t *testing.T) {
 
 func TestGatewayAndClose(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	var returned atomic.Bool
 	spec := r.spec(`gateway=/dev/tcp/` + strings.Replace(strings.TrimPrefix(sandbox.GatewayURL, "http://"), ":", "/", 1) + `
 		for i in $(seq 300); do exec 3<>$gateway; printf 'GET /plain HTTP/1.0\r\n\r\n' >&3; mapfile -u 3 reply; done
@@ -83,7 +83,7 @@ func TestGatewayAndClose(t *testing.T) {
 
 func TestRefusedStartsLeaveNothing(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	spec := r.spec("")
 	spec.Command = []string{"no-such-program"}
 	_, err := r.Start(t.Context(), spec)
@@ -101,7 +101,7 @@ func TestRefusedStartsLeaveNothing(t *testing.T) {
 
 func TestSweepTakesOnlyOurLeftovers(t *testing.T) {
 	t.Parallel()
-	ours, theirs := newRig(t, "minimal"), newRig(t, "minimal")
+	ours, theirs := newRig(t), newRig(t)
 	for _, r := range []*rig{ours, theirs} {
 		labels := map[string]string{"disclaw.install": r.install, "disclaw.agent": "leftover"}
 		_, err := r.docker.ContainerCreate(t.Context(), &container.Config{Image: r.image, Labels: labels}, nil, nil, nil, "")
@@ -122,7 +122,7 @@ func TestContainerEndsWhenTheEngineIsCutOff(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "s")
 	cut := relay(t, socket)
 	t.Setenv("DOCKER_HOST", "unix://"+socket)
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	c := r.start(r.spec("trap '' TERM HUP; sleep 600"))
 
 	cut()

@@ -17,7 +17,7 @@ import (
 
 func TestGuestOutlivesAndReportsLimits(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	spec := r.spec(`echo $(</proc/1/oom_score_adj) $(</proc/self/oom_score_adj); read
 		head -c 200m /dev/zero | tail -n1 >/dev/null; echo survived; read
 		(for i in $(seq 100); do sleep 600 & done) 2>/tmp/refused &
@@ -52,7 +52,7 @@ func TestGuestOutlivesAndReportsLimits(t *testing.T) {
 
 func TestLimitsAreKnownAfterTheEnd(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	spec := r.spec("")
 	spec.Command = []string{"sh", "-c", "for i in $(seq 100); do sleep 600 & done"}
 	c := r.start(spec)

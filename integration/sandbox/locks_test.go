@@ -19,7 +19,7 @@ import (
 
 func TestLocks(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	neighbour := filepath.Join(r.root, "beta", "neighbours-file")
 	require.NoError(t, os.Mkdir(filepath.Dir(neighbour), 0o777))
 	require.NoError(t, os.WriteFile(neighbour, nil, 0o666))
@@ -68,7 +68,7 @@ func TestLocks(t *testing.T) {
 
 func TestDockerSeesTheLocksButNotTheEnvironment(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	spec := r.spec("")
 	spec.Command, spec.Env = []string{"cat", "/proc/self/environ", "-"}, []string{"ONLY=for-the-command"}
 	c := r.start(spec)
@@ -95,7 +95,7 @@ func TestDockerSeesTheLocksButNotTheEnvironment(t *testing.T) {
 
 func TestMemoryHogIsKilled(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "minimal")
+	r := newRig(t)
 	_, exit := r.run(r.spec("head -c 500M /dev/zero | tail"))
 	assert.True(t, exit.OutOfMemory, "%+v", exit)
 	assert.Equal(t, 137, exit.Code)
@@ -105,7 +105,7 @@ func TestWrongMountIsRefused(t *testing.T) {
 	t.Parallel()
 	first, second, link := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "root")
 	require.NoError(t, os.Symlink(first, link))
-	r := newRigAt(t, "minimal", link, "test-"+filepath.Base(filepath.Dir(first)))
+	r := newRigAt(t, link, "test-"+filepath.Base(filepath.Dir(first)))
 	require.NoError(t, r.Prove(t.Context(), r.image))
 	require.Equal(t, []string{"alpha"}, r.files("."))
 

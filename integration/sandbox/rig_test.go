@@ -1,4 +1,4 @@
-//go:build integration || slow
+//go:build integration
 
 package sandbox_test
 
@@ -36,11 +36,11 @@ type rig struct {
 	docker  *client.Client
 }
 
-func newRig(t testing.TB, base string) *rig {
-	return newRigAt(t, base, t.TempDir(), "test-"+rand.Text())
+func newRig(t testing.TB) *rig {
+	return newRigAt(t, t.TempDir(), "test-"+rand.Text())
 }
 
-func newRigAt(t testing.TB, base, root, install string) *rig {
+func newRigAt(t testing.TB, root, install string) *rig {
 	r := &rig{t: t, install: install, root: root}
 	require.NoError(t, os.MkdirAll(filepath.Join(root, "alpha"), 0o750))
 	var err error
@@ -52,7 +52,7 @@ func newRigAt(t testing.TB, base, root, install string) *rig {
 		require.NoError(t, r.Close())
 		require.NoError(t, r.docker.Close())
 	})
-	r.image, err = r.Image(t.Context(), images.Recipe{Base: base}, func(step string) { t.Log(step) })
+	r.image, err = r.Image(t.Context(), images.Recipe{Base: "minimal"}, func(step string) { t.Log(step) })
 	require.NoError(t, err)
 	return r
 }
@@ -104,7 +104,7 @@ func (r *rig) files(folder string) []string {
 }
 
 func BenchmarkStart(b *testing.B) {
-	r := newRig(b, "minimal")
+	r := newRig(b)
 	for name, shell := range map[string]bool{"plain": false, "shell": true} {
 		b.Run(name, func(b *testing.B) {
 			spec := r.spec("cat")
