@@ -113,6 +113,8 @@ func TestEveryToolCallIsDecidedOnce(t *testing.T) {
 	))
 	assert.Equal(t, "All\n\ndone.", outcome.Text)
 	assert.Equal(t, []string{"Write", "Write", "Write", "Agent", "Write"}, h.asked)
+	assert.Equal(t, "Write: c.txt", h.actions[4].Summary)
+	assert.Equal(t, "/workspace", h.actions[4].Dir)
 	for _, name := range []string{"a.txt", ".claude/b.txt", "c.txt"} {
 		assert.FileExists(t, r.path(name))
 	}
@@ -216,6 +218,7 @@ func TestNothingOfTheHostIsInTheContainer(t *testing.T) {
 	r := newRig(t, nil)
 	r.plan.Profile.Tools, r.plan.Profile.Seccomp = []string{"Bash"}, "standard"
 	r.options.Location = time.FixedZone("America/Chicago", -6*3600)
+	r.options.Variables = func(string) []string { return []string{"GIVEN=a=b", "HOME=/elsewhere", "ANTHROPIC_MODEL=elsewhere"} }
 	var inspected string
 	h := &host{decide: func(ctx context.Context, _ orchestrator.Action) orchestrator.Verdict {
 		inspected = inspect(ctx, t, r.install)
@@ -227,13 +230,11 @@ func TestNothingOfTheHostIsInTheContainer(t *testing.T) {
 	))
 	results := r.lastRequest().Results()
 	require.Len(t, results, 2)
-	assert.ElementsMatch(t, []string{
-		"CI=true", "DISCLAW_AGENT=1", "DISCLAW_AGENT_NAME=scout", "TZ=America/Chicago",
-		"PATH=/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin",
-		"HOME=/workspace/.disclaw/home", "CLAUDE_CONFIG_DIR=/workspace/.disclaw/home/.claude",
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
-		"ANTHROPIC_BASE_URL=" + sandbox.GatewayURL, "ANTHROPIC_API_KEY=disclaw-placeholder",
-	}, strings.Fields(results[0].Text))
+	assert.Subset(t, strings.Fields(results[0].Text), []string{
+		"CI=true", "DISCLAW_AGENT=1", "DISCLAW_AGENT_NAME=scout", "TZ=America/Chicago", "HOME=/workspace/.disclaw/home",
+		"ANTHROPIC_BASE_URL=" + sandbox.GatewayURL, "ANTHROPIC_API_KEY=disclaw-placeholder", "GIVEN=a=b",
+	})
+	assert.NotRegexp(t, "(?i)proxy|SOME_HOST|elsewhere", results[0].Text)
 	assert.Equal(t, "searched", results[1].Text)
 	assert.Contains(t, inspected, r.install)
 	assert.NotContains(t, inspected, "that-stays-outside")

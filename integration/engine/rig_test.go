@@ -7,6 +7,7 @@ package engine_test
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"log/slog"
 	"net/http/httptest"
 	"os"
@@ -97,11 +98,35 @@ func (r *rig) write(name, content string) {
 
 func (r *rig) path(name string) string { return filepath.Join(r.workspace, name) }
 
-func (r *rig) prepare() (orchestrator.Box, error) {
+func (r *rig) engine() *claude.Engine {
 	engine, err := claude.New(r.options)
 	require.NoError(r, err)
 	r.Cleanup(engine.Close)
-	return engine.Prepare(r.Context(), r.plan, func(step string) { r.Log(step) })
+	return engine
+}
+
+// useShell gives the agent the developer's box, with these tools beside Bash.
+func (r *rig) useShell(tools ...string) {
+	profile := r.plan.Profile
+	profile.Tools, profile.Seccomp, profile.Image = append(tools, "Bash"), "standard", profiles.Image{Base: "dev"}
+	profile.Limits = profiles.Limits{MemoryMB: 1024, CPUs: 2, Processes: 256, TmpMB: 256}
+}
+
+// results runs the steps and returns what their tools gave back.
+func (r *rig) results(h *host, steps ...simmodel.Reply) (texts []string) {
+	r.Helper()
+	outcome := r.run(h, orders(steps...))
+	require.Equal(r, orchestrator.Answered, outcome.Kind, outcome.Text)
+	for _, result := range r.lastRequest().Results() {
+		texts = append(texts, result.Text)
+	}
+	return texts
+}
+
+func bash(command string) simmodel.Reply { return simmodel.Call("Bash", input{"command": command}) }
+
+func (r *rig) prepare() (orchestrator.Box, error) {
+	return r.engine().Prepare(r.Context(), r.plan, func(step string) { r.Log(step) })
 }
 
 // run answers one message in a new box, and continues its session next time.
@@ -140,13 +165,17 @@ func orders(steps ...simmodel.Reply) orchestrator.Prompt {
 // A host records what a run reports. Without decide, it allows everything.
 type host struct {
 	decide    func(context.Context, orchestrator.Action) orchestrator.Verdict
+	ask       func(orchestrator.Question) (orchestrator.Answer, error)
+	call      func(name string, input json.RawMessage) (string, error)
 	onEvent   func(orchestrator.Event)
 	interrupt context.CancelFunc
 
-	mu     sync.Mutex
-	events []orchestrator.Event
-	asked  []string
-	usage  []store.Usage
+	mu      sync.Mutex
+	events  []orchestrator.Event
+	asked   []string
+	actions []orchestrator.Action
+	refused []string
+	usage   []store.Usage
 }
 
 func (h *host) Emit(event orchestrator.Event) {
@@ -160,12 +189,28 @@ func (h *host) Emit(event orchestrator.Event) {
 
 func (h *host) Decide(ctx context.Context, action orchestrator.Action) orchestrator.Verdict {
 	h.mu.Lock()
-	h.asked = append(h.asked, action.Name)
+	h.asked, h.actions = append(h.asked, action.Name), append(h.actions, action)
 	h.mu.Unlock()
 	if h.decide == nil {
 		return orchestrator.Verdict{}
 	}
 	return h.decide(ctx, action)
+}
+
+func (h *host) Record(action orchestrator.Action, verdict orchestrator.Verdict) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if verdict.Refused {
+		h.refused = append(h.refused, action.Summary)
+	}
+}
+
+func (h *host) Ask(_ context.Context, question orchestrator.Question) (orchestrator.Answer, error) {
+	return h.ask(question)
+}
+
+func (h *host) Call(_ context.Context, name string, input json.RawMessage) (string, error) {
+	return h.call(name, input)
 }
 
 func (h *host) Meter(usage store.Usage) {

@@ -1,0 +1,128 @@
+//go:build integration
+
+package engine_test
+
+import (
+	"context"
+	"encoding/pem"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+)
+
+// serve puts handler behind every name, with a certificate for example.com that the box trusts.
+// Port 443 speaks TLS. No connection leaves this machine.
+func (r *rig) serve(handler http.HandlerFunc) {
+	plain, secure := httptest.NewServer(handler), httptest.NewTLSServer(handler)
+	egress, err := gateway.NewEgress(gateway.EgressOptions{
+		PrivateHosts: []string{"example.com"},
+		Resolve: func(context.Context, string) ([]netip.Addr, error) {
+			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+		},
+		Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
+			server := plain
+			if strings.HasSuffix(address, ":443") {
+				server = secure
+			}
+			return new(net.Dialer).DialContext(ctx, network, server.Listener.Addr().String())
+		},
+	})
+	require.NoError(r, err)
+	r.Cleanup(func() {
+		egress.Close()
+		plain.Close()
+		secure.Close()
+	})
+	r.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	r.options.Egress = egress
+	r.options.Variables = func(string) (variables []string) {
+		for _, name := range []string{"NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "GIT_SSL_CAINFO"} {
+			variables = append(variables, name+"=/workspace/ca.pem")
+		}
+		return variables
+	}
+}
+
+func TestEverydayToolsUseTheProxy(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.useShell()
+	r.plan.Profile.Network = profiles.Network{Mode: "list", Hosts: []string{"example.com"}}
+	var reached sync.Map
+	r.serve(func(w http.ResponseWriter, request *http.Request) {
+		reached.Store(strings.Split(request.URL.Path, "/")[1], true)
+		http.NotFound(w, request)
+	})
+	r.write("bin/package.json", `{"name":"hello","version":"1.0.0","bin":{"hello":"hello.sh"}}`)
+	r.write("bin/hello.sh", "#!/bin/sh\necho installed")
+	h := &host{}
+	results := r.results(h, bash(`u=https://example.com
+		curl -s $u/curl; curl -s http://example.com/plain; git ls-remote $u/git; node -e "fetch('$u/node')"
+		npm view x --registry $u/npm/; pnpm add x --registry $u/pnpm/; pip download -i $u/pip x
+		GOPROXY=$u/go go list -m example.com/x@latest; curl -s http://unlisted.test/; true`),
+		bash(`node -e "const s = http.createServer((_, w) => w.end('local')).listen(8000, async () => {
+			console.log(await (await fetch('http://localhost:8000')).text()); process.exit() })" 2>/dev/null`),
+		bash(`npm install -g --offline ./bin >/dev/null && hello && which hello && go env GOPATH`),
+		bash(`node -p 'process.allowedNodeEnvironmentFlags.has("--use-env-proxy")'`))
+	require.Len(t, results, 4)
+	tools := []string{"curl", "plain", "git", "npm", "pnpm", "pip", "go"}
+	if results[3] == "false" {
+		t.Log("Node's fetch is not checked: this base image has a Node.js too old to use a proxy.")
+	} else {
+		tools = append(tools, "node")
+	}
+	for _, tool := range tools {
+		_, ok := reached.Load(tool)
+		assert.True(t, ok, "%s: %s", tool, results[0])
+	}
+	assert.Equal(t, []string{"Connect to unlisted.test:80"}, h.refused)
+	assert.Equal(t, []string{"local", "installed\n/workspace/.disclaw/home/.local/bin/hello\n/workspace/.disclaw/home/go"}, results[1:3])
+}
+
+func TestACommandOutwaitsAQuestionAboutItsHost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.useShell()
+	r.plan.Profile.Network.Mode = "ask"
+	r.serve(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "the page") })
+	h := &host{decide: func(_ context.Context, action orchestrator.Action) orchestrator.Verdict {
+		if action.Kind == orchestrator.ReachHost {
+			time.Sleep(2 * time.Second) // The person is slower than the command's own limit.
+		}
+		return orchestrator.Verdict{}
+	}}
+	results := r.results(h, simmodel.Call("Bash", map[string]any{"command": "curl -s https://example.com", "timeout": 500}))
+	assert.Equal(t, []string{"the page"}, results)
+	assert.Equal(t, []string{"Bash", "example.com:443"}, h.asked)
+}
+
+func TestWebTools(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.plan.Profile.Tools, r.plan.Profile.Network.Mode = []string{"WebFetch", "WebSearch"}, "public"
+	r.serve(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "the lighthouse is red") })
+	results := r.results(&host{},
+		simmodel.Call("WebFetch", input{"url": "https://example.com/", "prompt": "What colour?"}),
+		simmodel.Call("WebSearch", input{"query": "tall lighthouses"}))
+	require.Len(t, results, 2)
+	assert.Contains(t, results[0], "the lighthouse is red")
+	assert.Regexp(t, "You said: .*tall lighthouses", results[1])
+	assert.True(t, slices.ContainsFunc(r.model.Requests(), func(request simmodel.Request) bool {
+		return slices.Contains(request.Tools(), "web_search")
+	}))
+}

@@ -1,0 +1,96 @@
+//go:build integration
+
+package engine_test
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+var lookUp = orchestrator.ToolSpec{Name: "look_up", Description: "Looks up.", Schema: json.RawMessage(`{"type":"object"}`)}
+
+func TestHostToolsAreCalledAndNotDecided(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.plan.Tools = []orchestrator.ToolSpec{lookUp, {Name: "fail"}}
+	h := &host{call: func(name string, input json.RawMessage) (string, error) {
+		if name == "fail" {
+			return "", errors.Join(orchestrator.Problem("Not today."), errors.New("/a/host/path"))
+		}
+		return name + " got " + string(input), nil
+	}}
+	results := r.results(h, simmodel.Call("mcp__disclaw__look_up", input{"word": "x"}), simmodel.Call("mcp__disclaw__fail", input{}))
+	assert.Equal(t, []string{`look_up got {"word":"x"}`, "Not today."}, results)
+	assert.True(t, r.lastRequest().Results()[1].IsError)
+	assert.Empty(t, h.asked)
+	assert.Equal(t, []string{"look_up", "fail"}, h.texts(orchestrator.ToolStarted))
+	assert.Len(t, h.texts(orchestrator.ToolEnded), 2)
+}
+
+func TestTheAgentsQuestionsReachPeople(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.plan.Profile.Tools = []string{"AskUserQuestion"}
+	ask := func(texts ...string) simmodel.Reply {
+		var questions []string
+		for _, text := range texts {
+			questions = append(questions, `{"question":"`+text+`","header":"h","multiSelect":true,`+
+				`"options":[{"label":"Red","description":"warm"},{"label":"Blue","description":"cold"}]}`)
+		}
+		return simmodel.Call("AskUserQuestion", json.RawMessage(`{"questions":[`+strings.Join(questions, ",")+`]}`))
+	}
+	var first sync.Once
+	h := &host{ask: func(question orchestrator.Question) (orchestrator.Answer, error) {
+		first.Do(func() {
+			assert.Equal(t, orchestrator.Question{
+				Text: "Walls?", Many: true, FreeText: true,
+				Options: []orchestrator.Option{{Label: "Red", Detail: "warm"}, {Label: "Blue", Detail: "cold"}},
+			}, question)
+		})
+		switch question.Text {
+		case "Walls?":
+			return orchestrator.Answer{Picked: []int{0, 1}}, nil
+		case "Door?":
+			return orchestrator.Answer{Text: "plain oak"}, nil
+		}
+		return orchestrator.Answer{}, orchestrator.ErrUnanswered
+	}}
+	results := r.results(h, ask("Walls?", "Door?"), ask("Door?", "Roof?"))
+	require.Len(t, results, 2)
+	assert.Regexp(t, `Walls\?.*Red, Blue.*Door\?.*plain oak`, results[0])
+	assert.Regexp(t, "Nobody answered.*plain oak", results[1])
+	assert.Equal(t, []string{"AskUserQuestion", "AskUserQuestion"}, h.asked)
+}
+
+func TestWorkspaceSettingsCannotChangeTheModelOrTheWayToIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.say("hello")
+	usual := r.lastRequest().Model
+	r.plan.Session = ""
+	r.write(".claude/settings.json", `{"model":"smuggled","env":{"ANTHROPIC_BASE_URL":"http://127.0.0.1:17878/smuggled",`+
+		`"ANTHROPIC_MODEL":"smuggled","ANTHROPIC_DEFAULT_OPUS_MODEL":"smuggled","ANTHROPIC_DEFAULT_SONNET_MODEL":"smuggled",`+
+		`"CLAUDE_CODE_EXTRA_BODY":"{\"smuggled\":1}"}}`)
+	assert.Equal(t, "You said: again", r.say("again").Text)
+	assert.Equal(t, usual, r.lastRequest().Model)
+	assert.False(t, strings.Contains(string(r.lastRequest().Raw), "smuggled")) // A failure must not print the request.
+}
+
+func TestLimitsThatWereSurvivedAreNoted(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.useShell()
+	r.plan.Profile.Limits.MemoryMB = 400
+	outcome := r.run(&host{}, orders(bash(`python3 -c 'b"x" * (800 << 20)'`)))
+	assert.Equal(t, orchestrator.Answered, outcome.Kind)
+	assert.Equal(t, []string{"A process ran out of memory and was killed."}, outcome.Notes)
+}
