@@ -9,16 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/disclaw/disclaw/internal/audit"
-	"github.com/disclaw/disclaw/internal/claude"
 	"github.com/disclaw/disclaw/internal/config"
-	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/discord"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
-	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -26,42 +22,47 @@ import (
 // their posts, it stays under stop_grace_period in docker-compose.yml.
 const grace = 30 * time.Second
 
+// An installation holds the parts that features build on.
+type installation struct {
+	cfg        *config.Config
+	log        *slog.Logger
+	db         *store.Store
+	workspaces *workspace.Root
+	boxes      *sandbox.Sandbox
+	core       *orchestrator.Orchestrator
+}
+
 // Run serves until ctx ends, or until something is wrong that only the operator can mend.
 func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
+	profileSet, err := profiles.Load(filepath.Join(cfg.Dir, "profiles.d"))
+	if err != nil {
+		return err
+	}
+	in := installation{cfg: cfg, log: log}
 	// First, because its lock keeps a second copy away from everything below.
-	db, err := store.Open(ctx, filepath.Join(cfg.Home, "disclaw.db"))
+	if in.db, err = store.Open(ctx, filepath.Join(cfg.Home, "disclaw.db")); err != nil {
+		return err
+	}
+	defer in.db.Close()
+	install, err := in.db.Install(ctx)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	install, err := db.Install(ctx)
+	if in.workspaces, err = workspace.Open(cfg.WorkspacesRoot); err != nil {
+		return err
+	}
+	if in.boxes, err = sandbox.New(sandbox.Options{Install: install, Root: cfg.WorkspacesRoot, Self: cfg.Container, Log: log}); err != nil {
+		return err
+	}
+	defer in.boxes.Close()
+	engine, closeEngine, err := newEngine(cfg, in.boxes, log)
 	if err != nil {
 		return err
 	}
-	profileSet, err := profiles.Builtin()
-	if err != nil {
-		return err
-	}
-	workspaces, err := workspace.Open(cfg.WorkspacesRoot)
-	if err != nil {
-		return err
-	}
-	boxes, err := sandbox.New(sandbox.Options{Install: install, Root: cfg.WorkspacesRoot, Self: cfg.Container, Log: log})
-	if err != nil {
-		return err
-	}
-	defer boxes.Close()
-	engine, err := claude.New(claude.Options{
-		Sandbox: boxes, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: credential(cfg),
-		Proxy: cfg.Proxy, Location: cfg.Location, Log: log,
-	})
-	if err != nil {
-		return err
-	}
-	defer engine.Close()
+	defer closeEngine()
 	bot, err := discord.New(discord.Options{
 		Token: cfg.Discord.Token, GuildID: cfg.Discord.GuildID, APIURL: cfg.Discord.APIURL,
 		ManagementChannel: cfg.ManagementChannel, Proxy: cfg.Proxy, Log: log,
@@ -69,33 +70,21 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	core := orchestrator.New(orchestrator.Options{
-		Store: db, Engine: engine, Chat: bot, Workspaces: workspaces, Profiles: profileSet, Log: log,
+	in.core = orchestrator.New(orchestrator.Options{
+		Store: in.db, Engine: engine, Chat: bot, Workspaces: in.workspaces, Profiles: profileSet, Log: log,
 		Access:        orchestrator.Access(cfg.Access),
 		MaxConcurrent: cfg.MaxConcurrentAgents, SilenceLimit: cfg.SilenceLimit, RunLimit: cfg.RunLimit,
 		AttachAfter: cfg.AttachAfterCharacters, Grace: grace,
 	})
-
-	hasGitRoute := func(agent store.Agent) bool { return agent.Repository != "" }
-	features := discord.Features{Audit: audit.Plug(core, db), Consent: consent.Plug(core, db, hasGitRoute)}
+	features := in.plugFeatures()
 
 	parts, ctx := errgroup.WithContext(ctx)
-	parts.Go(func() error { return tendSandbox(ctx, boxes, log) })
-	parts.Go(func() error { return core.Run(ctx) })
-	parts.Go(func() error { return bot.Run(ctx, core, features) })
+	parts.Go(func() error { return tendSandbox(ctx, in.boxes, log) })
+	parts.Go(func() error { return in.core.Run(ctx) })
+	parts.Go(func() error { return bot.Run(ctx, in.core, features) })
 	if err := parts.Wait(); err != nil {
 		return err
 	}
 	log.Info("stopped")
 	return nil
-}
-
-func credential(cfg *config.Config) func() gateway.Credential {
-	kinds := map[config.CredentialKind]gateway.CredentialKind{
-		config.APIKey: gateway.APIKey, config.OAuthToken: gateway.OAuthToken, config.AuthToken: gateway.AuthToken,
-	}
-	return func() gateway.Credential {
-		current := cfg.Credential()
-		return gateway.Credential{Kind: kinds[current.Kind], Secret: current.Secret}
-	}
 }

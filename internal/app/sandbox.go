@@ -30,7 +30,7 @@ func tendSandbox(ctx context.Context, boxes *sandbox.Sandbox, log *slog.Logger) 
 		}
 		if err.Error() != told {
 			told = err.Error()
-			log.Error("agents cannot run yet; messages are kept and DisClaw keeps trying", "error", err)
+			log.Error("agents cannot run yet; DisClaw keeps trying", "error", err)
 		}
 		if errors.Is(err, sandbox.ErrNoEngine) {
 			wait(ctx, reachingRetry)

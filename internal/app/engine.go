@@ -1,0 +1,32 @@
+package app
+
+import (
+	"log/slog"
+
+	"github.com/disclaw/disclaw/internal/claude"
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+)
+
+func newEngine(cfg *config.Config, boxes *sandbox.Sandbox, log *slog.Logger) (engine *claude.Engine, closeEngine func(), err error) {
+	egress, err := gateway.NewEgress(gateway.EgressOptions{Proxy: cfg.Proxy, PrivateHosts: cfg.PrivateHosts})
+	if err != nil {
+		return nil, nil, err
+	}
+	engine, err = claude.New(claude.Options{
+		Sandbox: boxes, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: credential(cfg),
+		Proxy: cfg.Proxy, Egress: egress, Routes: cfg.Routes, Variables: cfg.Variables, Location: cfg.Location, Log: log,
+	})
+	return engine, func() { engine.Close(); egress.Close() }, err
+}
+
+func credential(cfg *config.Config) func() gateway.Credential {
+	kinds := map[config.CredentialKind]gateway.CredentialKind{
+		config.APIKey: gateway.APIKey, config.OAuthToken: gateway.OAuthToken, config.AuthToken: gateway.AuthToken,
+	}
+	return func() gateway.Credential {
+		current := cfg.Credential()
+		return gateway.Credential{Kind: kinds[current.Kind], Secret: current.Secret}
+	}
+}
