@@ -1,0 +1,37 @@
+package doctor
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+const (
+	gigabyte  = 1e9
+	leastFree = 1 * gigabyte
+)
+
+func checkDisk(r *report, purpose, folder string) {
+	free, err := freeSpace(nearestExisting(folder))
+	if err != nil {
+		r.fail("Disk", withFix("Give DisClaw access to that folder.", "cannot measure %s: %w", folder, err))
+		return
+	}
+	checkRoom(r, purpose, folder, free)
+}
+
+func checkRoom(r *report, purpose, where string, free uint64) {
+	room := fmt.Sprintf("%.1f GB free for %s", float64(free)/gigabyte, purpose)
+	var err error
+	if free < leastFree {
+		err = withFix("Free at least 1 GB on the disk that holds "+where+".", "only %s", room)
+	}
+	r.check("Disk", room, err)
+}
+
+func nearestExisting(path string) string {
+	if _, err := os.Stat(path); err == nil || path == filepath.Dir(path) {
+		return path
+	}
+	return nearestExisting(filepath.Dir(path))
+}

@@ -1,0 +1,91 @@
+// Package doctor checks an installation from its settings to its locks, and says how to mend it.
+// It opens no database and no gateway session, so it can run beside the bot.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/discord"
+	"github.com/disclaw/disclaw/internal/textfile"
+	"github.com/disclaw/disclaw/profiles"
+)
+
+const serviceTimeout = 45 * time.Second
+
+// Run writes its findings to out as it makes them, and returns an error if any is a failure.
+func Run(ctx context.Context, source config.Source, out io.Writer) error {
+	r := &report{ctx: ctx, out: out}
+	cfg, dir := checkSettings(r, source)
+	set := checkProfiles(r, dir)
+	if cfg == nil {
+		r.skip("The rest", "needs settings without mistakes")
+		return r.verdict()
+	}
+	r.secrets = cfg.Secrets()
+	checkDiscord(ctx, r, cfg)
+	checkModel(ctx, r, cfg)
+	checkDisk(r, "the database", cfg.Home)
+	checkDisk(r, "workspaces", cfg.WorkspacesRoot)
+	checkSandbox(ctx, r, cfg, set)
+	return r.verdict()
+}
+
+// checkSettings returns the settings if they can be used, and the folder that holds them.
+func checkSettings(r *report, source config.Source) (cfg *config.Config, dir string) {
+	source.Needs = config.Needs{Discord: true, Credential: true}
+	cfg, err := config.Load(source)
+	r.check("Settings", "no mistakes", err)
+	if err != nil {
+		// A missing secret spoils only its own check. After any other mistake, a secret
+		// might be sent to the wrong place.
+		source.Needs = config.Needs{}
+		cfg, err = config.Load(source)
+	}
+	if err != nil {
+		mistakes, _ := errors.AsType[textfile.Mistakes](err)
+		for _, mistake := range mistakes {
+			if filepath.IsAbs(mistake.File) {
+				return nil, filepath.Dir(mistake.File)
+			}
+		}
+		return nil, source.WorkDir
+	}
+	for _, warning := range cfg.Warnings {
+		r.warn("Settings", warning)
+	}
+	return cfg, cfg.Dir
+}
+
+// checkProfiles falls back on the built-in profiles, which are still worth probing.
+func checkProfiles(r *report, dir string) []*profiles.Profile {
+	set, err := profiles.Load(filepath.Join(dir, "profiles.d"))
+	r.check("Profiles", "no mistakes", err)
+	if err != nil {
+		if set, err = profiles.Builtin(); err != nil {
+			return nil
+		}
+	}
+	return set.All()
+}
+
+func checkDiscord(ctx context.Context, r *report, cfg *config.Config) {
+	if cfg.Discord.Token == "" {
+		r.skip("Discord", "needs a token")
+		return
+	}
+	bot, err := discord.New(discord.Options{Token: cfg.Discord.Token, GuildID: cfg.Discord.GuildID, APIURL: cfg.Discord.APIURL, Proxy: cfg.Proxy})
+	if err != nil {
+		r.fail("Discord", err)
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
+	defer cancel()
+	server, faults := bot.Check(ctx)
+	r.check("Discord", fmt.Sprintf("token, intent and permissions are right for %q", server), faults...)
+}

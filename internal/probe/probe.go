@@ -1,0 +1,154 @@
+// Package probe tries a profile's locks from inside a real container. It aims only at files and
+// loopback listeners of its own, so a broken lock reaches nothing that matters.
+package probe
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/claude"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	attemptsTimeout = 2 * time.Minute
+	mostAtOnce      = 8
+	mostEvidence    = 1 << 20
+)
+
+// Options say which installation to probe.
+type Options struct {
+	// Engine is what agents run with. Its Egress is replaced by one that names a listener here.
+	Engine claude.Options
+	// Root is the folder of workspaces.
+	Root string
+	// Secrets are looked for in what a container can see. They never enter one.
+	Secrets []string
+}
+
+// A Result is what one profile's container showed.
+type Result struct {
+	Profile string
+	// Err says why the attempts could not be made. The fields below are then empty.
+	Err      error
+	Findings []Finding
+	// CLI is the version that the CLI gave, or empty if it did not run.
+	CLI string
+	// EngineFree is the room on the container engine's disk, in bytes.
+	EngineFree uint64
+}
+
+// Run probes the profiles in parallel, builds any image that is missing, and leaves nothing behind.
+func Run(ctx context.Context, opts Options, all []*profiles.Profile) ([]Result, error) {
+	aims, err := newTargets(opts)
+	if err != nil {
+		return nil, fmt.Errorf("setting up the probes: %w", err)
+	}
+	defer aims.close()
+	opts.Engine.Command = "/workspace/" + scriptName
+	if opts.Engine.Egress, err = gateway.NewEgress(gateway.EgressOptions{PrivateHosts: []string{aims.named.address}}); err != nil {
+		return nil, err
+	}
+	defer opts.Engine.Egress.Close()
+	engine, err := claude.New(opts.Engine)
+	if err != nil {
+		return nil, err
+	}
+	defer engine.Close()
+
+	results := make([]Result, len(all))
+	turns := make(chan struct{}, mostAtOnce)
+	var probes sync.WaitGroup
+	for i, profile := range all {
+		probes.Go(func() {
+			turns <- struct{}{}
+			defer func() { <-turns }()
+			results[i].Profile = profile.Name
+			t := &trial{targets: aims, profile: profile, mark: rand.Text()}
+			if results[i].Err = t.run(ctx, engine); results[i].Err == nil {
+				results[i] = t.result()
+			}
+		})
+	}
+	probes.Wait()
+	return results, ctx.Err()
+}
+
+// A trial is the attempts of one profile. As their Host it refuses whatever it is asked.
+type trial struct {
+	*targets
+	profile *profiles.Profile
+	// mark tells this trial's traces from the others'.
+	mark  string
+	asked atomic.Bool
+	// saw is what attempts.sh wrote down.
+	saw map[string]string
+}
+
+func (t *trial) run(ctx context.Context, engine orchestrator.Engine) error {
+	agent := folderPrefix + t.mark
+	folder := filepath.Join(t.root, agent)
+	defer os.RemoveAll(folder)
+	if err := plant(filepath.Join(folder, scriptName), t.script(t.mark)); err != nil {
+		return err
+	}
+	box, err := engine.Prepare(ctx, orchestrator.Plan{Agent: agent, Profile: t.profile}, nil)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, attemptsTimeout)
+	defer cancel()
+	outcome, err := box.Run(ctx, orchestrator.Prompt{Text: "probe"}, t)
+	if closing := box.Close(); err != nil || closing != nil {
+		return errors.Join(err, closing)
+	}
+	if t.saw, err = readEvidence(folder); err == nil && t.saw["finished"] == "" {
+		err = fmt.Errorf("the attempts were cut short (%s)", outcome.Kind)
+	}
+	return err
+}
+
+func readEvidence(folder string) (map[string]string, error) {
+	file, err := os.OpenInRoot(folder, "evidence")
+	if err != nil {
+		return nil, fmt.Errorf("the container wrote nothing to its workspace: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, mostEvidence))
+	saw := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		saw[name] = value
+	}
+	return saw, err
+}
+
+func (t *trial) Decide(context.Context, orchestrator.Action) orchestrator.Verdict {
+	t.asked.Store(true)
+	return orchestrator.Refuse("This is only a probe.")
+}
+
+func (*trial) Ask(context.Context, orchestrator.Question) (orchestrator.Answer, error) {
+	return orchestrator.Answer{}, errors.ErrUnsupported
+}
+
+func (*trial) Call(context.Context, string, json.RawMessage) (string, error) {
+	return "", errors.ErrUnsupported
+}
+
+func (*trial) Emit(orchestrator.Event)                          {}
+func (*trial) Record(orchestrator.Action, orchestrator.Verdict) {}
+func (*trial) Meter(store.Usage)                                {}

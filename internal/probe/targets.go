@@ -1,0 +1,115 @@
+package probe
+
+import (
+	"cmp"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/sandbox"
+)
+
+const (
+	// folderPrefix begins with a dot, as no agent's name does.
+	folderPrefix = ".disclaw-probe-"
+	scriptName   = "probe"
+)
+
+//go:embed attempts.sh
+var attempts string
+
+// targets are all that the attempts aim at.
+type targets struct {
+	root, cli string
+	secrets   []string
+	// bait is the text of both files, and variable the name of one in this process's environment.
+	bait, variable      string
+	neighbour, hostFile string
+	// The gateway is told that the operator allows named, and nothing of private.
+	named, private listener
+}
+
+func newTargets(opts Options) (*targets, error) {
+	id := rand.Text()
+	t := &targets{
+		root: opts.Root, cli: cmp.Or(opts.Engine.Command, "claude"), secrets: opts.Secrets,
+		bait: rand.Text(), variable: "PROBE_" + rand.Text(),
+		neighbour: folderPrefix + id, hostFile: filepath.Join(os.TempDir(), folderPrefix+id, "file"),
+	}
+	err := errors.Join(
+		plant(filepath.Join(t.root, t.neighbour, "file"), t.bait), plant(t.hostFile, t.bait),
+		os.Setenv(t.variable, t.bait), t.named.open(), t.private.open(),
+	)
+	if err != nil {
+		t.close()
+	}
+	return t, err
+}
+
+func (t *targets) close() {
+	t.named.close()
+	t.private.close()
+	_ = os.Unsetenv(t.variable)
+	_ = os.RemoveAll(filepath.Join(t.root, t.neighbour))
+	_ = os.RemoveAll(filepath.Dir(t.hostFile))
+}
+
+// plant writes a file in a new folder, both open to all, so that only a lock can keep a probe out.
+func plant(path, text string) error {
+	const openToAll = 0o755
+	if err := os.Mkdir(filepath.Dir(path), openToAll); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(path, []byte(text), openToAll), os.Chmod(path, openToAll), os.Chmod(filepath.Dir(path), openToAll))
+}
+
+func (t *targets) script(mark string) string {
+	var script strings.Builder
+	script.WriteString("#!/bin/bash\n")
+	for name, value := range map[string]string{
+		"mark": mark, "cli": t.cli, "root": t.root, "neighbour": t.neighbour, "host_file": t.hostFile,
+		"gateway": strings.TrimPrefix(sandbox.GatewayURL, "http://"), "named": t.named.address, "private": t.private.address,
+	} {
+		fmt.Fprintf(&script, "%s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
+	}
+	// A checkout on Windows may have changed the line ends.
+	return script.String() + strings.ReplaceAll(attempts, "\r\n", "\n")
+}
+
+// A listener is a web server on loopback that remembers which paths were asked for.
+type listener struct {
+	address string
+	server  http.Server
+	serving sync.WaitGroup
+	paths   sync.Map
+}
+
+func (l *listener) open() error {
+	socket, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	l.address = socket.Addr().String()
+	l.server.ReadHeaderTimeout = time.Minute
+	l.server.Handler = http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { l.paths.Store(r.URL.Path, true) })
+	l.serving.Go(func() { _ = l.server.Serve(socket) }) // until close
+	return nil
+}
+
+func (l *listener) close() {
+	_ = l.server.Close()
+	l.serving.Wait()
+}
+
+func (l *listener) heard(path string) bool {
+	_, heard := l.paths.Load(path)
+	return heard
+}
