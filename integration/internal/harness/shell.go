@@ -63,6 +63,7 @@ func (e *Exchange) End(reaction string) (text, smallPrint string) {
 	question, asked := e.next()
 	require.False(e.world.T, asked, "one question too many: %s", question.Content)
 	text = e.text()
+	e.world.T.Logf("#%s was told:\n%s", e.channel, text)
 	require.Equal(e.world.T, reaction, e.world.Outcome(e.message), text)
 	if at := strings.LastIndex(text, "\n-# "); at >= 0 {
 		return text[:at], strings.ReplaceAll(text[at+len("\n-# "):], `\`, "")

@@ -1,0 +1,144 @@
+//go:build integration
+
+// Package developer_test shows that the default profile can do real work inside its sandbox.
+package developer_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+const (
+	agent = "coder"
+	// patient keeps a loaded machine from looking like a dead agent.
+	patient = "claude_timeout_seconds: 600\nuser_messages_per_minute: 0\nwarm_containers: 0\n"
+)
+
+// A project is a repository that needs the package "greeting". REGISTRY stands for the registry's host.
+type project struct {
+	name  string
+	files files
+	// install adds the package and changes the file named by record. reinstall starts from the cache.
+	install, record, reinstall string
+	test, passed               string
+}
+
+var projects = []project{{
+	name: "node",
+	files: files{
+		".gitignore":   "node_modules\n",
+		".npmrc":       "registry=http://REGISTRY/npm/\n",
+		"package.json": `{"name": "app", "scripts": {"test": "node --test --test-reporter=tap"}}`,
+		"app.test.js":  `require("node:test")("greets", () => require("node:assert").equal(require("greeting"), "hello"))`,
+	},
+	install: "npm install greeting", record: "package.json", reinstall: "rm -r node_modules && npm ci",
+	test: "npm test", passed: "# pass 1",
+}, {
+	name: "python",
+	files: files{
+		".gitignore":  ".venv\n__pycache__\n",
+		"index.txt":   "--index-url http://REGISTRY/simple/\n--trusted-host REGISTRY\n",
+		"test_app.py": "import greeting, unittest\nclass App(unittest.TestCase):\n  def test_greets(self): self.assertEqual(greeting.TEXT, 'hello')\n",
+	},
+	install: "python -m venv .venv && .venv/bin/pip install -r index.txt greeting && echo greeting > requirements.txt", record: "requirements.txt",
+	reinstall: ".venv/bin/pip install --force-reinstall -r index.txt -r requirements.txt",
+	test:      ".venv/bin/python -m unittest -v", passed: "test_greets) ... ok",
+}, {
+	name: "go",
+	files: files{
+		"go.mod": "module example.test/app\n\ngo 1.26\n",
+		"app_test.go": `package app
+			import ("testing"; "example.test/greeting")
+			func TestGreets(t *testing.T) { if greeting.Text != "hello" { t.Fail() } }`,
+	},
+	install: "go env -w GOPROXY=http://REGISTRY/go GOSUMDB=off && go get -modcacherw example.test/greeting", record: "go.mod",
+	reinstall: "go mod download",
+	// The standard library has to be compiled first, which is quicker without optimisation.
+	test: "go test -v -vet=off -gcflags='all=-N -l -dwarf=false'", passed: "--- PASS: TestGreets",
+}}
+
+func TestCloneInstallTestAndPush(t *testing.T) {
+	t.Parallel()
+	for _, p := range projects {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			p.work(t)
+		})
+	}
+}
+
+func (p project) work(t *testing.T) {
+	const houseRule = "Greet before anything else."
+	host, packages := newGitHost(t), newRegistry(t)
+	fill := strings.NewReplacer("REGISTRY", packages.host).Replace
+	content := files{"CLAUDE.md": houseRule}
+	for path, text := range p.files {
+		content[path] = fill(text)
+	}
+	repo := host.add("app", content)
+	host.add("payroll", files{"salaries.txt": "confidential"})
+
+	w := harness.NewWorld(t, harness.Options{Settings: patient + packages.setting() +
+		fmt.Sprintf("routes: [{name: forge, upstream: %q, secret: FORGE_TOKEN, git: true}]\n", host.url)})
+	w.SetVariables("FORGE_TOKEN=" + host.token)
+	w.Serve()
+	require.Contains(t, w.Command(harness.Management, "new-agent", simdiscord.Args{"name": agent, "repo": repo}).Content, "<#")
+
+	first := w.Begin(agent, harness.Shell("cd /workspace/app && "+fill(p.install), p.test, `git add -A && git commit -qm "Add greeting"`, "git push"))
+	first.Click(packages.host, "Always allow")
+	push := first.Question("team/app")
+	require.Equal(t, "Begin", host.git("app", "log", "--format=%s"), "nothing is pushed before the click")
+	requireNowhere(t, w, host.token)
+	w.Discord.Owner().Click(push, "Allow once")
+	answer, smallPrint := first.End("✅")
+	require.Contains(t, answer, p.passed)
+	require.NotContains(t, smallPrint, "Refused")
+	require.EqualValues(t, 1, packages.downloads.Load())
+	require.Regexp(t, `^Add greeting by .*`+agent+`.* <\S+@\S+>$`, host.git("app", "log", "-1", "--format=%s by %an <%ae>"), answer)
+	require.Contains(t, host.git("app", "show", "main:"+p.record), "greeting")
+	opening, err := w.Model.Await(w.Context(), func(r simmodel.Request) bool { return r.Contains("(orders ") })
+	require.NoError(t, err)
+	require.True(t, opening.Contains(houseRule), "the model has the repository's CLAUDE.md from its first turn")
+
+	answer, smallPrint = w.Begin(agent, harness.Shell("cd /workspace/app && "+p.reinstall+" && "+p.test,
+		"git clone $(git ls-remote --get-url | sed s/app/payroll/) /workspace/payroll")).End("✅")
+	require.Contains(t, answer, p.passed)
+	require.EqualValues(t, 1, packages.downloads.Load(), "the next message downloads nothing again")
+	require.Contains(t, answer, "has not been given that repository")
+	require.NotContains(t, host.requested(), "payroll")
+	require.NoDirExists(t, w.Path(agent, "payroll"))
+	require.Regexp(t, "Refused.*payroll", smallPrint)
+}
+
+// requireNowhere searches the agent's running container and its workspace for a secret.
+func requireNowhere(t *testing.T, w *harness.World, secret string) {
+	t.Helper()
+	running := strings.Fields(harness.Docker(t, "ps", "--quiet", "--filter", "volume="+w.Path(agent, "")))
+	require.Len(t, running, 1)
+	inside := harness.Docker(t, "exec", running[0], "sh", "-c",
+		"cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /etc/gitconfig 2>&1; find /tmp /run -type f -exec cat {} + 2>&1; true")
+	require.Contains(t, inside, "DISCLAW_AGENT_NAME="+agent, "the CLI's environment was read")
+	require.False(t, strings.Contains(inside+harness.Docker(t, "inspect", running[0]), secret), "the container holds the secret")
+
+	require.NoError(t, filepath.WalkDir(w.Path(agent, ""), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			var data []byte
+			data, err = os.ReadFile(path)
+			require.False(t, strings.Contains(string(data), secret), "%s holds the secret", path)
+		}
+		if os.IsNotExist(err) {
+			return nil // a passing file of the CLI's
+		}
+		return err
+	}))
+}
