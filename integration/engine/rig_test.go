@@ -105,10 +105,10 @@ func (r *rig) engine() *claude.Engine {
 	return engine
 }
 
-// useShell gives the agent the developer's box, with these tools beside Bash.
-func (r *rig) useShell(tools ...string) {
+// useShell gives the agent the developer's box.
+func (r *rig) useShell() {
 	profile := r.plan.Profile
-	profile.Tools, profile.Seccomp, profile.Image = append(tools, "Bash"), "standard", profiles.Image{Base: "dev"}
+	profile.Tools, profile.Seccomp, profile.Image = []string{"Bash"}, "standard", profiles.Image{Base: "dev"}
 	profile.Limits = profiles.Limits{MemoryMB: 1024, CPUs: 2, Processes: 256, TmpMB: 256}
 }
 

@@ -3,6 +3,7 @@ package claude
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -238,4 +239,27 @@ func TestSandboxErrorsAreExplainedWithoutTheirDetail(t *testing.T) {
 	assert.Equal(t, sandbox.ErrNoAccess.Error()+".", orchestrator.Explain(away))
 	assert.NotErrorIs(t, explain(sandbox.ErrImageBuild), orchestrator.ErrEngineAway)
 	assert.False(t, orchestrator.IsProblem(explain(errors.New("/a/host/path"))))
+}
+
+func (h *fakeHost) Call(ctx context.Context, _ string, _ json.RawMessage) (string, error) {
+	return h.decide(ctx, orchestrator.Action{}).Reason, nil
+}
+
+func TestHostToolsRunTogetherUpToALimit(t *testing.T) {
+	var entered sync.WaitGroup
+	entered.Add(maxOpenCalls)
+	host := &fakeHost{decide: func(ctx context.Context, _ orchestrator.Action) orchestrator.Verdict {
+		entered.Done()
+		<-ctx.Done()
+		return orchestrator.Verdict{}
+	}}
+	play(t.Context(), t, host, nil, func(cli fakeCLI) {
+		for id := range maxOpenCalls + 1 {
+			cli.say(fmt.Sprintf(`{"type":"control_request","request_id":"%[1]d","request":{"subtype":"mcp_message",`+
+				`"message":{"id":%[1]d,"method":"tools/call"}}}`, id))
+		}
+		assert.Contains(t, cli.hear(), tooManyCalls)
+		entered.Wait()
+		cli.say(answered)
+	})
 }
