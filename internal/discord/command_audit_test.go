@@ -17,6 +17,7 @@ func TestAuditIsPrivateAndShowsHostileEntriesAsText(t *testing.T) {
 	w := running(t)
 	w.addAgent("one")
 	w.addAgent("two")
+	w.awaitMark(w.Owner().Say("one", "an entry needs a run"), "✅")
 	audit := func(channel string, args simdiscord.Args) simdiscord.Response {
 		response := w.response(w.Owner().Command(channel, "audit", args))
 		require.True(t, response.Ephemeral)
@@ -25,7 +26,7 @@ func TestAuditIsPrivateAndShowsHostileEntriesAsText(t *testing.T) {
 	record := func(name string, entry store.AuditEntry) {
 		agent, err := w.db.AgentNamed(t.Context(), name)
 		require.NoError(t, err)
-		entry.AgentID, entry.At = agent.ID, time.Unix(1000, 0)
+		entry.AgentID, entry.RunID, entry.At = agent.ID, 1, time.Unix(1000, 0)
 		require.NoError(t, w.db.AddAuditEntry(t.Context(), entry))
 	}
 	require.Contains(t, audit("one", nil).Content, "Nothing")

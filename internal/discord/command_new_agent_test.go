@@ -28,6 +28,8 @@ func TestNewAgentRefusals(t *testing.T) {
 	w := running(t)
 	require.Contains(t, w.response(w.AddMember("stranger").Command("disclaw", "new-agent", nil)).Content, "do not have access")
 	require.Contains(t, w.response(w.Owner().Command("disclaw", "new-agent", simdiscord.Args{"name": "../etc"})).Content, "name")
+	const repo = "https://git.example/team/app.git"
+	require.Contains(t, w.response(w.Owner().Command("disclaw", "new-agent", simdiscord.Args{"repo": repo})).Content, "Cannot clone https://git.example/team/app")
 	w.SetPermissions(w.BotRoleID(), simdiscord.InvitePermissions&^simdiscord.ManageChannels)
 	require.Contains(t, w.response(w.Owner().Command("disclaw", "new-agent", nil)).Content, "Manage Channels")
 	require.Equal(t, []string{"general", "disclaw"}, w.channelNames())

@@ -231,9 +231,11 @@ type echo struct{}
 func (echo) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
 	return echo{}, nil
 }
-func (echo) Clone(context.Context, orchestrator.Plan) error { return nil }
-func (echo) Session() string                                { return "session" }
-func (echo) Close() error                                   { return nil }
+func (echo) Clone(_ context.Context, plan orchestrator.Plan) error {
+	return orchestrator.Problem("Cannot clone " + plan.Repository)
+}
+func (echo) Session() string { return "session" }
+func (echo) Close() error    { return nil }
 func (echo) Run(_ context.Context, p orchestrator.Prompt, _ orchestrator.Host) (orchestrator.Outcome, error) {
 	return orchestrator.Outcome{Kind: orchestrator.Answered, Session: "session", Text: p.From + " in #" + p.Channel + ": " + p.Text}, nil
 }
