@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http/httptest"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,17 +20,20 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// A lenientHost allows every action and counts them.
+// A lenientHost allows every action and notes its name.
 type lenientHost struct {
 	orchestrator.Host
 
-	asked chan string
+	mu    sync.Mutex
+	asked []string
 }
 
-func (lenientHost) Emit(orchestrator.Event) {}
-func (lenientHost) Meter(store.Usage)       {}
-func (h lenientHost) Decide(_ context.Context, action orchestrator.Action) orchestrator.Verdict {
-	h.asked <- action.Name
+func (*lenientHost) Emit(orchestrator.Event) {}
+func (*lenientHost) Meter(store.Usage)       {}
+func (h *lenientHost) Decide(_ context.Context, action orchestrator.Action) orchestrator.Verdict {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.asked = append(h.asked, action.Name)
 	return orchestrator.Verdict{}
 }
 
@@ -46,17 +50,14 @@ func (r *rig) answer(steps ...simmodel.Reply) (last simmodel.Request, asked []st
 	defer engine.Close()
 	box, err := engine.Prepare(r.Context(), orchestrator.Plan{Agent: agent, Profile: r.profile}, func(step string) { r.Log(step) })
 	require.NoError(r, err)
-	host := lenientHost{asked: make(chan string, 2*len(steps))}
+	host := &lenientHost{}
 	outcome, err := box.Run(r.Context(), orchestrator.Prompt{Text: simmodel.Orders(steps...)}, host)
 	require.NoError(r, box.Close())
 	require.NoError(r, err)
 	require.Equal(r, orchestrator.Answered, outcome.Kind, outcome.Text)
 	assert.Empty(r, model.Violations())
-	for len(host.asked) > 0 {
-		asked = append(asked, <-host.asked)
-	}
 	requests := model.Requests()
-	return requests[len(requests)-1], asked
+	return requests[len(requests)-1], host.asked
 }
 
 func TestTheCLIFindsWhatAProfileGives(t *testing.T) {
