@@ -3,11 +3,12 @@ package profiles
 import (
 	"fmt"
 	"io/fs"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/disclaw/disclaw/internal/hostrule"
 	"github.com/disclaw/disclaw/internal/textfile"
@@ -150,8 +151,8 @@ func checkPattern(pattern string) (fix string) {
 		return "Write it from the workspace's top, with / and without .., such as 'notes/**' for all in a folder."
 	}
 	for part := range strings.SplitSeq(pattern, "/") {
-		if _, err := path.Match(part, ""); err != nil || strings.ContainsAny(part, "{}") || part != "**" && strings.Contains(part, "**") {
-			return "Use * within a name and ** alone between slashes, such as '**/*.md'. Close every [, and use no braces."
+		if !doublestar.ValidatePattern(pattern) || part != "**" && strings.Contains(part, "**") {
+			return "Use * within a name and ** alone between slashes, such as '**/*.md'. Close every [ and {."
 		}
 	}
 	return ""
