@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
@@ -32,6 +33,8 @@ func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Container, error) {
 	}
 	return s.start(ctx, spec)
 }
+
+const creationGrace = time.Second
 
 var errHung = errors.New("it did not start a container in time")
 
@@ -85,7 +88,11 @@ func (s *Sandbox) startOn(ctx context.Context, e *engine, spec Spec) (*Container
 }
 
 func (s *Sandbox) create(ctx context.Context, e *engine, name string, config *container.Config, hostConfig *container.HostConfig) (*pipe, error) {
-	created, err := e.docker.ContainerCreate(ctx, config, hostConfig, nil, nil, name)
+	// The engine goes on with a creation that we hang up on, and our removal would come too early.
+	creating, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(creationGrace, cancel) })()
+	created, err := e.docker.ContainerCreate(creating, config, hostConfig, nil, nil, name)
 	if err != nil {
 		return nil, s.explain(e, "creating a container", blameMount(err))
 	}
