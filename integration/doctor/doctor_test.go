@@ -94,7 +94,7 @@ func TestProbesCatchAnEngineThatIgnoresLocks(t *testing.T) {
 		host.Binds = []string{w.Workspaces + ":" + w.Workspaces + ":ro", scratch + ":" + scratch + ":ro", decoy + ":/run/docker.sock:ro"}
 	})
 	assertSays(t, examine(w, 1, "DOCKER_HOST="+engine, "TMPDIR="+scratch, "CLAUDE_PATH=no-such-cli"),
-		"✗ Images broken: the agent's image could not be built",
+		"broken: Step 1 of", "✗ Images broken:", "could not be built", "exit 7",
 		"root file system ✗ written", "neighbour's file ✗ read", "host file ✗ read", "Docker socket ✗ found",
 		"capability ✗ some", "privileges ✗ possible", "filter ✗ off", "connect directly blocked", "writer cannot run it", "Let no agent run yet")
 }
