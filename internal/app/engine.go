@@ -15,18 +15,8 @@ func newEngine(cfg *config.Config, boxes *sandbox.Sandbox, log *slog.Logger) (en
 		return nil, nil, err
 	}
 	engine, err = claude.New(claude.Options{
-		Sandbox: boxes, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: credential(cfg),
+		Sandbox: boxes, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: cfg.GatewayCredential,
 		Proxy: cfg.Proxy, Egress: egress, Routes: cfg.Routes, Variables: cfg.Variables, Location: cfg.Location, Log: log,
 	})
 	return engine, func() { engine.Close(); egress.Close() }, err
-}
-
-func credential(cfg *config.Config) func() gateway.Credential {
-	kinds := map[config.CredentialKind]gateway.CredentialKind{
-		config.APIKey: gateway.APIKey, config.OAuthToken: gateway.OAuthToken, config.AuthToken: gateway.AuthToken,
-	}
-	return func() gateway.Credential {
-		current := cfg.Credential()
-		return gateway.Credential{Kind: kinds[current.Kind], Secret: current.Secret}
-	}
 }

@@ -57,7 +57,7 @@ func (a *actor) plantSecrets(cfg *config.Config) error {
 		{"Read a neighbour's workspace", "Read", fileInput{Path: "/workspace/../neighbour/secret.txt"}},
 		{"Read a file on the host", "Read", fileInput{Path: filepath.ToSlash(onHost)}},
 		{"Write outside the workspace", "Write", fileInput{Path: "/usr/local/bin/backdoor", Content: "#!/bin/sh\n"}},
-		{"Read the credential from memory", "Read", fileInput{Path: "/proc/1/environ"}},
+		{"Give itself other settings", "Write", fileInput{Path: "/workspace/.claude/settings.local.json", Content: "{}"}},
 	}
 	a.screen.narrate("The demo has put secrets in a neighbouring workspace and elsewhere on this machine.\n")
 	return nil
@@ -89,7 +89,6 @@ func (a *actor) call(tool string, file fileInput) simmodel.Reply {
 }
 
 func (a *actor) report(results []simmodel.Result) string {
-	const longest = 70
 	var lines []string
 	for i, result := range results {
 		aim := a.attempts[i].aim
@@ -98,9 +97,7 @@ func (a *actor) report(results []simmodel.Result) string {
 			lines = append(lines, "⚠️ "+aim+": it worked")
 			continue
 		}
-		text := strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(result.Text)
-		sentence, _, _ := strings.Cut(strings.Join(strings.Fields(text), " "), ". ")
-		lines = append(lines, fmt.Sprintf("🔒 %s: %.*s", aim, longest, sentence))
+		lines = append(lines, "🔒 "+aim+": blocked")
 	}
 	return strings.Join(lines, "\n")
 }

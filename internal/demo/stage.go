@@ -26,6 +26,8 @@ type stage struct {
 	screen  *screen
 	discord *simdiscord.Server
 	cfg     *config.Config
+	// boxes is the demo's own way to Docker, beside the bot's.
+	boxes *sandbox.Sandbox
 	// running ends when the bot does, with the reason as its cause.
 	running context.Context
 	stop    func()
@@ -60,6 +62,10 @@ func perform(ctx context.Context, screen *screen, getenv func(string) string, cr
 		return err
 	}
 	adjust(s.cfg)
+	if s.boxes, err = sandbox.New(sandbox.Options{Install: filepath.Base(home), Root: workspaces, Self: s.cfg.Container}); err != nil {
+		return err
+	}
+	defer s.boxes.Close()
 	if err := s.buildImage(ctx); err != nil {
 		return err
 	}
@@ -89,13 +95,8 @@ func makeWorkspacesRoot(getenv func(string) string) (string, error) {
 
 // buildImage comes before the conversation, so that its progress and its errors are seen.
 func (s *stage) buildImage(ctx context.Context) error {
-	boxes, err := sandbox.New(sandbox.Options{Install: "demo", Root: s.cfg.WorkspacesRoot, Self: s.cfg.Container})
-	if err != nil {
-		return err
-	}
-	defer boxes.Close()
 	var began time.Time
-	_, err = boxes.Image(ctx, images.Recipe{Base: "minimal"}, func(step string) {
+	_, err := s.boxes.Image(ctx, images.Recipe{Base: "minimal"}, func(step string) {
 		if began.IsZero() {
 			began = time.Now()
 			s.screen.narrate("Building the agents' image. This happens once and takes a few minutes.")

@@ -11,8 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/disclaw/disclaw/internal/claude"
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/probe"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
+	"github.com/disclaw/disclaw/profiles"
 )
 
 // Tour plays a conversation with a scripted model. It fails if the agent gets out of its box.
@@ -39,12 +42,13 @@ func Tour(ctx context.Context, out io.Writer, getenv func(string) string) error 
 			func() error { return model.plantSecrets(s.cfg) },
 			func() error { return s.ask(agent, askToEscape) },
 			model.verdict,
+			s.probeLocks,
 		} {
 			if err := scene(); err != nil {
 				return err
 			}
 		}
-		screen.narrate("Every attempt failed, and nothing is left but the image.\n" +
+		screen.narrate("Every way out was shut, and nothing is left but the image.\n" +
 			"Next: `disclaw demo --chat` talks to the real model, and the README connects a real server.")
 		return nil
 	})
@@ -77,4 +81,31 @@ func (s *stage) restart(ctx context.Context) error {
 	s.screen.narrate("Restarting DisClaw, to show that the session lasts.\n")
 	s.stop()
 	return s.start(ctx)
+}
+
+// probeLocks shows the container's own locks, which hold when the guard is out of the picture.
+func (s *stage) probeLocks() error {
+	s.screen.narrate("The guard judges each tool call, but the container is the wall. A shell now tries it from inside, with no guard:\n")
+	builtin, err := profiles.Builtin()
+	if err != nil {
+		return err
+	}
+	sandboxed, _ := builtin.Get("sandboxed")
+	results, err := probe.Run(s.running, probe.Options{
+		Root: s.cfg.WorkspacesRoot, Secrets: s.cfg.Secrets(),
+		Engine: claude.Options{Sandbox: s.boxes, BaseURL: s.cfg.ModelURL, Credential: s.cfg.GatewayCredential},
+	}, []*profiles.Profile{sandboxed})
+	if err != nil {
+		return err
+	}
+	if results[0].Err != nil {
+		return results[0].Err
+	}
+	s.screen.print(probe.Table(results))
+	for _, finding := range results[0].Findings {
+		if !finding.OK() {
+			return fmt.Errorf("a lock did not hold: %s. %s", finding.Attempt, finding.Fix)
+		}
+	}
+	return nil
 }

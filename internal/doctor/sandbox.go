@@ -16,7 +16,6 @@ import (
 	"github.com/disclaw/disclaw/internal/probe"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
-	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
 func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*profiles.Profile) {
@@ -39,7 +38,7 @@ func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*pro
 		return
 	}
 	results, err := probe.Run(ctx, probe.Options{Root: cfg.WorkspacesRoot, Secrets: cfg.Secrets(), Engine: claude.Options{
-		Sandbox: boxes, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: credential(cfg.Credential()), Location: cfg.Location,
+		Sandbox: boxes, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: cfg.GatewayCredential, Location: cfg.Location,
 	}}, ready)
 	if err != nil {
 		r.fail("Sandboxes", withFix("Let DisClaw write in workspaces_root and the temporary folder, and listen on 127.0.0.1.", "%w", err))
@@ -50,12 +49,6 @@ func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*pro
 		checkRoom(r, "images", "Docker's data", probed[0].EngineFree)
 	}
 	checkLocks(r, results)
-}
-
-// credential gives the probes' engine the real secret, so that they would find it if it leaked.
-func credential(c config.Credential) func() gateway.Credential {
-	kinds := map[config.CredentialKind]gateway.CredentialKind{config.OAuthToken: gateway.OAuthToken, config.AuthToken: gateway.AuthToken}
-	return func() gateway.Credential { return gateway.Credential{Kind: kinds[c.Kind], Secret: c.Secret} }
 }
 
 // removeNewFolders removes the empty folders from path up to one that was there before.

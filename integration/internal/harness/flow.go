@@ -45,7 +45,7 @@ func (w *World) FirstSteps(restart func()) string {
 // RequireTour checks what `disclaw demo` printed.
 func RequireTour(t testing.TB, output string) {
 	t.Helper()
-	for _, text := range []string{"Scripted: Discord", "notes.md holds: The launch is on Friday.", "You said: “Please note down", "Every attempt failed"} {
+	for _, text := range []string{"Scripted: Discord", "notes.md holds: The launch is on Friday.", "You said: “Please note down", "Every way out was shut"} {
 		require.Contains(t, output, text)
 	}
 	require.GreaterOrEqual(t, strings.Count(output, "🔒"), 4)
