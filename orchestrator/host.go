@@ -75,12 +75,12 @@ func (h host) Meter(usage store.Usage) {
 }
 
 // standBy frees the run's slot and stops its clocks while it waits for a person. Waits may
-// overlap. resume returns once the run may work again.
-func (r *Run) standBy() (resume func()) {
+// overlap. resume returns once the run may work again, or ctx has ended.
+func (r *Run) standBy(ctx context.Context) (resume func()) {
 	r.limits.pause()
 	r.o.queue.standBy(r.Agent.ID)
 	return func() {
-		r.o.queue.resume(r.working, r.Agent.ID)
+		r.o.queue.resume(ctx, r.Agent.ID)
 		r.limits.resume()
 	}
 }

@@ -35,6 +35,7 @@ const (
 type Question struct {
 	// Text is Markdown.
 	Text    string
+	Files   []store.File
 	Options []Option
 	// Many lets a person pick several options, and FreeText answer in their own words.
 	Many, FreeText bool
@@ -82,7 +83,7 @@ func (r *Run) Ask(ctx context.Context, question Question) (Answer, error) {
 		return Answer{}, err
 	}
 	if q.isOpen() {
-		resume := r.standBy()
+		resume := r.standBy(ctx)
 		select {
 		case <-q.closed:
 		case <-ctx.Done():
@@ -144,7 +145,7 @@ func (r *Run) closeQuestions() {
 
 func (q *inquiry) content(id int64) store.Content {
 	action := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
-	content := store.Content{Text: clip(q.Text, longestText), Ping: q.run.o.whoAnswers(q.run.Message.Author, q.AdminsOnly)}
+	content := store.Content{Text: clip(q.Text, longestText), Files: q.Files, Ping: q.run.o.whoAnswers(q.run.Message.Author, q.AdminsOnly)}
 	if q.Many || len(q.Options) > mostButtons || slices.ContainsFunc(q.Options, func(o Option) bool { return o.Detail != "" }) {
 		content.Menu = &store.Menu{Action: action(fromMenu), Many: q.Many}
 	}

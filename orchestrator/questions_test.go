@@ -170,3 +170,41 @@ func TestQuestionsOfAnEarlierProcessLoseTheirButtons(t *testing.T) {
 		require.ErrorIs(t, r.click(owner, question, "Yes"), orchestrator.ErrStale)
 	})
 }
+
+func TestARunThatStopsWaitingIsNotHeldUpByOthers(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.opts.MaxConcurrent = 1
+		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+			if t.Text == "work" {
+				return after(time.Minute, echo)(ctx, t)
+			}
+			impatient, cancel := context.WithTimeout(ctx, 5*time.Second)
+			defer cancel()
+			_, _ = t.Ask(impatient, yesOrNo)
+			return answered("gave up")
+		}
+		r.start("asker", "worker")
+		r.say("asker", "ask")
+		r.say("worker", "work")
+		r.pass(10 * time.Second)
+		require.Contains(t, r.chat.texts("#asker"), "gave up")
+	})
+}
+
+func TestARunWaitsUntilItsLastQuestionIsAnswered(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.opts.MaxConcurrent = 1
+		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+			var both sync.WaitGroup
+			for range len(t.Text) {
+				both.Go(func() { _, _ = t.Ask(ctx, yesOrNo) })
+			}
+			both.Wait()
+			return answered("done")
+		}
+		r.start("asker", "worker")
+		r.say("asker", "??")
+		require.NoError(t, r.click(owner, r.chat.in("#asker")[0], "Yes"))
+		require.Equal(t, store.MarkDone, r.chat.markOn(r.say("worker", "")))
+	})
+}

@@ -29,14 +29,20 @@ type queue struct {
 	// the container has exited.
 	lines map[int64]*line
 	// returning holds the lines that want their slot back, in order. They go before new work.
-	returning []*line
+	returning []seat
 }
 
 // A line is an agent's turn to work.
 type line struct {
 	hasSlot bool
-	// seated is closed when a returning line has its slot.
-	seated chan struct{}
+	// waits counts the run's open waits for a person.
+	waits int
+}
+
+// A seat is a line's wish for its slot back. taken is closed when it has it.
+type seat struct {
+	line  *line
+	taken chan struct{}
 }
 
 func newQueue(s *store.Store, log *slog.Logger, slots int, serve func(context.Context, store.Agent, store.Message)) *queue {
@@ -127,48 +133,51 @@ func (q *queue) working() (count int) {
 func (q *queue) release(agentID int64) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	released := q.lines[agentID]
 	delete(q.lines, agentID)
-	q.returning = slices.DeleteFunc(q.returning, func(l *line) bool { return l == released })
 	q.reseat()
 }
 
-// standBy gives up a line's slot. As many runs may wait as may work; one more keeps its slot,
-// so that the number of containers stays bounded.
+// standBy gives up a line's slot for one wait. As many runs may wait as may work; one more keeps
+// its slot, so that the number of containers stays bounded.
 func (q *queue) standBy(agentID int64) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lines[agentID]
+	l.waits++
 	if waiting := len(q.lines) - q.working(); l.hasSlot && waiting < q.slots {
 		l.hasSlot = false
 		q.reseat()
 	}
 }
 
-// resume returns once the line has a slot or ctx has ended.
+// resume ends one wait. The last returns once the line has a slot again.
 func (q *queue) resume(ctx context.Context, agentID int64) {
 	q.mu.Lock()
+	defer q.mu.Unlock()
 	l := q.lines[agentID]
-	if !l.hasSlot && !slices.Contains(q.returning, l) {
-		l.seated, q.returning = make(chan struct{}), append(q.returning, l)
-		q.reseat()
+	if l.waits--; l.waits > 0 || l.hasSlot {
+		return
 	}
-	hasSlot, seated := l.hasSlot, l.seated
+	seated := make(chan struct{})
+	q.returning = append(q.returning, seat{l, seated})
+	q.reseat()
 	q.mu.Unlock()
-	if !hasSlot {
-		select {
-		case <-seated:
-		case <-ctx.Done():
-		}
+	select {
+	case <-seated:
+	case <-ctx.Done():
 	}
+	q.mu.Lock()
+	// If nothing waits for the verdict any more, the run is at work already, and counts as that.
+	l.hasSlot = true
+	q.returning = slices.DeleteFunc(q.returning, func(s seat) bool { return s.taken == seated })
 }
 
 // reseat hands free slots to returning lines, and the rest to new work.
 func (q *queue) reseat() {
 	for len(q.returning) > 0 && q.working() < q.slots {
-		l := q.returning[0]
-		l.hasSlot, q.returning = true, q.returning[1:]
-		close(l.seated)
+		next := q.returning[0]
+		next.line.hasSlot, q.returning = true, q.returning[1:]
+		close(next.taken)
 	}
 	q.wake()
 }

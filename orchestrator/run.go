@@ -26,8 +26,6 @@ type Run struct {
 	o      *Orchestrator
 	box    Box
 	limits *limits
-	// working ends when the run does.
-	working context.Context
 
 	mu         sync.Mutex
 	record     store.Run
@@ -80,7 +78,7 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	defer cancel(nil)
 	typing.Go(func() { r.keepTyping(ctx) })
 	defer r.closeQuestions()
-	r.working, r.limits = ctx, newLimits(r.o.opts.SilenceLimit, r.o.opts.RunLimit, cancel)
+	r.limits = newLimits(r.o.opts.SilenceLimit, r.o.opts.RunLimit, cancel)
 
 	outcome, err = r.converse(ctx)
 	// An answer that beat the cancellation is still an answer.

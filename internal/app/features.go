@@ -15,13 +15,15 @@ import (
 // plugFeatures adds each feature to the orchestrator. Their hooks are asked in this order.
 func (in installation) plugFeatures() (features discord.Features) {
 	features.Audit = audit.Plug(in.core, in.db)
-	features.Consent = consent.Plug(in.core, in.db, in.hasGitRoute)
+	features.Consent = consent.Plug(in.core, in.db, in.pushesByRoute)
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
 		Sandbox: in.boxes, Containers: in.cfg.DockerContainers, Confirm: features.Consent.Confirm,
 	})})
 	return features
 }
 
-func (in installation) hasGitRoute(agent store.Agent) bool {
-	return slices.ContainsFunc(in.cfg.Routes(agent.Name, agent.Repository), func(route gateway.Route) bool { return route.Git })
+// pushesByRoute is false for an agent with variables, since one of them may be a token of its own.
+func (in installation) pushesByRoute(agent store.Agent) bool {
+	return len(in.cfg.Variables(agent.Name)) == 0 &&
+		slices.ContainsFunc(in.cfg.Routes(agent.Name, agent.Repository), func(route gateway.Route) bool { return route.Git })
 }

@@ -31,13 +31,13 @@ var options = []orchestrator.Option{
 type Service struct {
 	orch  *orchestrator.Orchestrator
 	store *store.Store
-	// hasGitRoute reports whether the gateway asks about an agent's pushes.
-	hasGitRoute func(store.Agent) bool
+	// pushesByRoute reports whether all that an agent can push goes through the gateway's routes.
+	pushesByRoute func(store.Agent) bool
 }
 
 // Plug adds the guard and its questions to an orchestrator.
-func Plug(orch *orchestrator.Orchestrator, db *store.Store, hasGitRoute func(store.Agent) bool) *Service {
-	s := &Service{orch: orch, store: db, hasGitRoute: hasGitRoute}
+func Plug(orch *orchestrator.Orchestrator, db *store.Store, pushesByRoute func(store.Agent) bool) *Service {
+	s := &Service{orch: orch, store: db, pushesByRoute: pushesByRoute}
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: s.judge}})
 	return s
 }
@@ -72,7 +72,7 @@ func (s *Service) judge(ctx context.Context, run *orchestrator.Run, action orche
 		}
 		// The gateway's question is the better one: it sees what a push would really change.
 		needs := slices.DeleteFunc(ruling.Needs, func(need guard.Need) bool {
-			return need.Key == guard.PushKey && s.hasGitRoute(run.Agent)
+			return need.Key == guard.PushKey && s.pushesByRoute(run.Agent)
 		})
 		return s.obtain(ctx, run, request{subject: ruling.Subject, needs: needs})
 	case orchestrator.ReachHost:
@@ -87,7 +87,7 @@ func (s *Service) judge(ctx context.Context, run *orchestrator.Run, action orche
 
 func pushRequest(action orchestrator.Action) (r request) {
 	for _, ref := range action.Refs {
-		covers := "pushing to " + code(ref)
+		covers := "pushing, by force too, to " + code(ref)
 		if deleted, isDeletion := strings.CutPrefix(ref, ":"); isDeletion {
 			covers = "deleting " + code(deleted)
 		}
@@ -112,8 +112,12 @@ func (s *Service) obtain(ctx context.Context, run *orchestrator.Run, r request) 
 	if !fits {
 		return orchestrator.Refuse("This needs consent for more things than one question can show. Do it in smaller steps.")
 	}
+	var files []store.File
+	if !strings.Contains(text, r.subject) { // so that nobody has to agree to what they cannot read
+		files = []store.File{{Name: "in-full.txt", Data: []byte(visible(r.subject))}}
+	}
 	answer, err := run.Ask(ctx, orchestrator.Question{
-		Text: text, Options: options, AdminsOnly: true, Key: r.forTheRun,
+		Text: text, Files: files, Options: options, AdminsOnly: true, Key: r.forTheRun,
 		Settle: func(ctx context.Context, answer orchestrator.Answer) error {
 			if answer.Picked[0] != allowAlways {
 				return nil
