@@ -44,7 +44,7 @@ type box struct {
 	location *time.Location
 	log      *slog.Logger
 	tools    hostTools
-	servers  map[string]mcpServer
+	servers  mcpServers
 	patient  bool // see guard
 
 	lost    bool // the session to resume does not exist

@@ -79,14 +79,15 @@ func (e *Engine) Close() { e.model.Close() }
 // Prepare implements orchestrator.Engine.
 func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(step string)) (orchestrator.Box, error) {
 	l := launch{Plan: plan, routes: e.routes(plan), credential: e.options.Credential().Kind, location: e.options.Location}
+	servers := serversOf(plan.Profile, l.routes)
 	b := &box{
 		gateway: gateway.New(gateway.Policy{
-			Model: e.model, Egress: e.options.Egress, Routes: l.routes,
+			Model: e.model, Egress: e.options.Egress, Routes: servers.mark(l.routes),
 			Mode: plan.Profile.Network.Mode, Hosts: plan.Profile.Network.Hosts,
 			WebSearch: slices.Contains(plan.Profile.Tools, "WebSearch"),
 		}),
 		tools:    plan.Tools,
-		servers:  serversOf(plan.Profile, l.routes),
+		servers:  servers,
 		patient:  l.mayWaitForConsent(),
 		session:  cmp.Or(plan.Session, uuid.NewString()),
 		location: e.options.Location,

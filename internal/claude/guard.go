@@ -21,9 +21,10 @@ const (
 
 // A guard puts every tool call before the Host. Only the run's loop calls its methods.
 type guard struct {
-	host  orchestrator.Host
-	send  func(command)
-	tools hostTools
+	host    orchestrator.Host
+	send    func(command)
+	tools   hostTools
+	servers mcpServers
 	// patient is true where a command may have to wait for a person's consent.
 	patient bool
 	askers  *sync.WaitGroup
@@ -91,9 +92,7 @@ func (g *guard) rule(r ruling) {
 func (g *guard) judge(ctx context.Context, e event) {
 	var call toolCall
 	decide := func(ctx context.Context) func() {
-		verdict := g.host.Decide(ctx, orchestrator.Action{
-			Kind: orchestrator.UseTool, Name: call.Name, Summary: call.summary(auditBytes), Input: call.Input, Dir: call.Dir,
-		})
+		verdict := g.host.Decide(ctx, call.action())
 		if verdict.Refused {
 			return func() { g.deny(e.RequestID, cmp.Or(verdict.Reason, "DisClaw refused this call.")) }
 		}
@@ -106,6 +105,8 @@ func (g *guard) judge(ctx context.Context, e event) {
 		g.deny(e.RequestID, tooManyCalls)
 	case g.tools.has(call.Name): // Host.Call judges it.
 		call.Name = strings.TrimPrefix(call.Name, hostToolPrefix)
+		g.allow(e.RequestID, call)
+	case g.servers.judgedAtGateway(call.Name):
 		g.allow(e.RequestID, call)
 	case !g.consult(ctx, e.RequestID, decide):
 		g.deny(e.RequestID, tooManyCalls)
@@ -159,6 +160,10 @@ func (g *guard) end(id string) {
 		delete(g.running, id)
 		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolEnded, ID: id})
 	}
+}
+
+func (c toolCall) action() orchestrator.Action {
+	return orchestrator.Action{Kind: orchestrator.UseTool, Name: c.Name, Summary: c.summary(auditBytes), Input: c.Input, Dir: c.Dir}
 }
 
 // summary is a line such as "Bash: npm test".

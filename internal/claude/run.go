@@ -53,7 +53,7 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 	defer b.gateway.Close() // The Host has heard of every token before it hears the outcome.
 
 	r := run{box: b, host: host, guard: guard{
-		host: host, send: b.send, tools: b.tools, patient: b.patient, askers: &b.tasks, rulings: make(chan ruling),
+		host: host, send: b.send, tools: b.tools, servers: b.servers, patient: b.patient, askers: &b.tasks, rulings: make(chan ruling),
 		waiting: map[string]context.CancelFunc{}, running: map[string]toolCall{},
 	}}
 	if line := userLine(prompt, b.location); len(b.servers) == 0 {
@@ -162,11 +162,11 @@ func (b *box) report(host orchestrator.Host, hopeless chan<- orchestrator.Outcom
 		Alive: func() { host.Emit(orchestrator.Event{Kind: orchestrator.Alive}) },
 		Meter: func(usage gateway.Usage) { host.Meter(store.Usage(usage)) },
 		Ask: func(ctx context.Context, action gateway.Action) (bool, string) {
-			verdict := host.Decide(ctx, actionOf(action))
+			verdict := host.Decide(ctx, b.actionOf(action))
 			return !verdict.Refused && ctx.Err() == nil, verdict.Reason
 		},
 		Judged: func(action gateway.Action, allowed bool, reason string) {
-			host.Record(actionOf(action), orchestrator.Verdict{Refused: !allowed, Reason: reason})
+			host.Record(b.actionOf(action), orchestrator.Verdict{Refused: !allowed, Reason: reason})
 		},
 		Failed: func(failure gateway.Failure) {
 			b.log.Warn("a model request failed", "status", failure.Status, "error", failure.Err)
@@ -180,7 +180,7 @@ func (b *box) report(host orchestrator.Host, hopeless chan<- orchestrator.Outcom
 	}
 }
 
-func actionOf(traffic gateway.Action) orchestrator.Action {
+func (b *box) actionOf(traffic gateway.Action) orchestrator.Action {
 	action := orchestrator.Action{Kind: orchestrator.Request, Name: traffic.Target, Refs: traffic.Refs}
 	summary := "Request " + traffic.Target
 	switch traffic.Kind {
@@ -189,6 +189,8 @@ func actionOf(traffic gateway.Action) orchestrator.Action {
 	case gateway.Push:
 		refs := strings.NewReplacer(":refs/heads/", "delete ", ":", "delete ", "refs/heads/", "").Replace(strings.Join(traffic.Refs, ", "))
 		action.Kind, summary = orchestrator.Push, "Push to "+traffic.Target+": "+refs
+	case gateway.ToolCall:
+		return b.servers.callOf(traffic).action()
 	case gateway.Request:
 	}
 	action.Summary = oneLine(summary, auditBytes)

@@ -3,7 +3,9 @@ package claude
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
@@ -21,11 +23,56 @@ type mcpServer struct {
 	Command string   `json:"command,omitempty"`
 	Args    []string `json:"args,omitempty"`
 	URL     string   `json:"url,omitempty"`
+
+	route string // empty for a server inside the box
+}
+
+// mcpServers are a box's servers, by name.
+type mcpServers map[string]mcpServer
+
+// notInToolNames is what the CLI turns into an underscore.
+var notInToolNames = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
+
+// on names the server under which the calls on a route are judged, if there is one.
+func (s mcpServers) on(route string) string {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if s[name].route == route {
+			return name
+		}
+	}
+	return ""
+}
+
+// mark has the gateway read the traffic of the servers' routes.
+func (s mcpServers) mark(routes []gateway.Route) []gateway.Route {
+	routes = slices.Clone(routes)
+	for i, route := range routes {
+		routes[i].MCP = s.on(route.Name) != ""
+	}
+	return routes
+}
+
+// callOf gives a call that the gateway saw as the CLI's hook would.
+func (s mcpServers) callOf(traffic gateway.Action) toolCall {
+	return toolCall{Name: "mcp__" + s.on(traffic.Target) + "__" + notInToolNames.ReplaceAllString(traffic.Tool, "_"), Input: traffic.Arguments}
+}
+
+// judgedAtGateway reports whether the gateway is sure to put this tool to the Host, under this name.
+func (s mcpServers) judgedAtGateway(tool string) (judged bool) {
+	for name, server := range s {
+		if strings.HasPrefix(tool, "mcp__"+name+"__") {
+			if server.route == "" || s.on(server.route) != name {
+				return false
+			}
+			judged = true
+		}
+	}
+	return judged
 }
 
 // serversOf leaves out the servers whose route the agent lacks.
-func serversOf(profile *profiles.Profile, routes []gateway.Route) map[string]mcpServer {
-	servers := map[string]mcpServer{}
+func serversOf(profile *profiles.Profile, routes []gateway.Route) mcpServers {
+	servers := mcpServers{}
 	for _, server := range profile.MCP {
 		at := slices.IndexFunc(routes, func(route gateway.Route) bool { return route.Name == server.Route })
 		switch {
@@ -33,7 +80,7 @@ func serversOf(profile *profiles.Profile, routes []gateway.Route) map[string]mcp
 		case len(server.Command) > 0:
 			servers[server.Name] = mcpServer{Type: "stdio", Command: server.Command[0], Args: server.Command[1:]}
 		case at >= 0:
-			servers[server.Name] = mcpServer{Type: "http", URL: sandbox.GatewayURL + routes[at].Path()}
+			servers[server.Name] = mcpServer{Type: "http", URL: sandbox.GatewayURL + routes[at].Path(), route: server.Route}
 		}
 	}
 	return servers

@@ -51,6 +51,9 @@ type Action struct {
 	Target string
 	// Refs are the full names of what a Push changes. A leading colon marks a deletion.
 	Refs []string
+	// Tool and Arguments are those of a ToolCall, whose Target is the Route's name.
+	Tool      string
+	Arguments json.RawMessage
 }
 
 // ActionKind tells Actions apart.
@@ -64,6 +67,8 @@ const (
 	Push
 	// Request is any other request.
 	Request
+	// ToolCall is the use of a tool through an MCP Route.
+	ToolCall
 )
 
 // A Run is what an open Gateway reports to. Its functions are called concurrently, and only Ask
@@ -75,8 +80,9 @@ type Run struct {
 	Meter func(Usage)
 	// Failed is called for each request that the model's service refused or did not answer.
 	Failed func(Failure)
-	// Ask decides every push, and in the mode "ask" each unlisted host, whose answer then holds for
-	// the rest of the run. It may take minutes, but must return when ctx ends.
+	// Ask decides every push and tool call, and in the mode "ask" each unlisted host. Every
+	// connection to a host asks until one is answered, and that holds for the rest of the run.
+	// It may take minutes, but must return when ctx ends, as it does when the client hangs up.
 	Ask func(ctx context.Context, action Action) (allowed bool, reason string)
 	// Judged hears what the Gateway allows or refuses by itself, except model requests that pass.
 	// That includes a host that Ask allowed and whose address is then refused.
@@ -93,16 +99,16 @@ type Gateway struct {
 	end         context.CancelFunc
 	requests    sync.WaitGroup
 
-	mu        sync.Mutex
-	run       *Run
-	questions map[string]*question // by host:port
+	mu      sync.Mutex
+	run     *Run
+	answers map[string]verdict // by host:port; zero until the Run has answered
 }
 
 // New returns a shut Gateway.
 func New(policy Policy) *Gateway {
 	life, end := context.WithCancel(context.Background())
 	return &Gateway{
-		policy: policy, hosts: parseRules(policy.Hosts), life: life, end: end, questions: map[string]*question{},
+		policy: policy, hosts: parseRules(policy.Hosts), life: life, end: end, answers: map[string]verdict{},
 		modelSlots: make(chan struct{}, maxInFlight), connections: make(chan struct{}, maxConnections),
 	}
 }

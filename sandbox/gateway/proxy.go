@@ -1,9 +1,10 @@
 package gateway
 
 import (
-	"context"
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httputil"
 	"slices"
@@ -14,6 +15,9 @@ import (
 
 // maxQuestions bounds how many hosts one run can put before a person.
 const maxQuestions = 64
+
+// readAheadBytes bounds what is held of a request's body while its host is asked about.
+const readAheadBytes = 256 << 10
 
 type rules []hostrule.Rule
 
@@ -35,12 +39,6 @@ type verdict struct {
 	allowed bool
 	reason  string
 	asked   bool // the Run gave it, and need not be told
-}
-
-// A question is shared by all connections to one host.
-type question struct {
-	answered chan struct{}
-	verdict  verdict
 }
 
 // serveProxy answers CONNECT and plain HTTP in proxy form.
@@ -77,7 +75,7 @@ func authority(target hostrule.Target) string { return strings.TrimSuffix(target
 // admit judges the name before any lookup, because a lookup alone carries data out.
 func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, run *Run, scheme string, target hostrule.Target) (via way, ok bool) {
 	action := Action{Kind: Host, Target: target.String()}
-	name := g.judgeName(r.Context(), run, target)
+	name := g.judgeName(r, run, target)
 	if !name.allowed {
 		if !name.asked {
 			run.Judged(action, false, name.reason)
@@ -99,7 +97,7 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, run *Run, scheme
 	return via, err == nil
 }
 
-func (g *Gateway) judgeName(ctx context.Context, run *Run, target hostrule.Target) verdict {
+func (g *Gateway) judgeName(r *http.Request, run *Run, target hostrule.Target) verdict {
 	mode, egress := g.policy.Mode, g.policy.Egress
 	if egress == nil || (mode != "list" && mode != "ask" && mode != "public") {
 		return verdict{reason: "this agent's profile has no network access"}
@@ -114,7 +112,7 @@ func (g *Gateway) judgeName(ctx context.Context, run *Run, target hostrule.Targe
 	case g.hosts.match(target):
 		return verdict{allowed: true, reason: "it is on this agent's list of hosts"}
 	case mode == "ask":
-		return g.askOnce(ctx, run, target)
+		return g.askAbout(r, run, target)
 	case mode == "list":
 		return verdict{reason: "it is not on the list of hosts in this agent's profile"}
 	case excepted || (!isAddress && target.OnWebPort()):
@@ -136,29 +134,44 @@ func (g *Gateway) isModelHost(target hostrule.Target) bool {
 	return err == nil && model.Host == target.Host && (model.Port == target.Port || target.OnWebPort())
 }
 
-// askOnce lets the question outlive the connection, since tools time out and retry sooner than
-// people answer.
-func (g *Gateway) askOnce(ctx context.Context, run *Run, target hostrule.Target) verdict {
+// askAbout puts a host to the Run for as long as this client waits, unless it has been answered.
+func (g *Gateway) askAbout(r *http.Request, run *Run, target hostrule.Target) verdict {
+	host := target.String()
 	g.mu.Lock()
-	q := g.questions[target.String()]
-	if q == nil && len(g.questions) < maxQuestions {
-		q = &question{answered: make(chan struct{}), verdict: verdict{asked: true}}
-		g.questions[target.String()] = q
-		g.requests.Go(func() {
-			defer close(q.answered)
-			q.verdict.allowed, q.verdict.reason = run.Ask(g.life, Action{Kind: Host, Target: target.String()})
-		})
+	known, seen := g.answers[host]
+	full := !seen && len(g.answers) >= maxQuestions
+	if !full {
+		g.answers[host] = known
 	}
 	g.mu.Unlock()
-	if q == nil {
+	switch {
+	case full:
 		return verdict{reason: fmt.Sprintf("one message may ask for at most %d hosts", maxQuestions)}
+	case known.asked:
+		return known
 	}
-	select {
-	case <-q.answered:
-		return q.verdict
-	case <-ctx.Done():
+	readAhead(r)
+	answer := verdict{asked: true}
+	answer.allowed, answer.reason = run.Ask(r.Context(), Action{Kind: Host, Target: host})
+	if r.Context().Err() != nil { // Nobody has answered, so the next connection asks again.
 		panic(http.ErrAbortHandler)
 	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.answers[host] = answer
+	return answer
+}
+
+// readAhead buffers a body, because the server notices a hang-up only once it has been read.
+func readAhead(r *http.Request) {
+	if r.Method == http.MethodConnect || r.ContentLength == 0 {
+		return
+	}
+	rest := bufio.NewReaderSize(r.Body, readAheadBytes)
+	if _, err := rest.Peek(readAheadBytes); err != nil && !errors.Is(err, io.EOF) {
+		panic(http.ErrAbortHandler)
+	}
+	r.Body = io.NopCloser(rest)
 }
 
 func writeUnreachable(w http.ResponseWriter, target hostrule.Target, cause error) {

@@ -125,11 +125,9 @@ func TestModesJudgeTheNameBeforeAnyLookup(t *testing.T) {
 
 func TestAHostIsAskedForOnceAndBeforeItsLookup(t *testing.T) {
 	w := newWorld(t, gateway.Policy{Mode: "ask"}, gateway.EgressOptions{}, names{"inner.test": {"10.0.0.1"}}, hello)
-	var clients sync.WaitGroup
 	for range 5 {
-		clients.Go(func() { assert.Contains(t, w.tunnel(t, "no.test:443"), "the owner said no") })
+		assert.Contains(t, w.tunnel(t, "no.test:443"), "the owner said no")
 	}
-	clients.Wait()
 	assert.Equal(t, []string{"ask no.test:443"}, w.take())
 
 	w.consent.Store(true)

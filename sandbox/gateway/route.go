@@ -26,6 +26,8 @@ type Route struct {
 	Upstream string
 	// Git lets only git's smart HTTP through, for Repositories, and has each push decided by the Run.
 	Git bool
+	// MCP lets only MCP's streamable HTTP through, and has each tool call decided by the Run.
+	MCP bool
 	// Repositories are "owner/name" or "owner/*", in any case, with or without ".git".
 	Repositories []string
 	// Header carries the secret of a route that is not Git. Authorization, the default, gets
@@ -72,6 +74,8 @@ func (g *Gateway) serveRoute(w http.ResponseWriter, r *http.Request, run *Run, r
 		run.deny(w, requestAction(r), err.Error())
 	case route.Git:
 		call.serveGit(w, r)
+	case route.MCP:
+		call.serveMCP(w, r)
 	default:
 		call.forward(w, r, requestAction(r))
 	}
@@ -110,14 +114,14 @@ func mayEscape(path string) bool {
 	return strings.Contains(path, "//") || strings.ContainsAny(path, `\%;`) || strings.ContainsFunc(path, unicode.IsControl)
 }
 
-// forward reports the action, unless it is a Push that the Run has itself allowed.
+// forward reports the action, unless the Run has itself allowed it.
 func (c *routeCall) forward(w http.ResponseWriter, r *http.Request, action Action) {
 	via, err := c.egress.findWay(r.Context(), c.upstream.Scheme, c.target, c.Secret != nil)
 	if errors.Is(err, errPrivate) {
 		c.run.deny(w, action, err.Error())
 		return
 	}
-	if action.Kind != Push {
+	if action.Kind == Request {
 		c.run.Judged(action, true, "it is on the route "+c.Name)
 	}
 	if err != nil {
