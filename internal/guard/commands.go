@@ -7,9 +7,19 @@ import (
 )
 
 // run judges one simple command.
-func (s *shell) run(words []string) { s.launch(words, false) }
+func (s *shell) run(words []string) {
+	defined := false
+	if len(words) > 0 {
+		_, defined = s.funcs[words[0]]
+	}
+	if defined {
+		s.function(words[0])
+	}
+	s.launch(words, defined)
+}
 
-// launch judges a command. One that is local belongs to the project, so the profile need not list it.
+// launch judges a command that no function stands in for.
+// One that is local belongs to the project, so the profile need not list it.
 func (s *shell) launch(words []string, local bool) {
 	s.depth++
 	defer func() { s.depth-- }()
@@ -18,10 +28,6 @@ func (s *shell) launch(words []string, local bool) {
 	}
 	first, args := words[0], words[1:]
 	name := path.Base(first)
-	if _, ok := s.funcs[first]; ok {
-		s.function(first)
-		local = true
-	}
 	if strings.Contains(first, "/") {
 		file := resolve(s.dir, first)
 		local = inside(file) || !path.IsAbs(first) && !isMarked(first) && startsMarked(file)
@@ -54,7 +60,7 @@ func (s *shell) builtin(name string, args []string) bool {
 	operands := program{}.parse(args).operands
 	switch name {
 	case "cd", "pushd", "popd":
-		target := home
+		target := tildeHome
 		if len(operands) > 0 {
 			target = operands[0]
 		}
@@ -86,6 +92,7 @@ func (s *shell) builtin(name string, args []string) bool {
 
 func (s *shell) chdir(target string) {
 	s.dir, s.oldDir = resolve(s.dir, target), s.dir
+	s.enteredHome = s.enteredHome || under(tildeHome, target)
 	s.inferred = s.inferred || s.dir != s.start
 }
 
@@ -108,13 +115,14 @@ func (s *shell) external(name string, p program, args []string) {
 		s.prefixed(args, "if=", read)
 		s.prefixed(args, "of=", write)
 	case name == "ln" && a.has("-s --symbolic") && len(a.operands) == 2 && !path.IsAbs(a.operands[0]):
-		// A link's target is relative to the link, not to the shell.
+		s.touch(s.linkDir(a), a.operands[0], look)
 		a.operands[0] = path.Base(a.operands[0])
 	case name == "rm":
 		s.rm(a)
 	case downloaders[name]:
 		s.downloads++
 		s.prefixed(args, "@", read)
+		s.uploads(a)
 		s.prefixed(args, "file://", read)
 	case p.code != "":
 		s.interpreter(p, a)
@@ -123,6 +131,33 @@ func (s *shell) external(name string, p program, args []string) {
 		return
 	}
 	s.paths(p, a)
+}
+
+// linkDir is where a symbolic link's relative target starts from.
+func (s *shell) linkDir(a arguments) string {
+	link := a.operands[1]
+	switch {
+	case a.has("-r --relative"):
+		return s.dir
+	case strings.HasSuffix(link, "/"), listed(". ..", path.Base(link)):
+		return resolve(s.dir, link)
+	}
+	return resolve(s.dir, path.Dir(link))
+}
+
+// uploads judges the files that curl reads for a form or a body.
+func (s *shell) uploads(a arguments) {
+	for _, o := range a.options {
+		switch _, field, _ := strings.Cut(o.value, "="); {
+		case listed("-d --data --data-binary --json", o.name):
+			s.prefixed([]string{o.value}, "@", read)
+		case listed("-F --form", o.name) && strings.IndexAny(field, "@<") == 0:
+			files, _, _ := strings.Cut(field[1:], ";")
+			for file := range strings.SplitSeq(files, ",") {
+				s.touch(s.dir, strings.Trim(file, `"`), read)
+			}
+		}
+	}
 }
 
 // prefixed judges the paths in arguments such as if=FILE.
@@ -159,7 +194,7 @@ func (s *shell) wrapper(name string, p program, a arguments) {
 			words = append(slices.Clone(words), item)
 		}
 	}
-	s.run(words)
+	s.launch(words, false)
 }
 
 func replaced(words []string, placeholder, with string) []string {
@@ -277,6 +312,6 @@ func (s *shell) find(args []string) {
 		for i < len(args) && args[i] != ";" && args[i] != "+" {
 			i++
 		}
-		s.run(replaced(args[start:i], "{}", unknown))
+		s.launch(replaced(args[start:i], "{}", unknown), false)
 	}
 }

@@ -71,6 +71,8 @@ type judge struct {
 	exact   string // the key that stands for this call alone, once it is needed
 	// inferred is set once paths depend on a cd or a variable, which may go otherwise when the command runs.
 	inferred bool
+	// enteredHome is set by a cd to ~ or below it.
+	enteredHome bool
 }
 
 // refuse keeps the first reason.

@@ -11,6 +11,8 @@ import (
 const (
 	workspace = "/workspace"
 	home      = workspace + "/.disclaw/home"
+	// tildeHome is what ~ and $HOME expand to. Its spelling tells them from a literal path.
+	tildeHome = workspace + "/.disclaw/./home"
 )
 
 // A use is what a call does with a word.
@@ -92,10 +94,11 @@ func (j *judge) touch(dir, word string, how use) {
 	case !startsMarked(name) && !inside(name):
 		j.refuse("%s is outside the workspace. Work with files in /workspace and /tmp only.", name)
 	default:
-		if how >= write && under(workspace, name) {
+		viaHome := under(tildeHome, word) || j.enteredHome && under(home, dir) && !path.IsAbs(word)
+		if how >= write && under(workspace, name) && (!viaHome || !isFreeInHome(name)) {
 			j.change(name, how)
 		}
-		if (how == maybe || how == read || how == edit) && isEnvFile(name) {
+		if (how == maybe || how == read || how == edit) && isEnvFile(name, how) {
 			j.askAbout("read", "reading", name)
 		}
 	}
@@ -126,17 +129,25 @@ func (j *judge) change(name string, how use) {
 	}
 }
 
-func isEnvFile(name string) bool {
+// isFreeInHome is true of all in HOME but the CLI's own state.
+func isFreeInHome(name string) bool {
+	rest, ok := strings.CutPrefix(name, home+"/")
+	top, _, _ := strings.Cut(strings.ToLower(rest), "/")
+	return ok && !strings.HasPrefix(top, ".claude") && !globReaches(top, ".claude") && !globReaches(top, ".claude.json")
+}
+
+func isEnvFile(name string, how use) bool {
 	base := strings.ToLower(path.Base(name))
 	if strings.HasPrefix(base, ".env.") {
 		return !envTemplates[path.Ext(base)]
 	}
-	return strings.HasPrefix(base, ".e") && globReaches(base, ".env")
+	// Where a word may be text, .* is more often a regular expression.
+	return (how != maybe || strings.HasPrefix(base, ".e")) && globReaches(base, ".env")
 }
 
 // globReaches matches one part of a path as the shell does: only a dot matches a leading dot.
 func globReaches(pattern, name string) bool {
-	ok, _ := path.Match(pattern, name)
+	ok, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
 	return ok && (name[0] != '.' || pattern[0] == '.')
 }
 

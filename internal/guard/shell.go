@@ -38,7 +38,7 @@ type scope struct {
 func newShell(j *judge) *shell {
 	return &shell{
 		judge: j,
-		scope: scope{dir: j.start, oldDir: unknown, vars: map[string][]string{"HOME": {home}}},
+		scope: scope{dir: j.start, oldDir: unknown, vars: map[string][]string{"HOME": {tildeHome}}},
 		funcs: map[string]*syntax.Stmt{},
 	}
 }

@@ -127,7 +127,7 @@ func (s *shell) tilde(word string) string {
 	rest := word[1+len(user):]
 	switch user {
 	case "":
-		return home + rest
+		return tildeHome + rest
 	case "root":
 		return "/root" + rest
 	case "+", "-":
@@ -167,6 +167,8 @@ func (s *shell) output(stmts []*syntax.Stmt) string {
 			switch name := call.Args[0].Lit(); {
 			case name == "pwd":
 				return s.dir
+			case name == "go" && len(call.Args) == 3 && call.Args[1].Lit() == "env" && call.Args[2].Lit() == "GOPATH":
+				return tildeHome + "/go"
 			case name == "which" && len(call.Args) == 2 && call.Args[1].Lit() != "":
 				return call.Args[1].Lit()
 			}
