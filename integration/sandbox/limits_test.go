@@ -18,7 +18,9 @@ import (
 func TestGuestOutlivesAndReportsLimits(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	spec := r.spec(`echo $(</proc/1/oom_score_adj) $(</proc/self/oom_score_adj); read
+	spec := r.spec(`# The guest lowers its own score again only once this shell has started.
+		for i in {1..300}; do [[ $(</proc/1/oom_score_adj) == 0 ]] && break; sleep 0.1; done
+		echo $(</proc/1/oom_score_adj) $(</proc/self/oom_score_adj); read
 		head -c 200m /dev/zero | tail -n1 >/dev/null; echo survived; read
 		(for i in $(seq 100); do sleep 600 & done) 2>/tmp/refused &
 		until [[ -s /tmp/refused ]]; do read -t 0.1; done
