@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"context"
 	"slices"
 
 	"github.com/disclaw/disclaw/store"
@@ -69,4 +70,15 @@ func (o *Orchestrator) whoAnswers(asker Person, adminsOnly bool) []string {
 	default:
 		return a.Admins
 	}
+}
+
+// CheckAgent returns a Problem unless the person may talk to this agent.
+func (o *Orchestrator) CheckAgent(p Person, _ store.Agent) error { return o.CheckMember(p) }
+
+// turnAway tells a person why they get no answer, the first time only.
+func (o *Orchestrator) turnAway(ctx context.Context, message Message, why error) error {
+	if message.Origin != store.FromChat {
+		return nil
+	}
+	return o.Announce(ctx, "stranger:"+message.From.ID, message.Place, store.Content{Text: Explain(why), ReplyTo: message.SourceID})
 }

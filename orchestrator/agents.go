@@ -151,7 +151,7 @@ func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent) error {
 		return err
 	}
 	if agent.ChannelID == "" {
-		if agent.ChannelID, err = o.createChannel(ctx, *agent); err != nil {
+		if agent.ChannelID, err = o.CreateChannel(ctx, *agent); err != nil {
 			return err
 		}
 		if err := o.store.UpdateAgent(ctx, *agent); err != nil {
@@ -175,7 +175,8 @@ func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent) error {
 	return o.store.UpdateAgent(ctx, *agent)
 }
 
-func (o *Orchestrator) createChannel(ctx context.Context, agent store.Agent) (id string, err error) {
+// CreateChannel makes a channel for an agent that has none, and returns its id for the caller to store.
+func (o *Orchestrator) CreateChannel(ctx context.Context, agent store.Agent) (id string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, creationLimit)
 	defer cancel()
 	err = insist(ctx, func() (err error) {

@@ -46,6 +46,7 @@ func (r *Run) commit(ctx context.Context, ending store.Ending, outcome Outcome, 
 		r.record.Outcome, r.record.CostUSD = outcomeName(outcome, cause), outcome.CostUSD
 		r.record.DurationMS = time.Since(r.record.StartedAt).Milliseconds()
 		ending.Run, ending.Session = &r.record, outcome.Session
+		ending.ContextUsed, ending.ContextSize = outcome.ContextUsed, outcome.ContextSize
 	}
 	return r.o.store.End(ctx, ending)
 }
@@ -54,68 +55,89 @@ func outcomeName(outcome Outcome, cause error) string {
 	if stopped, ok := errors.AsType[stoppage](cause); ok {
 		return stopped.outcome
 	}
+	if _, ok := errors.AsType[cancellation](cause); ok {
+		return "stopped"
+	}
 	return string(cmp.Or(outcome.Kind, Crashed))
 }
 
 // ending decides what becomes of the message, and logs why if that is not an answer.
 func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 	r.mu.Lock()
-	message := r.Message
-	message.CalledTool = r.calledTool
+	message := r.asked
 	r.mu.Unlock()
+	end := func(state store.MessageState, mark store.Mark, reason string, canContinue bool) store.Ending {
+		message.State, message.Mark = state, mark
+		post := excuse(message, reason)
+		if canContinue && r.ID() != 0 {
+			post.Choices = continueButton(message)
+		}
+		return store.Ending{Message: message, Reply: r.apology(post, outcome)}
+	}
 
 	held, isHeld := errors.AsType[heldBack](cause)
+	stopped, isStopped := errors.AsType[cancellation](cause)
+	_, atLimit := errors.AsType[stoppage](cause)
 	switch {
 	case isHeld && held.Refused:
 		r.Log.Warn("run refused", "reason", held.Reason)
-		return finished(message, store.Refused, held.Reason)
+		return end(store.Refused, cmp.Or(held.Mark, store.MarkFailed), held.Reason, false)
 	case isHeld:
 		r.Log.Info("run put off", "reason", held.Reason, "until", held.Until)
 		return putOff(message, held.Until, held.Reason)
+	case isStopped:
+		r.Log.Info("run stopped", "reason", stopped)
+		return end(store.Cancelled, store.MarkStopped, string(stopped), true)
 	case errors.Is(cause, ErrEngineAway) && !message.CalledTool:
 		r.Log.Warn("run put off", "error", cause)
 		return putOff(message, time.Now().Add(engineRetry), "⏳ "+Explain(cause)+" Your message is kept and will run by itself.")
 	case errors.Is(cause, errShutdown):
 		r.Log.Warn("run aborted", "error", cause)
-		return cutOff(message)
+		parts, _ := r.spoken("")
+		return cutOff(message, parts)
 	case cause != nil:
 		r.Log.Error("run aborted", "error", cause)
-		return finished(message, store.Failed, Explain(cause))
+		return end(store.Failed, store.MarkFailed, Explain(cause), atLimit || message.CalledTool)
 	case outcome.Kind != Answered:
 		r.Log.Warn("run failed", "outcome", outcome.Kind, "cause", outcome.Text)
-		return finished(message, store.Failed, advice(outcome))
-	default:
-		message.State, message.Mark, message.Answer = store.Answered, store.MarkDone, outcome.Text
-		return store.Ending{Message: message, Reply: r.o.answer(message, r.smallPrint(outcome))}
+		return end(store.Failed, store.MarkFailed, advice(outcome), outcome.Kind != Rejected)
 	}
-}
-
-func finished(message store.Message, state store.MessageState, reason string) store.Ending {
-	message.State, message.Mark = state, store.MarkFailed
-	return store.Ending{Message: message, Reply: failure(message, reason)}
+	message.State, message.Mark, message.Answer = store.Answered, store.MarkDone, outcome.Text
+	if message.Kind == store.Reset {
+		return store.Ending{Message: message}
+	}
+	return store.Ending{Message: message, Reply: r.answer(outcome)}
 }
 
 // putOff returns a message to the head of its line. Waiting is not an attempt.
 func putOff(message store.Message, until time.Time, reason string) store.Ending {
-	message.State, message.NotBefore = store.Queued, until
+	message.State, message.Mark, message.NotBefore, message.HeldFor = store.Queued, store.MarkWaiting, until, reason
 	message.Attempts--
 	return store.Ending{Message: message, Reply: store.Reply{Note: reason}}
 }
 
-// cutOff settles a message whose run was ended by a crash or a shutdown. Once a tool has run,
-// its effects may be real, so the prompt is never repeated.
-func cutOff(message store.Message) store.Ending {
+// cutOff settles a message whose run was ended by a crash or a shutdown after it had said so much.
+// Once a tool has run, its effects may be real, so the prompt is never repeated.
+func cutOff(message store.Message, said []store.Content) store.Ending {
+	message.State, message.Mark = store.Failed, store.MarkFailed
+	var last store.Content
 	switch {
+	case message.StopRequested:
+		message.State, message.Mark = store.Cancelled, store.MarkStopped
+		last = excuse(message, "Stopped.")
 	case message.CalledTool:
-		return finished(message, store.Failed, "DisClaw was stopped while the agent worked on this, and part of the work "+
-			"may be done. Ask the agent to continue.")
+		last = excuse(message, "Interrupted: DisClaw was stopped while the agent worked on this, and part of the work may be done.")
+		last.Choices = continueButton(message)
 	case message.Attempts >= mostAttempts:
-		return finished(message, store.Failed, "DisClaw was stopped each time it began on this message, so I gave up on it. "+
-			"Send it again if you still need it.")
+		last = excuse(message, "DisClaw was stopped each time it began on this message, so I gave up on it. Send it again if you still need it.")
 	default:
-		message.State = store.Queued
+		message.State, message.Mark = store.Queued, store.MarkSeen
 		return store.Ending{Message: message}
 	}
+	for i := range said {
+		said[i].Footer, said[i].Choices = "", nil
+	}
+	return store.Ending{Message: message, Reply: store.Reply{Parts: append(said, last)}}
 }
 
 // settleCutOff settles the messages that an earlier process left running.
@@ -125,7 +147,11 @@ func (o *Orchestrator) settleCutOff(ctx context.Context) error {
 		return err
 	}
 	for _, message := range messages {
-		ending := cutOff(message)
+		said, err := o.store.ReplyParts(ctx, message.ID)
+		if err != nil {
+			return err
+		}
+		ending := cutOff(message, said)
 		o.log.Warn("run was cut off", "message", message.SourceID, "now", ending.Message.State)
 		if err := o.store.End(ctx, ending); err != nil {
 			return err

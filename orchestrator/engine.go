@@ -47,6 +47,9 @@ type Box interface {
 	// ends, Run interrupts the agent and returns Interrupted within about a second.
 	// Run returns as soon as the outcome is known, without waiting for the box to exit.
 	Run(ctx context.Context, prompt Prompt, host Host) (Outcome, error)
+	// Steer adds a prompt to the turn, before or during Run, and never blocks. If it returns true,
+	// the agent hears the prompt before Run returns an answer; if false, it is too late.
+	Steer(prompt Prompt) bool
 	// Close may be repeated. It returns once nothing in the box is running or calling the Host.
 	Close() error
 }
@@ -57,8 +60,20 @@ type Prompt struct {
 	Channel string
 	SentAt  time.Time
 	Text    string
+	// IsCommand makes Text, such as "/compact", a command to the engine and not a message.
+	IsCommand bool
+	Parts     []store.Part
+	Images    []Image
+	// Notes are DisClaw's own words to the agent.
+	Notes []string
 	// History stands in for a lost session, oldest first.
 	History []Turn
+}
+
+// An Image is shown to the model as a picture.
+type Image struct {
+	MediaType string
+	Data      []byte
 }
 
 // A Turn is an earlier message or answer.
@@ -91,8 +106,11 @@ type Event struct {
 	// ID pairs a ToolEnded with its ToolStarted.
 	ID string
 	// Text is, for Wrote, all that the agent has said so far, so that a retried model request
-	// can take words back. For ToolStarted it is a short line such as "Bash: npm test".
+	// can take words back. For ToolStarted it is a short line such as "Bash: npm test", and for
+	// Planned the step in progress.
 	Text string
+	// Done of Total steps on the agent's to-do list are complete, for Planned.
+	Done, Total int
 }
 
 // EventKind tells events apart.
@@ -104,6 +122,7 @@ const (
 	Wrote
 	ToolStarted
 	ToolEnded
+	Planned
 )
 
 // An Action is something an agent is about to do.
@@ -148,6 +167,8 @@ type Outcome struct {
 	Notes []string
 	// CostUSD is the engine's estimate for this run alone.
 	CostUSD float64
+	// ContextUsed of ContextSize tokens are now taken in the session. Either may be 0 for unknown.
+	ContextUsed, ContextSize int64
 	// RetryAt is when a usage limit lifts, if that is known.
 	RetryAt time.Time
 }

@@ -46,6 +46,7 @@ type fakeEngine struct {
 	prepareErr error
 	closeTakes time.Duration
 	turns      []turn
+	steered    []string
 	sessions   int
 	open, peak int
 }
@@ -105,6 +106,11 @@ func (b *fakeBox) Run(ctx context.Context, prompt orchestrator.Prompt, host orch
 	return play(ctx, t), nil
 }
 
+func (b *fakeBox) Steer(prompt orchestrator.Prompt) bool {
+	b.engine.set(func(e *fakeEngine) { e.steered = append(e.steered, prompt.Text) })
+	return true
+}
+
 func (b *fakeBox) Close() error {
 	b.closed.Do(func() {
 		time.Sleep(b.engine.closeTakes)
@@ -115,7 +121,8 @@ func (b *fakeBox) Close() error {
 
 type shownPost struct {
 	orchestrator.Post
-	id string
+	id    string
+	edits []time.Time
 }
 
 type fakeChat struct {
@@ -159,7 +166,9 @@ func (c *fakeChat) Put(_ context.Context, post orchestrator.Post) (string, error
 		c.created++
 		at, c.posts = len(c.posts), append(c.posts, shownPost{id: fmt.Sprintf("post-%04d", c.created)})
 	}
-	c.posts[at].Post = post
+	if c.posts[at].Post = post; post.ID != "" {
+		c.posts[at].edits = append(c.posts[at].edits, time.Now())
+	}
 	id := c.posts[at].id
 	if post.Removed {
 		c.posts = slices.Delete(c.posts, at, at+1)

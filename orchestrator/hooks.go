@@ -10,14 +10,18 @@ import (
 // Hooks let a feature take part in a message's life. Any of them may be nil. Of the "before"
 // hooks, the first that does not allow decides.
 type Hooks struct {
-	// BeforeMessage may refuse a message, or admit it to wait.
-	BeforeMessage func(ctx context.Context, agent store.Agent, message Message) Verdict
+	// BeforeMessage may change a message, refuse it, or admit it to wait.
+	BeforeMessage func(ctx context.Context, agent store.Agent, message *Message) Verdict
 	// BeforeRun may refuse the message at the head of an agent's line, or put it off.
 	BeforeRun func(ctx context.Context, run *Run) Verdict
+	// BeforePrompt may add to what the agent is told.
+	BeforePrompt func(ctx context.Context, run *Run, prompt *Prompt)
 	// BeforeAction may refuse an action. To wait, it blocks.
 	BeforeAction func(ctx context.Context, run *Run, action Action) Verdict
 	// AfterAction hears every verdict on an action, before the agent does.
 	AfterAction func(ctx context.Context, run *Run, action Action, verdict Verdict)
+	// AfterUsage hears of each model request once its tokens are stored. It must be quick.
+	AfterUsage func(ctx context.Context, run *Run, usage store.Usage)
 	// AfterRun hears of every run that began, once its box has exited and before the agent's next.
 	AfterRun func(ctx context.Context, run *Run, outcome Outcome)
 	// AfterReply hears of a finished message once its posts and its mark are out.
@@ -26,7 +30,7 @@ type Hooks struct {
 
 type hookList []Hooks
 
-func (l hookList) beforeMessage(ctx context.Context, agent store.Agent, message Message) Verdict {
+func (l hookList) beforeMessage(ctx context.Context, agent store.Agent, message *Message) Verdict {
 	return l.first(func(h Hooks) (verdict Verdict) {
 		if h.BeforeMessage != nil {
 			verdict = h.BeforeMessage(ctx, agent, message)
@@ -68,6 +72,22 @@ func (l hookList) afterAction(ctx context.Context, run *Run, action Action, verd
 	for _, h := range l {
 		if h.AfterAction != nil {
 			h.AfterAction(ctx, run, action, verdict)
+		}
+	}
+}
+
+func (l hookList) beforePrompt(ctx context.Context, run *Run, prompt *Prompt) {
+	for _, h := range l {
+		if h.BeforePrompt != nil {
+			h.BeforePrompt(ctx, run, prompt)
+		}
+	}
+}
+
+func (l hookList) afterUsage(ctx context.Context, run *Run, usage store.Usage) {
+	for _, h := range l {
+		if h.AfterUsage != nil {
+			h.AfterUsage(ctx, run, usage)
 		}
 	}
 }

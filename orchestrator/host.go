@@ -11,7 +11,10 @@ import (
 // host is a Run as its box sees it.
 type host struct{ *Run }
 
-func (h host) Emit(event Event) { h.limits.observe(event) }
+func (h host) Emit(event Event) {
+	h.limits.observe(event)
+	h.live.observe(event)
+}
 
 func (h host) Decide(ctx context.Context, action Action) Verdict {
 	verdict := h.o.hooks.beforeAction(ctx, h.Run, action)
@@ -56,31 +59,35 @@ type judged struct {
 func (h host) noteToolCall(ctx context.Context) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.calledTool {
+	if h.asked.CalledTool {
 		return nil
 	}
 	err := h.o.store.NoteToolCall(ctx, h.Message.ID)
-	h.calledTool = err == nil
+	h.asked.CalledTool = err == nil
 	return err
 }
 
 func (h host) Meter(usage store.Usage) {
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	h.record.Usage = h.record.Plus(usage)
 	// Tokens are spent whether or not the run was cancelled.
-	if err := h.o.store.UpdateRun(context.Background(), h.record); err != nil {
+	err := h.o.store.UpdateRun(context.Background(), h.record)
+	h.mu.Unlock()
+	if err != nil {
 		h.Log.Error("cannot store the run's usage", "error", err)
 	}
+	h.o.hooks.afterUsage(context.Background(), h.Run, usage)
 }
 
 // standBy frees the run's slot and stops its clocks while it waits for a person. Waits may
 // overlap. resume returns once the run may work again, or ctx has ended.
 func (r *Run) standBy(ctx context.Context) (resume func()) {
 	r.limits.pause()
+	r.live.change(func() { r.live.waits++ })
 	r.o.queue.standBy(r.Agent.ID)
 	return func() {
 		r.o.queue.resume(ctx, r.Agent.ID)
+		r.live.change(func() { r.live.waits-- })
 		r.limits.resume()
 	}
 }

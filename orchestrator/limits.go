@@ -2,7 +2,6 @@ package orchestrator
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 )
@@ -33,11 +32,11 @@ func newLimits(silence, whole time.Duration, cancel context.CancelCauseFunc) *li
 	l := &limits{silence: silence, whole: whole, since: time.Now(), tools: map[string]bool{}}
 	l.silenceTimer = time.AfterFunc(silence, func() {
 		cancel(stoppage{"silent", Problemf("The agent showed no sign of life for %s, so I ended the run. "+
-			"Try again; `claude_timeout_seconds` sets this limit.", spoken(silence))})
+			"`claude_timeout_seconds` sets this limit.", inWords(silence))})
 	})
 	l.wholeTimer = time.AfterFunc(whole, func() {
 		cancel(stoppage{"too_long", Problemf("The run reached its limit of %s, so I ended it. "+
-			"Ask the agent to continue; `max_run_minutes` sets this limit.", spoken(whole))})
+			"`max_run_minutes` sets this limit.", inWords(whole))})
 	})
 	l.pause()
 	return l
@@ -84,16 +83,4 @@ func (l *limits) noteLife() {
 	} else {
 		l.silenceTimer.Reset(l.silence)
 	}
-}
-
-// spoken writes a limit the way a person would say it.
-func spoken(d time.Duration) string {
-	count, unit := d.Seconds(), "second"
-	if d >= time.Minute && d%time.Minute == 0 {
-		count, unit = d.Minutes(), "minute"
-	}
-	if count != 1 {
-		unit += "s"
-	}
-	return fmt.Sprintf("%g %s", count, unit)
 }

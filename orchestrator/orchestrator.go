@@ -32,6 +32,8 @@ type Options struct {
 	// SilenceLimit ends a run that shows no sign of life, and RunLimit one that goes on too long.
 	SilenceLimit time.Duration
 	RunLimit     time.Duration
+	// Streaming shows an answer, and a status line, while the run lasts.
+	Streaming bool
 	// AttachAfter is the number of characters above which an answer comes as a preview and a file.
 	AttachAfter int
 	// Grace is how long runs may go on once Run's context has ended.
@@ -58,9 +60,9 @@ type Orchestrator struct {
 // New returns an Orchestrator that does nothing until Run.
 func New(opts Options) *Orchestrator {
 	o := &Orchestrator{opts: opts, store: opts.Store, log: opts.Log, bornAt: time.Now().Truncate(time.Microsecond)}
-	o.queue = newQueue(opts.Store, opts.Log, opts.MaxConcurrent, o.serve)
 	o.outbox = newOutbox(opts.Store, opts.Chat, opts.Log, o.bornAt, o.hooks.afterReply)
-	o.choices = map[string]ChoiceHandler{answerVerb: o.answerQuestion}
+	o.queue = newQueue(opts.Store, opts.Log, opts.MaxConcurrent, o.newRun, o.outbox.wake)
+	o.choices = map[string]ChoiceHandler{answerVerb: o.answerQuestion, stopVerb: o.stopClicked, continueVerb: o.continueClicked}
 	return o
 }
 

@@ -83,6 +83,10 @@ func (b *outbox) sendPost(ctx context.Context, place string) error {
 	if err != nil {
 		return err
 	}
+	if wait := time.Until(stored.EditedAt.Add(editEvery)); wait > 0 && wait <= editEvery && !stored.Content.Removed {
+		sleep(ctx, wait)
+		return nil // a newer revision may have come meanwhile
+	}
 	// What the chat has done must be recorded even if the outbox is stopping.
 	recording := context.WithoutCancel(ctx)
 	switch id, refusal := b.put(ctx, stored); {
@@ -125,7 +129,10 @@ func (b *outbox) sendMark(ctx context.Context, place string) error {
 	if err != nil {
 		return err
 	}
-	switch err := b.chat.Mark(ctx, place, message.SourceID, message.ShownMark, message.Mark); {
+	if message.ChatID() != "" {
+		err = b.chat.Mark(ctx, place, message.ChatID(), message.ShownMark, message.Mark)
+	}
+	switch {
 	case IsProblem(err):
 		b.log.Error("gave up on a mark", "place", place, "message", message.SourceID, "error", err)
 	case err != nil:

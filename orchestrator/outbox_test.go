@@ -68,8 +68,8 @@ func TestALongAnswerIsAPreviewAndAFile(t *testing.T) {
 		r.start("scout")
 		text := "start\f" + strings.Repeat("é", 8000)
 		r.say("scout", text)
-		require.Equal(t, "re: start", r.onlyText("#scout"))
-		require.Equal(t, []store.File{{Name: "answer.md", Data: []byte("re: " + text)}}, r.chat.in("#scout")[0].Files)
+		require.Equal(t, []string{"re: start", "*The whole answer, 8010 characters, is in the file.*"}, r.chat.texts("#scout"))
+		require.Equal(t, []store.File{{Name: "answer.md", Data: []byte("re: " + text)}}, r.chat.in("#scout")[1].Files)
 	})
 }
 

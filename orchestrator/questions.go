@@ -128,6 +128,7 @@ func (r *Run) inquire(ctx context.Context, question Question) (*inquiry, error) 
 	}
 	q.expiry = time.AfterFunc(questionLife, func() { q.giveUp(ErrUnanswered, string(ErrUnanswered)) })
 	r.inquiries = append(r.inquiries, q)
+	r.live.breakHere()
 	r.o.outbox.wake(r.Message.Place)
 	return q, nil
 }
@@ -144,23 +145,23 @@ func (r *Run) closeQuestions() {
 }
 
 func (q *inquiry) content(id int64) store.Content {
-	action := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
+	choose := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
 	content := store.Content{Text: clip(q.Text, longestText), Files: q.Files, Ping: q.run.o.whoAnswers(q.run.Message.Author, q.AdminsOnly)}
 	if q.Many || len(q.Options) > mostButtons || slices.ContainsFunc(q.Options, func(o Option) bool { return o.Detail != "" }) {
-		content.Menu = &store.Menu{Action: action(fromMenu), Many: q.Many}
+		content.Menu = &store.Menu{Action: choose(fromMenu), Many: q.Many}
 	}
 	for i, option := range q.Options {
 		if label := clip(option.Label, longestLabel); content.Menu != nil {
 			content.Menu.Items = append(content.Menu.Items, store.MenuItem{Label: label, Detail: option.Detail})
 		} else {
-			content.Choices = append(content.Choices, store.Choice{Label: label, Action: action(i), Style: option.Style})
+			content.Choices = append(content.Choices, store.Choice{Label: label, Action: choose(i), Style: option.Style})
 		}
 	}
 	if len(q.Options) == 0 {
 		content.Menu = nil
 	}
 	if q.FreeText {
-		content.Choices = append(content.Choices, store.Choice{Label: "Something else…", Action: action(inOwnWords), AsksFor: "Your answer"})
+		content.Choices = append(content.Choices, store.Choice{Label: "Something else…", Action: choose(inOwnWords), AsksFor: "Your answer"})
 	}
 	return content
 }

@@ -15,25 +15,34 @@ import (
 // errShutdown is the cause given to runs that outlast the grace period.
 var errShutdown = errors.New("DisClaw is shutting down")
 
-// The queue hands stored messages to serve: one at a time for each agent, and a bounded number
+type runMaker func(context.Context, store.Agent, store.Message) (run *Run, serve func())
+
+// The queue starts runs for stored messages: one at a time for each agent, and a bounded number
 // in all. The order is the store's.
 type queue struct {
-	store *store.Store
-	log   *slog.Logger
-	slots int
-	serve func(context.Context, store.Agent, store.Message)
-	woken chan struct{}
+	store  *store.Store
+	log    *slog.Logger
+	slots  int
+	newRun runMaker
+	// marked hears of each place where a message's mark has changed.
+	marked func(place string)
+	woken  chan struct{}
 
 	mu sync.Mutex
 	// lines holds the agents at work. A line outlasts its message's row: it is free only when
 	// the container has exited.
 	lines map[int64]*line
+	// wanted counts, by agent, the callers of hold that wait. They go before new work.
+	wanted map[int64]int
 	// returning holds the lines that want their slot back, in order. They go before new work.
 	returning []seat
 }
 
 // A line is an agent's turn to work.
 type line struct {
+	// run is nil while the line is held for something else.
+	run     *Run
+	free    chan struct{}
 	hasSlot bool
 	// waits counts the run's open waits for a person.
 	waits int
@@ -45,8 +54,8 @@ type seat struct {
 	taken chan struct{}
 }
 
-func newQueue(s *store.Store, log *slog.Logger, slots int, serve func(context.Context, store.Agent, store.Message)) *queue {
-	return &queue{store: s, log: log, slots: slots, serve: serve, woken: make(chan struct{}, 1), lines: map[int64]*line{}}
+func newQueue(s *store.Store, log *slog.Logger, slots int, newRun runMaker, marked func(string)) *queue {
+	return &queue{store: s, log: log, slots: slots, newRun: newRun, marked: marked, woken: make(chan struct{}, 1), lines: map[int64]*line{}, wanted: map[int64]int{}}
 }
 
 // wake makes the queue look again.
@@ -77,62 +86,118 @@ func (q *queue) run(ctx context.Context, grace time.Duration) {
 
 // dispatch starts all that can start, and returns how long to wait if nothing wakes the queue.
 func (q *queue) dispatch(ctx context.Context, working *sync.WaitGroup) time.Duration {
-	const (
-		// Timers stand still while a desktop sleeps, so even a known wait is checked again.
-		idle       = time.Minute
-		afterError = time.Second
-	)
 	now := time.Now()
-	for {
-		message, agent, err := q.claim(ctx, now)
-		if errors.Is(err, store.ErrNotFound) {
-			break
-		}
-		if err != nil {
-			q.log.Error("cannot read the queue", "error", err)
-			return afterError
-		}
-		working.Go(func() {
-			defer q.release(agent.ID)
-			q.serve(ctx, agent, message)
-		})
+	var err error
+	for err == nil {
+		err = q.claim(ctx, now, working)
 	}
-	switch due, err := q.store.NextDue(ctx, now); {
-	case errors.Is(err, store.ErrNotFound):
-		return idle
-	case err != nil:
-		q.log.Error("cannot read the queue", "error", err)
-		return afterError
-	default:
-		return min(time.Until(due), idle)
+	if errors.Is(err, store.ErrNotFound) {
+		var wait time.Duration
+		if wait, err = q.tendWaiting(ctx, now); err == nil {
+			return wait
+		}
 	}
+	q.log.Error("cannot read the queue", "error", err)
+	return time.Second
 }
 
-func (q *queue) claim(ctx context.Context, now time.Time) (store.Message, store.Agent, error) {
+// tendWaiting marks the messages that have to wait, and returns when the queue next needs a look.
+func (q *queue) tendWaiting(ctx context.Context, now time.Time) (time.Duration, error) {
+	const (
+		// Timers stand still while a desktop sleeps, so even a known wait is checked again.
+		idle = time.Minute
+		// A shorter wait is not worth a mark.
+		noticeable = 500 * time.Millisecond
+	)
+	places, more, err := q.store.MarkQueuedAsWaiting(ctx, now.Add(-noticeable))
+	if err != nil {
+		return 0, err
+	}
+	for _, place := range places {
+		q.marked(place)
+	}
+	wait := idle
+	if more {
+		wait = noticeable
+	}
+	due, err := q.store.NextDue(ctx, now)
+	if errors.Is(err, store.ErrNotFound) {
+		return wait, nil
+	}
+	return min(time.Until(due), wait), err
+}
+
+// claim starts one run, or returns store.ErrNotFound.
+func (q *queue) claim(ctx context.Context, now time.Time, working *sync.WaitGroup) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.working() >= q.slots {
-		return store.Message{}, store.Agent{}, store.ErrNotFound
+		return store.ErrNotFound
 	}
-	message, agent, err := q.store.Claim(ctx, now, slices.Collect(maps.Keys(q.lines)))
-	if err == nil {
-		q.lines[agent.ID] = &line{hasSlot: true}
+	message, agent, err := q.store.Claim(ctx, now, slices.AppendSeq(slices.Collect(maps.Keys(q.lines)), maps.Keys(q.wanted)))
+	if err != nil {
+		return err
 	}
-	return message, agent, err
+	run, serve := q.newRun(ctx, agent, message)
+	q.lines[agent.ID] = &line{run: run, hasSlot: true, free: make(chan struct{})}
+	q.marked(message.Place)
+	working.Go(func() {
+		defer q.release(agent.ID)
+		serve()
+	})
+	return nil
 }
 
-func (q *queue) working() (count int) {
+func (q *queue) working() int { return q.count(func(l *line) bool { return l.hasSlot }) }
+
+func (q *queue) count(counts func(*line) bool) (count int) {
 	for _, l := range q.lines {
-		if l.hasSlot {
+		if counts(l) {
 			count++
 		}
 	}
 	return count
 }
 
+// runOf returns the run that has an agent's line, or nil.
+func (q *queue) runOf(agentID int64) *Run {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if l := q.lines[agentID]; l != nil {
+		return l.run
+	}
+	return nil
+}
+
+// hold takes an agent's line, with no slot, as soon as it is free.
+func (q *queue) hold(ctx context.Context, agentID int64) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.wanted[agentID]++
+	for q.lines[agentID] != nil && ctx.Err() == nil {
+		free := q.lines[agentID].free
+		q.mu.Unlock()
+		select {
+		case <-free:
+		case <-ctx.Done():
+		}
+		q.mu.Lock()
+	}
+	if q.wanted[agentID]--; q.wanted[agentID] == 0 {
+		delete(q.wanted, agentID)
+	}
+	if ctx.Err() != nil {
+		q.wake()
+		return ctx.Err()
+	}
+	q.lines[agentID] = &line{free: make(chan struct{})}
+	return nil
+}
+
 func (q *queue) release(agentID int64) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	close(q.lines[agentID].free)
 	delete(q.lines, agentID)
 	q.reseat()
 }
@@ -144,7 +209,7 @@ func (q *queue) standBy(agentID int64) {
 	defer q.mu.Unlock()
 	l := q.lines[agentID]
 	l.waits++
-	if waiting := len(q.lines) - q.working(); l.hasSlot && waiting < q.slots {
+	if waiting := q.count(func(l *line) bool { return l.run != nil && !l.hasSlot }); l.hasSlot && waiting < q.slots {
 		l.hasSlot = false
 		q.reseat()
 	}

@@ -4,60 +4,122 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/disclaw/disclaw/store"
 )
 
-// answer lays out a message's answer: as parts, or as a preview and a file when it is long.
-func (o *Orchestrator) answer(message store.Message, footer string) store.Reply {
-	reply := o.layOut(message)
-	last := &reply.Parts[len(reply.Parts)-1]
-	last.Footer = strings.Trim(last.Footer+" · "+footer, " ·")
-	return reply
+// After longRun the person may have looked away, so the end of the run notifies them.
+const longRun = time.Minute
+
+// answer is the final reply to a message that was answered.
+func (r *Run) answer(outcome Outcome) store.Reply {
+	parts, lastIsNew := r.spoken(outcome.Text)
+	if !hasText(parts) {
+		parts[len(parts)-1].Text = "*The agent finished without a reply.*"
+	}
+	// An edit notifies nobody.
+	if r.elapsed() >= longRun && !lastIsNew {
+		parts = append(parts, store.Content{})
+	}
+	return r.signed(parts, outcome)
 }
 
-// smallPrint tells people what the sandbox stopped, whether or not the agent mentions it.
-func (r *Run) smallPrint(outcome Outcome) string {
-	const longest = 60
+// apology is the final reply to a run that ended otherwise: what was said so far, and why no more.
+func (r *Run) apology(post store.Content, outcome Outcome) store.Reply {
+	if r.ID() == 0 {
+		return store.Reply{Parts: []store.Content{post}}
+	}
+	parts, _ := r.spoken("")
+	return r.signed(append(parts, post), outcome)
+}
+
+// signed puts the receipt on the last part.
+func (r *Run) signed(parts []store.Content, outcome Outcome) store.Reply {
+	last := &parts[len(parts)-1]
+	last.Footer = r.receipt(outcome)
+	if r.elapsed() >= longRun {
+		last.Ping, last.ReplyTo = []string{r.Message.Author.ID}, r.Message.ChatID()
+	}
+	return store.Reply{Parts: parts}
+}
+
+// spoken lays out all that the agent said, ending with result. It completes the posts that were
+// streamed, and reports whether the last part is a post that does not exist yet.
+func (r *Run) spoken(result string) (parts []store.Content, lastIsNew bool) {
+	r.live.mu.Lock()
+	whole, shown, breaks := r.live.text, r.live.shown, r.live.breaks
+	r.live.mu.Unlock()
+	streaming, result := r.o.opts.Streaming, strings.TrimRight(result, " \n")
+	switch {
+	case !streaming:
+		whole, breaks = cmp.Or(result, whole), nil
+	case !strings.HasSuffix(strings.TrimRight(whole, " \n"), result):
+		whole = strings.TrimLeft(whole+"\n\n"+result, "\n")
+	}
+
+	parts = r.o.layOut(whole, breaks)
+	length := utf8.RuneCountInString(whole)
+	if length <= r.o.opts.AttachAfter {
+		return parts, !streaming
+	}
+	file := store.Content{
+		Text:  fmt.Sprintf("*The whole answer, %d characters, is in the file.*", length),
+		Files: []store.File{{Name: "answer.md", Data: []byte(whole)}},
+	}
+	preview := parts[:min(len(r.o.layOut(shown, breaks)), len(parts))]
+	// After long work the conclusion is what people want, and it may lie beyond the preview.
+	if conclusion := r.o.opts.Chat.Split(result); len(conclusion) > 0 && len(whole)-len(result) > len(shown) {
+		preview = append(preview, store.Content{Text: conclusion[0]})
+	}
+	return append(preview, file), true
+}
+
+func hasText(parts []store.Content) bool {
+	for _, part := range parts {
+		if part.Text != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// receipt sums a run up in one line. It tells what the sandbox stopped, whether or not the agent does.
+func (r *Run) receipt(outcome Outcome) string {
+	const longestRefusal = 60
+	items := []string{brief(r.elapsed())}
+	r.live.mu.Lock()
+	if r.live.toolCalls > 0 {
+		items = append(items, counted(float64(r.live.toolCalls), "tool"))
+	}
+	r.live.mu.Unlock()
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	items = append(items, rounded(r.record.Tokens())+" tokens")
+	if outcome.CostUSD > 0 {
+		items = append(items, dollars(outcome.CostUSD))
+	}
+	items = append(items, outcome.Notes...)
 	var refused []string
 	for _, action := range r.judged {
 		if action.refused {
-			refused = append(refused, clip(action.summary, longest))
+			refused = append(refused, clip(action.summary, longestRefusal))
 		}
 	}
-	notes := outcome.Notes
 	if len(refused) > 0 {
-		notes = append(notes, "Refused: "+strings.Join(refused, "; "))
+		items = append(items, "Refused: "+strings.Join(refused, "; "))
 	}
-	return strings.Join(notes, " · ")
+	return strings.Join(items, " · ")
 }
 
-func (o *Orchestrator) layOut(message store.Message) store.Reply {
-	texts := o.opts.Chat.Split(message.Answer)
-	if len(texts) == 0 {
-		return store.Reply{Parts: []store.Content{{Text: "*The agent finished without a reply.*"}}}
-	}
-	if length := utf8.RuneCountInString(message.Answer); length > o.opts.AttachAfter {
-		return store.Reply{Parts: []store.Content{{
-			Text:   texts[0],
-			Footer: fmt.Sprintf("The whole answer, %d characters, is in the file.", length),
-			Files:  []store.File{{Name: "answer.md", Data: []byte(message.Answer)}},
-		}}}
-	}
-	var reply store.Reply
-	for _, text := range texts {
-		reply.Parts = append(reply.Parts, store.Content{Text: text})
-	}
-	return reply
-}
+var signs = map[store.Mark]string{store.MarkStopped: "⏹️", store.MarkThrottled: "🛑", store.MarkTooLong: "⚠️"}
 
-// failure tells the person why their message got no answer.
-func failure(message store.Message, reason string) store.Reply {
+// excuse tells the person why their message got no answer, under the sign of its mark.
+func excuse(message store.Message, reason string) store.Content {
 	const longest = 1500
-	return store.Reply{Parts: []store.Content{{Text: "❌ " + clip(reason, longest), ReplyTo: message.SourceID}}}
+	return store.Content{Text: cmp.Or(signs[message.Mark], "❌") + " " + clip(reason, longest), ReplyTo: message.ChatID()}
 }
 
 // advice gives the cause and the next step for an outcome that is no answer.
@@ -75,12 +137,4 @@ func advice(outcome Outcome) string {
 		text += "\n> " + clip(detail, longestDetail)
 	}
 	return text
-}
-
-// clip shortens text to at most limit characters.
-func clip(text string, limit int) string {
-	if utf8.RuneCountInString(text) <= limit {
-		return text
-	}
-	return string([]rune(text)[:limit-1]) + "…"
 }

@@ -2,10 +2,12 @@ package orchestrator
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,123 +21,50 @@ const typingEvery = 8 * time.Second
 type Run struct {
 	Agent   store.Agent
 	Profile *profiles.Profile
+	// Message is as it was when its turn came.
 	Message store.Message
 	// Log carries the agent and the message.
 	Log *slog.Logger
 
-	o      *Orchestrator
-	box    Box
-	limits *limits
+	o         *Orchestrator
+	claimedAt time.Time
+	cancel    context.CancelCauseFunc
+	box       Box
+	limits    *limits
+	live      *live
 
-	mu         sync.Mutex
-	record     store.Run
-	calledTool bool
-	judged     []judged
-	inquiries  []*inquiry
-	// over is set once the run may ask no more.
+	mu sync.Mutex
+	// asked is Message with what has been edited or added since.
+	asked      store.Message
+	amendments int
+	// listening is the box once it has been given the prompt.
+	listening Box
+	record    store.Run
+	judged    []judged
+	inquiries []*inquiry
+	// over is set once the run may ask and hear no more.
 	over bool
 }
 
-func (o *Orchestrator) newRun(agent store.Agent, message store.Message) *Run {
-	return &Run{
-		Agent: agent, Message: message, o: o, calledTool: message.CalledTool,
-		Log: o.log.With("agent", agent.Name, "message", message.SourceID),
+// newRun returns the run of a claimed message, and the work that takes it to its outcome or back
+// to the queue.
+func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message store.Message) (r *Run, serve func()) {
+	working, cancel := context.WithCancelCause(ctx)
+	r = &Run{
+		Agent: agent, Message: message, Log: o.log.With("agent", agent.Name, "message", message.SourceID),
+		o: o, claimedAt: time.Now(), cancel: cancel, asked: message, live: newLive(),
+		limits: newLimits(o.opts.SilenceLimit, o.opts.RunLimit, cancel),
 	}
-}
-
-// serve takes a claimed message to its outcome, or back to the queue.
-func (o *Orchestrator) serve(ctx context.Context, agent store.Agent, message store.Message) {
-	r := o.newRun(agent, message)
-	outcome, err := r.work(ctx)
-
-	// The ending is stored first, so the reply does not wait for the container to exit.
-	r.end(ctx, outcome, err)
-	r.closeBox()
-	if r.ID() != 0 {
-		r.logUsage()
-		o.hooks.afterRun(context.WithoutCancel(ctx), r, outcome)
-	}
-}
-
-// work returns the engine's outcome, or the error that kept the message from one.
-func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	return r, func() {
+		outcome, err := r.work(working)
+		// The ending is stored first, so the reply does not wait for the container to exit.
+		r.end(ctx, outcome, err)
+		r.closeBox()
+		if r.ID() != 0 {
+			r.logUsage()
+			o.hooks.afterRun(context.WithoutCancel(ctx), r, outcome)
 		}
-	}()
-	var known bool
-	if r.Profile, known = r.o.opts.Profiles.Get(r.Agent.Profile); !known {
-		return Outcome{}, Problemf("This agent's profile `%s` no longer exists. Put it back and restart DisClaw.", r.Agent.Profile)
 	}
-	if verdict := r.o.hooks.beforeRun(ctx, r); !verdict.allows() {
-		return Outcome{}, heldBack(verdict)
-	}
-
-	ctx, cancel := context.WithCancelCause(ctx)
-	var typing sync.WaitGroup
-	defer typing.Wait()
-	defer cancel(nil)
-	typing.Go(func() { r.keepTyping(ctx) })
-	defer r.closeQuestions()
-	r.limits = newLimits(r.o.opts.SilenceLimit, r.o.opts.RunLimit, cancel)
-
-	outcome, err = r.converse(ctx)
-	// An answer that beat the cancellation is still an answer.
-	if ctx.Err() != nil && outcome.Kind != Answered {
-		err = context.Cause(ctx)
-	}
-	return outcome, err
-}
-
-// converse puts the message to its session, or to a new one with the recent history if that is lost.
-func (r *Run) converse(ctx context.Context) (Outcome, error) {
-	session, err := r.o.store.Session(ctx, r.Agent.ID, r.Message.Conversation)
-	if err != nil {
-		return Outcome{}, err
-	}
-	prompt := Prompt{From: r.Message.Author.Name, Channel: r.Message.PlaceName, SentAt: r.Message.SentAt, Text: r.Message.Text}
-	outcome, err := r.runBox(ctx, session.EngineID, prompt)
-	if err != nil || outcome.Kind != SessionLost {
-		return outcome, err
-	}
-
-	r.Log.Warn("session lost, starting a new one from the recent history")
-	r.closeBox()
-	if prompt.History, err = r.o.history(ctx, r.Message); err != nil {
-		return Outcome{}, err
-	}
-	return r.runBox(ctx, "", prompt)
-}
-
-func (r *Run) runBox(ctx context.Context, session string, prompt Prompt) (Outcome, error) {
-	plan := r.o.plan(r.Agent, r.Profile, session)
-	box, err := r.o.opts.Engine.Prepare(ctx, plan, func(step string) { r.show(ctx, store.Reply{Note: "🛠️ " + step}) })
-	if err != nil {
-		return Outcome{}, err
-	}
-	r.box = box
-	if err := r.begin(ctx, box.Session()); err != nil {
-		return Outcome{}, err
-	}
-	r.limits.resume()
-	defer r.limits.pause()
-	return box.Run(ctx, prompt, host{r})
-}
-
-// begin commits the session's id before the prompt goes in, so a crash cannot orphan the session.
-func (r *Run) begin(ctx context.Context, session string) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	record := r.record
-	if record.ID == 0 {
-		record.StartedAt = time.Now()
-	}
-	if err := r.o.store.BeginRun(ctx, r.Message, &record, session); err != nil {
-		return err
-	}
-	r.record = record
-	return nil
 }
 
 // ID is the id of the run's record, or 0 before its box has the message.
@@ -145,10 +74,127 @@ func (r *Run) ID() int64 {
 	return r.record.ID
 }
 
+// EndAtLimit ends the run because it has used up something. The person is told the reason, and is
+// offered to continue.
+func (r *Run) EndAtLimit(reason string) { r.cancel(stoppage{"limit", Problem(reason)}) }
+
+// Post puts content in the run's place. Whatever the agent says next follows it.
+func (r *Run) Post(ctx context.Context, content store.Content) error {
+	post := store.Post{Key: "run:" + rand.Text(), Place: r.Message.Place, MessageID: r.Message.ID, Content: content}
+	if err := r.o.store.AddPost(ctx, post); err != nil {
+		return err
+	}
+	r.live.breakHere()
+	r.o.outbox.wake(post.Place)
+	return nil
+}
+
+func (r *Run) elapsed() time.Duration { return time.Since(r.claimedAt) }
+
+// work returns the engine's outcome, or the error that kept the message from one.
+func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
+	var typing sync.WaitGroup
+	defer typing.Wait()
+	defer r.cancel(nil)
+	defer r.closeQuestions()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		// An answer that beat the cancellation is still an answer.
+		if ctx.Err() != nil && outcome.Kind != Answered {
+			err = context.Cause(ctx)
+		}
+	}()
+	if r.Message.Kind == store.Reset {
+		return Outcome{Kind: Answered}, r.o.store.ForgetSession(ctx, r.Agent.ID, r.Message.Conversation)
+	}
+	var known bool
+	if r.Profile, known = r.o.opts.Profiles.Get(r.Agent.Profile); !known {
+		return Outcome{}, Problemf("This agent's profile `%s` no longer exists. Put it back and restart DisClaw, "+
+			"or choose another with `/agent-config`.", r.Agent.Profile)
+	}
+	if verdict := r.o.hooks.beforeRun(ctx, r); !verdict.allows() {
+		return Outcome{}, heldBack(verdict)
+	}
+	typing.Go(func() { r.keepTyping(ctx) })
+	return r.converse(ctx)
+}
+
+// converse puts the message to its session, or to a new one with the recent history if that is lost.
+func (r *Run) converse(ctx context.Context) (Outcome, error) {
+	session, err := r.o.store.Session(ctx, r.Agent.ID, r.Message.Conversation)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := r.runBox(ctx, session.EngineID, nil)
+	if err != nil || outcome.Kind != SessionLost {
+		return outcome, err
+	}
+
+	r.Log.Warn("session lost, starting a new one from the recent history")
+	r.closeBox()
+	history, err := r.o.history(ctx, r.Message)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return r.runBox(ctx, "", history)
+}
+
+func (r *Run) runBox(ctx context.Context, session string, history []Turn) (Outcome, error) {
+	plan := r.o.plan(r.Agent, r.Profile, session)
+	box, err := r.o.opts.Engine.Prepare(ctx, plan, func(step string) { r.show(ctx, store.Reply{Note: "🛠️ " + step}) })
+	if err != nil {
+		return Outcome{}, err
+	}
+	r.box = box
+	prompt, err := r.begin(ctx, box)
+	if err != nil {
+		return Outcome{}, err
+	}
+	prompt.History = history
+	if session != "" { // it has been told where its thread began
+		prompt.Parts = slices.DeleteFunc(prompt.Parts, func(part store.Part) bool { return part.Kind == store.Opening })
+	}
+	r.o.hooks.beforePrompt(ctx, r, &prompt)
+
+	streaming, stopStreaming := context.WithCancel(ctx)
+	var stream sync.WaitGroup
+	defer stream.Wait()
+	defer stopStreaming()
+	if r.o.opts.Streaming {
+		stream.Go(func() { r.stream(streaming) })
+	}
+	r.limits.resume()
+	defer r.limits.pause()
+	return box.Run(ctx, prompt, host{r})
+}
+
+// begin commits the session's id before the prompt goes in, so a crash cannot orphan the session.
+func (r *Run) begin(ctx context.Context, box Box) (Prompt, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	record := r.record
+	if record.ID == 0 {
+		record.StartedAt = time.Now()
+	}
+	if err := r.o.store.BeginRun(ctx, r.Message, &record, box.Session()); err != nil {
+		return Prompt{}, err
+	}
+	r.record, r.listening = record, box
+	return Prompt{
+		From: r.asked.Author.Name, Channel: r.asked.PlaceName, SentAt: r.asked.SentAt,
+		Text: r.asked.Text, Parts: slices.Clone(r.asked.Parts), IsCommand: r.asked.Kind == store.Command,
+	}, nil
+}
+
 func (r *Run) closeBox() {
 	if r.box == nil {
 		return
 	}
+	r.mu.Lock()
+	r.listening = nil
+	r.mu.Unlock()
 	if err := r.box.Close(); err != nil {
 		r.Log.Error("cannot close the box", "error", err)
 	}
@@ -157,7 +203,7 @@ func (r *Run) closeBox() {
 
 // show replaces the reply so far. Missing one is harmless: the ending replaces it again.
 func (r *Run) show(ctx context.Context, reply store.Reply) {
-	if err := r.o.store.ShowReply(ctx, r.Message, reply); err != nil && ctx.Err() == nil {
+	if err := r.o.store.ShowReply(context.WithoutCancel(ctx), r.Message, reply); err != nil {
 		r.Log.Warn("cannot store the reply so far", "error", err)
 	}
 	r.o.outbox.wake(r.Message.Place)

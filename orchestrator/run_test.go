@@ -195,7 +195,7 @@ func TestHooksAllowRefuseAndWait(t *testing.T) {
 		opensAt := time.Now().Add(time.Hour)
 		var heard []string
 		hooks := []orchestrator.Hooks{{
-			BeforeMessage: func(_ context.Context, _ store.Agent, m orchestrator.Message) orchestrator.Verdict {
+			BeforeMessage: func(_ context.Context, _ store.Agent, m *orchestrator.Message) orchestrator.Verdict {
 				return orchestrator.Verdict{Refused: m.Text == "rude", Reason: map[string]string{"rude": "Be kind."}[m.Text]}
 			},
 			BeforeAction: func(context.Context, *orchestrator.Run, orchestrator.Action) orchestrator.Verdict {
@@ -216,7 +216,7 @@ func TestHooksAllowRefuseAndWait(t *testing.T) {
 			},
 		}}
 		replied := make(chan string, 3)
-		hooks[0].AfterReply = func(_ context.Context, m store.Message) { replied <- m.Text }
+		hooks[0].AfterReply = func(_ context.Context, m store.Message) { replied <- string(m.State) }
 		r.plugins = []orchestrator.Plugin{{Hooks: hooks[0]}, {Hooks: hooks[1]}}
 		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
 			return answered(t.Decide(ctx, orchestrator.Action{Kind: orchestrator.UseTool, Name: "Bash"}).Reason)
@@ -230,6 +230,6 @@ func TestHooksAllowRefuseAndWait(t *testing.T) {
 		r.pass(time.Hour)
 		require.Equal(t, []string{"❌ Be kind.", "no tools", "❌ Over budget."}, r.chat.texts("#scout"))
 		require.Equal(t, []string{"no tools"}, heard)
-		require.Equal(t, []string{"rude", "fine", "costly"}, []string{<-replied, <-replied, <-replied})
+		require.Equal(t, []string{"refused", "answered", "refused"}, []string{<-replied, <-replied, <-replied})
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/store"
@@ -11,8 +13,10 @@ import (
 
 // A Message is something to ask an agent.
 type Message struct {
-	// SourceID is the chat's id for the message. It runs once, however often it is submitted.
+	// SourceID names the message where it came from. It runs once, however often it is submitted.
 	SourceID string
+	Origin   store.Origin
+	Kind     store.MessageKind
 	Agent    string
 	// Place is where the reply goes. Each place has a session of its own.
 	Place     string
@@ -20,42 +24,56 @@ type Message struct {
 	From      Person
 	Text      string
 	SentAt    time.Time
+	Parts     []store.Part
+	// Attachments are files still to be fetched. A BeforeMessage hook turns them into Parts.
+	Attachments []Attachment
 }
+
+// An Attachment is a file that came with a message. All that is said of it is the sender's word.
+type Attachment struct {
+	Name      string
+	MediaType string
+	Size      int64
+	Open      func(ctx context.Context) (io.ReadCloser, error)
+}
+
+func (m Message) sentAt() time.Time { return cmp.Or(m.SentAt, time.Now()) }
 
 // Submit is the one entrance for work. When it returns nil the message is stored, and will get a
 // visible outcome: an answer, a failure or a refusal.
 func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	log := o.log.With("agent", message.Agent, "message", message.SourceID, "person", message.From.ID)
-	if err := o.CheckMember(message.From); err != nil {
-		log.Warn("message refused", "reason", "no access")
-		return err
-	}
 	agent, err := o.AgentNamed(ctx, message.Agent)
 	if err != nil {
 		return err
+	}
+	if err := o.CheckAgent(message.From, agent); err != nil {
+		log.Warn("message refused", "reason", "no access")
+		return errors.Join(err, o.turnAway(ctx, message, err))
 	}
 	// Hooks may count messages, so a repeat must not reach them.
 	if _, err := o.store.MessageFrom(ctx, message.SourceID); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 
+	verdict := o.hooks.beforeMessage(ctx, agent, &message)
 	row := store.Message{
-		SourceID: message.SourceID, AgentID: agent.ID, Conversation: message.Place,
-		Place: message.Place, PlaceName: message.PlaceName,
-		Author: message.From,
-		Text:   message.Text, SentAt: cmp.Or(message.SentAt, time.Now()),
-		State: store.Queued, Mark: store.MarkSeen,
+		SourceID: message.SourceID, Origin: message.Origin, Kind: message.Kind, AgentID: agent.ID,
+		Conversation: message.Place, Place: message.Place, PlaceName: message.PlaceName,
+		Author: message.From, Text: message.Text, Parts: message.Parts, SentAt: message.sentAt(), AdmittedAt: time.Now(),
+		State: store.Queued, Mark: store.MarkSeen, NotBefore: verdict.Until, HeldFor: verdict.Reason,
 	}
-	var reply store.Reply
-	if verdict := o.hooks.beforeMessage(ctx, agent, message); verdict.Refused {
+	reply, notices := store.Reply{Note: verdict.Reason}, leftOut(row)
+	if verdict.Refused {
 		log.Warn("message refused", "reason", verdict.Reason)
-		row.State, row.Mark = store.Refused, store.MarkFailed
-		reply = failure(row, verdict.Reason)
-	} else {
-		row.NotBefore, reply.Note = verdict.Until, verdict.Reason
+		row.State, row.Mark, row.Text, row.Parts = store.Refused, cmp.Or(verdict.Mark, store.MarkFailed), "", nil
+		reply, notices = store.Reply{}, nil
+		if verdict.Reason != "" {
+			reply.Parts = []store.Content{excuse(row, verdict.Reason)}
+		}
 	}
 
-	switch err := o.store.AddMessage(ctx, &row, reply); {
+	switch err := o.store.AddMessage(ctx, &row, reply, notices); {
 	case errors.Is(err, store.ErrExists):
 		return nil
 	case err != nil:
@@ -64,4 +82,19 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	o.queue.wake()
 	o.outbox.wake(row.Place)
 	return nil
+}
+
+// leftOut tells the person of the parts of their message that the agent will not get.
+func leftOut(message store.Message) []store.Content {
+	const longest = 1500
+	var lines []string
+	for _, part := range message.Parts {
+		if part.Kind == store.LeftOut {
+			lines = append(lines, "⚠️ Left out: "+part.Text)
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return []store.Content{{Text: clip(strings.Join(lines, "\n"), longest), ReplyTo: message.ChatID()}}
 }

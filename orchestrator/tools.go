@@ -35,7 +35,7 @@ func (o *Orchestrator) toolsFor(agent store.Agent, profile *profiles.Profile) []
 
 // plan describes the box for an agent's next message in a session.
 func (o *Orchestrator) plan(agent store.Agent, profile *profiles.Profile, session string) Plan {
-	plan := Plan{Agent: agent.Name, Profile: profile, Session: session, Repository: agent.Repository}
+	plan := Plan{Agent: agent.Name, Profile: profile, Model: agent.Model, Session: session, Repository: agent.Repository}
 	for _, tool := range o.toolsFor(agent, profile) {
 		plan.Tools = append(plan.Tools, tool.ToolSpec)
 	}

@@ -1,6 +1,10 @@
 package orchestrator
 
-import "time"
+import (
+	"time"
+
+	"github.com/disclaw/disclaw/store"
+)
 
 // A Verdict is a "before" hook's answer. The zero Verdict allows.
 type Verdict struct {
@@ -8,8 +12,10 @@ type Verdict struct {
 	Refused bool
 	// Until, on a run, keeps its message in the queue until then.
 	Until time.Time
-	// Reason says why, to the person or to the model.
+	// Reason says why, to the person or to the model. A message refused without one gets only its mark.
 	Reason string
+	// Mark, on a refused message, replaces MarkFailed.
+	Mark store.Mark
 }
 
 // Refuse returns a Verdict that refuses with a reason.

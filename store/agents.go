@@ -12,6 +12,12 @@ type Agent struct {
 	DisplayName string
 	Role        string
 	Profile     string
+	// Model overrides the profile's when it is not empty.
+	Model string
+	// Private hides the channel from those without access.
+	Private bool
+	// Budget, if set, replaces the daily budget of the settings.
+	Budget *Budget
 	// Repository is the address of the git repository that the agent was given, if any.
 	Repository string
 	ChannelID  string `bun:",nullzero"`
@@ -21,6 +27,13 @@ type Agent struct {
 	ServedAt time.Time `bun:",nullzero"`
 }
 
+// A Budget bounds spending over a period. Zero is no limit.
+type Budget struct {
+	Runs   int     `json:"runs"`
+	Tokens int64   `json:"tokens"`
+	USD    float64 `json:"usd"`
+}
+
 // AgentState says whether an agent's channel and workspace are whole.
 type AgentState string
 
@@ -28,6 +41,7 @@ type AgentState string
 const (
 	AgentCreating AgentState = "creating"
 	AgentReady    AgentState = "ready"
+	AgentDeleting AgentState = "deleting"
 )
 
 // AddAgent stores a new agent and sets its ID. It returns ErrExists if the name is taken.
@@ -67,7 +81,7 @@ func (s *Store) AgentAt(ctx context.Context, channelID string) (Agent, error) {
 	return s.readyAgent(ctx, "channel_id = ?", channelID)
 }
 
-func (s *Store) readyAgent(ctx context.Context, condition, value string) (Agent, error) {
+func (s *Store) readyAgent(ctx context.Context, condition string, value any) (Agent, error) {
 	var agent Agent
 	err := s.db.NewSelect().Model(&agent).Where(condition, value).Where("state = ?", AgentReady).Scan(ctx)
 	return agent, orNotFound(err)

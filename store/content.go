@@ -2,8 +2,6 @@ package store
 
 import (
 	"database/sql/driver"
-	"encoding/json"
-	"fmt"
 )
 
 // Content is what a post shows.
@@ -65,18 +63,12 @@ type File struct {
 	Data []byte `json:"data"`
 }
 
-// Value stores content as JSON text. bun's own JSON columns alter an escaped NUL.
-func (c Content) Value() (driver.Value, error) {
-	data, err := json.Marshal(c)
-	return string(data), err
+func (c Content) isEmpty() bool {
+	return c.Text == "" && c.Footer == "" && len(c.Files) == 0
 }
 
-// Scan reads what Value stored.
-func (c *Content) Scan(column any) error {
-	text, ok := column.(string)
-	if !ok {
-		return fmt.Errorf("a post's content is a %T, not text", column)
-	}
-	*c = Content{}
-	return json.Unmarshal([]byte(text), c)
-}
+// Value implements driver.Valuer.
+func (c Content) Value() (driver.Value, error) { return jsonText(c) }
+
+// Scan implements sql.Scanner.
+func (c *Content) Scan(column any) error { return scanJSON(column, c) }

@@ -1,16 +1,25 @@
 package store
 
-import "context"
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+)
 
 // A Mark shows on a person's message how far it has come.
 type Mark string
 
 // The marks. Unmarked shows nothing.
 const (
-	Unmarked   Mark = ""
-	MarkSeen   Mark = "seen"
-	MarkDone   Mark = "done"
-	MarkFailed Mark = "failed"
+	Unmarked      Mark = ""
+	MarkSeen      Mark = "seen"
+	MarkDone      Mark = "done"
+	MarkFailed    Mark = "failed"
+	MarkWaiting   Mark = "waiting"
+	MarkStopped   Mark = "stopped"
+	MarkThrottled Mark = "throttled"
+	MarkTooLong   Mark = "too_long"
 )
 
 // NextToMark returns the oldest message of a place whose mark is out of date, or ErrNotFound.
@@ -29,4 +38,22 @@ func (s *Store) NextToMark(ctx context.Context, place string) (Message, error) {
 func (s *Store) MarkShown(ctx context.Context, messageID int64, mark Mark) error {
 	_, err := s.db.ExecContext(ctx, "UPDATE messages SET shown_mark = ? WHERE id = ?", mark, messageID)
 	return err
+}
+
+// MarkQueuedAsWaiting marks the queued messages that were admitted before a time, and returns
+// their places. It also reports whether any younger ones are left to mark.
+func (s *Store) MarkQueuedAsWaiting(ctx context.Context, before time.Time) (places []string, more bool, err error) {
+	var seen []Message
+	err = s.db.NewRaw(`SELECT id, admitted_at FROM messages INDEXED BY messages_unfinished
+		WHERE state IN ('queued', 'running') AND state = 'queued' AND mark = ?`, MarkSeen).Scan(ctx, &seen)
+	var due []int64
+	for _, message := range seen {
+		if message.AdmittedAt.Before(before) {
+			due = append(due, message.ID)
+		}
+	}
+	if err == nil && len(due) > 0 {
+		err = s.db.NewRaw("UPDATE messages SET mark = ? WHERE id IN (?) AND state = 'queued' RETURNING place", MarkWaiting, bun.List(due)).Scan(ctx, &places)
+	}
+	return places, len(due) < len(seen), err
 }

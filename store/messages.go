@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,18 +14,25 @@ type Message struct {
 	ID int64 `bun:",pk,autoincrement"`
 	// SourceID is the message's id where it came from. A second message with it is dropped.
 	SourceID string
+	Origin   Origin
+	Kind     MessageKind
 	AgentID  int64
 	// Conversation names the session that the message belongs to.
 	Conversation string
 	// Place is the channel or thread that gets the reply.
-	Place     string
-	PlaceName string
-	Author    Person `bun:"embed:author_"`
-	Text      string
-	SentAt    time.Time
+	Place      string
+	PlaceName  string
+	Author     Person `bun:"embed:author_"`
+	Text       string
+	Parts      Parts
+	SentAt     time.Time
+	AdmittedAt time.Time
 
 	State     MessageState
 	NotBefore time.Time `bun:",nullzero"`
+	// HeldFor says why the message was put off until NotBefore.
+	HeldFor       string
+	StopRequested bool
 	// Attempts counts the turns that began and were not merely put off.
 	Attempts int
 	// CalledTool is set before a tool is first allowed. From then on the message may have had
@@ -36,6 +44,36 @@ type Message struct {
 	Mark      Mark
 	ShownMark Mark
 }
+
+// ChatID is the chat's id for the message, or "" if it does not stand in the chat.
+func (m Message) ChatID() string {
+	if m.Origin != FromChat {
+		return ""
+	}
+	return m.SourceID
+}
+
+// Origin is where a message came from.
+type Origin string
+
+// The origins. Only a message FromChat stands in the chat, to be marked and replied to.
+const (
+	FromChat    Origin = ""
+	FromCommand Origin = "command"
+)
+
+// MessageKind is what a message asks for.
+type MessageKind string
+
+// The kinds of message.
+const (
+	// Say is text for the agent.
+	Say MessageKind = ""
+	// Command is one of the engine's own commands, such as "/compact".
+	Command MessageKind = "command"
+	// Reset ends the conversation's session when its turn comes. No agent runs for it.
+	Reset MessageKind = "reset"
+)
 
 // A Person is whoever asks for something. The adapter that met them vouches for these facts.
 type Person struct {
@@ -51,26 +89,36 @@ type MessageState string
 
 // The states of a message. All but Queued and Running are final.
 const (
-	Queued   MessageState = "queued"
-	Running  MessageState = "running"
-	Answered MessageState = "answered"
-	Failed   MessageState = "failed"
-	Refused  MessageState = "refused"
+	Queued    MessageState = "queued"
+	Running   MessageState = "running"
+	Answered  MessageState = "answered"
+	Failed    MessageState = "failed"
+	Refused   MessageState = "refused"
+	Cancelled MessageState = "cancelled"
 )
 
 // Finished reports whether the state is final.
 func (s MessageState) Finished() bool { return s != Queued && s != Running }
 
-// AddMessage stores a message together with its reply, if it has one already, and sets its ID.
-// It returns ErrExists if the source id is known.
-func (s *Store) AddMessage(ctx context.Context, message *Message, reply Reply) error {
+// AddMessage stores a message with its reply, if it has one already, and with notices that stay
+// whatever the reply. It sets the ID, and returns ErrExists if the source id is known.
+func (s *Store) AddMessage(ctx context.Context, message *Message, reply Reply, notices []Content) error {
 	for _, text := range []*string{&message.Text, &message.Author.Name, &message.PlaceName} {
 		*text = storable(*text)
 	}
 	return s.transact(ctx, func(tx bun.Tx) error {
 		result, err := tx.NewInsert().Model(message).On("CONFLICT (source_id) DO NOTHING").Returning("id").Exec(ctx)
-		if err := changed(result, err, ErrExists); err != nil || reply.isEmpty() {
+		if err := changed(result, err, ErrExists); err != nil {
 			return err
+		}
+		for i, notice := range notices {
+			post := Post{Key: fmt.Sprintf("notice:%s:%d", message.SourceID, i), Place: message.Place, MessageID: message.ID, Content: notice}
+			if err := putPost(ctx, tx, post); err != nil {
+				return err
+			}
+		}
+		if reply.isEmpty() {
+			return nil
 		}
 		return showReply(ctx, tx, *message, reply)
 	})
@@ -83,12 +131,25 @@ func (s *Store) MessageFrom(ctx context.Context, sourceID string) (Message, erro
 	return message, orNotFound(err)
 }
 
-// History returns the latest answered messages of a conversation, oldest first.
+// MessageWithAgent returns a message and its agent, or ErrNotFound unless that agent is ready.
+func (s *Store) MessageWithAgent(ctx context.Context, id int64) (Message, Agent, error) {
+	message := Message{ID: id}
+	if err := s.db.NewSelect().Model(&message).WherePK().Scan(ctx); err != nil {
+		return message, Agent{}, orNotFound(err)
+	}
+	agent, err := s.readyAgent(ctx, "id = ?", message.AgentID)
+	return message, agent, err
+}
+
+// History returns the latest answered messages of a conversation since its last Reset, oldest first.
 func (s *Store) History(ctx context.Context, agentID int64, conversation string, limit int) ([]Message, error) {
 	var messages []Message
 	err := s.db.NewSelect().Model(&messages).
 		Where("agent_id = ? AND conversation = ? AND state = ?", agentID, conversation, Answered).
 		Order("id DESC").Limit(int64(limit)).Scan(ctx)
+	if at := slices.IndexFunc(messages, func(m Message) bool { return m.Kind == Reset }); at >= 0 {
+		messages = messages[:at]
+	}
 	slices.Reverse(messages)
 	return messages, err
 }

@@ -5,6 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/uptrace/bun"
@@ -27,13 +30,16 @@ type Post struct {
 	// Position counts up in the order in which a place's posts appeared, and is 0 before that.
 	Position  int64
 	CreatedAt time.Time
+	// EditedAt is when the chat last took an edit of the post.
+	EditedAt time.Time `bun:",nullzero"`
 }
 
 // A Reply is all that is shown in answer to a message. Each one replaces the one before.
 type Reply struct {
 	// Note says why there is no answer yet. It is a post of its own, so that the answer, when
 	// it comes, is a new message at the end of the channel.
-	Note  string
+	Note string
+	// Parts are posts, by position. An empty one shows nothing.
 	Parts []Content
 }
 
@@ -63,6 +69,9 @@ func showReply(ctx context.Context, tx bun.Tx, message Message, reply Reply) err
 		}
 	}
 	for i, part := range reply.Parts {
+		if part.isEmpty() {
+			continue
+		}
 		if err := put(fmt.Sprint(i), part); err != nil {
 			return err
 		}
@@ -90,6 +99,39 @@ func insertPost(db bun.IDB, post Post) *bun.InsertQuery {
 	return db.NewInsert().Model(&post).Returning("NULL")
 }
 
+// ReplyParts returns the parts of a message's reply as they are stored, by position.
+func (s *Store) ReplyParts(ctx context.Context, messageID int64) (parts []Content, err error) {
+	var posts []Post
+	err = s.db.NewSelect().Model(&posts).Where("message_id = ? AND in_reply", messageID).Scan(ctx)
+	for _, post := range posts {
+		if at, err := strconv.Atoi(post.Key[strings.LastIndex(post.Key, ":")+1:]); err == nil {
+			parts = append(parts, make([]Content, max(0, at+1-len(parts)))...)
+			parts[at] = post.Content
+		}
+	}
+	return parts, err
+}
+
+// DropChoice takes the button with this action off a message's posts.
+func (s *Store) DropChoice(ctx context.Context, messageID int64, action string) error {
+	return s.transact(ctx, func(tx bun.Tx) error {
+		var posts []Post
+		if err := tx.NewSelect().Model(&posts).Where("message_id = ?", messageID).Scan(ctx); err != nil {
+			return err
+		}
+		for _, post := range posts {
+			kept := slices.DeleteFunc(slices.Clone(post.Content.Choices), func(c Choice) bool { return c.Action == action })
+			if len(kept) < len(post.Content.Choices) {
+				post.ID, post.Content.Choices = 0, kept
+				if err := putPost(ctx, tx, post); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
 // NextPost returns the oldest post of a place with an unsent revision, or ErrNotFound.
 func (s *Store) NextPost(ctx context.Context, place string) (Post, error) {
 	var post Post
@@ -112,10 +154,10 @@ func (s *Store) PostSent(ctx context.Context, post Post) (err error) {
 		_, err = s.db.NewDelete().Model(&post).WherePK().Exec(ctx)
 		return err
 	}
-	_, err = s.db.ExecContext(ctx, `UPDATE posts SET sent_revision = ?0, chat_id = ?1,
+	_, err = s.db.ExecContext(ctx, `UPDATE posts SET sent_revision = ?0, chat_id = ?1, edited_at = iif(chat_id = ?1, ?4, NULL),
 		position = iif(chat_id = ?1, position, (SELECT max(position) + 1 FROM posts WHERE place = ?3)),
 		content = iif(revision = ?0, json_remove(content, '$.files'), content)
-		WHERE id = ?2`, post.Revision, post.ChatID, post.ID, post.Place)
+		WHERE id = ?2`, post.Revision, post.ChatID, post.ID, post.Place, time.Now())
 	return err
 }
 

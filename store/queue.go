@@ -17,7 +17,7 @@ const heads = `SELECT min(id) FROM messages INDEXED BY messages_unfinished
 // so a busy agent cannot starve a quiet one. It returns ErrNotFound when nothing can run now.
 func (s *Store) Claim(ctx context.Context, now time.Time, busy []int64) (message Message, agent Agent, err error) {
 	err = s.transact(ctx, func(tx bun.Tx) error {
-		err := tx.NewRaw(`UPDATE messages SET state = 'running', attempts = attempts + 1 WHERE id = (
+		err := tx.NewRaw(`UPDATE messages SET state = 'running', mark = 'seen', attempts = attempts + 1 WHERE id = (
 				SELECT m.id FROM messages m JOIN agents a ON a.id = m.agent_id
 				WHERE m.id IN (`+heads+`) AND m.state = 'queued' AND coalesce(m.not_before <= ?, TRUE)
 					AND a.state = 'ready' AND a.id NOT IN (?)
@@ -61,7 +61,9 @@ type Ending struct {
 	Run *Run
 	// Session is the engine's id to continue from; empty leaves the stored one.
 	Session string
-	Reply   Reply
+	// ContextUsed and ContextSize are the session's, in tokens; 0 leaves the stored ones.
+	ContextUsed, ContextSize int64
+	Reply                    Reply
 }
 
 // End stores an outcome together with the posts that tell of it. It returns ErrNotFound if the
@@ -70,7 +72,7 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 	message := ending.Message
 	message.Answer = storable(message.Answer)
 	return s.transact(ctx, func(tx bun.Tx) error {
-		result, err := tx.NewUpdate().Model(&message).Column("state", "not_before", "attempts", "answer", "mark").
+		result, err := tx.NewUpdate().Model(&message).Column("state", "not_before", "held_for", "attempts", "answer", "mark").
 			WherePK().Where("state = 'running'").Exec(ctx)
 		if err := changed(result, err, ErrNotFound); err != nil {
 			return err
@@ -83,6 +85,53 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 				return err
 			}
 		}
+		if ending.ContextUsed > 0 {
+			_, err := tx.ExecContext(ctx, "UPDATE sessions SET context_used = ?, context_size = ? WHERE agent_id = ? AND conversation = ?",
+				ending.ContextUsed, ending.ContextSize, message.AgentID, message.Conversation)
+			if err != nil {
+				return err
+			}
+		}
 		return showReply(ctx, tx, message, ending.Reply)
 	})
+}
+
+// Unfinished lists an agent's running and queued messages, in order.
+func (s *Store) Unfinished(ctx context.Context, agentID int64) ([]Message, error) {
+	var messages []Message
+	err := s.db.NewRaw(`SELECT * FROM messages INDEXED BY messages_unfinished
+		WHERE agent_id = ? AND state IN ('queued', 'running') ORDER BY id`, agentID).Scan(ctx, &messages)
+	return messages, err
+}
+
+// EditQueued changes a message's text. It returns ErrNotFound unless the message is queued.
+func (s *Store) EditQueued(ctx context.Context, messageID int64, text string) error {
+	result, err := s.db.ExecContext(ctx, "UPDATE messages SET text = ? WHERE id = ? AND state = 'queued'", storable(text), messageID)
+	return changed(result, err, ErrNotFound)
+}
+
+// CancelQueued takes a message out of the queue and forgets its text. It returns ErrNotFound
+// unless the message is queued.
+func (s *Store) CancelQueued(ctx context.Context, message Message) error {
+	return s.transact(ctx, func(tx bun.Tx) error {
+		result, err := tx.ExecContext(ctx, `UPDATE messages SET state = ?, mark = ?, text = '', parts = NULL
+			WHERE id = ? AND state = 'queued'`, Cancelled, MarkStopped, message.ID)
+		if err := changed(result, err, ErrNotFound); err != nil {
+			return err
+		}
+		return showReply(ctx, tx, message, Reply{})
+	})
+}
+
+// AmendRunning stores a running message's new text and parts.
+func (s *Store) AmendRunning(ctx context.Context, message Message) error {
+	message.Text = storable(message.Text)
+	_, err := s.db.NewUpdate().Model(&message).Column("text", "parts").WherePK().Exec(ctx)
+	return err
+}
+
+// RequestStop records that a message must not run again. It returns ErrNotFound unless it is running.
+func (s *Store) RequestStop(ctx context.Context, messageID int64) error {
+	result, err := s.db.ExecContext(ctx, "UPDATE messages SET stop_requested = TRUE WHERE id = ? AND state = 'running'", messageID)
+	return changed(result, err, ErrNotFound)
 }

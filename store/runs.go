@@ -31,6 +31,11 @@ type Usage struct {
 	CacheWriteTokens int64
 }
 
+// Tokens is the sum of all kinds.
+func (u Usage) Tokens() int64 {
+	return u.InputTokens + u.OutputTokens + u.CacheReadTokens + u.CacheWriteTokens
+}
+
 // Plus returns the sum of two usages.
 func (u Usage) Plus(more Usage) Usage {
 	return Usage{

@@ -14,6 +14,8 @@ type Session struct {
 	Conversation string `bun:",pk"`
 	// EngineID is empty until the conversation's first run.
 	EngineID string
+	// ContextUsed of ContextSize tokens were taken after the last run. Either may be 0 for unknown.
+	ContextUsed, ContextSize int64
 }
 
 // Session returns a conversation's session, which may not have begun yet.
@@ -24,6 +26,12 @@ func (s *Store) Session(ctx context.Context, agentID int64, conversation string)
 		err = nil
 	}
 	return session, err
+}
+
+// ForgetSession makes a conversation's next message start a new session.
+func (s *Store) ForgetSession(ctx context.Context, agentID int64, conversation string) error {
+	_, err := s.db.NewDelete().Model(&Session{AgentID: agentID, Conversation: conversation}).WherePK().Exec(ctx)
+	return err
 }
 
 func setSession(ctx context.Context, tx bun.Tx, message Message, engineID string) error {

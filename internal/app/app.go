@@ -74,7 +74,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		Store: in.db, Engine: engine, Chat: bot, Workspaces: in.workspaces, Profiles: profileSet, Log: log,
 		Access:        orchestrator.Access(cfg.Access),
 		MaxConcurrent: cfg.MaxConcurrentAgents, SilenceLimit: cfg.SilenceLimit, RunLimit: cfg.RunLimit,
-		AttachAfter: cfg.AttachAfterCharacters, Grace: grace,
+		Streaming: cfg.Streaming, AttachAfter: cfg.AttachAfterCharacters, Grace: grace,
 	})
 	features := in.plugFeatures()
 

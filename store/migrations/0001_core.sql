@@ -12,7 +12,10 @@ CREATE TABLE agents (
     display_name TEXT NOT NULL,
     role         TEXT NOT NULL,
     profile      TEXT NOT NULL,
+    model        TEXT NOT NULL,
     repository   TEXT NOT NULL,
+    private      BOOLEAN NOT NULL,
+    budget       TEXT,
     channel_id   TEXT UNIQUE,
     state        TEXT NOT NULL,
     created_at   TIMESTAMP NOT NULL,
@@ -23,12 +26,16 @@ CREATE TABLE sessions (
     agent_id     INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
     conversation TEXT NOT NULL,
     engine_id    TEXT NOT NULL,
+    context_used INTEGER NOT NULL,
+    context_size INTEGER NOT NULL,
     PRIMARY KEY (agent_id, conversation)
 ) WITHOUT ROWID;
 
 CREATE TABLE messages (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     source_id    TEXT NOT NULL UNIQUE,
+    origin       TEXT NOT NULL,
+    kind         TEXT NOT NULL,
     agent_id     INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
     conversation TEXT NOT NULL,
     place        TEXT NOT NULL,
@@ -38,9 +45,13 @@ CREATE TABLE messages (
     author_roles TEXT,
     author_owner BOOLEAN NOT NULL,
     text         TEXT NOT NULL,
+    parts        TEXT,
     sent_at      TIMESTAMP NOT NULL,
+    admitted_at  TIMESTAMP NOT NULL,
     state        TEXT NOT NULL,
     not_before   TIMESTAMP,
+    held_for     TEXT NOT NULL,
+    stop_requested BOOLEAN NOT NULL,
     attempts     INTEGER NOT NULL,
     called_tool  BOOLEAN NOT NULL,
     answer       TEXT NOT NULL,
@@ -82,6 +93,7 @@ CREATE TABLE posts (
     sent_revision INTEGER NOT NULL,
     chat_id       TEXT NOT NULL,
     position      INTEGER NOT NULL,
+    edited_at     TIMESTAMP,
     created_at    TIMESTAMP NOT NULL
 );
 

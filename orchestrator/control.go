@@ -1,0 +1,188 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	stopVerb     = "stop"
+	continueVerb = "continue"
+
+	errNotRunning = Problem("Nothing is running here.")
+)
+
+// A cancellation is a person's reason to end a run.
+type cancellation string
+
+func (c cancellation) Error() string { return string(c) }
+
+func action(verb string, messageID int64) string {
+	return verb + ":" + strconv.FormatInt(messageID, 10)
+}
+
+// Stop ends an agent's run, in whichever of its places. The session is kept, and so is the queue.
+func (o *Orchestrator) Stop(ctx context.Context, by Person, agent store.Agent) error {
+	if err := o.CheckAgent(by, agent); err != nil {
+		return err
+	}
+	run := o.queue.runOf(agent.ID)
+	if run == nil {
+		return errNotRunning
+	}
+	return run.stop(ctx, "Stopped by "+by.Name+".")
+}
+
+// stop stores the wish first, so that a crash does not turn it into another attempt.
+func (r *Run) stop(ctx context.Context, reason string) error {
+	err := r.o.store.RequestStop(ctx, r.Message.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return errNotRunning
+	}
+	r.cancel(cancellation(reason))
+	return err
+}
+
+// clicked returns the message that a button belongs to, if the person may use its agent.
+func (o *Orchestrator) clicked(ctx context.Context, click Click) (store.Message, store.Agent, error) {
+	id, _ := strconv.ParseInt(click.Argument, 10, 64) // 0 is no message's id
+	message, agent, err := o.store.MessageWithAgent(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = ErrStale
+	} else if err == nil {
+		err = o.CheckAgent(click.By, agent)
+	}
+	return message, agent, err
+}
+
+func (o *Orchestrator) stopClicked(ctx context.Context, click Click) (string, error) {
+	message, agent, err := o.clicked(ctx, click)
+	if err != nil {
+		return "", err
+	}
+	if run := o.queue.runOf(agent.ID); run != nil && run.Message.ID == message.ID {
+		if err := run.stop(ctx, "Stopped by "+click.By.Name+"."); !errors.Is(err, errNotRunning) {
+			return "", err
+		}
+	}
+	return "", ErrStale
+}
+
+func continueButton(message store.Message) []store.Choice {
+	return []store.Choice{{Label: "Continue", Action: action(continueVerb, message.ID), Style: store.Primary}}
+}
+
+// continueClicked asks the session to go on. The prompt is not repeated: its effects may be real.
+func (o *Orchestrator) continueClicked(ctx context.Context, click Click) (string, error) {
+	earlier, agent, err := o.clicked(ctx, click)
+	if err != nil {
+		return "", err
+	}
+	sourceID := action(continueVerb, earlier.ID)
+	if _, err := o.store.MessageFrom(ctx, sourceID); err == nil {
+		return "", ErrStale
+	}
+	err = o.Submit(ctx, Message{
+		SourceID: sourceID, Origin: store.FromCommand, Agent: agent.Name, Place: earlier.Place, PlaceName: earlier.PlaceName,
+		From: click.By, Text: "Continue where you left off. Check what is done already before you repeat a step.",
+	})
+	if err != nil {
+		return "", err
+	}
+	defer o.outbox.wake(earlier.Place)
+	return "", o.store.DropChoice(ctx, earlier.ID, sourceID)
+}
+
+// Steer adds a message to the turn that is running in its place, and reports whether it could.
+// If not, the message is queued like any other.
+func (o *Orchestrator) Steer(ctx context.Context, message Message) (steered bool, err error) {
+	agent, err := o.AgentNamed(ctx, message.Agent)
+	if err != nil {
+		return false, err
+	}
+	if err := o.CheckAgent(message.From, agent); err != nil {
+		return false, err
+	}
+	if run := o.queue.runOf(agent.ID); run != nil && run.Message.Place == message.Place {
+		addition := store.Part{Kind: store.Addition, From: message.From.Name, Text: message.Text}
+		steered, err = run.amend(ctx, message, func(asked *store.Message) { asked.Parts = append(asked.Parts, addition) })
+		if steered || err != nil {
+			return steered, err
+		}
+	}
+	return false, o.Submit(ctx, message)
+}
+
+// Edit follows a person's change to their message: one in the queue takes the new text, and the
+// running one is steered with it. A finished or unknown message is left alone.
+func (o *Orchestrator) Edit(ctx context.Context, sourceID, text string) error {
+	message, run, err := o.locate(ctx, sourceID, func(queued store.Message) error { return o.store.EditQueued(ctx, queued.ID, text) })
+	if run == nil || message.Text == text {
+		return err
+	}
+	correction := Message{From: message.Author, Text: "I have corrected my message. It now reads:\n\n" + text}
+	_, err = run.amend(ctx, correction, func(asked *store.Message) { asked.Text = text })
+	return err
+}
+
+// Withdraw cancels a message that its author has deleted, whether it waits or runs.
+func (o *Orchestrator) Withdraw(ctx context.Context, sourceID string) error {
+	message, run, err := o.locate(ctx, sourceID, func(queued store.Message) error { return o.store.CancelQueued(ctx, queued) })
+	if run != nil {
+		if err = run.stop(ctx, "Stopped, because the message was deleted."); errors.Is(err, errNotRunning) {
+			return nil
+		}
+	}
+	if err == nil && message.State == store.Queued {
+		o.queue.wake()
+		o.outbox.wake(message.Place)
+	}
+	return err
+}
+
+// locate applies ifQueued to a message that waits, or else returns its run if it has one.
+func (o *Orchestrator) locate(ctx context.Context, sourceID string, ifQueued func(store.Message) error) (store.Message, *Run, error) {
+	message, err := o.store.MessageFrom(ctx, sourceID)
+	if err == nil && !message.State.Finished() {
+		// The message may be claimed at any moment, so trying is the only sure way to ask.
+		if err = ifQueued(message); errors.Is(err, store.ErrNotFound) {
+			if run := o.queue.runOf(message.AgentID); run != nil && run.Message.ID == message.ID {
+				return message, run, nil
+			}
+		}
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return message, nil, err
+}
+
+// amend changes what the run was asked, and tells the agent if it has been asked already. It
+// reports false if the run is too far gone.
+func (r *Run) amend(ctx context.Context, news Message, change func(asked *store.Message)) (bool, error) {
+	const mostAmendments = 50
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.amendments++; r.over || r.amendments > mostAmendments || r.asked.Kind != store.Say || strings.TrimSpace(news.Text) == "" {
+		return false, nil
+	}
+	if r.listening != nil && !r.listening.Steer(Prompt{From: news.From.Name, Channel: r.asked.PlaceName, SentAt: news.sentAt(), Text: news.Text}) {
+		return false, nil
+	}
+	change(&r.asked)
+	// Stored, so that it also counts if the message has to run again.
+	return true, r.o.store.AmendRunning(ctx, r.asked)
+}
+
+// Exclusive waits until an agent's container has exited, and keeps its line while work runs.
+func (o *Orchestrator) Exclusive(ctx context.Context, agent store.Agent, work func() error) error {
+	if err := o.queue.hold(ctx, agent.ID); err != nil {
+		return err
+	}
+	defer o.queue.release(agent.ID)
+	return work()
+}

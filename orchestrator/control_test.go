@@ -1,0 +1,163 @@
+package orchestrator_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+func (r *rig) agent(name string) store.Agent {
+	agent, err := r.AgentNamed(r.t.Context(), name)
+	require.NoError(r.t, err)
+	return agent
+}
+
+func TestStopKeepsTheSessionAndOffersToContinueOnce(t *testing.T) {
+	withStreaming(t, after(30*time.Second, echo), func(t *testing.T, r *rig) {
+		require.ErrorContains(t, r.Stop(t.Context(), owner, r.agent("scout")), "Nothing is running")
+		id := r.say("scout", "hello")
+		r.pass(5 * time.Second)
+		status := r.chat.in("#scout")[0]
+		require.ErrorIs(t, r.click(stranger, status, "Stop"), orchestrator.ErrNoAccess)
+		require.NoError(t, r.click(member, status, "Stop"))
+		require.Equal(t, "⏹️ Stopped by member.", r.onlyText("#scout"))
+		require.Equal(t, store.MarkStopped, r.chat.markOn(id))
+
+		stopped := r.chat.in("#scout")[0]
+		require.NoError(t, r.click(owner, stopped, "Continue"))
+		require.ErrorIs(t, r.click(owner, stopped, "Continue"), orchestrator.ErrStale)
+		require.ErrorIs(t, r.click(owner, status, "Stop"), orchestrator.ErrStale, "an old button does not stop a new run")
+		r.pass(time.Minute)
+		require.Empty(t, r.chat.in("#scout")[0].Choices)
+		require.Equal(t, "session-1", r.engine.last().Session)
+		require.Contains(t, r.chat.texts("#scout")[1], "re: Continue where you left off")
+	})
+}
+
+func TestARunEndedByALimitOffersToContinue(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.engine.script = beating(0)
+		r.start("scout")
+		r.say("scout", "hello")
+		r.pass(time.Hour)
+		require.Equal(t, "Continue", r.chat.in("#scout")[0].Choices[0].Label)
+	})
+}
+
+func TestEditsAndDeletionsFollowAMessage(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		ctx := t.Context()
+		r.engine.script = after(10*time.Second, echo)
+		r.start("scout")
+		running, edited, deleted, last := r.say("scout", "one"), r.say("scout", "two"), r.say("scout", "three"), r.say("scout", "four")
+		r.pass(time.Second)
+		require.Equal(t, store.MarkWaiting, r.chat.markOn(edited))
+
+		require.NoError(t, r.Edit(ctx, running, "one"))
+		require.NoError(t, r.Edit(ctx, running, "uno"))
+		require.NoError(t, r.Edit(ctx, edited, "dos"))
+		require.NoError(t, r.Withdraw(ctx, deleted))
+		require.NoError(t, r.Edit(ctx, "unknown", "text"))
+		require.Equal(t, []string{"I have corrected my message. It now reads:\n\nuno"}, r.engine.steered)
+
+		r.pass(20 * time.Second)
+		require.Equal(t, store.MarkSeen, r.chat.markOn(last))
+		require.NoError(t, r.Withdraw(ctx, last))
+		require.NoError(t, r.Withdraw(ctx, running))
+		r.pass(time.Minute)
+		require.Equal(t, []string{"re: one", "re: dos", "⏹️ Stopped, because the message was deleted."}, r.chat.texts("#scout"))
+	})
+}
+
+func TestSteeringJoinsTheRunningTurnOrTheQueue(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.engine.script = after(time.Minute, echo)
+		r.start("scout")
+		steer := func(text string) bool {
+			steered, err := r.Steer(t.Context(), r.message("scout", text))
+			require.NoError(t, err)
+			r.pass(0)
+			return steered
+		}
+		require.False(t, steer("nothing runs yet"))
+		require.True(t, steer("use Go"))
+		require.Equal(t, []string{"use Go"}, r.engine.steered)
+
+		r.start() // the run is cut off, and runs again
+		require.Equal(t, []store.Part{{Kind: store.Addition, From: "owner", Text: "use Go"}}, r.engine.last().Parts)
+	})
+}
+
+func TestAResetTakesItsTurnAndEndsTheHistory(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.engine.script = after(time.Second, echo)
+		r.start("scout")
+		r.say("scout", "old")
+		reset := r.message("scout", "")
+		reset.Kind, reset.Origin = store.Reset, store.FromCommand
+		r.submit(reset)
+		fresh := r.message("scout", "new")
+		fresh.Parts = []store.Part{{Kind: store.Opening, Text: "where it began"}}
+		r.submit(fresh)
+		r.pass(time.Minute)
+		require.Empty(t, r.engine.last().Session)
+		require.Len(t, r.engine.last().Parts, 1)
+		require.Equal(t, []string{"re: old", "re: new"}, r.chat.texts("#scout"))
+		require.Empty(t, r.chat.marks[reset.SourceID])
+
+		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+			if t.Session != "" {
+				return orchestrator.Outcome{Kind: orchestrator.SessionLost}
+			}
+			return echo(ctx, t)
+		}
+		r.say("scout", "lost")
+		require.Len(t, r.engine.last().History, 2)
+	})
+}
+
+func TestStatusSaysWhyAMessageWaits(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.opts.MaxConcurrent = 1
+		r.engine.script = after(time.Minute, func(context.Context, turn) orchestrator.Outcome {
+			return orchestrator.Outcome{Kind: orchestrator.Answered, ContextUsed: 50, ContextSize: 200}
+		})
+		r.start("first", "second")
+		status := func(agent string) orchestrator.Status {
+			status, err := r.Status(t.Context(), owner, r.agent(agent), "#"+agent)
+			require.NoError(t, err)
+			return status
+		}
+		r.say("first", "one")
+		r.say("first", "two")
+		r.say("second", "three")
+		require.Equal(t, "one", status("first").Running.Text)
+		require.Contains(t, status("first").WaitingFor, "one message at a time")
+		require.Contains(t, status("second").WaitingFor, "max_concurrent_agents")
+		r.pass(time.Hour)
+		require.Empty(t, status("first").Queued)
+		require.EqualValues(t, 50, status("first").Session.ContextUsed)
+	})
+}
+
+func TestExclusiveWorkComesBetweenTwoRuns(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.engine.script, r.engine.closeTakes = after(time.Minute, echo), time.Second
+		r.start("scout")
+		r.say("scout", "one")
+		r.say("scout", "two")
+		require.NoError(t, r.Exclusive(t.Context(), r.agent("scout"), func() error {
+			r.pass(time.Hour)
+			require.Zero(t, r.engine.open)
+			require.Equal(t, []string{"one"}, r.engine.asked())
+			return nil
+		}))
+		r.pass(time.Hour)
+		require.Len(t, r.engine.asked(), 2)
+	})
+}

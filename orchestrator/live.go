@@ -1,0 +1,135 @@
+package orchestrator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+// editEvery is the least time between two edits of one post.
+const editEvery = 1200 * time.Millisecond
+
+// live is what a run has said and done so far.
+type live struct {
+	changed chan struct{}
+
+	mu   sync.Mutex
+	text string
+	// shown is the text of the latest draft. It stops following text when that gets too long.
+	shown string
+	// breaks are where in text something else was posted. What follows starts a new post, so
+	// that the channel reads in order.
+	breaks    []int
+	atWork    []Event
+	toolCalls int
+	plan      Event
+	waits     int
+}
+
+func newLive() *live { return &live{changed: make(chan struct{}, 1)} }
+
+func (l *live) change(apply func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	apply()
+	select {
+	case l.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (l *live) observe(event Event) {
+	switch event.Kind {
+	case Wrote:
+		l.change(func() { l.text = event.Text })
+	case ToolStarted:
+		l.change(func() { l.atWork, l.toolCalls = append(l.atWork, event), l.toolCalls+1 })
+	case ToolEnded:
+		l.change(func() { l.atWork = slices.DeleteFunc(l.atWork, func(e Event) bool { return e.ID == event.ID }) })
+	case Planned:
+		l.change(func() { l.plan = event })
+	case Alive:
+	}
+}
+
+func (l *live) breakHere() { l.change(func() { l.breaks = append(l.breaks, len(l.text)) }) }
+
+// doing says in a few words what the agent is at.
+func (l *live) doing() string {
+	const longestTool, longestStep = 44, 26
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	doing := "Working"
+	switch {
+	case l.waits > 0:
+		doing = "Waiting for an answer"
+	case len(l.atWork) > 0:
+		doing = clip(l.atWork[len(l.atWork)-1].Text, longestTool)
+	}
+	if l.plan.Total > 0 {
+		doing += strings.TrimRight(fmt.Sprintf(" · %d/%d %s", l.plan.Done, l.plan.Total, clip(l.plan.Text, longestStep)), " ")
+	}
+	return doing
+}
+
+// stream keeps the reply in step with the run until ctx ends. The first text goes out at once.
+func (r *Run) stream(ctx context.Context) {
+	const soonestTick, latestTick = 4 * time.Second, 30 * time.Second
+	for {
+		select {
+		case <-r.live.changed:
+		case <-time.After(min(max(r.elapsed()/6, soonestTick), latestTick)):
+		case <-ctx.Done():
+			return
+		}
+		r.show(ctx, r.draft())
+		if !sleep(ctx, editEvery) {
+			return
+		}
+	}
+}
+
+// draft is the reply so far, with the status line and its button at the end.
+func (r *Run) draft() store.Reply {
+	l := r.live
+	l.mu.Lock()
+	if utf8.RuneCountInString(l.text) <= r.o.opts.AttachAfter {
+		l.shown = l.text
+	}
+	shown, breaks := l.shown, l.breaks
+	l.mu.Unlock()
+
+	parts := r.o.layOut(shown, breaks)
+	last := &parts[len(parts)-1]
+	last.Footer = l.doing() + " · " + brief(r.elapsed())
+	last.Choices = []store.Choice{{Label: "Stop", Action: action(stopVerb, r.Message.ID), Style: store.Danger}}
+	return store.Reply{Parts: parts}
+}
+
+// layOut cuts text into posts. A stretch with no text keeps an empty place, so that every other
+// post keeps its position from one revision to the next.
+func (o *Orchestrator) layOut(text string, breaks []int) (parts []store.Content) {
+	from := 0
+	for _, to := range append(slices.Clone(breaks), len(text)) {
+		// Words can be taken back, so a break may no longer lie between two characters.
+		to = min(max(to, from), len(text))
+		for to < len(text) && !utf8.RuneStart(text[to]) {
+			to++
+		}
+		texts := o.opts.Chat.Split(text[from:to])
+		if len(texts) == 0 {
+			texts = []string{""}
+		}
+		for _, text := range texts {
+			parts = append(parts, store.Content{Text: text})
+		}
+		from = to
+	}
+	return parts
+}

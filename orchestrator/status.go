@@ -1,0 +1,49 @@
+package orchestrator
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+// Status is where an agent stands.
+type Status struct {
+	// Running is the message at work, if any. Doing says what the agent is at, and Since from when.
+	Running *store.Message
+	Doing   string
+	Since   time.Time
+	// Queued are the messages that wait, in order, and WaitingFor says why the first of them does.
+	Queued     []store.Message
+	WaitingFor string
+	// Session is that of the place that was asked about.
+	Session store.Session
+}
+
+// Status tells a person where an agent stands, and how full its session in one place is.
+func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent, place string) (status Status, err error) {
+	if err := o.CheckAgent(by, agent); err != nil {
+		return status, err
+	}
+	if status.Session, err = o.store.Session(ctx, agent.ID, place); err != nil {
+		return status, err
+	}
+	if status.Queued, err = o.store.Unfinished(ctx, agent.ID); err != nil {
+		return status, err
+	}
+	if run := o.queue.runOf(agent.ID); run != nil && len(status.Queued) > 0 && status.Queued[0].ID == run.Message.ID {
+		status.Running, status.Queued = &status.Queued[0], status.Queued[1:]
+		status.Doing, status.Since = run.live.doing(), run.claimedAt
+	}
+	switch {
+	case len(status.Queued) == 0:
+	case status.Running != nil:
+		status.WaitingFor = "The agent answers one message at a time."
+	case status.Queued[0].NotBefore.After(time.Now()):
+		status.WaitingFor = status.Queued[0].HeldFor
+	default:
+		status.WaitingFor = fmt.Sprintf("Other agents are at work, and `max_concurrent_agents` is %d.", o.opts.MaxConcurrent)
+	}
+	return status, nil
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+)
+
+// A Part is something that came with a message's text. All of it is untrusted.
+type Part struct {
+	Kind PartKind `json:"kind"`
+	// From names who wrote Text, if that is known.
+	From string `json:"from,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Path is where in the workspace an Attached file lies.
+	Path string `json:"path,omitempty"`
+}
+
+// PartKind tells parts apart.
+type PartKind string
+
+// The kinds of Part.
+const (
+	// Quote is the message that this one replies to.
+	Quote PartKind = "quote"
+	// Forward is a message that this one passes on.
+	Forward PartKind = "forward"
+	// Opening is the message that this one's thread grew from. Only a new session is told of it.
+	Opening PartKind = "opening"
+	// Attached is a file at Path. Text holds its content if it is a long paste.
+	Attached PartKind = "attached"
+	// LeftOut names, with the reason, something that the agent does not get. The person is told too.
+	LeftOut PartKind = "left_out"
+	// Addition is what someone added while the message ran.
+	Addition PartKind = "addition"
+)
+
+// Parts are stored as JSON text.
+type Parts []Part
+
+// Value implements driver.Valuer.
+func (p Parts) Value() (driver.Value, error) { return jsonText(p) }
+
+// Scan implements sql.Scanner.
+func (p *Parts) Scan(column any) error { return scanJSON(column, p) }
+
+// jsonText is used in place of bun's own JSON columns, which alter an escaped NUL.
+func jsonText(value any) (driver.Value, error) {
+	data, err := json.Marshal(value)
+	return string(data), err
+}
+
+func scanJSON[T any](column any, into *T) error {
+	*into = *new(T)
+	if text, ok := column.(string); ok {
+		return json.Unmarshal([]byte(text), into)
+	}
+	return nil
+}
