@@ -29,6 +29,7 @@ type installation struct {
 	db         *store.Store
 	workspaces *workspace.Root
 	boxes      *sandbox.Sandbox
+	bot        *discord.Bot
 	core       *orchestrator.Orchestrator
 }
 
@@ -63,7 +64,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer closeEngine()
-	bot, err := discord.New(discord.Options{
+	in.bot, err = discord.New(discord.Options{
 		Token: cfg.Discord.Token, GuildID: cfg.Discord.GuildID, APIURL: cfg.Discord.APIURL,
 		ManagementChannel: cfg.ManagementChannel, Proxy: cfg.Proxy, Log: log,
 	})
@@ -71,17 +72,20 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	in.core = orchestrator.New(orchestrator.Options{
-		Store: in.db, Engine: engine, Chat: bot, Workspaces: in.workspaces, Profiles: profileSet, Log: log,
+		Store: in.db, Engine: engine, Chat: in.bot, Workspaces: in.workspaces, Profiles: profileSet, Log: log,
 		Access:        orchestrator.Access(cfg.Access),
 		MaxConcurrent: cfg.MaxConcurrentAgents, SilenceLimit: cfg.SilenceLimit, RunLimit: cfg.RunLimit,
 		Streaming: cfg.Streaming, AttachAfter: cfg.AttachAfterCharacters, Grace: grace,
 	})
-	features := in.plugFeatures()
+	features, chores := in.plugFeatures()
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return tendSandbox(ctx, in.boxes, log) })
 	parts.Go(func() error { return in.core.Run(ctx) })
-	parts.Go(func() error { return bot.Run(ctx, in.core, features) })
+	parts.Go(func() error { return in.bot.Run(ctx, in.core, features) })
+	for _, chore := range chores {
+		parts.Go(func() error { chore(ctx); return nil })
+	}
 	if err := parts.Wait(); err != nil {
 		return err
 	}

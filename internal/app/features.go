@@ -1,25 +1,36 @@
 package app
 
 import (
+	"context"
 	"slices"
 
 	"github.com/disclaw/disclaw/internal/audit"
+	"github.com/disclaw/disclaw/internal/budget"
 	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/discord"
 	"github.com/disclaw/disclaw/internal/dockertools"
+	"github.com/disclaw/disclaw/internal/files"
+	"github.com/disclaw/disclaw/internal/manage"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
 )
 
 // plugFeatures adds each feature to the orchestrator. Their hooks are asked in this order.
-func (in installation) plugFeatures() (features discord.Features) {
+// The chores run beside the orchestrator until their context ends.
+func (in installation) plugFeatures() (features discord.Features, chores []func(context.Context)) {
+	features.Budget = budget.Plug(in.core, budget.Options{
+		Store: in.db, Daily: store.Budget(in.cfg.DailyBudget), Monthly: store.Budget(in.cfg.MonthlyBudget),
+		MessagesPerMinute: in.cfg.UserMessagesPerMinute, Location: in.cfg.Location, Log: in.log,
+	})
+	features.Files = files.Plug(in.core, files.Options{Workspaces: in.workspaces, Log: in.log})
+	features.Manage = manage.Plug(in.core, manage.Options{Store: in.db, Workspaces: in.workspaces, Chat: in.bot, Log: in.log})
 	features.Audit = audit.Plug(in.core, in.db)
 	features.Consent = consent.Plug(in.core, in.db, in.pushesByRoute)
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
 		Sandbox: in.boxes, Containers: in.cfg.DockerContainers, Confirm: features.Consent.Confirm,
 	})})
-	return features
+	return features, []func(context.Context){features.Files.Run, features.Manage.Run}
 }
 
 // pushesByRoute is false for an agent with variables, since one of them may be a token of its own.

@@ -15,8 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/disclaw/disclaw/internal/audit"
-	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/orchestrator"
 )
@@ -33,12 +31,6 @@ type Options struct {
 	// Proxy picks the proxy for REST and the gateway. Nil means none.
 	Proxy func(*url.URL) (*url.URL, error)
 	Log   *slog.Logger
-}
-
-// Features are what commands use besides the orchestrator. All must be set.
-type Features struct {
-	Consent *consent.Service
-	Audit   *audit.Log
 }
 
 // A Bot is DisClaw's presence in one server. As a Chat it works with or without Run.

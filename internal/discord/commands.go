@@ -13,9 +13,23 @@ import (
 
 // commands is the registry. Each command lives in a file of its own.
 var commands = []command{
+	stopRun,
+	steerRun,
+	newSession,
+	compactSession,
+	runCommand,
+	fetchFile,
+	showStatus,
+	showUsage,
 	newAgent,
+	listAgents,
+	configureAgent,
+	deleteAgent,
+	migrateWorkspaces,
+	manageAccess,
 	showAudit,
 	resetPermissions,
+	showHelp,
 }
 
 // A command is a slash command. It runs only for members, and may take up to commandTimeout.

@@ -1,0 +1,3 @@
+package discord
+
+var manageAccess = command{name: "access", description: "access"}

@@ -1,0 +1,3 @@
+package discord
+
+var configureAgent = command{name: "agent-config", description: "agent-config"}

@@ -1,0 +1,3 @@
+package discord
+
+var compactSession = command{name: "compact", description: "compact"}

@@ -1,0 +1,3 @@
+package discord
+
+var deleteAgent = command{name: "delete-agent", description: "delete-agent"}

@@ -1,0 +1,3 @@
+package discord
+
+var fetchFile = command{name: "file", description: "file"}

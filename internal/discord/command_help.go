@@ -1,0 +1,3 @@
+package discord
+
+var showHelp = command{name: "help", description: "help"}

@@ -1,0 +1,3 @@
+package discord
+
+var listAgents = command{name: "list-agents", description: "list-agents"}

@@ -1,0 +1,3 @@
+package discord
+
+var migrateWorkspaces = command{name: "migrate-workspaces", description: "migrate-workspaces"}

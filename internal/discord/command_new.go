@@ -1,0 +1,3 @@
+package discord
+
+var newSession = command{name: "new", description: "new"}

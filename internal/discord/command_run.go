@@ -1,0 +1,3 @@
+package discord
+
+var runCommand = command{name: "run", description: "run"}

@@ -1,0 +1,3 @@
+package discord
+
+var showStatus = command{name: "status", description: "status"}

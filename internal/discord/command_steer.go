@@ -1,0 +1,3 @@
+package discord
+
+var steerRun = command{name: "steer", description: "steer"}

@@ -1,0 +1,3 @@
+package discord
+
+var stopRun = command{name: "stop", description: "stop"}

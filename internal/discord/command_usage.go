@@ -1,0 +1,3 @@
+package discord
+
+var showUsage = command{name: "usage", description: "usage"}

@@ -1,0 +1,1 @@
+-- Who may use DisClaw, beside those named in the settings.
