@@ -45,20 +45,6 @@ type command struct {
 	subcommands []command
 }
 
-// A call is one use of a command.
-type call struct {
-	Features
-	orch      *orchestrator.Orchestrator
-	from      orchestrator.Person
-	channel   api.Channel
-	arguments []api.Argument
-}
-
-// say is the answer of a command that has only words.
-func say(format string, args ...any) (store.Content, error) {
-	return store.Content{Text: fmt.Sprintf(format, args...)}, nil
-}
-
 // A parameter is an option of any type.
 type parameter interface {
 	declaration() api.Option

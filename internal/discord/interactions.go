@@ -33,7 +33,7 @@ func (s *service) interact(ctx context.Context, i api.Interaction) {
 		return
 	}
 	cmd, arguments := findCommand(commands, i.Data.Name, i.Data.Options)
-	c := call{Features: s.features, orch: s.orch, from: s.person(i.Member.User, i.Member), channel: i.Channel, arguments: arguments}
+	c := call{Features: s.features, orch: s.orch, id: i.ID, from: s.person(i.Member.User, i.Member), channel: i.Channel, arguments: arguments}
 
 	answering, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()

@@ -1,0 +1,55 @@
+package discord
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const errNoConversation = orchestrator.Problem("No agent listens here. Use this in an agent's channel, or in one of its threads.")
+
+// A call is one use of a command.
+type call struct {
+	Features
+	orch *orchestrator.Orchestrator
+	// id is the interaction's.
+	id        string
+	from      orchestrator.Person
+	channel   api.Channel
+	arguments []api.Argument
+}
+
+// say is the answer of a command that has only words.
+func say(format string, args ...any) (store.Content, error) {
+	return store.Content{Text: fmt.Sprintf(format, args...)}, nil
+}
+
+// listener returns the agent of this channel or thread, if the person may use it.
+func (c call) listener(ctx context.Context) (store.Agent, error) {
+	agent, err := c.orch.AgentAt(ctx, c.channel.Home())
+	if errors.Is(err, store.ErrNotFound) {
+		return agent, errNoConversation
+	} else if err != nil {
+		return agent, err
+	}
+	return agent, c.orch.CheckAgent(c.from, agent)
+}
+
+// message is from this person to the agent of this channel or thread.
+func (c call) message(ctx context.Context, kind store.MessageKind, text string) (orchestrator.Message, error) {
+	agent, err := c.listener(ctx)
+	if err != nil {
+		return orchestrator.Message{}, err
+	}
+	return orchestrator.Message{
+		SourceID: c.id, Origin: store.FromCommand, Kind: kind, Agent: agent.Name,
+		Place: c.channel.ID, PlaceName: cmp.Or(c.channel.Name, agent.Name),
+		From: c.from, Text: text, SentAt: time.Now(),
+	}, nil
+}
