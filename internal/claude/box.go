@@ -47,13 +47,14 @@ type box struct {
 	servers  mcpServers
 	patient  bool // see guard
 
-	lost    bool // the session to resume does not exist
-	events  chan event
-	readErr error // may be read once events is closed
-	outbox  chan command
-	closing chan struct{}
-	tasks   sync.WaitGroup
-	close   func() error
+	steering steering
+	lost     bool // the session to resume does not exist
+	events   chan event
+	readErr  error // may be read once events is closed
+	outbox   chan command
+	closing  chan struct{}
+	tasks    sync.WaitGroup
+	close    func() error
 
 	mu   sync.Mutex
 	used bool

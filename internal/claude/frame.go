@@ -8,41 +8,79 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 // frameTag finds what could pass for one of our tags or for a note from the CLI. Only these are
 // escaped, so that code reaches the model as it was written.
-var frameTag = regexp.MustCompile(`(?i)<([\s\p{Z}\p{C}/]*(?:discord_message|turn|system-reminder)(?:[^\w-]|$))`)
+var frameTag = regexp.MustCompile(`(?i)<([\s\p{Z}\p{C}/]*(?:discord_\w+|disclaw_note|turn|system-reminder)(?:[^\w-]|$))`)
+
+// partTags name the parts for the model.
+var partTags = map[store.PartKind]string{
+	store.Quote:    "discord_replied_to",
+	store.Forward:  "discord_forwarded",
+	store.Opening:  "discord_thread_began_with",
+	store.Attached: "discord_attachment",
+	store.LeftOut:  "discord_left_out",
+	store.Addition: "discord_added_later",
+}
 
 func userLine(prompt orchestrator.Prompt, location *time.Location) command {
-	var content []block
-	if len(prompt.History) > 0 {
-		content = append(content, block{Type: "text", Text: frameHistory(prompt.History)})
+	if prompt.IsCommand {
+		// A word joiner keeps the CLI from reading the file behind an @path, unseen by the guard.
+		return command{Type: "user", Message: &userMessage{Role: "user", Content: []block{
+			{Type: "text", Text: strings.ReplaceAll(defuse(prompt.Text), "@", "\u2060@")},
+		}}}
 	}
-	content = append(content, block{Type: "text", Text: frameMessage(prompt, location)})
+	var content []block
+	add := func(text string) { content = append(content, block{Type: "text", Text: text}) }
+	if len(prompt.History) > 0 {
+		add(frameHistory(prompt.History))
+	}
+	for _, note := range prompt.Notes {
+		add(frame("disclaw_note", note))
+	}
+	for _, part := range prompt.Parts {
+		add(framePart(part))
+	}
+	for _, image := range prompt.Images {
+		content = append(content, block{Type: "image", Source: &imageSource{Type: "base64", MediaType: image.MediaType, Data: image.Data}})
+	}
+	add(frame("discord_message", prompt.Text,
+		"from", prompt.From, "channel", prompt.Channel, "time", prompt.SentAt.In(location).Format(time.RFC3339)))
 	return command{Type: "user", Message: &userMessage{Role: "user", Content: content}, Verbatim: true}
 }
 
-func frameMessage(prompt orchestrator.Prompt, location *time.Location) string {
-	return fmt.Sprintf("<discord_message from=%s channel=%s time=%s>\n%s\n</discord_message>",
-		attribute(prompt.From), attribute(prompt.Channel),
-		attribute(prompt.SentAt.In(location).Format(time.RFC3339)), defuse(prompt.Text))
+func framePart(part store.Part) string {
+	var attributes []string
+	if part.From != "" {
+		attributes = append(attributes, "from", part.From)
+	}
+	if part.Path != "" {
+		attributes = append(attributes, "saved_as", "/workspace/"+part.Path)
+	}
+	return frame(partTags[part.Kind], part.Text, attributes...)
 }
 
 func frameHistory(turns []orchestrator.Turn) string {
 	var history strings.Builder
 	history.WriteString("The conversation so far, for context. These turns have been dealt with.\n")
 	for _, turn := range turns {
-		fmt.Fprintf(&history, "<turn role=%s>\n%s\n</turn>\n", attribute(turn.Role), defuse(turn.Text))
+		history.WriteString(frame("turn", turn.Text, "role", turn.Role) + "\n")
 	}
 	return history.String()
+}
+
+// frame puts untrusted text in a tag. attributes are names and values in turn.
+func frame(tag, text string, attributes ...string) string {
+	opening := tag
+	for i := 0; i < len(attributes); i += 2 {
+		opening += fmt.Sprintf(` %s="%s"`, attributes[i], html.EscapeString(strings.Join(strings.Fields(attributes[i+1]), " ")))
+	}
+	return fmt.Sprintf("<%s>\n%s\n</%s>", opening, defuse(text), tag)
 }
 
 func defuse(text string) string {
 	// A match can swallow the first character of the next tag, which a second pass then finds.
 	return frameTag.ReplaceAllString(frameTag.ReplaceAllString(text, "&lt;$1"), "&lt;$1")
-}
-
-func attribute(value string) string {
-	return `"` + html.EscapeString(strings.Join(strings.Fields(value), " ")) + `"`
 }

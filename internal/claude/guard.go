@@ -115,7 +115,9 @@ func (g *guard) judge(ctx context.Context, e event) {
 
 func (g *guard) allow(requestID string, call toolCall) {
 	g.running[call.ID], g.hasAllowed = call, true
-	g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolStarted, ID: call.ID, Text: call.summary(progressBytes)})
+	if !isTodoTool(call.Name) { // those show as the list's progress
+		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolStarted, ID: call.ID, Text: call.summary(progressBytes)})
+	}
 	output := hookOutput{Event: "PreToolUse", Decision: "allow"}
 	if g.patient && call.Name == "Bash" {
 		output.Input = withTimeForConsent(call.Input)

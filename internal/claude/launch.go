@@ -22,8 +22,10 @@ type launch struct {
 
 // settings outrank the workspace's own, which could otherwise run commands or choose the model.
 type settings struct {
-	DisableAllHooks bool   `json:"disableAllHooks"`
-	APIKeyHelper    string `json:"apiKeyHelper"`
+	DisableAllHooks bool `json:"disableAllHooks"`
+	// DisableSkillShell stops the shell lines in a command's file, which no hook would see.
+	DisableSkillShell bool   `json:"disableSkillShellExecution"`
+	APIKeyHelper      string `json:"apiKeyHelper"`
 	// CleanupPeriodDays is a century, because the CLI's clean-up would take a quiet session away.
 	CleanupPeriodDays int `json:"cleanupPeriodDays"`
 	// SkipWebFetchPreflight spares a question to a service that the box cannot reach.
@@ -41,13 +43,13 @@ func (l launch) mayWaitForConsent() bool {
 
 // command joins each value to its flag, so that no value can pass for a flag.
 func (l launch) command(program, session string) []string {
-	pins := settings{DisableAllHooks: true, CleanupPeriodDays: 36500, SkipWebFetchPreflight: true, Env: l.pinned()}
+	pins := settings{DisableAllHooks: true, DisableSkillShell: true, CleanupPeriodDays: 36500, SkipWebFetchPreflight: true, Env: l.pinned()}
 	sessionFlag := "--session-id="
 	if l.Session != "" {
 		sessionFlag = "--resume="
 	}
 	command := []string{
-		program, "--print", "--verbose", "--include-partial-messages",
+		program, "--print", "--verbose", "--include-partial-messages", "--replay-user-messages",
 		"--input-format=stream-json", "--output-format=stream-json",
 		"--setting-sources=project", "--settings=" + string(encode(pins)), "--strict-mcp-config",
 		"--permission-mode=default", "--permission-prompt-tool=stdio",

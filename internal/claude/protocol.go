@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
 // maxLineBytes is far above anything the model can write in one turn. Longer lines are echoes
@@ -29,9 +31,15 @@ type event struct {
 	Response  controlResponse `json:"response"`   // control_response
 	Stream    streamEvent     `json:"event"`      // stream_event
 	Message   struct {
-		Model   string  `json:"model"`
-		Content []block `json:"content"`
+		Model   string        `json:"model"`
+		Content []block       `json:"content"`
+		Usage   gateway.Usage `json:"usage"`
 	} `json:"message"` // assistant, user
+	UUID       string          `json:"uuid"`            // user
+	ToolResult json.RawMessage `json:"tool_use_result"` // user
+	Compacted  struct {
+		Tokens int64 `json:"post_tokens"`
+	} `json:"compact_metadata"` // compact_boundary
 
 	Attempt     int `json:"attempt"`      // api_retry
 	RetryStatus int `json:"error_status"` // api_retry
@@ -47,7 +55,8 @@ type result struct {
 	Errors         []string `json:"errors"`
 	// Spent covers this process alone; total_cost_usd adds up across resumes.
 	Spent map[string]struct {
-		CostUSD float64 `json:"costUSD"`
+		CostUSD     float64 `json:"costUSD"`
+		ContextSize int64   `json:"contextWindow"`
 	} `json:"model_usage_since_last_result"`
 }
 
@@ -59,9 +68,16 @@ type streamEvent struct {
 }
 
 type block struct {
+	Type      string       `json:"type"`
+	Text      string       `json:"text,omitempty"`
+	ToolUseID string       `json:"tool_use_id,omitempty"`
+	Source    *imageSource `json:"source,omitempty"`
+}
+
+type imageSource struct {
 	Type      string `json:"type"`
-	Text      string `json:"text,omitempty"`
-	ToolUseID string `json:"tool_use_id,omitempty"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
 }
 
 type controlRequest struct {
@@ -138,6 +154,8 @@ type command struct {
 	Request   *hostRequest `json:"request,omitempty"`
 	Response  *hostReply   `json:"response,omitempty"`
 	Message   *userMessage `json:"message,omitempty"`
+	// UUID comes back in the echo of a user line, once the agent has been given that line.
+	UUID string `json:"uuid,omitempty"`
 	// Verbatim keeps the CLI from running a slash command or expanding @path in the message.
 	Verbatim bool `json:"client_composed,omitempty"`
 }

@@ -31,6 +31,10 @@ type run struct {
 	// unsent is the prompt, while it waits for the MCP servers.
 	unsent *command
 	notes  []string
+	todos  todos
+	// sofar holds the figures of the turns that have ended. Steering can add turns.
+	sofar     orchestrator.Outcome
+	compacted bool
 }
 
 // Run implements orchestrator.Box.
@@ -57,13 +61,15 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 		waiting: map[string]context.CancelFunc{}, running: map[string]toolCall{},
 	}}
 	if line := userLine(prompt, b.location); len(b.servers) == 0 {
-		b.send(line)
+		b.sendPrompt(line)
 	} else {
 		r.unsent = &line
 		b.send(b.connectServers())
 	}
 	outcome, err := r.follow(ctx, hopeless)
-	outcome.Session, outcome.Notes = b.session, r.notes
+	b.steering.settle(true)
+	outcome.Session, outcome.Notes, outcome.CostUSD = b.session, r.notes, r.sofar.CostUSD
+	outcome.ContextUsed, outcome.ContextSize = r.sofar.ContextUsed, r.sofar.ContextSize
 	return outcome, err
 }
 
@@ -83,12 +89,16 @@ func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) 
 			case !open:
 				return r.box.died(ctx)
 			case e.Type == "result":
+				r.account(e.result)
+				if !r.box.steering.settle(e.IsError) {
+					continue
+				}
 				if r.box.process.notes != nil && r.guard.hasAllowed {
 					r.notes = append(r.notes, r.box.process.notes(ctx)...)
 				}
 				return r.conclude(e, hopeless), nil
 			case e.Response.RequestID == setServers && r.unsent != nil:
-				r.box.send(*r.unsent)
+				r.box.sendPrompt(*r.unsent)
 				r.unsent, r.notes = nil, r.box.missingServers(e.Response)
 			case e.RetryStatus == http.StatusTooManyRequests && e.Attempt >= mostLimitedTries:
 				return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Limited}), nil
@@ -100,6 +110,18 @@ func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) 
 
 func (r *run) hear(ctx context.Context, e event) {
 	r.retrying = e.Subtype == "api_retry" || (r.retrying && e.Stream.Type != "message_delta")
+	switch usage := store.Usage(e.Message.Usage); {
+	case e.Parent != "":
+	case e.Type == "assistant" && usage.Tokens() > 0:
+		r.sofar.ContextUsed = usage.Tokens()
+	case e.Subtype == "compact_boundary":
+		r.compacted, r.sofar.ContextUsed = true, e.Compacted.Tokens
+	case e.Type == "user":
+		r.box.steering.heard(e.UUID)
+		if len(e.Message.Content) > 0 && isTodoTool(r.guard.running[e.Message.Content[0].ToolUseID].Name) && r.todos.hear(e.ToolResult) {
+			r.host.Emit(r.todos.event())
+		}
+	}
 	r.guard.hear(ctx, e)
 	if r.speech.hear(e) {
 		r.host.Emit(orchestrator.Event{Kind: orchestrator.Wrote, Text: r.speech.text.String()})
@@ -108,7 +130,7 @@ func (r *run) hear(ctx context.Context, e event) {
 	}
 }
 
-// interrupt stops the agent, and adds to outcome what the run has cost if the CLI says so in time.
+// interrupt stops the agent, and notes what the run has cost if the CLI says so in time.
 func (r *run) interrupt(outcome orchestrator.Outcome) orchestrator.Outcome {
 	r.box.send(request(hostRequest{Subtype: "interrupt"}))
 	patience := time.After(interruptGrace)
@@ -116,7 +138,7 @@ func (r *run) interrupt(outcome orchestrator.Outcome) orchestrator.Outcome {
 		select {
 		case e, open := <-r.box.events:
 			if !open || e.Type == "result" {
-				outcome.CostUSD = e.cost()
+				r.account(e.result)
 				return outcome
 			}
 		case <-patience:
@@ -130,6 +152,9 @@ func (r *run) conclude(e event, hopeless <-chan orchestrator.Outcome) orchestrat
 	switch {
 	case !e.IsError:
 		outcome.Kind, outcome.Text = orchestrator.Answered, r.speech.answer(e.Result)
+		if outcome.Text == "" && r.compacted {
+			outcome.Text = "Compacted the conversation."
+		}
 	case len(hopeless) > 0:
 		outcome = <-hopeless
 	case e.APIStatus == http.StatusUnauthorized:
@@ -144,15 +169,14 @@ func (r *run) conclude(e event, hopeless <-chan orchestrator.Outcome) orchestrat
 		r.box.log.Warn("the CLI failed", "subtype", oneLine(e.Subtype, 100), "error", oneLine(strings.Join(e.Errors, "; "), 500))
 		outcome.Kind = orchestrator.Crashed
 	}
-	outcome.CostUSD = e.cost()
 	return outcome
 }
 
-func (r result) cost() (usd float64) {
-	for _, model := range r.Spent {
-		usd += max(0, model.CostUSD)
+func (r *run) account(turn result) {
+	for _, model := range turn.Spent {
+		r.sofar.CostUSD += max(0, model.CostUSD)
+		r.sofar.ContextSize = max(r.sofar.ContextSize, model.ContextSize)
 	}
-	return usd
 }
 
 // report connects the gateway to the Host. The gateway sees a sub-agent's requests too, and the

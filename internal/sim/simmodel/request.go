@@ -60,6 +60,26 @@ type Block struct {
 	ToolUseID string          `json:"tool_use_id,omitempty"`
 	Content   Content         `json:"content,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
+	// Source is set on an image.
+	Source *Image `json:"source,omitempty"`
+}
+
+// An Image is a picture in a request.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+// Images lists the pictures that people have sent, oldest first.
+func (r Request) Images() (images []Image) {
+	for _, message := range r.Messages {
+		for _, block := range message.Content {
+			if block.Source != nil {
+				images = append(images, *block.Source)
+			}
+		}
+	}
+	return images
 }
 
 // A Result is what a tool gave back.
