@@ -3,6 +3,7 @@ package manage
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/disclaw/disclaw/internal/workspace"
@@ -19,10 +20,22 @@ type Options struct {
 }
 
 // A Service is this feature.
-type Service struct{}
+type Service struct{ store *store.Store }
 
 // Plug adds the feature to an orchestrator.
-func Plug(*orchestrator.Orchestrator, Options) *Service { return &Service{} }
+func Plug(_ *orchestrator.Orchestrator, opts Options) *Service { return &Service{opts.Store} }
 
 // Run finishes the deletions that an earlier process began.
 func (*Service) Run(context.Context) {}
+
+// ChannelGone is told of every channel that was deleted.
+func (s *Service) ChannelGone(ctx context.Context, channelID string) error {
+	agent, err := s.store.AgentAt(ctx, channelID)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	agent.ChannelID = ""
+	return s.store.UpdateAgent(ctx, agent)
+}
