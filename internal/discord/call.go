@@ -18,6 +18,8 @@ const errNoConversation = orchestrator.Problem("No agent listens here. Use this 
 type call struct {
 	Features
 	orch *orchestrator.Orchestrator
+	// registry is here because a command cannot name the list that it is in.
+	registry []command
 	// id is the interaction's.
 	id        string
 	from      orchestrator.Person

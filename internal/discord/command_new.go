@@ -1,3 +1,21 @@
 package discord
 
-var newSession = command{name: "new", description: "new"}
+import (
+	"context"
+
+	"github.com/disclaw/disclaw/store"
+)
+
+var newSession = command{
+	name: "new", description: "Start a fresh session here",
+	run: func(ctx context.Context, c call) (store.Content, error) {
+		message, err := c.message(ctx, store.Reset, "")
+		if err == nil {
+			err = c.orch.Submit(ctx, message)
+		}
+		if err != nil {
+			return store.Content{}, err
+		}
+		return say("Messages from here on go to a fresh session. The workspace stays as it is.")
+	},
+}

@@ -1,3 +1,68 @@
 package discord
 
-var showStatus = command{name: "status", description: "status"}
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+var showStatus = command{
+	name: "status", description: "Show the run, the queue and the context",
+	private: true,
+	options: []parameter{agentOption},
+	run: func(ctx context.Context, c call) (store.Content, error) {
+		agent, err := c.agent(ctx)
+		if err != nil {
+			return store.Content{}, err
+		}
+		place := agent.ChannelID
+		if c.channel.Home() == place {
+			place = c.channel.ID
+		}
+		status, err := c.orch.Status(ctx, c.from, agent, place)
+		if err != nil {
+			return store.Content{}, err
+		}
+		return say("%s\n%s", describeLine(agent, status), describeContext(status.Session))
+	},
+}
+
+// describeLine leaves out what people wrote, which may be in a thread that the reader cannot see.
+func describeLine(agent store.Agent, status orchestrator.Status) string {
+	const mostListed = 5
+	lines := []string{fmt.Sprintf("**%s** is not running.", agent.Name)}
+	if running := status.Running; running != nil {
+		lines[0] = fmt.Sprintf("**%s** started <t:%d:R> for %s: %s", agent.Name, status.Since.Unix(), whoAndWhere(*running), markdown.Code(status.Doing))
+	}
+	if len(status.Queued) > 0 {
+		lines = append(lines, fmt.Sprintf("⏳ %d queued. %s", len(status.Queued), status.WaitingFor))
+	}
+	for _, queued := range status.Queued[:min(len(status.Queued), mostListed)] {
+		line := fmt.Sprintf("- %s, sent <t:%d:R>", whoAndWhere(queued), queued.SentAt.Unix())
+		lines = append(lines, line)
+	}
+	if more := len(status.Queued) - mostListed; more > 0 {
+		lines = append(lines, fmt.Sprintf("- and %d more", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func whoAndWhere(message store.Message) string {
+	return fmt.Sprintf("%s in <#%s>", markdown.Code(message.Author.Name), message.Place)
+}
+
+func describeContext(session store.Session) string {
+	switch {
+	case session.EngineID == "":
+		return "Context: no session yet."
+	case session.ContextUsed == 0 || session.ContextSize == 0:
+		return "Context: not measured yet."
+	default:
+		return fmt.Sprintf("Context: %d%% full, %dk of %dk tokens.",
+			100*session.ContextUsed/session.ContextSize, session.ContextUsed/1000, session.ContextSize/1000)
+	}
+}

@@ -3,8 +3,6 @@ package discord
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -21,14 +19,14 @@ var commands = []command{
 	fetchFile,
 	showStatus,
 	showUsage,
-	newAgent,
+	forAdmins(newAgent),
 	listAgents,
-	configureAgent,
-	deleteAgent,
-	migrateWorkspaces,
-	manageAccess,
-	showAudit,
-	resetPermissions,
+	forAdmins(configureAgent),
+	forAdmins(deleteAgent),
+	forAdmins(migrateWorkspaces),
+	forAdmins(manageAccess),
+	forAdmins(showAudit),
+	forAdmins(resetPermissions),
 	showHelp,
 }
 
@@ -38,11 +36,26 @@ type command struct {
 	name, description string
 	// private shows the answer only to the person who asked.
 	private bool
+	// admins keeps the command, its subcommands and their suggestions from other members.
+	admins bool
 	// options list the required ones first.
 	options []parameter
 	run     func(context.Context, call) (store.Content, error)
 	// subcommands stand in place of private, options and run.
 	subcommands []command
+}
+
+func forAdmins(cmd command) command {
+	cmd.admins = true
+	return cmd
+}
+
+// check returns a Problem unless the caller may use the command.
+func (c command) check(use call) error {
+	if c.admins {
+		return use.orch.CheckAdmin(use.from)
+	}
+	return use.orch.CheckMember(use.from)
 }
 
 // A parameter is an option of any type.
@@ -117,19 +130,13 @@ func findCommand(among []command, name string, arguments []api.Argument) (comman
 		case c.run != nil:
 			return c, arguments
 		case len(arguments) == 1:
-			return findCommand(c.subcommands, arguments[0].Name, arguments[0].Options)
+			sub, arguments := findCommand(c.subcommands, arguments[0].Name, arguments[0].Options)
+			sub.admins = sub.admins || c.admins
+			return sub, arguments
 		}
 	}
 	// An older version registered it.
 	return command{name: name, run: func(context.Context, call) (store.Content, error) {
 		return store.Content{}, orchestrator.Problem("That command no longer exists. Type / to see the ones that do.")
 	}}, nil
-}
-
-func commandList() string {
-	var lines []string
-	for _, c := range commands {
-		lines = append(lines, fmt.Sprintf("- `/%s`: %s", c.name, c.description))
-	}
-	return strings.Join(lines, "\n")
 }

@@ -33,7 +33,7 @@ func (s *service) interact(ctx context.Context, i api.Interaction) {
 		return
 	}
 	cmd, arguments := findCommand(commands, i.Data.Name, i.Data.Options)
-	c := call{Features: s.features, orch: s.orch, id: i.ID, from: s.person(i.Member.User, i.Member), channel: i.Channel, arguments: arguments}
+	c := call{Features: s.features, orch: s.orch, registry: commands, id: i.ID, from: s.person(i.Member.User, i.Member), channel: i.Channel, arguments: arguments}
 
 	answering, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
@@ -42,7 +42,12 @@ func (s *service) interact(ctx context.Context, i api.Interaction) {
 	err := guarded(func() error {
 		switch i.Type {
 		case api.InteractionCommand:
-			job := s.begin(ctx, "/"+i.Data.Name, c.from, func(ctx context.Context) (store.Content, error) { return cmd.run(ctx, c) })
+			job := s.begin(ctx, "/"+i.Data.Name, c.from, func(ctx context.Context) (store.Content, error) {
+				if err := cmd.check(c); err != nil {
+					return store.Content{}, err
+				}
+				return cmd.run(ctx, c)
+			})
 			return s.answerCommand(answering, i, job, cmd.private)
 		case api.InteractionAutocomplete:
 			return s.client.Suggest(ctx, i, s.suggestions(ctx, cmd, c))
@@ -140,7 +145,7 @@ func (s *service) answerClick(ctx context.Context, i api.Interaction, j *job) er
 }
 
 func (s *service) suggestions(ctx context.Context, cmd command, c call) []api.Choice {
-	if s.orch.CheckMember(c.from) != nil {
+	if cmd.check(c) != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, deferAfter)

@@ -38,7 +38,7 @@ func (s *service) openManagement(ctx context.Context, guild string) (api.Channel
 	if err := s.orch.Remember(ctx, key, channel.ID); err != nil {
 		return api.Channel{}, err
 	}
-	greeting := "**DisClaw is here.** Each agent gets a channel and a workspace of its own. Start with a command:\n" + commandList()
+	greeting := "**DisClaw is here.** Each agent gets a channel and a workspace of its own. Make one with `/new-agent`, or see `/help`."
 	return channel, s.orch.Announce(ctx, "greeting/"+channel.ID, channel.ID, store.Content{Text: greeting})
 }
 
@@ -48,6 +48,6 @@ func (s *service) pointToCommands(ctx context.Context, m api.Message) error {
 		s.log.Info("message refused", "user", m.Author.ID, "channel", m.ChannelID, "reason", err)
 		return err
 	}
-	text := "No agent listens here. Write in an agent's channel, or use a command:\n" + commandList()
+	text := "No agent listens here. Write in an agent's channel, make one with `/new-agent`, or see `/help`."
 	return s.orch.Announce(ctx, "pointer/"+m.ID, m.ChannelID, store.Content{Text: text, ReplyTo: m.ID})
 }
