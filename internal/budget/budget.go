@@ -2,6 +2,7 @@
 package budget
 
 import (
+	"cmp"
 	"log/slog"
 	"time"
 
@@ -19,7 +20,12 @@ type Options struct {
 }
 
 // A Service is this feature.
-type Service struct{}
+type Service struct {
+	store    *store.Store
+	location *time.Location
+}
 
 // Plug adds the feature to an orchestrator.
-func Plug(*orchestrator.Orchestrator, Options) *Service { return &Service{} }
+func Plug(_ *orchestrator.Orchestrator, options Options) *Service {
+	return &Service{store: options.Store, location: cmp.Or(options.Location, time.Local)}
+}

@@ -1,1 +1,41 @@
--- What budgets need.
+-- The ledger outlasts runs and agents, so that deleting them refills no budget. It is kept by
+-- quarter of an hour because midnight falls on one in every time zone.
+CREATE TABLE spending (
+    quarter            INTEGER NOT NULL, -- when the runs began: Unix time, rounded down
+    agent_id           INTEGER REFERENCES agents ON DELETE SET NULL,
+    runs               INTEGER NOT NULL,
+    input_tokens       INTEGER NOT NULL,
+    output_tokens      INTEGER NOT NULL,
+    cache_read_tokens  INTEGER NOT NULL,
+    cache_write_tokens INTEGER NOT NULL,
+    usd                REAL NOT NULL,
+    UNIQUE (agent_id, quarter)
+);
+
+CREATE INDEX spending_by_time ON spending (quarter);
+
+-- A run's cost is its container's word, so it counts as $0 to $1,000 whatever it says.
+CREATE TRIGGER spending_on_begin AFTER INSERT ON runs BEGIN
+    INSERT INTO spending VALUES (
+        unixepoch(new.started_at) / 900 * 900, new.agent_id, 1,
+        new.input_tokens, new.output_tokens, new.cache_read_tokens, new.cache_write_tokens,
+        min(max(CAST(new.cost_usd AS REAL), 0), 1000)
+    ) ON CONFLICT DO UPDATE SET
+        runs               = runs + 1,
+        input_tokens       = input_tokens + excluded.input_tokens,
+        output_tokens      = output_tokens + excluded.output_tokens,
+        cache_read_tokens  = cache_read_tokens + excluded.cache_read_tokens,
+        cache_write_tokens = cache_write_tokens + excluded.cache_write_tokens,
+        usd                = usd + excluded.usd;
+END;
+
+CREATE TRIGGER spending_on_update AFTER UPDATE ON runs BEGIN
+    UPDATE spending SET
+        input_tokens       = input_tokens + new.input_tokens - old.input_tokens,
+        output_tokens      = output_tokens + new.output_tokens - old.output_tokens,
+        cache_read_tokens  = cache_read_tokens + new.cache_read_tokens - old.cache_read_tokens,
+        cache_write_tokens = cache_write_tokens + new.cache_write_tokens - old.cache_write_tokens,
+        usd                = usd + (min(max(CAST(new.cost_usd AS REAL), 0), 1000)
+                                  - min(max(CAST(old.cost_usd AS REAL), 0), 1000))
+    WHERE agent_id = old.agent_id AND quarter = unixepoch(old.started_at) / 900 * 900;
+END;
