@@ -64,6 +64,9 @@ func openFolder(parent *os.Root, name string) (*os.Root, error) {
 	if err != nil {
 		return nil, err
 	}
+	if seen.Mode()&fs.ModeSymlink != 0 {
+		return nil, fmt.Errorf("%s is not a folder: %w", name, ErrLink)
+	}
 	if !seen.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder", name)
 	}
