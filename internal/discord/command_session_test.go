@@ -43,6 +43,6 @@ func TestAdminsCommandsAreHiddenAndRefusedToMembers(t *testing.T) {
 			require.Contains(t, forMember, "`/"+cmd.name+"`")
 		}
 	}
-	require.Contains(t, w.response(member.Command("one", "migrate-workspaces", nil)).Content, "admins")
+	require.Contains(t, w.response(member.Command("general", "reset-permissions", nil)).Content, "admins")
 	require.Empty(t, w.response(member.Autocomplete("one", "audit", "agent", simdiscord.Args{"agent": "o"})).Choices)
 }
