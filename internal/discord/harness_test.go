@@ -19,6 +19,7 @@ import (
 	"github.com/disclaw/disclaw/internal/audit"
 	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
@@ -29,7 +30,7 @@ const patience = time.Minute
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // A world is the stand-in for Discord and an installation of DisClaw whose agents only echo.
-// Change options, access and plugins before start.
+// Change options, access, plugins, configure and plug before start.
 type world struct {
 	*simdiscord.Server
 	t        *testing.T
@@ -40,6 +41,11 @@ type world struct {
 	database string
 	db       *store.Store
 	folders  *fakeWorkspaces
+
+	// configure changes the orchestrator's options, such as its Engine or Workspaces, at each start.
+	configure func(*orchestrator.Options)
+	// plug adds features to Audit and Consent at each start. By then db is open.
+	plug func(*orchestrator.Orchestrator, *Features)
 }
 
 func newWorld(t *testing.T, opts simdiscord.Options) *world {
@@ -75,6 +81,15 @@ func running(t *testing.T) *world {
 	return w
 }
 
+// realWorkspaces returns a root on disk, for configure to put in place of the fake.
+func (w *world) realWorkspaces() (root *workspace.Root, path string) {
+	w.t.Helper()
+	path = filepath.Join(filepath.Dir(w.database), "workspaces")
+	root, err := workspace.Open(path)
+	require.NoError(w.t, err)
+	return root, path
+}
+
 func (w *world) newBot() *Bot {
 	bot, err := New(w.options)
 	require.NoError(w.t, err)
@@ -95,12 +110,19 @@ func (w *world) start() process {
 	builtin, err := profiles.Builtin()
 	require.NoError(w.t, err)
 	bot := w.newBot()
-	orch := orchestrator.New(orchestrator.Options{
+	opts := orchestrator.Options{
 		Store: db, Engine: echo{}, Chat: bot, Workspaces: w.folders, Profiles: builtin, Log: w.options.Log, Access: w.access,
 		MaxConcurrent: 4, SilenceLimit: patience, RunLimit: patience, AttachAfter: 8000,
-	})
+	}
 	w.db = db
+	if w.configure != nil {
+		w.configure(&opts)
+	}
+	orch := orchestrator.New(opts)
 	features := Features{Consent: consent.Plug(orch, db, func(store.Agent) bool { return false }), Audit: audit.Plug(orch, db)}
+	if w.plug != nil {
+		w.plug(orch, &features)
+	}
 	for _, plugin := range w.plugins {
 		orch.Plug(plugin)
 	}
@@ -234,8 +256,9 @@ func (echo) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestra
 func (echo) Clone(_ context.Context, plan orchestrator.Plan) error {
 	return orchestrator.Problem("Cannot clone " + plan.Repository)
 }
-func (echo) Session() string { return "session" }
-func (echo) Close() error    { return nil }
+func (echo) Session() string                { return "session" }
+func (echo) Steer(orchestrator.Prompt) bool { return false }
+func (echo) Close() error                   { return nil }
 func (echo) Run(_ context.Context, p orchestrator.Prompt, _ orchestrator.Host) (orchestrator.Outcome, error) {
 	return orchestrator.Outcome{Kind: orchestrator.Answered, Session: "session", Text: p.From + " in #" + p.Channel + ": " + p.Text}, nil
 }
