@@ -7,7 +7,6 @@ import (
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/internal/markdown"
-	"github.com/disclaw/disclaw/store"
 )
 
 // clockSlack covers the error in api.Client.DiscordTime.
@@ -15,26 +14,23 @@ const clockSlack = 5 * time.Second
 
 var errNoGuild = errors.New("the bot has not joined a server yet")
 
-var emoji = map[store.Mark]string{store.MarkSeen: "👀", store.MarkDone: "✅", store.MarkFailed: "❌"}
-
 // Split implements orchestrator.Chat.
 func (*Bot) Split(text string) []string { return markdown.Split(text) }
-
-// Mark implements orchestrator.Chat. The new mark comes first, so a message is never without one.
-func (b *Bot) Mark(ctx context.Context, place, message string, shown, wanted store.Mark) error {
-	var err error
-	if wanted != store.Unmarked {
-		err = b.client.React(ctx, place, message, emoji[wanted])
-	}
-	if err == nil && shown != store.Unmarked && shown != wanted {
-		err = b.client.Unreact(ctx, place, message, emoji[shown])
-	}
-	return explain(unless(err, api.CodeUnknownMessage), toReact)
-}
 
 // Typing implements orchestrator.Chat.
 func (b *Bot) Typing(ctx context.Context, place string) error {
 	return explain(b.client.Typing(ctx, place), toPost)
+}
+
+// reopening repeats work once if it failed because its place is an archived thread.
+func (b *Bot) reopening(ctx context.Context, place string, work func() error) error {
+	if err := work(); api.CodeOf(err) != api.CodeThreadArchived {
+		return err
+	}
+	if err := b.client.ReopenThread(ctx, place); err != nil {
+		return err
+	}
+	return work()
 }
 
 // idBefore returns an id that is older than anything Discord made after our clock read t.

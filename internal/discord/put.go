@@ -13,7 +13,11 @@ import (
 
 // Put implements orchestrator.Chat.
 func (b *Bot) Put(ctx context.Context, post orchestrator.Post) (string, error) {
-	id, err := b.put(ctx, post)
+	var id string
+	err := b.reopening(ctx, post.Place, func() (err error) {
+		id, err = b.put(ctx, post)
+		return err
+	})
 	if len(post.Files) == 0 {
 		return id, explain(err, toPost)
 	}
