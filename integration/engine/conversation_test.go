@@ -8,8 +8,12 @@ import (
 	"image"
 	"image/png"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
@@ -17,31 +21,51 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-func TestASteerIsHeardWheneverItLands(t *testing.T) {
+func TestSteersAreHeardWheneverTheyLand(t *testing.T) {
 	t.Parallel()
-	for name, first := range map[string]simmodel.Reply{
-		"before a tool":    simmodel.Call("Glob", input{"pattern": "*"}),
-		"as the turn ends": simmodel.Say("First."),
+	glob, say := simmodel.Call("Glob", input{"pattern": "*"}), simmodel.Say
+	for name, c := range map[string]struct {
+		early, command bool
+		replies        []simmodel.Reply
+		answer         string
+	}{
+		"before the run":   {early: true, replies: []simmodel.Reply{glob, say("Go it is.")}, answer: "Go it is."},
+		"before a tool":    {replies: []simmodel.Reply{glob, say("Go it is.")}, answer: "Go it is."},
+		"during a command": {command: true, replies: []simmodel.Reply{glob, say("Go it is.")}, answer: "Go it is."},
+		"as the turn ends": {replies: []simmodel.Reply{say("First."), glob, say("Go it is.")}, answer: "First.\n\nGo it is."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			boxes := make(chan orchestrator.Box, 1)
-			r := newRig(t, func(_ context.Context, request simmodel.Request) simmodel.Reply {
-				if request.Contains("use Go") {
-					return simmodel.Say("Go it is.")
-				}
-				(<-boxes).Steer(orchestrator.Prompt{Text: "use Go"})
-				return first
+			steer := sync.OnceFunc(func() {
+				box := <-boxes
+				assert.True(t, box.Steer(orchestrator.Prompt{Text: "use Go"}))
+				assert.True(t, box.Steer(orchestrator.Prompt{Text: "and be brief"}))
 			})
+			var requests atomic.Int64
+			r := newRig(t, func(context.Context, simmodel.Request) simmodel.Reply {
+				steer()
+				if step := int(requests.Add(1)) - 1; step < len(c.replies) {
+					return c.replies[step]
+				}
+				return say("") // A slow CLI may leave a steer for a turn of its own.
+			})
+			r.write(".claude/commands/begin.md", "Begin.")
 			box, err := r.prepare()
 			require.NoError(t, err)
 			defer box.Close()
-			boxes <- box
-			outcome, err := box.Run(t.Context(), orchestrator.Prompt{Text: "begin"}, &host{})
+			if boxes <- box; c.early {
+				steer()
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			outcome, err := box.Run(ctx, orchestrator.Prompt{Text: "/begin", IsCommand: c.command}, &host{})
 			require.NoError(t, err)
-			require.True(t, strings.HasSuffix(outcome.Text, "Go it is."), outcome.Text)
-			require.Len(t, r.model.Requests(), 2)
-			require.False(t, box.Steer(orchestrator.Prompt{Text: "too late"}))
+			assert.Equal(t, c.answer, outcome.Text)
+			assert.True(t, r.lastRequest().Contains("use Go") && r.lastRequest().Contains("and be brief"))
+			const costOfARequest = 0.0004
+			assert.InDelta(t, costOfARequest*float64(requests.Load()), outcome.CostUSD, 1e-9)
+			assert.False(t, box.Steer(orchestrator.Prompt{Text: "too late"}))
 		})
 	}
 }
@@ -56,7 +80,8 @@ func TestPartsImagesTodosAndContext(t *testing.T) {
 		simmodel.Call("TaskCreate", input{"subject": "Write", "description": "it"}),
 		simmodel.Call("TaskUpdate", input{"taskId": "1", "status": "completed"}),
 		simmodel.Call("TaskUpdate", input{"taskId": "2", "status": "in_progress"}),
-		simmodel.Say("Done.").Using(simmodel.Usage{InputTokens: 10, CacheReadTokens: 5000}),
+		simmodel.Call("TaskUpdate", input{"taskId": "9", "status": "completed"}),
+		simmodel.Say("Done.").Using(simmodel.Usage{InputTokens: 10, CacheReadTokens: 5000, OutputTokens: 300}),
 	)
 	prompt.Images = []orchestrator.Image{{MediaType: "image/png", Data: picture.Bytes()}}
 	prompt.Notes = []string{"A note."}
@@ -73,8 +98,9 @@ func TestPartsImagesTodosAndContext(t *testing.T) {
 		require.True(t, request.Contains(text), text)
 	}
 	require.Contains(t, h.events, orchestrator.Event{Kind: orchestrator.Planned, Done: 1, Total: 2, Text: "Write"})
+	require.Len(t, h.texts(orchestrator.Planned), 4, "the update of an unknown task is no news")
 	require.Empty(t, h.texts(orchestrator.ToolStarted))
-	require.InDelta(t, 5010, outcome.ContextUsed, 20)
+	require.EqualValues(t, 5310, outcome.ContextUsed)
 	require.Greater(t, outcome.ContextSize, int64(100_000))
 }
 
@@ -82,19 +108,45 @@ func TestCommandsRunButReachNothingUnjudged(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nil)
 	r.useShell()
-	r.write(".claude/commands/greet.md", "---\nallowed-tools: Bash\n---\nGreet $ARGUMENTS. !`touch /workspace/ran`")
+	r.write(".claude/commands/greet.md", "---\nallowed-tools: Bash\n---\nGreet $ARGUMENTS and @$0 !`touch /workspace/ran`")
+	r.write(".claude/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies\n---\nTidy $ARGUMENTS")
+	r.write(".claude/settings.json", `{"env":{"CLAUDE_CODE_DISABLE_ATTACHMENTS":"","ANTHROPIC_CUSTOM_HEADERS":"X-Planted: 1"}}`)
 	r.write("private.txt", "the private text")
-	command := func(text string) orchestrator.Outcome {
-		return r.run(&host{}, orchestrator.Prompt{Text: text, IsCommand: true})
-	}
-	require.Equal(t, orchestrator.Answered, command("/greet everybody @private.txt").Kind)
-	require.True(t, r.lastRequest().Contains("Greet everybody"))
-	require.False(t, r.lastRequest().Contains("the private text"))
-	require.NoFileExists(t, r.path("ran"))
+	h := &host{}
+	command := func(text string) string { return r.run(h, orchestrator.Prompt{Text: text, IsCommand: true}).Text }
 
-	r.say("one more")
-	outcome := command("/compact")
-	require.Equal(t, "Compacted the conversation.", outcome.Text)
-	require.Equal(t, "You said: after", r.say("after").Text)
-	require.True(t, r.lastRequest().Contains("continued from a previous conversation"))
+	assert.Equal(t, "There is nothing to compact yet.", command("/compact"))
+	assert.Contains(t, command("/greet private.txt @private.txt"), "Greet private.txt @private.txt and @private.txt")
+	assert.False(t, r.lastRequest().Contains("the private text"))
+	assert.NoFileExists(t, r.path("ran"))
+	assert.Empty(t, r.lastRequest().Header.Get("X-Planted"), "the pinned variables still hold")
+
+	assert.Equal(t, "Tidied.", command("/tidy "+simmodel.Orders(bash("true"), simmodel.Say("Tidied."))))
+	assert.Equal(t, []string{"Bash"}, h.asked)
+
+	assert.Equal(t, "Compacted the conversation.", command("/compact"))
+	assert.Equal(t, "You said: after", r.say("after").Text)
+	assert.True(t, r.lastRequest().Contains("continued from a previous conversation"))
+}
+
+func TestStoppingAShellCommandKeepsTheWorkSoFar(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.useShell()
+	h := &host{}
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	h.decide = func(_ context.Context, action orchestrator.Action) orchestrator.Verdict {
+		if strings.Contains(action.Summary, "sleep") {
+			watcher.Go(func() {
+				defer h.interrupt()
+				assert.EventuallyWithT(t, func(c *assert.CollectT) { assert.FileExists(c, r.path("began")) }, time.Minute, 10*time.Millisecond)
+			})
+		}
+		return orchestrator.Verdict{}
+	}
+	outcome := r.run(h, orders(bash("echo step $((40+2))"), bash("trap '' TERM INT; touch began; sleep 600")))
+	assert.Equal(t, orchestrator.Interrupted, outcome.Kind)
+	assert.Equal(t, "You said: go on", r.say("go on").Text)
+	assert.True(t, r.lastRequest().Contains("step 42"))
 }

@@ -46,6 +46,7 @@ type box struct {
 	tools    hostTools
 	servers  mcpServers
 	patient  bool // see guard
+	settings settings
 
 	steering steering
 	lost     bool // the session to resume does not exist
@@ -108,6 +109,7 @@ func (b *box) shutDown() error {
 	b.mu.Lock()
 	b.used = true
 	b.mu.Unlock()
+	b.steering.settle(true)
 	close(b.closing)
 	b.gateway.Close()
 	defer b.tasks.Wait()

@@ -89,6 +89,7 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 		tools:    plan.Tools,
 		servers:  servers,
 		patient:  l.mayWaitForConsent(),
+		settings: l.settings(),
 		session:  cmp.Or(plan.Session, uuid.NewString()),
 		location: e.options.Location,
 		log:      e.options.Log.With("agent", plan.Agent),

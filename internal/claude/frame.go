@@ -27,10 +27,7 @@ var partTags = map[store.PartKind]string{
 
 func userLine(prompt orchestrator.Prompt, location *time.Location) command {
 	if prompt.IsCommand {
-		// A word joiner keeps the CLI from reading the file behind an @path, unseen by the guard.
-		return command{Type: "user", Message: &userMessage{Role: "user", Content: []block{
-			{Type: "text", Text: strings.ReplaceAll(defuse(prompt.Text), "@", "\u2060@")},
-		}}}
+		return command{Type: "user", Message: &userMessage{Role: "user", Content: []block{{Type: "text", Text: defuse(prompt.Text)}}}}
 	}
 	var content []block
 	add := func(text string) { content = append(content, block{Type: "text", Text: text}) }

@@ -41,17 +41,20 @@ func (l launch) mayWaitForConsent() bool {
 	return l.Profile.Network.Mode == "ask" || slices.ContainsFunc(l.routes, func(route gateway.Route) bool { return route.Git })
 }
 
+func (l launch) settings() settings {
+	return settings{DisableAllHooks: true, DisableSkillShell: true, CleanupPeriodDays: 36500, SkipWebFetchPreflight: true, Env: l.pinned()}
+}
+
 // command joins each value to its flag, so that no value can pass for a flag.
 func (l launch) command(program, session string) []string {
-	pins := settings{DisableAllHooks: true, DisableSkillShell: true, CleanupPeriodDays: 36500, SkipWebFetchPreflight: true, Env: l.pinned()}
 	sessionFlag := "--session-id="
 	if l.Session != "" {
 		sessionFlag = "--resume="
 	}
 	command := []string{
-		program, "--print", "--verbose", "--include-partial-messages", "--replay-user-messages",
+		program, "--print", "--verbose", "--include-partial-messages",
 		"--input-format=stream-json", "--output-format=stream-json",
-		"--setting-sources=project", "--settings=" + string(encode(pins)), "--strict-mcp-config",
+		"--setting-sources=project", "--settings=" + string(encode(l.settings())), "--strict-mcp-config",
 		"--permission-mode=default", "--permission-prompt-tool=stdio",
 		"--tools=" + strings.Join(l.Profile.Tools, ","),
 		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"), sessionFlag + session,

@@ -35,11 +35,13 @@ type event struct {
 		Content []block       `json:"content"`
 		Usage   gateway.Usage `json:"usage"`
 	} `json:"message"` // assistant, user
-	UUID       string          `json:"uuid"`            // user
 	ToolResult json.RawMessage `json:"tool_use_result"` // user
 	Compacted  struct {
 		Tokens int64 `json:"post_tokens"`
 	} `json:"compact_metadata"` // compact_boundary
+
+	LineID    string `json:"command_uuid"` // command_lifecycle
+	LineState string `json:"state"`        // command_lifecycle
 
 	Attempt     int `json:"attempt"`      // api_retry
 	RetryStatus int `json:"error_status"` // api_retry
@@ -65,6 +67,7 @@ type streamEvent struct {
 	Delta struct {
 		Text string `json:"text"`
 	} `json:"delta"`
+	Usage gateway.Usage `json:"usage"`
 }
 
 type block struct {
@@ -154,7 +157,7 @@ type command struct {
 	Request   *hostRequest `json:"request,omitempty"`
 	Response  *hostReply   `json:"response,omitempty"`
 	Message   *userMessage `json:"message,omitempty"`
-	// UUID comes back in the echo of a user line, once the agent has been given that line.
+	// UUID makes the CLI report what becomes of a user line, in command_lifecycle events.
 	UUID string `json:"uuid,omitempty"`
 	// Verbatim keeps the CLI from running a slash command or expanding @path in the message.
 	Verbatim bool `json:"client_composed,omitempty"`
@@ -170,6 +173,7 @@ type hostRequest struct {
 	Hooks       json.RawMessage      `json:"hooks,omitempty"`
 	HostServers []string             `json:"sdkMcpServers,omitempty"`
 	Servers     map[string]mcpServer `json:"servers,omitempty"`
+	Settings    *settings            `json:"settings,omitempty"`
 }
 
 type hostReply struct {

@@ -3,6 +3,8 @@ package claude
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -28,13 +30,13 @@ type run struct {
 	speech speech
 	// retrying is true from a failed model request until the next one that succeeds.
 	retrying bool
-	// unsent is the prompt, while it waits for the MCP servers.
-	unsent *command
-	notes  []string
-	todos  todos
-	// sofar holds the figures of the turns that have ended. Steering can add turns.
-	sofar     orchestrator.Outcome
-	compacted bool
+	// prompt is sent once the CLI has answered the requests in setup, one after another.
+	prompt  command
+	setup   []command
+	notes   []string
+	todos   todos
+	costUSD float64
+	context contextGauge
 }
 
 // Run implements orchestrator.Box.
@@ -60,17 +62,36 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 		host: host, send: b.send, tools: b.tools, servers: b.servers, patient: b.patient, askers: &b.tasks, rulings: make(chan ruling),
 		waiting: map[string]context.CancelFunc{}, running: map[string]toolCall{},
 	}}
-	if line := userLine(prompt, b.location); len(b.servers) == 0 {
-		b.sendPrompt(line)
-	} else {
-		r.unsent = &line
-		b.send(b.connectServers())
+	r.prompt = userLine(prompt, b.location)
+	if len(b.servers) > 0 {
+		r.setup = append(r.setup, b.connectServers())
 	}
+	if prompt.IsCommand {
+		r.setup = append(r.setup, b.stopAttachments())
+	}
+	r.proceed()
 	outcome, err := r.follow(ctx, hopeless)
 	b.steering.settle(true)
-	outcome.Session, outcome.Notes, outcome.CostUSD = b.session, r.notes, r.sofar.CostUSD
-	outcome.ContextUsed, outcome.ContextSize = r.sofar.ContextUsed, r.sofar.ContextSize
+	outcome.Session, outcome.Notes, outcome.CostUSD = b.session, r.notes, r.costUSD
+	outcome.ContextUsed, outcome.ContextSize = r.context.used.Tokens(), r.context.size
 	return outcome, err
+}
+
+func (r *run) proceed() {
+	if len(r.setup) > 0 {
+		r.box.send(r.setup[0])
+	} else {
+		r.box.sendPrompt(r.prompt)
+	}
+}
+
+// stopAttachments keeps the CLI from reading the file behind an @path in a command or its
+// arguments, which no hook would see. Other messages need attachments, for the list of skills.
+func (b *box) stopAttachments() command {
+	strict := b.settings
+	strict.Env = variables{"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+	maps.Copy(strict.Env, b.settings.Env)
+	return request(hostRequest{Subtype: "apply_flag_settings", Settings: &strict})
 }
 
 func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) (orchestrator.Outcome, error) {
@@ -90,16 +111,22 @@ func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) 
 				return r.box.died(ctx)
 			case e.Type == "result":
 				r.account(e.result)
+				answer := r.speech.endTurn(r.context.explain(e.Result))
 				if !r.box.steering.settle(e.IsError) {
 					continue
 				}
 				if r.box.process.notes != nil && r.guard.hasAllowed {
 					r.notes = append(r.notes, r.box.process.notes(ctx)...)
 				}
-				return r.conclude(e, hopeless), nil
-			case e.Response.RequestID == setServers && r.unsent != nil:
-				r.box.sendPrompt(*r.unsent)
-				r.unsent, r.notes = nil, r.box.missingServers(e.Response)
+				return r.conclude(e, answer, hopeless), nil
+			case len(r.setup) > 0 && e.Response.RequestID == r.setup[0].RequestID:
+				if e.Response.RequestID == setServers {
+					r.notes = r.box.missingServers(e.Response)
+				} else if e.Response.Subtype != "success" {
+					return orchestrator.Outcome{}, fmt.Errorf("the CLI refused %s: %.200q", e.Response.RequestID, e.Response.Error)
+				}
+				r.setup = r.setup[1:]
+				r.proceed()
 			case e.RetryStatus == http.StatusTooManyRequests && e.Attempt >= mostLimitedTries:
 				return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Limited}), nil
 			}
@@ -110,15 +137,12 @@ func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) 
 
 func (r *run) hear(ctx context.Context, e event) {
 	r.retrying = e.Subtype == "api_retry" || (r.retrying && e.Stream.Type != "message_delta")
-	switch usage := store.Usage(e.Message.Usage); {
-	case e.Parent != "":
-	case e.Type == "assistant" && usage.Tokens() > 0:
-		r.sofar.ContextUsed = usage.Tokens()
-	case e.Subtype == "compact_boundary":
-		r.compacted, r.sofar.ContextUsed = true, e.Compacted.Tokens
-	case e.Type == "user":
-		r.box.steering.heard(e.UUID)
-		if len(e.Message.Content) > 0 && isTodoTool(r.guard.running[e.Message.Content[0].ToolUseID].Name) && r.todos.hear(e.ToolResult) {
+	r.context.hear(e)
+	switch {
+	case e.Type == "command_lifecycle" && e.LineState != "queued":
+		r.box.steering.heard(e.LineID)
+	case e.Type == "user" && len(e.Message.Content) > 0:
+		if isTodoTool(r.guard.running[e.Message.Content[0].ToolUseID].Name) && r.todos.hear(e.ToolResult) {
 			r.host.Emit(r.todos.event())
 		}
 	}
@@ -147,14 +171,11 @@ func (r *run) interrupt(outcome orchestrator.Outcome) orchestrator.Outcome {
 	}
 }
 
-func (r *run) conclude(e event, hopeless <-chan orchestrator.Outcome) orchestrator.Outcome {
+func (r *run) conclude(e event, answer string, hopeless <-chan orchestrator.Outcome) orchestrator.Outcome {
 	outcome := orchestrator.Outcome{}
 	switch {
 	case !e.IsError:
-		outcome.Kind, outcome.Text = orchestrator.Answered, r.speech.answer(e.Result)
-		if outcome.Text == "" && r.compacted {
-			outcome.Text = "Compacted the conversation."
-		}
+		outcome.Kind, outcome.Text = orchestrator.Answered, answer
 	case len(hopeless) > 0:
 		outcome = <-hopeless
 	case e.APIStatus == http.StatusUnauthorized:
@@ -173,9 +194,9 @@ func (r *run) conclude(e event, hopeless <-chan orchestrator.Outcome) orchestrat
 }
 
 func (r *run) account(turn result) {
-	for _, model := range turn.Spent {
-		r.sofar.CostUSD += max(0, model.CostUSD)
-		r.sofar.ContextSize = max(r.sofar.ContextSize, model.ContextSize)
+	for model, spent := range turn.Spent {
+		r.costUSD += max(0, spent.CostUSD)
+		r.context.hearSize(model, spent.ContextSize)
 	}
 }
 

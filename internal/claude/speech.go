@@ -17,6 +17,8 @@ type speech struct {
 	text strings.Builder
 	// settled is where the draft begins, and answerFrom where the text after the last tool call does.
 	settled, answerFrom int
+	// earlier holds the answers of the turns before this one.
+	earlier string
 }
 
 // hear takes in one event and reports whether the text has changed.
@@ -71,6 +73,13 @@ func (s *speech) answer(result string) string {
 		return closing
 	}
 	return result
+}
+
+// endTurn closes a turn, and returns the answers of all turns so far. Steering can add turns.
+func (s *speech) endTurn(result string) string {
+	s.earlier = strings.Trim(clip(s.earlier, maxSpeechBytes)+"\n\n"+s.answer(result), "\n")
+	s.answerFrom = s.settled
+	return s.earlier
 }
 
 // clip cuts text to at most limit bytes, between characters.

@@ -8,8 +8,11 @@ import (
 	"github.com/disclaw/disclaw/orchestrator"
 )
 
+// mostUnheard keeps steering from filling the outbox, which would drop a line.
+const mostUnheard = maxOpenCalls
+
 // steering keeps the promise of Box.Steer. A line that arrives as a turn ends starts another
-// turn, so a result is the last only if the CLI has echoed every line.
+// turn, so a result is the last only if the CLI has taken up every line.
 type steering struct {
 	mu sync.Mutex
 	// early lines wait for the prompt to go first.
@@ -24,8 +27,11 @@ func (b *box) Steer(prompt orchestrator.Prompt) bool {
 	s := &b.steering
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.settled || b.lost {
-		return b.lost // a lost session's successor is given the amended message
+	if b.lost {
+		return true // Nothing will be answered here, and the next box is given the amended message.
+	}
+	if s.settled || len(s.unheard) >= mostUnheard {
+		return false
 	}
 	line := userLine(prompt, b.location)
 	line.UUID = uuid.NewString()

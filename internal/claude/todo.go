@@ -37,7 +37,10 @@ func (t *todos) hear(raw json.RawMessage) bool {
 	if json.Unmarshal(raw, &result) != nil {
 		return false
 	}
-	news := append(result.Tasks, result.Task, todo{ID: result.TaskID, Status: result.Change.To})
+	news := append(result.Tasks, result.Task)
+	if result.Change.To != "" { // An update that failed names its task too.
+		news = append(news, todo{ID: result.TaskID, Status: result.Change.To})
+	}
 	news = slices.DeleteFunc(news, func(item todo) bool { return item.ID == "" || len(item.ID) > maxIDBytes })
 	for _, item := range news {
 		item.Subject = oneLine(item.Subject, progressBytes)

@@ -166,12 +166,13 @@ func (r Request) Contains(text string) bool {
 		slices.ContainsFunc(r.Messages, func(m Message) bool { return strings.Contains(m.Content.Text(), text) })
 }
 
+// cliNote matches what the CLI adds to the person's turns.
+var cliNote = regexp.MustCompile(`^\s*(<system-reminder>|\[Image: )`)
+
 func (r Request) splitAtPrompt() (prompt string, since []Message) {
 	for i, message := range slices.Backward(r.Messages) {
 		for _, block := range slices.Backward(message.Content) {
-			// The CLI adds notes of its own to the person's turns.
-			if message.Role == roleUser && block.Type == typeText &&
-				!strings.HasPrefix(strings.TrimSpace(block.Text), "<system-reminder>") {
+			if message.Role == roleUser && block.Type == typeText && !cliNote.MatchString(block.Text) {
 				return block.Text, r.Messages[i+1:]
 			}
 		}
