@@ -11,12 +11,14 @@ import (
 // PartLimit is the greatest Length of a part, added fences included.
 const PartLimit = 1900
 
-// Split cuts text into parts: between paragraphs if it can, else between lines, words or
-// characters. A code block that spans a cut is closed and reopened. Only white space is dropped.
+// Split rewrites the Markdown that Discord does not draw, and cuts text into parts: between
+// paragraphs if it can, else between lines, words or characters. A code block that spans a cut is
+// closed and reopened. A cut drops only white space.
 //
-// Appending to text never changes a part that another one follows, so a growing answer only
-// ever edits its last message.
+// A growing answer edits only its last part, unless a table or a rewritten line that is still
+// being written began in an earlier one.
 func Split(text string) []string {
+	text = readable(text)
 	var parts []string
 	var open fence
 	for {

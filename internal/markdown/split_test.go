@@ -60,14 +60,14 @@ func TestSplit(t *testing.T) {
 }
 
 func TestLongCodeBlockComesBackLineForLine(t *testing.T) {
-	code := repeat("\tif x {\n\n\t\treturn  y\n\t}\n", 220) + "end"
+	source := repeat("\tif x {\n\n\t\treturn  y\n\t}\n", 220) + "end"
 	var pieces []string
-	for _, part := range markdown.Split("```go\n" + code + "\n```") {
+	for _, part := range markdown.Split("```go\n" + source + "\n```") {
 		require.Regexp(t, "(?s)^```go\n.*\n```$", part)
 		pieces = append(pieces, part[len("```go\n"):len(part)-len("\n```")])
 	}
 	require.Len(t, pieces, 3)
-	require.Equal(t, code, strings.Join(pieces, "\n"))
+	require.Equal(t, source, strings.Join(pieces, "\n"))
 }
 
 // Language tags are digits and all other text is not, so added fences can be told from it.
