@@ -2,83 +2,121 @@ package orchestrator
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/disclaw/disclaw/store"
 )
 
-// Everyone, in a list of Access, stands for any person.
+// Everyone, in place of an id, stands for any person. As a member of all agents it does not
+// reach the private ones, or they could never be private.
 const Everyone = "everyone"
 
-// ErrNoAccess is returned to a person who may not use DisClaw.
-const ErrNoAccess = Problem("You do not have access to this bot. Ask its operator to add you under `access` in disclaw.yaml.")
+// ErrNoAccess is returned to a person who may not use DisClaw. The refusal of one agent wraps it.
+const ErrNoAccess = Problem("You do not have access to this bot. Ask one of its admins, or the server's owner, to add you with `/access grant`.")
 
-const errAdminsOnly = Problem("Only DisClaw's admins can do that. Ask one of them, or ask to be added under `access.admins` in disclaw.yaml.")
+const errAdminsOnly = Problem("Only DisClaw's admins can do that. Ask one of them to do it, or to make you an admin with `/access grant`.")
 
 // A Person is whoever asks for something.
 type Person = store.Person
 
-// Access lists the ids of the users and roles that are served.
-// While Admins is empty, the owners are the admins.
+// Access lists the ids of the users and roles that the settings let in.
+// While Admins is empty, the owners are admins.
 type Access struct {
 	Admins  []string
 	Members []string
 }
 
-func (a Access) isAdmin(p Person) bool {
+func (a Access) permits() (permits []Permit) {
 	if len(a.Admins) == 0 {
-		return p.Owner
+		permits = append(permits, Permit{Who: store.Owners, Level: Admin, Fixed: true})
 	}
-	return isListed(p, a.Admins)
+	for _, who := range a.Admins {
+		permits = append(permits, Permit{Who: who, Level: Admin, Fixed: true})
+	}
+	for _, who := range a.Members {
+		permits = append(permits, Permit{Who: who, Level: Member, Fixed: true})
+	}
+	return permits
 }
 
-func (a Access) isMember(p Person) bool { return a.isAdmin(p) || isListed(p, a.Members) }
+// CheckMember returns ErrNoAccess unless the person has access of any kind.
+func (o *Orchestrator) CheckMember(p Person) error {
+	return o.check(p, func(Permit) bool { return true }, ErrNoAccess)
+}
 
 // CheckAdmin returns a Problem unless the person may manage agents and approve what they ask.
 func (o *Orchestrator) CheckAdmin(p Person) error {
-	switch a := o.opts.Access; {
-	case a.isAdmin(p):
-		return nil
-	case a.isMember(p):
-		return errAdminsOnly
-	default:
-		return ErrNoAccess
-	}
+	return o.check(p, Permit.isAdmin, errAdminsOnly)
 }
 
-func isListed(p Person, list []string) bool {
-	return slices.ContainsFunc(list, func(id string) bool {
-		return id == Everyone || id == p.ID || slices.Contains(p.Roles, id)
-	})
+// CheckAgent returns a Problem that wraps ErrNoAccess unless the person may talk to this agent.
+func (o *Orchestrator) CheckAgent(p Person, agent store.Agent) error {
+	refusal := Problemf("You do not have access to **%s**. Ask an admin to add you with `/access grant`.", agent.Name)
+	return o.check(p, func(permit Permit) bool { return permit.reaches(agent) }, fmt.Errorf("%w: %w", refusal, ErrNoAccess))
 }
 
-// CheckMember returns ErrNoAccess unless the person may use DisClaw.
-func (o *Orchestrator) CheckMember(p Person) error {
-	if !o.opts.Access.isMember(p) {
-		return ErrNoAccess
+// check returns ErrNoAccess to a person with no permit, and refusal to one with none that suffices.
+func (o *Orchestrator) check(p Person, suffices func(Permit) bool, refusal error) error {
+	permits, err := o.permits()
+	if err != nil {
+		return err
 	}
-	return nil
+	err = ErrNoAccess
+	for _, permit := range permits {
+		if permit.heldBy(p) {
+			if suffices(permit) {
+				return nil
+			}
+			err = refusal
+		}
+	}
+	return err
+}
+
+// AgentsFor lists by name the agents that a person may talk to.
+func (o *Orchestrator) AgentsFor(ctx context.Context, p Person) ([]store.Agent, error) {
+	agents, err := o.Agents(ctx)
+	return slices.DeleteFunc(agents, func(agent store.Agent) bool { return o.CheckAgent(p, agent) != nil }), err
+}
+
+// holders lists, once each, who has a permit of some kind.
+func (o *Orchestrator) holders(ofKind func(Permit) bool) (ids []string, err error) {
+	permits, err := o.permits()
+	for _, permit := range permits {
+		if ofKind(permit) && !slices.Contains(ids, permit.Who) {
+			ids = append(ids, permit.Who)
+		}
+	}
+	return ids, err
 }
 
 // whoAnswers names those to ping with a question: the person who asked, if they may answer it.
-func (o *Orchestrator) whoAnswers(asker Person, adminsOnly bool) []string {
-	switch a := o.opts.Access; {
-	case !adminsOnly || a.isAdmin(asker):
-		return []string{asker.ID}
-	case len(a.Admins) == 0:
-		return []string{store.Owners}
-	default:
-		return a.Admins
+func (o *Orchestrator) whoAnswers(asker Person, adminsOnly bool) ([]string, error) {
+	if !adminsOnly || o.CheckAdmin(asker) == nil {
+		return []string{asker.ID}, nil
 	}
+	return o.holders(Permit.isAdmin)
 }
 
-// CheckAgent returns a Problem unless the person may talk to this agent.
-func (o *Orchestrator) CheckAgent(p Person, _ store.Agent) error { return o.CheckMember(p) }
-
-// turnAway tells a person why they get no answer, the first time only.
+// turnAway tells a person why they get no answer: a stranger once, and a member once for each agent.
 func (o *Orchestrator) turnAway(ctx context.Context, message Message, why error) error {
-	if message.Origin != store.FromChat {
+	if message.Origin != store.FromChat || !errors.Is(why, ErrNoAccess) {
 		return nil
 	}
-	return o.Announce(ctx, "stranger:"+message.From.ID, message.Place, store.Content{Text: Explain(why), ReplyTo: message.SourceID})
+	key := "stranger:" + message.From.ID
+	if o.CheckMember(message.From) == nil {
+		key += ":" + message.Agent
+	}
+	return o.Announce(ctx, key, message.Place, store.Content{Text: Explain(why), ReplyTo: message.SourceID})
+}
+
+// checkAuthor refuses the run if its author has lost access since the message was admitted.
+func (r *Run) checkAuthor() error {
+	err := r.o.CheckAgent(r.Message.Author, r.Agent)
+	if errors.Is(err, ErrNoAccess) {
+		return heldBack{Refused: true, Reason: "This did not run, because your access was revoked while it waited."}
+	}
+	return err
 }

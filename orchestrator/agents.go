@@ -27,6 +27,8 @@ type AgentRequest struct {
 	Profile string
 	// Repository is the address of a git repository to clone, and to give the agent access to.
 	Repository string
+	// Private hides the channel from those without access to the agent.
+	Private bool
 }
 
 // Profiles lists the profiles that an agent can have.
@@ -62,11 +64,14 @@ func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentReq
 	if err := o.CheckAdmin(by); err != nil {
 		return agent, err
 	}
+	if request.Private && o.CheckAdmin(Person{}) == nil {
+		return agent, Problem("Everyone is an admin, so no agent can be private. See `/access list`, and name the admins instead.")
+	}
 	profile, err := o.profileNamed(cmp.Or(strings.ToLower(strings.TrimSpace(request.Profile)), profiles.Default))
 	if err != nil {
 		return agent, err
 	}
-	agent = store.Agent{Role: strings.TrimSpace(request.Role), Profile: profile.Name, State: store.AgentCreating, CreatedAt: time.Now()}
+	agent = store.Agent{Role: strings.TrimSpace(request.Role), Profile: profile.Name, Private: request.Private, State: store.AgentCreating, CreatedAt: time.Now()}
 	if length := utf8.RuneCountInString(agent.Role); length > longestRole {
 		return agent, Problemf("That role has %d characters and the limit is %d. Keep it short, and put the rest "+
 			"in the agent's CLAUDE.md.", length, longestRole)
@@ -173,20 +178,6 @@ func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent) error {
 	}
 	agent.State = store.AgentReady
 	return o.store.UpdateAgent(ctx, *agent)
-}
-
-// CreateChannel makes a channel for an agent that has none, and returns its id for the caller to store.
-func (o *Orchestrator) CreateChannel(ctx context.Context, agent store.Agent) (id string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, creationLimit)
-	defer cancel()
-	err = insist(ctx, func() (err error) {
-		id, err = o.opts.Chat.CreateChannel(ctx, agent)
-		return err
-	})
-	if err != nil && !IsProblem(err) {
-		err = fmt.Errorf("%w: %w", Problem("The chat service would not make the channel, so nothing was created. Try again in a minute."), err)
-	}
-	return id, err
 }
 
 // finishHalfMade goes on with the agents whose creation an earlier process did not finish.

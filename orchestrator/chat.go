@@ -23,9 +23,26 @@ type Chat interface {
 	Typing(ctx context.Context, place string) error
 	// CreateChannel makes an agent's channel. If an earlier call for this agent made one and
 	// its answer was lost, that channel is returned.
-	CreateChannel(ctx context.Context, agent store.Agent) (id string, err error)
+	CreateChannel(ctx context.Context, channel Channel) (id string, err error)
+	// SetReaders hides a private agent's channel from all but its readers. It may be repeated.
+	// Calls of it and of CreateChannel never overlap.
+	SetReaders(ctx context.Context, channel Channel) error
 	// DeleteChannel succeeds when the channel is gone already.
 	DeleteChannel(ctx context.Context, id string) error
+}
+
+// A Channel describes where an agent lives.
+type Channel struct {
+	Agent store.Agent
+	// Readers may see a private agent's channel. Each is a user's or a role's id, or store.Owners.
+	Readers []string
+	Memory  Memory
+}
+
+// A Memory keeps a Chat's small facts across restarts.
+type Memory interface {
+	Remember(ctx context.Context, key, value string) error
+	Recall(ctx context.Context, key string) (string, error)
 }
 
 // A Post is one revision of one message in the chat.

@@ -124,6 +124,9 @@ func (o *Orchestrator) Edit(ctx context.Context, sourceID, text string) error {
 	if run == nil || message.Text == text {
 		return err
 	}
+	if err := o.CheckAgent(message.Author, run.Agent); err != nil {
+		return err
+	}
 	correction := Message{From: message.Author, Text: "I have corrected my message. It now reads:\n\n" + text}
 	_, err = run.amend(ctx, correction, func(asked *store.Message) { asked.Text = text })
 	return err

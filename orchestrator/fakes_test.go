@@ -194,14 +194,16 @@ func (c *fakeChat) Typing(context.Context, string) error {
 	return nil
 }
 
-func (c *fakeChat) CreateChannel(_ context.Context, agent store.Agent) (string, error) {
+func (c *fakeChat) SetReaders(context.Context, orchestrator.Channel) error { return nil }
+
+func (c *fakeChat) CreateChannel(_ context.Context, channel orchestrator.Channel) (string, error) {
 	c.Lock()
 	defer c.Unlock()
 	if c.down != nil {
 		return "", c.down
 	}
-	c.channels["#"+agent.Name] = true
-	return "#" + agent.Name, nil
+	c.channels["#"+channel.Agent.Name] = true
+	return "#" + channel.Agent.Name, nil
 }
 
 func (c *fakeChat) DeleteChannel(_ context.Context, id string) error {

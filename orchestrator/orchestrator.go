@@ -51,6 +51,9 @@ type Orchestrator struct {
 	outbox  *outbox
 	tools   []Tool
 	choices map[string]ChoiceHandler
+	roster  roster
+	// arranging is held while a channel is made, or its readers are set.
+	arranging sync.Mutex
 	// inquiries holds each open question by its id.
 	inquiries sync.Map
 	// Whatever was stored before bornAt is an earlier process's work.
@@ -89,6 +92,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	chores.Go(func() { o.finishHalfMade(ctx, agents) })
+	chores.Go(func() { o.alignChannels(ctx, agents) }) // the settings may name other people now
 
 	o.queue.run(ctx, o.opts.Grace)
 	return nil

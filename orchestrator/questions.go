@@ -113,14 +113,18 @@ func (r *Run) inquire(ctx context.Context, question Question) (*inquiry, error) 
 	if len(r.inquiries) >= mostQuestions {
 		return nil, errTooManyQuestions
 	}
+	ping, err := r.o.whoAnswers(r.Message.Author, question.AdminsOnly)
+	if err != nil {
+		return nil, err
+	}
 	question.Options = question.Options[:min(len(question.Options), mostOptions)]
 	q := &inquiry{Question: question, run: r, closed: make(chan struct{})}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.stored = store.Question{MessageID: r.Message.ID, Place: r.Message.Place, ExpiresAt: time.Now().Add(questionLife)}
-	err := r.o.store.AddQuestion(ctx, &q.stored, func(id int64) store.Content {
+	err = r.o.store.AddQuestion(ctx, &q.stored, func(id int64) store.Content {
 		r.o.inquiries.Store(id, q)
-		return q.content(id)
+		return q.content(id, ping)
 	})
 	if err != nil {
 		r.o.inquiries.CompareAndDelete(q.stored.ID, q)
@@ -144,9 +148,9 @@ func (r *Run) closeQuestions() {
 	}
 }
 
-func (q *inquiry) content(id int64) store.Content {
+func (q *inquiry) content(id int64, ping []string) store.Content {
 	choose := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
-	content := store.Content{Text: clip(q.Text, longestText), Files: q.Files, Ping: q.run.o.whoAnswers(q.run.Message.Author, q.AdminsOnly)}
+	content := store.Content{Text: clip(q.Text, longestText), Files: q.Files, Ping: ping}
 	if q.Many || len(q.Options) > mostButtons || slices.ContainsFunc(q.Options, func(o Option) bool { return o.Detail != "" }) {
 		content.Menu = &store.Menu{Action: choose(fromMenu), Many: q.Many}
 	}
@@ -213,6 +217,9 @@ func (o *Orchestrator) answerQuestion(ctx context.Context, click Click) (string,
 	defer q.mu.Unlock()
 	if !q.isOpen() {
 		return "", ErrStale
+	}
+	if err := o.CheckAgent(click.By, q.run.Agent); err != nil {
+		return "", err
 	}
 	if q.AdminsOnly {
 		if err := o.CheckAdmin(click.By); err != nil {

@@ -106,6 +106,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 			err = context.Cause(ctx)
 		}
 	}()
+	if err := r.checkAuthor(); err != nil {
+		return Outcome{}, err
+	}
 	if r.Message.Kind == store.Reset {
 		return Outcome{Kind: Answered}, r.o.store.ForgetSession(ctx, r.Agent.ID, r.Message.Conversation)
 	}

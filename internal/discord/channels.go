@@ -2,18 +2,24 @@ package discord
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
-	"github.com/disclaw/disclaw/store"
+	"github.com/disclaw/disclaw/orchestrator"
 )
 
-// roleLimit leaves room for the agent's name within a topic's 1,024 characters.
-const roleLimit = 900
+const (
+	// roleLimit leaves room for the agent's name within a topic's 1,024 characters.
+	roleLimit    = 900
+	categoryName = "DisClaw agents"
+)
 
 // CreateChannel implements orchestrator.Chat. The topic names the agent, which tells its channel
 // from one that merely has the same name.
-func (b *Bot) CreateChannel(ctx context.Context, agent store.Agent) (string, error) {
-	guild := b.directory.homeID()
+func (b *Bot) CreateChannel(ctx context.Context, request orchestrator.Channel) (string, error) {
+	guild, agent := b.directory.homeID(), request.Agent
 	if guild == "" {
 		return "", errNoGuild
 	}
@@ -30,8 +36,54 @@ func (b *Bot) CreateChannel(ctx context.Context, agent store.Agent) (string, err
 			return channel.ID, nil
 		}
 	}
+	if agent.Private {
+		if wanted.Overwrites, _, err = b.overwriteChanges(ctx, nil, request.Readers); err != nil {
+			return "", explain(err, toManageChannels)
+		}
+		if len(wanted.Overwrites) > api.MaxOverwrites {
+			return "", orchestrator.Problem("More users and roles have access than a private channel can list. Grant access to a role in place of its users.")
+		}
+	}
+	if wanted.ParentID, err = b.categoryWithRoom(ctx, request.Memory, guild, channels); err != nil {
+		return "", explain(err, toManageChannels)
+	}
 	channel, err := b.client.CreateChannel(ctx, guild, wanted)
 	return channel.ID, explain(err, toManageChannels)
+}
+
+// categoryWithRoom finds or makes a category for one more agent. Its id is kept, so it may be renamed.
+func (b *Bot) categoryWithRoom(ctx context.Context, memory orchestrator.Memory, guild string, channels []api.Channel) (string, error) {
+	held := map[string]int{}
+	for _, channel := range channels {
+		held[channel.ParentID]++
+	}
+	for number := 1; ; number++ {
+		key, category := fmt.Sprintf("discord/category/%s/%d", guild, number), api.Channel{Type: api.ChannelCategory, Name: categoryName}
+		if number > 1 {
+			category.Name += fmt.Sprint(" ", number)
+		}
+		known, err := memory.Recall(ctx, key)
+		if err != nil {
+			return "", err
+		}
+		at := slices.IndexFunc(channels, func(c api.Channel) bool { return c.ID == known })
+		if at < 0 {
+			at = slices.IndexFunc(channels, func(c api.Channel) bool { return c.Type == category.Type && strings.EqualFold(c.Name, category.Name) })
+		}
+		if at >= 0 {
+			category = channels[at]
+		} else if category, err = b.client.CreateChannel(ctx, guild, category); err != nil {
+			return "", err
+		}
+		if category.ID != known {
+			if err := memory.Remember(ctx, key, category.ID); err != nil {
+				return "", err
+			}
+		}
+		if held[category.ID] < api.MaxInCategory {
+			return category.ID, nil
+		}
+	}
 }
 
 // DeleteChannel implements orchestrator.Chat.

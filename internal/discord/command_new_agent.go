@@ -14,23 +14,29 @@ var (
 	newAgentRole    = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
 	newAgentProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles}
 	newAgentRepo    = option[string]{name: "repo", description: "The https address of a git repository to clone and work on"}
+	newAgentPrivate = option[bool]{name: "private", description: "Hide its channel from those without access"}
 )
 
 var newAgent = command{
 	name:        "new-agent",
 	description: "Make an agent with its own channel and workspace",
-	options:     []parameter{newAgentName, newAgentRole, newAgentProfile, newAgentRepo},
+	options:     []parameter{newAgentName, newAgentRole, newAgentProfile, newAgentRepo, newAgentPrivate},
 	run: func(ctx context.Context, c call) (store.Content, error) {
 		agent, err := c.orch.NewAgent(ctx, c.from, orchestrator.AgentRequest{
 			Name:       newAgentName.of(c),
 			Role:       newAgentRole.of(c),
 			Profile:    newAgentProfile.of(c),
 			Repository: newAgentRepo.of(c),
+			Private:    newAgentPrivate.of(c),
 		})
 		if err != nil {
 			return store.Content{}, err
 		}
-		return say("**%s** is ready, with the `%s` profile. Talk to it in <#%s>.", agent.Name, agent.Profile, agent.ChannelID)
+		var privacy string
+		if agent.Private {
+			privacy = " Only those with access to it, and the server's administrators, can see that channel."
+		}
+		return say("**%s** is ready, with the `%s` profile. Talk to it in <#%s>.%s", agent.Name, agent.Profile, agent.ChannelID, privacy)
 	},
 }
 

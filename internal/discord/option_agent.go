@@ -18,19 +18,24 @@ var errNoAgentHere = fmt.Errorf("%w: %w",
 var agentOption = option[string]{name: "agent", description: "Which agent, if not this channel's", suggest: suggestAgents}
 
 // agent returns the agent named in agentOption, else that of the channel, else errNoAgentHere.
-func (c call) agent(ctx context.Context) (store.Agent, error) {
+// It refuses one that the person may not use.
+func (c call) agent(ctx context.Context) (agent store.Agent, err error) {
 	if name := agentOption.of(c); name != "" {
-		return c.orch.AgentNamed(ctx, name)
+		agent, err = c.orch.AgentNamed(ctx, name)
+	} else if agent, err = c.orch.AgentAt(ctx, c.channel.Home()); errors.Is(err, store.ErrNotFound) {
+		err = errNoAgentHere
 	}
-	agent, err := c.orch.AgentAt(ctx, c.channel.Home())
-	if errors.Is(err, store.ErrNotFound) {
-		return agent, errNoAgentHere
+	if err == nil {
+		err = c.orch.CheckAgent(c.from, agent)
 	}
-	return agent, err
+	if err != nil {
+		return store.Agent{}, err
+	}
+	return agent, nil
 }
 
 func suggestAgents(ctx context.Context, c call, typed string) []api.Choice {
-	agents, _ := c.orch.Agents(ctx) // a name can be typed without suggestions
+	agents, _ := c.orch.AgentsFor(ctx, c.from) // a name can be typed without suggestions
 	var choices []api.Choice
 	for _, agent := range agents {
 		if strings.Contains(agent.Name, strings.ToLower(strings.TrimSpace(typed))) {

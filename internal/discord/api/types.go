@@ -98,7 +98,8 @@ type Channel struct {
 	Name  string `json:"name"`
 	Topic string `json:"topic,omitempty"`
 	// ParentID is a thread's channel, or a channel's category.
-	ParentID string `json:"parent_id,omitempty"`
+	ParentID   string      `json:"parent_id,omitempty"`
+	Overwrites []Overwrite `json:"permission_overwrites,omitempty"`
 }
 
 // Home returns the id of a thread's channel, or a channel's own.
