@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -68,11 +69,13 @@ func (r *Run) spoken(result string) (parts []store.Content, lastIsNew bool) {
 		Text:  fmt.Sprintf("*The whole answer, %d characters, is in the file.*", length),
 		Files: []store.File{{Name: "answer.md", Data: []byte(whole)}},
 	}
-	preview := parts[:min(len(r.o.layOut(shown, breaks)), len(parts))]
 	// After long work the conclusion is what people want, and it may lie beyond the preview.
-	if conclusion := r.o.opts.Chat.Split(result); len(conclusion) > 0 && len(whole)-len(result) > len(shown) {
-		preview = append(preview, store.Content{Text: conclusion[0]})
+	var conclusion []store.Content
+	before := strings.TrimSuffix(strings.TrimRight(whole, " \n"), result)
+	if texts := r.o.opts.Chat.Split(result); len(texts) > 0 && len(before) > len(shown) {
+		parts, conclusion = r.o.layOut(before, breaks), []store.Content{{Text: texts[0]}}
 	}
+	preview := slices.Concat(parts[:min(len(r.o.layOut(shown, breaks)), len(parts))], conclusion)
 	return append(preview, file), true
 }
 
