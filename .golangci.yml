@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, slow]
+  build-tags: [integration, slow, picture]
 
 linters:
   default: standard

@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: help build demo test test-unit test-integration test-slow lint
+.PHONY: help build demo test test-unit test-integration test-slow lint picture
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,7 +40,11 @@ test-slow: ## Test the Compose deployment and the packaging
 lint: ## Check formatting, Go code, go.mod and the shell scripts
 	@scripts/need.sh go golangci-lint shellcheck
 	@files=$$(gofmt -l .); [[ -z $$files ]] || { printf 'Run gofmt -w on:\n%s\n' "$$files" >&2; exit 1; }
-	go vet -tags integration,slow ./...
+	go vet -tags integration,slow,picture ./...
 	golangci-lint run --allow-serial-runners
 	go mod tidy -diff
 	shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run
+
+picture: ## Retake docs/images/channel.png from a simulated conversation
+	@scripts/need.sh go docker bases chromium
+	go test -tags picture -count=1 -timeout 20m ./integration/picture

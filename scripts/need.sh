@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/need.sh NAME...
-# Finds or fetches each of: go cc docker bases compose golangci-lint shellcheck.
+# Finds or fetches each of: go cc docker bases compose chromium golangci-lint shellcheck.
 # It is silent about what is already there, and says how to get what it cannot fetch.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -93,6 +93,14 @@ need_compose() {
     ln -sf "$tools/bin/docker-compose" "$plugins/"
   fi
   have_compose || die "The Compose plugin of Docker is missing: see https://docs.docker.com/compose/install/"
+}
+
+need_chromium() {
+  have chromium && [[ $(fc-list 'Noto Color Emoji' 2>/dev/null) && $(fc-list Inter) ]] && return
+  local packages=(chromium fontconfig fonts-noto-color-emoji fonts-inter fonts-dejavu-core)
+  apt_install "${packages[@]}" ||
+    die "The picture needs chromium on the PATH, and the fonts Inter and Noto Color Emoji." \
+      "  Debian: sudo apt-get install ${packages[*]}"
 }
 
 need_golangci_lint() {
