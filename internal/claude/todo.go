@@ -37,7 +37,7 @@ func (t *todos) hear(raw json.RawMessage) bool {
 	if json.Unmarshal(raw, &result) != nil {
 		return false
 	}
-	news := append(result.Tasks, result.Task)
+	news := append([]todo{result.Task}, result.Tasks...)
 	if result.Change.To != "" { // An update that failed names its task too.
 		news = append(news, todo{ID: result.TaskID, Status: result.Change.To})
 	}
