@@ -1,3 +1,47 @@
 package discord
 
-var fetchFile = command{name: "file", description: "file"}
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/store"
+)
+
+var pathOption = option[string]{name: "path", description: "Its path in the workspace", required: true, suggest: suggestPaths}
+
+// fetchFile is private because an admin may fetch what members must not see.
+var fetchFile = command{
+	name: "file", description: "Fetch a file from the workspace", private: true,
+	options: []parameter{pathOption},
+	run: func(ctx context.Context, c call) (store.Content, error) {
+		agent, err := c.listener(ctx)
+		if err != nil {
+			return store.Content{}, err
+		}
+		file, err := c.Files.Fetch(c.from, agent, pathOption.of(c))
+		if err != nil {
+			return store.Content{}, err
+		}
+		return store.Content{Text: markdown.Code(pathOption.of(c)), Files: []store.File{file}}, nil
+	},
+}
+
+func suggestPaths(ctx context.Context, c call, typed string) []api.Choice {
+	agent, err := c.listener(ctx)
+	if err != nil {
+		return nil
+	}
+	paths, _ := c.Files.Paths(ctx, c.from, agent, typed) // a path can be typed without suggestions
+	var choices []api.Choice
+	for _, path := range paths {
+		// A path that would not come back as it is cannot be offered.
+		garbled := strings.ContainsFunc(path, func(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar })
+		if !garbled && path == strings.TrimSpace(path) && markdown.Length(path) <= api.ChoiceLimit {
+			choices = append(choices, api.Choice{Name: path, Value: path})
+		}
+	}
+	return choices
+}

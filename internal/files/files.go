@@ -1,12 +1,23 @@
-// Package files moves files between the chat and workspaces.
+// Package files moves files between the chat and workspaces, and finds a workspace's commands.
 package files
 
 import (
 	"context"
 	"log/slog"
+	"sync"
+	"time"
 
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
+)
+
+const (
+	// maxFileBytes holds in both directions. It is what Discord takes on any server.
+	maxFileBytes = 10 << 20
+	overTheLimit = "it is larger than 10 MB"
+
+	inboxLife  = 7 * 24 * time.Hour
+	inboxBytes = 1 << 30
 )
 
 // Options are a Service's parts and settings.
@@ -16,10 +27,51 @@ type Options struct {
 }
 
 // A Service is this feature.
-type Service struct{}
+type Service struct {
+	core       *orchestrator.Orchestrator
+	workspaces *workspace.Root
+	log        *slog.Logger
+
+	// decoding admits one image at a time, since a decoded one is large.
+	decoding sync.Mutex
+
+	mu sync.Mutex
+	// sent counts each run's posts from send_file.
+	sent map[*orchestrator.Run]int
+}
 
 // Plug adds the feature to an orchestrator.
-func Plug(*orchestrator.Orchestrator, Options) *Service { return &Service{} }
+func Plug(core *orchestrator.Orchestrator, opts Options) *Service {
+	s := &Service{core: core, workspaces: opts.Workspaces, log: opts.Log, sent: map[*orchestrator.Run]int{}}
+	core.Plug(orchestrator.Plugin{
+		Hooks: orchestrator.Hooks{BeforeMessage: s.receive, BeforePrompt: s.showImages, AfterRun: s.forget},
+		Tools: []orchestrator.Tool{{ToolSpec: sendFileSpec, Call: s.sendFile}},
+	})
+	return s
+}
 
 // Run expires old attachments until ctx ends.
-func (*Service) Run(context.Context) {}
+func (s *Service) Run(ctx context.Context) {
+	hourly := time.NewTicker(time.Hour)
+	defer hourly.Stop()
+	for {
+		agents, err := s.core.Agents(ctx)
+		if err != nil && ctx.Err() == nil {
+			s.log.Error("cannot expire attachments", "error", err)
+		}
+		for _, agent := range agents {
+			s.trimInbox(agent.Name)
+		}
+		select {
+		case <-hourly.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Service) trimInbox(agent string) {
+	if err := s.workspaces.TrimInbox(agent, time.Now().Add(-inboxLife), inboxBytes); err != nil {
+		s.log.Warn("cannot expire attachments", "agent", agent, "error", err)
+	}
+}

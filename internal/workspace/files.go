@@ -14,10 +14,11 @@ import (
 
 // Why a path is refused. A missing file gives fs.ErrNotExist.
 var (
-	ErrOutside  = errors.New("the path leaves the workspace")
-	ErrLink     = errors.New("the path holds a link")
-	ErrNotFile  = errors.New("not a regular file")
-	ErrTooLarge = errors.New("the file is too large")
+	ErrOutside   = errors.New("the path leaves the workspace")
+	ErrLink      = errors.New("the path holds a link")
+	ErrNotFile   = errors.New("not a regular file")
+	ErrNotFolder = errors.New("not a folder")
+	ErrTooLarge  = errors.New("the file is too large")
 )
 
 // ReadFile reads a regular file of at most limit bytes. The name is relative to the
@@ -48,7 +49,7 @@ func (r *Root) WriteFile(agent, name string, data []byte) error {
 	return nil
 }
 
-// inParent opens the folder that holds name, one step at a time so that no link is followed.
+// inParent opens the folder that holds name.
 func (r *Root) inParent(agent, name string, use func(folder *os.Root, base string, owner fs.FileInfo) error) error {
 	name = path.Clean(name)
 	if _, err := filepath.Localize(name); err != nil {
@@ -63,6 +64,7 @@ func (r *Root) inParent(agent, name string, use func(folder *os.Root, base strin
 	if err != nil {
 		return withoutPath(err)
 	}
+	// One step at a time, so that no link is followed.
 	for step := range strings.SplitSeq(path.Join(agent, path.Dir(name)), "/") {
 		next, err := openFolder(folder, step)
 		if err != nil {
@@ -72,6 +74,18 @@ func (r *Root) inParent(agent, name string, use func(folder *os.Root, base strin
 		folder = next
 	}
 	return withoutPath(use(folder, path.Base(name), owner))
+}
+
+// inFolder opens the folder with this name.
+func (r *Root) inFolder(agent, name string, use func(folder *os.Root) error) error {
+	return r.inParent(agent, name, func(parent *os.Root, base string, _ fs.FileInfo) error {
+		folder, err := openFolder(parent, base)
+		if err != nil {
+			return err
+		}
+		defer folder.Close()
+		return use(folder)
+	})
 }
 
 // withoutPath keeps the cause and drops the path, which may be the host's.

@@ -39,13 +39,7 @@ func renderSettings(root *os.Root, name string, profile *profiles.Profile) error
 		return err
 	}
 	defer folder.Close()
-	if info, err := folder.Lstat(".claude"); err != nil || !info.IsDir() {
-		_ = folder.Remove(".claude") // If something stays in the way, Mkdir says so.
-		if err := errors.Join(folder.Mkdir(".claude", 0o755), matchOwner(folder, ".claude", owner)); err != nil {
-			return err
-		}
-	}
-	claude, err := openFolder(folder, ".claude")
+	claude, err := ensureFolder(folder, ".claude", owner)
 	if err != nil {
 		return err
 	}
@@ -58,6 +52,22 @@ func renderSettings(root *os.Root, name string, profile *profiles.Profile) error
 	return nil
 }
 
+// ensureFolder opens one of our folders, and makes it anew if anything else has taken its place.
+func ensureFolder(parent *os.Root, name string, owner fs.FileInfo) (*os.Root, error) {
+	if info, err := parent.Lstat(name); err != nil || !info.IsDir() {
+		if err == nil {
+			_ = parent.Remove(name) // If it stays in the way, openFolder says so.
+		}
+		if err = parent.Mkdir(name, 0o755); err == nil {
+			err = matchOwner(parent, name, owner)
+		}
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+	}
+	return openFolder(parent, name)
+}
+
 // openFolder refuses a link, even one that is swapped in while the folder is opened.
 func openFolder(parent *os.Root, name string) (*os.Root, error) {
 	seen, err := parent.Lstat(name)
@@ -68,7 +78,7 @@ func openFolder(parent *os.Root, name string) (*os.Root, error) {
 		return nil, fmt.Errorf("%s is not a folder: %w", name, ErrLink)
 	}
 	if !seen.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder", name)
+		return nil, fmt.Errorf("%s is %w", name, ErrNotFolder)
 	}
 	// With the dot, a FIFO swapped in fails to open and does not block.
 	folder, err := parent.OpenRoot(name + "/.")

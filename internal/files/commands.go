@@ -1,0 +1,129 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	commandsFolder = ".claude/commands"
+	skillsFolder   = ".claude/skills"
+
+	maxCommandBytes = 256 << 10
+	maxDescription  = 200
+	maxArguments    = 3000
+	maxOffered      = 25
+
+	errLongArguments = orchestrator.Problem("The arguments are over 3,000 characters. Attach the text to a message, and name the file instead.")
+)
+
+var (
+	// A commandName cannot pass for a name with arguments.
+	commandName = regexp.MustCompile(`^\w[\w:.-]{0,63}$`)
+
+	// Front matter is read by line, because much that the CLI accepts there is not YAML.
+	frontMatter     = regexp.MustCompile(`(?s)^\x{feff}?---\s*?\n(.*?\n)??---`)
+	descriptionLine = regexp.MustCompile(`(?m)^description: *(?:[>|][+-]?)?(.*(?:\n[ \t].*)*)`)
+	modelOnlyLine   = regexp.MustCompile(`(?m)^user-invocable: *["']?false`)
+)
+
+// A Command is one of a workspace's commands or skills.
+type Command struct {
+	Name string
+	// Description is one line of untrusted text, and may be empty.
+	Description string
+}
+
+// Commands lists the first 25 commands and skills whose name holds what was typed.
+func (s *Service) Commands(ctx context.Context, by orchestrator.Person, agent store.Agent, typed string) ([]Command, error) {
+	sources, err := s.commandFiles(ctx, by, agent)
+	var commands []Command
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		if len(commands) == maxOffered || ctx.Err() != nil {
+			break
+		}
+		if !strings.Contains(strings.ToLower(name), strings.ToLower(bare(typed))) {
+			continue
+		}
+		if description, forPeople := s.describe(agent, sources[name]); forPeople {
+			commands = append(commands, Command{name, description})
+		}
+	}
+	return commands, err
+}
+
+// CommandLine returns the text that runs a command or skill. It refuses any other name, since
+// the engine has commands of its own that are not for the chat.
+func (s *Service) CommandLine(ctx context.Context, by orchestrator.Person, agent store.Agent, name, arguments string) (string, error) {
+	sources, err := s.commandFiles(ctx, by, agent)
+	if err != nil {
+		return "", err
+	}
+	source, known := sources[bare(name)]
+	if known {
+		_, known = s.describe(agent, source)
+	}
+	switch {
+	case !known:
+		return "", orchestrator.Problemf("This agent has no command or skill called %s. Pick one that `/run` suggests.", shown(name))
+	case markdown.Length(arguments) > maxArguments:
+		return "", errLongArguments
+	}
+	return strings.TrimSpace("/" + bare(name) + " " + strings.TrimSpace(arguments)), nil
+}
+
+func bare(name string) string { return strings.TrimPrefix(strings.TrimSpace(name), "/") }
+
+// commandFiles maps names to paths. As in the CLI, a skill wins over a command of the same name.
+func (s *Service) commandFiles(ctx context.Context, by orchestrator.Person, agent store.Agent) (map[string]string, error) {
+	if err := s.core.CheckAgent(by, agent); err != nil {
+		return nil, err
+	}
+	commands, err := s.workspaces.List(ctx, agent.Name, commandsFolder, func(string) bool { return true })
+	skills, skillsErr := s.workspaces.List(ctx, agent.Name, skillsFolder, func(folder string) bool { return path.Dir(folder) == skillsFolder })
+	sources := map[string]string{}
+	for _, file := range commands {
+		if name, ok := strings.CutSuffix(strings.TrimPrefix(file.Path, commandsFolder+"/"), ".md"); ok {
+			sources[strings.ReplaceAll(name, "/", ":")] = file.Path
+		}
+	}
+	for _, file := range skills {
+		if name, ok := strings.CutSuffix(strings.TrimPrefix(file.Path, skillsFolder+"/"), "/SKILL.md"); ok {
+			sources[name] = file.Path
+		}
+	}
+	maps.DeleteFunc(sources, func(name, _ string) bool { return !commandName.MatchString(name) })
+	return sources, cmp.Or(unlessAbsent(err), unlessAbsent(skillsErr))
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, workspace.ErrLink) || errors.Is(err, workspace.ErrNotFolder) {
+		return nil
+	}
+	return err
+}
+
+// describe returns a command's description, or else its first line.
+func (s *Service) describe(agent store.Agent, source string) (description string, forPeople bool) {
+	data, _ := s.workspaces.ReadFile(agent.Name, source, maxCommandBytes) // it can run without a description
+	front := frontMatter.Find(data)
+	description, _, _ = strings.Cut(strings.TrimLeft(string(data[len(front):]), "# \t\r\n"), "\n")
+	if match := descriptionLine.FindSubmatch(front); match != nil {
+		description = strings.Trim(string(match[1]), " \r\"'")
+	}
+	words := strings.FieldsFunc(firstBytes(description, 4*maxDescription), func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' })
+	return markdown.Clip(strings.Join(words, " "), maxDescription), !modelOnlyLine.Match(front)
+}

@@ -1,0 +1,124 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	// mount is where an agent sees its workspace.
+	mount        = "/workspace/"
+	maxPathBytes = 1024
+
+	errLongPath = orchestrator.Problem("its path is longer than 1,024 bytes.")
+	errState    = orchestrator.Problem("`.disclaw` holds the agent's sessions and home folder, which stay private.")
+	errSecrets  = orchestrator.Problem("it may hold secrets. Only an admin can fetch it, with `/file`.")
+)
+
+var (
+	envTemplates = []string{".example", ".sample", ".template", ".dist", ".defaults"}
+	// unlisted folders are not searched, unless their name is typed.
+	unlisted = []string{".git", "node_modules", ".venv", "__pycache__", ".claude", ".disclaw", workspace.Inbox}
+)
+
+// Fetch returns a workspace's file to a person.
+func (s *Service) Fetch(by orchestrator.Person, agent store.Agent, name string) (store.File, error) {
+	if err := s.core.CheckAgent(by, agent); err != nil {
+		return store.File{}, err
+	}
+	file, err := s.read(agent, name, s.core.CheckAdmin(by) == nil)
+	if err == nil {
+		s.log.Info("file fetched", "agent", agent.Name, "person", by.ID, "path", name)
+	}
+	return file, err
+}
+
+// Paths lists the files that a person may fetch and whose path holds what they typed, newest
+// first. The search is bounded; typing a folder's path begins it there.
+func (s *Service) Paths(ctx context.Context, by orchestrator.Person, agent store.Agent, typed string) ([]string, error) {
+	if err := s.core.CheckAgent(by, agent); err != nil {
+		return nil, err
+	}
+	typed = strings.TrimPrefix(relative(typed), "./")
+	enter := func(folder string) bool { return !slices.Contains(unlisted, path.Base(folder)) }
+	entries, err := s.workspaces.List(ctx, agent.Name, path.Dir(typed), enter)
+	if err != nil { // it may be the middle of a path
+		entries, err = s.workspaces.List(ctx, agent.Name, ".", enter)
+	}
+	slices.SortStableFunc(entries, func(a, b workspace.Entry) int { return b.Modified.Compare(a.Modified) })
+	var paths []string
+	withSecrets, wanted := s.core.CheckAdmin(by) == nil, strings.ToLower(typed)
+	for _, entry := range entries {
+		if strings.Contains(strings.ToLower(entry.Path), wanted) && checkPath(entry.Path, withSecrets) == nil {
+			paths = append(paths, entry.Path)
+		}
+	}
+	return paths, err
+}
+
+// relative accepts a path as the agent sees it, too.
+func relative(name string) string { return strings.TrimPrefix(strings.TrimSpace(name), mount) }
+
+// read is the one way out of a workspace. Its error is a Problem that names the file.
+func (s *Service) read(agent store.Agent, name string, withSecrets bool) (store.File, error) {
+	clean := path.Clean(relative(name))
+	file, err := store.File{Name: safeName(clean)}, checkPath(clean, withSecrets)
+	if err == nil {
+		file.Data, err = s.workspaces.ReadFile(agent.Name, clean, maxFileBytes)
+	}
+	if err != nil {
+		return store.File{}, fmt.Errorf("%w: %w", notSent(name, reasonFor(err)), err)
+	}
+	return file, nil
+}
+
+func notSent(name, reason string) orchestrator.Problem {
+	return orchestrator.Problemf("%s was not sent, because %s", shown(relative(name)), reason)
+}
+
+func reasonFor(err error) string {
+	switch {
+	case orchestrator.IsProblem(err):
+		return err.Error()
+	case errors.Is(err, workspace.ErrTooLarge):
+		return errTooBig.Error()
+	case errors.Is(err, workspace.ErrOutside):
+		return "it is outside the workspace. Only files in `/workspace` can be sent."
+	case errors.Is(err, workspace.ErrLink):
+		return "its path holds a link. Name the file itself."
+	case errors.Is(err, workspace.ErrNotFile):
+		return "it is a folder, a pipe or the like. Name one ordinary file."
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, workspace.ErrNotFolder):
+		return "there is no such file in the workspace."
+	default:
+		return "it cannot be read. Check its name and its permissions."
+	}
+}
+
+// checkPath refuses a clean path that is private, in any spelling that the host's file system may
+// take for it: other letter case, dots and spaces at the end, or a Windows short name.
+func checkPath(name string, withSecrets bool) error {
+	plain := func(step string) string { return strings.TrimRight(strings.ToLower(strings.ToUpper(step)), ". ") }
+	top, _, _ := strings.Cut(name, "/")
+	top, base := plain(top), plain(path.Base(name))
+	isEnv := path.Ext(base) == ".env" || strings.HasPrefix(base, "env~") ||
+		strings.HasPrefix(base, ".env.") && !slices.Contains(envTemplates, path.Ext(base))
+	switch {
+	case len(name) > maxPathBytes:
+		return errLongPath
+	case top == ".disclaw" || strings.HasPrefix(top, "discla~"):
+		return errState
+	case isEnv && !withSecrets:
+		return errSecrets
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	maxAttachments = 4
+	fetchTimeout   = 30 * time.Second
+
+	errTooMany  = orchestrator.Problem("a message can bring 4 files. Send this one in another.")
+	errTooBig   = orchestrator.Problem(overTheLimit + ". Split or compress it.")
+	errStalled  = orchestrator.Problem("its download took more than 30 seconds. Send it again.")
+	errNoFetch  = orchestrator.Problem("it could not be downloaded. Send it again.")
+	errNotSaved = orchestrator.Problem("it could not be saved. Ask the operator to check the disk's free space and the log.")
+)
+
+// An arrival is an attachment on its way to the inbox.
+type arrival struct {
+	orchestrator.Attachment
+	data []byte
+	path string
+	err  error
+}
+
+// receive fetches attachments at once, since their links expire while a message waits.
+func (s *Service) receive(ctx context.Context, agent store.Agent, message *orchestrator.Message) orchestrator.Verdict {
+	if len(message.Attachments) == 0 {
+		return orchestrator.Verdict{}
+	}
+	var parts []store.Part
+	pasteRoom := maxPasteBytes
+	for _, a := range s.collect(ctx, agent, message.Attachments) {
+		part := store.Part{Kind: store.Attached, Path: a.path}
+		if a.err != nil {
+			s.log.Warn("attachment left out", "agent", agent.Name, "message", message.SourceID, "error", a.err)
+			part = store.Part{Kind: store.LeftOut, Text: shown(a.Name) + ", because " + orchestrator.Explain(a.err)}
+		} else if strings.EqualFold(a.Name, pasteName) {
+			part.Text = readPaste(a.data, a.MediaType, pasteRoom)
+			pasteRoom = max(0, pasteRoom-len(part.Text))
+		}
+		parts = append(parts, part)
+	}
+	message.Parts, message.Attachments = slices.Concat(message.Parts, parts), nil
+	s.trimInbox(agent.Name)
+	return orchestrator.Verdict{}
+}
+
+// collect brings attachments to the inbox side by side, and keeps their order.
+func (s *Service) collect(ctx context.Context, agent store.Agent, attachments []orchestrator.Attachment) []arrival {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	arrivals, taken := make([]arrival, len(attachments)), 0
+	var fetches sync.WaitGroup
+	for i, attachment := range attachments {
+		a := &arrivals[i]
+		switch a.Attachment = attachment; {
+		case a.Size > maxFileBytes:
+			a.err = errTooBig
+		case taken == maxAttachments:
+			a.err = errTooMany
+		default:
+			taken++
+			fetches.Go(func() { a.err = s.bring(ctx, agent, a) })
+		}
+	}
+	fetches.Wait()
+	return arrivals
+}
+
+func (s *Service) bring(ctx context.Context, agent store.Agent, a *arrival) (err error) {
+	switch a.data, err = download(ctx, a.Attachment); {
+	case len(a.data) > maxFileBytes:
+		return errTooBig
+	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return errStalled
+	case err != nil:
+		return fmt.Errorf("%w: %w", errNoFetch, err)
+	}
+	if a.path, err = s.workspaces.Deliver(agent.Name, inboxName(a.Name), a.data); err != nil {
+		return fmt.Errorf("%w: %w", errNotSaved, err)
+	}
+	return nil
+}
+
+// download reads one byte more than is allowed, if there is one.
+func download(ctx context.Context, attachment orchestrator.Attachment) ([]byte, error) {
+	body, err := attachment.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	closeBody := sync.OnceFunc(func() { _ = body.Close() })
+	defer closeBody()
+	defer context.AfterFunc(ctx, closeBody)() // not every reader heeds ctx
+	return io.ReadAll(io.LimitReader(body, maxFileBytes+1))
+}

@@ -1,0 +1,83 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	maxSent = 10
+	// maxPosts also bounds the notes that stand in for files.
+	maxPosts = 2 * maxSent
+	// maxCaption leaves room in the post for such a note.
+	maxCaption = 1500
+
+	tooManySent    = "one answer can bring 10 files. The rest can follow the next message."
+	errSendInput   = orchestrator.Problem("Give `path`, and `caption` if you like, as strings.")
+	errLongCaption = orchestrator.Problem("Nothing was sent, because the caption is over 1,500 characters. Shorten it.")
+)
+
+var sendFileSpec = orchestrator.ToolSpec{
+	Name: "send_file",
+	Description: "Post a file from /workspace in the chat, where people can view or download it. They cannot open your workspace, " +
+		"so use this to hand over what they asked for. At most 10 MB a file and 10 files an answer.",
+	Schema: json.RawMessage(`{"type":"object","required":["path"],"properties":{
+		"path":{"type":"string","description":"An ordinary file in /workspace"},
+		"caption":{"type":"string","maxLength":1500,"description":"Shown above the file"}}}`),
+}
+
+func (s *Service) sendFile(ctx context.Context, run *orchestrator.Run, input json.RawMessage) (string, error) {
+	var request struct {
+		Path    string `json:"path"`
+		Caption string `json:"caption"`
+	}
+	if json.Unmarshal(input, &request) != nil || request.Path == "" {
+		return "", errSendInput
+	}
+	if markdown.Length(request.Caption) > maxCaption {
+		return "", errLongCaption
+	}
+	file, refusal := s.read(run.Agent, request.Path, false)
+	if refusal != nil && !errors.Is(refusal, workspace.ErrTooLarge) {
+		return "", refusal
+	}
+	posts := s.count(run)
+	if posts > maxSent {
+		refusal = notSent(request.Path, tooManySent)
+	}
+	switch caption := strings.TrimSpace(request.Caption); {
+	case posts > maxPosts:
+		return "", refusal
+	case refusal != nil:
+		note := strings.TrimSpace(caption + "\n⚠️ " + orchestrator.Explain(refusal))
+		told := orchestrator.Problemf("%s The chat was told so, below your caption.", orchestrator.Explain(refusal))
+		return "", cmp.Or[error](run.Post(ctx, store.Content{Text: note}), told)
+	default:
+		if err := run.Post(ctx, store.Content{Text: caption, Files: []store.File{file}}); err != nil {
+			return "", err
+		}
+		return "Sent as " + file.Name + ".", nil
+	}
+}
+
+// count adds a post to a run's, and returns their number.
+func (s *Service) count(run *orchestrator.Run) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sent[run]++
+	return s.sent[run]
+}
+
+func (s *Service) forget(_ context.Context, run *orchestrator.Run, _ orchestrator.Outcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.sent, run)
+}

@@ -1,0 +1,67 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"time"
+)
+
+// The most that one listing looks at.
+const (
+	maxFolders  = 500
+	maxEntries  = 20_000
+	maxInFolder = 5_000
+)
+
+// An Entry is a regular file in a workspace.
+type Entry struct {
+	// Path is relative to the workspace, with slashes.
+	Path     string
+	Modified time.Time
+}
+
+// List returns the regular files in a folder and in those below it that enter accepts, nearest
+// first. It follows no link. In a huge tree, or when ctx ends, it returns what it has so far.
+func (r *Root) List(ctx context.Context, agent, top string, enter func(folder string) bool) ([]Entry, error) {
+	var files []Entry
+	folders, seen := []string{top}, 0
+	for at := 0; at < min(len(folders), maxFolders) && seen < maxEntries && ctx.Err() == nil; at++ {
+		var entries []fs.FileInfo
+		err := r.inFolder(agent, folders[at], func(folder *os.Root) (err error) {
+			entries, err = entriesOf(folder)
+			return err
+		})
+		if err != nil && at == 0 { // one below may have gone, or be locked
+			return nil, fmt.Errorf("list %q in workspace %s: %w", top, agent, err)
+		}
+		seen += len(entries)
+		for _, entry := range entries {
+			switch name := path.Join(folders[at], entry.Name()); {
+			case entry.Mode().IsRegular():
+				files = append(files, Entry{name, entry.ModTime()})
+			case entry.IsDir() && enter(name):
+				folders = append(folders, name)
+			}
+		}
+	}
+	return files, nil
+}
+
+// entriesOf describes links themselves, not what they point to.
+func entriesOf(folder *os.Root) ([]fs.FileInfo, error) {
+	dir, err := folder.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	entries, err := dir.Readdir(maxInFolder)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return entries, err
+}
