@@ -18,6 +18,9 @@ const errNoConversation = orchestrator.Problem("No agent listens here. Use this 
 type call struct {
 	Features
 	orch *orchestrator.Orchestrator
+	bot  *Bot
+	// appOwners are the ids of the application's owners.
+	appOwners []string
 	// registry is here because a command cannot name the list that it is in.
 	registry []command
 	// id is the interaction's.

@@ -12,12 +12,14 @@ import (
 func TestNewAgentLinksItsOneChannel(t *testing.T) {
 	w := running(t)
 	w.AddChannel("scribe") // somebody else's
-	w.Fail(simdiscord.Fault{Method: "POST", Path: "/channels", Kind: simdiscord.StoreThen502})
+	for range 2 { // the category, then the channel
+		w.Fail(simdiscord.Fault{Method: "POST", Path: "/channels", Kind: simdiscord.StoreThen502})
+	}
 	role := "Takes notes. " + strings.Repeat("🖋", 980)
 	reply := w.response(w.Owner().Command("disclaw", "new-agent", simdiscord.Args{"name": " Scribe", "role": role, "profile": "sandboxed"}))
 
-	require.Equal(t, []string{"general", "disclaw", "scribe", "scribe"}, w.channelNames())
-	channel := w.Channels()[3]
+	require.Equal(t, []string{"general", "disclaw", "scribe", "DisClaw agents", "scribe"}, w.channelNames())
+	channel := w.Channels()[4]
 	require.Equal(t, "**scribe** is ready, with the `sandboxed` profile. Talk to it in <#"+channel.ID+">.", reply.Content)
 	require.Regexp(t, "^Takes notes.*… · DisClaw agent scribe$", channel.Topic)
 
@@ -32,7 +34,7 @@ func TestNewAgentRefusals(t *testing.T) {
 	require.Contains(t, w.response(w.Owner().Command("disclaw", "new-agent", simdiscord.Args{"repo": repo})).Content, "Cannot clone https://git.example/team/app")
 	w.SetPermissions(w.BotRoleID(), simdiscord.InvitePermissions&^simdiscord.ManageChannels)
 	require.Contains(t, w.response(w.Owner().Command("disclaw", "new-agent", nil)).Content, "Manage Channels")
-	require.Equal(t, []string{"general", "disclaw"}, w.channelNames())
+	require.Equal(t, []string{"general", "disclaw", "DisClaw agents"}, w.channelNames())
 }
 
 func TestProfilesAreSuggestedToMembersOnly(t *testing.T) {

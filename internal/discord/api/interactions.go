@@ -20,6 +20,8 @@ const (
 	OptionString     = 3
 	OptionInteger    = 4
 	OptionBoolean    = 5
+	OptionUser       = 6
+	OptionRole       = 8
 )
 
 // Discord's limits on suggestions.
@@ -50,6 +52,7 @@ type Option struct {
 	Description  string   `json:"description"`
 	Required     bool     `json:"required,omitempty"`
 	Autocomplete bool     `json:"autocomplete,omitempty"`
+	Choices      []Choice `json:"choices,omitempty"`
 	Options      []Option `json:"options,omitempty"`
 }
 
