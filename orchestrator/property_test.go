@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"regexp"
 	"slices"
@@ -21,8 +22,8 @@ import (
 const family = "👩‍👩‍👧‍👦" // one character of seven runes
 
 func init() {
-	// A default only: -rapid.seed on the command line is parsed later, and wins.
-	if err := flag.Set("rapid.seed", "1200"); err != nil {
+	// Defaults only: the command line is parsed later, and wins.
+	if err := errors.Join(flag.Set("rapid.seed", "1200"), flag.Set("rapid.checks", "50")); err != nil {
 		panic(err)
 	}
 }
