@@ -1,0 +1,133 @@
+package discord
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/budget"
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/internal/files"
+	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+// Any command that is in neither list must be for admins only.
+var (
+	aboutOneAgent = []string{"stop", "steer", "new", "compact", "run", "file", "status"}
+	overviews     = []string{"usage", "list-agents", "help"}
+)
+
+// everyUse lists each command and subcommand by the words that call it.
+func everyUse() map[string]command {
+	uses := map[string]command{}
+	for _, c := range commands {
+		if c.subcommands == nil {
+			uses[c.name] = c
+		}
+		for _, sub := range c.subcommands {
+			uses[c.name+" "+sub.name] = sub
+		}
+	}
+	return uses
+}
+
+// An aim is a way to point a command at an agent.
+type aim struct {
+	channel string
+	args    simdiscord.Args
+}
+
+// aimsAt uses the agent's channel, and if the command can name an agent, another one too.
+func aimsAt(agent, otherChannel string, c command) []aim {
+	inside, outside := simdiscord.Args{}, simdiscord.Args{}
+	samples := map[int]any{api.OptionString: agent, api.OptionInteger: 1, api.OptionBoolean: true}
+	for _, o := range c.declaredOptions() {
+		if o.Required {
+			inside[o.Name], outside[o.Name] = samples[o.Type], samples[o.Type]
+		}
+		if o.Name == agentOption.name {
+			outside[o.Name] = agent
+		}
+	}
+	if outside[agentOption.name] == nil {
+		return []aim{{agent, inside}}
+	}
+	return []aim{{agent, inside}, {otherChannel, outside}}
+}
+
+// suggested returns all that a person is offered for a command's options.
+func (w *world) suggested(to *simdiscord.Person, name string, c command, at aim) (offers []string) {
+	for _, o := range c.declaredOptions() {
+		if o.Autocomplete {
+			args := maps.Clone(at.args)
+			args[o.Name] = ""
+			for _, choice := range w.response(to.Autocomplete(at.channel, name, o.Name, args)).Choices {
+				offers = append(offers, fmt.Sprint(choice.Value))
+			}
+		}
+	}
+	return offers
+}
+
+func TestEveryCommandChecksAccess(t *testing.T) {
+	w := newWorld(t, simdiscord.Options{})
+	stranger, outsider, member := w.AddMember("stranger"), w.AddMember("outsider"), w.AddMember("member")
+	root, _ := w.realWorkspaces()
+	w.access.Members = []string{member.ID}
+	var bot *Bot
+	var manager *manage.Service
+	w.configure = func(opts *orchestrator.Options) { opts.Workspaces, bot = root, opts.Chat.(*Bot) }
+	w.plug = func(orch *orchestrator.Orchestrator, features *Features) {
+		features.Budget = budget.Plug(orch, budget.Options{Store: w.db, Location: time.UTC, Log: w.options.Log})
+		features.Files = files.Plug(orch, files.Options{Workspaces: root, Log: w.options.Log})
+		manager = manage.Plug(orch, manage.Options{Store: w.db, Workspaces: root, Chat: bot, Budget: features.Budget, Log: w.options.Log})
+		features.Manage = manager
+	}
+	w.start()
+	w.awaitLog("msg=ready")
+	w.addAgent("own")
+	w.addAgent("vault")
+	w.awaitMark(w.Owner().Say("vault", "hello"), "✅")
+	require.Contains(t, w.changeAccess("grant", simdiscord.Args{"user": outsider.ID, "agent": "own"}), "Granted")
+
+	const noAccess, adminsOnly = "do not have access", "Only DisClaw's admins"
+	for name, c := range everyUse() {
+		for _, at := range aimsAt("vault", "own", c) {
+			what := fmt.Sprintf("/%s %v in #%s", name, at.args, at.channel)
+			reply := func(to *simdiscord.Person) string { return w.response(to.Command(at.channel, name, at.args)).Content }
+			assert.Equal(t, string(orchestrator.ErrNoAccess), reply(stranger), what)
+			assert.Empty(t, w.suggested(stranger, name, c, at), what)
+
+			toOutsider, toMember := reply(outsider), reply(member)
+			assert.Subset(t, []string{"own"}, w.suggested(outsider, name, c, at), what)
+			switch {
+			case slices.Contains(aboutOneAgent, name):
+				assert.Contains(t, toOutsider, noAccess+" to **vault**", what)
+			case slices.Contains(overviews, name):
+				assert.NotContains(t, strings.ReplaceAll(toOutsider, noAccess+" to **vault**", ""), "vault", what)
+			default:
+				assert.Contains(t, toOutsider, adminsOnly, what)
+				assert.Contains(t, toMember, adminsOnly, what)
+				assert.Empty(t, w.suggested(member, name, c, at), what)
+				continue
+			}
+			assert.NotRegexp(t, noAccess+"|"+adminsOnly+"|went wrong|no longer exists", toMember, what)
+		}
+	}
+	assert.Equal(t, []string{"own"}, w.suggested(outsider, "status", showStatus, aim{"vault", simdiscord.Args{}}))
+	assert.Equal(t, []string{"own", "vault"}, w.suggested(member, "status", showStatus, aim{"vault", simdiscord.Args{}}))
+
+	// The last grant of a person goes with its agent.
+	own, err := w.db.AgentNamed(t.Context(), "own")
+	require.NoError(t, err)
+	require.NoError(t, manager.Delete(t.Context(), orchestrator.Person{Owner: true}, own.ID))
+	assert.Equal(t, string(orchestrator.ErrNoAccess), w.response(outsider.Command("disclaw", "help", nil)).Content)
+}
