@@ -18,10 +18,10 @@ func (w *world) categoryOf(name string) simdiscord.Channel {
 	return category
 }
 
-// readersOf lists whom a hidden channel is shown to.
-func (w *world) readersOf(name string) (ids []string) {
+// vaultReaders lists whom #vault is shown to, which must be hidden from the rest.
+func (w *world) vaultReaders() (ids []string) {
 	w.t.Helper()
-	channel, _ := w.Channel(name)
+	channel, _ := w.Channel("vault")
 	require.Contains(w.t, channel.Overwrites, simdiscord.Overwrite{ID: w.GuildID(), Deny: simdiscord.ViewChannel})
 	for _, o := range channel.Overwrites {
 		if o.Allow&simdiscord.ViewChannel != 0 {
@@ -79,7 +79,7 @@ func TestAPrivateChannelFollowsAccess(t *testing.T) {
 	made := w.response(w.Owner().Command("disclaw", "new-agent", simdiscord.Args{"name": "vault", "private": true}))
 	require.Contains(t, made.Content, "Only those with access")
 	always := []string{w.BotID(), w.Owner().ID}
-	require.ElementsMatch(t, append(always, team), w.readersOf("vault"))
+	require.ElementsMatch(t, append(always, team), w.vaultReaders())
 	w.awaitMark(w.Owner().Say("vault", "hello"), "✅")
 
 	args := simdiscord.Args{"user": member.ID, "agent": "vault"}
@@ -92,13 +92,13 @@ func TestAPrivateChannelFollowsAccess(t *testing.T) {
 
 	w.SetPermissions(w.BotRoleID(), simdiscord.InvitePermissions|simdiscord.ManageRoles)
 	require.NotContains(t, w.changeAccess("revoke", args), "⚠️")
-	require.ElementsMatch(t, append(always, team), w.readersOf("vault"))
+	require.ElementsMatch(t, append(always, team), w.vaultReaders())
 	require.NotContains(t, w.changeAccess("grant", args), "⚠️")
-	require.ElementsMatch(t, append(always, team, member.ID), w.readersOf("vault"))
+	require.ElementsMatch(t, append(always, team, member.ID), w.vaultReaders())
 
 	first.stop()
 	w.access.Members = nil
 	w.start()
-	w.await(func() bool { return len(w.readersOf("vault")) == 3 })
-	require.ElementsMatch(t, append(always, member.ID), w.readersOf("vault"))
+	w.await(func() bool { return len(w.vaultReaders()) == 3 })
+	require.ElementsMatch(t, append(always, member.ID), w.vaultReaders())
 }

@@ -12,7 +12,7 @@ import (
 func TestNewAgentLinksItsOneChannel(t *testing.T) {
 	w := running(t)
 	w.AddChannel("scribe") // somebody else's
-	for range 2 { // the category, then the channel
+	for range 2 {          // the category, then the channel
 		w.Fail(simdiscord.Fault{Method: "POST", Path: "/channels", Kind: simdiscord.StoreThen502})
 	}
 	role := "Takes notes. " + strings.Repeat("🖋", 980)
