@@ -34,7 +34,9 @@ const (
 // A Question is put to the people in a run's place.
 type Question struct {
 	// Text is Markdown.
-	Text    string
+	Text string
+	// Hint is small print that shows only while the question is open.
+	Hint    string
 	Files   []store.File
 	Options []Option
 	// Many lets a person pick several options, and FreeText answer in their own words.
@@ -52,6 +54,8 @@ type Option struct {
 	Label  string
 	Detail string
 	Style  store.Style
+	// Outcome, such as "Denied", is how the closed question tells of this option. It may be empty.
+	Outcome string
 }
 
 // An Answer is a person's reply to a Question.
@@ -150,7 +154,7 @@ func (r *Run) closeQuestions() {
 
 func (q *inquiry) content(id int64, ping []string) store.Content {
 	choose := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
-	content := store.Content{Text: clip(q.Text, longestText), Files: q.Files, Ping: ping}
+	content := store.Content{Text: clip(q.Text, longestText), Footer: q.Hint, Files: q.Files, Ping: ping}
 	if q.Many || len(q.Options) > mostButtons || slices.ContainsFunc(q.Options, func(o Option) bool { return o.Detail != "" }) {
 		content.Menu = &store.Menu{Action: choose(fromMenu), Many: q.Many}
 	}
@@ -234,7 +238,11 @@ func (o *Orchestrator) answerQuestion(ctx context.Context, click Click) (string,
 		return "", err
 	}
 	q.answer = answer
-	q.close(click.By.Name + ": " + words)
+	if len(answer.Picked) == 1 && q.Options[answer.Picked[0]].Outcome != "" {
+		q.close(q.Options[answer.Picked[0]].Outcome + " by " + click.By.Name)
+	} else {
+		q.close(click.By.Name + ": " + words)
+	}
 	return "", nil
 }
 

@@ -22,9 +22,9 @@ const (
 )
 
 var options = []orchestrator.Option{
-	allowOnce:   {Label: "Allow once", Style: store.Primary},
-	allowAlways: {Label: "Always allow"},
-	deny:        {Label: "Deny", Style: store.Danger},
+	allowOnce:   {Label: "Allow once", Style: store.Primary, Outcome: "✅ Allowed once"},
+	allowAlways: {Label: "Always allow", Outcome: "✅ Allowed for good"},
+	deny:        {Label: "Deny", Style: store.Danger, Outcome: "⛔ Denied"},
 }
 
 // A Service judges actions and keeps what admins have granted.
@@ -117,7 +117,7 @@ func (s *Service) obtain(ctx context.Context, run *orchestrator.Run, r request) 
 		files = []store.File{{Name: "in-full.txt", Data: []byte(visible(r.subject))}}
 	}
 	answer, err := run.Ask(ctx, orchestrator.Question{
-		Text: text, Files: files, Options: options, AdminsOnly: true, Key: r.forTheRun,
+		Text: text, Hint: r.hint(), Files: files, Options: options, AdminsOnly: true, Key: r.forTheRun,
 		Settle: func(ctx context.Context, answer orchestrator.Answer) error {
 			if answer.Picked[0] != allowAlways {
 				return nil

@@ -25,20 +25,24 @@ type request struct {
 // that is what an admin agrees to.
 func (r request) text(agent string) (text string, fits bool) {
 	const leastSubject = 200
-	lines := []string{fmt.Sprintf("🔐 **%s** asks for consent to:", agent)}
+	lines := []string{fmt.Sprintf("🔐 **%s** needs consent for:", agent)}
 	for _, need := range r.needs {
 		lines = append(lines, "- "+visible(strings.ReplaceAll(need.Covers, "\n", " ")))
 	}
 	head := strings.Join(lines, "\n")
-	foot := "\n**Always allow** covers exactly what is listed, for this agent."
-	if r.forTheRun != "" {
-		foot = "\n**Allow once** lasts for this message." + foot
-	}
-	room := longestQuestion - len(utf16.Encode([]rune(head+foot)))
+	room := longestQuestion - len(utf16.Encode([]rune(head)))
 	if r.subject != "" {
 		head += "\n" + block(r.subject, room)
 	}
-	return head + foot, room >= leastSubject
+	return head, room >= leastSubject
+}
+
+func (r request) hint() string {
+	const always = "“Always allow” covers exactly what is listed, for this agent."
+	if r.forTheRun != "" {
+		return "“Allow once” lasts for this message. " + always
+	}
+	return always
 }
 
 // block fences text in at most room units, and says so if its middle had to go.

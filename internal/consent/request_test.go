@@ -27,7 +27,7 @@ func TestAPushNamesEveryRefOrIsNotAsked(t *testing.T) {
 	push := orchestrator.Action{Name: "git.example/app", Refs: []string{"refs/heads/a", ":refs/heads/b"}}
 	text, fits := pushRequest(push).text("coder")
 	require.True(t, fits)
-	require.Contains(t, text, "- pushing, by force too, to `refs/heads/a` in `git.example/app`\n- deleting `refs/heads/b` in `git.example/app`\n")
+	require.Contains(t, text, "- pushing, by force too, to `refs/heads/a` in `git.example/app`\n- deleting `refs/heads/b` in `git.example/app`")
 
 	push.Refs = strings.Fields(strings.Repeat("refs/tags/v1 ", 100))
 	_, fits = pushRequest(push).text("coder")
