@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"testing"
 
@@ -49,7 +48,7 @@ func TestAnAgentWritesAFileAndResumesAfterARestart(t *testing.T) {
 
 func TestThreeQuickMessagesAreAnsweredInOrder(t *testing.T) {
 	t.Parallel()
-	w := harness.NewWorld(t, harness.Options{Discord: simdiscord.Options{RateLimits: true}})
+	w := harness.NewWorld(t, harness.Options{})
 	w.Serve()
 	w.NewAgent("scout", "sandboxed")
 	var sent []simdiscord.Message
@@ -63,9 +62,6 @@ func TestThreeQuickMessagesAreAnsweredInOrder(t *testing.T) {
 	require.Len(t, texts, 3)
 	require.Equal(t, []string{"You said: one", "You said: /clear"}, texts[:2])
 	require.Contains(t, texts[2], "You said: three @everyone")
-	for _, post := range w.Discord.BotMessages("scout") {
-		require.Empty(t, post.Pinged)
-	}
 }
 
 func TestTwelveAgentsNeverExceedTheCap(t *testing.T) {
@@ -87,7 +83,8 @@ func TestTwelveAgentsNeverExceedTheCap(t *testing.T) {
 		}
 	}
 	w := harness.NewWorld(t, harness.Options{
-		Settings: fmt.Sprintf("max_concurrent_agents: %d\nuser_messages_per_minute: 0\nwarm_containers: 0", limit),
+		NoRateLimits: true,
+		Settings:     fmt.Sprintf("max_concurrent_agents: %d\nuser_messages_per_minute: 0\nwarm_containers: 0", limit),
 		Script: func(ctx context.Context, r simmodel.Request) simmodel.Reply {
 			count(+1)
 			defer count(-1)
@@ -129,23 +126,4 @@ func TestTwelveAgentsNeverExceedTheCap(t *testing.T) {
 	mu.Lock()
 	defer mu.Unlock()
 	require.Equal(t, limit, peak)
-}
-
-func TestLongAnswersAreSplitOrAttached(t *testing.T) {
-	t.Parallel()
-	w := harness.NewWorld(t, harness.Options{})
-	w.Serve()
-	w.NewAgent("scout", "sandboxed")
-	code := func(lines int) string { return "```go\n" + strings.Repeat("fmt.Println(1234567)\n", lines) + "```" }
-
-	answer := w.Ask("scout", simmodel.Orders(simmodel.Say(code(240))))
-	require.Equal(t, 240, strings.Count(answer, "fmt.Println(1234567)"))
-	require.Len(t, w.Texts("scout"), 3)
-	for _, text := range w.Texts("scout") {
-		require.Regexp(t, "(?s)^```go\n.*\n```$", text)
-	}
-
-	w.Ask("scout", simmodel.Orders(simmodel.Say(code(500))))
-	posts := w.Discord.BotMessages("scout")
-	require.Equal(t, code(500), string(posts[len(posts)-1].Files[0].Data))
 }

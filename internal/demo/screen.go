@@ -76,6 +76,9 @@ func (s *screen) aside(text string) { s.line(s.speaker(plain, ""), faint, text) 
 // bot prints a post much as Discord would draw it.
 func (s *screen) bot(post simdiscord.Message, channels []simdiscord.Channel) {
 	text := post.Content
+	for _, id := range post.Pinged {
+		text = strings.Replace(text, "<@"+id+">", "@you", 1)
+	}
 	for _, channel := range channels {
 		text = strings.ReplaceAll(text, "<#"+channel.ID+">", "#"+channel.Name)
 	}

@@ -10,7 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/images"
@@ -61,6 +61,8 @@ func perform(ctx context.Context, screen *screen, getenv func(string) string, cr
 	if err != nil {
 		return err
 	}
+	// A terminal shows each reply once, and only one person is here to be limited.
+	s.cfg.Streaming, s.cfg.UserMessagesPerMinute = false, 0
 	adjust(s.cfg)
 	if s.boxes, err = sandbox.New(sandbox.Options{Install: filepath.Base(home), Root: workspaces, Self: s.cfg.Container}); err != nil {
 		return err
@@ -154,14 +156,18 @@ func (s *stage) newAgent() (name string, err error) {
 func (s *stage) say(channel, text string) (answered bool, err error) {
 	earlier := len(s.botPosts(channel))
 	id := s.discord.Owner().Say(channel, text).ID
-	marked := func(mark string) bool { return slices.Contains(s.discord.Message(id).Reactions, mark) }
-	if err := s.await(func() bool { return marked("✅") || marked("❌") }); err != nil {
+	var mark string
+	err = s.await(func() bool {
+		mark = strings.Join(s.discord.Message(id).Reactions, "")
+		return mark != "" && !strings.ContainsAny(mark, "👀⏳")
+	})
+	if err != nil {
 		return false, err
 	}
 	for _, post := range s.botPosts(channel)[earlier:] {
 		s.show(post)
 	}
-	return marked("✅"), nil
+	return mark == "✅", nil
 }
 
 func (s *stage) show(post simdiscord.Message) {

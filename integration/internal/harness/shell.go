@@ -65,15 +65,13 @@ func (e *Exchange) End(reaction string) (text, smallPrint string) {
 	text = e.text()
 	e.world.T.Logf("#%s was told:\n%s", e.channel, text)
 	require.Equal(e.world.T, reaction, e.world.Outcome(e.message), text)
-	if at := strings.LastIndex(text, "\n-# "); at >= 0 {
-		return text[:at], strings.ReplaceAll(text[at+len("\n-# "):], `\`, "")
-	}
-	return text, ""
+	return Split(text)
 }
 
 // Over reports whether the message has its outcome.
 func (e *Exchange) Over() bool {
-	return strings.ContainsAny(strings.Join(e.world.Discord.Message(e.message.ID).Reactions, ""), "✅❌")
+	_, final := e.world.reaction(e.message)
+	return final
 }
 
 // next waits for a new question, or else for the message's outcome.

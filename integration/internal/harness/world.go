@@ -35,7 +35,7 @@ type World struct {
 	Dir, Workspaces string
 	// Variables are the lines of .env.
 	Variables []string
-	// Violations are expected if this is set; otherwise one fails the test.
+	// ExpectViolations turns off the checks that end every test.
 	ExpectViolations bool
 
 	// alive ends when the program does, so that no wait outlasts it.
@@ -45,6 +45,8 @@ type World struct {
 // Options change a World from the usual one.
 type Options struct {
 	Discord simdiscord.Options
+	// NoRateLimits is for a test that would only wait for Discord's limits, and learn nothing.
+	NoRateLimits bool
 	// Script defaults to simmodel.Obey.
 	Script simmodel.Script
 	// Settings is the text of disclaw.yaml.
@@ -57,6 +59,7 @@ func NewWorld(t testing.TB, opts Options) *World {
 	if opts.Discord.AckWithin == 0 {
 		opts.Discord.AckWithin = time.Minute // the deadline has its own tests, on an idle clock
 	}
+	opts.Discord.RateLimits = !opts.NoRateLimits
 	w := &World{T: t, Discord: simdiscord.New(opts.Discord), Key: "sk-test-" + rand.Text(), Dir: t.TempDir(), Workspaces: t.TempDir(), alive: t.Context()}
 	w.Model = simmodel.New(simmodel.Options{Key: w.Key, Script: opts.Script})
 	discord, model := httptest.NewServer(w.Discord), httptest.NewServer(w.Model)
@@ -66,8 +69,10 @@ func NewWorld(t testing.TB, opts Options) *World {
 		model.CloseClientConnections()
 		model.Close()
 		if !w.ExpectViolations {
-			require.Empty(t, w.Discord.Violations(), "what Discord refused")
-			require.Empty(t, w.Model.Violations(), "what the model refused")
+			w.assertManners()
+		}
+		if t.Failed() {
+			w.logChannels()
 		}
 	})
 	w.Variables = []string{
@@ -77,6 +82,17 @@ func NewWorld(t testing.TB, opts Options) *World {
 	w.SetVariables()
 	w.WriteFile(filepath.Join(w.Dir, "disclaw.yaml"), opts.Settings)
 	return w
+}
+
+func (w *World) logChannels() {
+	for _, channel := range w.Discord.Channels() {
+		if channel.Type == simdiscord.Category {
+			continue
+		}
+		for _, message := range w.Discord.Messages(channel.ID) {
+			w.T.Logf("#%s %s: %.200q %s", channel.Name, message.Author, message.Content, message.Reactions)
+		}
+	}
 }
 
 // SetVariables changes or adds NAME=value lines in .env.
@@ -108,7 +124,14 @@ func (w *World) ReadFile(agent, name string) string {
 
 // Context bounds one wait.
 func (w *World) Context() context.Context {
-	ctx, cancel := context.WithTimeout(w.alive, patience)
+	limit := patience
+	// A wait that fails says what it was for. One that meets the test binary's own timeout does not.
+	if t, ok := w.T.(*testing.T); ok {
+		if deadline, has := t.Deadline(); has {
+			limit = min(limit, time.Until(deadline)-10*time.Second)
+		}
+	}
+	ctx, cancel := context.WithTimeout(w.alive, limit)
 	w.T.Cleanup(cancel)
 	return ctx
 }
@@ -150,18 +173,23 @@ func (w *World) Say(channel, text string, options ...simdiscord.SayOption) simdi
 // Outcome waits until a message has one reaction that is final, and returns it.
 func (w *World) Outcome(message simdiscord.Message) (reaction string) {
 	w.T.Helper()
-	w.Await("the outcome of a message", func() bool {
-		reaction = strings.Join(w.Discord.Message(message.ID).Reactions, "")
-		return reaction != "" && !strings.ContainsAny(reaction, "👀⏳")
+	w.Await("the outcome of a message", func() (final bool) {
+		reaction, final = w.reaction(message)
+		return final
 	})
 	return reaction
 }
 
-// Texts lists what the bot has written in a channel, without the small print.
+func (w *World) reaction(message simdiscord.Message) (reaction string, final bool) {
+	reaction = strings.Join(w.Discord.Message(message.ID).Reactions, "")
+	return reaction, reaction != "" && !strings.ContainsAny(reaction, "👀⏳")
+}
+
+// Texts lists what the bot has written in a channel, without its pings and its small print.
 func (w *World) Texts(channel string) (texts []string) {
 	for _, post := range w.Discord.BotMessages(channel) {
-		if text, _, _ := strings.Cut("\n"+post.Content, "\n-# "); strings.TrimSpace(text) != "" {
-			texts = append(texts, strings.TrimSpace(text))
+		if text, _ := Split(post.Content); text != "" {
+			texts = append(texts, text)
 		}
 	}
 	return texts

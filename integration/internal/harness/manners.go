@@ -1,0 +1,55 @@
+package harness
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+)
+
+var (
+	pingLine    = regexp.MustCompile(`^(<@&?\d+> ?)+(\n|$)`)
+	receipt     = regexp.MustCompile(`^(\d+m )?\d+s · .*tokens`)
+	longReceipt = regexp.MustCompile(`^\d+m \d+s · .*tokens`)
+)
+
+// Split takes a post's content apart into its text, without the line that pings, and its last line
+// of small print.
+func Split(content string) (text, smallPrint string) {
+	text = "\n" + pingLine.ReplaceAllString(content, "")
+	if at := strings.LastIndex(text, "\n-# "); at >= 0 {
+		text, smallPrint = text[:at], strings.ReplaceAll(text[at+len("\n-# "):], `\`, "")
+	}
+	return strings.TrimSpace(text), smallPrint
+}
+
+// assertManners ends every test: neither service got a bad request, and no ping was unintended.
+func (w *World) assertManners() {
+	assert.Empty(w.T, w.Discord.Violations(), "what Discord refused")
+	assert.Zero(w.T, w.Discord.Statuses()[http.StatusBadRequest], "requests that Discord answered with 400")
+	assert.Empty(w.T, w.Model.Violations(), "what the model refused")
+	for _, channel := range w.Discord.Channels() {
+		if channel.Type == simdiscord.Category {
+			continue
+		}
+		for _, post := range w.Discord.BotMessages(channel.ID) {
+			assert.Subset(w.T, mayPing(post), post.Pinged, "who was pinged in #%s by:\n%s", channel.Name, post.Original)
+		}
+	}
+}
+
+// mayPing lists those whom a question or the end of a long run names in its first line.
+func mayPing(post simdiscord.Message) []string {
+	named := strings.FieldsFunc(pingLine.FindString(post.Original), func(r rune) bool { return r < '0' || r > '9' })
+	_, first := Split(post.Original)
+	_, now := Split(post.Content)
+	// A question that has closed has lost its buttons, and has gained small print that says how.
+	wasQuestion := first == "" && now != "" && !receipt.MatchString(now)
+	if isQuestion(post) || wasQuestion || (longReceipt.MatchString(first) && len(named) == 1) {
+		return named
+	}
+	return []string{}
+}
