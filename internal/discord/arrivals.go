@@ -3,8 +3,9 @@ package discord
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
@@ -13,114 +14,134 @@ import (
 )
 
 const (
-	// maxArrivals is how many messages may wait to be stored before the gateway waits too.
+	// maxArrivals is how many events may wait in the lanes before the gateway waits too.
 	maxArrivals   = 4096
 	admitAttempts = 6
 	maxAdmitPause = 4 * time.Second
+
+	// At shutdown, fetching from Discord is cut off first, which leaves time to store each message
+	// without what it was waiting for.
+	fetchGrace = 2 * time.Second
+	storeGrace = 5 * time.Second
 )
 
-// dispatch runs on the gateway's goroutine, so it only takes notes and hands work on.
-func (s *service) dispatch(ctx context.Context, event api.Event) {
-	var err error
-	switch event.Name {
-	case "READY":
-		err = decode(event, func(ready struct{ Guilds []api.Guild }) { s.directory.setGuilds(ready.Guilds) })
-	case "GUILD_CREATE", "GUILD_UPDATE":
-		err = decode(event, s.directory.putGuild)
-	case "GUILD_DELETE":
-		err = decode(event, s.directory.removeGuild)
-	case "CHANNEL_CREATE", "CHANNEL_UPDATE":
-		err = decode(event, s.directory.putChannel)
-	case "CHANNEL_DELETE":
-		err = decode(event, s.directory.removeChannel)
-	case "MESSAGE_CREATE":
-		err = decode(event, func(m api.Message) { s.enqueue(ctx, m) })
-	case "INTERACTION_CREATE":
-		err = decode(event, func(i api.Interaction) { s.workers.Go(func() { s.interact(ctx, i) }) })
-	}
-	if err != nil {
-		s.log.Error("cannot read an event from Discord", "event", event.Name, "error", err)
-	}
-}
-
-func decode[T any](event api.Event, handle func(T)) error {
-	var data T
-	if err := json.Unmarshal(event.Data, &data); err != nil {
-		return err
-	}
-	handle(data)
-	return nil
-}
-
-func (s *service) enqueue(ctx context.Context, m api.Message) {
-	home := s.directory.homeID()
-	if m.Author.Bot || !m.IsOrdinary() || m.GuildID == "" || (home != "" && m.GuildID != home) {
+// inTurn does a job after all that came earlier in a channel and its threads, which makes one lane
+// for each agent. The job's context outlasts a shutdown by storeGrace. failure is for the log.
+func (s *service) inTurn(ctx context.Context, channelID, failure string, job func(context.Context) error) {
+	select {
+	case s.backlog <- struct{}{}:
+	case <-s.storing.Done():
 		return
 	}
-	select {
-	case s.arrivals <- m:
-	case <-ctx.Done():
+	// A thread whose channel is not known yet has a lane of its own, and keeps it until it is empty.
+	lane := channelID
+	if channel, known := s.directory.channels.Get(channelID); known && !s.lanes.atWork(channelID) {
+		lane = channel.Home()
 	}
-}
-
-// admitArrivals hands messages on one at a time, which keeps their order.
-func (s *service) admitArrivals(ctx context.Context) {
-	select {
-	case <-s.ready:
-	case <-ctx.Done():
-		return
-	}
-	for {
-		select {
-		case m := <-s.arrivals:
-			if err := s.admit(ctx, m); err != nil && !errors.Is(err, orchestrator.ErrNoAccess) {
-				s.log.Error("a message was not taken", "message", m.ID, "channel", m.ChannelID, "error", err)
-			}
-		case <-ctx.Done():
+	s.lanes.add(lane, func() {
+		defer func() { <-s.backlog }()
+		if !s.awaitReady(ctx) {
 			return
 		}
+		if err := guarded(func() error { return job(s.storing) }); err != nil {
+			s.log.Error(failure, "channel", channelID, "error", err)
+		}
+	})
+}
+
+// awaitReady reports false if ctx ended before the server was furnished.
+func (s *service) awaitReady(ctx context.Context) bool {
+	select {
+	case <-s.ready:
+		return true
+	case <-ctx.Done():
+		return s.management.Load() != nil
 	}
+}
+
+// listenerAt returns a channel or thread and its agent, or store.ErrNotFound.
+func (s *service) listenerAt(ctx context.Context, channelID string) (place api.Channel, agent store.Agent, err error) {
+	if place, err = s.channel(s.fetching, channelID); err != nil {
+		return place, agent, err
+	}
+	err = patiently(ctx, func() (err error) {
+		agent, err = s.orch.AgentAt(ctx, place.Home())
+		return err
+	})
+	return place, agent, err
 }
 
 func (s *service) admit(ctx context.Context, m api.Message) error {
-	var agent store.Agent
-	err := patiently(ctx, func() (err error) {
-		agent, err = s.orch.AgentAt(ctx, m.ChannelID)
-		return err
-	})
+	place, agent, err := s.listenerAt(ctx, m.ChannelID)
 	switch {
 	case errors.Is(err, store.ErrNotFound) && m.ChannelID == *s.management.Load():
 		return s.pointToCommands(ctx, m)
 	case errors.Is(err, store.ErrNotFound):
 		return nil
 	case err != nil:
-		return err
+		return fmt.Errorf("message %s: %w", m.ID, err)
 	}
 	message := orchestrator.Message{
 		SourceID:  m.ID,
 		Agent:     agent.Name,
 		Place:     m.ChannelID,
-		PlaceName: cmp.Or(s.directory.channelName(m.ChannelID), agent.Name),
+		PlaceName: cmp.Or(place.Name, agent.Name),
 		From:      s.person(m.Author, m.Member),
-		Text:      m.Content,
 		SentAt:    m.Timestamp,
 	}
+	s.unpack(s.fetching, m, place, &message)
 	err = patiently(ctx, func() error { return s.orch.Submit(ctx, message) })
 	if err == nil || errors.Is(err, orchestrator.ErrNoAccess) {
-		return err
+		return nil
 	}
 	// The message is not stored, so the outbox will never mark it.
-	return errors.Join(err, s.Mark(ctx, m.ChannelID, m.ID, store.Unmarked, store.MarkFailed))
+	return errors.Join(fmt.Errorf("message %s: %w", m.ID, err), s.Mark(ctx, m.ChannelID, m.ID, store.Unmarked, store.MarkFailed))
 }
 
-// patiently repeats a call to the orchestrator through a passing fault of its database.
+func (s *service) followEdit(ctx context.Context, m api.Message) error {
+	_, agent, err := s.listenerAt(ctx, m.ChannelID)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return patiently(ctx, func() error {
+		// An edit steers, so its author must still have access.
+		switch err := s.orch.CheckAgent(s.person(m.Author, m.Member), agent); {
+		case errors.Is(err, orchestrator.ErrNoAccess):
+			s.log.Info("edit refused", "user", m.Author.ID, "channel", m.ChannelID, "reason", "no access")
+			return nil
+		case err != nil:
+			return err
+		}
+		return s.orch.Edit(ctx, m.ID, s.directory.spellOut(m.Content, m.Mentions))
+	})
+}
+
+// withdraw takes the newest first, or stopping one message would start the next.
+func (s *service) withdraw(ctx context.Context, ids []string) (err error) {
+	for _, id := range slices.Backward(slices.SortedFunc(slices.Values(ids), api.CompareIDs)) {
+		err = errors.Join(err, patiently(ctx, func() error { return s.orch.Withdraw(ctx, id) }))
+	}
+	return err
+}
+
+// patiently repeats work through a passing fault of the database or of Discord.
 func patiently(ctx context.Context, work func() error) error {
 	backoff := api.Backoff{Max: maxAdmitPause}
 	for attempt := 1; ; attempt++ {
 		err := guarded(work)
-		settled := err == nil || orchestrator.IsProblem(err) || errors.Is(err, store.ErrNotFound) || errors.Is(err, errPanicked)
+		_, refused := api.Refusal(err)
+		settled := err == nil || refused || orchestrator.IsProblem(err) || errors.Is(err, store.ErrNotFound) || errors.Is(err, errPanicked)
 		if settled || attempt == admitAttempts || backoff.Wait(ctx) != nil {
 			return err
 		}
 	}
+}
+
+// outlasting returns a context that ends a while after ctx does.
+func outlasting(ctx context.Context, grace time.Duration) context.Context {
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return late
 }

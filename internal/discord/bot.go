@@ -14,9 +14,13 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 // Options say which bot to be, and where.
@@ -39,7 +43,10 @@ type Bot struct {
 	log            *slog.Logger
 	managementName string
 	directory      *directory
+	stallLimit     time.Duration
 	selfID         atomic.Pointer[string]
+	// management is the id of the management channel, and nil until the server is furnished.
+	management atomic.Pointer[string]
 }
 
 var _ orchestrator.Chat = (*Bot)(nil)
@@ -63,6 +70,7 @@ func New(opts Options) (*Bot, error) {
 		log:            cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 		managementName: cmp.Or(opts.ManagementChannel, "disclaw"),
 		directory:      newDirectory(opts.GuildID),
+		stallLimit:     stallLimit,
 	}, nil
 }
 
@@ -73,10 +81,16 @@ type service struct {
 	features    Features
 	application api.Application
 	workers     sync.WaitGroup
-	arrivals    chan api.Message
 	// joined is closed once the server and its owner are known, and ready once it is furnished.
 	joined, ready chan struct{}
-	management    atomic.Pointer[string]
+
+	lanes *lanes
+	// backlog has a token for each job in the lanes.
+	backlog chan struct{}
+	// fetching and storing end fetchGrace and storeGrace after the bot is told to stop.
+	fetching, storing context.Context
+	// openings holds what opening returned, by thread.
+	openings *lru.Cache[string, []store.Part]
 }
 
 // Run serves the server until ctx ends, and then returns nil. It waits out Discord being away
@@ -85,9 +99,10 @@ func (b *Bot) Run(ctx context.Context, orch *orchestrator.Orchestrator, features
 	defer b.client.CloseIdleConnections()
 	s := &service{
 		Bot: b, orch: orch, features: features,
-		arrivals: make(chan api.Message, maxArrivals),
-		joined:   make(chan struct{}), ready: make(chan struct{}),
+		backlog: make(chan struct{}, maxArrivals), openings: newCache[[]store.Part](mostOpenings),
+		joined: make(chan struct{}), ready: make(chan struct{}),
 	}
+	s.lanes = newLanes(&s.workers)
 	if err := s.run(ctx); ctx.Err() == nil {
 		return explainFatal(err)
 	}
@@ -100,9 +115,9 @@ func (s *service) run(ctx context.Context) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	s.fetching, s.storing = outlasting(ctx, fetchGrace), outlasting(ctx, storeGrace)
 	s.workers.Go(func() { stop(s.client.Listen(ctx, s.log, func(e api.Event) { s.dispatch(ctx, e) })) })
 	s.workers.Go(func() { stop(s.keepHouse(ctx)) })
-	s.workers.Go(func() { s.admitArrivals(ctx) })
 	s.workers.Wait()
 	return context.Cause(ctx)
 }
@@ -123,7 +138,7 @@ func (b *Bot) self(ctx context.Context) (string, error) {
 func (s *service) person(user api.User, member api.Member) orchestrator.Person {
 	return orchestrator.Person{
 		ID:    user.ID,
-		Name:  cmp.Or(member.Nick, user.GlobalName, user.Username),
+		Name:  displayName(user, member),
 		Roles: member.Roles,
 		Owner: s.directory.isOwner(user.ID) || slices.Contains(s.application.Owners(), user.ID),
 	}

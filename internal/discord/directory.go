@@ -5,23 +5,38 @@ import (
 	"slices"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/disclaw/disclaw/internal/discord/api"
 )
 
-// A directory holds what the gateway has told of guilds and channels.
+// directorySize is well above the 500 channels, 1,000 active threads and 250 roles of a server.
+const directorySize = 4096
+
+// A directory holds what Discord has told of guilds, channels and roles.
 type directory struct {
 	// changed is signalled when the bot may have joined or left a guild.
 	changed chan struct{}
+	// channels has threads too.
+	channels  *lru.Cache[string, api.Channel]
+	roleNames *lru.Cache[string, string]
 
 	mu sync.Mutex
 	// home is the guild that is served. Once set, it stays.
-	home         string
-	owners       map[string]string // by the id of each guild that the bot is in
-	channelNames map[string]string
+	home   string
+	owners map[string]string // by the id of each guild that the bot is in
 }
 
 func newDirectory(home string) *directory {
-	return &directory{changed: make(chan struct{}, 1), home: home, owners: map[string]string{}, channelNames: map[string]string{}}
+	return &directory{
+		changed: make(chan struct{}, 1), home: home, owners: map[string]string{},
+		channels: newCache[api.Channel](directorySize), roleNames: newCache[string](directorySize),
+	}
+}
+
+func newCache[T any](size int) *lru.Cache[string, T] {
+	cache, _ := lru.New[string, T](size) // only a size below 1 fails
+	return cache
 }
 
 func (d *directory) signal() {
@@ -53,8 +68,11 @@ func (d *directory) putGuild(guild api.Guild) {
 		d.signal()
 	}
 	d.owners[guild.ID] = guild.OwnerID
-	for _, channel := range guild.Channels {
-		d.channelNames[channel.ID] = channel.Name
+	for _, channel := range slices.Concat(guild.Channels, guild.Threads) {
+		d.putChannel(channel)
+	}
+	for _, role := range guild.Roles {
+		d.putRole(role)
 	}
 }
 
@@ -68,17 +86,9 @@ func (d *directory) removeGuild(guild api.Guild) {
 	d.signal()
 }
 
-func (d *directory) putChannel(channel api.Channel) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.channelNames[channel.ID] = channel.Name
-}
+func (d *directory) putChannel(channel api.Channel) { d.channels.Add(channel.ID, channel) }
 
-func (d *directory) removeChannel(channel api.Channel) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.channelNames, channel.ID)
-}
+func (d *directory) putRole(role api.Role) { d.roleNames.Add(role.ID, role.Name) }
 
 // chooseHome makes the bot's only guild its home if it has none, and lists the guilds it is in.
 func (d *directory) chooseHome() (home string, guilds []string) {
@@ -101,10 +111,4 @@ func (d *directory) isOwner(userID string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return userID != "" && d.owners[d.home] == userID
-}
-
-func (d *directory) channelName(id string) string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.channelNames[id]
 }

@@ -42,11 +42,22 @@ func (s *service) openManagement(ctx context.Context, guild string) (api.Channel
 	return channel, s.orch.Announce(ctx, "greeting/"+channel.ID, channel.ID, store.Content{Text: greeting})
 }
 
+// replaceManagement makes a new management channel after the old one was deleted.
+func (s *service) replaceManagement(ctx context.Context) error {
+	channel, err := s.openManagement(ctx, s.directory.homeID())
+	if err != nil {
+		return explain(err, toManageChannels)
+	}
+	s.management.Store(&channel.ID)
+	s.log.Info("the management channel was deleted, and has been made again", "channel", "#"+channel.Name)
+	return nil
+}
+
 // pointToCommands answers plain text in the management channel, where no agent listens.
 func (s *service) pointToCommands(ctx context.Context, m api.Message) error {
 	if err := s.orch.CheckMember(s.person(m.Author, m.Member)); err != nil {
 		s.log.Info("message refused", "user", m.Author.ID, "channel", m.ChannelID, "reason", err)
-		return err
+		return nil
 	}
 	text := "No agent listens here. Write in an agent's channel, make one with `/new-agent`, or see `/help`."
 	return s.orch.Announce(ctx, "pointer/"+m.ID, m.ChannelID, store.Content{Text: text, ReplyTo: m.ID})

@@ -46,8 +46,8 @@ type SelectOption struct {
 
 // A Row is what we read of a message's components. Other bots' may have any shape.
 type Row struct {
-	Components []struct {
-		CustomID string `json:"custom_id"`
-		Label    string `json:"label"`
-	} `json:"components"`
+	CustomID   string `json:"custom_id"`
+	Label      string `json:"label"`
+	Content    string `json:"content"`
+	Components []Row  `json:"components"`
 }

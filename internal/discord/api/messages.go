@@ -88,6 +88,11 @@ func (c *Client) CreateMessage(ctx context.Context, channel, replyTo, nonce stri
 	return call[Message](ctx, c, http.MethodPost, "/channels/"+channel+"/messages", body)
 }
 
+// Message returns one message.
+func (c *Client) Message(ctx context.Context, channel, message string) (Message, error) {
+	return call[Message](ctx, c, http.MethodGet, messagePath(channel, message), nil)
+}
+
 // EditMessage replaces a message's text, files and components.
 func (c *Client) EditMessage(ctx context.Context, channel, message string, draft Draft) error {
 	return c.send(ctx, http.MethodPatch, messagePath(channel, message), draft.body())

@@ -62,11 +62,13 @@ type Guild struct {
 	Unavailable bool      `json:"unavailable"`
 	Roles       []Role    `json:"roles"`
 	Channels    []Channel `json:"channels"`
+	Threads     []Channel `json:"threads"`
 }
 
 // A Role grants permissions. The one with its guild's id is @everyone.
 type Role struct {
 	ID          string      `json:"id"`
+	Name        string      `json:"name"`
 	Permissions Permissions `json:"permissions,string"`
 }
 
@@ -102,41 +104,18 @@ type Channel struct {
 	Overwrites []Overwrite `json:"permission_overwrites,omitempty"`
 }
 
+// IsThread tells threads from channels and categories.
+func (c Channel) IsThread() bool {
+	const firstThreadType, lastThreadType = 10, 12
+	return c.Type >= firstThreadType && c.Type <= lastThreadType
+}
+
 // Home returns the id of a thread's channel, or a channel's own.
 func (c Channel) Home() string {
-	const firstThreadType, lastThreadType = 10, 12
-	if c.Type >= firstThreadType && c.Type <= lastThreadType {
+	if c.IsThread() {
 		return c.ParentID
 	}
 	return c.ID
-}
-
-// The types of message that are not notices of Discord's own or answers to commands.
-const (
-	messageDefault = 0
-	messageReply   = 19
-)
-
-// A Message is one that Discord holds. From history it has no GuildID and no Member.
-type Message struct {
-	ID          string    `json:"id"`
-	Type        int       `json:"type"`
-	ChannelID   string    `json:"channel_id"`
-	GuildID     string    `json:"guild_id"`
-	WebhookID   string    `json:"webhook_id"`
-	Author      User      `json:"author"`
-	Member      Member    `json:"member"`
-	Content     string    `json:"content"`
-	Timestamp   time.Time `json:"timestamp"`
-	Rows        []Row     `json:"components"`
-	Attachments []struct {
-		Size int `json:"size"`
-	} `json:"attachments"`
-}
-
-// IsOrdinary reports whether an account wrote m, rather than Discord, a webhook or a command.
-func (m Message) IsOrdinary() bool {
-	return (m.Type == messageDefault || m.Type == messageReply) && m.WebhookID == ""
 }
 
 const (

@@ -1,0 +1,98 @@
+package discord
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+)
+
+// dispatch runs on the gateway's goroutine, so it only takes notes and hands work on.
+func (s *service) dispatch(ctx context.Context, event api.Event) {
+	var err error
+	switch event.Name {
+	case "READY":
+		err = decode(event, func(ready struct{ Guilds []api.Guild }) { s.directory.setGuilds(ready.Guilds) })
+	case "GUILD_CREATE", "GUILD_UPDATE":
+		err = decode(event, s.directory.putGuild)
+	case "GUILD_DELETE":
+		err = decode(event, s.directory.removeGuild)
+	case "GUILD_ROLE_CREATE", "GUILD_ROLE_UPDATE":
+		err = decode(event, func(changed struct{ Role api.Role }) { s.directory.putRole(changed.Role) })
+	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
+		err = decode(event, s.directory.putChannel)
+	case "CHANNEL_DELETE":
+		err = decode(event, func(channel api.Channel) { s.channelDeleted(ctx, channel) })
+	case "MESSAGE_CREATE":
+		err = decode(event, func(m api.Message) { s.messageCreated(ctx, m) })
+	case "MESSAGE_UPDATE":
+		err = decode(event, func(m api.Message) { s.messageUpdated(ctx, m) })
+	case "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
+		err = decode(event, func(d deletion) { s.messagesDeleted(ctx, d) })
+	case "INTERACTION_CREATE":
+		err = decode(event, func(i api.Interaction) { s.workers.Go(func() { s.interact(ctx, i) }) })
+	}
+	if err != nil {
+		s.log.Error("cannot read an event from Discord", "event", event.Name, "error", err)
+	}
+}
+
+func decode[T any](event api.Event, handle func(T)) error {
+	var data T
+	if err := json.Unmarshal(event.Data, &data); err != nil {
+		return err
+	}
+	handle(data)
+	return nil
+}
+
+// hears reports whether m is a person's message in the server.
+func (s *service) hears(m api.Message) bool {
+	home := s.directory.homeID()
+	return !m.Author.Bot && m.IsOrdinary() && m.GuildID != "" && (home == "" || m.GuildID == home)
+}
+
+func (s *service) messageCreated(ctx context.Context, m api.Message) {
+	if s.hears(m) {
+		s.inTurn(ctx, m.ChannelID, "a message was not taken", func(ctx context.Context) error { return s.admit(ctx, m) })
+	}
+}
+
+// messageUpdated also hears of link previews and pins. On a message that was edited earlier they
+// pass for edits, but bring the text that the orchestrator has already.
+func (s *service) messageUpdated(ctx context.Context, m api.Message) {
+	if m.Edited.IsZero() {
+		return
+	}
+	s.openings.Remove(m.ID)
+	if s.hears(m) {
+		s.inTurn(ctx, m.ChannelID, "an edit was not followed", func(ctx context.Context) error { return s.followEdit(ctx, m) })
+	}
+}
+
+// A deletion has ID or IDs.
+type deletion struct {
+	ID        string   `json:"id"`
+	IDs       []string `json:"ids"`
+	ChannelID string   `json:"channel_id"`
+}
+
+func (s *service) messagesDeleted(ctx context.Context, d deletion) {
+	if d.ID != "" {
+		d.IDs = []string{d.ID}
+	}
+	for _, id := range d.IDs {
+		s.openings.Remove(id)
+	}
+	s.inTurn(ctx, d.ChannelID, "a deleted message was not withdrawn", func(ctx context.Context) error { return s.withdraw(ctx, d.IDs) })
+}
+
+func (s *service) channelDeleted(ctx context.Context, channel api.Channel) {
+	s.inTurn(ctx, channel.ID, "a deleted channel was not dealt with", func(storing context.Context) error {
+		err := patiently(storing, func() error { return s.features.Manage.ChannelGone(storing, channel.ID) })
+		if err != nil || channel.ID != *s.management.Load() {
+			return err
+		}
+		return s.persist(ctx, s.replaceManagement)
+	})
+}

@@ -1,0 +1,47 @@
+package discord
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/store"
+)
+
+// mostOpenings is the number of threads whose first message is remembered.
+const mostOpenings = 256
+
+// channel returns a channel or thread, and asks Discord about one that the gateway has not told
+// of. It keeps asking, since until then nobody can say whether an agent listens there.
+func (b *Bot) channel(ctx context.Context, id string) (api.Channel, error) {
+	backoff := api.Backoff{Max: maxSetupPause}
+	for {
+		if channel, known := b.directory.channels.Get(id); known {
+			return channel, nil
+		}
+		channel, err := b.client.Channel(ctx, id)
+		if unless(err, api.CodeUnknownChannel, api.CodeMissingAccess) == nil {
+			channel.ID = id
+			b.directory.putChannel(channel)
+			return channel, nil
+		}
+		if _, refused := api.Refusal(err); refused || backoff.Wait(ctx) != nil {
+			return channel, fmt.Errorf("looking up a channel: %w", err)
+		}
+	}
+}
+
+// opening returns the message that a thread grew from, if there is one.
+func (s *service) opening(ctx context.Context, thread api.Channel) []store.Part {
+	if parts, known := s.openings.Get(thread.ID); known {
+		return parts
+	}
+	// Such a thread has the id of its message.
+	starter, err := s.fetchMessage(ctx, thread.ParentID, thread.ID)
+	if _, refused := api.Refusal(err); err != nil && !refused {
+		return []store.Part{leftOut("the message that this thread began with, because Discord did not hand it over.")}
+	}
+	parts := s.cite(store.Opening, starter)
+	s.openings.Add(thread.ID, parts)
+	return parts
+}
