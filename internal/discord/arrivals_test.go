@@ -24,7 +24,7 @@ func TestMessagesAreAnsweredOnceAndInOrder(t *testing.T) {
 		if i == 4 {
 			w.Disrupt(simdiscord.Drop)
 		}
-		text := "@everyone " + w.Owner().Mention() + strconv.Itoa(i)
+		text := "@everyone `" + w.Owner().Mention() + "`" + strconv.Itoa(i)
 		sent, want = append(sent, w.Owner().Say("desk", text)), append(want, w.Owner().Name+" in #desk: "+text)
 	}
 	for _, message := range sent {
@@ -42,19 +42,22 @@ func TestOnlyPeopleWithAccessAreHeard(t *testing.T) {
 	w.awaitLog("msg=ready")
 	w.addAgent("scribe")
 
+	stranger := w.AddMember("stranger")
 	w.Owner().DM("direct")
 	otherBot := w.AddBot("other")
 	otherBot.SetRoles(role)
 	ignored := []simdiscord.Message{
 		otherBot.Say("scribe", "bot", simdiscord.ComponentsV2()),
 		w.AddWebhook("hook").Say("scribe", "webhook"),
-		w.AddMember("stranger").Say("scribe", "stranger"),
+		stranger.Say("scribe", "anyone there?"),
+		stranger.Say("scribe", "hello?"),
 		w.Owner().Say("scribe", "pinned", simdiscord.System(6)),
 		w.Owner().Say("general", "elsewhere"),
 	}
 	w.awaitMark(w.AddMember("member", role).Say("scribe", "hello", simdiscord.ReplyTo(ignored[0])), "✅")
 
-	require.Equal(t, []string{"member in #scribe: hello"}, w.said("scribe"))
+	require.Equal(t, []string{orchestrator.ErrNoAccess.Error(), "member in #scribe: hello"}, w.said("scribe"))
+	require.Equal(t, ignored[2].ID, w.BotMessages("scribe")[0].ReplyTo)
 	for _, message := range ignored {
 		require.Empty(t, w.Message(message.ID).Reactions)
 	}
@@ -85,4 +88,102 @@ func TestMessageThatCannotBeTakenIsMarkedAndTheNextIsServed(t *testing.T) {
 	w.addAgent("scribe")
 	w.awaitMark(w.Owner().Say("scribe", "bad"), "❌")
 	w.awaitMark(w.Owner().Say("scribe", "good"), "✅")
+}
+
+func TestEditsAndDeletionsReachTheQueue(t *testing.T) {
+	w := listening(t)
+	owner := w.Owner()
+	holding := w.hold()
+	edited, deleted, previewed := owner.Say("scribe", "tpyo"), owner.Say("scribe", "never mind"), owner.Say("scribe", "see https://example.com")
+	purged := []simdiscord.Message{owner.Say("scribe", "spam"), owner.Say("scribe", "more spam")}
+	w.awaitMark(edited, "👀", "⏳")
+	owner.Edit(edited, "typo, "+owner.Mention())
+	owner.Delete(deleted)
+	w.Unfurl(previewed, "https://example.com")
+	w.Purge(purged...)
+	last := owner.Say("scribe", "last")
+	owner.Delete(holding)
+
+	w.awaitMark(last, "✅")
+	w.awaitMark(edited, "✅")
+	require.Equal(t, []string{"typo, @" + owner.Name, "see https://example.com", "last"}, w.askedTexts())
+}
+
+func TestOnlyARealEditByAMemberSteers(t *testing.T) {
+	w := newEar(t)
+	role := w.AddRole("team")
+	w.access.Members = []string{role}
+	w.open()
+	member := w.AddMember("member", role)
+	running := member.Say("scribe", "hold")
+	require.Equal(t, "hold", w.asked().Text)
+
+	w.Unfurl(running, "https://example.com")
+	member.Edit(running, "first")
+	w.Unfurl(running, "https://example.com")
+	member.SetRoles()
+	member.Edit(running, "without access")
+	member.SetRoles(role)
+	member.Edit(running, "second")
+	require.Regexp(t, `\nfirst$`, w.asked().Text)
+	require.Regexp(t, `\nsecond$`, w.asked().Text)
+
+	require.NotEmpty(t, w.response(member.Command("scribe", "stop", nil)).Content)
+	w.awaitMark(running, "⏹️")
+}
+
+func TestSlowDownloadHoldsOnlyItsOwnAgent(t *testing.T) {
+	w := listening(t)
+	w.addAgent("other")
+	owner := w.Owner()
+	w.hold()
+	lift := w.stallDownloads()
+	slow := owner.Say("scribe", "tpyo", withFile("notes.txt", "content"))
+	w.awaitRequest("/attachments/")
+	owner.Edit(slow, "typo")
+	owner.Delete(owner.Say("scribe", "never mind"))
+	last := owner.Say(owner.StartThread("scribe", "aside").ID, "last")
+
+	w.awaitMark(owner.Say("other", "quick"), "✅")
+	require.Empty(t, w.Message(slow.ID).Reactions)
+	require.Empty(t, w.Message(last.ID).Reactions)
+
+	lift()
+	w.awaitMark(last, "👀", "⏳")
+	w.response(owner.Command("scribe", "stop", nil))
+	w.awaitMark(last, "✅")
+	require.Equal(t, []string{"quick", "typo", "last"}, w.askedTexts())
+}
+
+func TestWhatWasReceivedIsStoredAtShutdown(t *testing.T) {
+	w := newEar(t)
+	first := w.open()
+	w.addAgent("other")
+	w.stallDownloads()
+	w.Owner().Say("scribe", "first", withFile("notes.txt", "content"))
+	last := w.Owner().Say("scribe", "second")
+	w.awaitMark(w.Owner().Say("other", "proof of receipt"), "✅")
+	first.stop()
+
+	w.start()
+	w.awaitMark(last, "✅")
+	require.Equal(t, []string{"proof of receipt", "first", "second"}, w.askedTexts())
+	require.Contains(t, w.said("scribe")[0], "Left out: `notes.txt`")
+}
+
+func TestDeletedChannels(t *testing.T) {
+	w := listening(t)
+	w.DeleteChannel("disclaw")
+	w.awaitLog("made again")
+	w.Owner().Say("disclaw", "hello")
+	w.await(func() bool { return len(w.said("disclaw")) == 2 })
+	require.Contains(t, w.said("disclaw")[0], "DisClaw is here")
+	require.Contains(t, w.said("disclaw")[1], "No agent listens here")
+
+	w.DeleteChannel("scribe")
+	w.await(func() bool { return len(w.said("disclaw")) == 3 })
+	require.Contains(t, w.said("disclaw")[2], "scribe")
+	agent, err := w.db.AgentNamed(t.Context(), "scribe")
+	require.NoError(t, err)
+	require.Empty(t, agent.ChannelID)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/audit"
 	"github.com/disclaw/disclaw/internal/consent"
+	"github.com/disclaw/disclaw/internal/manage"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -41,10 +42,12 @@ type world struct {
 	database string
 	db       *store.Store
 	folders  *fakeWorkspaces
+	// bot is that of the latest start.
+	bot *Bot
 
 	// configure changes the orchestrator's options, such as its Engine or Workspaces, at each start.
 	configure func(*orchestrator.Options)
-	// plug adds features to Audit and Consent at each start. By then db is open.
+	// plug adds features to Audit and Consent at each start, and may replace Manage. By then db and bot are set.
 	plug func(*orchestrator.Orchestrator, *Features)
 }
 
@@ -114,7 +117,7 @@ func (w *world) start() process {
 		Store: db, Engine: echo{}, Chat: bot, Workspaces: w.folders, Profiles: builtin, Log: w.options.Log, Access: w.access,
 		MaxConcurrent: 4, SilenceLimit: patience, RunLimit: patience, AttachAfter: 8000,
 	}
-	w.db = db
+	w.db, w.bot = db, bot
 	if w.configure != nil {
 		w.configure(&opts)
 	}
@@ -122,6 +125,10 @@ func (w *world) start() process {
 	features := Features{Consent: consent.Plug(orch, db, func(store.Agent) bool { return false }), Audit: audit.Plug(orch, db)}
 	if w.plug != nil {
 		w.plug(orch, &features)
+	}
+	if features.Manage == nil {
+		root, _ := w.realWorkspaces()
+		features.Manage = manage.Plug(orch, manage.Options{Store: db, Workspaces: root, Chat: bot, Budget: features.Budget, Log: w.options.Log})
 	}
 	for _, plugin := range w.plugins {
 		orch.Plug(plugin)
@@ -164,9 +171,9 @@ func (w *world) await(done func() bool) {
 	require.NoError(w.t, w.Await(w.deadline(), done))
 }
 
-func (w *world) awaitMark(m simdiscord.Message, mark string) {
+func (w *world) awaitMark(m simdiscord.Message, mark ...string) {
 	w.t.Helper()
-	w.await(func() bool { return slices.Equal(w.Message(m.ID).Reactions, []string{mark}) })
+	w.await(func() bool { return slices.Equal(w.Message(m.ID).Reactions, mark) })
 }
 
 // awaitLog waits for text in a line after the one that it last waited for.

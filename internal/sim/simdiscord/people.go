@@ -135,6 +135,13 @@ func ComponentsV2() SayOption {
 	}
 }
 
+// AsEmbed moves the text into an embed with this title, as older bots send it.
+func AsEmbed(title string) SayOption {
+	return func(_ *Server, m *message) {
+		m.Embeds, m.Content = []Embed{{Type: "rich", Title: title, Description: m.Content}}, ""
+	}
+}
+
 // Say posts a message. Mentions are read from the text. Beyond 4000 characters the text becomes message.txt.
 func (p *Person) Say(channelName, text string, options ...SayOption) (said Message) {
 	s := p.server
@@ -182,6 +189,24 @@ func (p *Person) Edit(own Message, text string) {
 
 // Delete deletes anyone's message.
 func (p *Person) Delete(m Message) { p.server.onMessage(m, p.server.removeMessage) }
+
+// Purge deletes messages of one channel in bulk, as a moderation bot would.
+func (s *Server) Purge(targets ...Message) {
+	s.inChannel(targets[0].ChannelID, func(ch *channel) {
+		var ids []string
+		for _, target := range targets {
+			if m := s.mustFindMessage(target); m != nil {
+				m.deleted, ids = true, append(ids, m.ID)
+			}
+		}
+		ch.messages = slices.DeleteFunc(ch.messages, func(m *message) bool { return m.deleted })
+		s.broadcastIn(ch, intentMessages, "MESSAGE_DELETE_BULK", struct {
+			IDs       []string `json:"ids"`
+			ChannelID string   `json:"channel_id"`
+			GuildID   string   `json:"guild_id"`
+		}{ids, ch.ID, ch.guild.id})
+	})
+}
 
 // Type shows the person as typing.
 func (p *Person) Type(channelName string) {

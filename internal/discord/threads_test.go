@@ -1,0 +1,75 @@
+package discord
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+func TestThreadIsItsAgentsAndKnowsItsOpening(t *testing.T) {
+	w := listening(t)
+	owner := w.Owner()
+	starter := w.AddBot("other").Say("scribe", "The build failed.")
+	thread := owner.StartThreadFrom(starter, "build")
+	w.Fail(simdiscord.Fault{Method: "GET", Path: "/messages/" + starter.ID})
+	owner.Say(thread.ID, "why?")
+	require.Equal(t, []store.Part{{Kind: store.Opening, From: "other", Text: "The build failed."}}, w.asked().Parts)
+	w.awaitMark(owner.Say(thread.ID, "and then?"), "✅")
+	w.asked()
+	require.Equal(t, []string{owner.Name + " in #build: why?", owner.Name + " in #build: and then?"}, w.said(thread.ID))
+	require.Equal(t, 2, w.requestsWith("GET /channels/"+starter.ChannelID+"/messages/"), "one failure, then one fetch")
+
+	owner.Say(owner.StartThread("scribe", "alone").ID, "hello")
+	require.Empty(t, w.asked().Parts)
+	require.Empty(t, w.said("scribe"))
+}
+
+func TestUnknownThreadsAreLookedUpOnce(t *testing.T) {
+	w := listening(t)
+	owner := w.Owner()
+	w.LoseEvents(true)
+	ours, nobodys := owner.StartThread("scribe", "ours"), owner.StartThread("general", "nobodys")
+	w.LoseEvents(false)
+	lift := w.Fail(simdiscord.Fault{Method: "GET", Path: ours.ID, Kind: simdiscord.Stall})
+	owner.Say(nobodys.ID, "one")
+	owner.Say(nobodys.ID, "two")
+	owner.Say(ours.ID, "first")
+	owner.Say(ours.ID, "second")
+	w.awaitMark(owner.Say("scribe", "not held up"), "✅")
+	lift()
+	w.awaitMark(owner.Say(ours.ID, "third"), "✅")
+
+	require.Equal(t, []string{"not held up", "first", "second", "third"}, w.askedTexts())
+	require.Equal(t, 1, w.requestsWith("GET /channels/"+ours.ID))
+	require.Equal(t, 1, w.requestsWith("GET /channels/"+nobodys.ID))
+}
+
+func TestArchivedThreadIsReopenedUnlessLocked(t *testing.T) {
+	w := newWorld(t, simdiscord.Options{})
+	bot, ctx := w.newBot(), t.Context()
+	thread := w.Owner().StartThread("general", "old").ID
+	asked := w.Owner().Say(thread, "hello")
+	post := orchestrator.Post{Key: "key", Place: thread, Content: store.Content{Text: "draft"}}
+	var err error
+
+	w.ArchiveThread(thread)
+	post.ID, err = bot.Put(ctx, post)
+	require.NoError(t, err)
+	w.ArchiveThread(thread)
+	post.Text = "final"
+	_, err = bot.Put(ctx, post)
+	require.NoError(t, err)
+	require.Equal(t, []string{"final"}, w.said(thread))
+	w.ArchiveThread(thread)
+	require.NoError(t, bot.Mark(ctx, thread, asked.ID, store.Unmarked, store.MarkDone))
+	require.Equal(t, []string{"✅"}, w.Message(asked.ID).Reactions)
+
+	w.LockThread(thread)
+	_, err = bot.Put(ctx, post)
+	require.Contains(t, orchestrator.Explain(err), "locked")
+	require.Contains(t, orchestrator.Explain(bot.Mark(ctx, thread, asked.ID, store.MarkDone, store.MarkFailed)), "locked")
+}
