@@ -28,6 +28,25 @@ max_concurrent_agents: 4
 # A longer answer comes as a preview and a .md file.
 attach_after_characters: 8000
 
+# Show an answer while it is being written. With false it is posted once, at the end.
+streaming: true
+
+# How many messages one person may send in a minute. 0 is no limit.
+user_messages_per_minute: 10
+
+# What each agent may use in a day. 0 is no limit.
+# Tokens include cache reads, and stop a run midway. usd is the CLI's estimate.
+daily_budget:
+  runs: 200
+  tokens: 0
+  usd: 0
+
+# What all agents together may use in a calendar month. 0 is no limit.
+monthly_budget:
+  runs: 0
+  tokens: 0
+  usd: 0
+
 # Upstreams that named agents reach with a secret from .env, which they never see.
 # docs/integrations.md has examples of this key and the next three.
 routes: []
@@ -45,24 +64,6 @@ docker_containers: []
 
 # The most containers started ahead of a message. 0 turns that off.
 warm_containers: 4
-
-# Show an answer while it is being written.
-streaming: true
-
-# For each person. 0 is no limit.
-user_messages_per_minute: 10
-
-# For each agent. 0 is no limit.
-daily_budget:
-  runs: 200
-  tokens: 0
-  usd: 0
-
-# For the whole installation. 0 is no limit.
-monthly_budget:
-  runs: 0
-  tokens: 0
-  usd: 0
 
 # The address of the dashboard and API, or off.
 listen: 127.0.0.1:7878

@@ -54,14 +54,20 @@ func (s *Store) BeginRun(ctx context.Context, message Message, run *Run, session
 			return err
 		}
 		run.AgentID, run.MessageID = message.AgentID, message.ID
-		_, err := tx.NewInsert().Model(run).Exec(ctx)
+		_, err := tx.NewInsert().Model(run).Value("counted_at", "?", time.Now().Unix()).Exec(ctx)
 		return err
 	})
 }
 
 // UpdateRun stores a run's figures so far, so that a crash loses none.
 func (s *Store) UpdateRun(ctx context.Context, run Run) error {
-	_, err := s.db.NewUpdate().Model(&run).WherePK().Exec(ctx)
+	return s.transact(ctx, func(tx bun.Tx) error { return updateRun(ctx, tx, &run) })
+}
+
+// updateRun reads the clock inside the transaction, so nothing is booked to a quarter of an hour
+// that a reader has already seen end.
+func updateRun(ctx context.Context, tx bun.Tx, run *Run) error {
+	_, err := tx.NewUpdate().Model(run).Value("counted_at", "?", time.Now().Unix()).WherePK().Exec(ctx)
 	return err
 }
 
@@ -73,11 +79,10 @@ func (s *Store) Runs(ctx context.Context, messageID int64) ([]Run, error) {
 }
 
 // endRun stores a run's end. Given none, it closes whichever run a dead process left open.
-func endRun(ctx context.Context, tx bun.Tx, messageID int64, run *Run) (err error) {
+func endRun(ctx context.Context, tx bun.Tx, messageID int64, run *Run) error {
 	if run != nil {
-		_, err = tx.NewUpdate().Model(run).WherePK().Exec(ctx)
-	} else {
-		_, err = tx.ExecContext(ctx, "UPDATE runs SET outcome = ? WHERE message_id = ? AND outcome = ''", outcomeCutOff, messageID)
+		return updateRun(ctx, tx, run)
 	}
+	_, err := tx.ExecContext(ctx, "UPDATE runs SET outcome = ? WHERE message_id = ? AND outcome = ''", outcomeCutOff, messageID)
 	return err
 }

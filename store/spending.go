@@ -5,7 +5,11 @@ import (
 	"time"
 )
 
+// SpendingStep is the ledger's grain. The times given to it must fall on one, as every midnight does.
+const SpendingStep = 15 * time.Minute
+
 // Spending is what an agent's runs used over some time. It outlasts the runs and the agent.
+// A run counts when it begins, and its tokens and cost when they are stored.
 type Spending struct {
 	// AgentID is zero for all deleted agents together.
 	AgentID int64
@@ -15,14 +19,22 @@ type Spending struct {
 	USD float64 `bun:"usd"`
 }
 
-// Spending sums, by agent, the runs that began at from or later and before until. Both must
-// fall on a quarter of an hour, as every midnight does.
+const sumSpending = `
+	SELECT coalesce(agent_id, 0) AS agent_id, sum(runs) AS runs, total(usd) AS usd,
+		sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
+		sum(cache_read_tokens) AS cache_read_tokens, sum(cache_write_tokens) AS cache_write_tokens
+	FROM spending WHERE quarter >= ? AND quarter < ?`
+
+// Spending sums, by agent, what was used at from or later and before until.
 func (s *Store) Spending(ctx context.Context, from, until time.Time) ([]Spending, error) {
 	var sums []Spending
-	err := s.db.NewRaw(`
-		SELECT coalesce(agent_id, 0) AS agent_id, sum(runs) AS runs, total(usd) AS usd,
-			sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
-			sum(cache_read_tokens) AS cache_read_tokens, sum(cache_write_tokens) AS cache_write_tokens
-		FROM spending WHERE quarter >= ? AND quarter < ? GROUP BY 1`, from.Unix(), until.Unix()).Scan(ctx, &sums)
+	err := s.db.NewRaw(sumSpending+" GROUP BY 1", from.Unix(), until.Unix()).Scan(ctx, &sums)
 	return sums, err
+}
+
+// SpendingOf is Spending for one agent.
+func (s *Store) SpendingOf(ctx context.Context, agentID int64, from, until time.Time) (Spending, error) {
+	var sum Spending
+	err := s.db.NewRaw(sumSpending+" AND agent_id = ?", from.Unix(), until.Unix(), agentID).Scan(ctx, &sum)
+	return sum, err
 }

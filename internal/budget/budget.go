@@ -3,7 +3,9 @@ package budget
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
@@ -12,20 +14,43 @@ import (
 
 // Options are a Service's parts and settings.
 type Options struct {
-	Store             *store.Store
-	Daily, Monthly    store.Budget
+	Store *store.Store
+	// Daily is for each agent that has no budget of its own, and Monthly for all together.
+	Daily, Monthly store.Budget
+	// MessagesPerMinute is for each person. Zero is no limit.
 	MessagesPerMinute int
-	Location          *time.Location
-	Log               *slog.Logger
+	// Location says when days and months begin.
+	Location *time.Location
+	Log      *slog.Logger
 }
 
 // A Service is this feature.
 type Service struct {
-	store    *store.Store
-	location *time.Location
+	orch           *orchestrator.Orchestrator
+	store          *store.Store
+	daily, monthly store.Budget
+	location       *time.Location
+	log            *slog.Logger
+	month          monthSum
+
+	// admitting lets one run at a time be judged.
+	admitting sync.Mutex
+	// starting holds the runs that were allowed and may not be in the ledger yet, with their contexts.
+	starting map[*orchestrator.Run]context.Context
 }
 
 // Plug adds the feature to an orchestrator.
-func Plug(_ *orchestrator.Orchestrator, options Options) *Service {
-	return &Service{store: options.Store, location: cmp.Or(options.Location, time.Local)}
+func Plug(o *orchestrator.Orchestrator, options Options) *Service {
+	s := &Service{
+		orch: o, store: options.Store, daily: options.Daily, monthly: options.Monthly,
+		location: cmp.Or(options.Location, time.Local), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		starting: map[*orchestrator.Run]context.Context{},
+	}
+	pace := &throttle{perMinute: options.MessagesPerMinute}
+	o.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
+		BeforeMessage: pace.beforeMessage, BeforeRun: s.beforeRun, AfterUsage: s.afterUsage, AfterRun: s.afterRun,
+	}})
+	return s
 }
+
+func (s *Service) now() time.Time { return time.Now().In(s.location) }

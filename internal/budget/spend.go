@@ -3,10 +3,13 @@ package budget
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
+
+	"github.com/disclaw/disclaw/store"
 )
 
-// Spend is what runs used. A run counts towards the day on which it began.
+// Spend is what runs used.
 type Spend struct {
 	Runs int
 	// Tokens counts every kind, cache reads included.
@@ -15,25 +18,79 @@ type Spend struct {
 	USD float64
 }
 
+func (s Spend) plus(sums ...store.Spending) Spend {
+	for _, sum := range sums {
+		s = Spend{Runs: s.Runs + sum.Runs, Tokens: s.Tokens + sum.Tokens(), USD: s.USD + sum.USD}
+	}
+	return s
+}
+
 // Today returns today's spend by agent id. Agents that have not run today are absent.
 func (s *Service) Today(ctx context.Context) (map[int64]Spend, error) {
-	now := time.Now().In(s.location)
-	sums, err := s.store.Spending(ctx, startOfDay(now, 0), startOfDay(now, 1))
+	sums, err := s.lastDays(ctx, s.now(), 1)
 	if err != nil {
-		return nil, fmt.Errorf("read today's spending: %w", err)
+		return nil, err
 	}
 	spends := make(map[int64]Spend, len(sums))
-	for _, sum := range sums {
-		if sum.AgentID != 0 {
-			spends[sum.AgentID] = Spend{Runs: sum.Runs, Tokens: sum.Tokens(), USD: sum.USD}
-		}
+	for id, sum := range sums {
+		spends[id] = Spend{}.plus(sum)
 	}
 	return spends, nil
 }
 
+// lastDays returns the spending of so many days, now's among them, by agent id.
+func (s *Service) lastDays(ctx context.Context, now time.Time, days int) (map[int64]store.Spending, error) {
+	sums, err := s.store.Spending(ctx, startOfDay(now, 1-days), startOfDay(now, 1))
+	if err != nil {
+		return nil, fmt.Errorf("read the spending: %w", err)
+	}
+	byAgent := make(map[int64]store.Spending, len(sums))
+	for _, sum := range sums {
+		if sum.AgentID != 0 {
+			byAgent[sum.AgentID] = sum
+		}
+	}
+	return byAgent, nil
+}
+
+// A monthSum remembers the part of the month that is over, so that each step of the ledger is
+// summed once and not after every model request.
+type monthSum struct {
+	mu          sync.Mutex
+	from, until time.Time
+	past        Spend
+}
+
+// at returns what all agents have spent in now's month.
+func (m *monthSum) at(ctx context.Context, db *store.Store, now time.Time) (Spend, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	start, step := startOfMonth(now, 0), now.Truncate(store.SpendingStep)
+	if !m.from.Equal(start) || step.Before(m.until) { // a new month, or the clock was set back
+		m.from, m.until, m.past = start, start, Spend{}
+	}
+	if m.until.Before(step) {
+		sums, err := db.Spending(ctx, m.until, step)
+		if err != nil {
+			return Spend{}, err
+		}
+		m.until, m.past = step, m.past.plus(sums...)
+	}
+	sums, err := db.Spending(ctx, step, startOfMonth(now, 1))
+	return m.past.plus(sums...), err
+}
+
 // startOfDay returns the first instant of the day that comes so many days after now's.
 func startOfDay(now time.Time, days int) time.Time {
-	start := time.Date(now.Year(), now.Month(), now.Day()+days, 0, 0, 0, 0, now.Location())
+	return midnight(now.Year(), now.Month(), now.Day()+days, now.Location())
+}
+
+func startOfMonth(now time.Time, months time.Month) time.Time {
+	return midnight(now.Year(), now.Month()+months, 1, now.Location())
+}
+
+func midnight(year int, month time.Month, day int, location *time.Location) time.Time {
+	start := time.Date(year, month, day, 0, 0, 0, 0, location)
 	if start.Hour() == 23 { // The clocks skip this midnight, and Date chose the evening before.
 		_, start = start.ZoneBounds()
 	}

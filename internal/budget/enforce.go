@@ -1,0 +1,89 @@
+package budget
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	warnAtPercent = 80
+	// askAgain is how long a run is put off when it cannot be judged yet.
+	askAgain = 2 * time.Second
+)
+
+func (s *Service) beforeRun(ctx context.Context, run *orchestrator.Run) orchestrator.Verdict {
+	s.admitting.Lock()
+	defer s.admitting.Unlock()
+	// This comes before the ledger is read, so a run that begins in between is not missed by both.
+	maps.DeleteFunc(s.starting, func(other *orchestrator.Run, life context.Context) bool { return life.Err() != nil || other.ID() != 0 })
+	gauges, err := s.gauges(ctx, run.Agent)
+	if err != nil {
+		run.Log.Warn("cannot check the budgets", "error", err)
+		return orchestrator.Wait(time.Now().Add(askAgain), "⏳ DisClaw cannot read its budgets just now. Your message is kept and will run by itself.")
+	}
+	if at := slices.IndexFunc(gauges, Gauge.usedUp); at >= 0 {
+		return orchestrator.Refuse(gauges[at].explain() + " Then send your message again.")
+	}
+	for _, g := range gauges {
+		// A run that is starting may yet fail to, and leave its place to this one.
+		if g.monthly() && g.Measure == Runs && g.Used+float64(len(s.starting)) >= g.Limit {
+			return orchestrator.Wait(time.Now().Add(askAgain), "⏳ Waiting to see whether other agents take the last runs of the monthly budget.")
+		}
+	}
+	s.starting[run] = ctx
+	return orchestrator.Verdict{}
+}
+
+func (s *Service) afterUsage(ctx context.Context, run *orchestrator.Run, _ store.Usage) {
+	gauges, err := s.gauges(ctx, s.agentNow(ctx, run))
+	if err != nil {
+		run.Log.Error("cannot check the budgets", "error", err)
+		run.EndAtLimit("Stopped, because DisClaw could not read its budgets. The log has the cause.")
+		return
+	}
+	gauges = slices.DeleteFunc(gauges, func(g Gauge) bool { return g.Measure != Tokens })
+	if at := slices.IndexFunc(gauges, Gauge.usedUp); at >= 0 {
+		run.EndAtLimit("Stopped midway. " + gauges[at].explain() + " Then press Continue.")
+		return
+	}
+	s.warn(ctx, run, gauges)
+}
+
+func (s *Service) afterRun(ctx context.Context, run *orchestrator.Run, outcome orchestrator.Outcome) {
+	gauges, err := s.gauges(ctx, s.agentNow(ctx, run))
+	if err != nil {
+		run.Log.Error("cannot check the budgets", "error", err)
+		return
+	}
+	if outcome.Kind == orchestrator.Interrupted { // a run that ran out of tokens has said so
+		gauges = slices.DeleteFunc(gauges, func(g Gauge) bool { return g.Measure == Tokens && g.usedUp() })
+	}
+	s.warn(ctx, run, gauges)
+}
+
+// agentNow reads the agent again, so that a budget raised after a warning saves the run.
+func (s *Service) agentNow(ctx context.Context, run *orchestrator.Run) store.Agent {
+	if agent, err := s.store.AgentNamed(ctx, run.Agent.Name); err == nil {
+		return agent
+	}
+	return run.Agent
+}
+
+// warn announces each limit that is nearly reached, once in its period.
+func (s *Service) warn(ctx context.Context, run *orchestrator.Run, gauges []Gauge) {
+	for _, g := range gauges {
+		if g.Percent() < warnAtPercent {
+			continue
+		}
+		key := fmt.Sprintf("budget:%d:%s:%g:%d", g.agent.ID, g.Measure, g.Limit, g.Resets.Unix())
+		if err := s.orch.Announce(ctx, key, run.Message.Place, store.Content{Text: "⚠️ " + g.explain()}); err != nil {
+			s.log.Error("cannot warn of a budget", "agent", run.Agent.Name, "error", err)
+		}
+	}
+}
