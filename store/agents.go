@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
+
+	"github.com/uptrace/bun"
 )
 
 // An Agent is a name with a profile, a workspace of that name, and usually a channel.
@@ -26,6 +29,9 @@ type Agent struct {
 	// ServedAt is when the agent's latest turn began. The queue prefers the earliest.
 	ServedAt time.Time `bun:",nullzero"`
 }
+
+// Key names a fact or a post that is about this agent, and so is erased with it.
+func (a Agent) Key(name string) string { return fmt.Sprintf("agent/%d/%s", a.ID, name) }
 
 // A Budget bounds spending over a period. Zero is no limit.
 type Budget struct {
@@ -52,9 +58,11 @@ func (s *Store) AddAgent(ctx context.Context, agent *Agent) error {
 }
 
 // UpdateAgent stores what can change about an agent.
-func (s *Store) UpdateAgent(ctx context.Context, agent Agent) error {
+func (s *Store) UpdateAgent(ctx context.Context, agent Agent) error { return updateAgent(ctx, s.db, agent) }
+
+func updateAgent(ctx context.Context, db bun.IDB, agent Agent) error {
 	agent.Role = storable(agent.Role)
-	result, err := s.db.NewUpdate().Model(&agent).ExcludeColumn("name", "created_at", "served_at").WherePK().Exec(ctx)
+	result, err := db.NewUpdate().Model(&agent).ExcludeColumn("name", "created_at", "served_at").WherePK().Exec(ctx)
 	return changed(result, err, ErrNotFound)
 }
 
@@ -85,4 +93,25 @@ func (s *Store) readyAgent(ctx context.Context, condition string, value any) (Ag
 	var agent Agent
 	err := s.db.NewSelect().Model(&agent).Where(condition, value).Where("state = ?", AgentReady).Scan(ctx)
 	return agent, orNotFound(err)
+}
+
+// Agent returns the agent with this id, in any state.
+func (s *Store) Agent(ctx context.Context, id int64) (Agent, error) {
+	agent := Agent{ID: id}
+	err := s.db.NewSelect().Model(&agent).WherePK().Scan(ctx)
+	return agent, orNotFound(err)
+}
+
+// ChangeAgent reads, changes and stores a ready agent in one step, so that no other change is
+// lost and an agent that is being deleted never comes back. change must not use the Store.
+func (s *Store) ChangeAgent(ctx context.Context, id int64, change func(*Agent)) (Agent, error) {
+	agent := Agent{ID: id}
+	err := s.transact(ctx, func(tx bun.Tx) error {
+		if err := tx.NewSelect().Model(&agent).WherePK().Where("state = ?", AgentReady).Scan(ctx); err != nil {
+			return orNotFound(err)
+		}
+		change(&agent)
+		return updateAgent(ctx, tx, agent)
+	})
+	return agent, err
 }

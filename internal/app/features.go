@@ -24,7 +24,9 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 		MessagesPerMinute: in.cfg.UserMessagesPerMinute, Location: in.cfg.Location, Log: in.log,
 	})
 	features.Files = files.Plug(in.core, files.Options{Workspaces: in.workspaces, Log: in.log})
-	features.Manage = manage.Plug(in.core, manage.Options{Store: in.db, Workspaces: in.workspaces, Chat: in.bot, Log: in.log})
+	features.Manage = manage.Plug(in.core, manage.Options{
+		Store: in.db, Workspaces: in.workspaces, Chat: in.bot, Budget: features.Budget, DailyBudget: store.Budget(in.cfg.DailyBudget), Log: in.log,
+	})
 	features.Audit = audit.Plug(in.core, in.db)
 	features.Consent = consent.Plug(in.core, in.db, in.pushesByRoute)
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{

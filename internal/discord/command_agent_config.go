@@ -1,3 +1,131 @@
 package discord
 
-var configureAgent = command{name: "agent-config", description: "agent-config"}
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+var (
+	configProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles}
+	configModel   = option[string]{name: "model", description: "sonnet, opus, haiku or a model's full id", suggest: suggestWords("sonnet", "opus", "haiku")}
+	configRole    = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
+	configRuns    = option[int]{name: "daily-runs", description: "Most runs in a day; 0 is no limit"}
+	configTokens  = option[int]{name: "daily-tokens", description: "Most tokens in a day; 0 is no limit"}
+	configUSD     = option[string]{name: "daily-usd", description: "Most estimated dollars in a day, such as 2.50; 0 is no limit"}
+	configReset   = option[string]{name: "reset", description: "Go back to the default model, role or budget", suggest: suggestWords("model", "role", "budget")}
+)
+
+var configureAgent = command{
+	name:        "agent-config",
+	description: "Show or change an agent's settings",
+	private:     true,
+	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configReset},
+	run: func(ctx context.Context, c call) (store.Content, error) {
+		agent, err := c.agent(ctx)
+		if err != nil {
+			return store.Content{}, err
+		}
+		change, err := requestedChange(c)
+		if err != nil {
+			return store.Content{}, err
+		}
+		settings, err := c.Manage.Configure(ctx, c.from, agent.ID, change)
+		if err != nil {
+			return store.Content{}, err
+		}
+		return store.Content{Text: describeSettings(settings), Choices: settings.Choices}, nil
+	},
+}
+
+func requestedChange(c call) (manage.Change, error) {
+	change := manage.Change{
+		Profile: configProfile.given(c), Model: configModel.given(c), Role: configRole.given(c),
+		Runs: configRuns.given(c), Tokens: configTokens.given(c),
+	}
+	if typed := configUSD.given(c); typed != nil {
+		dollars, err := strconv.ParseFloat(strings.Trim(*typed, "$ "), 64)
+		if err != nil {
+			return change, orchestrator.Problem("Write `daily-usd` as a number with a point for decimals, such as `2.50`.")
+		}
+		change.USD = &dollars
+	}
+	switch strings.ToLower(strings.TrimSpace(configReset.of(c))) {
+	case "":
+	case "model":
+		change.Model = cmp.Or(change.Model, new(""))
+	case "role":
+		change.Role = cmp.Or(change.Role, new(""))
+	case "budget":
+		change.DefaultBudget = true
+	default:
+		return change, orchestrator.Problem("`reset` takes `model`, `role` or `budget`.")
+	}
+	return change, nil
+}
+
+// given is nil if the option was left out, which tells that from a zero.
+func (o option[T]) given(c call) *T {
+	if !slices.ContainsFunc(c.arguments, func(argument api.Argument) bool { return argument.Name == o.name }) {
+		return nil
+	}
+	return new(o.of(c))
+}
+
+func suggestWords(words ...string) func(context.Context, call, string) []api.Choice {
+	return func(_ context.Context, _ call, typed string) (choices []api.Choice) {
+		for _, word := range words {
+			if strings.Contains(word, strings.ToLower(strings.TrimSpace(typed))) {
+				choices = append(choices, api.Choice{Name: word, Value: word})
+			}
+		}
+		return choices
+	}
+}
+
+func describeSettings(s manage.Settings) string {
+	const roleShown = 400
+	channel, model, limits := "<#"+s.ChannelID+">", markdown.Code(s.Model), cmp.Or(describeAmounts(s.DailyBudget), "no limit")
+	if s.ChannelID == "" {
+		channel = "has no channel"
+	}
+	switch {
+	case s.Model != "":
+	case s.ProfileModel != "":
+		model = markdown.Code(s.ProfileModel) + " (the profile's)"
+	default:
+		model = "Claude Code's default"
+	}
+	if s.Budget == nil {
+		limits += " (default)"
+	}
+	text := fmt.Sprintf("**%s** %s\nProfile: `%s`\nModel: %s\nDaily budget: %s\nRole: %s", s.Name, channel, s.Profile, model, limits,
+		cmp.Or(markdown.Escape(shorten(oneLine(s.Role), roleShown)), "none given"))
+	return strings.TrimSpace(text + "\n\n" + strings.Join(s.Notes, "\n"))
+}
+
+// describeAmounts leaves out what is zero.
+func describeAmounts(amounts store.Budget) string {
+	var parts []string
+	if amounts.Runs == 1 {
+		parts = append(parts, "1 run")
+	} else if amounts.Runs > 1 {
+		parts = append(parts, fmt.Sprintf("%d runs", amounts.Runs))
+	}
+	if amounts.Tokens > 0 {
+		parts = append(parts, inThreeDigits(amounts.Tokens)+" tokens")
+	}
+	if amounts.USD > 0 {
+		parts = append(parts, fmt.Sprintf("$%.2f", amounts.USD))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,3 +1,48 @@
 package discord
 
-var migrateWorkspaces = command{name: "migrate-workspaces", description: "migrate-workspaces"}
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/store"
+)
+
+var migrateWorkspaces = command{
+	name:        "migrate-workspaces",
+	description: "Make agents of folders that have none",
+	private:     true,
+	run: func(ctx context.Context, c call) (store.Content, error) {
+		adoptions, err := c.Manage.Adopt(ctx, c.from)
+		if err != nil {
+			return store.Content{}, err
+		}
+		if len(adoptions) == 0 {
+			return say("Every folder under `workspaces_root` has its agent. To bring one in, put its folder there, with `CLAUDE.md` and `agent.yaml`.")
+		}
+		var adopted, skipped []listed
+		for _, adoption := range adoptions {
+			if adoption.Skipped == "" {
+				adopted = append(adopted, listedAdoption(adoption))
+			} else {
+				line := fmt.Sprintf("Skipped %s. %s", markdown.Code(adoption.Folder), adoption.Skipped)
+				skipped = append(skipped, listed{shown: "- " + line, plain: line})
+			}
+		}
+		return listing(fmt.Sprintf("**Adopted %d, skipped %d.**", len(adopted), len(skipped)), "folders.txt", append(adopted, skipped...)), nil
+	},
+}
+
+func listedAdoption(a manage.Adoption) listed {
+	line := fmt.Sprintf("Adopted `%s` with the `%s` profile", a.Folder, a.Agent.Profile)
+	switch {
+	case a.KeptChannel:
+		line += ", in its old channel <#" + a.Agent.ChannelID + ">"
+	case a.Agent.ChannelID != "":
+		line += ", in the new channel <#" + a.Agent.ChannelID + ">"
+	}
+	line = strings.TrimSpace(line + ". " + strings.Join(a.Notes, " "))
+	return listed{shown: "- " + line, plain: line}
+}

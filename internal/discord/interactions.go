@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/internal/manage"
 	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -33,7 +34,10 @@ func (s *service) interact(ctx context.Context, i api.Interaction) {
 		return
 	}
 	cmd, arguments := findCommand(commands, i.Data.Name, i.Data.Options)
-	c := call{Features: s.features, orch: s.orch, registry: commands, id: i.ID, from: s.person(i.Member.User, i.Member), channel: i.Channel, arguments: arguments}
+	c := call{
+		Features: s.features, orch: s.orch, bot: s.Bot, appOwners: s.application.Owners(), registry: commands,
+		id: i.ID, from: s.person(i.Member.User, i.Member), channel: i.Channel, arguments: arguments,
+	}
 
 	answering, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
@@ -53,6 +57,9 @@ func (s *service) interact(ctx context.Context, i api.Interaction) {
 			return s.client.Suggest(ctx, i, s.suggestions(ctx, cmd, c))
 		case api.InteractionClick, api.InteractionForm:
 			handle := parseHandle(i.Data.CustomID)
+			if manage.OpensForm(handle.action) {
+				return s.editInstructions(answering, i, c.from, handle.action)
+			}
 			if handle.asksFor != "" && s.orch.CheckMember(c.from) == nil {
 				return acknowledge(answering, func() error { return s.client.AskText(answering, i, handle.ofForm(), handle.asksFor) })
 			}

@@ -1,41 +1,114 @@
-// Package manage lists, changes, deletes and adopts agents.
+// Package manage lists, changes, deletes and adopts agents. Its methods check access themselves,
+// so every front end can call them.
 package manage
 
 import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
 
+	"github.com/disclaw/disclaw/internal/budget"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
+
+// The verbs of this feature's buttons. Each is followed by an agent's id.
+const (
+	editVerb     = "edit-instructions"
+	saveVerb     = "save-instructions"
+	recreateVerb = "recreate-channel"
+	deleteVerb   = "delete-agent"
+)
+
+const errGone = orchestrator.Problem("That agent has been deleted.")
+
+// Chat is what managing needs of the chat.
+type Chat interface {
+	// ManagementChannel is where admins are told of things.
+	ManagementChannel() (id string, err error)
+	// TextChannels lists the ids of the server's text channels. It may miss hidden ones.
+	TextChannels(ctx context.Context) ([]string, error)
+	// ChannelIsGone is true only if the chat says that there is no such channel.
+	ChannelIsGone(ctx context.Context, id string) (bool, error)
+	DeleteChannel(ctx context.Context, id string) error
+}
 
 // Options are a Service's parts and settings.
 type Options struct {
 	Store      *store.Store
 	Workspaces *workspace.Root
-	Chat       orchestrator.Chat
-	Log        *slog.Logger
+	Chat       Chat
+	Budget     *budget.Service
+	// DailyBudget is that of an agent without one of its own.
+	DailyBudget store.Budget
+	Log         *slog.Logger
 }
 
-// A Service is this feature.
-type Service struct{ store *store.Store }
+// A Service manages the agents of one orchestrator.
+type Service struct {
+	opts  Options
+	orch  *orchestrator.Orchestrator
+	store *store.Store
+	// unfinished tells Run that a deletion has failed midway.
+	unfinished chan struct{}
+	// editing orders the changes to workspaces' files, and housing the making of channels.
+	editing, housing sync.Mutex
+}
 
 // Plug adds the feature to an orchestrator.
-func Plug(_ *orchestrator.Orchestrator, opts Options) *Service { return &Service{opts.Store} }
+func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
+	s := &Service{opts: opts, orch: orch, store: opts.Store, unfinished: make(chan struct{}, 1)}
+	orch.Plug(orchestrator.Plugin{
+		Hooks:   orchestrator.Hooks{BeforePrompt: s.tellRole},
+		Choices: map[string]orchestrator.ChoiceHandler{saveVerb: s.saveClicked, recreateVerb: s.recreateClicked, deleteVerb: s.deleteClicked},
+	})
+	return s
+}
 
-// Run finishes the deletions that an earlier process began.
-func (*Service) Run(context.Context) {}
+func action(verb string, agent store.Agent, more ...string) string {
+	return strings.Join(append([]string{verb, strconv.FormatInt(agent.ID, 10)}, more...), ":")
+}
 
-// ChannelGone is told of every channel that was deleted.
-func (s *Service) ChannelGone(ctx context.Context, channelID string) error {
-	agent, err := s.store.AgentAt(ctx, channelID)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
+// clicked returns the agent that an admin's click is about, and the rest of the click's argument.
+func (s *Service) clicked(ctx context.Context, click orchestrator.Click) (agent store.Agent, rest string, err error) {
+	number, rest, _ := strings.Cut(click.Argument, ":")
+	id, _ := strconv.ParseInt(number, 10, 64) // 0 is no agent's id
+	if agent, err = s.managed(ctx, click.By, id); errors.Is(err, errGone) {
+		err = orchestrator.ErrStale
 	}
-	agent.ChannelID = ""
-	return s.store.UpdateAgent(ctx, agent)
+	return agent, rest, err
+}
+
+// managed returns a ready agent as it is now, if the person is an admin.
+func (s *Service) managed(ctx context.Context, by orchestrator.Person, id int64) (store.Agent, error) {
+	if err := s.orch.CheckAdmin(by); err != nil {
+		return store.Agent{}, err
+	}
+	agent, err := s.store.Agent(ctx, id)
+	if err == nil && agent.State != store.AgentReady {
+		err = errGone
+	}
+	return agent, orGone(err)
+}
+
+func orGone(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return errGone
+	}
+	return err
+}
+
+// profile returns nil if there is none of that name.
+func (s *Service) profile(name string) *profiles.Profile {
+	all := s.orch.Profiles()
+	if at := slices.IndexFunc(all, func(p *profiles.Profile) bool { return p.Name == name }); at >= 0 {
+		return all[at]
+	}
+	return nil
 }

@@ -6,35 +6,24 @@ import (
 	"os"
 	"path"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
-// record is agent.yaml.
-type record struct {
-	Name        string `yaml:"name"`
-	DisplayName string `yaml:"display_name"`
-	Role        string `yaml:"role"`
-	ChannelID   string `yaml:"channel_id"`
-	Profile     string `yaml:"profile"`
-}
-
-const recordHeader = "# A record for people to read. Editing it changes nothing; edit CLAUDE.md instead.\n"
-
-func startingFiles(agent store.Agent, profile *profiles.Profile) ([]profiles.File, error) {
-	files, err := profile.Files(profiles.Identity{
+func profileFiles(agent store.Agent, profile *profiles.Profile) ([]profiles.File, error) {
+	return profile.Files(profiles.Identity{
 		Name: agent.Name, DisplayName: agent.DisplayName, Role: agent.Role, Folder: profiles.RepositoryFolder(agent.Repository),
 	})
+}
+
+func startingFiles(agent store.Agent, profile *profiles.Profile) ([]profiles.File, error) {
+	files, err := profileFiles(agent, profile)
 	if err != nil {
 		return nil, err
 	}
-	data, err := yaml.Marshal(record{agent.Name, agent.DisplayName, agent.Role, agent.ChannelID, profile.Name})
-	if err != nil {
-		return nil, err
-	}
-	return append(files, profiles.File{Path: "agent.yaml", Data: append([]byte(recordHeader), data...)}), nil
+	agent.Profile = profile.Name
+	data, err := renderRecord(agent, nil)
+	return append(files, profiles.File{Path: recordFile, Data: data}), err
 }
 
 // build fills a new folder, which no agent can reach yet, and gives it the root's owner.

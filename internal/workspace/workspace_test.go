@@ -55,9 +55,9 @@ func TestCreateMakesAWholeWorkspaceWithTheRootsOwner(t *testing.T) {
 	assert.Equal(t, []string{".claude", ".disclaw", ".disclaw-inbox", "CLAUDE.md", "agent.yaml"}, names(t, dir))
 	data, err := os.ReadFile(filepath.Join(dir, "agent.yaml"))
 	require.NoError(t, err)
-	var got record
+	var got Record
 	require.NoError(t, yaml.Unmarshal(data, &got))
-	assert.Equal(t, record{"notes", "Notes", agent.Role, agent.ChannelID, profile.Name}, got)
+	assert.Equal(t, Record{"notes", "Notes", agent.Role, agent.ChannelID, profile.Name}, got)
 	require.NoError(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		require.NoError(t, err)
 		assert.EqualValues(t, owner, info.Sys().(*syscall.Stat_t).Uid, path)

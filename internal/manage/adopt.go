@@ -1,0 +1,165 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/textfile"
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	// safestProfile goes to a folder that names none that exists.
+	safestProfile      = "sandboxed"
+	longestDisplayName = 100
+)
+
+var agentName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,30}$`)
+
+// An Adoption is what became of a folder that had no agent.
+type Adoption struct {
+	// Folder is any text.
+	Folder string
+	// Skipped is the reason, in Markdown, if no agent was made.
+	Skipped     string
+	Agent       store.Agent
+	KeptChannel bool
+	// Notes tell what was not taken over as it stood, in Markdown.
+	Notes []string
+}
+
+// Adopt makes an agent of each folder under the root that has CLAUDE.md, agent.yaml and no agent.
+func (s *Service) Adopt(ctx context.Context, by orchestrator.Person) (adoptions []Adoption, err error) {
+	if err := s.orch.CheckAdmin(by); err != nil {
+		return nil, err
+	}
+	s.housing.Lock()
+	defer s.housing.Unlock()
+	// In this order, a folder that is being deleted is either an agent's or gone.
+	agents, err := s.store.Agents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	folders, err := s.opts.Workspaces.Folders()
+	if err != nil {
+		return nil, err
+	}
+	free, err := s.freeChannels(ctx, agents)
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range folders {
+		if slices.ContainsFunc(agents, func(agent store.Agent) bool { return agent.Name == folder }) {
+			continue
+		}
+		adoption, err := s.adopt(ctx, folder, free)
+		if err != nil {
+			s.opts.Log.Warn("folder not adopted", "folder", folder, "error", err)
+			adoption = Adoption{Folder: folder, Skipped: orchestrator.Explain(err)}
+		} else {
+			s.opts.Log.Info("agent adopted", "agent", folder, "profile", adoption.Agent.Profile, "person", by.ID)
+		}
+		adoptions = append(adoptions, adoption)
+	}
+	return adoptions, nil
+}
+
+// freeChannels returns the ids of this server's text channels that are nobody's.
+func (s *Service) freeChannels(ctx context.Context, agents []store.Agent) (map[string]bool, error) {
+	management, err := s.opts.Chat.ManagementChannel()
+	if err != nil {
+		return nil, err
+	}
+	channels, err := s.opts.Chat.TextChannels(ctx)
+	free := map[string]bool{}
+	for _, id := range channels {
+		free[id] = id != management
+	}
+	for _, agent := range agents {
+		delete(free, agent.ChannelID)
+	}
+	return free, err
+}
+
+// adopt stores the agent as ready at once. Taking back a half-made agent removes its folder,
+// whereas one without a channel only needs a click.
+func (s *Service) adopt(ctx context.Context, folder string, free map[string]bool) (Adoption, error) {
+	record, err := s.readFolder(folder)
+	if err != nil {
+		return Adoption{}, err
+	}
+	a := s.adoptionOf(folder, record)
+	if a.KeptChannel = free[record.ChannelID]; a.KeptChannel {
+		a.Agent.ChannelID = record.ChannelID
+	}
+	if err := s.store.AddAgent(ctx, &a.Agent); err != nil {
+		return a, err
+	}
+	delete(free, record.ChannelID)
+	if !a.KeptChannel {
+		if a.Agent, err = s.house(ctx, a.Agent); err != nil {
+			a.Notes = append(a.Notes, "It has no channel yet; `/agent-config` makes one. "+orchestrator.Explain(err))
+		}
+	}
+	if err := errors.Join(s.opts.Workspaces.WriteRecord(a.Agent), s.orch.RenderSettings(a.Agent)); err != nil {
+		s.opts.Log.Error("cannot update a workspace", "agent", folder, "error", err)
+		a.Notes = append(a.Notes, "I cannot write in its folder. Check the folder's owner and permissions.")
+	}
+	return a, nil
+}
+
+func (s *Service) readFolder(folder string) (workspace.Record, error) {
+	if !agentName.MatchString(folder) {
+		return workspace.Record{}, orchestrator.Problem("That cannot be an agent's name. Rename it to 2 to 31 small letters, digits and hyphens.")
+	}
+	if err := s.opts.Workspaces.HasInstructions(folder); err != nil {
+		return workspace.Record{}, unreadable("CLAUDE.md", err)
+	}
+	record, err := s.opts.Workspaces.ReadRecord(folder)
+	if err != nil {
+		return record, unreadable("agent.yaml", err)
+	}
+	return record, nil
+}
+
+func unreadable(file string, err error) error {
+	problem := orchestrator.Problemf("Its `%s` cannot be read as a plain file of a usual size.", file)
+	switch mistake, isMistake := errors.AsType[textfile.Mistake](err); {
+	case isMistake:
+		problem = orchestrator.Problemf("`%s`, line %d: %s", file, max(mistake.Line, 1), markdown.Escape(mistake.Problem+" "+mistake.Fix))
+	case errors.Is(err, fs.ErrNotExist):
+		problem = orchestrator.Problemf("It has no `%s`.", file)
+	case errors.Is(err, workspace.ErrLink):
+		problem = orchestrator.Problemf("It or its `%s` is a link, and links are not followed.", file)
+	}
+	return fmt.Errorf("%w: %w", problem, err)
+}
+
+// adoptionOf takes from a record what is fit to keep. The folder, not the record, gives the name.
+func (s *Service) adoptionOf(folder string, record workspace.Record) Adoption {
+	displayName := strings.Join(strings.Fields(strings.ReplaceAll(record.DisplayName, "\x00", "")), " ")
+	a := Adoption{Folder: folder, Agent: store.Agent{
+		Name: folder, DisplayName: cmp.Or(markdown.Clip(displayName, longestDisplayName), folder),
+		Role: strings.TrimSpace(record.Role), Profile: strings.ToLower(record.Profile), State: store.AgentReady, CreatedAt: time.Now(),
+	}}
+	if s.profile(a.Agent.Profile) == nil {
+		a.Agent.Profile = safestProfile
+		a.Notes = append(a.Notes, "It names no profile that exists, so it got the safest; `/agent-config` changes that.")
+	}
+	if utf8.RuneCountInString(a.Agent.Role) > longestRole {
+		a.Agent.Role = markdown.Clip(a.Agent.Role, longestRole)
+		a.Notes = append(a.Notes, fmt.Sprintf("Its role was cut to %d characters. CLAUDE.md is unchanged.", longestRole))
+	}
+	return a
+}

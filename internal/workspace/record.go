@@ -1,0 +1,114 @@
+package workspace
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/disclaw/disclaw/internal/textfile"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	// Instructions is the file that gives an agent its identity.
+	Instructions = "CLAUDE.md"
+
+	recordFile   = "agent.yaml"
+	recordLimit  = 64 << 10
+	recordHeader = "# A record for people to read. Editing it changes nothing; edit CLAUDE.md instead.\n"
+)
+
+// A Record is what agent.yaml claims. An agent or a person may have written anything there.
+type Record struct {
+	Name        string `yaml:"name"`
+	DisplayName string `yaml:"display_name"`
+	Role        string `yaml:"role" verbatim:"true"`
+	ChannelID   string `yaml:"channel_id"`
+	Profile     string `yaml:"profile"`
+}
+
+// Folders lists the names of the folders and links under the root, without the hidden ones.
+func (r *Root) Folders() (names []string, err error) {
+	entries, err := os.ReadDir(r.path)
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".") {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// HasInstructions returns nil if a folder's CLAUDE.md is a regular file.
+func (r *Root) HasInstructions(name string) error {
+	return r.inParent(name, Instructions, func(folder *os.Root, base string, _ fs.FileInfo) error {
+		info, err := folder.Lstat(base)
+		if err == nil && !info.Mode().IsRegular() {
+			return ErrNotFile
+		}
+		return err
+	})
+}
+
+// ReadRecord reads what it can of agent.yaml. If that is nothing, the error is a textfile.Mistake.
+func (r *Root) ReadRecord(name string) (record Record, err error) {
+	data, err := r.ReadFile(name, recordFile, recordLimit)
+	if err != nil {
+		return record, err
+	}
+	var mistakes textfile.Mistakes
+	if text, ok := recordText(data, &mistakes); ok {
+		textfile.ParseYAML(recordFile, text, &record, &mistakes)
+	}
+	if record == (Record{}) && len(mistakes) > 0 {
+		return record, mistakes[0]
+	}
+	return record, nil
+}
+
+// recordText decodes from memory, since textfile would follow a link or wait on a pipe.
+func recordText(data []byte, mistakes *textfile.Mistakes) (string, bool) {
+	return textfile.Read(fstest.MapFS{recordFile: {Data: data}}, recordFile, recordFile, mistakes)
+}
+
+// WriteRecord brings agent.yaml up to date, and keeps the keys and comments that people added.
+func (r *Root) WriteRecord(agent store.Agent) error {
+	earlier, _ := r.ReadFile(agent.Name, recordFile, recordLimit) // what cannot be read is replaced
+	data, err := renderRecord(agent, earlier)
+	if err != nil {
+		return fmt.Errorf("render the record of %s: %w", agent.Name, err)
+	}
+	return r.WriteFile(agent.Name, recordFile, data)
+}
+
+func renderRecord(agent store.Agent, earlier []byte) ([]byte, error) {
+	var fresh, document yaml.Node
+	if err := fresh.Encode(Record{agent.Name, agent.DisplayName, agent.Role, agent.ChannelID, agent.Profile}); err != nil {
+		return nil, err
+	}
+	text, _ := recordText(earlier, new(textfile.Mistakes))
+	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
+		data, err := yaml.Marshal(&fresh)
+		return append([]byte(recordHeader), data...), err
+	}
+	kept := document.Content[0]
+	for pair := range slices.Chunk(fresh.Content, 2) {
+		setKey(kept, pair[0], pair[1])
+	}
+	return yaml.Marshal(&document)
+}
+
+func setKey(mapping, key, value *yaml.Node) {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if pair[0].Value == key.Value {
+			value.Anchor, value.LineComment = pair[1].Anchor, pair[1].LineComment
+			pair[1] = value
+			return
+		}
+	}
+	mapping.Content = append(mapping.Content, key, value)
+}

@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/uptrace/bun"
+)
+
+// unscrubbed is the fact that says that the files may still hold erased text.
+const unscrubbed = "unscrubbed"
+
+// EraseAgent removes an agent with every row that belongs to it, and the posts and facts that
+// only its places or its Key tie to it. A fact is about a place if its key ends in "/" and the
+// place's id. Scrub must follow.
+func (s *Store) EraseAgent(ctx context.Context, agent Agent) error {
+	const places = `WITH places (id) AS (
+		SELECT channel_id FROM agents WHERE id = ?0 AND channel_id IS NOT NULL
+		UNION SELECT place FROM messages WHERE agent_id = ?0
+		EXCEPT SELECT channel_id FROM agents WHERE id <> ?0) `
+	return s.transact(ctx, func(tx bun.Tx) error {
+		for _, statement := range []string{
+			places + "DELETE FROM posts WHERE message_id IS NULL AND (place IN places OR key GLOB ?1)",
+			places + "DELETE FROM facts WHERE key GLOB ?1 OR EXISTS (SELECT 1 FROM places WHERE key GLOB '*/' || places.id)",
+			"DELETE FROM agents WHERE id = ?0",
+			"INSERT OR REPLACE INTO facts VALUES (?2, ?0)",
+		} {
+			if _, err := tx.ExecContext(ctx, statement, agent.ID, agent.Key("*"), unscrubbed); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Scrub takes erased text out of the database's files, if any has been erased since it last did.
+func (s *Store) Scrub(ctx context.Context) error {
+	erased, err := s.Fact(ctx, unscrubbed)
+	if err != nil || erased == "" {
+		return err
+	}
+	// secure_delete misses the copies that a row leaves behind when it moves between pages.
+	if _, err := s.db.ExecContext(ctx, "VACUUM"); err != nil {
+		return err
+	}
+	var blocked, frames, moved int
+	if err := s.db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &frames, &moved); err != nil {
+		return err
+	}
+	if blocked != 0 {
+		return errors.New("another program is reading the database, so its log cannot be emptied")
+	}
+	_, err = s.db.ExecContext(ctx, "DELETE FROM facts WHERE key = ? AND value = ?", unscrubbed, erased)
+	return err
+}
