@@ -56,7 +56,8 @@ func TestForwardAndLongPasteArriveWhole(t *testing.T) {
 	require.Len(t, prompt.Parts, 1)
 	saved, err := os.ReadFile(filepath.Join(w.root, "scribe", prompt.Parts[0].Path))
 	require.NoError(t, err)
-	require.True(t, paste == string(saved) && paste == prompt.Parts[0].Text, "the paste was cut")
+	require.True(t, paste == string(saved), "the file was cut")
+	require.True(t, paste == prompt.Parts[0].Text, "the text was cut")
 }
 
 func TestAttachmentIsFetchedOnReceipt(t *testing.T) {
