@@ -1,0 +1,149 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+var scout = store.Agent{Name: "scout"}
+
+// unplugged returns a Service without an orchestrator, and the folder of its one agent.
+func unplugged(t *testing.T) (*Service, string) {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), scout.Name)
+	require.NoError(t, os.Mkdir(dir, 0o755))
+	root, err := workspace.Open(filepath.Dir(dir))
+	require.NoError(t, err)
+	return &Service{workspaces: root, log: slog.New(slog.DiscardHandler)}, dir
+}
+
+func attach(name, content string) orchestrator.Attachment {
+	return orchestrator.Attachment{Name: name, Size: 1, Open: func(context.Context) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader(content)), nil
+	}}
+}
+
+func partsOf(t *testing.T, s *Service, attachments ...orchestrator.Attachment) []store.Part {
+	t.Helper()
+	message := orchestrator.Message{Attachments: attachments}
+	require.Zero(t, s.receive(t.Context(), scout, &message), "the message goes on")
+	require.Len(t, message.Parts, len(attachments))
+	return message.Parts
+}
+
+func TestWhatIsLeftOutIsNamedAndTheRestArrives(t *testing.T) {
+	s, dir := unplugged(t)
+	full := strings.Repeat("x", maxFileBytes)
+	parts := partsOf(t, s,
+		orchestrator.Attachment{Name: "honest.zip", Size: maxFileBytes + 1},
+		attach("same.txt", full), attach("same.txt", ""), attach("liar.zip", full+"x"),
+		orchestrator.Attachment{Name: "`@everyone", Open: func(context.Context) (io.ReadCloser, error) { return nil, errors.New("404 from a secret link") }},
+		attach("fifth.txt", ""),
+	)
+	for at, text := range map[int]string{
+		0: "`honest.zip`, because it is larger than 10 MB. Split or compress it.",
+		3: "`liar.zip`, because it is larger than 10 MB. Split or compress it.",
+		4: "`ˋ@everyone`, because it could not be downloaded. Send it again.",
+		5: "`fifth.txt`, because a message can bring 4 files. Send this one in another.",
+	} {
+		assert.Equal(t, store.Part{Kind: store.LeftOut, Text: text}, parts[at])
+	}
+	for at, size := range map[int]int64{1: maxFileBytes, 2: 0} {
+		require.Regexp(t, `^\.disclaw-inbox/\w{8}-same\.txt$`, parts[at].Path)
+		assert.Empty(t, parts[at].Text)
+		info, err := os.Stat(filepath.Join(dir, parts[at].Path))
+		require.NoError(t, err)
+		assert.Equal(t, size, info.Size())
+	}
+	saved, _ := os.ReadDir(filepath.Join(dir, workspace.Inbox))
+	assert.Len(t, saved, 2)
+
+	require.NoError(t, os.RemoveAll(dir))
+	assert.Contains(t, partsOf(t, s, attach("a.txt", "a"))[0].Text, "`a.txt`, because it could not be saved.")
+}
+
+func TestStalledDownloadsShareOneDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, _ := unplugged(t)
+		began := time.Now()
+		parts := partsOf(t, s,
+			orchestrator.Attachment{Name: "unanswered", Open: func(ctx context.Context) (io.ReadCloser, error) {
+				<-ctx.Done()
+				return nil, ctx.Err()
+			}},
+			orchestrator.Attachment{Name: "silent", Open: func(context.Context) (io.ReadCloser, error) {
+				body, _ := io.Pipe()
+				return body, nil
+			}},
+			attach("quick", "a"),
+		)
+		assert.Equal(t, fetchTimeout, time.Since(began))
+		assert.Contains(t, parts[0].Text, "more than 30 seconds")
+		assert.Contains(t, parts[1].Text, "more than 30 seconds")
+		assert.Equal(t, store.Attached, parts[2].Kind)
+	})
+}
+
+func TestPastesShareOneLimit(t *testing.T) {
+	s, dir := unplugged(t)
+	paste := strings.Repeat("世", 100<<10)
+	parts := partsOf(t, s, attach("message.txt", paste), attach("message.txt", paste))
+	assert.True(t, parts[0].Text == paste, "300 KB arrive whole")
+	assert.True(t, parts[1].Text == strings.Repeat("世", 20<<10/3)+pasteGoesOn, "the second is cut between characters")
+	saved, err := os.ReadFile(filepath.Join(dir, parts[1].Path))
+	require.NoError(t, err)
+	assert.True(t, string(saved) == paste, "the file is whole")
+}
+
+func TestAPasteIsReadInAnyEncoding(t *testing.T) {
+	for _, c := range []struct {
+		encoding        encoding.Encoding
+		mediaType, text string
+	}{
+		{unicode.UTF8, "text/plain; charset=iso-8859-1", "Grüße 🙂"},
+		{unicode.UTF8BOM, "", "Grüße"},
+		{unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "", "一世界"},
+		{unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "", "一世界"},
+		{unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "", "Привет, мир"},
+		{unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "", "plain words"},
+		{charmap.Windows1252, "text/plain; charset=utf-8", "“Grüße” for 5 €"},
+		{japanese.ShiftJIS, "text/plain; charset=Shift_JIS", "こんにちは"},
+	} {
+		data, err := c.encoding.NewEncoder().Bytes([]byte(c.text))
+		require.NoError(t, err)
+		assert.Equal(t, c.text, readPaste(data, c.mediaType, 100), c.encoding)
+	}
+	assert.Equal(t, "Grüße\uFFFD", readPaste([]byte("Grüße\xe4"), "", 100))
+	assert.Empty(t, readPaste([]byte("\x7fELF\x00\x00\x00\x00"), "", 100))
+}
+
+func TestNamesAreSafeEverywhere(t *testing.T) {
+	for name, want := range map[string]string{
+		"../../CLAUDE.md": "CLAUDE.md", `C:\a\b.txt`: "b.txt", "": "file", "..": "file", "a.txt. .": "a.txt._",
+		`a<>:"|?*$(x).png`: "a_________x_.png", "a\x00\n\u202e\xff.exe": "a____.exe", "Gru\u0308ße 世界.pdf": "Grüße_世界.pdf",
+		strings.Repeat("世", 200) + ".jpeg": strings.Repeat("世", 26) + ".jpeg",
+		"a." + strings.Repeat("b", 300):    "a." + strings.Repeat("b", 78),
+	} {
+		assert.Equal(t, want, safeName(name))
+	}
+	assert.Regexp(t, `^[a-z2-7]{8}-CON\.txt$`, inboxName("CON.txt"))
+}
