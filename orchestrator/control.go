@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -108,6 +109,10 @@ func (o *Orchestrator) Steer(ctx context.Context, message Message) (steered bool
 		return false, err
 	}
 	if run := o.queue.runOf(agent.ID); run != nil && run.Message.Place == message.Place {
+		// An addition is held to the limits of any message.
+		if verdict := o.hooks.beforeMessage(ctx, agent, &message); verdict.Refused {
+			return false, Problem(cmp.Or(verdict.Reason, "That was not added. Try again in a minute."))
+		}
 		addition := store.Part{Kind: store.Addition, From: message.From.Name, Text: message.Text}
 		steered, err = run.amend(ctx, message, func(asked *store.Message) { asked.Parts = append(asked.Parts, addition) })
 		if steered || err != nil {
