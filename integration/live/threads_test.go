@@ -1,0 +1,43 @@
+//go:build integration
+
+package live_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+func TestAThreadHasItsOwnSessionInTheSameWorkspace(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "sandboxed", "")
+	r.Ask(agent, "only for the channel")
+	r.WriteFile(r.Path(agent, "notes.md"), "Friday")
+	starter := r.Say(agent, "a plan for the launch")
+	r.answer(starter)
+	thread := r.owner.StartThreadFrom(starter, "launch").ID
+
+	read := simmodel.Call("Read", input{"file_path": "/workspace/notes.md"})
+	require.Contains(t, r.Ask(thread, "only for the thread "+simmodel.Orders(read, simmodel.EchoResults())), "Friday")
+	first := r.heard("only for the thread")
+	require.True(t, first.Contains("a plan for the launch"), "it knows the message that it grew from")
+	require.False(t, first.Contains("only for the channel"))
+
+	r.Ask(agent, "back in the channel")
+	require.True(t, r.heard("back in the channel").Contains("only for the channel"))
+	require.False(t, r.heard("back in the channel").Contains("only for the thread"))
+
+	// /new in the channel leaves the thread alone, and so does being archived, even during a run.
+	r.Command(agent, "new", nil)
+	r.Discord.ArchiveThread(thread)
+	message, release := r.hold(thread, "after a long quiet", simmodel.Say("Still here, and done."), 11)
+	require.True(t, r.heard("after a long quiet").Contains("only for the thread"))
+	r.shown(thread, "Still here,")
+	r.awaitMark(message, "👀")
+	r.Discord.ArchiveThread(thread)
+	r.Archivings++
+	release()
+	require.Equal(t, []string{"Still here, and done."}, r.answer(message))
+}
