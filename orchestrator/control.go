@@ -152,6 +152,16 @@ func (o *Orchestrator) Withdraw(ctx context.Context, sourceID string) error {
 	return err
 }
 
+// Abandon cancels what waits or runs in a place that is gone. For an agent's own channel, that
+// includes its threads.
+func (o *Orchestrator) Abandon(ctx context.Context, place string) error {
+	sourceIDs, err := o.store.UnfinishedIn(ctx, place)
+	for _, sourceID := range sourceIDs {
+		err = errors.Join(err, o.Withdraw(ctx, sourceID))
+	}
+	return err
+}
+
 // locate applies ifQueued to a message that waits, or else returns its run if it has one.
 func (o *Orchestrator) locate(ctx context.Context, sourceID string, ifQueued func(store.Message) error) (store.Message, *Run, error) {
 	message, err := o.store.MessageFrom(ctx, sourceID)

@@ -161,3 +161,18 @@ func TestExclusiveWorkComesBetweenTwoRuns(t *testing.T) {
 		require.Len(t, r.engine.asked(), 2)
 	})
 }
+
+func TestWorkInADeletedPlaceIsCancelled(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.engine.script = after(time.Minute, echo)
+		r.start("scout")
+		for _, place := range []string{"thread", "thread", "#scout"} {
+			message := r.message("scout", "in "+place)
+			message.Place = place
+			r.submit(message)
+		}
+		require.NoError(t, r.Abandon(t.Context(), "thread"))
+		r.pass(time.Hour)
+		require.Equal(t, []string{"in thread", "in #scout"}, r.engine.asked())
+	})
+}

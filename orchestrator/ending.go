@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/store"
@@ -67,9 +68,10 @@ func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 	message := r.asked
 	r.mu.Unlock()
 	end := func(state store.MessageState, mark store.Mark, reason string, canContinue bool) store.Ending {
+		isRefusal := state == store.Refused // of a Continue, whose button is used up
 		message.State, message.Mark = state, mark
 		post := excuse(message, reason)
-		if canContinue && r.ID() != 0 {
+		if canContinue && (isRefusal || r.ID() != 0) {
 			post.Choices = continueButton(message)
 		}
 		return store.Ending{Message: message, Reply: r.apology(post, outcome)}
@@ -81,7 +83,7 @@ func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 	switch {
 	case isHeld && held.Refused:
 		r.Log.Warn("run refused", "reason", held.Reason)
-		return end(store.Refused, cmp.Or(held.Mark, store.MarkFailed), held.Reason, false)
+		return end(store.Refused, cmp.Or(held.Mark, store.MarkFailed), held.Reason, strings.HasPrefix(message.SourceID, continueVerb+":"))
 	case isHeld:
 		r.Log.Info("run put off", "reason", held.Reason, "until", held.Until)
 		return putOff(message, held.Until, held.Reason)

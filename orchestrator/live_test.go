@@ -59,6 +59,7 @@ func TestWhatWasStreamedIsCompleted(t *testing.T) {
 	}{
 		"an empty result":       {writing(answered(""), "streamed"), []string{"streamed"}},
 		"a result not streamed": {writing(answered("result"), "streamed"), []string{"streamed\n\nresult"}},
+		"steered turns":         {writing(answered("A\n\nB"), "A\n\nChecking\n\nB"), []string{"A\n\nChecking\n\nB"}},
 		"no text at all":        {writing(answered("")), []string{"*The agent finished without a reply.*"}},
 		"a failure":             {writing(orchestrator.Outcome{Kind: orchestrator.Crashed}, "one ", "two"), []string{"one two", "❌ The agent stopped"}},
 		"too long":              {writing(answered("one two\f"+long), "one", " two\f"+long), []string{"one two", "*The whole answer"}},
@@ -123,5 +124,16 @@ func TestWhatIsSaidAfterAQuestionFollowsIt(t *testing.T) {
 		require.NoError(t, r.click(owner, r.chat.in("#scout")[1], "Yes"))
 		r.pass(time.Minute)
 		require.Equal(t, []string{"Before.", "May I?", "After."}, r.chat.texts("#scout"))
+	})
+}
+
+func TestAPartThatIsRefusedMidRunIsNotLostInSilence(t *testing.T) {
+	pieces := strings.Split("rude\f"+strings.Repeat("b", 40), "")
+	withStreaming(t, writing(answered(strings.Join(pieces, "")), pieces...), func(t *testing.T, r *rig) {
+		r.chat.banned = "rude"
+		id := r.say("scout", "hello")
+		r.pass(time.Minute)
+		require.Contains(t, r.chat.texts("#scout"), "❌ Part of the reply could not be posted. A filter blocked it.")
+		require.Equal(t, store.MarkFailed, r.chat.markOn(id))
 	})
 }

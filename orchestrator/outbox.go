@@ -95,7 +95,7 @@ func (b *outbox) sendPost(ctx context.Context, place string) error {
 		err = b.store.PostSent(recording, stored)
 	case IsProblem(refusal):
 		b.log.Error("gave up on a post", "place", place, "post", stored.Key, "error", refusal)
-		err = b.store.PostUndeliverable(recording, stored, store.Content{Text: "❌ The answer could not be posted. " + Explain(refusal)})
+		err = b.store.PostUndeliverable(recording, stored, store.Content{Text: "❌ Part of the reply could not be posted. " + Explain(refusal)})
 	default:
 		err = refusal
 	}

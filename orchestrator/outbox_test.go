@@ -48,7 +48,7 @@ func TestAnAnswerThatTheChatRefusesIsAFailure(t *testing.T) {
 		r.chat.banned = "rude"
 		require.Equal(t, store.MarkFailed, r.chat.markOn(r.say("scout", "rude")))
 		r.say("scout", "kind")
-		require.Equal(t, []string{"❌ The answer could not be posted. A filter blocked it.", "re: kind"}, r.chat.texts("#scout"))
+		require.Equal(t, []string{"❌ Part of the reply could not be posted. A filter blocked it.", "re: kind"}, r.chat.texts("#scout"))
 	})
 }
 

@@ -53,10 +53,12 @@ func (r *Run) spoken(result string) (parts []store.Content, lastIsNew bool) {
 	whole, shown, breaks := r.live.text, r.live.shown, r.live.breaks
 	r.live.mu.Unlock()
 	streaming, result := r.o.opts.Streaming, strings.TrimRight(result, " \n")
+	// A steered run's result joins several turns, with more streamed between them, so its end decides.
+	closing := result[strings.LastIndex(result, "\n\n")+1:]
 	switch {
 	case !streaming:
 		whole, breaks = cmp.Or(result, whole), nil
-	case !strings.HasSuffix(strings.TrimRight(whole, " \n"), result):
+	case !strings.HasSuffix(strings.TrimRight(whole, " \n"), closing):
 		whole = strings.TrimLeft(whole+"\n\n"+result, "\n")
 	}
 

@@ -106,6 +106,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 			err = context.Cause(ctx)
 		}
 	}()
+	if r.Message.StopRequested { // as it was being put off
+		return Outcome{}, cancellation("Stopped.")
+	}
 	if err := r.checkAuthor(); err != nil {
 		return Outcome{}, err
 	}

@@ -40,7 +40,7 @@ type Attachment struct {
 func (m Message) sentAt() time.Time { return cmp.Or(m.SentAt, time.Now()) }
 
 // Submit is the one entrance for work. When it returns nil the message is stored, and will get a
-// visible outcome: an answer, a failure or a refusal.
+// visible outcome: an answer, a failure or a refusal. A command's refusal is returned instead.
 func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	log := o.log.With("agent", message.Agent, "message", message.SourceID, "person", message.From.ID)
 	agent, err := o.AgentNamed(ctx, message.Agent)
@@ -66,6 +66,9 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	reply, notices := store.Reply{Note: verdict.Reason}, leftOut(row)
 	if verdict.Refused {
 		log.Warn("message refused", "reason", verdict.Reason)
+		if message.Origin == store.FromCommand {
+			return Problem(cmp.Or(verdict.Reason, "That was not taken. Try again in a minute."))
+		}
 		row.State, row.Mark, row.Text, row.Parts = store.Refused, cmp.Or(verdict.Mark, store.MarkFailed), "", nil
 		reply, notices = store.Reply{}, nil
 		if verdict.Reason != "" {

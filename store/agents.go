@@ -58,7 +58,9 @@ func (s *Store) AddAgent(ctx context.Context, agent *Agent) error {
 }
 
 // UpdateAgent stores what can change about an agent.
-func (s *Store) UpdateAgent(ctx context.Context, agent Agent) error { return updateAgent(ctx, s.db, agent) }
+func (s *Store) UpdateAgent(ctx context.Context, agent Agent) error {
+	return updateAgent(ctx, s.db, agent)
+}
 
 func updateAgent(ctx context.Context, db bun.IDB, agent Agent) error {
 	agent.Role = storable(agent.Role)

@@ -30,6 +30,8 @@ type Post struct {
 	// Position counts up in the order in which a place's posts appeared, and is 0 before that.
 	Position  int64
 	CreatedAt time.Time
+	// Held is set on a part of a running reply that the chat refused. Its final revision is tried once more.
+	Held bool
 	// EditedAt is when the chat last took an edit of the post.
 	EditedAt time.Time `bun:",nullzero"`
 }
@@ -135,7 +137,7 @@ func (s *Store) DropChoice(ctx context.Context, messageID int64, action string) 
 // NextPost returns the oldest post of a place with an unsent revision, or ErrNotFound.
 func (s *Store) NextPost(ctx context.Context, place string) (Post, error) {
 	var post Post
-	err := s.db.NewSelect().Model(&post).Where("place = ? AND revision > sent_revision", place).Order("id").Limit(1).Scan(ctx)
+	err := s.db.NewSelect().Model(&post).Where("place = ? AND revision > sent_revision AND NOT held", place).Order("id").Limit(1).Scan(ctx)
 	return post, orNotFound(err)
 }
 
@@ -162,19 +164,27 @@ func (s *Store) PostSent(ctx context.Context, post Post) (err error) {
 }
 
 // PostUndeliverable gives up on this revision. If it was the last word on a message, the message
-// is marked as failed, and notice is tried in its place.
+// is marked as failed. notice is tried in its place, once for each message.
 func (s *Store) PostUndeliverable(ctx context.Context, post Post, notice Content) error {
-	if post.InReply {
-		err := s.transact(ctx, func(tx bun.Tx) error {
-			result, err := tx.ExecContext(ctx, "UPDATE messages SET mark = ? WHERE id = ? AND mark = ?", MarkFailed, post.MessageID, MarkDone)
-			if err := changed(result, err, ErrNotFound); err != nil {
-				return err
-			}
-			return putPost(ctx, tx, Post{Key: "undeliverable:" + post.Key, Place: post.Place, MessageID: post.MessageID, Content: notice})
-		})
-		if err != nil && !errors.Is(err, ErrNotFound) {
+	var held bool
+	err := s.transact(ctx, func(tx bun.Tx) error {
+		result, err := tx.ExecContext(ctx, `UPDATE posts SET held = TRUE WHERE id = ? AND in_reply
+			AND EXISTS (SELECT 1 FROM messages WHERE id = message_id AND state = 'running')`, post.ID)
+		if held = changed(result, err, ErrNotFound) == nil; held || err != nil || post.MessageID == 0 || post.Content.Removed {
 			return err
 		}
+		if post.InReply {
+			_, err := tx.ExecContext(ctx, "UPDATE messages SET mark = ? WHERE id = ? AND mark = ?", MarkFailed, post.MessageID, MarkDone)
+			if err != nil {
+				return err
+			}
+		}
+		excuse := Post{Key: fmt.Sprint("undeliverable:", post.MessageID), Place: post.Place, MessageID: post.MessageID, Content: notice}
+		_, err = insertPost(tx, excuse).On("CONFLICT (key) DO NOTHING").Exec(ctx)
+		return err
+	})
+	if held || err != nil {
+		return err
 	}
 	return s.PostSent(ctx, post)
 }

@@ -77,6 +77,9 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 		if err := changed(result, err, ErrNotFound); err != nil {
 			return err
 		}
+		if _, err := tx.ExecContext(ctx, "UPDATE posts SET held = FALSE WHERE message_id = ? AND held", message.ID); err != nil {
+			return err
+		}
 		if err := endRun(ctx, tx, message.ID, ending.Run); err != nil {
 			return err
 		}
@@ -102,6 +105,14 @@ func (s *Store) Unfinished(ctx context.Context, agentID int64) ([]Message, error
 	err := s.db.NewRaw(`SELECT * FROM messages INDEXED BY messages_unfinished
 		WHERE agent_id = ? AND state IN ('queued', 'running') ORDER BY id`, agentID).Scan(ctx, &messages)
 	return messages, err
+}
+
+// UnfinishedIn lists the source ids of the unfinished messages in a place, or of the agent whose
+// channel that is. The newest come first, so that ending them in order starts none.
+func (s *Store) UnfinishedIn(ctx context.Context, place string) (sourceIDs []string, err error) {
+	err = s.db.NewRaw(`SELECT source_id FROM messages INDEXED BY messages_unfinished WHERE state IN ('queued', 'running')
+		AND (place = ?0 OR agent_id = (SELECT id FROM agents WHERE channel_id = ?0)) ORDER BY id DESC`, place).Scan(ctx, &sourceIDs)
+	return sourceIDs, err
 }
 
 // EditQueued changes a message's text. It returns ErrNotFound unless the message is queued.

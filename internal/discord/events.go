@@ -23,6 +23,10 @@ func (s *service) dispatch(ctx context.Context, event api.Event) {
 		err = decode(event, s.directory.putChannel)
 	case "CHANNEL_DELETE":
 		err = decode(event, func(channel api.Channel) { s.channelDeleted(ctx, channel) })
+	case "THREAD_DELETE":
+		err = decode(event, func(thread api.Channel) {
+			s.inTurn(ctx, thread.ID, "a deleted thread's messages were not cancelled", func(ctx context.Context) error { return s.orch.Abandon(ctx, thread.ID) })
+		})
 	case "MESSAGE_CREATE":
 		err = decode(event, func(m api.Message) { s.messageCreated(ctx, m) })
 	case "MESSAGE_UPDATE":

@@ -23,6 +23,9 @@ func (s *Service) ChannelGone(ctx context.Context, channelID string) error {
 	} else if err != nil {
 		return err
 	}
+	if err := s.orch.Abandon(ctx, channelID); err != nil {
+		return err
+	}
 	management, err := s.opts.Chat.ManagementChannel()
 	if err != nil {
 		return err

@@ -94,9 +94,11 @@ func (r *Root) Remove(name string) error {
 		return err
 	}
 	defer root.Close()
-	doomed := unfinished + rand.Text()
-	if err = root.Rename(name, doomed); err == nil {
-		err = removeTree(root, doomed)
+	doomed := unfinished + name // so that another try finds what this one leaves
+	if err = removeTree(root, doomed); err == nil {
+		if err = root.Rename(name, doomed); err == nil {
+			err = removeTree(root, doomed)
+		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("remove workspace %s: %w", name, err)

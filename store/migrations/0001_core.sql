@@ -93,6 +93,7 @@ CREATE TABLE posts (
     sent_revision INTEGER NOT NULL,
     chat_id       TEXT NOT NULL,
     position      INTEGER NOT NULL,
+    held          BOOLEAN NOT NULL,
     edited_at     TIMESTAMP,
     created_at    TIMESTAMP NOT NULL
 );
