@@ -1,0 +1,69 @@
+//go:build integration
+
+// Package budget_test holds the real binary and the real CLI to a budget.
+package budget_test
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+func TestACutStreamsTokensStopTheRunAndItContinuesOnALargerBudget(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	var raised atomic.Bool
+	w := harness.NewWorld(t, harness.Options{
+		Settings: "daily_budget: {tokens: 5000}",
+		Script: func(context.Context, simmodel.Request) simmodel.Reply {
+			switch {
+			case raised.Load():
+				return simmodel.Say("Finished.")
+			case requests.Add(1) == 1:
+				return simmodel.Call("Write", harness.File{Path: "/workspace/notes.md", Content: "Friday"})
+			case requests.Load() == 2:
+				return simmodel.Say("Half a thou").Using(simmodel.Usage{InputTokens: 100, CacheReadTokens: 6000}).Cut()
+			default: // A retry never ends, so only the budget can end the run.
+				return simmodel.Hang()
+			}
+		},
+	})
+	farFromMidnight := fmt.Sprintf("TZ=Etc/GMT%+d", time.Now().UTC().Hour()-12)
+	bot := w.Serve(farFromMidnight)
+	w.NewAgent("scout", "sandboxed")
+	last := func() simdiscord.Message {
+		posts := w.Discord.BotMessages("scout")
+		return posts[len(posts)-1]
+	}
+
+	require.Equal(t, "❌", w.Outcome(w.Say("scout", "take a note")))
+	stop := last()
+	require.Regexp(t, `Stopped midway\. The daily budget of \*\*scout\*\* is used up: 6,2\d\d of 5,000 tokens\. It resets <t:\d+:f>`, stop.Content)
+	require.Equal(t, "Friday", w.ReadFile("scout", "notes.md"))
+
+	require.Equal(t, "❌", w.Outcome(w.Say("scout", "another")))
+	require.Contains(t, last().Content, "send your message again")
+	require.Regexp(t, `Today: 1 run · .*% cache hits`, w.Command("scout", "usage", nil).Content)
+
+	require.Zero(t, bot.Stop())
+	w.WriteFile(w.Dir+"/disclaw.yaml", "daily_budget: {tokens: 5000000}")
+	raised.Store(true)
+	w.Serve(farFromMidnight)
+	_, err := w.Discord.Owner().Click(stop, "Continue").Await(w.Context())
+	require.NoError(t, err)
+	resumed, err := w.Model.Await(w.Context(), func(r simmodel.Request) bool { return r.Contains("Continue where you left off") })
+	require.NoError(t, err)
+	require.True(t, resumed.Contains("take a note"), "the session is kept")
+	w.Await("the answer", func() bool {
+		texts := w.Texts("scout")
+		return texts[len(texts)-1] == "Finished."
+	})
+}

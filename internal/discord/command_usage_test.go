@@ -1,0 +1,67 @@
+package discord
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/budget"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+func TestUsageShowsOnlyOnesOwnAgentsAndFitsWithHundreds(t *testing.T) {
+	w := newWorld(t, simdiscord.Options{})
+	w.access.Members = []string{"everyone"}
+	w.plug = func(orch *orchestrator.Orchestrator, features *Features) {
+		noon := time.FixedZone("far from midnight", (12-time.Now().UTC().Hour())*3600)
+		features.Budget = budget.Plug(orch, budget.Options{Store: w.db, Daily: store.Budget{Runs: 4}, Monthly: store.Budget{USD: 10}, Location: noon})
+	}
+	w.start()
+	w.awaitLog("msg=ready")
+	usage := func(by *simdiscord.Person, args simdiscord.Args) simdiscord.Response {
+		response := w.response(by.Command("general", "usage", args))
+		require.True(t, response.Ephemeral)
+		return response
+	}
+	require.Contains(t, usage(w.Owner(), nil).Content, "no agents")
+
+	w.addAgent("one")
+	said := w.Owner().Say("one", "hello")
+	w.awaitMark(said, "✅")
+	message, err := w.db.MessageFrom(t.Context(), said.ID)
+	require.NoError(t, err)
+	runs, err := w.db.Runs(t.Context(), message.ID)
+	require.NoError(t, err)
+	runs[0].Usage, runs[0].CostUSD = store.Usage{InputTokens: 1000, OutputTokens: 2345, CacheReadTokens: 7500, CacheWriteTokens: 1500}, 2.5
+	require.NoError(t, w.db.UpdateRun(t.Context(), runs[0]))
+	require.NoError(t, w.db.AddAgent(t.Context(), &store.Agent{Name: "hidden", Private: true, State: store.AgentReady}))
+
+	member := w.AddMember("member")
+	heading, page, _ := strings.Cut(usage(member, nil).Content, "\n")
+	require.Regexp(t, `^\*\*Monthly budget of all agents\*\*, resets <t:\d+:R>$`, heading)
+	require.Equal(t, `an estimated $2.50 of $10.00 (25%)
+
+**one**
+Today: 1 run · 12.3k tokens · 75% cache hits · est. $2.50
+30 days: 1 run · 12.3k tokens · 75% cache hits · est. $2.50
+Daily budget: 1 of 4 runs (25%)
+-# `+usageFooter, strings.ReplaceAll(page, `\`, ""))
+	require.NotContains(t, usage(member, simdiscord.Args{"agent": "hidden"}).Content, "Today")
+	named := usage(w.Owner(), simdiscord.Args{"agent": "hidden"}).Content
+	require.Contains(t, named, "**hidden**\nToday: nothing")
+	require.NotContains(t, named, "**one**")
+
+	for i := range 199 {
+		require.NoError(t, w.db.AddAgent(t.Context(), &store.Agent{Name: fmt.Sprintf("a-%029d", i), State: store.AgentReady}))
+	}
+	long := usage(member, nil)
+	require.Contains(t, long.Content, fmt.Sprintf("And %d more.", 200-strings.Count(long.Content, "Today:")))
+	rows := strings.Split(strings.TrimSpace(string(long.Files[0].Data)), "\n")
+	require.Len(t, rows, 201)
+	require.Equal(t, "one,1,12345,0.75,2.5000,1,12345,0.75,2.5000,4,0,0.00", rows[1])
+}
