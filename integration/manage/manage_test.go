@@ -180,6 +180,11 @@ func TestAChannelDeletedByHandCanBeRecreated(t *testing.T) {
 	require.Contains(t, answer, "<#"+w.channelID("scout")+">")
 	require.Equal(t, answer, w.click(notice, "Recreate channel"))
 	require.Contains(t, w.ReadFile("scout", "agent.yaml"), w.channelID("scout"))
+
+	w.Discord.DeleteChannel("scout")
+	w.Await("a second notice, unasked", func() bool {
+		return strings.Count(strings.Join(w.Texts(harness.Management), "\n"), "was deleted") == 2
+	})
 }
 
 func TestFoldersAreAdoptedOrSkippedWithAReason(t *testing.T) {
