@@ -12,7 +12,7 @@ import (
 
 var (
 	pingLine    = regexp.MustCompile(`^(<@&?\d+> ?)+(\n|$)`)
-	receipt     = regexp.MustCompile(`^(\d+m )?\d+s · .*tokens`)
+	ofARun      = regexp.MustCompile(`^(\d+m )?\d+s · .*tokens| · (\d+m )?\d+s$`) // a receipt or a status line
 	longReceipt = regexp.MustCompile(`^\d+m \d+s · .*tokens`)
 )
 
@@ -46,8 +46,8 @@ func mayPing(post simdiscord.Message) []string {
 	named := strings.FieldsFunc(pingLine.FindString(post.Original), func(r rune) bool { return r < '0' || r > '9' })
 	_, first := Split(post.Original)
 	_, now := Split(post.Content)
-	// A question that has closed has lost its buttons, and has gained small print that says how.
-	wasQuestion := first == "" && now != "" && !receipt.MatchString(now)
+	// A question that has closed has lost its buttons, and has new small print that says how.
+	wasQuestion := now != "" && now != first && !ofARun.MatchString(now)
 	if isQuestion(post) || wasQuestion || (longReceipt.MatchString(first) && len(named) == 1) {
 		return named
 	}
