@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/system"
@@ -15,7 +16,10 @@ import (
 	"github.com/docker/docker/client"
 )
 
-const oldestAPI = "1.41"
+const (
+	oldestAPI   = "1.41"
+	pingTimeout = 5 * time.Second
+)
 
 // engine is a Docker engine as it was when last reached. One that comes back may be another
 // version, so it gets a new client and new facts.
@@ -36,6 +40,20 @@ type facts struct {
 func (s *Sandbox) Check(ctx context.Context) error {
 	_, err := s.connect(ctx)
 	return err
+}
+
+// Ping is Check, but always asks the engine.
+func (s *Sandbox) Ping(ctx context.Context) error {
+	e, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	if _, err := e.docker.ServerVersion(limited); err != nil && ctx.Err() == nil {
+		return s.lose(e, err)
+	}
+	return ctx.Err()
 }
 
 func (s *Sandbox) connect(ctx context.Context) (*engine, error) {

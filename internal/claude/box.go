@@ -47,6 +47,7 @@ type box struct {
 	servers  mcpServers
 	patient  bool // see guard
 	settings settings
+	reject   func(gateway.Credential)
 
 	steering steering
 	lost     bool // the session to resume does not exist

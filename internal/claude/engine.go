@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -57,8 +58,9 @@ type Options struct {
 
 // An Engine implements orchestrator.Engine.
 type Engine struct {
-	options Options
-	model   *gateway.Model
+	options  Options
+	model    *gateway.Model
+	rejected atomic.Pointer[gateway.Credential]
 }
 
 // New fails only for a BaseURL that is not an HTTP or HTTPS address.
@@ -86,6 +88,7 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 			Mode: plan.Profile.Network.Mode, Hosts: plan.Profile.Network.Hosts,
 			WebSearch: slices.Contains(plan.Profile.Tools, "WebSearch"),
 		}),
+		reject:   func(c gateway.Credential) { e.rejected.Store(&c) },
 		tools:    plan.Tools,
 		servers:  servers,
 		patient:  l.mayWaitForConsent(),

@@ -216,6 +216,9 @@ func (b *box) report(host orchestrator.Host, hopeless chan<- orchestrator.Outcom
 		Failed: func(failure gateway.Failure) {
 			b.log.Warn("a model request failed", "status", failure.Status, "error", failure.Err)
 			if outcome, ok := beyondRetry(failure); ok {
+				if outcome.Kind == orchestrator.Unauthorized {
+					b.reject(failure.Credential)
+				}
 				select {
 				case hopeless <- outcome:
 				default:

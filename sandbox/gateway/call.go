@@ -14,6 +14,8 @@ import (
 
 // A Failure is a request that the model's service refused or did not answer.
 type Failure struct {
+	// Credential is the one that the request carried.
+	Credential Credential
 	// Status is 0 when there was no usable response.
 	Status int
 	// Err is the cause, for the log.
@@ -66,7 +68,7 @@ func (c *modelCall) relayRefusal(response *http.Response) {
 	if json.Unmarshal(body, &parsed) != nil || parsed.Error.Message == "" {
 		parsed.Error.Message = response.Status
 	}
-	c.run.Failed(Failure{Status: response.StatusCode, Err: errors.New(parsed.Error.Message), RetryAt: retryAt(response.Header)})
+	c.run.Failed(Failure{Credential: c.credential, Status: response.StatusCode, Err: errors.New(parsed.Error.Message), RetryAt: retryAt(response.Header)})
 }
 
 func (c *modelCall) fail(w http.ResponseWriter, r *http.Request, err error) {
@@ -74,7 +76,7 @@ func (c *modelCall) fail(w http.ResponseWriter, r *http.Request, err error) {
 		panic(http.ErrAbortHandler)
 	}
 	c.billable.Store(false) // An outage must not use up a budget.
-	c.run.Failed(Failure{Err: err})
+	c.run.Failed(Failure{Credential: c.credential, Err: err})
 	writeError(w, http.StatusBadGateway, "api_error", "DisClaw got no usable response from the model's service.")
 }
 
