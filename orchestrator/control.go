@@ -14,6 +14,8 @@ const (
 	stopVerb     = "stop"
 	continueVerb = "continue"
 
+	continueText = "Continue where you left off. Check what is done already before you repeat a step."
+
 	errNotRunning = Problem("Nothing is running here.")
 )
 
@@ -89,7 +91,7 @@ func (o *Orchestrator) continueClicked(ctx context.Context, click Click) (string
 	}
 	err = o.Submit(ctx, Message{
 		SourceID: sourceID, Origin: store.FromCommand, Agent: agent.Name, Place: earlier.Place, PlaceName: earlier.PlaceName,
-		From: click.By, Text: "Continue where you left off. Check what is done already before you repeat a step.",
+		From: click.By, Text: continueText,
 	})
 	if err != nil {
 		return "", err
@@ -145,7 +147,7 @@ func (o *Orchestrator) Withdraw(ctx context.Context, sourceID string) error {
 			return nil
 		}
 	}
-	if err == nil && message.State == store.Queued {
+	if err == nil && (message.State == store.Queued || message.State == store.Offered) {
 		o.queue.wake()
 		o.outbox.wake(message.Place)
 	}

@@ -14,8 +14,9 @@ const (
 	// mostAttempts bounds how often a message is run again after being cut off, in case the
 	// message itself is the cause.
 	mostAttempts = 3
-	// engineRetry is how long a message waits before the engine is tried again.
-	engineRetry = 5 * time.Second
+	// An overloaded model is tried again at doubling intervals, for about an hour in all.
+	firstOverloadWait, longestOverloadWait = 2 * time.Second, 10 * time.Minute
+	mostOverloads                          = 14
 )
 
 // heldBack is a BeforeRun verdict that did not allow.
@@ -90,9 +91,10 @@ func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 	case isStopped:
 		r.Log.Info("run stopped", "reason", stopped)
 		return end(store.Cancelled, store.MarkStopped, string(stopped), true)
-	case errors.Is(cause, ErrEngineAway) && !message.CalledTool:
+	case errors.Is(cause, ErrEngineAway):
 		r.Log.Warn("run put off", "error", cause)
-		return putOff(message, time.Now().Add(engineRetry), "⏳ "+Explain(cause)+" Your message is kept and will run by itself.")
+		r.o.pauseFor(engineAway, Explain(cause), time.Time{})
+		return putOff(message, time.Time{}, "")
 	case errors.Is(cause, errShutdown):
 		r.Log.Warn("run aborted", "error", cause)
 		parts, _ := r.spoken("")
@@ -100,14 +102,26 @@ func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 	case cause != nil:
 		r.Log.Error("run aborted", "error", cause)
 		return end(store.Failed, store.MarkFailed, Explain(cause), atLimit || message.CalledTool)
+	case outcome.Kind == Limited, outcome.Kind == Unauthorized:
+		r.o.pauseFor(outcome.Kind, outcome.Text, outcome.RetryAt)
+		return putOff(message, time.Time{}, "")
+	case outcome.Kind == Overloaded && message.Overloads < mostOverloads:
+		wait := min(firstOverloadWait<<message.Overloads, longestOverloadWait)
+		r.Log.Warn("run put off", "outcome", outcome.Kind, "for", wait)
+		message.Overloads++
+		return putOff(message, time.Now().Add(wait), "⏳ The model's service is overloaded or out of reach. I will keep trying.")
+	case outcome.Kind == Crashed && !message.CalledTool && message.Attempts < mostAttempts:
+		r.Log.Warn("run crashed before it had any effect, and will run again", "cause", outcome.Text)
+		return cutOff(message, nil)
 	case outcome.Kind != Answered:
 		r.Log.Warn("run failed", "outcome", outcome.Kind, "cause", outcome.Text)
-		return end(store.Failed, store.MarkFailed, advice(outcome), outcome.Kind != Rejected)
+		return end(store.Failed, store.MarkFailed, advice(outcome), outcome.Kind != Rejected && outcome.Kind != SessionSpoiled)
 	}
 	message.State, message.Mark, message.Answer = store.Answered, store.MarkDone, outcome.Text
 	if message.Kind == store.Reset {
 		return store.Ending{Message: message}
 	}
+	r.o.forgetPause()
 	return store.Ending{Message: message, Reply: r.answer(outcome)}
 }
 

@@ -17,6 +17,8 @@ type Engine interface {
 	// progress hears of slow steps, such as building an image, in words fit for chat.
 	// An error that wraps a Problem is shown to the person; any other is only logged.
 	Prepare(ctx context.Context, plan Plan, progress func(step string)) (Box, error)
+	// Check returns nil if a run is worth trying again after ErrEngineAway or Unauthorized.
+	Check(ctx context.Context) error
 	// Clone fetches Plan.Repository into the workspace, from inside a box. It may be repeated.
 	Clone(ctx context.Context, plan Plan) error
 }
@@ -182,6 +184,8 @@ const (
 	Interrupted OutcomeKind = "interrupted"
 	// SessionLost means that Plan.Session no longer exists and nothing was run.
 	SessionLost OutcomeKind = "session_lost"
+	// SessionSpoiled means that the model refuses the session itself, and will on every resume.
+	SessionSpoiled OutcomeKind = "session_spoiled"
 	// Unauthorized means that the model's service rejected the credential.
 	Unauthorized OutcomeKind = "unauthorized"
 	// Limited means that a rate or usage limit of the model's service was reached.

@@ -67,6 +67,12 @@ func (e *fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(s
 	return box, nil
 }
 
+func (e *fakeEngine) Check(context.Context) error {
+	e.Lock()
+	defer e.Unlock()
+	return e.prepareErr
+}
+
 func (e *fakeEngine) Clone(context.Context, orchestrator.Plan) error { return e.prepareErr }
 
 func (e *fakeEngine) set(change func(*fakeEngine)) {

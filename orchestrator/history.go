@@ -30,5 +30,8 @@ func (o *Orchestrator) history(ctx context.Context, message store.Message) ([]Tu
 		size -= len(turns[0].Text) + len(turns[1].Text)
 		turns = turns[2:]
 	}
+	if message.CalledTool { // the agent is told to continue, and must know with what
+		turns = append(turns, Turn{Role: "user", Text: message.Text})
+	}
 	return turns, nil
 }

@@ -9,9 +9,16 @@ import (
 )
 
 // host is a Run as its box sees it.
-type host struct{ *Run }
+type host struct {
+	*Run
+	// earlier is what the run's box before this one said.
+	earlier string
+}
 
 func (h host) Emit(event Event) {
+	if event.Kind == Wrote && h.earlier != "" {
+		event.Text = h.earlier + "\n\n" + event.Text
+	}
 	h.limits.observe(event)
 	h.live.observe(event)
 }

@@ -58,6 +58,14 @@ func (l *live) observe(event Event) {
 	}
 }
 
+// anew readies for another box, and returns what has been said so far.
+func (l *live) anew() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.atWork = nil
+	return l.text
+}
+
 func (l *live) breakHere() { l.change(func() { l.breaks = append(l.breaks, len(l.text)) }) }
 
 // doing says in a few words what the agent is at.

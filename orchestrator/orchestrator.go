@@ -8,6 +8,7 @@ package orchestrator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -52,6 +53,7 @@ type Orchestrator struct {
 	tools   []Tool
 	choices map[string]ChoiceHandler
 	roster  roster
+	pauser  pauser
 	// arranging is held while a channel is made, or its readers are set.
 	arranging sync.Mutex
 	// inquiries holds each open question by its id.
@@ -63,9 +65,12 @@ type Orchestrator struct {
 // New returns an Orchestrator that does nothing until Run.
 func New(opts Options) *Orchestrator {
 	o := &Orchestrator{opts: opts, store: opts.Store, log: opts.Log, bornAt: time.Now().Truncate(time.Microsecond)}
-	o.outbox = newOutbox(opts.Store, opts.Chat, opts.Log, o.bornAt, o.hooks.afterReply)
-	o.queue = newQueue(opts.Store, opts.Log, opts.MaxConcurrent, o.newRun, o.outbox.wake)
-	o.choices = map[string]ChoiceHandler{answerVerb: o.answerQuestion, stopVerb: o.stopClicked, continueVerb: o.continueClicked}
+	o.outbox = newOutbox(opts.Store, opts.Chat, opts.Log, o.bornAt, o.hooks.afterReply, o.reportUndeliverable)
+	o.queue = newQueue(opts.Store, opts.Log, opts.MaxConcurrent, o.newRun, o.outbox.wake, o.pausedFor)
+	o.choices = map[string]ChoiceHandler{
+		answerVerb: o.answerQuestion, stopVerb: o.stopClicked, continueVerb: o.continueClicked,
+		runVerb: o.answerOffer(store.Queued, store.MarkSeen, "run"), skipVerb: o.answerOffer(store.Cancelled, store.MarkStopped, "skipped"),
+	}
 	return o
 }
 
@@ -74,11 +79,9 @@ func New(opts Options) *Orchestrator {
 func (o *Orchestrator) Run(ctx context.Context) error {
 	// Start-up is brief and must not be left half done.
 	starting := context.WithoutCancel(ctx)
-	if err := o.settleCutOff(starting); err != nil {
-		return fmt.Errorf("settle the runs that were cut off: %w", err)
-	}
-	if err := o.closeOldQuestions(starting); err != nil {
-		return fmt.Errorf("close old questions: %w", err)
+	err := errors.Join(o.settleCutOff(starting), o.closeOldQuestions(starting), o.renewOffers(starting), o.restorePause(starting))
+	if err != nil {
+		return fmt.Errorf("settle what was left unfinished: %w", err)
 	}
 	agents, err := o.store.Agents(starting)
 	if err != nil {

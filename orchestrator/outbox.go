@@ -21,6 +21,7 @@ type outbox struct {
 	chat    Chat
 	log     *slog.Logger
 	replied func(context.Context, store.Message)
+	gaveUp  func(ctx context.Context, place string, refusal error)
 
 	posts, marks lanes
 	cancel       context.CancelFunc
@@ -28,10 +29,12 @@ type outbox struct {
 	bornAt time.Time
 	// unsure holds the ids of the posts that were attempted without a known result.
 	unsure sync.Map
+	// unsureMarks holds the ids of the messages whose mark was.
+	unsureMarks sync.Map
 }
 
-func newOutbox(s *store.Store, chat Chat, log *slog.Logger, bornAt time.Time, replied func(context.Context, store.Message)) *outbox {
-	b := &outbox{store: s, chat: chat, log: log, replied: replied, bornAt: bornAt}
+func newOutbox(s *store.Store, chat Chat, log *slog.Logger, bornAt time.Time, replied func(context.Context, store.Message), gaveUp func(context.Context, string, error)) *outbox {
+	b := &outbox{store: s, chat: chat, log: log, replied: replied, gaveUp: gaveUp, bornAt: bornAt}
 	b.posts.work = func(ctx context.Context, place string) { b.drain(ctx, place, b.sendPost) }
 	b.marks.work = func(ctx context.Context, place string) { b.drain(ctx, place, b.sendMark) }
 	return b
@@ -95,6 +98,7 @@ func (b *outbox) sendPost(ctx context.Context, place string) error {
 		err = b.store.PostSent(recording, stored)
 	case IsProblem(refusal):
 		b.log.Error("gave up on a post", "place", place, "post", stored.Key, "error", refusal)
+		b.gaveUp(recording, place, refusal)
 		err = b.store.PostUndeliverable(recording, stored, store.Content{Text: "❌ Part of the reply could not be posted. " + Explain(refusal)})
 	default:
 		err = refusal
@@ -129,8 +133,13 @@ func (b *outbox) sendMark(ctx context.Context, place string) error {
 	if err != nil {
 		return err
 	}
+	shown := message.ShownMark
+	_, attempted := b.unsureMarks.Swap(message.ID, true)
+	if unsure := attempted || message.AdmittedAt.Before(b.bornAt); unsure && message.State.Finished() && shown != store.MarkDone {
+		shown = store.MarkWaiting // the most that an unrecorded call can have left there
+	}
 	if message.ChatID() != "" {
-		err = b.chat.Mark(ctx, place, message.ChatID(), message.ShownMark, message.Mark)
+		err = b.chat.Mark(ctx, place, message.ChatID(), shown, message.Mark)
 	}
 	switch {
 	case IsProblem(err):
@@ -141,6 +150,7 @@ func (b *outbox) sendMark(ctx context.Context, place string) error {
 	if err := b.store.MarkShown(context.WithoutCancel(ctx), message.ID, message.Mark); err != nil {
 		return err
 	}
+	b.unsureMarks.Delete(message.ID)
 	if message.State.Finished() {
 		b.replied(ctx, message)
 	}

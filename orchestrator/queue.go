@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -26,6 +27,8 @@ type queue struct {
 	newRun runMaker
 	// marked hears of each place where a message's mark has changed.
 	marked func(place string)
+	// paused returns how long to start nothing, or 0.
+	paused func(context.Context) time.Duration
 	woken  chan struct{}
 
 	mu sync.Mutex
@@ -54,8 +57,8 @@ type seat struct {
 	taken chan struct{}
 }
 
-func newQueue(s *store.Store, log *slog.Logger, slots int, newRun runMaker, marked func(string)) *queue {
-	return &queue{store: s, log: log, slots: slots, newRun: newRun, marked: marked, woken: make(chan struct{}, 1), lines: map[int64]*line{}, wanted: map[int64]int{}}
+func newQueue(s *store.Store, log *slog.Logger, slots int, newRun runMaker, marked func(string), paused func(context.Context) time.Duration) *queue {
+	return &queue{store: s, log: log, slots: slots, newRun: newRun, marked: marked, paused: paused, woken: make(chan struct{}, 1), lines: map[int64]*line{}, wanted: map[int64]int{}}
 }
 
 // wake makes the queue look again.
@@ -87,14 +90,17 @@ func (q *queue) run(ctx context.Context, grace time.Duration) {
 // dispatch starts all that can start, and returns how long to wait if nothing wakes the queue.
 func (q *queue) dispatch(ctx context.Context, working *sync.WaitGroup) time.Duration {
 	now := time.Now()
+	var pause time.Duration
 	var err error
 	for err == nil {
-		err = q.claim(ctx, now, working)
+		if err, pause = store.ErrNotFound, q.paused(ctx); pause == 0 {
+			err = q.claim(ctx, now, working)
+		}
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		var wait time.Duration
 		if wait, err = q.tendWaiting(ctx, now); err == nil {
-			return wait
+			return min(wait, cmp.Or(pause, wait))
 		}
 	}
 	q.log.Error("cannot read the queue", "error", err)

@@ -120,7 +120,7 @@ func TestAMessageWaitsForAnEngineThatIsAway(t *testing.T) {
 
 		r.engine.set(func(e *fakeEngine) { e.prepareErr = nil })
 		r.pass(10 * time.Second)
-		require.Equal(t, "re: hello", r.onlyText("#scout"))
+		require.Equal(t, []string{"re: hello"}, r.chat.texts("#scout")[1:])
 		require.Len(t, r.runs(id), 1)
 	})
 }

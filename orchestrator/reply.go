@@ -129,17 +129,19 @@ func excuse(message store.Message, reason string) store.Content {
 
 // advice gives the cause and the next step for an outcome that is no answer.
 func advice(outcome Outcome) string {
-	const longestDetail = 400
-	text := cmp.Or(map[OutcomeKind]string{
-		Unauthorized: "The model's service rejected the credential. Put a valid `CLAUDE_CODE_OAUTH_TOKEN` or " +
-			"`ANTHROPIC_API_KEY` in `.env`, then send your message again; no restart is needed.",
-		Limited:     "The model's usage limit is reached. Send your message again when it lifts.",
-		Overloaded:  "The model's service is overloaded or out of reach. Try again in a few minutes.",
-		Rejected:    "The model's service refused the request.",
-		OutOfMemory: "The agent ran out of memory and was stopped. Ask for smaller steps, or raise its profile's memory limit.",
-	}[outcome.Kind], "The agent stopped before it had an answer. Try again; the log has the details.")
-	if detail := strings.Join(strings.Fields(outcome.Text), " "); detail != "" {
-		text += "\n> " + clip(detail, longestDetail)
+	return cmp.Or(map[OutcomeKind]string{
+		Overloaded:     "The model's service has been overloaded or out of reach for a long time, so I gave up. Try again later.",
+		Rejected:       "The model's service refused the request.",
+		SessionSpoiled: "The model refused this message even in a new session. Make it shorter, or leave its images out.",
+		OutOfMemory:    "The agent ran out of memory and was stopped. Ask for smaller steps, or raise its profile's memory limit.",
+	}[outcome.Kind], "The agent stopped before it had an answer. Try again; the log has the details.") + quoted(outcome.Text)
+}
+
+// quoted puts what an engine said of a cause on a line of its own.
+func quoted(detail string) string {
+	const longest = 400
+	if detail = strings.Join(strings.Fields(detail), " "); detail == "" {
+		return ""
 	}
-	return text
+	return "\n> " + clip(detail, longest)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
 
@@ -125,73 +124,6 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	}
 	typing.Go(func() { r.keepTyping(ctx) })
 	return r.converse(ctx)
-}
-
-// converse puts the message to its session, or to a new one with the recent history if that is lost.
-func (r *Run) converse(ctx context.Context) (Outcome, error) {
-	session, err := r.o.store.Session(ctx, r.Agent.ID, r.Message.Conversation)
-	if err != nil {
-		return Outcome{}, err
-	}
-	outcome, err := r.runBox(ctx, session.EngineID, nil)
-	if err != nil || outcome.Kind != SessionLost {
-		return outcome, err
-	}
-
-	r.Log.Warn("session lost, starting a new one from the recent history")
-	r.closeBox()
-	history, err := r.o.history(ctx, r.Message)
-	if err != nil {
-		return Outcome{}, err
-	}
-	return r.runBox(ctx, "", history)
-}
-
-func (r *Run) runBox(ctx context.Context, session string, history []Turn) (Outcome, error) {
-	plan := r.o.plan(r.Agent, r.Profile, session)
-	box, err := r.o.opts.Engine.Prepare(ctx, plan, func(step string) { r.show(ctx, store.Reply{Note: "🛠️ " + step}) })
-	if err != nil {
-		return Outcome{}, err
-	}
-	r.box = box
-	prompt, err := r.begin(ctx, box)
-	if err != nil {
-		return Outcome{}, err
-	}
-	prompt.History = history
-	if session != "" { // it has been told where its thread began
-		prompt.Parts = slices.DeleteFunc(prompt.Parts, func(part store.Part) bool { return part.Kind == store.Opening })
-	}
-	r.o.hooks.beforePrompt(ctx, r, &prompt)
-
-	streaming, stopStreaming := context.WithCancel(ctx)
-	var stream sync.WaitGroup
-	defer stream.Wait()
-	defer stopStreaming()
-	if r.o.opts.Streaming {
-		stream.Go(func() { r.stream(streaming) })
-	}
-	r.limits.resume()
-	defer r.limits.pause()
-	return box.Run(ctx, prompt, host{r})
-}
-
-// begin commits the session's id before the prompt goes in, so a crash cannot orphan the session.
-func (r *Run) begin(ctx context.Context, box Box) (Prompt, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	record := r.record
-	if record.ID == 0 {
-		record.StartedAt = time.Now()
-	}
-	if err := r.o.store.BeginRun(ctx, r.Message, &record, box.Session()); err != nil {
-		return Prompt{}, err
-	}
-	r.record, r.listening = record, box
-	return Prompt{
-		From: r.asked.Author.Name, Channel: r.asked.PlaceName, SentAt: r.asked.SentAt,
-		Text: r.asked.Text, Parts: slices.Clone(r.asked.Parts), IsCommand: r.asked.Kind == store.Command,
-	}, nil
 }
 
 func (r *Run) closeBox() {

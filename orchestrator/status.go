@@ -40,6 +40,8 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 	case len(status.Queued) == 0:
 	case status.Running != nil:
 		status.WaitingFor = "The agent answers one message at a time."
+	case o.Paused() != "":
+		status.WaitingFor = o.Paused()
 	case status.Queued[0].NotBefore.After(time.Now()):
 		status.WaitingFor = status.Queued[0].HeldFor
 	default:

@@ -76,6 +76,12 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 		}
 	}
 
+	if stale, err := o.isStale(ctx, row); err != nil {
+		return err
+	} else if stale && !verdict.Refused {
+		row.State, reply = store.Offered, store.Reply{}
+	}
+
 	switch err := o.store.AddMessage(ctx, &row, reply, notices); {
 	case errors.Is(err, store.ErrExists):
 		return nil
@@ -84,6 +90,9 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	}
 	o.queue.wake()
 	o.outbox.wake(row.Place)
+	if row.State == store.Offered {
+		return o.offer(ctx, row.Place)
+	}
 	return nil
 }
 

@@ -35,6 +35,8 @@ type Message struct {
 	StopRequested bool
 	// Attempts counts the turns that began and were not merely put off.
 	Attempts int
+	// Overloads counts the turns that were put off because the model was overloaded.
+	Overloads int
 	// CalledTool is set before a tool is first allowed. From then on the message may have had
 	// effects, and must not be run again.
 	CalledTool bool
@@ -87,10 +89,11 @@ type Person struct {
 // MessageState is how far a message has come.
 type MessageState string
 
-// The states of a message. All but Queued and Running are final.
+// The states of a message. An Offered one runs only if someone asks for that.
 const (
 	Queued    MessageState = "queued"
 	Running   MessageState = "running"
+	Offered   MessageState = "offered"
 	Answered  MessageState = "answered"
 	Failed    MessageState = "failed"
 	Refused   MessageState = "refused"
@@ -98,7 +101,7 @@ const (
 )
 
 // Finished reports whether the state is final.
-func (s MessageState) Finished() bool { return s != Queued && s != Running }
+func (s MessageState) Finished() bool { return s != Queued && s != Running && s != Offered }
 
 // AddMessage stores a message with its reply, if it has one already, and with notices that stay
 // whatever the reply. It sets the ID, and returns ErrExists if the source id is known.

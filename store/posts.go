@@ -84,6 +84,9 @@ func showReply(ctx context.Context, tx bun.Tx, message Message, reply Reply) err
 	return err
 }
 
+// PutPost puts a post in the outbox, as a new revision if its key has been used.
+func (s *Store) PutPost(ctx context.Context, post Post) error { return putPost(ctx, s.db, post) }
+
 func putPost(ctx context.Context, db bun.IDB, post Post) error {
 	_, err := insertPost(db, post).On("CONFLICT (key) DO UPDATE").
 		Set("content = excluded.content, revision = revision + 1").Where("content <> excluded.content").Exec(ctx)

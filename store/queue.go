@@ -72,7 +72,7 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 	message := ending.Message
 	message.Answer = storable(message.Answer)
 	return s.transact(ctx, func(tx bun.Tx) error {
-		result, err := tx.NewUpdate().Model(&message).Column("state", "not_before", "held_for", "attempts", "answer", "mark").
+		result, err := tx.NewUpdate().Model(&message).Column("state", "not_before", "held_for", "attempts", "overloads", "answer", "mark").
 			WherePK().Where("state = 'running'").Exec(ctx)
 		if err := changed(result, err, ErrNotFound); err != nil {
 			return err
@@ -107,6 +107,13 @@ func (s *Store) Unfinished(ctx context.Context, agentID int64) ([]Message, error
 	return messages, err
 }
 
+// PlacesWaiting lists the places that have queued messages.
+func (s *Store) PlacesWaiting(ctx context.Context) (places []string, err error) {
+	err = s.db.NewRaw(`SELECT DISTINCT place FROM messages INDEXED BY messages_unfinished
+		WHERE state IN ('queued', 'running') AND state = 'queued'`).Scan(ctx, &places)
+	return places, err
+}
+
 // UnfinishedIn lists the source ids of the unfinished messages in a place, or of the agent whose
 // channel that is. The newest come first, so that ending them in order starts none.
 func (s *Store) UnfinishedIn(ctx context.Context, place string) (sourceIDs []string, err error) {
@@ -117,7 +124,7 @@ func (s *Store) UnfinishedIn(ctx context.Context, place string) (sourceIDs []str
 
 // EditQueued changes a message's text. It returns ErrNotFound unless the message is queued.
 func (s *Store) EditQueued(ctx context.Context, messageID int64, text string) error {
-	result, err := s.db.ExecContext(ctx, "UPDATE messages SET text = ? WHERE id = ? AND state = 'queued'", storable(text), messageID)
+	result, err := s.db.ExecContext(ctx, "UPDATE messages SET text = ? WHERE id = ? AND state IN ('queued', 'offered')", storable(text), messageID)
 	return changed(result, err, ErrNotFound)
 }
 
@@ -126,7 +133,7 @@ func (s *Store) EditQueued(ctx context.Context, messageID int64, text string) er
 func (s *Store) CancelQueued(ctx context.Context, message Message) error {
 	return s.transact(ctx, func(tx bun.Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE messages SET state = ?, mark = ?, text = '', parts = NULL
-			WHERE id = ? AND state = 'queued'`, Cancelled, MarkStopped, message.ID)
+			WHERE id = ? AND state IN ('queued', 'offered')`, Cancelled, MarkStopped, message.ID)
 		if err := changed(result, err, ErrNotFound); err != nil {
 			return err
 		}

@@ -81,8 +81,10 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return tendSandbox(ctx, in.boxes, log) })
-	parts.Go(func() error { return in.core.Run(ctx) })
-	parts.Go(func() error { return in.bot.Run(ctx, in.core, features) })
+	// The bot outlasts the runs, so that their questions can be answered during the grace period.
+	chatting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	parts.Go(func() error { defer hangUp(); return in.core.Run(ctx) })
+	parts.Go(func() error { return in.bot.Run(chatting, in.core, features) })
 	for _, chore := range chores {
 		parts.Go(func() error { chore(ctx); return nil })
 	}

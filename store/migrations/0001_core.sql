@@ -53,6 +53,7 @@ CREATE TABLE messages (
     held_for     TEXT NOT NULL,
     stop_requested BOOLEAN NOT NULL,
     attempts     INTEGER NOT NULL,
+    overloads    INTEGER NOT NULL,
     called_tool  BOOLEAN NOT NULL,
     answer       TEXT NOT NULL,
     mark         TEXT NOT NULL,
@@ -62,6 +63,7 @@ CREATE TABLE messages (
 -- The partial indexes keep the queue's cost apart from the size of the history.
 CREATE INDEX messages_unfinished ON messages (agent_id, id) WHERE state IN ('queued', 'running');
 CREATE UNIQUE INDEX messages_running ON messages (agent_id) WHERE state = 'running';
+CREATE INDEX messages_offered ON messages (place, id) WHERE state = 'offered';
 CREATE INDEX messages_unmarked ON messages (place, id) WHERE mark <> shown_mark;
 CREATE INDEX messages_history ON messages (agent_id, conversation, id);
 
