@@ -5,6 +5,7 @@ package live_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -32,12 +33,14 @@ func TestAShellCommandIsShownStoppedAndContinued(t *testing.T) {
 
 	_, err := r.Discord.AddMember("stranger").Click(status, "Stop").Await(r.Context())
 	require.NoError(t, err)
+	clicked := time.Now()
 	r.click(status, "Stop")
 	require.Equal(t, "⏹️", r.Outcome(message))
 	stopped := r.shown(agent, `Stopped by owner\.\n-# [\dm ]+s · 1 tool · `)
 	require.Equal(t, "Building now.", r.Discord.Message(status.ID).Content)
 	require.Empty(t, r.Discord.Message(status.ID).Buttons)
 	r.eventually("the container to go", func() bool { return len(r.Containers(agent)) == 0 })
+	t.Logf("after Stop, the notice took %s, and the container was gone within %s", stopped.Created.Sub(clicked), time.Since(clicked))
 	require.True(t, r.click(status, "Stop").Ephemeral, "a stale button is explained to whoever clicked")
 
 	r.click(stopped, "Continue")
