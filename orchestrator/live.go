@@ -70,7 +70,7 @@ func (l *live) breakHere() { l.change(func() { l.breaks = append(l.breaks, len(l
 
 // doing says in a few words what the agent is at.
 func (l *live) doing() string {
-	const longestTool, longestStep = 44, 26
+	const longestTool, longestStep = 40, 22
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	doing := "Working"
@@ -78,7 +78,7 @@ func (l *live) doing() string {
 	case l.waits > 0:
 		doing = "Waiting for an answer"
 	case len(l.atWork) > 0:
-		doing = clip(l.atWork[len(l.atWork)-1].Text, longestTool)
+		doing = "Running " + clip(l.atWork[len(l.atWork)-1].Text, longestTool)
 	}
 	if l.plan.Total > 0 {
 		doing += strings.TrimRight(fmt.Sprintf(" · %d/%d %s", l.plan.Done, l.plan.Total, clip(l.plan.Text, longestStep)), " ")

@@ -102,7 +102,7 @@ func TestTheStatusLineBecomesAReceiptThatNotifiesAfterALongRun(t *testing.T) {
 	withStreaming(t, play, func(t *testing.T, r *rig) {
 		id := r.say("scout", "hello")
 		r.pass(12 * time.Second)
-		require.Regexp(t, `^Bash: npm test · 1/3 Testing · \d+s$`, r.chat.in("#scout")[0].Footer)
+		require.Regexp(t, `^Running Bash: npm test · 1/3 Testing · \d+s$`, r.chat.in("#scout")[0].Footer)
 		r.pass(2 * time.Minute)
 		require.Equal(t, []store.Content{
 			{Text: "Done."},

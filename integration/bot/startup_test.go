@@ -74,6 +74,6 @@ func TestAMessageWaitsForDockerAndAMissingCLIIsNamed(t *testing.T) {
 
 	w.Serve("CLAUDE_PATH=/opt/no-such-cli")
 	require.Equal(t, "❌", w.Outcome(message))
-	require.Len(t, w.Texts("scout"), 1)
-	require.Contains(t, w.Texts("scout")[0], "CLAUDE_PATH")
+	require.Len(t, w.Texts("scout"), 2)
+	require.Contains(t, w.Texts("scout")[1], "CLAUDE_PATH")
 }
