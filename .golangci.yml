@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, slow, picture]
+  build-tags: [integration, slow, chaos, picture]
 
 linters:
   default: standard

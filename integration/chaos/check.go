@@ -1,0 +1,161 @@
+package chaos
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+)
+
+// orphanLimit is how long a container may outlive the program.
+const orphanLimit = 5 * time.Second
+
+// statusLine matches the small print of a run at work. A receipt begins with its time instead.
+var statusLine = regexp.MustCompile(`(?m)^-# .* · (\d+m )?\d+s$`)
+
+// A Report is the checker's verdict. The run has passed if Breaches is empty.
+type Report struct {
+	// Each breach begins with the name of its rule.
+	Breaches []string
+
+	Messages, Answered, Failed, ToolCalls int
+	// MostAtWork is the largest number of agents that worked at once.
+	MostAtWork int
+	// Orphans counts the containers that a kill left running, of which the last took SlowestOrphan to end.
+	Orphans       int
+	SlowestOrphan time.Duration
+}
+
+// Check holds the evidence against every rule.
+func Check(e Evidence) Report {
+	var r Report
+	for _, agent := range slices.Sorted(maps.Keys(e.Channels)) {
+		jobs := jobsIn(e.Channels[agent])
+		r.checkOutcomes(jobs)
+		r.checkLeftovers(agent, e.Channels[agent])
+		r.checkTools(jobs, e.Ledgers[agent])
+		r.checkOrder(agent, jobs, e)
+	}
+	r.checkCap(e)
+	r.checkContainers(e)
+	if e.Integrity != "ok" {
+		r.breach("integrity", "SQLite says %q", e.Integrity)
+	}
+	return r
+}
+
+func (r *Report) breach(rule, format string, args ...any) {
+	r.Breaches = append(r.Breaches, rule+": "+fmt.Sprintf(format, args...))
+}
+
+func (r *Report) checkOutcomes(jobs []job) {
+	for _, j := range jobs {
+		r.Messages++
+		answers, failures := len(j.answers), len(j.failures)
+		switch {
+		case j.reactions() == "✅" && answers == 1 && failures == 0:
+			r.Answered++
+		// What an agent had said before it was cut off stays above the notice.
+		case j.reactions() == "❌" && failures == 1 && (answers == 0 || answers == 1 && j.answers[0] < j.failures[0]):
+			r.Failed++
+		default:
+			r.breach("outcome", "%s has the reactions %q, %d answers and %d failure notices", j.id, j.reactions(), answers, failures)
+		}
+	}
+}
+
+func (r *Report) checkLeftovers(agent string, channel []simdiscord.Message) {
+	isStop := func(button simdiscord.Component) bool { return button.Label == "Stop" }
+	for _, post := range channel {
+		if statusLine.MatchString(post.Content) || slices.ContainsFunc(post.Buttons, isStop) {
+			r.breach("leftover", "#%s still shows a run at work: %q", agent, post.Content)
+		}
+	}
+}
+
+func (r *Report) checkTools(jobs []job, ledger []string) {
+	r.ToolCalls += len(ledger)
+	calls := map[string]int{}
+	for _, id := range ledger {
+		calls[id]++
+	}
+	for _, j := range jobs {
+		if !strings.Contains(j.message.Content, toolOrder) {
+			continue
+		}
+		if n := calls[j.id]; n > 1 || n == 0 && j.reactions() == "✅" {
+			r.breach("tool", "the tool of %s %s ran %d times", j.id, j.reactions(), n)
+		}
+		delete(calls, j.id)
+	}
+	for _, id := range slices.Sorted(maps.Keys(calls)) {
+		r.breach("tool", "a tool ran for %s, which asked this agent for none", id)
+	}
+}
+
+func (r *Report) checkOrder(agent string, jobs []job, e Evidence) {
+	var asked, posted []string
+	for _, request := range e.Requests {
+		if request.Agent == agent {
+			asked = append(asked, request.Job)
+		}
+	}
+	for at := range e.Channels[agent] {
+		for _, j := range jobs {
+			if slices.Contains(j.answers, at) || slices.Contains(j.failures, at) {
+				posted = append(posted, j.id)
+			}
+		}
+	}
+	ascending := func(where string, ids []string) {
+		for i := 1; i < len(ids); i++ {
+			if ids[i] < ids[i-1] {
+				r.breach("order", "%s came after %s in %s's %s", ids[i], ids[i-1], agent, where)
+			}
+		}
+	}
+	ascending("model requests", asked)
+	ascending("ledger", e.Ledgers[agent])
+	ascending("channel", posted)
+}
+
+// checkCap counts an agent as at work from a model request until the container behind it dies.
+// So a container that is started ahead does not count, and one that outlives its run does.
+func (r *Report) checkCap(e Evidence) {
+	atWork := map[string]Container{}
+	for _, request := range e.Requests {
+		maps.DeleteFunc(atWork, func(_ string, c Container) bool { return !c.runsAt(request.At) })
+		if i := slices.IndexFunc(e.Containers, func(c Container) bool { return c.Agent == request.Agent && c.runsAt(request.At) }); i >= 0 {
+			atWork[request.Agent] = e.Containers[i]
+		}
+		r.MostAtWork = max(r.MostAtWork, len(atWork))
+		if len(atWork) > e.Cap {
+			r.breach("cap", "%v were all at work during %s, where %d may be", slices.Sorted(maps.Keys(atWork)), request.Job, e.Cap)
+		}
+	}
+}
+
+func (r *Report) checkContainers(e Evidence) {
+	for _, c := range e.Containers {
+		if c.Removed.IsZero() {
+			r.breach("container", "%.12s of %s was never removed", c.ID, c.Agent)
+		}
+		// Docker may finish a start that the killed program had asked for, so creation decides whose it is.
+		i := slices.IndexFunc(e.Kills, c.Created.Before)
+		if i < 0 || c.Started.IsZero() || !c.Died.IsZero() && c.Died.Before(e.Kills[i]) {
+			continue
+		}
+		r.Orphans++
+		outlived := c.Died.Sub(e.Kills[i])
+		r.SlowestOrphan = max(r.SlowestOrphan, outlived)
+		if c.Died.IsZero() {
+			r.breach("orphan", "%.12s of %s never ended after kill %d", c.ID, c.Agent, i+1)
+		} else if outlived > orphanLimit {
+			r.breach("orphan", "%.12s of %s ended %s after kill %d", c.ID, c.Agent, outlived.Round(time.Millisecond), i+1)
+		}
+	}
+}

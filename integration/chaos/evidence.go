@@ -1,0 +1,81 @@
+// Package chaos runs the real program under faults, and judges it only by what could be seen from outside.
+package chaos
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+)
+
+// Evidence is all that the checker knows of a run. Its maps are by agent.
+type Evidence struct {
+	// Channels hold everyone's messages as Discord had them at the end, oldest first.
+	Channels map[string][]simdiscord.Message
+	// Ledgers hold the lines that tools appended, each the id of a job.
+	Ledgers map[string][]string
+	// Requests are those that the model got, oldest first.
+	Requests   []Request
+	Containers []Container
+	// Kills are when the program was killed.
+	Kills []time.Time
+	// Cap is max_concurrent_agents.
+	Cap int
+	// Integrity is the result of SQLite's integrity check.
+	Integrity string
+}
+
+// A Request is one call of the model, and the job that it was about.
+type Request struct {
+	At         time.Time
+	Agent, Job string
+}
+
+// A Container is what Docker's events told of one. What did not happen has a zero time.
+type Container struct {
+	ID, Agent                       string
+	Created, Started, Died, Removed time.Time
+}
+
+func (c Container) runsAt(t time.Time) bool {
+	return !c.Started.IsZero() && !c.Started.After(t) && (c.Died.IsZero() || c.Died.After(t))
+}
+
+// jobID finds the id that each message of a run carries. Ids sort in the order of sending.
+var jobID = regexp.MustCompile(`job\d{4}`)
+
+// toolOrder is in a message that asks for a line in the ledger.
+const toolOrder = "Note it in the ledger."
+
+func answerTo(job string) string { return "Finished " + job + "." }
+
+// A job is a person's message with what the bot posted for it.
+type job struct {
+	id      string
+	message simdiscord.Message
+	// answers and failures are positions in the channel.
+	answers, failures []int
+}
+
+func (j job) reactions() string { return strings.Join(j.message.Reactions, "") }
+
+func jobsIn(channel []simdiscord.Message) (jobs []job) {
+	for _, message := range channel {
+		if message.FromBot {
+			continue
+		}
+		j := job{id: jobID.FindString(message.Content), message: message}
+		for at, post := range channel {
+			if post.FromBot {
+				j.answers = append(j.answers, slices.Repeat([]int{at}, strings.Count(post.Content, answerTo(j.id)))...)
+			}
+			if post.ReplyTo == message.ID && strings.Contains(post.Content, "❌") {
+				j.failures = append(j.failures, at)
+			}
+		}
+		jobs = append(jobs, j)
+	}
+	return jobs
+}

@@ -1,0 +1,132 @@
+//go:build slow || chaos
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+const ledgerFile = "ledger.txt"
+
+var promptOfJob = regexp.MustCompile(`(?s)<discord_message [^>]*channel="([^"]*)"[^>]*>\n(` + jobID.String() + `).*</discord_message>`)
+
+// A model does the jobs, and fails when it is told to.
+type model struct {
+	// These count up, so that a fault can wait for its moment.
+	prompts, results, halfAnswers atomic.Int64
+
+	mu       sync.Mutex
+	spoilers []spoiler
+}
+
+// A spoiler may put a fault in the place of a reply.
+type spoiler func(task) (reply simmodel.Reply, spoiled bool)
+
+// A task is what a conversation asks of the model now.
+type task struct {
+	agent, job string
+	wantsTool  bool
+	// continued is set if the newest prompt is not the job's own.
+	continued bool
+}
+
+// taskOf finds the newest job in a conversation.
+func taskOf(r simmodel.Request) task {
+	for _, message := range slices.Backward(r.Messages) {
+		for _, block := range slices.Backward(message.Content) {
+			if match := promptOfJob.FindStringSubmatch(block.Text); match != nil {
+				return task{
+					agent: strings.TrimPrefix(match[1], "#"), job: match[2],
+					wantsTool: strings.Contains(match[0], toolOrder), continued: block.Text != r.Prompt(),
+				}
+			}
+		}
+	}
+	return task{}
+}
+
+// script obeys a prompt each time that it is given, so that a repeated one shows in the ledger.
+// Told to continue, it first looks at what is done.
+func (m *model) script(_ context.Context, r simmodel.Request) simmodel.Reply {
+	t, hasCalled := taskOf(r), len(r.Results()) > 0
+	if hasCalled {
+		m.results.Add(1)
+	} else {
+		m.prompts.Add(1)
+	}
+	if reply, spoiled := m.spoiled(t); spoiled {
+		return reply
+	}
+	if t.wantsTool && !hasCalled {
+		command := fmt.Sprintf("echo %s >> %s", t.job, ledgerFile)
+		if t.continued {
+			command = fmt.Sprintf("grep -qs %s %s || %s", t.job, ledgerFile, command)
+		}
+		return simmodel.Call("Bash", map[string]string{"command": command})
+	}
+	const opening = "That went well. "
+	return simmodel.Say(opening+answerTo(t.job)).InChunks(len(opening), func(ctx context.Context, piece int) {
+		if piece == 1 {
+			m.halfAnswers.Add(1)
+			select {
+			case <-time.After(200 * time.Millisecond): // for a draft to reach Discord
+			case <-ctx.Done():
+			}
+		}
+	})
+}
+
+func (m *model) spoiled(t task) (simmodel.Reply, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, spoil := range m.spoilers {
+		if reply, spoiled := spoil(t); spoiled {
+			return reply, true
+		}
+	}
+	return simmodel.Reply{}, false
+}
+
+// failNext gives the next job that calls this reply, so many times over. struck tells when it has begun to.
+func (m *model) failNext(times int, reply simmodel.Reply) (struck func() bool) {
+	var victim string
+	return m.failWith(func(t task) (simmodel.Reply, bool) {
+		if victim != "" && victim != t.job || times == 0 {
+			return reply, false
+		}
+		victim, times = t.job, times-1
+		return reply, true
+	})
+}
+
+// limitUsage refuses everything for a while, from the next request on.
+func (m *model) limitUsage(lasts time.Duration) (struck func() bool) {
+	lifts := sync.OnceValue(func() time.Time { return time.Now().Add(lasts) })
+	return m.failWith(func(task) (simmodel.Reply, bool) {
+		header := http.Header{"Anthropic-Ratelimit-Unified-Status": {"rejected"}, "Anthropic-Ratelimit-Unified-Reset": {fmt.Sprint(lifts().Unix())}}
+		return simmodel.Fail(http.StatusTooManyRequests, "rate_limit_error", "Usage limit reached", header), time.Now().Unix() < lifts().Unix()
+	})
+}
+
+// failWith adds a fault behind those that are not over yet.
+func (m *model) failWith(spoil spoiler) (struck func() bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var hasStruck atomic.Bool
+	m.spoilers = append(m.spoilers, func(t task) (simmodel.Reply, bool) {
+		reply, spoiled := spoil(t)
+		hasStruck.CompareAndSwap(false, spoiled)
+		return reply, spoiled
+	})
+	return hasStruck.Load
+}

@@ -1,0 +1,244 @@
+//go:build slow || chaos
+
+package chaos
+
+import (
+	"database/sql"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/docker/docker/client"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	// momentLimit is how long a fault waits for its moment.
+	momentLimit = 40 * time.Second
+	// stuckAfter is how long a run may go without a new outcome.
+	stuckAfter = 2 * time.Minute
+)
+
+const settings = `
+max_concurrent_agents: %d
+user_messages_per_minute: 0
+daily_budget: {runs: 0}
+`
+
+// A plan is the size of a run. The seed decides the order of its faults, and who is asked what.
+type plan struct {
+	agents, cap, messages int
+	faults                []fault
+}
+
+type run struct {
+	*harness.World
+	dice    *rand.Rand
+	model   *model
+	docker  *client.Client
+	relay   *relay
+	watcher *watcher
+	program *harness.Process
+
+	agents []string
+	// unsent is drawn ahead, so that timing cannot change it.
+	unsent []order
+	sent   []simdiscord.Message
+	killed []time.Time
+}
+
+type order struct{ agent, text string }
+
+func (p plan) play(t *testing.T) {
+	seed := rand.Uint64N(1e9)
+	if given := os.Getenv("CHAOS_SEED"); given != "" {
+		var err error
+		seed, err = strconv.ParseUint(given, 10, 64)
+		require.NoError(t, err, "CHAOS_SEED must be a whole number")
+	}
+	t.Logf("CHAOS_SEED=%d", seed)
+	r := p.begin(t, rand.New(rand.NewPCG(seed, 0)))
+	began, struck := time.Now(), map[string]int{}
+	r.dice.Shuffle(len(p.faults), func(i, j int) { p.faults[i], p.faults[j] = p.faults[j], p.faults[i] })
+	for i, f := range p.faults {
+		// Work keeps pace with the faults, so that each meets a busy queue.
+		r.send(p.messages*(i+1)/len(p.faults) - len(r.sent))
+		if !r.workOff(2 * p.agents) {
+			break
+		}
+		if !f.strike(r) {
+			f.name += " (missed its moment)"
+		}
+		struck[f.name]++
+		t.Logf("%s %s", time.Now().Format("15:04:05.000"), f.name)
+	}
+	assert.True(t, r.workOff(0), "no message got an outcome for %s", stuckAfter)
+	assert.Zero(t, r.program.Stop(), "the exit code after SIGTERM")
+
+	evidence := r.evidence(p.cap)
+	report := Check(evidence)
+	t.Logf("CHAOS_SEED=%d took %s\n%s", seed, time.Since(began).Round(time.Second), summary(evidence, report, struck))
+	for _, breach := range report.Breaches {
+		t.Error(breach)
+	}
+	// Failing every message, or running one at a time, would break no rule.
+	assert.GreaterOrEqual(t, report.Messages, p.messages)
+	assert.Greater(t, report.Answered, report.Failed)
+	assert.Positive(t, report.ToolCalls)
+	assert.Greater(t, report.MostAtWork, 1)
+}
+
+func (p plan) begin(t *testing.T, dice *rand.Rand) *run {
+	r := &run{dice: dice, model: &model{}}
+	r.World = harness.NewWorld(t, harness.Options{Script: r.model.script, Settings: fmt.Sprintf(settings, p.cap)})
+	var err error
+	r.docker, err = client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = r.docker.Close() })
+	r.relay, r.watcher = newRelay(t, r.docker), watch(t, r.docker, r.install())
+	r.program = r.Serve(r.dockerHost())
+	for i := range p.agents {
+		r.agents = append(r.agents, fmt.Sprintf("agent-%d", i))
+		r.NewAgent(r.agents[i], "developer")
+	}
+	// Faults send a few messages of their own, beyond the plan.
+	for i := range p.messages + 2*len(p.faults) {
+		text := fmt.Sprintf("job%04d is yours. %s", i, []string{"Just answer.", toolOrder}[dice.IntN(2)])
+		r.unsent = append(r.unsent, order{r.agents[dice.IntN(p.agents)], text})
+	}
+	// The first message may have to wait for an image to be built.
+	r.send(1)
+	require.Equal(t, "✅", r.Outcome(r.sent[0]))
+	return r
+}
+
+func (r *run) database() string { return filepath.Join(r.Dir, ".disclaw", "disclaw.db") }
+
+func (r *run) dockerHost() string { return "DOCKER_HOST=unix://" + r.relay.socket }
+
+// install makes the database ahead of the program, to learn the label of this run's containers.
+func (r *run) install() string {
+	db, err := store.Open(r.T.Context(), r.database())
+	require.NoError(r.T, err)
+	defer db.Close()
+	id, err := db.Install(r.T.Context())
+	require.NoError(r.T, err)
+	return id
+}
+
+func (r *run) send(count int) {
+	for range min(count, len(r.unsent)) {
+		r.sent, r.unsent = append(r.sent, r.Say(r.unsent[0].agent, r.unsent[0].text)), r.unsent[1:]
+	}
+}
+
+// open counts the messages without a final reaction.
+func (r *run) open() (count int) {
+	for _, agent := range r.agents {
+		for _, message := range r.Discord.Messages(agent) {
+			if !message.FromBot && strings.Trim(strings.Join(message.Reactions, ""), "👀⏳") == "" {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// workOff waits until no more than so many messages are open. It gives up if the program is stuck.
+func (r *run) workOff(most int) bool {
+	for open := r.open(); open > most; open = r.open() {
+		if !poll(stuckAfter, func() bool { time.Sleep(50 * time.Millisecond); return r.open() < open }) {
+			return false
+		}
+	}
+	return true
+}
+
+// await waits for a fault's moment, and keeps the agents in work meanwhile.
+func (r *run) await(moment func() bool) bool {
+	for over := after(momentLimit); !over(); {
+		if poll(time.Second, moment) {
+			return true
+		}
+		if r.open() == 0 {
+			r.send(1)
+		}
+	}
+	return false
+}
+
+func (r *run) upTo(d time.Duration) time.Duration { return time.Duration(r.dice.Int64N(int64(d))) }
+
+// poll serves where the news may come from Discord, the model, Docker or the clock.
+func poll(limit time.Duration, done func() bool) bool {
+	for over := after(limit); !over(); time.Sleep(10 * time.Millisecond) {
+		if done() {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *run) evidence(limit int) Evidence {
+	// The last events may still be on their way.
+	poll(orphanLimit, func() bool {
+		return !slices.ContainsFunc(r.watcher.containers(), func(c Container) bool { return c.Removed.IsZero() })
+	})
+	e := Evidence{
+		Channels: map[string][]simdiscord.Message{}, Ledgers: map[string][]string{},
+		Containers: r.watcher.containers(), Kills: r.killed, Cap: limit,
+	}
+	for _, agent := range r.agents {
+		ledger, err := os.ReadFile(r.Path(agent, ledgerFile))
+		require.True(r.T, err == nil || os.IsNotExist(err), err)
+		e.Channels[agent], e.Ledgers[agent] = r.Discord.Messages(agent), strings.Fields(string(ledger))
+	}
+	for _, request := range r.Model.Requests() {
+		task := taskOf(request)
+		assert.NotEmpty(r.T, task.job, "the model was asked %q in a conversation with no job", request.Prompt())
+		e.Requests = append(e.Requests, Request{request.Time, task.agent, task.job})
+	}
+	slices.SortFunc(e.Requests, func(a, b Request) int { return a.At.Compare(b.At) })
+
+	db, err := sql.Open("sqlite", r.database())
+	require.NoError(r.T, err)
+	defer db.Close()
+	require.NoError(r.T, db.QueryRowContext(r.T.Context(), "PRAGMA integrity_check").Scan(&e.Integrity))
+	return e
+}
+
+func summary(e Evidence, r Report, struck map[string]int) string {
+	notices := map[string]int{}
+	for _, channel := range e.Channels {
+		for _, j := range jobsIn(channel) {
+			for _, at := range j.failures {
+				text, _ := harness.Split(channel[at].Content)
+				notices[fmt.Sprintf("%.70s", text)]++
+			}
+		}
+	}
+	var text strings.Builder
+	for _, counts := range []map[string]int{struck, notices} {
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			fmt.Fprintf(&text, "%4d  %s\n", counts[name], name)
+		}
+	}
+	fmt.Fprintf(&text, "%d messages to %d agents: %d answered, %d failed with a notice\n", r.Messages, len(e.Channels), r.Answered, r.Failed)
+	fmt.Fprintf(&text, "%d tool calls, %d model requests, %d containers, at most %d of %d agents at work\n",
+		r.ToolCalls, len(e.Requests), len(e.Containers), r.MostAtWork, e.Cap)
+	fmt.Fprintf(&text, "%d kills left %d containers running, for %s at most\n", len(e.Kills), r.Orphans, r.SlowestOrphan.Round(time.Millisecond))
+	fmt.Fprintf(&text, "integrity check: %s; breaches: %d", e.Integrity, len(r.Breaches))
+	return text.String()
+}

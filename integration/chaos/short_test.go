@@ -1,0 +1,13 @@
+//go:build slow
+
+package chaos
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestShortChaos(t *testing.T) {
+	faults := slices.Concat(kills[3:7], []fault{storedThenCut, endedSession, outage, overload, deadContainer, dockerAway})
+	plan{agents: 4, cap: 3, messages: 30, faults: faults}.play(t)
+}
