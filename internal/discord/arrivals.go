@@ -59,28 +59,17 @@ func (s *service) awaitReady(ctx context.Context) bool {
 	}
 }
 
-// listenerAt returns a channel or thread and its agent, or store.ErrNotFound.
-func (s *service) listenerAt(ctx context.Context, channelID string) (place api.Channel, agent store.Agent, err error) {
-	if place, err = s.channel(s.fetching, channelID); err != nil {
-		return place, agent, err
-	}
+// agentAt returns a channel's agent, or store.ErrNotFound.
+func (s *service) agentAt(ctx context.Context, channelID string) (agent store.Agent, err error) {
 	err = patiently(ctx, func() (err error) {
-		agent, err = s.orch.AgentAt(ctx, place.Home())
+		agent, err = s.orch.AgentAt(ctx, channelID)
 		return err
 	})
-	return place, agent, err
+	return agent, err
 }
 
-func (s *service) admit(ctx context.Context, m api.Message) error {
-	place, agent, err := s.listenerAt(ctx, m.ChannelID)
-	switch {
-	case errors.Is(err, store.ErrNotFound) && m.ChannelID == *s.management.Load():
-		return s.pointToCommands(ctx, m)
-	case errors.Is(err, store.ErrNotFound):
-		return nil
-	case err != nil:
-		return fmt.Errorf("message %s: %w", m.ID, err)
-	}
+// admit returns nil once a message is stored, or refused for good.
+func (s *service) admit(ctx context.Context, agent store.Agent, place api.Channel, m api.Message) error {
 	message := orchestrator.Message{
 		SourceID:  m.ID,
 		Agent:     agent.Name,
@@ -89,17 +78,31 @@ func (s *service) admit(ctx context.Context, m api.Message) error {
 		From:      s.person(m.Author, m.Member),
 		SentAt:    m.Timestamp,
 	}
-	s.unpack(s.fetching, m, place, &message)
-	err = patiently(ctx, func() error { return s.orch.Submit(ctx, message) })
-	if err == nil || errors.Is(err, orchestrator.ErrNoAccess) {
+	err := guarded(func() error {
+		s.unpack(s.fetching, m, place, &message)
+		return patiently(ctx, func() error { return s.orch.Submit(ctx, message) })
+	})
+	switch {
+	case err == nil, errors.Is(err, orchestrator.ErrNoAccess):
 		return nil
+	case errors.Is(err, errPanicked):
+		// It would panic again, and hold up all that follows it.
+		_, untold := s.tellDirectly(ctx, m, notTaken+". "+orchestrator.Explain(err))
+		s.log.Error("a message was not taken", "channel", m.ChannelID, "message", m.ID, "error", errors.Join(err, untold))
+		return nil
+	case errors.Is(err, store.ErrNotFound), ctx.Err() != nil:
+		return err
+	default:
+		return fmt.Errorf("message %s %w: %w", m.ID, errUnstored, err)
 	}
-	// The message is not stored, so the outbox will never mark it.
-	return errors.Join(fmt.Errorf("message %s: %w", m.ID, err), s.Mark(ctx, m.ChannelID, m.ID, store.Unmarked, store.MarkFailed))
 }
 
 func (s *service) followEdit(ctx context.Context, m api.Message) error {
-	_, agent, err := s.listenerAt(ctx, m.ChannelID)
+	place, err := s.channel(s.fetching, m.ChannelID)
+	if err != nil {
+		return err
+	}
+	agent, err := s.agentAt(ctx, place.Home())
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {

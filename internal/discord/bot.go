@@ -45,6 +45,8 @@ type Bot struct {
 	directory      *directory
 	stallLimit     time.Duration
 	selfID         atomic.Pointer[string]
+	// openings holds what opening returned, by thread.
+	openings *lru.Cache[string, []store.Part]
 	// management is the id of the management channel, and nil until the server is furnished.
 	management atomic.Pointer[string]
 }
@@ -71,6 +73,7 @@ func New(opts Options) (*Bot, error) {
 		managementName: cmp.Or(opts.ManagementChannel, "disclaw"),
 		directory:      newDirectory(opts.GuildID),
 		stallLimit:     stallLimit,
+		openings:       newCache[[]store.Part](mostOpenings),
 	}, nil
 }
 
@@ -87,10 +90,12 @@ type service struct {
 	lanes *lanes
 	// backlog has a token for each job in the lanes.
 	backlog chan struct{}
-	// fetching and storing end fetchGrace and storeGrace after the bot is told to stop.
-	fetching, storing context.Context
-	// openings holds what opening returned, by thread.
-	openings *lru.Cache[string, []store.Part]
+	// running ends when the bot is told to stop; fetching and storing, fetchGrace and storeGrace later.
+	running, fetching, storing context.Context
+	// gap is the latest, and belongs to the gateway's goroutine.
+	gap     *gap
+	feeds   sync.Map // channel id to *feed
+	cursors *cursors
 }
 
 // Run serves the server until ctx ends, and then returns nil. It waits out Discord being away
@@ -99,7 +104,8 @@ func (b *Bot) Run(ctx context.Context, orch *orchestrator.Orchestrator, features
 	defer b.client.CloseIdleConnections()
 	s := &service{
 		Bot: b, orch: orch, features: features,
-		backlog: make(chan struct{}, maxArrivals), openings: newCache[[]store.Part](mostOpenings),
+		backlog: make(chan struct{}, maxArrivals),
+		gap:     newGap(0, api.Guild{}), cursors: &cursors{orch: orch, unsaved: map[string]cursor{}},
 		joined: make(chan struct{}), ready: make(chan struct{}),
 	}
 	s.lanes = newLanes(&s.workers)
@@ -115,12 +121,19 @@ func (s *service) run(ctx context.Context) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	s.fetching, s.storing = outlasting(ctx, fetchGrace), outlasting(ctx, storeGrace)
-	s.workers.Go(func() { stop(s.client.Listen(ctx, s.log, func(e api.Event) { s.dispatch(ctx, e) })) })
+	s.running, s.fetching, s.storing = ctx, outlasting(ctx, fetchGrace), outlasting(ctx, storeGrace)
+	identifies := identifyBudget{memory: s.orch, log: s.log}
+	s.workers.Go(func() { stop(s.client.Listen(ctx, s.log, identifies.spend, func(e api.Event) { s.dispatch(ctx, e) })) })
 	s.workers.Go(func() { stop(s.keepHouse(ctx)) })
+	s.workers.Go(func() { s.keepCursors(ctx) })
 	s.workers.Wait()
+	s.saveCursors()
 	return context.Cause(ctx)
 }
+
+// Connected reports whether the bot hears Discord. It is false from a drop until the session is
+// resumed or a new one has begun.
+func (b *Bot) Connected() bool { return b.client.Connected() }
 
 // self returns the id of the bot's account.
 func (b *Bot) self(ctx context.Context) (string, error) {

@@ -52,9 +52,13 @@ func (c call) message(ctx context.Context, kind store.MessageKind, text string) 
 	if err != nil {
 		return orchestrator.Message{}, err
 	}
-	return orchestrator.Message{
+	message := orchestrator.Message{
 		SourceID: c.id, Origin: store.FromCommand, Kind: kind, Agent: agent.Name,
 		Place: c.channel.ID, PlaceName: cmp.Or(c.channel.Name, agent.Name),
 		From: c.from, Text: text, SentAt: time.Now(),
-	}, nil
+	}
+	if c.channel.IsThread() {
+		message.Parts = c.bot.opening(ctx, c.channel)
+	}
+	return message, nil
 }

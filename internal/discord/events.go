@@ -13,7 +13,9 @@ func (s *service) dispatch(ctx context.Context, event api.Event) {
 	switch event.Name {
 	case "READY":
 		err = decode(event, func(ready struct{ Guilds []api.Guild }) { s.directory.setGuilds(ready.Guilds) })
-	case "GUILD_CREATE", "GUILD_UPDATE":
+	case "GUILD_CREATE":
+		err = decode(event, func(guild api.Guild) { s.guildCreated(ctx, guild) })
+	case "GUILD_UPDATE":
 		err = decode(event, s.directory.putGuild)
 	case "GUILD_DELETE":
 		err = decode(event, s.directory.removeGuild)
@@ -50,15 +52,17 @@ func decode[T any](event api.Event, handle func(T)) error {
 	return nil
 }
 
-// hears reports whether m is a person's message in the server.
-func (s *service) hears(m api.Message) bool {
+func (s *service) isInServer(m api.Message) bool {
 	home := s.directory.homeID()
-	return !m.Author.Bot && m.IsOrdinary() && m.GuildID != "" && (home == "" || m.GuildID == home)
+	return m.GuildID != "" && (home == "" || m.GuildID == home)
 }
 
+func isFromPerson(m api.Message) bool { return !m.Author.Bot && m.IsOrdinary() }
+
+// messageCreated passes on the bot's own messages too, which move the cursor.
 func (s *service) messageCreated(ctx context.Context, m api.Message) {
-	if s.hears(m) {
-		s.inTurn(ctx, m.ChannelID, "a message was not taken", func(ctx context.Context) error { return s.admit(ctx, m) })
+	if g := s.gap; s.isInServer(m) {
+		s.inTurn(ctx, m.ChannelID, "a message was not taken", func(ctx context.Context) error { return s.arrive(ctx, g, m) })
 	}
 }
 
@@ -69,7 +73,7 @@ func (s *service) messageUpdated(ctx context.Context, m api.Message) {
 		return
 	}
 	s.openings.Remove(m.ID)
-	if s.hears(m) {
+	if s.isInServer(m) && isFromPerson(m) {
 		s.inTurn(ctx, m.ChannelID, "an edit was not followed", func(ctx context.Context) error { return s.followEdit(ctx, m) })
 	}
 }
@@ -93,6 +97,7 @@ func (s *service) messagesDeleted(ctx context.Context, d deletion) {
 
 func (s *service) channelDeleted(ctx context.Context, channel api.Channel) {
 	s.inTurn(ctx, channel.ID, "a deleted channel was not dealt with", func(storing context.Context) error {
+		s.feeds.Delete(channel.ID)
 		err := patiently(storing, func() error { return s.features.Manage.ChannelGone(storing, channel.ID) })
 		if err != nil || channel.ID != *s.management.Load() {
 			return err

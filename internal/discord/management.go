@@ -38,6 +38,8 @@ func (s *service) openManagement(ctx context.Context, guild string) (api.Channel
 	if err := s.orch.Remember(ctx, key, channel.ID); err != nil {
 		return api.Channel{}, err
 	}
+	s.orch.SetOffice(channel.ID)
+	s.management.Store(&channel.ID)
 	greeting := "**DisClaw is here.** Each agent gets a channel and a workspace of its own. Make one with `/new-agent`, or see `/help`."
 	return channel, s.orch.Announce(ctx, "greeting/"+channel.ID, channel.ID, store.Content{Text: greeting})
 }
@@ -48,7 +50,6 @@ func (s *service) replaceManagement(ctx context.Context) error {
 	if err != nil {
 		return explain(err, toManageChannels)
 	}
-	s.management.Store(&channel.ID)
 	s.log.Info("the management channel was deleted, and has been made again", "channel", "#"+channel.Name)
 	return nil
 }

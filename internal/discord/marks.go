@@ -21,12 +21,16 @@ var reactions = map[store.Mark][]string{
 // Mark implements orchestrator.Chat. The new mark comes first, so a message is never without one.
 func (b *Bot) Mark(ctx context.Context, place, message string, shown, wanted store.Mark) error {
 	err := b.reopening(ctx, place, func() error {
-		for _, emoji := range onlyIn(wanted, shown) {
+		there, err := b.reactionsOn(ctx, place, message, shown)
+		if err != nil {
+			return err
+		}
+		for _, emoji := range onlyIn(reactions[wanted], there) {
 			if err := b.client.React(ctx, place, message, emoji); err != nil {
 				return err
 			}
 		}
-		for _, emoji := range onlyIn(shown, wanted) {
+		for _, emoji := range onlyIn(there, reactions[wanted]) {
 			if err := b.client.Unreact(ctx, place, message, emoji); err != nil {
 				return err
 			}
@@ -36,7 +40,21 @@ func (b *Bot) Mark(ctx context.Context, place, message string, shown, wanted sto
 	return explain(unless(err, api.CodeUnknownMessage), toReact)
 }
 
-// onlyIn lists the reactions of one mark that the other lacks.
-func onlyIn(one, other store.Mark) []string {
-	return slices.DeleteFunc(slices.Clone(reactions[one]), func(emoji string) bool { return slices.Contains(reactions[other], emoji) })
+// reactionsOn lists the bot's reactions. It looks when shown is MarkWaiting, which also stands for
+// a mark that is not known for sure.
+func (b *Bot) reactionsOn(ctx context.Context, place, message string, shown store.Mark) (emojis []string, err error) {
+	if shown != store.MarkWaiting {
+		return reactions[shown], nil
+	}
+	m, err := b.client.Message(ctx, place, message)
+	for _, reaction := range m.Reactions {
+		if reaction.Me {
+			emojis = append(emojis, reaction.Emoji.Name)
+		}
+	}
+	return emojis, err
+}
+
+func onlyIn(one, other []string) []string {
+	return slices.DeleteFunc(slices.Clone(one), func(emoji string) bool { return slices.Contains(other, emoji) })
 }

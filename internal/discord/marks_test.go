@@ -19,9 +19,9 @@ func TestMarkChangesOnlyTheDifference(t *testing.T) {
 	}{
 		{store.MarkSeen, []string{"👀"}, 1},
 		{store.MarkWaiting, []string{"👀", "⏳"}, 1},
-		{store.MarkSeen, []string{"👀"}, 1},
+		{store.MarkSeen, []string{"👀"}, 2},
 		{store.MarkWaiting, []string{"👀", "⏳"}, 1},
-		{store.MarkStopped, []string{"⏹️"}, 3},
+		{store.MarkStopped, []string{"⏹️"}, 4},
 		{store.MarkThrottled, []string{"🛑"}, 2},
 		{store.MarkTooLong, []string{"⚠️"}, 2},
 		{store.MarkFailed, []string{"❌"}, 2},
@@ -32,5 +32,17 @@ func TestMarkChangesOnlyTheDifference(t *testing.T) {
 		require.Equal(t, step.shows, w.Message(message.ID).Reactions)
 		require.Len(t, w.Requests()[before:], step.requests, step.mark)
 		shown = step.mark
+	}
+}
+
+func TestUnsureMarkEndsWithOnlyWhatIsWanted(t *testing.T) {
+	d := newDesk(t)
+	for unrecorded := range reactions {
+		for wanted, emojis := range reactions {
+			message := d.Owner().Say("desk", "hello")
+			require.NoError(t, d.bot.Mark(t.Context(), d.place, message.ID, store.Unmarked, unrecorded))
+			require.NoError(t, d.bot.Mark(t.Context(), d.place, message.ID, store.MarkWaiting, wanted))
+			require.ElementsMatch(t, emojis, d.Message(message.ID).Reactions, "%s to %s", unrecorded, wanted)
+		}
 	}
 }

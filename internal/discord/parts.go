@@ -105,11 +105,11 @@ func (b *Bot) fetchMessage(ctx context.Context, channel, id string) (m api.Messa
 }
 
 // cite makes a part of an earlier message, unless it says nothing.
-func (s *service) cite(kind store.PartKind, m api.Message) []store.Part {
-	if self := s.selfID.Load(); self != nil && m.Author.ID == *self {
+func (b *Bot) cite(kind store.PartKind, m api.Message) []store.Part {
+	if self := b.selfID.Load(); self != nil && m.Author.ID == *self {
 		m.Content = withoutSmallPrint(m.Content)
 	}
-	text := s.retell(m)
+	text := b.retell(m)
 	if text == "" {
 		return nil
 	}
@@ -117,10 +117,10 @@ func (s *service) cite(kind store.PartKind, m api.Message) []store.Part {
 }
 
 // retell returns what a message says and passes on. Its files are only named.
-func (s *service) retell(m api.Message) string {
-	text := s.directory.spellOut(m.Text(), m.Mentions)
+func (b *Bot) retell(m api.Message) string {
+	text := b.directory.spellOut(m.Text(), m.Mentions)
 	for _, forward := range m.Forwards {
-		text += "\n" + s.retell(forward.Message)
+		text += "\n" + b.retell(forward.Message)
 	}
 	for _, file := range m.Attachments {
 		text += "\n[file: " + file.Filename + "]"

@@ -94,14 +94,14 @@ func (b *Bot) findAttempt(ctx context.Context, post orchestrator.Post) (api.Mess
 	if err != nil {
 		return api.Message{}, err
 	}
-	after := slices.MaxFunc([]string{post.After, b.idBefore(post.Attempted)}, api.CompareIDs)
+	after := api.Newest(post.After, b.idBefore(post.Attempted))
 	for {
 		page, err := b.client.MessagesAfter(ctx, post.Place, after)
 		if err != nil {
 			return api.Message{}, err
 		}
 		for _, message := range page {
-			if message.Author.ID == self && message.IsOrdinary() {
+			if message.Author.ID == self && message.IsOrdinary() && !isDirectNotice(message) {
 				return message, nil
 			}
 			after = message.ID

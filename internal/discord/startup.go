@@ -155,7 +155,6 @@ func (s *service) furnish(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("setting up #%s: %w", s.managementName, explain(err, toManageChannels))
 	}
-	s.management.Store(&channel.ID)
 	closeOnce(s.ready)
 	s.log.Info("ready", "server", guild.Name, "channel", "#"+channel.Name)
 	return nil

@@ -32,16 +32,16 @@ func (b *Bot) channel(ctx context.Context, id string) (api.Channel, error) {
 }
 
 // opening returns the message that a thread grew from, if there is one.
-func (s *service) opening(ctx context.Context, thread api.Channel) []store.Part {
-	if parts, known := s.openings.Get(thread.ID); known {
+func (b *Bot) opening(ctx context.Context, thread api.Channel) []store.Part {
+	if parts, known := b.openings.Get(thread.ID); known {
 		return parts
 	}
 	// Such a thread has the id of its message.
-	starter, err := s.fetchMessage(ctx, thread.ParentID, thread.ID)
+	starter, err := b.fetchMessage(ctx, thread.ParentID, thread.ID)
 	if _, refused := api.Refusal(err); err != nil && !refused {
 		return []store.Part{leftOut("the message that this thread began with, because Discord did not hand it over.")}
 	}
-	parts := s.cite(store.Opening, starter)
-	s.openings.Add(thread.ID, parts)
+	parts := b.cite(store.Opening, starter)
+	b.openings.Add(thread.ID, parts)
 	return parts
 }

@@ -14,8 +14,11 @@ type Backoff struct {
 	last time.Duration
 }
 
-// Wait pauses before the next attempt. It fails only when ctx ends.
-func (b *Backoff) Wait(ctx context.Context) error {
+// Next returns the pause before the next attempt.
+func (b *Backoff) Next() time.Duration {
 	b.last = min(max(2*b.last, firstPause), b.Max)
-	return sleep(ctx, b.last+rand.N(b.last/4+1)) //nolint:gosec // jitter needs no secrecy
+	return b.last + rand.N(b.last/4+1) //nolint:gosec // jitter needs no secrecy
 }
+
+// Wait pauses before the next attempt. It fails only when ctx ends.
+func (b *Backoff) Wait(ctx context.Context) error { return Sleep(ctx, b.Next()) }

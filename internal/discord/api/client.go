@@ -35,6 +35,10 @@ type Client struct {
 	transport *transport
 	session   *discordgo.Session
 
+	// greetingTimeout bounds the time from opening the gateway to READY or RESUMED.
+	greetingTimeout time.Duration
+	connected       atomic.Bool
+
 	globalPause atomic.Int64 // Unix nanoseconds at which a global 429 ends
 	routes      sync.Map     // route key to *route
 }
@@ -54,7 +58,7 @@ func New(token, base string, proxy func(*url.URL) (*url.URL, error)) (*Client, e
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{token: token, base: strings.TrimRight(base, "/") + "/v10", session: session}
+	c := &Client{token: token, base: strings.TrimRight(base, "/") + "/v10", session: session, greetingTimeout: 20 * time.Second}
 	if proxy != nil {
 		c.proxy = func(r *http.Request) (*url.URL, error) { return proxy(r.URL) }
 	}
@@ -70,7 +74,8 @@ func (c *Client) CloseIdleConnections() { c.transport.next.CloseIdleConnections(
 
 // DiscordTime translates a reading of our clock into one of Discord's, to within a few seconds.
 func (c *Client) DiscordTime(t time.Time) time.Time {
-	return t.Add(time.Duration(c.transport.clockOffset.Load()))
+	// The Date header has whole seconds, so a small difference says nothing.
+	return t.Add(time.Duration(c.transport.clockOffset.Load()).Truncate(2 * time.Second))
 }
 
 func call[T any](ctx context.Context, c *Client, method, path string, body any) (T, error) {
@@ -113,7 +118,7 @@ func (c *Client) do(ctx context.Context, method, path string, body any) ([]byte,
 		if wait > time.Until(giveUp) {
 			return nil, &Error{Status: http.StatusTooManyRequests, Message: "rate limited for " + wait.Round(time.Second).String()}
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 		answer, err := c.session.RequestWithLockedBucket(method, c.base+path, contentType, payload,
@@ -160,7 +165,8 @@ func encode(body any) (contentType string, payload []byte, err error) {
 	return "application/json", payload, err
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
+// Sleep waits for d. It fails only when ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
 	if d <= 0 {
 		return ctx.Err()
 	}

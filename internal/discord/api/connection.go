@@ -25,9 +25,7 @@ const (
 
 	intents = 1<<0 | 1<<9 | 1<<15 // guilds, their messages, and the content of those
 
-	// greetingTimeout bounds the time from opening the socket to READY or RESUMED.
-	greetingTimeout = 20 * time.Second
-	writeTimeout    = 10 * time.Second
+	writeTimeout = 10 * time.Second
 )
 
 type frame struct {
@@ -53,12 +51,13 @@ func (c *connection) serve(ctx context.Context) error {
 	var reader sync.WaitGroup
 	reader.Go(func() { failed <- c.read(frames, done) })
 	defer func() {
+		c.client.connected.Store(false)
 		close(done)
 		_ = c.socket.Close() // without a close frame, the session stays resumable
 		reader.Wait()
 	}()
 
-	c.greeting = time.After(greetingTimeout)
+	c.greeting = time.After(c.client.greetingTimeout)
 	for {
 		var err error
 		select {
@@ -154,7 +153,8 @@ func (c *connection) dispatch(f frame) error {
 		}
 		fallthrough
 	case "RESUMED":
-		c.greeting = nil
+		c.greeting, c.greetedAt, c.fruitless = nil, time.Now(), 0
+		c.client.connected.Store(true)
 		c.log.Info("connected to Discord", "resumed", f.Event == "RESUMED")
 	}
 	if f.Sequence != nil {

@@ -16,7 +16,9 @@ type Code int
 // The codes that have an answer of their own.
 const (
 	CodeUnknownChannel     Code = 10003
+	CodeUnknownMember      Code = 10007
 	CodeUnknownMessage     Code = 10008
+	CodeUnknownUser        Code = 10013
 	CodeTooManyReactions   Code = 30010
 	CodeTooManyChannels    Code = 30013
 	CodeTooManyEdits       Code = 30046

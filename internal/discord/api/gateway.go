@@ -20,10 +20,12 @@ const (
 
 const (
 	// A connection that lasted this long was healthy, so the next one follows at once.
-	healthyAfter = time.Minute
-	// maxReconnectPause keeps a day of failures under the 1,000 identifies at which Discord
-	// resets the token.
-	maxReconnectPause = 90 * time.Second
+	healthyAfter      = time.Minute
+	maxReconnectPause = time.Minute
+	// flappingPause is the longest pause after a connection that worked, however briefly.
+	flappingPause = 4 * time.Second
+	// maxResumes is how many sockets in a row may fail to resume a session before it is given up.
+	maxResumes = 3
 	// spareIdentifies are left unused, which also stops a crash loop short of that reset.
 	spareIdentifies = 20
 )
@@ -50,6 +52,11 @@ type gateway struct {
 	log    *slog.Logger
 	// session is zero when there is nothing to resume.
 	session session
+	// greetedAt is when the latest socket brought READY or RESUMED, if it did.
+	greetedAt time.Time
+	// fruitless counts the sockets opened since the last READY or RESUMED.
+	fruitless   int
+	mayIdentify func(context.Context) error
 }
 
 type session struct {
@@ -58,13 +65,16 @@ type session struct {
 	sequence *int64
 }
 
+// Connected is true from READY or RESUMED until the connection is found to be lost.
+func (c *Client) Connected() bool { return c.connected.Load() }
+
 // Listen passes events to handle, in order, and reconnects until ctx ends or Discord refuses
-// for good. handle must be quick.
-func (c *Client) Listen(ctx context.Context, log *slog.Logger, handle func(Event)) error {
-	g := &gateway{client: c, handle: handle, log: log}
+// for good. handle must be quick. mayIdentify is called before each new session, and may wait.
+func (c *Client) Listen(ctx context.Context, log *slog.Logger, mayIdentify func(context.Context) error, handle func(Event)) error {
+	g := &gateway{client: c, handle: handle, log: log, mayIdentify: mayIdentify}
 	backoff := Backoff{Max: maxReconnectPause}
 	for {
-		began := time.Now()
+		g.greetedAt = time.Time{}
 		err := g.connect(ctx)
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -81,8 +91,14 @@ func (c *Client) Listen(ctx context.Context, log *slog.Logger, handle func(Event
 			}
 		}
 		log.Warn("no connection to Discord; trying again", "error", err)
-		if time.Since(began) > healthyAfter {
-			backoff = Backoff{Max: maxReconnectPause}
+		switch {
+		case g.fruitless >= maxResumes:
+			g.session = session{}
+		case g.greetedAt.IsZero():
+		case time.Since(g.greetedAt) > healthyAfter:
+			backoff.last = 0
+		default:
+			backoff.last = min(backoff.last, flappingPause/2)
 		}
 		if err := backoff.Wait(ctx); err != nil {
 			return err
@@ -93,6 +109,9 @@ func (c *Client) Listen(ctx context.Context, log *slog.Logger, handle func(Event
 // connect serves one connection and returns why it ended.
 func (g *gateway) connect(ctx context.Context) error {
 	address, err := g.address(ctx)
+	if err == nil && g.session.ID == "" {
+		err = g.mayIdentify(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -105,6 +124,7 @@ func (g *gateway) connect(ctx context.Context) error {
 		g.session.URL = "" // that host may be gone; the general one can resume too, or says it cannot
 		return fmt.Errorf("opening the gateway: %w", err)
 	}
+	g.fruitless++
 	return (&connection{gateway: g, socket: socket}).serve(ctx)
 }
 
@@ -126,7 +146,7 @@ func (g *gateway) address(ctx context.Context) (string, error) {
 	if g.session.ID == "" && info.Starts.Total > spareIdentifies && info.Starts.Remaining <= spareIdentifies {
 		wait := time.Duration(info.Starts.ResetMillis) * time.Millisecond
 		g.log.Warn("the bot has connected so often today that Discord would soon reset its token; waiting for the count to start over", "wait", wait)
-		return info.URL, sleep(ctx, wait)
+		return info.URL, Sleep(ctx, wait)
 	}
 	return info.URL, nil
 }

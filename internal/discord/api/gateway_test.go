@@ -27,7 +27,7 @@ func listen(t *testing.T, client *Client) <-chan error {
 	ended := make(chan error, 1)
 	go func() {
 		defer close(ended)
-		ended <- client.Listen(ctx, slog.New(slog.DiscardHandler), func(Event) {})
+		ended <- client.Listen(ctx, slog.New(slog.DiscardHandler), func(context.Context) error { return nil }, func(Event) {})
 	}()
 	t.Cleanup(func() { cancel(); <-ended })
 	return ended

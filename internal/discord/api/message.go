@@ -33,6 +33,7 @@ type Message struct {
 	Rows        []Row        `json:"components"`
 	Embeds      []Embed      `json:"embeds"`
 	Attachments []Attachment `json:"attachments"`
+	Reactions   []Reaction   `json:"reactions"`
 	Stickers    []struct {
 		Name string `json:"name"`
 	} `json:"sticker_items"`
@@ -49,6 +50,14 @@ type Message struct {
 	Forwards []struct {
 		Message Message `json:"message"`
 	} `json:"message_snapshots"`
+}
+
+// A Reaction is an emoji under a message. Me is true if the bot is among those who put it there.
+type Reaction struct {
+	Me    bool `json:"me"`
+	Emoji struct {
+		Name string `json:"name"`
+	} `json:"emoji"`
 }
 
 // A Mention is a user whom a message names.

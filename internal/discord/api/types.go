@@ -102,6 +102,11 @@ type Channel struct {
 	// ParentID is a thread's channel, or a channel's category.
 	ParentID   string      `json:"parent_id,omitempty"`
 	Overwrites []Overwrite `json:"permission_overwrites,omitempty"`
+	// LastMessageID is not kept up to date by events, and its message may be deleted.
+	LastMessageID string `json:"last_message_id,omitempty"`
+	Thread        struct {
+		ArchivedAt time.Time `json:"archive_timestamp"`
+	} `json:"thread_metadata,omitzero"`
 }
 
 // IsThread tells threads from channels and categories.
@@ -127,6 +132,9 @@ const (
 func IDAt(t time.Time) string {
 	return strconv.FormatInt(max(t.UnixMilli()-idEpochMillis, 0)<<idTimeShift, 10)
 }
+
+// Newest returns the later of two ids.
+func Newest(a, b string) string { return slices.MaxFunc([]string{a, b}, CompareIDs) }
 
 // CompareIDs orders ids by age, the oldest first. The empty id comes before all.
 func CompareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
