@@ -4,8 +4,6 @@ package engine_test
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -170,34 +168,6 @@ func TestARetryTakesUnfinishedWordsBack(t *testing.T) {
 	wrote := h.texts(orchestrator.Wrote)
 	assert.Equal(t, "kept\n\nwhole", wrote[len(wrote)-1], "%q", wrote)
 	assert.Len(t, h.usage, 2, "the cut request is paid for")
-}
-
-func TestModelErrors(t *testing.T) {
-	t.Parallel()
-	lifts := time.Now().Add(3 * time.Hour).Truncate(time.Second)
-	usedUp := http.Header{"Anthropic-Ratelimit-Unified-Status": {"rejected"}, "Anthropic-Ratelimit-Unified-Reset": {fmt.Sprint(lifts.Unix())}}
-	for kind, c := range map[orchestrator.OutcomeKind]struct {
-		reply   simmodel.Reply
-		text    string
-		retryAt time.Time
-	}{
-		orchestrator.Unauthorized: {reply: simmodel.Fail(401, "authentication_error", "invalid x-api-key", nil)},
-		orchestrator.Limited:      {reply: simmodel.Fail(429, "rate_limit_error", "used up", usedUp), retryAt: lifts},
-		orchestrator.Overloaded:   {reply: simmodel.Fail(529, "overloaded_error", "Overloaded", http.Header{"X-Should-Retry": {"false"}})},
-		orchestrator.Rejected:     {reply: simmodel.Fail(400, "invalid_request_error", "prompt is too long: 3 tokens > 2 maximum", nil), text: "too long"},
-	} {
-		t.Run(string(kind), func(t *testing.T) {
-			t.Parallel()
-			r, h := newRig(t, nil), &host{}
-			outcome := r.run(h, orders(c.reply))
-			assert.Equal(t, kind, outcome.Kind)
-			assert.Contains(t, outcome.Text, c.text)
-			assert.WithinDuration(t, c.retryAt, outcome.RetryAt, 0)
-			assert.LessOrEqual(t, len(r.model.Requests()), 3, "no sitting through retries")
-			assert.Empty(t, h.texts(orchestrator.Wrote))
-			assert.Empty(t, h.usage)
-		})
-	}
 }
 
 func TestAWrongCommandNamesItsSetting(t *testing.T) {

@@ -40,11 +40,12 @@ type input = map[string]string
 type rig struct {
 	*testing.T
 
-	install   string
-	workspace string
-	model     *simmodel.Server
-	options   claude.Options
-	plan      orchestrator.Plan
+	install    string
+	workspace  string
+	model      *simmodel.Server
+	options    claude.Options
+	plan       orchestrator.Plan
+	lastEngine *claude.Engine
 }
 
 func newRig(t *testing.T, script simmodel.Script) *rig {
@@ -102,6 +103,7 @@ func (r *rig) engine() *claude.Engine {
 	engine, err := claude.New(r.options)
 	require.NoError(r, err)
 	r.Cleanup(engine.Close)
+	r.lastEngine = engine
 	return engine
 }
 
@@ -140,7 +142,7 @@ func (r *rig) run(h *host, prompt orchestrator.Prompt) orchestrator.Outcome {
 	defer h.interrupt()
 	outcome, err := box.Run(ctx, prompt, h)
 	require.NoError(r, err)
-	if outcome.Kind != orchestrator.SessionLost {
+	if outcome.Session != "" || outcome.Kind == orchestrator.Answered {
 		assert.Equal(r, box.Session(), outcome.Session)
 	}
 	r.plan.Session = outcome.Session

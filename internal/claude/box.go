@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
@@ -47,16 +48,19 @@ type box struct {
 	servers  mcpServers
 	patient  bool // see guard
 	settings settings
-	reject   func(gateway.Credential)
+	witness  witness
 
 	steering steering
-	lost     bool // the session to resume does not exist
-	events   chan event
-	readErr  error // may be read once events is closed
-	outbox   chan command
-	closing  chan struct{}
-	tasks    sync.WaitGroup
-	close    func() error
+	// unresumable says why the session cannot be continued, if it cannot.
+	unresumable orchestrator.OutcomeKind
+	// trouble is what the last failed model request meant.
+	trouble atomic.Pointer[orchestrator.Outcome]
+	events  chan event
+	readErr error // may be read once events is closed
+	outbox  chan command
+	closing chan struct{}
+	tasks   sync.WaitGroup
+	close   func() error
 
 	mu   sync.Mutex
 	used bool
@@ -89,7 +93,11 @@ func (b *box) handshake(ctx context.Context) error {
 			case e.Type == "control_response" && e.Response.Subtype == "success":
 				return nil
 			case e.StartupFailure == "resume_target_not_found":
-				b.lost = true
+				b.unresumable = orchestrator.SessionLost
+				return nil
+			case e.ResumeFailed:
+				b.log.Warn("the CLI cannot read the session", "error", oneLine(strings.Join(e.Errors, "; "), 500))
+				b.unresumable = orchestrator.SessionSpoiled
 				return nil
 			case e.StartupFailure == "config_file_invalid":
 				return errDamagedState

@@ -126,10 +126,11 @@ func TestEndings(t *testing.T) {
 			lines: []string{`{"type":"system","subtype":"api_retry"}`, failed(`"subtype":"success"`)},
 			kind:  orchestrator.Overloaded,
 		},
-		"limit with no end named": {
+		"a limit that the gateway never saw": {
 			lines: []string{`{"type":"system","subtype":"api_retry","attempt":4,"error_status":429}`, failed(`"subtype":"x"`)},
-			kind:  orchestrator.Limited,
+			kind:  orchestrator.Overloaded,
 		},
+		"a rejection that the gateway never saw": {lines: []string{failed(`"subtype":"success","api_error_status":401`)}, kind: orchestrator.Rejected},
 	} {
 		t.Run(name, func(t *testing.T) {
 			outcome := play(t.Context(), t, &fakeHost{}, c.exit, func(cli fakeCLI) {

@@ -88,7 +88,7 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 			Mode: plan.Profile.Network.Mode, Hosts: plan.Profile.Network.Hosts,
 			WebSearch: slices.Contains(plan.Profile.Tools, "WebSearch"),
 		}),
-		reject:   func(c gateway.Credential) { e.rejected.Store(&c) },
+		witness:  witness{e, l.credential},
 		tools:    plan.Tools,
 		servers:  servers,
 		patient:  l.mayWaitForConsent(),

@@ -53,6 +53,8 @@ type result struct {
 	Result         string   `json:"result"`
 	IsError        bool     `json:"is_error"`
 	APIStatus      int      `json:"api_error_status"`
+	APIError       string   `json:"api_error"`
+	ResumeFailed   bool     `json:"resume_failed"`
 	StartupFailure string   `json:"startup_failure_reason"`
 	Errors         []string `json:"errors"`
 	// Spent covers this process alone; total_cost_usd adds up across resumes.

@@ -14,13 +14,8 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-const (
-	// interruptGrace is how long the CLI gets to record an interruption and name its cost.
-	interruptGrace = 700 * time.Millisecond
-	// A limit that lasts longer than this, or outlasts these tries, is waited out in the queue.
-	longestWait      = 20 * time.Second
-	mostLimitedTries = 4
-)
+// interruptGrace is how long the CLI gets to record an interruption and name its cost.
+const interruptGrace = 700 * time.Millisecond
 
 // A run follows one message from the prompt to the outcome.
 type run struct {
@@ -45,8 +40,8 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 		return orchestrator.Outcome{}, err
 	}
 	defer b.tasks.Done()
-	if b.lost {
-		return orchestrator.Outcome{Kind: orchestrator.SessionLost}, nil
+	if b.unresumable != "" {
+		return orchestrator.Outcome{Kind: b.unresumable}, nil
 	}
 	if ctx.Err() != nil {
 		return orchestrator.Outcome{Kind: orchestrator.Interrupted}, nil
@@ -127,8 +122,8 @@ func (r *run) follow(ctx context.Context, hopeless <-chan orchestrator.Outcome) 
 				}
 				r.setup = r.setup[1:]
 				r.proceed()
-			case e.RetryStatus == http.StatusTooManyRequests && e.Attempt >= mostLimitedTries:
-				return r.interrupt(orchestrator.Outcome{Kind: orchestrator.Limited}), nil
+			case e.Subtype == "api_retry" && e.Attempt >= mostTries:
+				return r.interrupt(r.box.outage(e.RetryStatus)), nil
 			}
 			r.hear(ctx, e)
 		}
@@ -178,12 +173,10 @@ func (r *run) conclude(e event, answer string, hopeless <-chan orchestrator.Outc
 		outcome.Kind, outcome.Text = orchestrator.Answered, answer
 	case len(hopeless) > 0:
 		outcome = <-hopeless
-	case e.APIStatus == http.StatusUnauthorized:
-		outcome.Kind = orchestrator.Unauthorized
-	case e.APIStatus == http.StatusTooManyRequests:
-		outcome.Kind = orchestrator.Limited
-	case e.APIStatus >= http.StatusInternalServerError, e.APIStatus == 0 && r.retrying:
-		outcome.Kind = orchestrator.Overloaded
+	case e.APIStatus == http.StatusTooManyRequests, e.APIStatus >= http.StatusInternalServerError, e.APIStatus == 0 && r.retrying:
+		outcome = r.box.outage(e.APIStatus)
+	case e.spoilsSession():
+		outcome.Kind, outcome.Text = orchestrator.SessionSpoiled, oneLine(e.Result, 300)
 	case e.Subtype == "success": // the CLI's name for an error of the model's service
 		outcome.Kind, outcome.Text = orchestrator.Rejected, oneLine(e.Result, 300)
 	default:
@@ -205,7 +198,10 @@ func (r *run) account(turn result) {
 func (b *box) report(host orchestrator.Host, hopeless chan<- orchestrator.Outcome) gateway.Run {
 	return gateway.Run{
 		Alive: func() { host.Emit(orchestrator.Event{Kind: orchestrator.Alive}) },
-		Meter: func(usage gateway.Usage) { host.Meter(store.Usage(usage)) },
+		Meter: func(usage gateway.Usage) {
+			b.witness.accepted()
+			host.Meter(store.Usage(usage))
+		},
 		Ask: func(ctx context.Context, action gateway.Action) (bool, string) {
 			verdict := host.Decide(ctx, b.actionOf(action))
 			return !verdict.Refused && ctx.Err() == nil, verdict.Reason
@@ -213,18 +209,7 @@ func (b *box) report(host orchestrator.Host, hopeless chan<- orchestrator.Outcom
 		Judged: func(action gateway.Action, allowed bool, reason string) {
 			host.Record(b.actionOf(action), orchestrator.Verdict{Refused: !allowed, Reason: reason})
 		},
-		Failed: func(failure gateway.Failure) {
-			b.log.Warn("a model request failed", "status", failure.Status, "error", failure.Err)
-			if outcome, ok := beyondRetry(failure); ok {
-				if outcome.Kind == orchestrator.Unauthorized {
-					b.reject(failure.Credential)
-				}
-				select {
-				case hopeless <- outcome:
-				default:
-				}
-			}
-		},
+		Failed: func(failure gateway.Failure) { b.failed(failure, hopeless) },
 	}
 }
 
@@ -243,13 +228,6 @@ func (b *box) actionOf(traffic gateway.Action) orchestrator.Action {
 	}
 	action.Summary = oneLine(summary, auditBytes)
 	return action
-}
-
-func beyondRetry(failure gateway.Failure) (orchestrator.Outcome, bool) {
-	if failure.Status == http.StatusTooManyRequests && time.Until(failure.RetryAt) > longestWait {
-		return orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: failure.RetryAt}, true
-	}
-	return orchestrator.Outcome{Kind: orchestrator.Unauthorized}, failure.Status == http.StatusUnauthorized
 }
 
 func (b *box) claim() error {

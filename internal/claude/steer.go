@@ -27,7 +27,7 @@ func (b *box) Steer(prompt orchestrator.Prompt) bool {
 	s := &b.steering
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if b.lost {
+	if b.unresumable != "" {
 		return true // Nothing will be answered here, and the next box is given the amended message.
 	}
 	if s.settled || len(s.unheard) >= mostUnheard {

@@ -90,6 +90,16 @@ func retryAt(header http.Header) time.Time {
 	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil {
 		return time.Now().Add(time.Duration(seconds) * time.Second)
 	}
-	at, _ := http.ParseTime(header.Get("Retry-After"))
-	return at
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return at
+	}
+	var latest time.Time
+	for _, limit := range []string{"Requests", "Tokens", "Input-Tokens", "Output-Tokens"} {
+		prefix := "Anthropic-Ratelimit-" + limit
+		at, _ := time.Parse(time.RFC3339, header.Get(prefix+"-Reset"))
+		if header.Get(prefix+"-Remaining") == "0" && at.After(latest) {
+			latest = at
+		}
+	}
+	return latest
 }

@@ -201,6 +201,28 @@ func TestFailuresAreReportedFreeAndWithoutTheSecret(t *testing.T) {
 	assert.Empty(t, r.usage)
 }
 
+func TestALimitsEndIsFoundWhereverItIsNamed(t *testing.T) {
+	const limit = "Anthropic-Ratelimit-"
+	end := time.Date(2040, 2, 1, 0, 0, 0, 0, time.UTC)
+	for name, c := range map[string]struct {
+		header http.Header
+		want   time.Time
+	}{
+		"subscription":       {want: end, header: http.Header{limit + "Unified-Status": {"rejected"}, limit + "Unified-Reset": {"2211667200"}}},
+		"subscription, free": {header: http.Header{limit + "Unified-Status": {"allowed"}, limit + "Unified-Reset": {"2211667200"}}},
+		"date":               {want: end, header: http.Header{"Retry-After": {end.Format(http.TimeFormat)}}},
+		"the limit that is used up": {want: end, header: http.Header{
+			limit + "Input-Tokens-Remaining": {"0"}, limit + "Input-Tokens-Reset": {"2040-02-01T00:00:00Z"},
+			limit + "Requests-Remaining": {"7"}, limit + "Requests-Reset": {"2041-01-01T00:00:00Z"},
+		}},
+		"nonsense": {header: http.Header{"Retry-After": {"-1"}}},
+	} {
+		r := shutRig(t, scripted(simmodel.Fail(429, "rate_limit_error", "used up", c.header))).open()
+		r.ask(t, "POST /v1/messages", question(true))
+		assert.WithinDuration(t, c.want, (<-r.failures).RetryAt, 0, name)
+	}
+}
+
 func TestRedirectsAreNeitherFollowedNorPassedOn(t *testing.T) {
 	r := shutRig(t, http.RedirectHandler("/prefix/elsewhere", http.StatusTemporaryRedirect)).open()
 	status, _ := r.ask(t, "POST /v1/messages", question(true))

@@ -1,0 +1,59 @@
+package claude
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+)
+
+func TestOnlyTheAccountsTroubleHoldsUpOthers(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		said   string
+		kind   orchestrator.OutcomeKind
+		cause  string
+	}{
+		{400, "Your credit balance is too low to access the Anthropic API.", orchestrator.Unauthorized, "credit"},
+		{400, "You're out of extra usage.", orchestrator.Unauthorized, "credit"},
+		{402, "Payment Required", orchestrator.Unauthorized, "credit"},
+		{400, "This organization has been disabled.", orchestrator.Unauthorized, "disabled"},
+		{403, "OAuth token has been revoked.", orchestrator.Unauthorized, "revoked"},
+		{403, "Your API key does not have permission to use the specified resource.", orchestrator.Unauthorized, "not permitted"},
+		{400, "You have reached your specified workspace API usage limits.", orchestrator.Unauthorized, "spending"},
+		{403, "This API key may not use the model.", "", ""},
+		{403, "403 Forbidden", "", ""},
+		{400, `tools.0: no such tool: "Your credit balance is too low"`, "", ""},
+		{404, "model: claude-none", "", ""},
+	} {
+		outcome, hopeless := judge(gateway.Failure{Status: c.status, Err: errors.New(c.said)})
+		assert.Equal(t, c.kind, outcome.Kind, c.said)
+		assert.Contains(t, outcome.Text, c.cause, c.said)
+		assert.Equal(t, c.kind != "", hopeless, c.said)
+	}
+}
+
+func TestARejectionLastsUntilTheCredentialChangesOrWorks(t *testing.T) {
+	t.Setenv("DOCKER_HOST", "unix://"+t.TempDir()+"/absent")
+	boxes, err := sandbox.New(sandbox.Options{Install: "test", Root: t.TempDir()})
+	require.NoError(t, err)
+	defer boxes.Close()
+	current := gateway.Credential{Kind: gateway.APIKey, Secret: "first"}
+	e := &Engine{options: Options{Sandbox: boxes, Credential: func() gateway.Credential { return current }}}
+	passes := func(why string) { require.ErrorIs(t, e.Check(t.Context()), orchestrator.ErrEngineAway, why) }
+
+	witness{e, gateway.OAuthToken}.rejected(current)
+	passes("the box was made for another kind")
+	witness{e, gateway.APIKey}.rejected(current)
+	require.ErrorIs(t, e.Check(t.Context()), errSameCredential)
+	current.Secret = "second"
+	passes("the credential is new")
+	current.Secret = "first"
+	witness{e, gateway.APIKey}.accepted()
+	passes("the account was mended")
+}
