@@ -47,6 +47,17 @@ monthly_budget:
   tokens: 0
   usd: 0
 
+# With less free space than this, runs are stopped and new messages are refused. 0 is no reserve.
+disk_reserve_mb: 512
+
+# For how many days things are kept. 0 is for ever.
+retention:
+  messages_days: 90
+  audit_days: 365
+  transcripts_days: 30 # only those that no channel or thread can resume
+  inbox_days: 7
+  images_days: 30 # only those that no profile uses
+
 # Upstreams that named agents reach with a secret from .env, which they never see.
 # docs/integrations.md has examples of this key and the next three.
 routes: []

@@ -15,8 +15,16 @@ type definition struct {
 	Docker      bool        `yaml:"docker"`
 	Seccomp     string      `yaml:"seccomp" oneof:"strict standard"`
 	Image       Image       `yaml:"image"`
-	Limits      Limits      `yaml:"limits"`
+	Limits      limits      `yaml:"limits"`
 	Remove      removals    `yaml:"remove"`
+}
+
+type limits struct {
+	MemoryMB    int     `yaml:"memory_mb" range:"128 1048576"`
+	CPUs        float64 `yaml:"cpus" range:"0.1 1024"`
+	Processes   int     `yaml:"processes" range:"32 65536"`
+	TmpMB       int     `yaml:"tmp_mb" range:"1 1048576"`
+	WorkspaceMB int     `yaml:"workspace_mb" range:"0 100000000"`
 }
 
 // removals are taken out of the parent's lists before anything is added.
@@ -33,7 +41,8 @@ type removals struct {
 func inherit(parent *Profile) definition {
 	return definition{
 		Description: parent.Description, Model: parent.Model, Docker: parent.Docker, Seccomp: parent.Seccomp,
-		Network: Network{Mode: parent.Network.Mode}, Image: Image{Base: parent.Image.Base}, Limits: parent.Limits,
+		Network: Network{Mode: parent.Network.Mode}, Image: Image{Base: parent.Image.Base},
+		Limits: limits{parent.Limits.MemoryMB, parent.Limits.CPUs, parent.Limits.Processes, parent.Limits.TmpMB, parent.WorkspaceMB},
 	}
 }
 
@@ -42,7 +51,8 @@ func (d definition) over(parent *Profile) *Profile {
 	replaced := slices.Concat(d.Remove.MCP, serverNames(d.MCP))
 	servers := slices.DeleteFunc(slices.Clone(parent.MCP), func(s MCPServer) bool { return slices.Contains(replaced, s.Name) })
 	return &Profile{
-		Description: d.Description, Model: d.Model, Docker: d.Docker, Seccomp: d.Seccomp, Limits: d.Limits,
+		Description: d.Description, Model: d.Model, Docker: d.Docker, Seccomp: d.Seccomp,
+		Limits: Limits{d.Limits.MemoryMB, d.Limits.CPUs, d.Limits.Processes, d.Limits.TmpMB}, WorkspaceMB: d.Limits.WorkspaceMB,
 		Tools:    added(without(parent.Tools, d.Remove.Tools), d.Tools),
 		Writes:   added(without(parent.Writes, d.Remove.Writes), d.Writes),
 		Commands: added(without(parent.Commands, d.Remove.Commands), d.Commands),

@@ -28,6 +28,8 @@ type Profile struct {
 	Seccomp string
 	Image   Image
 	Limits  Limits
+	// WorkspaceMB bounds the size of the workspace, which outlasts any container. 0 is no limit.
+	WorkspaceMB int
 
 	instructions *template.Template
 	copies       []File
@@ -63,8 +65,8 @@ type MCPServer struct {
 
 // Limits bound one container.
 type Limits struct {
-	MemoryMB  int     `yaml:"memory_mb" range:"128 1048576"`
-	CPUs      float64 `yaml:"cpus" range:"0.1 1024"`
-	Processes int     `yaml:"processes" range:"32 65536"`
-	TmpMB     int     `yaml:"tmp_mb" range:"1 1048576"`
+	MemoryMB  int
+	CPUs      float64
+	Processes int
+	TmpMB     int
 }

@@ -88,6 +88,7 @@ remove: {tools: [WebSearch], commands: [curl]}`,
 	analyst, files := get(t, set, "analyst")
 	assert.Equal(t, Image{"dev", []string{"sqlite3"}, []string{`"true" && echo "done"`}}, analyst.Image)
 	assert.Equal(t, Limits{4096, 4, 1024, 1024}, analyst.Limits)
+	assert.Equal(t, 20480, analyst.WorkspaceMB)
 	assert.Equal(t, append(without(developer.Commands, []string{"curl"}), "sqlite3"), analyst.Commands)
 	assert.Empty(t, analyst.MCP)
 	assert.Equal(t, "I am notes.", files["CLAUDE.md"])

@@ -8,9 +8,11 @@ import (
 	"github.com/disclaw/disclaw/internal/budget"
 	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/discord"
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/dockertools"
 	"github.com/disclaw/disclaw/internal/files"
 	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/upkeep"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
@@ -23,7 +25,11 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 		Store: in.db, Daily: store.Budget(in.cfg.DailyBudget), Monthly: store.Budget(in.cfg.MonthlyBudget),
 		MessagesPerMinute: in.cfg.UserMessagesPerMinute, Location: in.cfg.Location, Log: in.log,
 	})
-	features.Files = files.Plug(in.core, files.Options{Workspaces: in.workspaces, Log: in.log})
+	keeper := upkeep.Plug(in.core, upkeep.Options{
+		Store: in.db, Workspaces: in.workspaces, Images: in.boxes, Home: in.cfg.Home, WorkspacesRoot: in.cfg.WorkspacesRoot,
+		Free: disk.Free, ReserveMB: in.cfg.DiskReserveMB, Retention: in.cfg.Retention, Log: in.log,
+	})
+	features.Files = files.Plug(in.core, files.Options{Workspaces: in.workspaces, InboxDays: in.cfg.Retention.Inbox, Log: in.log})
 	features.Manage = manage.Plug(in.core, manage.Options{
 		Store: in.db, Workspaces: in.workspaces, Chat: in.bot, Budget: features.Budget, DailyBudget: store.Budget(in.cfg.DailyBudget), Log: in.log,
 	})
@@ -32,7 +38,7 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
 		Sandbox: in.boxes, Containers: in.cfg.DockerContainers, Confirm: features.Consent.Confirm,
 	})})
-	return features, []func(context.Context){features.Files.Run, features.Manage.Run}
+	return features, []func(context.Context){features.Files.Run, features.Manage.Run, keeper.Run}
 }
 
 // pushesByRoute is false for an agent with variables, since one of them may be a token of its own.

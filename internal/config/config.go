@@ -45,6 +45,8 @@ type Config struct {
 	DailyBudget           Budget
 	MonthlyBudget         Budget
 	Access                Access
+	DiskReserveMB         int
+	Retention             Retention
 	// Listen is host:port, or empty for no listener.
 	Listen string
 	// PrivateHosts are entries that hostrule.ParsePrivate accepts.
@@ -74,6 +76,15 @@ type Budget struct {
 	Runs   int     `yaml:"runs" range:"0 1000000000"`
 	Tokens int64   `yaml:"tokens" range:"0 1000000000000"`
 	USD    float64 `yaml:"usd" range:"0 1000000"`
+}
+
+// Retention says for how many days each thing is kept. Zero is for ever.
+type Retention struct {
+	Messages    int `yaml:"messages_days" range:"0 36500"`
+	Audit       int `yaml:"audit_days" range:"0 36500"`
+	Transcripts int `yaml:"transcripts_days" range:"0 36500"`
+	Inbox       int `yaml:"inbox_days" range:"0 36500"`
+	Images      int `yaml:"images_days" range:"0 36500"`
 }
 
 // Access lists who is served: user ids, role ids or "everyone".

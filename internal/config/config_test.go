@@ -89,6 +89,13 @@ func TestDocsAndExamplesCoverEverySetting(t *testing.T) {
 	assert.Empty(t, load(t, source(t, files{".env": env, "disclaw.yaml": example})).Warnings)
 }
 
+func TestRetentionKeepsItsOtherDefaultsAndOutlastsCatchUp(t *testing.T) {
+	c := load(t, source(t, files{"disclaw.yaml": "retention: {messages_days: 0, inbox_days: 1}"}))
+	assert.Equal(t, Retention{Audit: 365, Transcripts: 30, Inbox: 1, Images: 30}, c.Retention)
+	_, err := Load(source(t, files{"disclaw.yaml": "retention:\n  messages_days: 1"}))
+	assert.ErrorContains(t, err, "disclaw.yaml:2: retention.messages_days is so short")
+}
+
 func TestSettingsAndWhichSourceWins(t *testing.T) {
 	s := source(t, files{
 		".env": "DISCORD_BOT_TOKEN=Bot abc.def\nDISCORD_GUILD_ID=1\nCLAUDE_PATH=other\nTZ=Asia/Tokyo\nCLAUDE_CODE_OAUTH_TOKEN=from-file\n" +

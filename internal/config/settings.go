@@ -19,6 +19,9 @@ import (
 const (
 	envFile      = ".env"
 	settingsFile = "disclaw.yaml"
+
+	// fewestMessageDays lies well beyond the day in which a message that was missed still runs by itself.
+	fewestMessageDays = 7
 )
 
 // settings is disclaw.yaml.
@@ -38,6 +41,9 @@ type settings struct {
 	Access                Access `yaml:"access"`
 	Listen                string `yaml:"listen"`
 
+	DiskReserveMB int       `yaml:"disk_reserve_mb" range:"0 100000000"`
+	Retention     Retention `yaml:"retention"`
+
 	Routes           []route         `yaml:"routes"`
 	Variables        []agentVariable `yaml:"variables"`
 	PrivateHosts     []string        `yaml:"private_hosts"`
@@ -56,6 +62,8 @@ var defaults = settings{
 	UserMessagesPerMinute: 10,
 	DailyBudget:           Budget{Runs: 200},
 	Listen:                "127.0.0.1:7878",
+	DiskReserveMB:         512,
+	Retention:             Retention{Messages: 90, Audit: 365, Transcripts: 30, Inbox: 7, Images: 30},
 }
 
 func (l *loader) readSettings() {
@@ -86,6 +94,11 @@ func (l *loader) readSettings() {
 	l.Access.Admins = l.people(doc, "access.admins", s.Access.Admins)
 	l.Access.Members = l.people(doc, "access.members", s.Access.Members)
 	l.Listen = l.address(doc.Place("listen"), s.Listen)
+	l.DiskReserveMB, l.Retention = s.DiskReserveMB, s.Retention
+	if days := s.Retention.Messages; days > 0 && days < fewestMessageDays {
+		l.mistakes.Add(doc.Place("retention.messages_days"), "retention.messages_days is so short that a message could run twice.",
+			fmt.Sprintf("Write at least %d, or 0 to keep messages for ever.", fewestMessageDays))
+	}
 	l.readIntegrations(doc, s)
 }
 

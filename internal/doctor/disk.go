@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/disclaw/disclaw/internal/disk"
 )
 
 const (
@@ -12,7 +14,7 @@ const (
 )
 
 func checkDisk(r *report, purpose, folder string) {
-	free, err := freeSpace(nearestExisting(folder))
+	free, err := disk.Free(nearestExisting(folder))
 	if err != nil {
 		r.fail("Disk", withFix("Give DisClaw access to that folder.", "cannot measure %s: %w", folder, err))
 		return

@@ -16,21 +16,26 @@ const (
 	maxFileBytes = 10 << 20
 	overTheLimit = "it is larger than 10 MB"
 
-	inboxLife  = 7 * 24 * time.Hour
 	inboxBytes = 1 << 30
 )
 
 // Options are a Service's parts and settings.
 type Options struct {
 	Workspaces *workspace.Root
-	Log        *slog.Logger
+	// InboxDays is how long attachments are kept. 0 is for as long as the inbox has room.
+	InboxDays int
+	Log       *slog.Logger
 }
 
 // A Service is this feature.
 type Service struct {
 	core       *orchestrator.Orchestrator
 	workspaces *workspace.Root
+	inboxDays  int
 	log        *slog.Logger
+
+	// delivered holds a delivery for each unfinished message with attachments, by its source id.
+	delivered sync.Map
 
 	// decoding admits one image at a time, since a decoded one is large.
 	decoding sync.Mutex
@@ -42,9 +47,9 @@ type Service struct {
 
 // Plug adds the feature to an orchestrator.
 func Plug(core *orchestrator.Orchestrator, opts Options) *Service {
-	s := &Service{core: core, workspaces: opts.Workspaces, log: opts.Log, sent: map[*orchestrator.Run]int{}}
+	s := &Service{core: core, workspaces: opts.Workspaces, inboxDays: opts.InboxDays, log: opts.Log, sent: map[*orchestrator.Run]int{}}
 	core.Plug(orchestrator.Plugin{
-		Hooks: orchestrator.Hooks{BeforeMessage: s.receive, BeforePrompt: s.showImages, AfterRun: s.forget},
+		Hooks: orchestrator.Hooks{BeforeMessage: s.receive, BeforePrompt: s.showImages, AfterRun: s.forget, AfterReply: s.discardWithdrawn},
 		Tools: []orchestrator.Tool{{ToolSpec: sendFileSpec, Call: s.sendFile}},
 	})
 	return s
@@ -71,7 +76,11 @@ func (s *Service) Run(ctx context.Context) {
 }
 
 func (s *Service) trimInbox(agent string) {
-	if err := s.workspaces.TrimInbox(agent, time.Now().Add(-inboxLife), inboxBytes); err != nil {
+	var before time.Time
+	if s.inboxDays > 0 {
+		before = time.Now().AddDate(0, 0, -s.inboxDays)
+	}
+	if err := s.workspaces.TrimInbox(agent, before, inboxBytes); err != nil {
 		s.log.Warn("cannot expire attachments", "agent", agent, "error", err)
 	}
 }

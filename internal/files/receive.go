@@ -52,8 +52,33 @@ func (s *Service) receive(ctx context.Context, agent store.Agent, message *orche
 		parts = append(parts, part)
 	}
 	message.Parts, message.Attachments = slices.Concat(message.Parts, parts), nil
+	s.delivered.Store(message.SourceID, delivery{agent.Name, parts})
 	s.trimInbox(agent.Name)
 	return orchestrator.Verdict{}
+}
+
+// A delivery is what one message brought to an agent's inbox.
+type delivery struct {
+	agent string
+	parts []store.Part
+}
+
+// discardWithdrawn removes the attachments of a message that has lost its parts, as one does that is
+// deleted while it is queued. After a restart they are left to expire.
+func (s *Service) discardWithdrawn(_ context.Context, message store.Message) {
+	kept, _ := s.delivered.LoadAndDelete(message.SourceID)
+	brought, known := kept.(delivery)
+	if !known || len(message.Parts) > 0 {
+		return
+	}
+	for _, part := range brought.parts {
+		if part.Kind != store.Attached {
+			continue
+		}
+		if err := s.workspaces.Discard(brought.agent, part.Path); err != nil {
+			s.log.Warn("cannot remove a withdrawn attachment", "agent", brought.agent, "error", err)
+		}
+	}
 }
 
 // collect brings attachments to the inbox side by side, and keeps their order.

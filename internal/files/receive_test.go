@@ -50,6 +50,25 @@ func partsOf(t *testing.T, s *Service, attachments ...orchestrator.Attachment) [
 	return message.Parts
 }
 
+func TestAttachmentsGoWithAWithdrawnMessageOrWithAge(t *testing.T) {
+	s, dir := unplugged(t)
+	kept := partsOf(t, s, attach("kept.txt", "x"))
+	s.discardWithdrawn(t.Context(), store.Message{State: store.Cancelled, Parts: kept})
+	withdrawn := partsOf(t, s, attach("secret.txt", "x"))
+	s.discardWithdrawn(t.Context(), store.Message{State: store.Cancelled})
+	assert.NoFileExists(t, filepath.Join(dir, withdrawn[0].Path))
+
+	path, then := filepath.Join(dir, kept[0].Path), time.Now().AddDate(0, 0, -10)
+	require.NoError(t, os.Chtimes(path, then, then))
+	for _, s.inboxDays = range []int{0, 11} {
+		s.trimInbox(scout.Name)
+		require.FileExists(t, path)
+	}
+	s.inboxDays = 9
+	s.trimInbox(scout.Name)
+	assert.NoFileExists(t, path)
+}
+
 func TestWhatIsLeftOutIsNamedAndTheRestArrives(t *testing.T) {
 	s, dir := unplugged(t)
 	full := strings.Repeat("x", maxFileBytes)

@@ -42,3 +42,4 @@ limits:
   cpus: 2
   processes: 1024
   tmp_mb: 1024
+  workspace_mb: 20480

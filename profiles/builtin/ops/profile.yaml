@@ -17,3 +17,4 @@ limits:
   cpus: 2
   processes: 512
   tmp_mb: 512
+  workspace_mb: 10240

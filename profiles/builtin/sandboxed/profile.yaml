@@ -12,3 +12,4 @@ limits:
   cpus: 1
   processes: 128
   tmp_mb: 64
+  workspace_mb: 2048
