@@ -39,6 +39,9 @@ func (s *Store) Scrub(ctx context.Context) error {
 	if err != nil || erased == "" {
 		return err
 	}
+	if err := s.dropCopy(); err != nil {
+		return err
+	}
 	// secure_delete misses the copies that a row leaves behind when it moves between pages.
 	if _, err := s.db.ExecContext(ctx, "VACUUM"); err != nil {
 		return err

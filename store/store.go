@@ -36,11 +36,28 @@ const pragmas = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mo
 type Store struct {
 	db   *bun.DB
 	lock *flock.Flock
+	path string
 }
 
 // Open creates or opens the database at path and brings its schema up to date. It holds a lock
 // until Close, which the operating system drops if the process dies.
 func Open(ctx context.Context, path string) (*Store, error) {
+	lock, err := takeLock(path)
+	if err != nil {
+		return nil, err
+	}
+	db, err := connect(path)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), lock.Unlock())
+	}
+	s := &Store{db: db, lock: lock, path: path}
+	if err := s.migrate(ctx, migrationFiles, s.keepCopy); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+func takeLock(path string) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("make the database's folder: %w", err)
 	}
@@ -52,15 +69,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if !locked {
 		return nil, fmt.Errorf("%w (%s); stop it first, or give this one its own DISCLAW_HOME", ErrInUse, path)
 	}
-	db, err := connect(path)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), lock.Unlock())
-	}
-	s := &Store{db: db, lock: lock}
-	if err := s.migrate(ctx, migrationFiles); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
-	}
-	return s, nil
+	return lock, nil
 }
 
 func connect(path string) (*bun.DB, error) {
@@ -72,8 +81,12 @@ func connect(path string) (*bun.DB, error) {
 	if err := file.Close(); err != nil {
 		return nil, err
 	}
+	return connectWith(path, pragmas)
+}
+
+func connectWith(path, options string) (*bun.DB, error) {
 	escaped := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-	conn, err := sql.Open("sqlite", "file:"+escaped+"?"+pragmas)
+	conn, err := sql.Open("sqlite", "file:"+escaped+"?"+options)
 	if err != nil {
 		return nil, err
 	}

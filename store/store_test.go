@@ -1,7 +1,7 @@
 package store
 
 import (
-	"io/fs"
+	"fmt"
 	"path/filepath"
 	"testing"
 	"testing/fstest"
@@ -60,19 +60,63 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 	require.ErrorContains(t, err, "upgrade DisClaw")
 }
 
-func TestAFailedMigrationLeavesNothingBehind(t *testing.T) {
-	db, err := connect(filepath.Join(t.TempDir(), "disclaw.db"))
+func TestAnUpgradeIsWholeAndKeepsOneCopy(t *testing.T) {
+	ctx, path := t.Context(), filepath.Join(t.TempDir(), "disclaw.db")
+	db, err := connect(path)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, db.Close()) }()
-	s := &Store{db: db}
-	scripts := func(second string) fs.FS {
-		return fstest.MapFS{
-			"migrations/0001_first.sql":  {Data: []byte("CREATE TABLE first (a);")},
-			"migrations/0002_second.sql": {Data: []byte(second)},
+	s := &Store{db: db, path: path}
+	migrate := func(scripts ...string) error {
+		files := fstest.MapFS{}
+		for i, script := range scripts {
+			files[fmt.Sprintf("migrations/%04d_step.sql", i+1)] = &fstest.MapFile{Data: []byte(script)}
 		}
+		return s.migrate(ctx, files, s.keepCopy)
 	}
-	require.ErrorContains(t, s.migrate(t.Context(), scripts("CREATE TABLE second (a); NONSENSE;")), "0002_second.sql")
-	require.NoError(t, s.migrate(t.Context(), scripts("CREATE TABLE second (a);")))
+	versionOf := func(path string) []string {
+		db, err := connectWith(path, readOnly)
+		require.NoError(t, err)
+		defer db.Close()
+		return column(t, db, "PRAGMA user_version")
+	}
+	const (
+		first = `CREATE TABLE parent (id INTEGER PRIMARY KEY); INSERT INTO parent VALUES (1);
+			CREATE TABLE child (id REFERENCES parent ON DELETE CASCADE); INSERT INTO child VALUES (1);`
+		rebuild = `CREATE TABLE wider (id INTEGER PRIMARY KEY, more); INSERT INTO wider SELECT id, 0 FROM parent;
+			DROP TABLE parent; ALTER TABLE wider RENAME TO parent;`
+	)
+
+	require.NoError(t, migrate(first))
+	require.NoError(t, migrate(first))
+	require.NoFileExists(t, path+copySuffix, "neither a new database nor a current one is copied")
+
+	require.ErrorContains(t, migrate(first, rebuild, "NONSENSE;"), "0003_step.sql")
+	require.ErrorContains(t, migrate(first, "DELETE FROM parent;"), "child")
+	require.Equal(t, []string{"1"}, versionOf(path))
+
+	require.NoError(t, migrate(first, rebuild))
+	require.Equal(t, []string{"1"}, versionOf(path+copySuffix))
+	require.Equal(t, []string{"1"}, column(t, db, "SELECT id FROM child"), "rebuilding a table takes no rows from another")
+	require.Equal(t, []string{"1"}, column(t, db, "PRAGMA foreign_keys"))
+
+	require.NoError(t, migrate(first, rebuild, "CREATE TABLE third (a);"))
+	require.Equal(t, []string{"2"}, versionOf(path+copySuffix))
+	copies, err := filepath.Glob(path + copySuffix + "*")
+	require.NoError(t, err)
+	require.Len(t, copies, 1)
+}
+
+func TestErasingAnAgentRemovesTheCopy(t *testing.T) {
+	s, ctx := open(t, newPath(t)), t.Context()
+	agent := Agent{Name: "scout", State: AgentReady}
+	require.NoError(t, s.AddAgent(ctx, &agent))
+	require.NoError(t, s.keepCopy(ctx))
+	require.NoError(t, s.Scrub(ctx))
+	require.FileExists(t, s.path+copySuffix)
+
+	require.NoError(t, s.EraseAgent(ctx, agent))
+	require.NoError(t, s.Scrub(ctx))
+	require.NoFileExists(t, s.path+copySuffix)
 }
 
 func TestALateEndingOverwritesNothing(t *testing.T) {

@@ -1,0 +1,41 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// fillEveryTable makes the rows of a fixture. For a new table, add a call of its method at the end.
+func fillEveryTable(t *testing.T, s *Store) {
+	ctx, now := t.Context(), time.Date(2026, time.March, 2, 9, 30, 0, 0, time.UTC)
+	must := func(err error) { t.Helper(); require.NoError(t, err) }
+
+	agent := Agent{
+		Name: "scout", DisplayName: "Scout 🔭", Role: "Finds what's new.\nBriefly.", Profile: "researcher", Model: "sonnet", Private: true,
+		Budget: &Budget{Runs: 5, USD: 1.5}, Repository: "https://git.example/notes.git", ChannelID: "100", State: AgentReady, CreatedAt: now,
+	}
+	must(s.AddAgent(ctx, &agent))
+	for _, id := range []string{"201", "202"} {
+		must(s.AddMessage(ctx, &Message{
+			SourceID: id, AgentID: agent.ID, Conversation: "100", Place: "100", PlaceName: "scout", Text: "Message " + id,
+			Author: Person{ID: "1", Name: "owner", Roles: []string{"7"}, Owner: true}, SentAt: now, AdmittedAt: now, State: Queued,
+		}, Reply{}, nil))
+	}
+	message, _, err := s.Claim(ctx, now, nil)
+	must(err)
+	run := Run{StartedAt: now}
+	must(s.BeginRun(ctx, message, &run, "session-1"))
+	must(s.AddQuestion(ctx, &Question{MessageID: message.ID, Place: "100", ExpiresAt: now}, func(int64) Content {
+		return Content{Text: "May it?", Choices: []Choice{{Label: "Allow", Action: "allow:1"}}}
+	}))
+	run.Outcome, run.DurationMS, run.CostUSD, run.Usage = "answered", 1200, 0.25, Usage{InputTokens: 100, OutputTokens: 20}
+	message.State, message.Answer, message.Mark = Answered, "An answer.", MarkDone
+	must(s.End(ctx, Ending{Message: message, Run: &run, ContextUsed: 120, ContextSize: 200_000, Reply: Reply{Parts: []Content{{Text: "An answer."}}}}))
+
+	must(s.AddAuditEntry(ctx, AuditEntry{AgentID: agent.ID, RunID: run.ID, At: now, Kind: "tool", Summary: "Read notes.md"}))
+	must(s.AddGrants(ctx, []Grant{{AgentID: agent.ID, Key: "host:example.com", GrantedBy: "1", GrantedAt: now}}))
+	must(s.AddPermit(ctx, Permit{Who: "2", AgentID: agent.ID, GrantedBy: "1", GrantedAt: now}))
+	must(s.SetFact(ctx, agent.Key("note"), "kept"))
+}
