@@ -195,7 +195,7 @@ func TestFoldersAreAdoptedOrSkippedWithAReason(t *testing.T) {
 		w.WriteFile(w.Path(name, "CLAUDE.md"), "I am "+name)
 		w.WriteFile(w.Path(name, "agent.yaml"), record)
 	}
-	old := w.Discord.AddChannel("old").ID
+	old := w.Discord.AddChannel("kept").ID
 	folder("kept", "\ufeffname: other\r\nchannel_id: "+old+"\r\nprofile: Writer\r\ncolour: blue\r\n")
 	folder("twin", "channel_id: "+old+"\nprofile: root")
 	folder("thief", "channel_id: "+w.channelID("scout"))
@@ -225,4 +225,30 @@ func TestFoldersAreAdoptedOrSkippedWithAReason(t *testing.T) {
 	list := w.manage("list-agents", nil)
 	require.Contains(t, list.Content, "of 200. The file has them all.")
 	require.Equal(t, 200, strings.Count(string(list.Files[0].Data), "\n"))
+}
+
+func TestAdoptionKeepsPrivacyAndGrantsNothingOnARecordsWord(t *testing.T) {
+	w := newWorld(t)
+	old := w.Serve()
+	for _, name := range []string{"renamed", "homeless"} {
+		require.Contains(t, w.manage("new-agent", args{"name": name, "profile": "sandboxed", "private": true}).Content, "<#")
+	}
+	old.Stop()
+	own, general := w.channelID("renamed"), w.Discord.AddChannel("announcements").ID
+	w.Discord.RenameChannel("renamed", "another-name")
+	w.Discord.DeleteChannel("homeless")
+	w.WriteFile(w.Path("climber", "CLAUDE.md"), "I am climber")
+	w.WriteFile(w.Path("climber", "agent.yaml"), "profile: ops\nchannel_id: "+general)
+	w.Serve("DISCLAW_HOME=" + t.TempDir())
+
+	report := w.manage("migrate-workspaces", nil).Content
+	for _, line := range []string{
+		"in its old channel <#" + own + ">. It is private.", "in the new channel <#" + w.channelID("homeless") + ">. It is private.",
+		"`climber` with the `developer` profile, in the new channel", "asks for `ops`", "asks for <#" + general + ">",
+	} {
+		require.Contains(t, report, line)
+	}
+	hidden, _ := w.Discord.Channel("homeless")
+	require.NotEmpty(t, hidden.Overwrites)
+	require.Contains(t, w.ReadFile("climber", "agent.yaml"), "profile: developer")
 }

@@ -14,6 +14,8 @@ const (
 	// roleLimit leaves room for the agent's name within a topic's 1,024 characters.
 	roleLimit    = 900
 	categoryName = "DisClaw agents"
+	// topicMark and the agent's name end the topic of its channel.
+	topicMark = "DisClaw agent "
 )
 
 // CreateChannel implements orchestrator.Chat. The topic names the agent, which tells its channel
@@ -23,7 +25,7 @@ func (b *Bot) CreateChannel(ctx context.Context, request orchestrator.Channel) (
 	if guild == "" {
 		return "", errNoGuild
 	}
-	wanted := api.Channel{Name: agent.Name, Topic: "DisClaw agent " + agent.Name}
+	wanted := api.Channel{Name: agent.Name, Topic: topicMark + agent.Name}
 	if role := oneLine(agent.Role); role != "" {
 		wanted.Topic = shorten(role, roleLimit) + " · " + wanted.Topic
 	}

@@ -2,6 +2,9 @@ package discord
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/internal/manage"
@@ -19,18 +22,29 @@ func (b *Bot) ManagementChannel() (string, error) {
 }
 
 // TextChannels implements manage.Chat.
-func (b *Bot) TextChannels(ctx context.Context) (ids []string, err error) {
+func (b *Bot) TextChannels(ctx context.Context) ([]string, error) {
+	claims, err := b.ChannelClaims(ctx)
+	return slices.Collect(maps.Keys(claims)), err
+}
+
+// ChannelClaims implements manage.Chat.
+func (b *Bot) ChannelClaims(ctx context.Context) (map[string][]string, error) {
 	guild := b.directory.homeID()
 	if guild == "" {
 		return nil, errNoGuild
 	}
 	channels, err := b.client.Channels(ctx, guild)
+	claims := map[string][]string{}
 	for _, channel := range channels {
-		if channel.Type == api.ChannelText {
-			ids = append(ids, channel.ID)
+		if channel.Type != api.ChannelText {
+			continue
+		}
+		claims[channel.ID] = []string{channel.Name}
+		if at := strings.LastIndex(channel.Topic, topicMark); at >= 0 {
+			claims[channel.ID] = append(claims[channel.ID], channel.Topic[at+len(topicMark):])
 		}
 	}
-	return ids, explain(err, toManageChannels)
+	return claims, explain(err, toManageChannels)
 }
 
 // ChannelIsGone implements manage.Chat.

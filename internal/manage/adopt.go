@@ -16,6 +16,7 @@ import (
 	"github.com/disclaw/disclaw/internal/textfile"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -75,17 +76,14 @@ func (s *Service) Adopt(ctx context.Context, by orchestrator.Person) (adoptions 
 	return adoptions, nil
 }
 
-// freeChannels returns the ids of this server's text channels that are nobody's.
-func (s *Service) freeChannels(ctx context.Context, agents []store.Agent) (map[string]bool, error) {
+// freeChannels returns the claims of this server's text channels that are nobody's.
+func (s *Service) freeChannels(ctx context.Context, agents []store.Agent) (map[string][]string, error) {
 	management, err := s.opts.Chat.ManagementChannel()
 	if err != nil {
 		return nil, err
 	}
-	channels, err := s.opts.Chat.TextChannels(ctx)
-	free := map[string]bool{}
-	for _, id := range channels {
-		free[id] = id != management
-	}
+	free, err := s.opts.Chat.ChannelClaims(ctx)
+	delete(free, management)
 	for _, agent := range agents {
 		delete(free, agent.ChannelID)
 	}
@@ -94,19 +92,28 @@ func (s *Service) freeChannels(ctx context.Context, agents []store.Agent) (map[s
 
 // adopt stores the agent as ready at once. Taking back a half-made agent removes its folder,
 // whereas one without a channel only needs a click.
-func (s *Service) adopt(ctx context.Context, folder string, free map[string]bool) (Adoption, error) {
+func (s *Service) adopt(ctx context.Context, folder string, free map[string][]string) (Adoption, error) {
 	record, err := s.readFolder(folder)
 	if err != nil {
 		return Adoption{}, err
 	}
 	a := s.adoptionOf(folder, record)
-	if a.KeptChannel = free[record.ChannelID]; a.KeptChannel {
+	claims, isFree := free[record.ChannelID]
+	if a.KeptChannel = slices.Contains(claims, folder); a.KeptChannel {
 		a.Agent.ChannelID = record.ChannelID
+	} else if isFree {
+		a.Notes = append(a.Notes, fmt.Sprintf("Its `agent.yaml` asks for <#%s>. It did not get that channel, "+
+			"since neither the name nor the topic says that it is this agent's.", record.ChannelID))
+	}
+	if a.Agent.Private && a.KeptChannel {
+		a.Notes = append(a.Notes, "It is private. Who can read its channel is set anew at the next start or change of `/access`.")
+	} else if a.Agent.Private {
+		a.Notes = append(a.Notes, "It is private.")
 	}
 	if err := s.store.AddAgent(ctx, &a.Agent); err != nil {
 		return a, err
 	}
-	delete(free, record.ChannelID)
+	delete(free, a.Agent.ChannelID)
 	if !a.KeptChannel {
 		if a.Agent, err = s.house(ctx, a.Agent); err != nil {
 			a.Notes = append(a.Notes, "It has no channel yet; `/agent-config` makes one. "+orchestrator.Explain(err))
@@ -146,20 +153,33 @@ func unreadable(file string, err error) error {
 	return fmt.Errorf("%w: %w", problem, err)
 }
 
-// adoptionOf takes from a record what is fit to keep. The folder, not the record, gives the name.
+// adoptionOf takes from a record what is fit to keep, for an agent with a shell can rewrite its
+// own. The folder, not the record, gives the name.
 func (s *Service) adoptionOf(folder string, record workspace.Record) Adoption {
 	displayName := strings.Join(strings.Fields(strings.ReplaceAll(record.DisplayName, "\x00", "")), " ")
 	a := Adoption{Folder: folder, Agent: store.Agent{
 		Name: folder, DisplayName: cmp.Or(markdown.Clip(displayName, longestDisplayName), folder),
-		Role: strings.TrimSpace(record.Role), Profile: strings.ToLower(record.Profile), State: store.AgentReady, CreatedAt: time.Now(),
+		Role: strings.TrimSpace(record.Role), Profile: strings.ToLower(record.Profile), Private: record.Private,
+		State: store.AgentReady, CreatedAt: time.Now(),
 	}}
-	if s.profile(a.Agent.Profile) == nil {
+	if asked := s.profile(a.Agent.Profile); asked == nil {
 		a.Agent.Profile = safestProfile
 		a.Notes = append(a.Notes, "It names no profile that exists, so it got the safest; `/agent-config` changes that.")
+	} else if isPowerful(asked) {
+		a.Agent.Profile = profiles.Default
+		if isPowerful(s.profile(profiles.Default)) {
+			a.Agent.Profile = safestProfile
+		}
+		a.Notes = append(a.Notes, fmt.Sprintf("Its `agent.yaml` asks for `%s`, which has Docker tools or runs any command. "+
+			"An agent can write that file itself, so give that profile with `/agent-config` if you mean to.", asked.Name))
 	}
 	if utf8.RuneCountInString(a.Agent.Role) > longestRole {
 		a.Agent.Role = markdown.Clip(a.Agent.Role, longestRole)
 		a.Notes = append(a.Notes, fmt.Sprintf("Its role was cut to %d characters. CLAUDE.md is unchanged.", longestRole))
 	}
 	return a
+}
+
+func isPowerful(profile *profiles.Profile) bool {
+	return profile.Docker || slices.Contains(profile.Commands, "*")
 }

@@ -34,6 +34,8 @@ type Chat interface {
 	ManagementChannel() (id string, err error)
 	// TextChannels lists the ids of the server's text channels. It may miss hidden ones.
 	TextChannels(ctx context.Context) ([]string, error)
+	// ChannelClaims gives, by id, the agents' names that each text channel's name or topic stands for.
+	ChannelClaims(ctx context.Context) (map[string][]string, error)
 	// ChannelIsGone is true only if the chat says that there is no such channel.
 	ChannelIsGone(ctx context.Context, id string) (bool, error)
 	DeleteChannel(ctx context.Context, id string) error

@@ -30,6 +30,7 @@ type Record struct {
 	Role        string `yaml:"role" verbatim:"true"`
 	ChannelID   string `yaml:"channel_id"`
 	Profile     string `yaml:"profile"`
+	Private     bool   `yaml:"private"`
 }
 
 // Folders lists the names of the folders and links under the root, without the hidden ones.
@@ -87,7 +88,7 @@ func (r *Root) WriteRecord(agent store.Agent) error {
 
 func renderRecord(agent store.Agent, earlier []byte) ([]byte, error) {
 	var fresh, document yaml.Node
-	if err := fresh.Encode(Record{agent.Name, agent.DisplayName, agent.Role, agent.ChannelID, agent.Profile}); err != nil {
+	if err := fresh.Encode(Record{agent.Name, agent.DisplayName, agent.Role, agent.ChannelID, agent.Profile, agent.Private}); err != nil {
 		return nil, err
 	}
 	text, _ := recordText(earlier, new(textfile.Mistakes))

@@ -57,7 +57,7 @@ func TestCreateMakesAWholeWorkspaceWithTheRootsOwner(t *testing.T) {
 	require.NoError(t, err)
 	var got Record
 	require.NoError(t, yaml.Unmarshal(data, &got))
-	assert.Equal(t, Record{"notes", "Notes", agent.Role, agent.ChannelID, profile.Name}, got)
+	assert.Equal(t, Record{"notes", "Notes", agent.Role, agent.ChannelID, profile.Name, agent.Private}, got)
 	require.NoError(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		require.NoError(t, err)
 		assert.EqualValues(t, owner, info.Sys().(*syscall.Stat_t).Uid, path)
