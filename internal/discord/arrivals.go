@@ -16,7 +16,7 @@ import (
 const (
 	// maxArrivals is how many events may wait in the lanes before the gateway waits too.
 	maxArrivals   = 4096
-	admitAttempts = 6
+	admitAttempts = 4
 	maxAdmitPause = 4 * time.Second
 
 	// At shutdown, fetching from Discord is cut off first, which leaves time to store each message

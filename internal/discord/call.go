@@ -57,7 +57,7 @@ func (c call) message(ctx context.Context, kind store.MessageKind, text string) 
 		Place: c.channel.ID, PlaceName: cmp.Or(c.channel.Name, agent.Name),
 		From: c.from, Text: text, SentAt: time.Now(),
 	}
-	if c.channel.IsThread() {
+	if c.channel.IsThread() && kind != store.Reset {
 		message.Parts = c.bot.opening(ctx, c.channel)
 	}
 	return message, nil

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -196,14 +195,11 @@ func (s *service) reportSkipped(ctx context.Context, agent store.Agent, place, f
 
 // waiting lists the messages from the chat that an agent has not answered yet.
 func (s *service) waiting(ctx context.Context, agent store.Agent) ([]store.Message, error) {
-	status, err := s.orch.Status(ctx, orchestrator.Person{Owner: true}, agent, agent.ChannelID)
-	if errors.Is(err, orchestrator.ErrNoAccess) {
+	if s.features.Queue == nil {
 		return nil, nil
 	}
-	if status.Running != nil {
-		status.Queued = slices.Insert(status.Queued, 0, *status.Running)
-	}
-	return slices.DeleteFunc(status.Queued, func(m store.Message) bool { return m.ChatID() == "" }), err
+	unfinished, err := s.features.Queue.Unfinished(ctx, agent.ID)
+	return slices.DeleteFunc(unfinished, func(m store.Message) bool { return m.ChatID() == "" }), err
 }
 
 // review follows the edits and deletions that an agent's next messages had during a gap.

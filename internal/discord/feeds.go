@@ -57,6 +57,9 @@ func (s *service) arrive(ctx context.Context, g *gap, m api.Message) error {
 	}
 	f := s.lockFeed(place.Home(), g)
 	defer f.mu.Unlock()
+	if f.retrying && !isFromPerson(m) {
+		return nil // not worth an attempt ahead of time
+	}
 	agent, err := s.catchUp(ctx, f)
 	if err == nil && isFromPerson(m) {
 		err = s.admit(ctx, agent, place, m)

@@ -122,7 +122,7 @@ func (w *world) start() process {
 		w.configure(&opts)
 	}
 	orch := orchestrator.New(opts)
-	features := Features{Consent: consent.Plug(orch, db, func(store.Agent) bool { return false }), Audit: audit.Plug(orch, db)}
+	features := Features{Consent: consent.Plug(orch, db, func(store.Agent) bool { return false }), Audit: audit.Plug(orch, db), Queue: db}
 	if w.plug != nil {
 		w.plug(orch, &features)
 	}
@@ -260,6 +260,8 @@ type echo struct{}
 func (echo) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
 	return echo{}, nil
 }
+func (echo) Check(context.Context) error { return nil }
+
 func (echo) Clone(_ context.Context, plan orchestrator.Plan) error {
 	return orchestrator.Problem("Cannot clone " + plan.Repository)
 }

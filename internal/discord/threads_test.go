@@ -73,3 +73,10 @@ func TestArchivedThreadIsReopenedUnlessLocked(t *testing.T) {
 	require.Contains(t, orchestrator.Explain(err), "locked")
 	require.Contains(t, orchestrator.Explain(bot.Mark(ctx, thread, asked.ID, store.MarkDone, store.MarkFailed)), "locked")
 }
+
+func TestCommandThatBeginsAThreadCarriesItsOpening(t *testing.T) {
+	w := listening(t)
+	thread := w.Owner().StartThreadFrom(w.AddBot("other").Say("scribe", "The build failed."), "build")
+	w.response(w.Owner().Command(thread.ID, "steer", simdiscord.Args{"text": "why?"}))
+	require.Equal(t, []store.Part{{Kind: store.Opening, From: "other", Text: "The build failed."}}, w.asked().Parts)
+}

@@ -34,7 +34,7 @@ func listen(t *testing.T, client *Client) <-chan error {
 }
 
 // scriptedGateway hands each socket to the test, which plays Discord's side frame by frame.
-func scriptedGateway(t *testing.T) (sockets <-chan *websocket.Conn, ended <-chan error) {
+func scriptedGateway(t *testing.T, changes ...func(*Client)) (sockets <-chan *websocket.Conn, ended <-chan error) {
 	opened := make(chan *websocket.Conn, 16)
 	client, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/api/v10/gateway/bot" {
@@ -44,6 +44,9 @@ func scriptedGateway(t *testing.T) (sockets <-chan *websocket.Conn, ended <-chan
 			opened <- socket
 		}
 	})
+	for _, change := range changes {
+		change(client)
+	}
 	return opened, listen(t, client)
 }
 
@@ -110,4 +113,42 @@ func TestGatewayStopsAtAFatalCloseCode(t *testing.T) {
 		closeWith(code)(t, next(t, sockets))
 		require.Equal(t, &ClosedError{Code: code}, next(t, ended))
 	}
+}
+
+func TestGatewayGivesUpOnAHandshakeThatHangs(t *testing.T) {
+	const greeting = `{"op":10,"d":{"heartbeat_interval":3600000}}`
+	for name, frames := range map[string][]string{
+		"no Hello":                {},
+		"no READY":                {greeting},
+		"op 7 in place of READY":  {greeting, `{"op":7}`},
+		"op 11 in place of READY": {greeting, `{"op":11}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var client *Client
+			sockets, _ := scriptedGateway(t, func(c *Client) { client, c.greetingTimeout = c, 2*time.Second })
+			say(t, next(t, sockets), frames...)
+			socket := next(t, sockets)
+			require.False(t, client.Connected())
+			require.Equal(t, opIdentify, hello(t, socket, time.Hour).Op)
+			say(t, socket, ready)
+			require.Eventually(t, client.Connected, time.Minute, time.Millisecond)
+		})
+	}
+}
+
+func TestSessionThatWillNotResumeIsReplaced(t *testing.T) {
+	t.Parallel()
+	var client *Client
+	sockets, _ := scriptedGateway(t, func(c *Client) { client = c })
+	socket := next(t, sockets)
+	hello(t, socket, time.Hour)
+	say(t, socket, ready, `{"op":7}`)
+	for range maxResumes {
+		socket = next(t, sockets)
+		require.Equal(t, opResume, hello(t, socket, time.Hour).Op)
+		require.False(t, client.Connected())
+		say(t, socket, `{"op":7}`)
+	}
+	require.Equal(t, opIdentify, hello(t, next(t, sockets), time.Hour).Op)
 }

@@ -1,0 +1,224 @@
+package discord
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+// sql changes the database behind DisClaw's back.
+func (w *world) sql(statement string) {
+	w.t.Helper()
+	db, err := sql.Open("sqlite", "file:"+w.database+"?_pragma=busy_timeout(60000)")
+	require.NoError(w.t, err)
+	_, err = db.ExecContext(w.t.Context(), statement)
+	require.NoError(w.t, err)
+	require.NoError(w.t, db.Close())
+}
+
+// unheard runs what people do in a gap between two sessions.
+func (w *world) unheard(meanwhile func()) {
+	w.LoseEvents(true)
+	meanwhile()
+	w.EndSessions()
+	w.LoseEvents(false)
+}
+
+func (w *ear) adopt(name string) string {
+	w.t.Helper()
+	channel := w.AddChannel(name).ID
+	agent := store.Agent{Name: name, Profile: "sandboxed", ChannelID: channel, State: store.AgentReady, CreatedAt: time.Now().Add(-time.Millisecond)}
+	require.NoError(w.t, w.db.AddAgent(w.t.Context(), &agent))
+	return channel
+}
+
+func TestMissedMessagesRunOnceAndAheadOfLiveOnes(t *testing.T) {
+	w := newEar(t)
+	first, owner := w.open(), w.Owner()
+	active, closed := owner.StartThread("scribe", "active").ID, owner.StartThread("scribe", "closed").ID
+	w.awaitMark(owner.Say(closed, "before"), "✅")
+	first.stop()
+
+	owner.Say(closed, "1")
+	owner.Say("scribe", "2", withFile("notes.txt", "content"))
+	for range 120 {
+		w.AddWebhook("hook").Say("scribe", "chatter")
+	}
+	owner.Say(active, "3")
+	owner.Say(owner.StartThread("scribe", "fresh").ID, "4")
+	owner.Say("scribe", "5")
+	owner.Say(closed, "6")
+	w.ArchiveThread(closed)
+	lift := w.Fail(simdiscord.Fault{Method: "GET", Path: active + "/messages", Kind: simdiscord.Stall})
+	second := w.start()
+	w.awaitRequest("GET /channels/" + active + "/messages")
+	owner.Say(active, "7")
+	last := owner.Say("scribe", "8")
+	lift()
+	w.awaitMark(last, "✅")
+	require.Equal(t, []string{"before", "1", "2", "3", "4", "5", "6", "7", "8"}, w.askedTexts())
+	second.stop()
+
+	w.sql("DELETE FROM facts WHERE key GLOB 'agent/*/cursor/*'") // as after a kill before they were saved
+	w.start()
+	w.awaitMark(owner.Say("scribe", "9"), "✅")
+	require.Equal(t, []string{"9"}, w.askedTexts())
+}
+
+func TestFailedCatchUpIsRetriedAndNothingOvertakesIt(t *testing.T) {
+	for _, request := range []string{"/messages", "/archived/public", "/members/"} {
+		for _, restart := range []bool{false, true} {
+			t.Run(fmt.Sprint(request, restart), func(t *testing.T) {
+				w := newEar(t)
+				first, owner := w.open(), w.Owner()
+				lift := w.Fail(simdiscord.Fault{Method: "GET", Contains: request, Times: simdiscord.Always})
+				w.unheard(func() { owner.Say("scribe", "missed") })
+				w.awaitLog("waiting in a channel's history")
+				live := owner.Say("scribe", "live")
+				w.awaitLog("waiting in a channel's history")
+				if restart {
+					first.stop()
+					w.start()
+				}
+				lift()
+				w.awaitMark(live, "✅")
+				require.Equal(t, []string{"missed", "live"}, w.askedTexts())
+			})
+		}
+	}
+}
+
+func TestUnstoredMessagesAreToldOfAndTakenLater(t *testing.T) {
+	w := newEar(t)
+	first, owner := w.open(), w.Owner()
+	w.sql("CREATE TRIGGER broken BEFORE INSERT ON messages WHEN NEW.text = 'one' BEGIN SELECT RAISE(FAIL, 'no room'); END")
+	one, two := owner.Say("scribe", "one"), owner.Say("scribe", "two")
+	w.awaitMark(one, "❌")
+	w.awaitMark(two, "❌")
+	require.Len(t, w.said("scribe"), 2)
+	require.Contains(t, w.said("scribe")[0], "no need to send it again")
+	w.sql("DROP TRIGGER broken")
+	first.stop()
+
+	w.start()
+	w.awaitMark(one, "✅")
+	w.awaitMark(two, "✅")
+	want := []string{owner.Name + " in #scribe: one", owner.Name + " in #scribe: two"}
+	w.await(func() bool { return slices.Equal(want, w.said("scribe")) })
+}
+
+func TestMissedMessagesHaveTheirAuthorsRolesAndTimes(t *testing.T) {
+	w := newEar(t)
+	role := w.AddRole("team")
+	w.access.Members = []string{role}
+	w.open()
+	member, leaver := w.AddMember("member", role), w.AddMember("leaver", role)
+	var sent []simdiscord.Message
+	w.unheard(func() {
+		leaver.Say("scribe", "goodbye")
+		leaver.Leave()
+		sent = append(sent, member.Say("scribe", "one"), member.Say("scribe", "two"))
+	})
+	w.awaitMark(sent[1], "✅")
+	require.Equal(t, []string{"one", "two"}, w.askedTexts())
+	require.Equal(t, 1, w.requestsWith("/members/"+member.ID))
+	stored, err := w.db.MessageFrom(t.Context(), sent[0].ID)
+	require.NoError(t, err)
+	require.WithinDuration(t, sent[0].Created, stored.SentAt, time.Millisecond)
+}
+
+func TestWhatCameBeforeAnAdoptionIsNotRun(t *testing.T) {
+	w := listening(t)
+	channel := w.AddChannel("old").ID
+	before := w.Owner().Say(channel, "before")
+	adopted := before.Created.Add(time.Minute)
+	require.NoError(t, w.db.AddAgent(t.Context(), &store.Agent{Name: "heir", Profile: "sandboxed", ChannelID: w.AddChannel("unused").ID, State: store.AgentReady, CreatedAt: adopted}))
+	w.awaitMark(w.Owner().Say("scribe", "proof of receipt"), "✅")
+	w.sql("UPDATE agents SET channel_id = '" + channel + "' WHERE name = 'heir'")
+	w.Advance(2 * time.Minute)
+	var after simdiscord.Message
+	w.unheard(func() { after = w.Owner().Say(channel, "after") })
+	w.await(func() bool { return len(w.Message(after.ID).Reactions) > 0 })
+	_, err := w.db.MessageFrom(t.Context(), before.ID)
+	require.ErrorIs(t, err, store.ErrNotFound)
+}
+
+func TestIdleAgentsCostFewRequestsAndArchivedThreadsAreFound(t *testing.T) {
+	w := newEar(t)
+	first, other := w.open(), w.AddBot("other")
+	for i := range 200 {
+		other.Say(w.adopt("idle-"+strconv.Itoa(i)), "old news")
+	}
+	starter := w.Owner().Say("scribe", "before")
+	w.awaitMark(starter, "✅")
+	first.stop()
+
+	thread := w.Owner().StartThreadFrom(starter, "aside").ID
+	missed := w.Owner().Say(thread, "missed")
+	w.ArchiveThread(thread)
+	before := w.requestsWith("GET /channels/")
+	w.start()
+	w.awaitMark(missed, "✅")
+	require.Less(t, w.requestsWith("GET /channels/")-before, 30)
+}
+
+func TestBacklogIsBoundedAndSaysWhatIsSkipped(t *testing.T) {
+	w := newEar(t)
+	w.plugins = []orchestrator.Plugin{{Hooks: orchestrator.Hooks{BeforeMessage: func(context.Context, store.Agent, *orchestrator.Message) orchestrator.Verdict {
+		return orchestrator.Verdict{Until: time.Now().Add(time.Hour)}
+	}}}}
+	first := w.open()
+	var sent []simdiscord.Message
+	w.unheard(func() {
+		for range maxBacklog + 2 {
+			sent = append(sent, w.Owner().Say("scribe", "flood"))
+		}
+	})
+	w.await(func() bool { return len(w.said("scribe")) > 0 })
+	require.Contains(t, w.said("scribe")[0], "I skipped this message")
+	require.Equal(t, sent[maxBacklog].ID, w.BotMessages("scribe")[0].ReplyTo)
+	first.stop()
+
+	w.start()
+	live := w.Owner().Say("scribe", "live")
+	require.Eventually(t, func() bool { _, err := w.db.MessageFrom(t.Context(), live.ID); return err == nil }, patience, 20*time.Millisecond)
+	agent, err := w.db.AgentNamed(t.Context(), "scribe")
+	require.NoError(t, err)
+	queued, err := w.db.Unfinished(t.Context(), agent.ID)
+	require.NoError(t, err)
+	require.Equal(t, maxBacklog+1, len(queued))
+}
+
+func TestQueueFollowsEditsAndDeletionsMadeInAGap(t *testing.T) {
+	w := listening(t)
+	owner := w.Owner()
+	holding := w.hold()
+	deleted, edited := owner.Say("scribe", "never mind"), owner.Say("scribe", "tpyo")
+	w.awaitMark(edited, "👀", "⏳")
+	w.unheard(func() {
+		owner.Edit(edited, "typo")
+		owner.Delete(deleted)
+		owner.Delete(holding)
+	})
+	w.awaitMark(edited, "✅")
+	require.Equal(t, []string{"typo"}, w.askedTexts())
+}
+
+func TestHiddenHistoryDoesNotHoldUpLiveMessages(t *testing.T) {
+	w := listening(t)
+	w.Fail(simdiscord.Fault{Method: "GET", Contains: "/channels/", Status: 403, Code: 50001, Times: simdiscord.Always})
+	w.unheard(func() { w.Owner().Say("scribe", "out of reach") })
+	w.awaitLog("cannot look for missed messages")
+	w.Owner().Say("scribe", "live")
+	require.Equal(t, "live", w.asked().Text)
+}

@@ -1,0 +1,133 @@
+package discord
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+// A postOffice sends three notices and three replies, with identical texts in a row.
+type postOffice struct {
+	*world
+	orch    *orchestrator.Orchestrator
+	process process
+	place   string
+	asked   []simdiscord.Message
+}
+
+func newPostOffice(t *testing.T) *postOffice {
+	w := &postOffice{world: newWorld(t, simdiscord.Options{})}
+	w.plug = func(orch *orchestrator.Orchestrator, _ *Features) { w.orch = orch }
+	w.process = w.start()
+	w.awaitLog("msg=ready")
+	w.addAgent("scribe")
+	channel, _ := w.Channel("scribe")
+	w.place = channel.ID
+	return w
+}
+
+func (w *postOffice) spoil(fault simdiscord.Fault) (lift func()) {
+	fault.Method, fault.Path = "POST", w.place+"/messages"
+	return w.Fail(fault)
+}
+
+func (w *postOffice) send() {
+	for i := range 3 {
+		require.NoError(w.t, w.orch.Announce(w.t.Context(), strconv.Itoa(i), w.place, store.Content{Text: "notice"}))
+	}
+	for _, text := range []string{"same", "same", "last"} {
+		w.asked = append(w.asked, w.Owner().Say("scribe", text))
+	}
+}
+
+func (w *postOffice) requireEachOnceInOrder() {
+	want := []string{"notice", "notice", "notice"}
+	for _, message := range w.asked {
+		w.awaitMark(message, "✅")
+		want = append(want, w.Owner().Name+" in #scribe: "+message.Content)
+	}
+	require.Equal(w.t, want, w.said("scribe"))
+}
+
+func TestPostsArriveOnceThroughFaults(t *testing.T) {
+	for name, kind := range map[string]simdiscord.FaultKind{
+		"500": simdiscord.Refuse, "cut": simdiscord.Cut, "stored, then 502": simdiscord.StoreThen502, "stored, then cut": simdiscord.StoreThenCut,
+		"route limit": simdiscord.RouteLimit, "global limit": simdiscord.GlobalLimit, "shared limit": simdiscord.SharedLimit,
+		"limit without a wait": simdiscord.LimitWithoutWait, "limit that is not JSON": simdiscord.LimitNotJSON,
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newPostOffice(t)
+			w.spoil(simdiscord.Fault{Kind: kind, Skip: 1})
+			w.spoil(simdiscord.Fault{Kind: kind, Skip: 3})
+			w.send()
+			w.requireEachOnceInOrder()
+		})
+	}
+}
+
+func TestPostsArriveOnceAfterTheNonceIsForgotten(t *testing.T) {
+	for name, c := range map[string]struct {
+		kind    simdiscord.FaultKind
+		skip    int
+		restart bool
+	}{
+		"a notice is stored, then cut":                   {simdiscord.StoreThenCut, 1, false},
+		"a reply is stored, then cut, and a restart":     {simdiscord.StoreThenCut, 4, true},
+		"a notice is cut, and a restart":                 {simdiscord.Cut, 1, true},
+		"a notice is stored, then stalls, and a restart": {simdiscord.StoreThenStall, 2, true},
+		"a reply stalls, and a restart":                  {simdiscord.Stall, 4, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newPostOffice(t)
+			w.spoil(simdiscord.Fault{Kind: c.kind, Skip: c.skip})
+			// No retry gets to read history until the outage is over.
+			lift := w.Fail(simdiscord.Fault{Method: "GET", Path: "/messages", Times: simdiscord.Always})
+			w.send()
+			w.await(func() bool {
+				attempts := slices.DeleteFunc(w.Requests(), func(r string) bool { return r != "POST /channels/"+w.place+"/messages" })
+				return len(attempts) > c.skip
+			})
+			end := w.Outage()
+			if c.restart {
+				w.process.stop()
+				w.start()
+			}
+			w.Advance(time.Hour)
+			lift()
+			end()
+			w.requireEachOnceInOrder()
+		})
+	}
+}
+
+func TestPlaceThatTakesNoPostsIsReported(t *testing.T) {
+	for cause, spoil := range map[string]func(*postOffice){
+		"Send Messages":    func(w *postOffice) { w.SetOverwrite("scribe", w.BotRoleID(), 0, simdiscord.SendMessages) },
+		"no longer exists": func(w *postOffice) { w.DeleteChannel("scribe") },
+	} {
+		t.Run(cause, func(t *testing.T) {
+			w := newPostOffice(t)
+			w.DeleteChannel("disclaw")
+			w.awaitLog("made again")
+			spoil(w)
+			require.NoError(t, w.orch.Announce(t.Context(), "key", w.place, store.Content{Text: "notice"}))
+			w.await(func() bool {
+				return slices.ContainsFunc(w.said("disclaw"), func(text string) bool {
+					return strings.Contains(text, "<#"+w.place+">") && strings.Contains(text, cause)
+				})
+			})
+			require.Eventually(t, func() bool {
+				behind, err := w.db.PlacesBehind(t.Context())
+				return err == nil && len(behind) == 0
+			}, patience, 10*time.Millisecond)
+		})
+	}
+}
