@@ -1,0 +1,98 @@
+//go:build integration
+
+// Package upkeep_test holds the real binary to a disk, a workspace's limit and its retention.
+package upkeep_test
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+	"github.com/disclaw/disclaw/sandbox"
+)
+
+func shell(command string) string {
+	return simmodel.Orders(simmodel.Call("Bash", map[string]string{"command": command}))
+}
+
+func TestAnOvergrownWorkspaceIsCleanedUpAndItsSessionOutlastsAYear(t *testing.T) {
+	t.Parallel()
+	w := harness.NewWorld(t, harness.Options{NoRateLimits: true})
+	w.WriteFile(filepath.Join(w.Dir, "profiles.d/small/profile.yaml"), "extends: ops\nimage: {base: minimal}\nlimits: {workspace_mb: 10}")
+	bot := w.Serve()
+	w.NewAgent("scout", "small")
+
+	require.Equal(t, "❌", w.Outcome(w.Say("scout", shell("head -c 12M /dev/urandom > big; tail -f big > /dev/null"))))
+	require.Contains(t, strings.Join(w.Texts("scout"), "\n"), "the workspace held 13 MB, over its limit of 10 MB")
+	w.Command("scout", "new", nil)
+	require.Equal(t, "Done.", w.Ask("scout", "tidy up "+shell("rm big")))
+	require.NoFileExists(t, w.Path("scout", "big"))
+	require.Zero(t, bot.Stop())
+
+	transcripts := func() []string {
+		found, err := filepath.Glob(w.Path("scout", ".disclaw/home/.claude/projects/*/*.jsonl"))
+		require.NoError(t, err)
+		return found
+	}
+	require.Len(t, transcripts(), 2)
+	lastYear := time.Now().AddDate(-1, 0, 0)
+	require.NoError(t, filepath.WalkDir(w.Path("scout", ".disclaw"), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return err
+		}
+		return os.Chtimes(path, lastYear, lastYear)
+	}))
+	w.Serve().AwaitOutput("cleared away old transcripts")
+	require.Len(t, transcripts(), 1)
+	w.Ask("scout", "still there?")
+	requests := w.Model.Requests()
+	require.True(t, requests[len(requests)-1].Contains("tidy up"), "the model is reminded of the earlier message")
+	require.False(t, requests[len(requests)-1].Contains("<turn role="), "by its session, not by the fallback")
+}
+
+func TestOnlyOurOldAndIdleImagesAreRetired(t *testing.T) {
+	t.Parallel()
+	boxes, err := sandbox.New(sandbox.Options{Install: "test-" + rand.Text(), Root: t.TempDir()})
+	require.NoError(t, err)
+	defer boxes.Close()
+	var ours []string
+	newImage := func(repository string) string {
+		tag := fmt.Sprintf("%s:test-%.6x", repository, rand.Text())
+		create := exec.Command("docker", "import", "--message", tag, "-", tag)
+		create.Stdin = strings.NewReader(strings.Repeat("\x00", 1024))
+		output, err := create.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		t.Cleanup(func() { _ = exec.Command("docker", "rmi", tag).Run() })
+		ours = append(ours, tag)
+		return tag
+	}
+	idle, busy, wanted, retagged := newImage("disclaw-agent"), newImage("disclaw-agent"), newImage("disclaw-agent"), newImage("disclaw-agent")
+	newImage("disclaw-agent-copy")
+	container := harness.Docker(t, "create", "--network", "none", busy, "none")
+	t.Cleanup(func() { harness.Docker(t, "rm", container) })
+	retire := func(before time.Time) []string {
+		// Whatever else is on this engine is wanted.
+		removed, err := boxes.RetireImages(t.Context(), before, func(tag string) bool { return tag == wanted || !slices.Contains(ours, tag) })
+		require.NoError(t, err)
+		return removed
+	}
+	require.Empty(t, retire(time.Now().Add(-time.Hour)))
+
+	harness.Docker(t, "tag", retagged, retagged)
+	tagged, err := time.Parse(`"`+time.RFC3339+`"`, harness.Docker(t, "inspect", "--format", "{{json .Metadata.LastTagTime}}", retagged))
+	require.NoError(t, err)
+	require.Equal(t, []string{idle}, retire(tagged))
+	require.Empty(t, harness.Docker(t, "images", "--quiet", idle))
+	require.NotEmpty(t, harness.Docker(t, "images", "--quiet", busy))
+}

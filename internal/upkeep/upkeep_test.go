@@ -1,0 +1,126 @@
+package upkeep_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+func TestBelowTheReserveRunsStopNewMessagesAreRefusedAndQueuedOnesWait(t *testing.T) {
+	withRig(t, config.Retention{}, func(t *testing.T, r *rig) {
+		running, queued := r.say("1h"), r.say("hello")
+		r.leave(150)
+		require.Equal(t, store.MarkSeen, r.mark(running))
+		require.Len(t, r.texts("Only 150 MB are free for the workspaces. Free some space soon"), 1)
+
+		r.leave(99)
+		require.Equal(t, store.MarkFailed, r.mark(running))
+		require.Equal(t, "Continue", r.posts("Stopped midway. The disk")[0].Choices[0].Label)
+		require.Equal(t, store.MarkFailed, r.mark(r.say("another")))
+		require.Len(t, r.texts("this message was not taken"), 1)
+		require.Equal(t, 2, r.downloads, "the refused message reached no later hook")
+
+		for _, free := range []int64{101, 99, 120, 10} {
+			r.leave(free)
+		}
+		r.restart()
+		r.pass(5 * time.Minute)
+		require.Equal(t, store.MarkWaiting, r.mark(queued))
+		require.Len(t, r.texts("will run by itself"), 1)
+		require.Len(t, r.texts("⚠️ Only"), 2, "one warning for each level")
+
+		r.leave(1000)
+		r.pass(15 * time.Second)
+		require.Equal(t, store.MarkDone, r.mark(queued))
+		r.leave(10)
+		require.Len(t, r.texts("⚠️ Only"), 3, "and another the next time")
+	})
+}
+
+func TestAWarningWaitsForTheManagementChannel(t *testing.T) {
+	withRig(t, config.Retention{}, func(t *testing.T, r *rig) {
+		r.SetOffice("")
+		r.leave(10)
+		r.SetOffice("office")
+		r.pass(2 * time.Minute)
+		require.Len(t, r.texts("⚠️ Only"), 1)
+	})
+}
+
+func TestADiskThatCannotBeMeasuredStopsNothing(t *testing.T) {
+	withRig(t, config.Retention{}, func(t *testing.T, r *rig) {
+		r.leave(-1)
+		require.Equal(t, store.MarkDone, r.mark(r.say("hello")))
+	})
+}
+
+func TestAWorkspaceIsHeldToItsLimitAndCanBeCleanedUp(t *testing.T) {
+	withRig(t, config.Retention{}, func(t *testing.T, r *rig) {
+		outcome := func(orders string, within time.Duration) store.Mark {
+			message := r.say(orders)
+			r.pass(within)
+			return r.mark(message)
+		}
+		require.Equal(t, store.MarkDone, outcome("100ms +1 3s", 4*time.Second))
+		require.Equal(t, store.MarkFailed, outcome("100ms +2 1h", 2*time.Second))
+		require.Len(t, r.texts("the workspace held 4 MB, over its limit of 2 MB"), 1)
+
+		require.Equal(t, store.MarkDone, outcome("100ms +1 3s", 4*time.Second), "a little growth is let pass")
+		require.Len(t, r.texts("your workspace held 4 MB"), 1, "and the agent is told")
+		r.restart()
+		require.Equal(t, store.MarkFailed, outcome("100ms +9 1h", 2*time.Second), "but no more")
+		require.Equal(t, store.MarkDone, outcome("3s clean", 5*time.Second))
+		require.Equal(t, store.MarkDone, outcome("hello", time.Second))
+		require.Len(t, r.texts("your workspace held"), 2, "the last run was told nothing")
+
+		hidden := r.say("1h")
+		require.NoError(t, r.grow(3)) // while as much is freed elsewhere
+		r.pass(10 * time.Second)
+		require.Equal(t, store.MarkSeen, r.mark(hidden), "a disk that loses no space costs no walk")
+		r.pass(time.Minute)
+		require.Equal(t, store.MarkFailed, r.mark(hidden))
+	})
+}
+
+func TestRetentionRunsDailyAndZeroIsNever(t *testing.T) {
+	withRig(t, config.Retention{Messages: 7, Images: 30}, func(t *testing.T, r *rig) {
+		ctx, start := t.Context(), time.Now()
+		old := start.AddDate(0, 0, -7).Add(time.Hour)
+		for i := range 230 {
+			message := store.Message{SourceID: string(rune('A' + i)), AgentID: r.agent.ID, State: store.Answered, AdmittedAt: old}
+			require.NoError(t, r.db.AddMessage(ctx, &message, store.Reply{}, nil))
+		}
+		require.NoError(t, r.db.AddAuditEntry(ctx, store.AuditEntry{AgentID: r.agent.ID, At: old.AddDate(-5, 0, 0)}))
+		transcript := filepath.Join(r.folder, ".disclaw/home/.claude/projects/-workspace/aaaaaaaa-0000-4000-8000-000000000000.jsonl")
+		require.NoError(t, os.MkdirAll(filepath.Dir(transcript), 0o755))
+		require.NoError(t, os.WriteFile(transcript, nil, 0o644))
+		require.NoError(t, os.Chtimes(transcript, old, old))
+		recent := r.say("hello")
+
+		r.pass(24 * time.Hour)
+		left, err := r.db.History(ctx, r.agent.ID, "", 1000)
+		require.NoError(t, err)
+		require.Empty(t, left)
+		require.NoError(t, r.Submit(ctx, orchestrator.Message{SourceID: recent, Agent: "scout", From: owner}))
+		require.Equal(t, 1, r.downloads, "a recent message is still known")
+		audit, err := r.db.Audit(ctx, 0, 10)
+		require.NoError(t, err)
+		require.Len(t, audit, 1)
+		require.FileExists(t, transcript)
+
+		require.Len(t, r.imageSweeps, 2)
+		require.WithinDuration(t, start.AddDate(0, 0, -29), r.imageSweeps[1], time.Hour)
+		custom, err := images.Recipe{Base: "minimal", Packages: []string{"jq"}}.Build()
+		require.NoError(t, err)
+		require.True(t, r.imageWanted(custom.Tag))
+		require.False(t, r.imageWanted("disclaw-agent:minimal-000000000000"))
+	})
+}
