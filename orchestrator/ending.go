@@ -99,6 +99,10 @@ func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 		r.Log.Warn("run aborted", "error", cause)
 		parts, _ := r.spoken("")
 		return cutOff(message, parts)
+	case errors.Is(cause, ErrBadStart) && message.Attempts < mostAttempts:
+		r.Log.Warn("run did not start, and will be tried again", "error", cause)
+		message.State, message.Mark = store.Queued, store.MarkSeen
+		return store.Ending{Message: message}
 	case cause != nil:
 		r.Log.Error("run aborted", "error", cause)
 		return end(store.Failed, store.MarkFailed, Explain(cause), atLimit || message.CalledTool)

@@ -27,6 +27,10 @@ type Engine interface {
 // as when Docker is not running. The message stays in the queue.
 var ErrEngineAway = errors.New("the engine is away")
 
+// ErrBadStart is wrapped by an error of Prepare when the cause may lie with this one box, as when
+// it is killed while it starts. It counts as one of the message's attempts.
+var ErrBadStart = errors.New("the box did not come up")
+
 // A Plan holds everything that is fixed when a box starts.
 type Plan struct {
 	Agent   string

@@ -99,7 +99,7 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 	}
 	container, err := e.start(ctx, l, b, progress)
 	if err != nil {
-		return nil, explain(err)
+		return nil, explainStart(err)
 	}
 	b.attach(processOf(container, l.hasShell()))
 
@@ -193,6 +193,14 @@ func explain(err error) error {
 	return err
 }
 
+// explainStart takes a failure with no known cause for one that another container may not have.
+func explainStart(err error) error {
+	if err = explain(err); orchestrator.IsProblem(err) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", orchestrator.ErrBadStart, err)
+}
+
 func explainHandshake(err error) error {
 	switch {
 	case orchestrator.IsProblem(err):
@@ -202,6 +210,6 @@ func explainHandshake(err error) error {
 	case errors.Is(err, errOutOfMemory):
 		return fmt.Errorf("%w: %w", errNoMemory, err)
 	default:
-		return fmt.Errorf("%w: %w", errNoStart, err)
+		return fmt.Errorf("%w: %w: %w", errNoStart, orchestrator.ErrBadStart, err)
 	}
 }

@@ -1,0 +1,42 @@
+package orchestrator_test
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+// badStarts is an engine whose first boxes do not come up.
+type badStarts struct {
+	orchestrator.Engine
+	left atomic.Int32
+}
+
+func (e *badStarts) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(string)) (orchestrator.Box, error) {
+	if e.left.Add(-1) >= 0 {
+		return nil, fmt.Errorf("%w: %w", orchestrator.Problem("No start."), orchestrator.ErrBadStart)
+	}
+	return e.Engine.Prepare(ctx, plan, progress)
+}
+
+func TestABoxThatDiesAsItStartsCostsOneAttempt(t *testing.T) {
+	for deaths, want := range map[int32]string{2: "hello", 3: "❌ No start."} {
+		t.Run(fmt.Sprint(deaths), func(t *testing.T) {
+			withRig(t, func(t *testing.T, r *rig) {
+				engine := &badStarts{Engine: r.engine}
+				engine.left.Store(deaths)
+				r.opts.Engine = engine
+				r.start("a")
+				r.say("a", "hello")
+				r.pass(time.Minute)
+				require.Contains(t, r.onlyText("#a"), want)
+			})
+		})
+	}
+}
