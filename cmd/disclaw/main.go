@@ -34,7 +34,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), doctorCommand(), demoCommand(), versionCommand())
+	root.AddCommand(serveCommand(), doctorCommand(), backupCommand(), restoreCommand(), demoCommand(), versionCommand())
 	return root
 }
 

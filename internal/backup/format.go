@@ -1,0 +1,109 @@
+// Package backup writes an installation to one archive, and puts such an archive back.
+//
+// The archive is a gzipped tar: the manifest, the database, then the trees of the settings and
+// of the workspaces, each folder directly ahead of what it holds.
+package backup
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// format counts the changes to the archive's layout. The database has its own count.
+const format = 1
+
+// The archive's entries. An installation's files have the same names.
+const (
+	manifestFile     = "manifest.json"
+	databaseFile     = "disclaw.db"
+	settingsFile     = "disclaw.yaml"
+	profilesFolder   = "profiles.d"
+	workspacesFolder = "workspaces"
+)
+
+// The limits, which hold both ways, so that whatever is backed up can be restored.
+const (
+	maxSmallFile = 1 << 20 // the manifest and the settings
+	maxDepth     = 100
+	// For each workspace, and for the profiles.
+	maxTreeBytes   = 64 << 30
+	maxTreeEntries = 2_000_000
+)
+
+type manifest struct {
+	Format  int       `json:"format"`
+	Version string    `json:"disclaw"`
+	Created time.Time `json:"created"`
+	Agents  []string  `json:"agents"`
+}
+
+// An Installation says where DisClaw's files are. Its paths are absolute.
+type Installation struct {
+	// Home holds the database, and Settings holds disclaw.yaml and profiles.d.
+	Home, Settings, Workspaces string
+}
+
+func (in Installation) database() string { return filepath.Join(in.Home, databaseFile) }
+
+// A Report tells what a backup or a restore did.
+type Report struct {
+	Created time.Time
+	Agents  int
+	// Notes are sentences for the operator. Names from workspaces are quoted in them.
+	Notes []string
+	// Missed counts the files and folders that should have been copied and were not.
+	Missed int
+}
+
+func (r *Report) note(format string, values ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, values...))
+}
+
+func (r *Report) miss(name string, why error) {
+	const mostNamed = 20
+	if r.Missed++; r.Missed <= mostNamed {
+		r.note("Left out %.200q: %.200q", name, why)
+	}
+}
+
+var (
+	errTooLarge = fmt.Errorf("a workspace may hold %d GiB in %d entries", maxTreeBytes>>30, maxTreeEntries)
+	errTooDeep  = fmt.Errorf("folders may be %d deep", maxDepth)
+)
+
+// A tally keeps one tree within the limits.
+type tally struct{ bytes, entries int64 }
+
+func (t *tally) add(name string, size int64) error {
+	switch {
+	case strings.Count(name, "/") > maxDepth:
+		return errTooDeep
+	case size > maxTreeBytes-t.bytes || t.entries >= maxTreeEntries:
+		return errTooLarge
+	}
+	t.bytes += size
+	t.entries++
+	return nil
+}
+
+// isWorkspaceName refuses what is no folder directly under the root, and DisClaw's hidden ones.
+func isWorkspaceName(name string) bool {
+	return filepath.IsLocal(name) && !strings.HasPrefix(name, ".") && !strings.ContainsAny(name, "/\\:\x00")
+}
+
+// interruptible lets a signal end a long copy.
+type interruptible struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r interruptible) Read(data []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(data)
+}
