@@ -34,6 +34,7 @@ func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
 			break
 		}
 		r.Log.Error("cannot store the run's outcome", "error", err)
+		r.closeBox() // something in it may be what fills the disk
 		if !sleep(ctx, wait) {
 			break
 		}

@@ -85,6 +85,8 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	switch err := o.store.AddMessage(ctx, &row, reply, notices); {
 	case errors.Is(err, store.ErrExists):
 		return nil
+	case store.IsFull(err):
+		return errors.Join(Problem("The disk of DisClaw's machine is full. Ask the operator to free some space."), err)
 	case err != nil:
 		return err
 	}

@@ -17,6 +17,7 @@ func (s *Store) EraseAgent(ctx context.Context, agent Agent) error {
 	const places = `WITH places (id) AS (
 		SELECT channel_id FROM agents WHERE id = ?0 AND channel_id IS NOT NULL
 		UNION SELECT place FROM messages WHERE agent_id = ?0
+		UNION SELECT conversation FROM sessions WHERE agent_id = ?0
 		EXCEPT SELECT channel_id FROM agents WHERE id <> ?0) `
 	return s.transact(ctx, func(tx bun.Tx) error {
 		for _, statement := range []string{

@@ -118,7 +118,7 @@ func TestADatabaseWithNoRoomAtAllLosesNothing(t *testing.T) {
 		err = submit()
 	}
 	require.True(t, store.IsFull(err), err)
-	require.True(t, store.IsFull(submit()))
+	require.Contains(t, orchestrator.Explain(submit()), "The disk of DisClaw's machine is full.")
 
 	free()
 	require.NoError(t, submit())
