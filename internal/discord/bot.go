@@ -44,6 +44,7 @@ type Bot struct {
 	managementName string
 	directory      *directory
 	stallLimit     time.Duration
+	maxBacklog     int
 	selfID         atomic.Pointer[string]
 	// openings holds what opening returned, by thread.
 	openings *lru.Cache[string, []store.Part]
@@ -73,6 +74,7 @@ func New(opts Options) (*Bot, error) {
 		managementName: cmp.Or(opts.ManagementChannel, "disclaw"),
 		directory:      newDirectory(opts.GuildID),
 		stallLimit:     stallLimit,
+		maxBacklog:     maxBacklog,
 		openings:       newCache[[]store.Part](mostOpenings),
 	}, nil
 }

@@ -163,7 +163,7 @@ func (s *service) takeHistory(ctx context.Context, f *feed, agent store.Agent, h
 			if s.orch.CheckAgent(s.person(m.Author, m.Member), agent) == nil {
 				taken++
 			}
-			if taken > maxBacklog && !overflowed[m.ChannelID] {
+			if taken > s.maxBacklog && !overflowed[m.ChannelID] {
 				overflowed[m.ChannelID], skipped[m.ChannelID] = true, m.ID
 			}
 			if overflowed[m.ChannelID] {

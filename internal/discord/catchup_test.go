@@ -177,6 +177,8 @@ func TestBacklogIsBoundedAndSaysWhatIsSkipped(t *testing.T) {
 	w.plugins = []orchestrator.Plugin{{Hooks: orchestrator.Hooks{BeforeMessage: func(context.Context, store.Agent, *orchestrator.Message) orchestrator.Verdict {
 		return orchestrator.Verdict{Until: time.Now().Add(time.Hour)}
 	}}}}
+	const maxBacklog = 5
+	w.configure = func(*orchestrator.Options) { w.bot.maxBacklog = maxBacklog }
 	first := w.open()
 	var sent []simdiscord.Message
 	w.unheard(func() {
@@ -196,7 +198,7 @@ func TestBacklogIsBoundedAndSaysWhatIsSkipped(t *testing.T) {
 	require.NoError(t, err)
 	queued, err := w.db.Unfinished(t.Context(), agent.ID)
 	require.NoError(t, err)
-	require.Equal(t, maxBacklog+1, len(queued))
+	require.Len(t, queued, maxBacklog+1)
 }
 
 func TestQueueFollowsEditsAndDeletionsMadeInAGap(t *testing.T) {

@@ -34,9 +34,9 @@ func newPostOffice(t *testing.T) *postOffice {
 	return w
 }
 
-func (w *postOffice) spoil(fault simdiscord.Fault) (lift func()) {
+func (w *postOffice) spoil(fault simdiscord.Fault) {
 	fault.Method, fault.Path = "POST", w.place+"/messages"
-	return w.Fail(fault)
+	w.Fail(fault)
 }
 
 func (w *postOffice) send() {

@@ -44,7 +44,7 @@ func TestUnknownThreadsAreLookedUpOnce(t *testing.T) {
 	w.awaitMark(owner.Say(ours.ID, "third"), "✅")
 
 	require.Equal(t, []string{"not held up", "first", "second", "third"}, w.askedTexts())
-	require.Equal(t, 1, w.requestsWith("GET /channels/"+ours.ID))
+	require.Equal(t, 1, w.requestsWith("GET /channels/"+ours.ID)-w.requestsWith("GET /channels/"+ours.ID+"/"))
 	require.Equal(t, 1, w.requestsWith("GET /channels/"+nobodys.ID))
 }
 

@@ -38,6 +38,8 @@ func (s *service) tellUnstored(ctx context.Context, f *feed, agent store.Agent, 
 	why := "The log has the cause."
 	if orchestrator.IsProblem(cause) {
 		why = orchestrator.Explain(cause)
+	} else if store.IsFull(cause) {
+		why = "The disk of the machine that I run on is full. Its operator must free some space."
 	}
 	notice, err := s.tellDirectly(ctx, m, notTakenYet+why)
 	f.owe(m.ChannelID, notice) // reading it again is what takes it back
