@@ -32,10 +32,10 @@ func TestABoxThatDiesAsItStartsCostsOneAttempt(t *testing.T) {
 				engine := &badStarts{Engine: r.engine}
 				engine.left.Store(deaths)
 				r.opts.Engine = engine
-				r.start("a")
-				r.say("a", "hello")
+				r.start("alpha")
+				r.say("alpha", "hello")
 				r.pass(time.Minute)
-				require.Contains(t, r.onlyText("#a"), want)
+				require.Contains(t, r.onlyText("#alpha"), want)
 			})
 		})
 	}
