@@ -38,8 +38,8 @@ func signature(id, expiry, issued string) string {
 
 func (s *Server) attachmentJSON(f File) json.RawMessage {
 	issued, expiry := fmt.Sprintf("%x", s.now().Unix()), fmt.Sprintf("%x", s.now().Add(attachmentLifetime).Unix())
-	link := fmt.Sprintf("http://%s/attachments/%s/%s?ex=%s&is=%s&hm=%s",
-		s.host, f.id, url.PathEscape("_"+f.Name), expiry, issued, signature(f.id, expiry, issued))
+	link := fmt.Sprintf("http%s/attachments/%s/%s?ex=%s&is=%s&hm=%s",
+		s.origin, f.id, url.PathEscape("_"+f.Name), expiry, issued, signature(f.id, expiry, issued))
 	var waveform []byte
 	if f.seconds > 0 {
 		waveform = []byte{0, 128, 255, 128}

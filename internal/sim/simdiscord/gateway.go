@@ -93,7 +93,7 @@ func (s *Server) identifiesWithin(d time.Duration) (n int) {
 func (s *Server) getGateway(c *call) (any, *refusal) {
 	return struct {
 		URL string `json:"url"`
-	}{"ws://" + c.Host + "/gateway"}, nil
+	}{"ws" + origin(c.Request) + "/gateway"}, nil
 }
 
 func (s *Server) getGatewayBot(c *call) (any, *refusal) {
@@ -108,7 +108,7 @@ func (s *Server) getGatewayBot(c *call) (any, *refusal) {
 		URL    string     `json:"url"`
 		Shards int        `json:"shards"`
 		Limit  startLimit `json:"session_start_limit"`
-	}{"ws://" + c.Host + "/gateway", 1, startLimit{dailyIdentifies, max(0, dailyIdentifies-s.identifiesWithin(day)), day.Milliseconds(), 1}}, nil
+	}{"ws" + origin(c.Request) + "/gateway", 1, startLimit{dailyIdentifies, max(0, dailyIdentifies-s.identifiesWithin(day)), day.Milliseconds(), 1}}, nil
 }
 
 func (s *Server) open(k *socket, r *http.Request) {
@@ -210,7 +210,7 @@ func (s *Server) identify(k *socket, c credentials) {
 		Application json.RawMessage   `json:"application"`
 		Guilds      []json.RawMessage `json:"guilds"`
 	}{
-		k.version, s.bot.userJSON(), started.id, "ws://" + k.host + "/gateway/resume",
+		k.version, s.bot.userJSON(), started.id, "ws" + k.origin + "/gateway/resume",
 		with(identified{ID: s.bot.ID}, `"flags":`+strconv.Itoa(s.applicationFlags())),
 		each(s.joinedGuilds(), func(g *guild) json.RawMessage { return with(identified{ID: g.id}, `"unavailable":true`) }),
 	})

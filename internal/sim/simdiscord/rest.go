@@ -112,7 +112,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.serving.Add(1)
 	defer s.serving.Done()
 	down := s.down
-	s.host = r.Host
+	s.origin = origin(r)
 	s.mu.Unlock()
 	if down {
 		http.Error(w, "upstream connect error", http.StatusServiceUnavailable)
@@ -309,4 +309,12 @@ func orNull(text string) *string {
 		return nil
 	}
 	return &text
+}
+
+// origin is what follows "http" or "ws" in a link back to the address that r came to.
+func origin(r *http.Request) string {
+	if r.TLS != nil {
+		return "s://" + r.Host
+	}
+	return "://" + r.Host
 }

@@ -57,7 +57,7 @@ type Server struct {
 	changed      chan struct{}
 	skew         time.Duration
 	lastID       uint64
-	host         string // where the bot last reached us
+	origin       string // where the bot last reached us
 	people       map[string]*Person
 	channels     []*channel
 	files        map[string]File

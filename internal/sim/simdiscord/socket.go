@@ -29,7 +29,7 @@ type outgoing struct {
 // socket is one gateway connection. Its queue has no bound, so a slow reader never blocks the server's lock.
 type socket struct {
 	conn    *websocket.Conn
-	host    string
+	origin  string
 	version int
 	wake    chan struct{}
 
@@ -48,7 +48,7 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	k := &socket{conn: conn, host: r.Host, wake: make(chan struct{}, 1)}
+	k := &socket{conn: conn, origin: origin(r), wake: make(chan struct{}, 1)}
 	s.open(k, r)
 
 	done := make(chan struct{})
