@@ -59,7 +59,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer in.boxes.Close()
-	engine, closeEngine, err := newEngine(cfg, in.boxes, log)
+	engine, closeEngine, err := newEngine(cfg, in.boxes, in.workspaces, log)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		Store: in.db, Engine: engine, Chat: in.bot, Workspaces: in.workspaces, Profiles: profileSet, Log: log,
 		Access:        orchestrator.Access(cfg.Access),
 		MaxConcurrent: cfg.MaxConcurrentAgents, SilenceLimit: cfg.SilenceLimit, RunLimit: cfg.RunLimit,
-		Streaming: cfg.Streaming, AttachAfter: cfg.AttachAfterCharacters, Grace: grace,
+		WarmBoxes: cfg.WarmContainers, Streaming: cfg.Streaming, AttachAfter: cfg.AttachAfterCharacters, Grace: grace,
 	})
 	features, chores := in.plugFeatures()
 

@@ -5,17 +5,18 @@ import (
 
 	"github.com/disclaw/disclaw/internal/claude"
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/sandbox"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
-func newEngine(cfg *config.Config, boxes *sandbox.Sandbox, log *slog.Logger) (engine *claude.Engine, closeEngine func(), err error) {
+func newEngine(cfg *config.Config, boxes *sandbox.Sandbox, workspaces *workspace.Root, log *slog.Logger) (engine *claude.Engine, closeEngine func(), err error) {
 	egress, err := gateway.NewEgress(gateway.EgressOptions{Proxy: cfg.Proxy, PrivateHosts: cfg.PrivateHosts})
 	if err != nil {
 		return nil, nil, err
 	}
 	engine, err = claude.New(claude.Options{
-		Sandbox: boxes, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: cfg.GatewayCredential,
+		Sandbox: boxes, Workspaces: workspaces, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: cfg.GatewayCredential,
 		Proxy: cfg.Proxy, Egress: egress, Routes: cfg.Routes, Variables: cfg.Variables, Location: cfg.Location, Log: log,
 	})
 	return engine, func() { engine.Close(); egress.Close() }, err

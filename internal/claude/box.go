@@ -49,6 +49,7 @@ type box struct {
 	patient  bool // see guard
 	settings settings
 	witness  witness
+	outdated func() bool
 
 	steering steering
 	// unresumable says why the session cannot be continued, if it cannot.
@@ -56,7 +57,8 @@ type box struct {
 	// trouble is what the last failed model request meant.
 	trouble atomic.Pointer[orchestrator.Outcome]
 	events  chan event
-	readErr error // may be read once events is closed
+	readErr error         // may be read once events is closed
+	ended   chan struct{} // closed with events, for those who must not take an event
 	outbox  chan command
 	closing chan struct{}
 	tasks   sync.WaitGroup
@@ -69,7 +71,7 @@ type box struct {
 // attach starts to talk to the process, which the box owns from now on.
 func (b *box) attach(p process) {
 	b.process, b.events, b.closing = p, make(chan event), make(chan struct{})
-	b.outbox = make(chan command, 4*maxOpenCalls)
+	b.outbox, b.ended = make(chan command, 4*maxOpenCalls), make(chan struct{})
 	b.close = sync.OnceValue(b.shutDown)
 	b.tasks.Go(b.read)
 	b.tasks.Go(b.write)
@@ -148,6 +150,7 @@ func (b *box) write() {
 }
 
 func (b *box) read() {
+	defer close(b.ended)
 	defer close(b.events)
 	b.readErr = readEvents(b.process.stdout, func(e event) bool {
 		if e.Request.Subtype == "mcp_message" && (e.Request.MCP.Method != "tools/call" || !b.isUsed()) {

@@ -17,6 +17,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox"
 	"github.com/disclaw/disclaw/sandbox/gateway"
@@ -36,6 +37,8 @@ const (
 // Options configure an Engine.
 type Options struct {
 	Sandbox *sandbox.Sandbox
+	// Workspaces holds the folders that Sandbox mounts. If it is nil, every box is stale.
+	Workspaces *workspace.Root
 	// Command is the CLI inside the image. Empty means "claude".
 	Command string
 	// BaseURL is the model's service. Empty means Anthropic's.
@@ -80,7 +83,7 @@ func (e *Engine) Close() { e.model.Close() }
 
 // Prepare implements orchestrator.Engine.
 func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(step string)) (orchestrator.Box, error) {
-	l := launch{Plan: plan, routes: e.routes(plan), credential: e.options.Credential().Kind, location: e.options.Location}
+	l := e.launch(plan)
 	servers := serversOf(plan.Profile, l.routes)
 	b := &box{
 		gateway: gateway.New(gateway.Policy{
@@ -89,6 +92,7 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 			WebSearch: slices.Contains(plan.Profile.Tools, "WebSearch"),
 		}),
 		witness:  witness{e, l.credential},
+		outdated: e.watch(l),
 		tools:    plan.Tools,
 		servers:  servers,
 		patient:  l.mayWaitForConsent(),
@@ -114,6 +118,14 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 	return b, nil
 }
 
+func (e *Engine) launch(plan orchestrator.Plan) launch {
+	l := launch{Plan: plan, routes: e.routes(plan), credential: e.options.Credential().Kind, location: e.options.Location}
+	if e.options.Variables != nil {
+		l.given = e.options.Variables(plan.Agent)
+	}
+	return l
+}
+
 func (e *Engine) routes(plan orchestrator.Plan) []gateway.Route {
 	if e.options.Routes == nil {
 		return nil
@@ -126,11 +138,7 @@ func (e *Engine) start(ctx context.Context, l launch, b *box, progress func(step
 	if err != nil {
 		return nil, err
 	}
-	var given []string
-	if e.options.Variables != nil {
-		given = e.options.Variables(l.Agent)
-	}
-	environment, ignored := l.environment(given)
+	environment, ignored := l.environment(l.given)
 	if len(ignored) > 0 {
 		b.log.Warn("DisClaw sets these variables itself, so the agent's own are ignored", "names", ignored)
 	}

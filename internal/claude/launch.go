@@ -16,6 +16,7 @@ type launch struct {
 	orchestrator.Plan
 
 	routes     []gateway.Route
+	given      []string // the operator's variables
 	credential gateway.CredentialKind
 	location   *time.Location
 }

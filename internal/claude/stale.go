@@ -1,0 +1,110 @@
+package claude
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/disclaw/disclaw/images/wire"
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+// Relative to the workspace.
+const (
+	homeFolder    = ".disclaw/home"
+	configFolder  = homeFolder + "/.claude"
+	projectFolder = configFolder + "/projects/-workspace"
+)
+
+// loaded are the files and folders that the CLI reads before it has a message.
+var loaded = []string{
+	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", projectFolder + "/memory",
+	configFolder + "/CLAUDE.md", configFolder + "/settings.json", configFolder + "/rules",
+	configFolder + "/commands", configFolder + "/skills", configFolder + "/agents",
+}
+
+// mention finds more than the CLI takes for an import, which costs only a look at a missing file.
+var mention = regexp.MustCompile(`@((?:[^\s\\#]|\\ )+)`)
+
+// A footing is everything outside the Plan that a box was started from.
+type footing struct {
+	launch launch
+	date   string
+	files  workspace.Stamp
+}
+
+// Stale implements orchestrator.Box.
+func (b *box) Stale() bool {
+	select {
+	case <-b.ended:
+		return true
+	default:
+		return b.unresumable != "" || b.isUsed() || b.outdated()
+	}
+}
+
+// watch returns a function that reports whether a box would now start from anything else than l
+// and the files as they are. It must be called before the CLI starts.
+func (e *Engine) watch(l launch) (outdated func() bool) {
+	then, doubt := e.footing(l)
+	return func() bool {
+		now, err := e.footing(e.launch(l.Plan))
+		if err = errors.Join(doubt, err); err != nil {
+			e.options.Log.Debug("cannot tell whether a container is up to date", "agent", l.Agent, "error", err)
+		}
+		return err != nil || !reflect.DeepEqual(then, now)
+	}
+}
+
+func (e *Engine) footing(l launch) (footing, error) {
+	if e.options.Workspaces == nil {
+		return footing{}, errors.New("the engine cannot see the workspaces")
+	}
+	files, err := e.options.Workspaces.Stamp(l.Agent, func(s *workspace.Stamper) { stampLoaded(s, l.Plan) })
+	return footing{l, time.Now().In(l.location).Format("2006-01-02 -0700"), files}, err
+}
+
+func stampLoaded(s *workspace.Stamper, plan orchestrator.Plan) {
+	seen := map[string]bool{}
+	var read func(name string)
+	read = func(name string) {
+		if !seen[name] {
+			seen[name] = true
+			for _, imported := range imports(name, s.Read(name)) {
+				read(imported)
+			}
+		}
+	}
+	for _, name := range loaded {
+		s.Walk(name, read)
+	}
+	if plan.Session != "" {
+		s.Look(projectFolder + "/" + plan.Session + ".jsonl")
+	}
+}
+
+// imports names the files of the workspace that a text may import. Nothing else in a box can change.
+func imports(from string, text []byte) (names []string) {
+	for _, match := range mention.FindAllSubmatch(text, -1) {
+		written := strings.ReplaceAll(string(match[1]), `\ `, " ")
+		bare, _, _ := strings.Cut(strings.NewReplacer("]", "*", "<", "*", "`", "*").Replace(written), "*")
+		for _, target := range []string{written, strings.TrimRight(bare, "_~|")} {
+			if rest, ok := strings.CutPrefix(target, "~/"); ok {
+				target = path.Join(home, rest)
+			} else if !path.IsAbs(target) {
+				target = path.Join(wire.Workspace, path.Dir(from), target)
+			}
+			if name, inside := strings.CutPrefix(path.Clean(target), wire.Workspace+"/"); inside {
+				if _, err := filepath.Localize(name); err == nil {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	return names
+}
