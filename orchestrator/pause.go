@@ -17,6 +17,8 @@ const (
 	checkEvery = time.Second
 	// longestPause is when a run is tried anyway, in case the obstacle has gone unseen.
 	longestPause = 15 * time.Minute
+	// longestLimit is the same for a usage limit, which another credential or plan would lift.
+	longestLimit = time.Hour
 	// engineAway is the cause of a pause for ErrEngineAway. The others are kinds of Outcome.
 	engineAway OutcomeKind = "engine_away"
 )
@@ -29,7 +31,9 @@ type pause struct {
 	Cause  OutcomeKind `json:"cause"`
 	Reason string      `json:"reason"`
 	Until  time.Time   `json:"until"`
-	Tries  int         `json:"tries"`
+	// LiftsAt is the time that people were told, if any.
+	LiftsAt time.Time `json:"lifts_at"`
+	Tries   int       `json:"tries"`
 }
 
 type pauser struct {
@@ -54,14 +58,14 @@ func (o *Orchestrator) pauseFor(cause OutcomeKind, detail string, liftsAt time.T
 		next.Reason = "The model's service rejected the credential. Put a valid `CLAUDE_CODE_OAUTH_TOKEN` or `ANTHROPIC_API_KEY` " +
 			"in `.env`; no restart is needed." + kept + "once it is mended." + quoted(detail)
 	case liftsAt.After(now):
-		next.Until = liftsAt
+		next.LiftsAt, next.Until = liftsAt, now.Add(min(liftsAt.Sub(now), longestLimit))
 		next.Reason = fmt.Sprintf("The model's usage limit is reached. It lifts <t:%d:R>.%sthen.", liftsAt.Unix(), kept)
 	default:
 		next.Until = now.Add(min(firstWait<<min(p.Tries, 10), longestPause))
 		next.Reason = "The model's rate limit is reached." + kept + "when it lifts."
 	}
 	// Runs that meet one limit together hear slightly different times.
-	if isNews := cause != p.Cause || (liftsAt.After(now) && liftsAt.Sub(p.Until) > time.Minute); isNews {
+	if isNews := cause != p.Cause || (liftsAt.After(now) && liftsAt.Sub(p.LiftsAt) > time.Minute); isNews {
 		next.ID = rand.Text()
 	} else {
 		next.ID, next.Tries = p.ID, p.Tries+1

@@ -32,15 +32,15 @@ func TestAUsageLimitPausesAllSaysSoOnceAndSurvivesARestart(t *testing.T) {
 			r.say("first", fmt.Sprint(i))
 		}
 		last := r.say("second", "4")
-		r.pass(time.Hour)
+		r.pass(time.Hour / 2)
 		r.start()
 		r.pass(time.Hour)
-		require.Len(t, r.engine.asked(), 1)
+		require.Len(t, r.engine.asked(), 3, "the first run, and one try an hour for each agent")
 		require.Contains(t, r.onlyText("#first"), fmt.Sprintf("<t:%d:R>", lifts.Unix()))
 		require.Equal(t, r.onlyText("#first"), r.onlyText("#second"))
 		require.Equal(t, store.MarkWaiting, r.chat.markOn(last))
 
-		r.pass(time.Hour + time.Second)
+		r.pass(90*time.Minute + time.Second)
 		require.Equal(t, []string{"re: 0", "re: 1", "re: 2", "re: 3"}, r.chat.texts("#first")[1:])
 		require.Equal(t, []string{"re: 4"}, r.chat.texts("#second")[1:])
 	})
@@ -124,6 +124,8 @@ func TestOldMessagesAreOfferedWithOneButton(t *testing.T) {
 		require.Contains(t, offer.Text, "3 messages")
 
 		require.NoError(t, r.Withdraw(t.Context(), deleted))
+		r.pass(2 * time.Second)
+		require.Contains(t, r.chat.texts("#scout")[0], "2 messages")
 		require.NoError(t, r.click(member, offer, "Run them"))
 		require.ErrorIs(t, r.click(member, offer, "Run them"), orchestrator.ErrStale)
 		r.pass(time.Minute)

@@ -52,7 +52,9 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 		return errors.Join(err, o.turnAway(ctx, message, err))
 	}
 	// Hooks may count messages, so a repeat must not reach them.
-	if _, err := o.store.MessageFrom(ctx, message.SourceID); !errors.Is(err, store.ErrNotFound) {
+	if known, err := o.store.MessageFrom(ctx, message.SourceID); known.State == store.Offered {
+		return o.offer(ctx, known.Place)
+	} else if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/uptrace/bun"
@@ -102,7 +101,7 @@ func checkVacant(ctx context.Context, path string) error {
 
 // Stage checks a snapshot, upgrades it, marks it as restored and gives it an install id of its
 // own, so that it never takes the old installation's containers for its. It returns the agents' names.
-func (r *Restoration) Stage(ctx context.Context, snapshot io.Reader, now time.Time) (agents []string, err error) {
+func (r *Restoration) Stage(ctx context.Context, snapshot io.Reader) (agents []string, err error) {
 	file, err := os.OpenFile(r.draft, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {
 		return nil, err
@@ -115,13 +114,13 @@ func (r *Restoration) Stage(ctx context.Context, snapshot io.Reader, now time.Ti
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join((&Store{db: db}).takeOver(ctx, now), db.Close()); err != nil {
+	if err := errors.Join((&Store{db: db}).takeOver(ctx), db.Close()); err != nil {
 		return nil, err
 	}
 	return agentsAt(ctx, r.draft)
 }
 
-func (s *Store) takeOver(ctx context.Context, now time.Time) error {
+func (s *Store) takeOver(ctx context.Context) error {
 	if err := s.checkWhole(ctx); err != nil {
 		return fmt.Errorf("the database is damaged: %w", err)
 	}
@@ -132,7 +131,7 @@ func (s *Store) takeOver(ctx context.Context, now time.Time) error {
 	if _, err := s.db.ExecContext(ctx, "UPDATE facts SET value = lower(hex(randomblob(8))) WHERE key = 'install'"); err != nil {
 		return err
 	}
-	if err := s.MarkRestored(ctx, now); err != nil {
+	if err := s.MarkRestored(ctx); err != nil {
 		return err
 	}
 	// Only the main file is renamed, so nothing may stay in the log.

@@ -7,7 +7,7 @@ import (
 	"github.com/uptrace/bun"
 )
 
-const restoredFact = "restored_at"
+const restoredFact, notYetStarted = "restored_at", "not yet started"
 
 // Offered lists the offered messages of a place, in order.
 func (s *Store) Offered(ctx context.Context, place string) ([]Message, error) {
@@ -22,43 +22,47 @@ func (s *Store) PlacesOffering(ctx context.Context) (places []string, err error)
 	return places, err
 }
 
-// SettleOffered moves the offered messages in a post's place to a state, and stores that post.
-// It returns ErrNotFound if there are none.
+// SettleOffered moves the offered messages in a post's place to a state, and stores the post's last
+// revision, which frees its key. It returns ErrNotFound if no post has that key.
 func (s *Store) SettleOffered(ctx context.Context, post Post, state MessageState, mark Mark) error {
 	return s.transact(ctx, func(tx bun.Tx) error {
-		result, err := tx.ExecContext(ctx, "UPDATE messages SET state = ?, mark = ? WHERE state = 'offered' AND place = ?", state, mark, post.Place)
+		result, err := tx.ExecContext(ctx, "UPDATE posts SET content = ?, revision = revision + 1, key = 'offered:' || id WHERE key = ?", post.Content, post.Key)
 		if err := changed(result, err, ErrNotFound); err != nil {
 			return err
 		}
-		return putPost(ctx, tx, post)
+		_, err = tx.ExecContext(ctx, "UPDATE messages SET state = ?, mark = ? WHERE state = 'offered' AND place = ?", state, mark, post.Place)
+		return err
 	})
 }
 
 // MarkRestored readies a database that came from a backup. The installation it was taken from may
-// have gone on, so nothing unfinished may run unasked, and nothing it posted may be touched.
-func (s *Store) MarkRestored(ctx context.Context, now time.Time) error {
+// have gone on, so nothing unfinished may run unasked, and no post of such a message may be touched.
+func (s *Store) MarkRestored(ctx context.Context) error {
 	return s.transact(ctx, func(tx bun.Tx) error {
 		const unfinished = "(SELECT id FROM messages WHERE state IN ('queued', 'running'))"
 		for _, statement := range []string{
-			"UPDATE posts SET in_reply = FALSE, key = 'restored:' || id WHERE in_reply AND message_id IN " + unfinished,
+			"UPDATE posts SET in_reply = FALSE, key = 'restored:' || id, sent_revision = revision, held = FALSE WHERE message_id IN " + unfinished,
 			"UPDATE runs SET outcome = '" + outcomeCutOff + "' WHERE outcome = '' AND message_id IN " + unfinished,
 			"UPDATE messages SET state = 'offered', attempts = 0, not_before = NULL WHERE id IN " + unfinished,
-			"UPDATE messages SET shown_mark = mark WHERE mark <> shown_mark",
-			"UPDATE posts SET sent_revision = revision, held = FALSE WHERE revision > sent_revision",
+			"UPDATE messages SET shown_mark = mark WHERE state = 'offered'",
 			"DELETE FROM questions",
 		} {
 			if _, err := tx.ExecContext(ctx, statement); err != nil {
 				return err
 			}
 		}
-		_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO facts VALUES (?, ?)", restoredFact, now.UTC().Format(time.RFC3339Nano))
+		_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO facts VALUES (?, ?)", restoredFact, notYetStarted)
 		return err
 	})
 }
 
-// RestoredAt returns when this database was restored from a backup, or the zero time.
-func (s *Store) RestoredAt(ctx context.Context) (time.Time, error) {
+// RestoredAt returns when this database was first served after being restored from a backup, or
+// the zero time. startedAt is when this process began to serve it.
+func (s *Store) RestoredAt(ctx context.Context, startedAt time.Time) (time.Time, error) {
 	text, err := s.Fact(ctx, restoredFact)
+	if text == notYetStarted {
+		return startedAt, s.SetFact(ctx, restoredFact, startedAt.UTC().Format(time.RFC3339Nano))
+	}
 	if text == "" {
 		return time.Time{}, err
 	}

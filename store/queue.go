@@ -117,7 +117,9 @@ func (s *Store) PlacesWaiting(ctx context.Context) (places []string, err error) 
 // UnfinishedIn lists the source ids of the unfinished messages in a place, or of the agent whose
 // channel that is. The newest come first, so that ending them in order starts none.
 func (s *Store) UnfinishedIn(ctx context.Context, place string) (sourceIDs []string, err error) {
-	err = s.db.NewRaw(`SELECT source_id FROM messages INDEXED BY messages_unfinished WHERE state IN ('queued', 'running')
+	err = s.db.NewRaw(`SELECT source_id FROM messages WHERE id IN (
+			SELECT id FROM messages INDEXED BY messages_unfinished WHERE state IN ('queued', 'running')
+			UNION ALL SELECT id FROM messages WHERE state = 'offered')
 		AND (place = ?0 OR agent_id = (SELECT id FROM agents WHERE channel_id = ?0)) ORDER BY id DESC`, place).Scan(ctx, &sourceIDs)
 	return sourceIDs, err
 }

@@ -33,6 +33,7 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 	features.Manage = manage.Plug(in.core, manage.Options{
 		Store: in.db, Workspaces: in.workspaces, Chat: in.bot, Budget: features.Budget, DailyBudget: store.Budget(in.cfg.DailyBudget), Log: in.log,
 	})
+	features.Queue = in.db
 	features.Audit = audit.Plug(in.core, in.db)
 	features.Consent = consent.Plug(in.core, in.db, in.pushesByRoute)
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -107,7 +106,7 @@ func (r *restorer) unpack(ctx context.Context, archive io.ReadSeeker) error {
 		switch top, _, _ := strings.Cut(header.Name, "/"); top {
 		case databaseFile:
 			// An agent that the manifest hid would get whatever folder has its name here.
-			stored, err := r.database.Stage(ctx, from, time.Now())
+			stored, err := r.database.Stage(ctx, from)
 			if err == nil && !slices.Equal(stored, agents) {
 				err = damaged(errors.New("its database and its manifest name different agents"))
 			}

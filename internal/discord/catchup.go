@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/store"
@@ -32,7 +33,7 @@ func (s *service) catchUp(ctx context.Context, f *feed) (store.Agent, error) {
 		}
 	}
 	if f.unsearched {
-		if err := s.unlessBarred(f.channel, s.searchArchive(ctx, f, agent)); err != nil {
+		if err := s.unlessBarred(ctx, f.channel, s.searchArchive(ctx, f, agent)); err != nil {
 			return agent, fmt.Errorf("listing archived threads: %w", err)
 		}
 		f.unsearched = false
@@ -70,10 +71,14 @@ func (s *service) readUpTo(ctx context.Context, agent store.Agent, place string)
 }
 
 // unlessBarred drops the error of a place that is gone or hidden, which must not hold up the others.
-func (s *service) unlessBarred(place string, err error) error {
+func (s *service) unlessBarred(ctx context.Context, place string, err error) error {
 	if err != nil && unless(err, api.CodeUnknownChannel, api.CodeMissingAccess, api.CodeMissingPermissions) == nil {
 		s.log.Warn("cannot look for missed messages: the channel is gone, or the bot lacks View Channel or Read Message History", "channel", place)
-		return nil
+		if api.CodeOf(err) == api.CodeUnknownChannel {
+			return nil
+		}
+		return s.orch.Report(ctx, "unread:"+time.Now().Format(time.DateOnly)+"/"+place, "⚠️ I may not read <#"+place+
+			">, so whatever was written there while I was away gets no answer. Give the bot View Channel and Read Message History, and send it again.")
 	}
 	return err
 }
@@ -126,7 +131,7 @@ func (s *service) readOwed(ctx context.Context, f *feed, agent store.Agent) (his
 		}
 		for pages := 0; api.CompareIDs(tip, after) > 0; pages++ {
 			page, err := s.client.MessagesAfter(s.fetching, place, after)
-			if err := s.unlessBarred(place, err); err != nil {
+			if err := s.unlessBarred(ctx, place, err); err != nil {
 				return nil, nil, err
 			}
 			if pages == maxHistoryPages && len(page) > 0 {
