@@ -71,10 +71,10 @@ private_hosts: []
 # The containers that the Docker tools of ops agents may see. With none, the tools are off.
 docker_containers: []
 
-# The keys below are read and checked, but have no effect yet.
-
 # The most containers started ahead of a message. 0 turns that off.
 warm_containers: 4
+
+# The key below is read and checked, but has no effect yet.
 
 # The address of the dashboard and API, or off.
 listen: 127.0.0.1:7878

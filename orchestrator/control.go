@@ -147,7 +147,7 @@ func (o *Orchestrator) Withdraw(ctx context.Context, sourceID string) error {
 			return nil
 		}
 	}
-	if err == nil && (message.State == store.Queued || message.State == store.Offered) {
+	if err == nil && message.State == store.Queued {
 		o.queue.wake()
 		o.outbox.wake(message.Place)
 	}
@@ -175,8 +175,11 @@ func (o *Orchestrator) locate(ctx context.Context, sourceID string, ifQueued fun
 			}
 		}
 	}
-	if errors.Is(err, store.ErrNotFound) {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
 		err = nil
+	case err == nil && message.State == store.Offered:
+		err = o.offer(ctx, message.Place)
 	}
 	return message, nil, err
 }
@@ -204,5 +207,6 @@ func (o *Orchestrator) Exclusive(ctx context.Context, agent store.Agent, work fu
 		return err
 	}
 	defer o.queue.release(agent.ID)
+	o.spares.discard(agent.ID)
 	return work()
 }

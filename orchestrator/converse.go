@@ -36,8 +36,7 @@ func (r *Run) converse(ctx context.Context) (Outcome, error) {
 }
 
 func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (Outcome, error) {
-	plan := r.o.plan(r.Agent, r.Profile, session)
-	box, err := r.o.opts.Engine.Prepare(ctx, plan, func(step string) { r.show(ctx, store.Reply{Note: "🛠️ " + step}) })
+	box, err := r.obtainBox(ctx, r.o.plan(r.Agent, r.Profile, session))
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -64,6 +63,14 @@ func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (Out
 	r.limits.resume()
 	defer r.limits.pause()
 	return box.Run(ctx, prompt, host{r, r.live.anew()})
+}
+
+func (r *Run) obtainBox(ctx context.Context, plan Plan) (Box, error) {
+	box := r.o.spares.take(ctx, r.Agent.ID, plan)
+	if r.warm = box != nil; r.warm {
+		return box, nil
+	}
+	return r.o.opts.Engine.Prepare(ctx, plan, func(step string) { r.show(ctx, store.Reply{Note: "🛠️ " + step}) })
 }
 
 // begin commits the session's id before the prompt goes in, so a crash cannot orphan the session.

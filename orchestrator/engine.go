@@ -49,6 +49,9 @@ type Plan struct {
 type Box interface {
 	// Session is the id under which this box will record its work. It is known before Run.
 	Session() string
+	// Stale reports whether the box has died, or has loaded anything that would be different now.
+	// It is quick, and is asked only before Run.
+	Stale() bool
 	// Run may be called once. An agent that failed is an Outcome, not an error. When ctx
 	// ends, Run interrupts the agent and returns Interrupted within about a second.
 	// Run returns as soon as the outcome is known, without waiting for the box to exit.

@@ -42,9 +42,11 @@ func after(d time.Duration, then script) script {
 
 type fakeEngine struct {
 	sync.Mutex
-	script     script
-	prepareErr error
-	closeTakes time.Duration
+	script                   script
+	prepareErr               error
+	prepareTakes, closeTakes time.Duration
+	// edits counts the changes to what a box loads.
+	edits      int
 	turns      []turn
 	steered    []string
 	sessions   int
@@ -52,6 +54,7 @@ type fakeEngine struct {
 }
 
 func (e *fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
+	time.Sleep(e.prepareTakes)
 	e.Lock()
 	defer e.Unlock()
 	if e.prepareErr != nil {
@@ -59,7 +62,7 @@ func (e *fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(s
 	}
 	e.open++
 	e.peak = max(e.peak, e.open)
-	box := &fakeBox{engine: e, plan: plan, session: plan.Session}
+	box := &fakeBox{engine: e, plan: plan, session: plan.Session, edits: e.edits}
 	if box.session == "" {
 		e.sessions++
 		box.session = fmt.Sprint("session-", e.sessions)
@@ -100,7 +103,13 @@ type fakeBox struct {
 	engine  *fakeEngine
 	plan    orchestrator.Plan
 	session string
+	edits   int
 	closed  sync.Once
+}
+
+func (b *fakeBox) Stale() (stale bool) {
+	b.engine.set(func(e *fakeEngine) { stale = e.edits != b.edits })
+	return stale
 }
 
 func (b *fakeBox) Session() string { return b.session }

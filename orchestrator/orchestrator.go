@@ -30,6 +30,8 @@ type Options struct {
 
 	// MaxConcurrent is how many runs work at once.
 	MaxConcurrent int
+	// WarmBoxes is how many boxes may wait, started ahead of their message.
+	WarmBoxes int
 	// SilenceLimit ends a run that shows no sign of life, and RunLimit one that goes on too long.
 	SilenceLimit time.Duration
 	RunLimit     time.Duration
@@ -53,6 +55,7 @@ type Orchestrator struct {
 	tools   []Tool
 	choices map[string]ChoiceHandler
 	roster  roster
+	spares  spares
 	pauser  pauser
 	// arranging is held while a channel is made, or its readers are set.
 	arranging sync.Mutex
@@ -96,6 +99,8 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	defer chores.Wait()
 	chores.Go(func() { o.finishHalfMade(ctx, agents) })
 	chores.Go(func() { o.alignChannels(ctx, agents) }) // the settings may name other people now
+
+	chores.Go(func() { <-ctx.Done(); o.spares.close() })
 
 	o.queue.run(ctx, o.opts.Grace)
 	return nil

@@ -175,6 +175,12 @@ func (q *queue) runOf(agentID int64) *Run {
 	return nil
 }
 
+func (q *queue) isIdle(agentID int64) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.lines[agentID] == nil
+}
+
 // hold takes an agent's line, with no slot, as soon as it is free.
 func (q *queue) hold(ctx context.Context, agentID int64) error {
 	q.mu.Lock()

@@ -29,8 +29,10 @@ type Run struct {
 	claimedAt time.Time
 	cancel    context.CancelCauseFunc
 	box       Box
-	limits    *limits
-	live      *live
+	// warm is set if the box was started ahead.
+	warm   bool
+	limits *limits
+	live   *live
 
 	mu sync.Mutex
 	// asked is Message with what has been edited or added since.
@@ -62,6 +64,7 @@ func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message st
 		if r.ID() != 0 {
 			r.logUsage()
 			o.hooks.afterRun(context.WithoutCancel(ctx), r, outcome)
+			r.startAfter(ctx)
 		}
 	}
 }
@@ -165,7 +168,7 @@ func (r *Run) keepTyping(ctx context.Context) {
 func (r *Run) logUsage() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.Log.Info("run ended", "run", r.record.ID, "outcome", r.record.Outcome, "duration_ms", r.record.DurationMS,
+	r.Log.Info("run ended", "run", r.record.ID, "outcome", r.record.Outcome, "warm", r.warm, "duration_ms", r.record.DurationMS,
 		"input_tokens", r.record.InputTokens, "output_tokens", r.record.OutputTokens,
 		"cache_read_tokens", r.record.CacheReadTokens, "cache_write_tokens", r.record.CacheWriteTokens,
 		"cost_usd", r.record.CostUSD)

@@ -23,7 +23,7 @@ func TestTheShippedImageServesAgentsFromAVolume(t *testing.T) {
 	const image = "disclaw:test"
 	harness.Docker(t, "build", "--tag", image, harness.Checkout())
 
-	w := harness.NewWorld(t, harness.Options{})
+	w := harness.NewWorld(t, harness.Options{Settings: "warm_containers: 4"})
 	volume := "disclaw-test-" + strings.ToLower(rand.Text())
 	bot, err := testcontainers.Run(t.Context(), image,
 		testcontainers.WithEnv(map[string]string{"DISCLAW_WORKSPACES": "/workspaces"}),

@@ -57,7 +57,7 @@ func composeIn(t *testing.T, dir string) func(args ...string) string {
 }
 
 func TestComposeUpDoesTheWholeFlow(t *testing.T) {
-	w := harness.NewWorld(t, harness.Options{})
+	w := harness.NewWorld(t, harness.Options{Settings: "warm_containers: 4"})
 	w.SetVariables("DISCLAW_WORKSPACES=" + w.Workspaces)
 	// The one change to what ships: the stand-ins listen on loopback only.
 	w.WriteFile(filepath.Join(w.Dir, "docker-compose.override.yml"), "services:\n  disclaw:\n    network_mode: host\n")

@@ -31,6 +31,8 @@ func (s *service) dispatch(ctx context.Context, event api.Event) {
 		})
 	case "MESSAGE_CREATE":
 		err = decode(event, func(m api.Message) { s.messageCreated(ctx, m) })
+	case "TYPING_START":
+		err = decode(event, func(t typing) { s.typingStarted(ctx, t) })
 	case "MESSAGE_UPDATE":
 		err = decode(event, func(m api.Message) { s.messageUpdated(ctx, m) })
 	case "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
@@ -64,6 +66,28 @@ func (s *service) messageCreated(ctx context.Context, m api.Message) {
 	if g := s.gap; s.isInServer(m) {
 		s.inTurn(ctx, m.ChannelID, "a message was not taken", func(ctx context.Context) error { return s.arrive(ctx, g, m) })
 	}
+}
+
+type typing struct {
+	ChannelID string     `json:"channel_id"`
+	GuildID   string     `json:"guild_id"`
+	Member    api.Member `json:"member"`
+}
+
+// typingStarted takes no lane: it is only a hint, and must never make a message wait.
+func (s *service) typingStarted(ctx context.Context, t typing) {
+	if t.Member.User.Bot || t.GuildID == "" || t.GuildID != s.directory.homeID() {
+		return
+	}
+	s.workers.Go(func() {
+		place, err := s.channel(ctx, t.ChannelID)
+		if err != nil {
+			return
+		}
+		if agent, err := s.orch.AgentAt(ctx, place.Home()); err == nil {
+			s.orch.Expect(ctx, s.person(t.Member.User, t.Member), agent, t.ChannelID)
+		}
+	})
 }
 
 // messageUpdated also hears of link previews and pins. On a message that was edited earlier they

@@ -266,6 +266,7 @@ func (echo) Clone(_ context.Context, plan orchestrator.Plan) error {
 	return orchestrator.Problem("Cannot clone " + plan.Repository)
 }
 func (echo) Session() string                { return "session" }
+func (echo) Stale() bool                    { return false }
 func (echo) Steer(orchestrator.Prompt) bool { return false }
 func (echo) Close() error                   { return nil }
 func (echo) Run(_ context.Context, p orchestrator.Prompt, _ orchestrator.Host) (orchestrator.Outcome, error) {

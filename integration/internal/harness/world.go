@@ -52,7 +52,8 @@ type Options struct {
 	NoRateLimits bool
 	// Script defaults to simmodel.Obey.
 	Script simmodel.Script
-	// Settings is the text of disclaw.yaml.
+	// Settings is the text of disclaw.yaml. Unless it says otherwise, no container is started ahead,
+	// since each costs as much as a message.
 	Settings string
 }
 
@@ -83,6 +84,9 @@ func NewWorld(t testing.TB, opts Options) *World {
 		"ANTHROPIC_API_KEY=" + w.Key, "ANTHROPIC_BASE_URL=" + model.URL,
 	}
 	w.SetVariables()
+	if !strings.Contains(opts.Settings, "warm_containers") {
+		opts.Settings += "\nwarm_containers: 0\n"
+	}
 	w.WriteFile(filepath.Join(w.Dir, "disclaw.yaml"), opts.Settings)
 	return w
 }

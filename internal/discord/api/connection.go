@@ -23,7 +23,7 @@ const (
 	opHello          = 10
 	opHeartbeatAck   = 11
 
-	intents = 1<<0 | 1<<9 | 1<<15 // guilds, their messages, and the content of those
+	intents = 1<<0 | 1<<9 | 1<<11 | 1<<15 // guilds, their messages, typing, and the content of messages
 
 	writeTimeout = 10 * time.Second
 )

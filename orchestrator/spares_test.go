@@ -1,0 +1,82 @@
+package orchestrator_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+func withSpares(t *testing.T, test func(t *testing.T, r *rig)) {
+	t.Helper()
+	withRig(t, func(t *testing.T, r *rig) {
+		r.opts.WarmBoxes, r.engine.prepareTakes = 2, time.Second
+		r.start("first", "second", "third")
+		test(t, r)
+		r.stop()
+		require.Zero(t, r.engine.open, "boxes left after shutdown")
+	})
+}
+
+func (r *rig) types(by orchestrator.Person, agent string) {
+	r.Expect(r.t.Context(), by, r.agent(agent), "#"+agent)
+	r.pass(time.Second)
+}
+
+// isAnsweredAtOnce tells a warm start from a cold one, which takes a second here.
+func (r *rig) isAnsweredAtOnce(message orchestrator.Message) bool {
+	before := len(r.engine.asked())
+	r.submit(message)
+	atOnce := len(r.engine.asked()) > before
+	r.pass(5 * time.Second)
+	return atOnce
+}
+
+func TestABoxStartsOnTypingAndAfterEachRunAndExpires(t *testing.T) {
+	withSpares(t, func(t *testing.T, r *rig) {
+		r.types(stranger, "first")
+		require.Zero(t, r.engine.open)
+		r.types(member, "first")
+		r.types(member, "first")
+		require.Equal(t, 1, r.engine.sessions)
+		require.True(t, r.isAnsweredAtOnce(r.message("first", "one")))
+		require.True(t, r.isAnsweredAtOnce(r.message("first", "two")))
+		require.Equal(t, "session-1", r.engine.last().Session)
+
+		r.pass(5 * time.Minute)
+		require.Zero(t, r.engine.open)
+		require.False(t, r.isAnsweredAtOnce(r.message("first", "three")))
+	})
+}
+
+func TestSparesAreBoundedAndTheLeastWantedGoes(t *testing.T) {
+	withSpares(t, func(t *testing.T, r *rig) {
+		for _, agent := range []string{"first", "second", "first", "third"} {
+			r.types(owner, agent)
+		}
+		require.Equal(t, 2, r.engine.open)
+		require.True(t, r.isAnsweredAtOnce(r.message("first", "hello")))
+		require.False(t, r.isAnsweredAtOnce(r.message("second", "hello")))
+	})
+}
+
+func TestASpareThatNoLongerFitsIsThrownAway(t *testing.T) {
+	withSpares(t, func(t *testing.T, r *rig) {
+		require.False(t, r.isAnsweredAtOnce(r.message("first", "one")))
+		aside := r.message("first", "another session")
+		aside.Place = "thread"
+		require.False(t, r.isAnsweredAtOnce(aside))
+
+		r.types(owner, "first")
+		r.engine.set(func(e *fakeEngine) { e.edits++ })
+		require.False(t, r.isAnsweredAtOnce(r.message("first", "after an edit")))
+
+		require.NoError(t, r.Exclusive(t.Context(), r.agent("first"), func() error {
+			r.types(owner, "first")
+			require.Zero(t, r.engine.open)
+			return nil
+		}))
+	})
+}
