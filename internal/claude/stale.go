@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,6 +67,10 @@ func (e *Engine) footing(l launch) (footing, error) {
 		return footing{}, errors.New("the engine cannot see the workspaces")
 	}
 	files, err := e.options.Workspaces.Stamp(l.Agent, func(s *workspace.Stamper) { stampLoaded(s, l.Plan) })
+	l.routes = slices.Clone(l.routes)
+	for i := range l.routes {
+		l.routes[i].Secret = nil // It is asked anew for every request, and functions cannot be compared.
+	}
 	return footing{l, time.Now().In(l.location).Format("2006-01-02 -0700"), files}, err
 }
 
