@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -55,8 +56,8 @@ func (o *Orchestrator) pauseFor(cause OutcomeKind, detail string, liftsAt time.T
 	case cause == engineAway:
 		next.Reason = detail + kept + "when it is back."
 	case cause == Unauthorized:
-		next.Reason = "The model's service rejected the credential. Put a valid `CLAUDE_CODE_OAUTH_TOKEN` or `ANTHROPIC_API_KEY` " +
-			"in `.env`; no restart is needed." + kept + "once it is mended." + quoted(detail)
+		next.Reason = cmp.Or(detail, "The model's service rejected the credential.") + " Mend the account, or put a working " +
+			"`CLAUDE_CODE_OAUTH_TOKEN` or `ANTHROPIC_API_KEY` in `.env`; no restart is needed." + kept + "after that."
 	case liftsAt.After(now):
 		next.LiftsAt, next.Until = liftsAt, now.Add(min(liftsAt.Sub(now), longestLimit))
 		next.Reason = fmt.Sprintf("The model's usage limit is reached. It lifts <t:%d:R>.%sthen.", liftsAt.Unix(), kept)

@@ -83,6 +83,7 @@ func (q *queue) run(ctx context.Context, grace time.Duration) {
 		}
 	}
 
+	q.log.Info("stopping; any runs at work may finish first", "grace", grace)
 	defer time.AfterFunc(grace, func() { cancelRuns(errShutdown) }).Stop()
 	working.Wait()
 }
