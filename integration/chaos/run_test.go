@@ -221,11 +221,11 @@ func (r *run) evidence(limit int) Evidence {
 
 func summary(e Evidence, r Report, struck map[string]int) string {
 	notices := map[string]int{}
-	for _, channel := range e.Channels {
+	for agent, channel := range e.Channels {
 		for _, j := range jobsIn(channel) {
 			for _, at := range j.failures {
 				text, _ := harness.Split(channel[at].Content)
-				notices[fmt.Sprintf("%.70s", text)]++
+				notices[fmt.Sprintf("%.50s… (its tool ran: %t)", text, slices.Contains(e.Ledgers[agent], j.id))]++
 			}
 		}
 	}
