@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -55,7 +56,7 @@ func Create(ctx context.Context, in Installation, file string, opts Options) (re
 		return report, fmt.Errorf("no backup was written: %w", err)
 	}
 	// Under Compose we are root, and the person outside is not. Many a network drive refuses this.
-	_ = matchOwner(folder, draft, owner)
+	_ = workspace.MatchOwner(folder, draft, owner)
 	if err := checkFree(file, opts.Overwrite); err != nil { // much time may have passed
 		return report, err
 	}

@@ -9,6 +9,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/disclaw/disclaw/internal/workspace"
 )
 
 // An unpacker makes each entry anew in a folder that it made itself and holds open, so that no
@@ -53,7 +55,7 @@ func (u *unpacker) add(to *stage, header *tar.Header, depth int, content io.Read
 	} else if err != nil {
 		return err
 	}
-	return matchOwner(parent, base, to.owner)
+	return workspace.MatchOwner(parent, base, to.owner)
 }
 
 func (u *unpacker) make(parent *os.Root, base string, header *tar.Header, content io.Reader) error {

@@ -52,7 +52,7 @@ func build(root *os.Root, name string, files []profiles.File) error {
 		if err != nil {
 			return err
 		}
-		return matchOwner(folder, entry, owner)
+		return MatchOwner(folder, entry, owner)
 	})
 }
 

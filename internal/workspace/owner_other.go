@@ -7,5 +7,5 @@ import (
 	"os"
 )
 
-// matchOwner has nothing to do where files inherit their folder's access rights.
-func matchOwner(*os.Root, string, fs.FileInfo) error { return nil }
+// MatchOwner has nothing to do where files inherit their folder's access rights.
+func MatchOwner(*os.Root, string, fs.FileInfo) error { return nil }

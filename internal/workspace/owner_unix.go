@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// matchOwner gives an entry the owner of model. Only root may give files away; anyone
+// MatchOwner gives an entry the owner of model. Only root may give files away; anyone
 // else's are theirs already.
-func matchOwner(folder *os.Root, name string, model fs.FileInfo) error {
+func MatchOwner(folder *os.Root, name string, model fs.FileInfo) error {
 	owner, ok := model.Sys().(*syscall.Stat_t)
 	if !ok || os.Geteuid() != 0 || owner.Uid == 0 {
 		return nil

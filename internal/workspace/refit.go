@@ -73,7 +73,7 @@ func (r *Root) makeFolders(agent, name string) error {
 		} else if err != nil {
 			return err
 		}
-		return matchOwner(parent, base, owner)
+		return MatchOwner(parent, base, owner)
 	})
 }
 

@@ -59,7 +59,7 @@ func ensureFolder(parent *os.Root, name string, owner fs.FileInfo) (*os.Root, er
 			_ = parent.Remove(name) // If it stays in the way, openFolder says so.
 		}
 		if err = parent.Mkdir(name, 0o755); err == nil {
-			err = matchOwner(parent, name, owner)
+			err = MatchOwner(parent, name, owner)
 		}
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
@@ -95,7 +95,7 @@ func openFolder(parent *os.Root, name string) (*os.Root, error) {
 func replace(folder *os.Root, name string, data []byte, owner fs.FileInfo) error {
 	draft := unfinished + rand.Text()
 	defer func() { _ = folder.Remove(draft) }()
-	if err := errors.Join(write(folder, profiles.File{Path: draft, Data: data}), matchOwner(folder, draft, owner)); err != nil {
+	if err := errors.Join(write(folder, profiles.File{Path: draft, Data: data}), MatchOwner(folder, draft, owner)); err != nil {
 		return err
 	}
 	if info, err := folder.Lstat(name); err == nil && info.IsDir() {
