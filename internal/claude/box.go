@@ -20,6 +20,9 @@ import (
 // exitGrace is how long a CLI that has closed its output gets to show why.
 const exitGrace = 5 * time.Second
 
+// rehearseAfter tells a box that was started ahead from one whose message is waiting.
+const rehearseAfter = 50 * time.Millisecond
+
 var (
 	errOutOfMemory = errors.New("the container ran out of memory")
 	errNoProcesses = errors.New("the container reached its limit of processes")
@@ -57,12 +60,15 @@ type box struct {
 	// trouble is what the last failed model request meant.
 	trouble atomic.Pointer[orchestrator.Outcome]
 	events  chan event
-	readErr error         // may be read once events is closed
-	ended   chan struct{} // closed with events, for those who must not take an event
+	readErr error // may be read once events is closed
 	outbox  chan command
 	closing chan struct{}
 	tasks   sync.WaitGroup
 	close   func() error
+
+	woken  chan struct{} // closed by Run, to end idling
+	idling sync.WaitGroup
+	gone   atomic.Bool // the CLI ended while it idled
 
 	mu   sync.Mutex
 	used bool
@@ -71,7 +77,7 @@ type box struct {
 // attach starts to talk to the process, which the box owns from now on.
 func (b *box) attach(p process) {
 	b.process, b.events, b.closing = p, make(chan event), make(chan struct{})
-	b.outbox, b.ended = make(chan command, 4*maxOpenCalls), make(chan struct{})
+	b.outbox, b.woken = make(chan command, 4*maxOpenCalls), make(chan struct{})
 	b.close = sync.OnceValue(b.shutDown)
 	b.tasks.Go(b.read)
 	b.tasks.Go(b.write)
@@ -110,6 +116,26 @@ func (b *box) handshake(ctx context.Context) error {
 	}
 }
 
+// idle attends to the CLI from the handshake until the message, or the CLI's end.
+func (b *box) idle() {
+	rehearsal := time.After(rehearseAfter)
+	for {
+		select {
+		case <-rehearsal:
+			// To size up its context the CLI builds most of a request, and then builds the real one
+			// sooner. A summary needs no model, and leaves no trace in the session.
+			b.send(request(hostRequest{Subtype: "get_context_usage", Detail: "summary"}))
+		case _, open := <-b.events:
+			if !open {
+				b.gone.Store(true)
+				return
+			}
+		case <-b.woken:
+			return
+		}
+	}
+}
+
 // Session implements orchestrator.Box.
 func (b *box) Session() string { return b.session }
 
@@ -123,6 +149,7 @@ func (b *box) shutDown() error {
 	b.steering.settle(true)
 	close(b.closing)
 	b.gateway.Close()
+	defer b.idling.Wait()
 	defer b.tasks.Wait()
 	return b.process.close()
 }
@@ -150,7 +177,6 @@ func (b *box) write() {
 }
 
 func (b *box) read() {
-	defer close(b.ended)
 	defer close(b.events)
 	b.readErr = readEvents(b.process.stdout, func(e event) bool {
 		if e.Request.Subtype == "mcp_message" && (e.Request.MCP.Method != "tools/call" || !b.isUsed()) {

@@ -115,6 +115,7 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 		}
 		return nil, explainHandshake(err)
 	}
+	b.idling.Go(b.idle)
 	return b, nil
 }
 

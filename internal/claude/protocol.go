@@ -175,6 +175,7 @@ type hostRequest struct {
 	Hooks       json.RawMessage      `json:"hooks,omitempty"`
 	HostServers []string             `json:"sdkMcpServers,omitempty"`
 	Servers     map[string]mcpServer `json:"servers,omitempty"`
+	Detail      string               `json:"detail,omitempty"`
 	Settings    *settings            `json:"settings,omitempty"`
 }
 

@@ -40,6 +40,8 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 		return orchestrator.Outcome{}, err
 	}
 	defer b.tasks.Done()
+	close(b.woken)
+	b.idling.Wait()
 	if b.unresumable != "" {
 		return orchestrator.Outcome{Kind: b.unresumable}, nil
 	}

@@ -22,11 +22,17 @@ const (
 	projectFolder = configFolder + "/projects/-workspace"
 )
 
-// loaded are the files and folders that the CLI reads before it has a message.
+// loaded are the files and folders that the CLI reads before it has a message, or might.
 var loaded = []string{
 	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", projectFolder + "/memory",
-	configFolder + "/CLAUDE.md", configFolder + "/settings.json", configFolder + "/rules",
+	configFolder + "/CLAUDE.md", configFolder + "/settings.json", configFolder + "/rules", configFolder + "/agent-memory",
 	configFolder + "/commands", configFolder + "/skills", configFolder + "/agents",
+}
+
+// gitState decides what git says of a working tree, along with the tree itself.
+var gitState = []string{
+	".git/HEAD", ".git/index", ".git/config", ".git/info", ".git/refs", ".git/packed-refs", ".git/reftable",
+	homeFolder + "/.gitconfig", homeFolder + "/.config/git",
 }
 
 // mention finds more than the CLI takes for an import, which costs only a look at a missing file.
@@ -41,12 +47,7 @@ type footing struct {
 
 // Stale implements orchestrator.Box.
 func (b *box) Stale() bool {
-	select {
-	case <-b.ended:
-		return true
-	default:
-		return b.unresumable != "" || b.isUsed() || b.outdated()
-	}
+	return b.unresumable != "" || b.gone.Load() || b.isUsed() || b.outdated()
 }
 
 // watch returns a function that reports whether a box would now start from anything else than l
@@ -86,10 +87,23 @@ func stampLoaded(s *workspace.Stamper, plan orchestrator.Plan) {
 		}
 	}
 	for _, name := range loaded {
-		s.Walk(name, read)
+		s.Walk(name, func(name string) {
+			if kind := path.Ext(name); kind == ".md" || kind == ".json" {
+				read(name)
+			} else {
+				s.Look(name)
+			}
+		})
 	}
+	isRepository := s.Look(".git")
 	if plan.Session != "" {
-		s.Look(projectFolder + "/" + plan.Session + ".jsonl")
+		s.Digest(projectFolder + "/" + plan.Session + ".jsonl") // The CLI sets its times as it starts.
+	} else if isRepository { // Only a new session is told the git status that the CLI saw as it started.
+		look := func(name string) { s.Look(name) }
+		s.Walk(".", look, ".git", ".disclaw")
+		for _, name := range gitState {
+			s.Walk(name, look)
+		}
 	}
 }
 
@@ -98,7 +112,7 @@ func imports(from string, text []byte) (names []string) {
 	for _, match := range mention.FindAllSubmatch(text, -1) {
 		written := strings.ReplaceAll(string(match[1]), `\ `, " ")
 		bare, _, _ := strings.Cut(strings.NewReplacer("]", "*", "<", "*", "`", "*").Replace(written), "*")
-		for _, target := range []string{written, strings.TrimRight(bare, "_~|")} {
+		for _, target := range []string{written, strings.TrimRight(bare, "_~|.,;:!?)")} {
 			if rest, ok := strings.CutPrefix(target, "~/"); ok {
 				target = path.Join(home, rest)
 			} else if !path.IsAbs(target) {

@@ -1,44 +1,48 @@
 package workspace
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"errors"
 	"fmt"
-	"hash"
+	"hash/maphash"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
 )
 
 // The bounds of a stamp, which is taken while a message waits.
 const (
 	maxStampEntries = 2000
-	maxStampBytes   = 4 << 20
+	maxStampText    = 4 << 20
+	maxDigestBytes  = 64 << 20
 )
 
 // ErrTooMuch means that a stamp would take too long.
 var ErrTooMuch = errors.New("there are too many files to compare")
 
-// A Stamp stands for the state of some of a workspace's files.
-type Stamp [sha256.Size]byte
+// A Stamp stands for the state of some of a workspace's files, within one process.
+type Stamp uint64
+
+// stampSeed is random, so an agent cannot aim at a collision.
+var stampSeed = maphash.MakeSeed()
 
 // A Stamper adds files to a Stamp. Names are relative to the workspace, with slashes, and may be
 // missing. A link is followed while it stays inside; any other spoils the stamp.
 type Stamper struct {
 	folder  *os.Root
-	sum     hash.Hash
+	sum     maphash.Hash
 	entries int
-	bytes   int64
+	text    int64
 	err     error
 }
 
 // Stamp sums up the folder's identity and whatever choose adds. After an error nothing is known.
 func (r *Root) Stamp(agent string, choose func(*Stamper)) (Stamp, error) {
-	s := Stamper{sum: sha256.New()}
+	var s Stamper
+	s.sum.SetSeed(stampSeed)
 	err := r.inParent(agent, ".", func(folder *os.Root, _ string, _ fs.FileInfo) error {
 		s.folder = folder
 		s.Look(".")
@@ -46,89 +50,105 @@ func (r *Root) Stamp(agent string, choose func(*Stamper)) (Stamp, error) {
 		return s.err
 	})
 	if err != nil {
-		return Stamp{}, fmt.Errorf("stamp workspace %s: %w", agent, err)
+		return 0, fmt.Errorf("stamp workspace %s: %w", agent, err)
 	}
-	return Stamp(s.sum.Sum(nil)), nil
+	return Stamp(s.sum.Sum64()), nil
 }
 
-// Look adds what the file system knows of an entry, and returns nil if there is none.
-// Of a folder, only its identity counts.
-func (s *Stamper) Look(name string) fs.FileInfo {
-	if s.entries++; s.entries > maxStampEntries {
-		s.fail(ErrTooMuch)
+// Look adds what the file system knows of an entry. Of a folder, only its identity counts.
+func (s *Stamper) Look(name string) (exists bool) {
+	info := s.stat(name)
+	if info != nil && !info.IsDir() {
+		_, changed := identity(info)
+		fmt.Fprintln(&s.sum, info.Size(), info.ModTime().UnixNano(), changed)
 	}
+	return info != nil
+}
+
+// Read is Look, and adds the content too, since a file system's clock can be too coarse to show an edit.
+func (s *Stamper) Read(name string) []byte {
+	var text bytes.Buffer
+	if s.Look(name) {
+		s.text += s.copy(io.MultiWriter(&s.sum, &text), name, maxStampText-s.text)
+	}
+	return text.Bytes()
+}
+
+// Digest adds the content of one long file, and none of its times.
+func (s *Stamper) Digest(name string) {
+	if s.stat(name) != nil {
+		s.copy(&s.sum, name, maxDigestBytes)
+	}
+}
+
+// Walk calls visit with every name at or below name that is not a folder's. It leaves out the names in skip.
+func (s *Stamper) Walk(name string, visit func(name string), skip ...string) {
 	if s.err != nil {
+		return
+	}
+	folder, err := s.folder.Open(name + "/.") // With the dot, a pipe fails to open and does not block.
+	if err != nil {
+		if s.fail(err); !errors.Is(err, fs.ErrNotExist) {
+			visit(name)
+		}
+		return
+	}
+	names, err := folder.Readdirnames(maxStampEntries + 1)
+	_ = folder.Close()
+	s.fail(err)
+	s.count(len(names))
+	slices.Sort(names)
+	for _, below := range names {
+		if below = path.Join(name, below); !slices.Contains(skip, below) {
+			s.Walk(below, visit, skip...)
+		}
+	}
+}
+
+func (s *Stamper) stat(name string) fs.FileInfo {
+	if s.count(1); s.err != nil {
 		return nil
 	}
 	info, err := s.folder.Stat(name)
 	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, syscall.ENAMETOOLONG) {
-			s.fail(err)
-		}
+		s.fail(err)
 		return nil
 	}
-	id, changed := identity(info)
-	fmt.Fprintf(s.sum, "%q %v %d\n", name, info.Mode().Type(), id)
-	if !info.IsDir() {
-		fmt.Fprintln(s.sum, info.Size(), info.ModTime().UnixNano(), changed)
-	}
+	id, _ := identity(info)
+	fmt.Fprintf(&s.sum, "%q %v %d\n", name, info.Mode().Type(), id)
 	return info
 }
 
-// Read adds a file's content too, since a file system's clock can be too coarse to show an edit.
-func (s *Stamper) Read(name string) []byte {
-	if info := s.Look(name); info == nil || !info.Mode().IsRegular() {
-		return nil
-	}
+// copy passes over whatever is not a regular file.
+func (s *Stamper) copy(to io.Writer, name string, limit int64) (size int64) {
 	file, err := s.folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		s.fail(err)
-		return nil
+		return 0
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() { // A pipe may have been swapped in.
-		s.fail(ErrNotFile)
-		return nil
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxStampBytes-s.bytes+1))
-	if s.bytes += int64(len(data)); s.bytes > maxStampBytes {
+	info, err := file.Stat()
+	switch {
+	case err != nil, !info.Mode().IsRegular():
+	case info.Size() > limit:
 		err = ErrTooMuch
+	default:
+		size, err = io.CopyN(to, file, info.Size())
 	}
 	s.fail(err)
-	s.sum.Write(data)
-	return data
+	return size
 }
 
-// Walk calls visit with the name of everything below a folder that is not a folder itself.
-func (s *Stamper) Walk(name string, visit func(name string)) {
-	if s.err != nil {
-		return
-	}
-	// With the dot, a pipe fails to open and does not block.
-	folder, err := s.folder.Open(name + "/.")
-	if err != nil {
-		visit(name)
-		return
-	}
-	entries, err := folder.ReadDir(maxStampEntries)
-	_ = folder.Close()
-	if s.entries += len(entries); s.entries >= maxStampEntries {
+func (s *Stamper) count(entries int) {
+	if s.entries += entries; s.entries > maxStampEntries {
 		s.fail(ErrTooMuch)
-	} else if !errors.Is(err, io.EOF) {
-		s.fail(err)
-	}
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	for _, entry := range entries {
-		if below := path.Join(name, entry.Name()); entry.Type().IsRegular() {
-			visit(below)
-		} else {
-			s.Walk(below, visit)
-		}
 	}
 }
 
+// fail keeps the first error that says more than that there is nothing to see.
 func (s *Stamper) fail(err error) {
-	if s.err == nil {
+	nothing := []error{io.EOF, fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG}
+	if s.err == nil && !slices.ContainsFunc(nothing, func(kind error) bool { return errors.Is(err, kind) }) {
 		s.err = err
 	}
 }

@@ -1,0 +1,130 @@
+package claude
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+	"github.com/disclaw/disclaw/store"
+)
+
+const transcript = projectFolder + "/s.jsonl"
+
+// A site is a developer's workspace and the settings around it.
+type site struct {
+	testing.TB
+
+	folder                     string
+	engine                     *Engine
+	kind                       gateway.CredentialKind
+	upstream, secret, variable string
+}
+
+func newSite(t testing.TB) *site {
+	root := t.TempDir()
+	workspaces, err := workspace.Open(root)
+	require.NoError(t, err)
+	builtin, err := profiles.Builtin()
+	require.NoError(t, err)
+	developer, _ := builtin.Get("developer")
+	require.NoError(t, workspaces.Create(store.Agent{Name: "scout"}, developer))
+
+	s := &site{TB: t, folder: filepath.Join(root, "scout"), kind: gateway.APIKey}
+	s.engine, err = New(Options{
+		Workspaces: workspaces, Location: time.FixedZone("east", 5*3600),
+		Credential: func() gateway.Credential { return gateway.Credential{Kind: s.kind, Secret: s.secret} },
+		Variables:  func(string) []string { return []string{"NAME=" + s.variable} },
+		Routes: func(string, string) []gateway.Route {
+			return []gateway.Route{{Upstream: s.upstream, Secret: func() string { return s.secret }}}
+		},
+	})
+	require.NoError(t, err)
+	s.write("CLAUDE.md", `See @docs/a.md#top, **@bold.md**, @~/mine.txt, @/workspace/with\ space.md and @../../etc/passwd`)
+	s.write("docs/a.md", "@b.md @../CLAUDE.md")
+	for _, name := range []string{"docs/b.md", "main.go", ".git/HEAD", transcript} {
+		s.write(name, "old")
+	}
+	return s
+}
+
+// write keeps the time of the file, as some tools do.
+func (s *site) write(name, text string) {
+	file := filepath.Join(s.folder, name)
+	require.NoError(s, os.MkdirAll(filepath.Dir(file), 0o755))
+	require.NoError(s, os.WriteFile(file, []byte(text), 0o644))
+	require.NoError(s, os.Chtimes(file, time.Unix(1e9, 0), time.Unix(1e9, 0)))
+}
+
+func (s *site) watch(session string) func() bool {
+	outdated := s.engine.watch(s.engine.launch(orchestrator.Plan{Agent: "scout", Session: session}))
+	require.False(s, outdated())
+	return outdated
+}
+
+func TestABoxIsOutdatedByTheFilesThatItLoaded(t *testing.T) {
+	s := newSite(t)
+	outdates := func(session, name string) bool {
+		outdated := s.watch(session)
+		s.write(name, "new")
+		return outdated()
+	}
+	for _, name := range []string{"main.go", ".git/HEAD", ".disclaw-inbox/a.png", configFolder + "/sessions/7.json", projectFolder + "/other.jsonl"} {
+		assert.False(t, outdates("s", name), name)
+	}
+	for _, name := range []string{
+		"docs/b.md", "bold.md", homeFolder + "/mine.txt", "with space.md", "CLAUDE.md", "CLAUDE.local.md", transcript,
+		".claude/settings.json", ".claude/skills/new/SKILL.md", ".claude/rules/go/style.md", projectFolder + "/memory/MEMORY.md",
+	} {
+		assert.True(t, outdates("s", name), name)
+	}
+	assert.True(t, outdates("", "untracked.go"), "a new session is told the git status")
+	assert.True(t, outdates("", ".git/refs/heads/main"))
+	assert.False(t, outdates("", configFolder+"/sessions/8.json"))
+}
+
+func TestABoxIsOutdatedByItsSurroundings(t *testing.T) {
+	s := newSite(t)
+	for name, change := range map[string]func(){
+		"the kind of credential": func() { s.kind = gateway.OAuthToken },
+		"a route":                func() { s.upstream = "https://example.com" },
+		"a variable":             func() { s.variable = "new" },
+		"a copy of the folder": func() {
+			require.NoError(t, os.Rename(s.folder, s.folder+".old"))
+			require.NoError(t, os.CopyFS(s.folder, os.DirFS(s.folder+".old")))
+		},
+	} {
+		outdated := s.watch("s")
+		change()
+		assert.True(t, outdated(), name)
+	}
+	outdated := s.watch("s")
+	s.secret = "new"
+	assert.False(t, outdated(), "secrets stay with the gateway")
+
+	synctest.Test(t, func(t *testing.T) { // Its clock starts at midnight UTC.
+		outdated := s.watch("s")
+		time.Sleep(19*time.Hour - time.Second)
+		assert.False(t, outdated())
+		time.Sleep(time.Second)
+		assert.True(t, outdated(), "midnight in the agents' zone")
+	})
+}
+
+func BenchmarkStale(b *testing.B) {
+	s := newSite(b)
+	s.write(transcript, strings.Repeat("x", 1<<20))
+	outdated := s.watch("s")
+	for b.Loop() {
+		outdated()
+	}
+}
