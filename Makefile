@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: help build demo test test-unit test-integration test-slow chaos lint picture
+.PHONY: help build demo test test-unit test-integration test-slow chaos bench lint picture
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,10 +42,14 @@ chaos: ## Check 300 messages under kills and outages; CHAOS_SEED repeats a run
 	@scripts/need.sh go docker bases
 	go test -tags chaos -count=1 -timeout 40m -v ./integration/chaos
 
+bench: build ## Measure speed and memory, on Linux; RUN=Latency picks a part
+	@scripts/need.sh go docker bases
+	go test -tags bench -count=1 -timeout 40m -v -run '$(RUN)' ./integration/bench
+
 lint: ## Check formatting, Go code, go.mod and the shell scripts
 	@scripts/need.sh go golangci-lint shellcheck
 	@files=$$(gofmt -l .); [[ -z $$files ]] || { printf 'Run gofmt -w on:\n%s\n' "$$files" >&2; exit 1; }
-	go vet -tags integration,slow,chaos,picture ./...
+	go vet -tags integration,slow,chaos,bench,picture ./...
 	golangci-lint run --allow-serial-runners
 	go mod tidy -diff
 	shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run

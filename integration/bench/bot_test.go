@@ -1,0 +1,73 @@
+//go:build bench && linux
+
+package bench_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+// Lines of the program's log.
+const (
+	runEnded      = `"msg":"run ended"`
+	startedAhead  = "container started ahead"
+	sandboxProved = "sandbox proved"
+)
+
+// unthrottled lifts the limits that are there to stop a person who writes as fast as a benchmark.
+const unthrottled = "user_messages_per_minute: 0\ndaily_budget: {runs: 0}\nlisten: off\n"
+
+// A bot is the real program in a world of its own.
+type bot struct {
+	*harness.World
+	*harness.Process
+}
+
+func serve(t *testing.T, settings string, script simmodel.Script, env ...string) bot {
+	w := harness.NewWorld(t, harness.Options{NoRateLimits: true, Script: script, Settings: unthrottled + settings})
+	b := bot{w, w.Serve(env...)}
+	b.AwaitOutput(sandboxProved)
+	return b
+}
+
+func (b bot) newAgents(n int) (names []string) {
+	for i := range n {
+		names = append(names, fmt.Sprint("agent-", i))
+		b.NewAgent(names[i], "sandboxed")
+	}
+	return names
+}
+
+// answerAll sends each agent so many messages at once, and waits for every answer.
+func (b bot) answerAll(agents []string, each int) {
+	var exchanges []func()
+	for i := range each {
+		for _, agent := range agents {
+			message := b.Say(agent, prompt(i))
+			exchanges = append(exchanges, func() { require.Equal(b.T, "✅", b.Outcome(message)) })
+		}
+	}
+	for _, await := range exchanges {
+		await()
+	}
+}
+
+func prompt(round int) string { return fmt.Sprintf("Question %d: what comes next?", round) }
+
+// arrival is when the model received a prompt.
+func arrival(t *testing.T, model *simmodel.Server, said string) time.Time {
+	requests := model.Requests()
+	require.NotEmpty(t, requests)
+	last := requests[len(requests)-1]
+	require.Equal(t, said, last.Said())
+	require.True(t, last.Contains(prompt(0)), "the session has its history")
+	require.False(t, strings.Contains(string(last.Raw), "<turn role="), "the history is the session's own")
+	return last.Time
+}
