@@ -205,7 +205,7 @@ func TestInterruptNeedsNoHelpFromTheCLI(t *testing.T) {
 }
 
 func TestACommandIsNotSentUnlessAttachmentsStop(t *testing.T) {
-	b := &box{gateway: gateway.New(gateway.Policy{}), outbox: make(chan command, 2), events: make(chan event, 1)}
+	b := &box{gateway: gateway.New(gateway.Policy{}), outbox: make(chan command, 2), events: make(chan event, 1), woken: make(chan struct{})}
 	b.events <- event{Type: "control_response", Response: controlResponse{Subtype: "error", RequestID: "apply_flag_settings"}}
 	_, err := b.Run(t.Context(), orchestrator.Prompt{Text: "/show @a", IsCommand: true}, &fakeHost{})
 	require.ErrorContains(t, err, "refused")
