@@ -30,7 +30,7 @@ type Spec struct {
 	Command []string // runs in /workspace
 	Env     []string // the command's whole environment; Docker never sees it
 	Seccomp string   // "strict" or "standard"
-	Shell   bool     // programs in /tmp may run, /dev/shm exists and localhost resolves
+	Shell   bool     // programs in /tmp may run, and /dev/shm exists
 	Limits  Limits
 	// Gateway serves every connection to GatewayURL, and may hijack it. Its requests are cancelled
 	// when the container ends. If it is nil, all are refused.
@@ -81,8 +81,8 @@ func translate(spec Spec, install string, host facts) (*container.Config, *conta
 		User:       fmt.Sprintf("%d:%d", host.owner.uid, host.owner.gid),
 		Hostname:   "sandbox",
 		Labels:     map[string]string{labelInstall: install, labelAgent: spec.Agent},
-		// Skipping network set-up starts much sooner, but leaves /etc/hosts empty.
-		NetworkDisabled: !spec.Shell,
+		// Skipping network set-up starts much sooner. It leaves /etc/hosts empty, so the guest names localhost.
+		NetworkDisabled: true,
 		AttachStdin:     true,
 		AttachStdout:    true,
 		AttachStderr:    true,

@@ -41,7 +41,7 @@ func TestTranslate(t *testing.T) {
 			Image: "image", Entrypoint: []string{"/usr/local/bin/disclaw-guest"}, User: "1001:1002", Hostname: "sandbox",
 			Labels:      map[string]string{"disclaw.install": "home", "disclaw.agent": "alpha"},
 			AttachStdin: true, AttachStdout: true, AttachStderr: true, OpenStdin: true, StdinOnce: true,
-			NetworkDisabled: !c.shell,
+			NetworkDisabled: true,
 		}, config)
 		assert.Equal(t, &container.HostConfig{
 			NetworkMode: "none", DNS: []string{"127.0.0.1"}, DNSSearch: []string{"."}, IpcMode: container.IpcMode(c.ipc),

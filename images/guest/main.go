@@ -50,6 +50,9 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	if err := nameLocalhost(); err != nil { // Most work does without that name.
+		fmt.Fprintln(os.Stderr, "disclaw-guest: localhost will not resolve:", err)
+	}
 
 	host := &watchdog{r: os.Stdin}
 	go host.watch()

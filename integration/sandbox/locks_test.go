@@ -42,7 +42,8 @@ func TestLocks(t *testing.T) {
 		{`cp /bin/echo /tmp && /tmp/echo ran`, "refused", "ran"},
 		{`ln -sf file link && echo linked`, "refused", "linked"},
 		{`mkfifo fifo && echo made`, "refused", "made"},
-		{`getent hosts localhost >/dev/null && echo found`, "refused", "found"},
+		{`getent ahosts localhost | cut -d' ' -f1 | uniq`, "127.0.0.1", ""},
+		{`getent ahosts localhost.test`, "refused", ""},
 	}
 	for _, list := range []string{"strict", "standard"} {
 		var script strings.Builder
