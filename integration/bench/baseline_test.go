@@ -57,7 +57,7 @@ func record(t *testing.T, profile string) recipe {
 	require.NoError(t, os.CopyFS(r.workspace, os.DirFS(b.Path("agent", ""))))
 	require.NoError(t, os.WriteFile(b.Path("agent", "tap"), []byte(tap), 0o755))
 
-	exchange := b.Begin("agent", prompt(0))
+	message := b.Say("agent", prompt(0))
 	_, err := b.Model.Await(b.Context(), func(simmodel.Request) bool { return true })
 	require.NoError(t, err)
 	containers := b.Containers("agent")
@@ -65,7 +65,7 @@ func record(t *testing.T, profile string) recipe {
 	r.image = harness.Docker(t, "inspect", "--format={{.Config.Image}}", containers[0])
 	harness.Docker(t, "cp", containers[0]+":/usr/local/bin/claude", r.program)
 	close(seen)
-	exchange.End("✅")
+	require.Equal(t, "✅", b.Outcome(message))
 
 	list := func(name string) []string {
 		return strings.Split(strings.TrimSuffix(b.ReadFile("agent", ".disclaw/"+name), "\x00"), "\x00")

@@ -4,13 +4,13 @@ package bench_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
@@ -30,33 +30,43 @@ type bot struct {
 	*harness.Process
 }
 
-func serve(t *testing.T, settings string, script simmodel.Script, env ...string) bot {
+func serve(t *testing.T, settings string, script simmodel.Script) *bot {
 	w := harness.NewWorld(t, harness.Options{NoRateLimits: true, Script: script, Settings: unthrottled + settings})
-	b := bot{w, w.Serve(env...)}
+	b := &bot{w, w.Serve()}
 	b.AwaitOutput(sandboxProved)
 	return b
 }
 
-func (b bot) newAgents(n int) (names []string) {
+// restart returns how long the next process took to be ready, with its sandbox proved.
+func (b *bot) restart() time.Duration {
+	b.Stop()
+	began := time.Now()
+	b.Process = b.Serve()
+	b.AwaitOutput(sandboxProved)
+	return time.Since(began)
+}
+
+func (b *bot) newAgents(n int) (names []string) {
 	for i := range n {
-		names = append(names, fmt.Sprint("agent-", i))
+		names = append(names, agentName(i))
 		b.NewAgent(names[i], "sandboxed")
 	}
 	return names
 }
 
-// answerAll sends each agent so many messages at once, and waits for every answer.
-func (b bot) answerAll(agents []string, each int) {
-	var exchanges []func()
+// answerAll sends each agent so many messages at once, and waits until every run is over.
+func (b *bot) answerAll(agents []string, each int) {
+	runs := b.Times(runEnded)
+	var messages []simdiscord.Message
 	for i := range each {
 		for _, agent := range agents {
-			message := b.Say(agent, prompt(i))
-			exchanges = append(exchanges, func() { require.Equal(b.T, "✅", b.Outcome(message)) })
+			messages = append(messages, b.Say(agent, prompt(i)))
 		}
 	}
-	for _, await := range exchanges {
-		await()
+	for _, message := range messages {
+		require.Equal(b.T, "✅", b.Outcome(message))
 	}
+	b.AwaitTimes(runEnded, runs+len(messages))
 }
 
 func prompt(round int) string { return fmt.Sprintf("Question %d: what comes next?", round) }
@@ -68,6 +78,6 @@ func arrival(t *testing.T, model *simmodel.Server, said string) time.Time {
 	last := requests[len(requests)-1]
 	require.Equal(t, said, last.Said())
 	require.True(t, last.Contains(prompt(0)), "the session has its history")
-	require.False(t, strings.Contains(string(last.Raw), "<turn role="), "the history is the session's own")
+	require.False(t, last.Contains("<turn role="), "the history is the session's own")
 	return last.Time
 }

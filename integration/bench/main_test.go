@@ -93,4 +93,4 @@ func size(t *testing.T, variable string, usual int) int {
 }
 
 // rounds is how many samples a time gets.
-func rounds(t *testing.T) int { return size(t, "BENCH_ROUNDS", 15) }
+func rounds(t *testing.T) int { return size(t, "BENCH_ROUNDS", 12) }

@@ -3,12 +3,19 @@ package harness
 import (
 	"context"
 	"strings"
+	"syscall"
 
 	"github.com/stretchr/testify/require"
 )
 
 // PID is the program's process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Goroutines ends the program with a dump of its goroutines, and counts them.
+func (p *Process) Goroutines() int {
+	p.signal(syscall.SIGQUIT)
+	return p.Times("\ngoroutine ") - p.Times("\ngoroutine 0 ") // 0 stands for a thread's own stack
+}
 
 // Times counts how often the program has written text.
 func (p *Process) Times(text string) int { return strings.Count(p.Output(), text) }
