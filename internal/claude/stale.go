@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"errors"
 	"path"
 	"path/filepath"
@@ -97,7 +98,7 @@ func stampLoaded(s *workspace.Stamper, plan orchestrator.Plan) {
 	}
 	isRepository := s.Look(".git")
 	if plan.Session != "" {
-		s.Digest(projectFolder + "/" + plan.Session + ".jsonl") // The CLI sets its times as it starts.
+		s.Digest(projectFolder+"/"+plan.Session+".jsonl", withoutBookkeeping)
 	} else if isRepository { // Only a new session is told the git status that the CLI saw as it started.
 		look := func(name string) { s.Look(name) }
 		s.Walk(".", look, ".git", ".disclaw")
@@ -105,6 +106,17 @@ func stampLoaded(s *workspace.Stamper, plan orchestrator.Plan) {
 			s.Walk(name, look)
 		}
 	}
+}
+
+// withoutBookkeeping cuts a transcript after its last turn. As it starts, the CLI sets the file's
+// times and may repeat some notes of its own at the end. Those have no uuid.
+func withoutBookkeeping(tail []byte) []byte {
+	if turn := bytes.LastIndex(tail, []byte(`"uuid":`)); turn >= 0 {
+		if end := bytes.IndexByte(tail[turn:], '\n'); end >= 0 {
+			return tail[:turn+end]
+		}
+	}
+	return tail
 }
 
 // imports names the files of the workspace that a text may import. Nothing else in a box can change.

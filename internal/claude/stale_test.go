@@ -92,6 +92,20 @@ func TestABoxIsOutdatedByTheFilesThatItLoaded(t *testing.T) {
 	assert.False(t, outdates("", configFolder+"/sessions/8.json"))
 }
 
+func TestOnlyATurnAddedToTheTranscriptOutdatesABox(t *testing.T) {
+	s := newSite(t)
+	const turn, note = `{"type":"user","uuid":"1"}` + "\n", `{"type":"last-prompt","leafUuid":"1"}` + "\n"
+	turns := strings.Repeat(turn, 5000)
+	s.write(transcript, turns+note)
+	outdated := s.watch("s")
+	s.write(transcript, turns+note+note)
+	assert.False(t, outdated())
+	s.write(transcript, turns+note+turn)
+	assert.True(t, outdated())
+	s.write(transcript, strings.Replace(turns, "1", "2", 1)+note)
+	assert.True(t, outdated(), "an edit at the start that keeps size and time")
+}
+
 func TestABoxIsOutdatedByItsSurroundings(t *testing.T) {
 	s := newSite(t)
 	for name, change := range map[string]func(){

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -66,18 +65,30 @@ func (s *Stamper) Look(name string) (exists bool) {
 }
 
 // Read is Look, and adds the content too, since a file system's clock can be too coarse to show an edit.
-func (s *Stamper) Read(name string) []byte {
-	var text bytes.Buffer
+func (s *Stamper) Read(name string) (text []byte) {
 	if s.Look(name) {
-		s.text += s.copy(io.MultiWriter(&s.sum, &text), name, maxStampText-s.text)
+		s.open(name, maxStampText-s.text, func(file io.Reader, size int64) error {
+			text, s.text = make([]byte, size), s.text+size
+			_, err := io.ReadFull(io.TeeReader(file, &s.sum), text)
+			return err
+		})
 	}
-	return text.Bytes()
+	return text
 }
 
-// Digest adds the content of one long file, and none of its times.
-func (s *Stamper) Digest(name string) {
+// Digest adds the content of one long file and none of its times. trim is shown the last 64 kB,
+// and returns the part of them that counts.
+func (s *Stamper) Digest(name string, trim func(tail []byte) []byte) {
 	if s.stat(name) != nil {
-		s.copy(&s.sum, name, maxDigestBytes)
+		s.open(name, maxDigestBytes, func(file io.Reader, size int64) error {
+			tail := make([]byte, min(size, 64<<10))
+			_, err := io.CopyN(&s.sum, file, size-int64(len(tail)))
+			if err == nil {
+				_, err = io.ReadFull(file, tail)
+			}
+			_, _ = s.sum.Write(trim(tail))
+			return err
+		})
 	}
 }
 
@@ -119,12 +130,12 @@ func (s *Stamper) stat(name string) fs.FileInfo {
 	return info
 }
 
-// copy passes over whatever is not a regular file.
-func (s *Stamper) copy(to io.Writer, name string, limit int64) (size int64) {
+// open passes over whatever is not a regular file.
+func (s *Stamper) open(name string, limit int64, use func(file io.Reader, size int64) error) {
 	file, err := s.folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		s.fail(err)
-		return 0
+		return
 	}
 	defer file.Close()
 	info, err := file.Stat()
@@ -133,10 +144,9 @@ func (s *Stamper) copy(to io.Writer, name string, limit int64) (size int64) {
 	case info.Size() > limit:
 		err = ErrTooMuch
 	default:
-		size, err = io.CopyN(to, file, info.Size())
+		err = use(file, info.Size())
 	}
 	s.fail(err)
-	return size
 }
 
 func (s *Stamper) count(entries int) {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -46,11 +47,11 @@ func TestADigestFollowsContentAndNotTime(t *testing.T) {
 	after := func(text string, at time.Time) Stamp {
 		require.NoError(t, os.WriteFile(file, []byte(text), 0o644))
 		require.NoError(t, os.Chtimes(file, at, at))
-		stamp, err := root.Stamp("scout", func(s *Stamper) { s.Digest("log") })
+		stamp, err := root.Stamp("scout", func(s *Stamper) { s.Digest("log", bytes.TrimSpace) })
 		require.NoError(t, err)
 		return stamp
 	}
 	then := time.Unix(1e9, 0)
-	require.Equal(t, after("one", then), after("one", then.Add(time.Hour)))
+	require.Equal(t, after("one", then), after("one\n", then.Add(time.Hour)))
 	require.NotEqual(t, after("one", then), after("two", then))
 }
