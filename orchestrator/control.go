@@ -34,10 +34,14 @@ func (o *Orchestrator) Stop(ctx context.Context, by Person, agent store.Agent) e
 		return err
 	}
 	run := o.queue.runOf(agent.ID)
-	if run == nil {
-		return errNotRunning
+	stoppedMore, err := o.hooks.stop(ctx, by, agent), error(errNotRunning)
+	if run != nil {
+		err = run.stop(ctx, "Stopped by "+by.Name+".")
 	}
-	return run.stop(ctx, "Stopped by "+by.Name+".")
+	if stoppedMore && errors.Is(err, errNotRunning) {
+		return nil
+	}
+	return err
 }
 
 // stop stores the wish first, so that a crash does not turn it into another attempt.
@@ -68,7 +72,7 @@ func (o *Orchestrator) stopClicked(ctx context.Context, click Click) (string, er
 		return "", err
 	}
 	if run := o.queue.runOf(agent.ID); run != nil && run.Message.ID == message.ID {
-		if err := run.stop(ctx, "Stopped by "+click.By.Name+"."); !errors.Is(err, errNotRunning) {
+		if err := o.Stop(ctx, click.By, agent); !errors.Is(err, errNotRunning) {
 			return "", err
 		}
 	}
@@ -91,7 +95,7 @@ func (o *Orchestrator) continueClicked(ctx context.Context, click Click) (string
 	}
 	err = o.Submit(ctx, Message{
 		SourceID: sourceID, Origin: store.FromCommand, Agent: agent.Name, Place: earlier.Place, PlaceName: earlier.PlaceName,
-		From: click.By, Text: continueText,
+		Conversation: earlier.Conversation, From: click.By, Text: continueText,
 	})
 	if err != nil {
 		return "", err
@@ -141,9 +145,14 @@ func (o *Orchestrator) Edit(ctx context.Context, sourceID, text string) error {
 
 // Withdraw cancels a message that its author has deleted, whether it waits or runs.
 func (o *Orchestrator) Withdraw(ctx context.Context, sourceID string) error {
+	return o.Cancel(ctx, sourceID, "Stopped, because the message was deleted.")
+}
+
+// Cancel ends a message that waits or runs. The reason is shown if it had begun to run.
+func (o *Orchestrator) Cancel(ctx context.Context, sourceID, reason string) error {
 	message, run, err := o.locate(ctx, sourceID, func(queued store.Message) error { return o.store.CancelQueued(ctx, queued) })
 	if run != nil {
-		if err = run.stop(ctx, "Stopped, because the message was deleted."); errors.Is(err, errNotRunning) {
+		if err = run.stop(ctx, reason); errors.Is(err, errNotRunning) {
 			return nil
 		}
 	}
@@ -208,5 +217,10 @@ func (o *Orchestrator) Exclusive(ctx context.Context, agent store.Agent, work fu
 	}
 	defer o.queue.release(agent.ID)
 	o.spares.discard(agent.ID)
+	for _, h := range o.hooks {
+		if h.Exclusive != nil {
+			defer h.Exclusive(agent)()
+		}
+	}
 	return work()
 }

@@ -16,6 +16,9 @@ func (r *Run) converse(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	if r.Message.FreshSession && !r.Message.CalledTool {
+		session.EngineID = ""
+	}
 	first, err := r.runBox(ctx, session.EngineID, false)
 	spoiled := first.Kind == SessionSpoiled && session.EngineID != ""
 	if err != nil || (first.Kind != SessionLost && !spoiled) {
@@ -57,7 +60,7 @@ func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (Out
 	var stream sync.WaitGroup
 	defer stream.Wait()
 	defer stopStreaming()
-	if r.o.opts.Streaming {
+	if r.isStreamed() {
 		stream.Go(func() { r.stream(streaming) })
 	}
 	r.limits.resume()
@@ -92,8 +95,11 @@ func (r *Run) begin(ctx context.Context, box Box) (store.Message, error) {
 // promptFor never repeats a message that has had effects: the agent is told to continue instead.
 func promptFor(message store.Message, isNewSession bool) Prompt {
 	prompt := Prompt{
-		From: message.Author.Name, Channel: message.PlaceName, SentAt: message.SentAt,
+		From: message.Author.Name, Origin: message.Origin, Via: message.Via, Channel: message.PlaceName, SentAt: message.SentAt,
 		Text: message.Text, IsCommand: message.Kind == store.Command,
+	}
+	if message.MayStayQuiet {
+		prompt.Notes = []string{"If there is nothing worth reporting, answer with only " + nothingToReport + ", and nothing will be posted."}
 	}
 	if message.CalledTool {
 		prompt.Text, prompt.IsCommand = continueText, false

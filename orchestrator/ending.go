@@ -71,7 +71,7 @@ func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 	r.mu.Unlock()
 	end := func(state store.MessageState, mark store.Mark, reason string, canContinue bool) store.Ending {
 		isRefusal := state == store.Refused // of a Continue, whose button is used up
-		message.State, message.Mark = state, mark
+		message.State, message.Mark, message.Answer = state, mark, reason
 		post := excuse(message, reason)
 		if canContinue && (isRefusal || r.ID() != 0) {
 			post.Choices = continueButton(message)
@@ -155,6 +155,7 @@ func cutOff(message store.Message, said []store.Content) store.Ending {
 		message.State, message.Mark = store.Queued, store.MarkSeen
 		return store.Ending{Message: message}
 	}
+	message.Answer = last.Text
 	for i := range said {
 		said[i].Footer, said[i].Choices = "", nil
 	}

@@ -65,7 +65,10 @@ type Box interface {
 
 // A Prompt is one message as the agent should see it. All of it is untrusted text.
 type Prompt struct {
-	From    string
+	From string
+	// Origin and Via say what sent the message for From, if they did not themselves.
+	Origin  store.Origin
+	Via     string
 	Channel string
 	SentAt  time.Time
 	Text    string

@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/disclaw/disclaw/store"
 )
@@ -22,10 +23,17 @@ type Hooks struct {
 	AfterAction func(ctx context.Context, run *Run, action Action, verdict Verdict)
 	// AfterUsage hears of each model request once its tokens are stored. It must be quick.
 	AfterUsage func(ctx context.Context, run *Run, usage store.Usage)
+	// BeforeReceipt may add to the receipt of a run that called a tool. Its container has exited.
+	BeforeReceipt func(ctx context.Context, run *Run, receipt *Receipt)
 	// AfterRun hears of every run that began, once its box has exited and before the agent's next.
 	AfterRun func(ctx context.Context, run *Run, outcome Outcome)
 	// AfterReply hears of a finished message once its posts and its mark are out.
 	AfterReply func(ctx context.Context, message store.Message)
+	// Stop hears that a person wants an agent stopped, before its run is. It reports whether it
+	// stopped anything of its own.
+	Stop func(ctx context.Context, by Person, agent store.Agent) (stopped bool)
+	// Exclusive hears that work holds an agent's line, and done that it is over.
+	Exclusive func(agent store.Agent) (done func())
 }
 
 type hookList []Hooks
@@ -90,6 +98,27 @@ func (l hookList) afterUsage(ctx context.Context, run *Run, usage store.Usage) {
 			h.AfterUsage(ctx, run, usage)
 		}
 	}
+}
+
+func (l hookList) wantReceipt() bool {
+	return slices.ContainsFunc(l, func(h Hooks) bool { return h.BeforeReceipt != nil })
+}
+
+func (l hookList) beforeReceipt(ctx context.Context, run *Run, receipt *Receipt) {
+	for _, h := range l {
+		if h.BeforeReceipt != nil {
+			h.BeforeReceipt(ctx, run, receipt)
+		}
+	}
+}
+
+func (l hookList) stop(ctx context.Context, by Person, agent store.Agent) (stopped bool) {
+	for _, h := range l {
+		if h.Stop != nil && h.Stop(ctx, by, agent) {
+			stopped = true
+		}
+	}
+	return stopped
 }
 
 func (l hookList) afterRun(ctx context.Context, run *Run, outcome Outcome) {

@@ -14,14 +14,30 @@ import (
 // After longRun the person may have looked away, so the end of the run notifies them.
 const longRun = time.Minute
 
+// nothingToReport is the answer with which a run that may stay quiet does so.
+const nothingToReport = "NOTHING_TO_REPORT"
+
+// A Receipt is what features add to the line that sums up a run.
+type Receipt struct {
+	Notes   []string
+	Choices []store.Choice
+}
+
+func (r *Run) isStreamed() bool { return r.o.opts.Streaming && !r.Message.MayStayQuiet }
+
+func (r *Run) notifies() bool { return r.elapsed() >= longRun && r.Message.IsFromPerson() }
+
 // answer is the final reply to a message that was answered.
 func (r *Run) answer(outcome Outcome) store.Reply {
+	if said := strings.Trim(outcome.Text, " \n.*`"); r.Message.MayStayQuiet && (said == "" || said == nothingToReport) {
+		return store.Reply{}
+	}
 	parts, lastIsNew := r.spoken(outcome.Text)
 	if !hasText(parts) {
 		parts[len(parts)-1].Text = "*The agent finished without a reply.*"
 	}
 	// An edit notifies nobody.
-	if r.elapsed() >= longRun && !lastIsNew {
+	if r.notifies() && !lastIsNew {
 		parts = append(parts, store.Content{})
 	}
 	return r.signed(parts, outcome)
@@ -39,8 +55,8 @@ func (r *Run) apology(post store.Content, outcome Outcome) store.Reply {
 // signed puts the receipt on the last part.
 func (r *Run) signed(parts []store.Content, outcome Outcome) store.Reply {
 	last := &parts[len(parts)-1]
-	last.Footer = r.receipt(outcome)
-	if r.elapsed() >= longRun {
+	last.Footer, last.Choices = r.receipt(outcome), append(last.Choices, r.added.Choices...)
+	if r.notifies() {
 		last.Ping, last.ReplyTo = []string{r.Message.Author.ID}, r.Message.ChatID()
 	}
 	return store.Reply{Parts: parts}
@@ -52,7 +68,7 @@ func (r *Run) spoken(result string) (parts []store.Content, lastIsNew bool) {
 	r.live.mu.Lock()
 	whole, shown, breaks := r.live.text, r.live.shown, r.live.breaks
 	r.live.mu.Unlock()
-	streaming, result := r.o.opts.Streaming, strings.TrimRight(result, " \n")
+	streaming, result := r.isStreamed(), strings.TrimRight(result, " \n")
 	// A steered run's result joins several turns, with more streamed between them, so its end decides.
 	closing := result[strings.LastIndex(result, "\n\n")+1:]
 	switch {
@@ -106,7 +122,7 @@ func (r *Run) receipt(outcome Outcome) string {
 	if outcome.CostUSD > 0 {
 		items = append(items, dollars(outcome.CostUSD))
 	}
-	items = append(items, outcome.Notes...)
+	items = slices.Concat(items, r.added.Notes, outcome.Notes)
 	var refused []string
 	for _, action := range r.judged {
 		if action.refused {

@@ -31,6 +31,7 @@ type Run struct {
 	box       Box
 	// warm is set if the box was started ahead.
 	warm   bool
+	added  Receipt
 	limits *limits
 	live   *live
 
@@ -58,7 +59,11 @@ func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message st
 	}
 	return r, func() {
 		outcome, err := r.work(working)
-		// The ending is stored first, so the reply does not wait for the container to exit.
+		// Only a run with effects waits for its container to exit, since its receipt tells of them.
+		if r.hadEffects() && o.hooks.wantReceipt() {
+			r.closeBox()
+			o.hooks.beforeReceipt(context.WithoutCancel(ctx), r, &r.added)
+		}
 		r.end(ctx, outcome, err)
 		r.closeBox()
 		if r.ID() != 0 {
@@ -74,6 +79,12 @@ func (r *Run) ID() int64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.record.ID
+}
+
+func (r *Run) hadEffects() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.record.ID != 0 && r.asked.CalledTool
 }
 
 // EndAtLimit ends the run because it has used up something. The person is told the reason, and is
@@ -125,7 +136,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	if verdict := r.o.hooks.beforeRun(ctx, r); !verdict.allows() {
 		return Outcome{}, heldBack(verdict)
 	}
-	typing.Go(func() { r.keepTyping(ctx) })
+	if !r.Message.MayStayQuiet {
+		typing.Go(func() { r.keepTyping(ctx) })
+	}
 	return r.converse(ctx)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,13 +19,21 @@ type Message struct {
 	Origin   store.Origin
 	Kind     store.MessageKind
 	Agent    string
-	// Place is where the reply goes. Each place has a session of its own.
-	Place     string
-	PlaceName string
-	From      Person
-	Text      string
-	SentAt    time.Time
-	Parts     []store.Part
+	// Place is where the reply goes. Conversation names the session, and defaults to Place.
+	Place, Conversation string
+	// FreshSession starts the conversation's session anew.
+	FreshSession bool
+	// Via names the agent, schedule or watch that sends the message on behalf of From.
+	Via string
+	// Heading is Markdown that shows, in Place, a message that does not stand there itself.
+	Heading string
+	// MayStayQuiet lets the agent end with no post at all, not even Heading.
+	MayStayQuiet bool
+	PlaceName    string
+	From         Person
+	Text         string
+	SentAt       time.Time
+	Parts        []store.Part
 	// Attachments are files still to be fetched. A BeforeMessage hook turns them into Parts.
 	Attachments []Attachment
 }
@@ -61,7 +70,8 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	verdict := o.hooks.beforeMessage(ctx, agent, &message)
 	row := store.Message{
 		SourceID: message.SourceID, Origin: message.Origin, Kind: message.Kind, AgentID: agent.ID,
-		Conversation: message.Place, Place: message.Place, PlaceName: message.PlaceName,
+		Via: message.Via, FreshSession: message.FreshSession, MayStayQuiet: message.MayStayQuiet,
+		Conversation: cmp.Or(message.Conversation, message.Place), Place: message.Place, PlaceName: message.PlaceName,
 		Author: message.From, Text: message.Text, Parts: message.Parts, SentAt: message.sentAt(), AdmittedAt: time.Now(),
 		State: store.Queued, Mark: store.MarkSeen, NotBefore: verdict.Until, HeldFor: verdict.Reason,
 	}
@@ -72,12 +82,19 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 			return Problem(cmp.Or(verdict.Reason, "That was not taken. Try again in a minute."))
 		}
 		row.State, row.Mark, row.Text, row.Parts = store.Refused, cmp.Or(verdict.Mark, store.MarkFailed), "", nil
-		reply, notices = store.Reply{}, nil
+		reply, notices, row.Answer = store.Reply{}, nil, verdict.Reason
 		if verdict.Reason != "" {
 			reply.Parts = []store.Content{excuse(row, verdict.Reason)}
 		}
 	}
 
+	if headings := o.opts.Chat.Split(message.Heading); message.MayStayQuiet && len(headings) > 0 {
+		row.Heading = headings[0]
+	} else {
+		for i, text := range headings {
+			notices = slices.Insert(notices, i, store.Content{Text: text})
+		}
+	}
 	if stale, err := o.isStale(ctx, row); err != nil {
 		return err
 	} else if stale && !verdict.Refused {

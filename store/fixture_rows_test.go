@@ -38,4 +38,8 @@ func fillEveryTable(t *testing.T, s *Store) {
 	must(s.AddGrants(ctx, []Grant{{AgentID: agent.ID, Key: "host:example.com", GrantedBy: "1", GrantedAt: now}}))
 	must(s.AddPermit(ctx, Permit{Who: "2", AgentID: agent.ID, GrantedBy: "1", GrantedAt: now}))
 	must(s.SetFact(ctx, agent.Key("note"), "kept"))
+	fillDelegation(t, s, agent)
+	fillSchedules(t, s, agent)
+	fillWatches(t, s, agent)
+	fillCheckpoints(t, s, agent)
 }

@@ -15,8 +15,14 @@ type Message struct {
 	// SourceID is the message's id where it came from. A second message with it is dropped.
 	SourceID string
 	Origin   Origin
-	Kind     MessageKind
-	AgentID  int64
+	// Via names the agent, schedule or watch that sent the message for its author.
+	Via  string
+	Kind MessageKind
+	// Heading, if set, is posted ahead of the reply's parts, as soon as there are any.
+	Heading      string
+	FreshSession bool
+	MayStayQuiet bool
+	AgentID      int64
 	// Conversation names the session that the message belongs to.
 	Conversation string
 	// Place is the channel or thread that gets the reply.
@@ -40,7 +46,8 @@ type Message struct {
 	// CalledTool is set before a tool is first allowed. From then on the message may have had
 	// effects, and must not be run again.
 	CalledTool bool
-	Answer     string
+	// Answer holds the reason if there is no answer.
+	Answer string
 
 	// Mark is what the chat should show on the message, and ShownMark what it shows.
 	Mark      Mark
@@ -55,13 +62,19 @@ func (m Message) ChatID() string {
 	return m.SourceID
 }
 
+// IsFromPerson reports whether a person sent the message themselves, and so waits for its answer.
+func (m Message) IsFromPerson() bool { return m.Origin == FromChat || m.Origin == FromCommand }
+
 // Origin is where a message came from.
 type Origin string
 
 // The origins. Only a message FromChat stands in the chat, to be marked and replied to.
 const (
-	FromChat    Origin = ""
-	FromCommand Origin = "command"
+	FromChat     Origin = ""
+	FromCommand  Origin = "command"
+	FromAgent    Origin = "agent"
+	FromSchedule Origin = "schedule"
+	FromWatch    Origin = "watch"
 )
 
 // MessageKind is what a message asks for.
@@ -106,7 +119,7 @@ func (s MessageState) Finished() bool { return s != Queued && s != Running && s 
 // AddMessage stores a message with its reply, if it has one already, and with notices that stay
 // whatever the reply. It sets the ID, and returns ErrExists if the source id is known.
 func (s *Store) AddMessage(ctx context.Context, message *Message, reply Reply, notices []Content) error {
-	for _, text := range []*string{&message.Text, &message.Author.Name, &message.PlaceName} {
+	for _, text := range []*string{&message.Text, &message.Author.Name, &message.PlaceName, &message.Via, &message.Heading, &message.Answer} {
 		*text = storable(*text)
 	}
 	return s.transact(ctx, func(tx bun.Tx) error {

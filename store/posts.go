@@ -70,6 +70,11 @@ func showReply(ctx context.Context, tx bun.Tx, message Message, reply Reply) err
 			return err
 		}
 	}
+	if message.Heading != "" && len(reply.Parts) > 0 {
+		if err := put("heading", Content{Text: message.Heading}); err != nil {
+			return err
+		}
+	}
 	for i, part := range reply.Parts {
 		if part.isEmpty() {
 			continue

@@ -1,0 +1,5 @@
+package store
+
+import "testing"
+
+func fillCheckpoints(*testing.T, *Store, Agent) {}

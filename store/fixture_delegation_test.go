@@ -1,0 +1,5 @@
+package store
+
+import "testing"
+
+func fillDelegation(*testing.T, *Store, Agent) {}

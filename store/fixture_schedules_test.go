@@ -1,0 +1,5 @@
+package store
+
+import "testing"
+
+func fillSchedules(*testing.T, *Store, Agent) {}

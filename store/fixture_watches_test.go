@@ -1,0 +1,5 @@
+package store
+
+import "testing"
+
+func fillWatches(*testing.T, *Store, Agent) {}
