@@ -22,8 +22,6 @@ import (
 const (
 	// unmeasured rounds give each session a history, and fill the page cache.
 	unmeasured = 2
-	// calm is for what no event tells of, such as a new CLI's collecting of its garbage.
-	calm = 100 * time.Millisecond
 
 	// The answer comes in two pieces of one length.
 	firstWords, lastWords = "These are the first words. ", "And these here are the end."
@@ -60,7 +58,7 @@ func measureLatency(t *testing.T, profile string) {
 			warm, cold, bare, docker, alive, replies = nil, nil, nil, nil, nil, replyTimes{}
 		}
 		for _, i := range order.Perm(len(ways)) {
-			time.Sleep(calm)
+			settle(t)
 			*ways[i].times = append(*ways[i].times, ways[i].ask(prompt(round)))
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"runtime"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -61,7 +60,7 @@ func soakCore(t *testing.T) {
 		for range messages {
 			c.ask()
 		}
-		time.Sleep(calm)
+		settle(t)
 		runtime.GC()
 		runtime.GC() // The first leaves what the pools hold.
 		var memory runtime.MemStats
@@ -83,7 +82,7 @@ func soakContainers(t *testing.T) {
 		for range each {
 			b.answerAll(names, 1)
 		}
-		time.Sleep(calm)
+		settle(t)
 		return footprint{megabytes: memoryMB(t, b.PID(), "VmRSS"), descriptors: descriptors(t, b.PID())}
 	}
 

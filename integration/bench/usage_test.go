@@ -5,6 +5,7 @@ package bench_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -63,4 +64,20 @@ func coresUsed(while time.Duration, clock func() time.Duration) float64 {
 	before, began := clock(), time.Now()
 	time.Sleep(while)
 	return float64(clock()-before) / float64(time.Since(began))
+}
+
+// pauses holds how many cores were busy each time that the benchmark was doing nothing.
+var pauses []float64
+
+// settle leaves time for what no event tells of, such as a waiting CLI's rehearsal of its request.
+func settle(t *testing.T) {
+	const half = 100 * time.Millisecond
+	time.Sleep(half)
+	pauses = append(pauses, coresUsed(half, func() time.Duration { return machineTime(t) }))
+}
+
+// disturbance says more than the load average, which the benchmark raises itself.
+func disturbance() string {
+	busy := slices.DeleteFunc(slices.Clone(pauses), func(cores float64) bool { return cores < 0.5 })
+	return fmt.Sprintf("Half a core or more was busy in %d of %d pauses.", len(busy), len(pauses))
 }
