@@ -1,0 +1,192 @@
+// Package schedule gives agents prompts at set times, through the same queue as people's messages.
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	mostPerAgent = 20
+	// longestPrompt lets a question show all of one.
+	longestPrompt = 1200
+)
+
+// Options are what a Service needs.
+type Options struct {
+	Store *store.Store
+	// Location is the time zone of cron lines and dates.
+	Location *time.Location
+	// Roles looks up the roles that a person has now, or returns orchestrator.ErrNoAccess if they
+	// have left. Without it, authors keep the roles that they had.
+	Roles func(ctx context.Context, personID string) ([]string, error)
+	Log   *slog.Logger
+}
+
+// A Service keeps schedules, and fires them while Run runs.
+type Service struct {
+	orch   *orchestrator.Orchestrator
+	opts   Options
+	bornAt time.Time
+	// changed tells Run to read the schedules again.
+	changed chan struct{}
+	// mu is held from reading a schedule to storing it.
+	mu sync.Mutex
+}
+
+// Plug adds the schedule tools to an orchestrator.
+func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
+	s := &Service{orch: orch, opts: opts, bornAt: time.Now(), changed: make(chan struct{}, 1)}
+	orch.Plug(orchestrator.Plugin{Tools: s.tools(), Hooks: orchestrator.Hooks{
+		AfterReply: func(_ context.Context, message store.Message) {
+			if message.Origin == store.FromSchedule {
+				s.wake()
+			}
+		},
+	}})
+	return s
+}
+
+// A Request asks for a schedule.
+type Request struct {
+	When         string `json:"when"`
+	Prompt       string `json:"prompt"`
+	KeepSession  bool   `json:"keep_session"`
+	MayStayQuiet bool   `json:"quiet"`
+}
+
+// Add makes a schedule that runs as the person who asks.
+func (s *Service) Add(ctx context.Context, by orchestrator.Person, agent store.Agent, request Request) (store.Schedule, error) {
+	schedule, err := s.draft(agent, request)
+	if err == nil {
+		err = s.keep(ctx, by, agent, &schedule)
+	}
+	return schedule, err
+}
+
+// draft checks a request, and settles its first time.
+func (s *Service) draft(agent store.Agent, request Request) (store.Schedule, error) {
+	schedule := store.Schedule{
+		AgentID: agent.ID, Timing: strings.Join(strings.Fields(request.When), " "), Prompt: strings.TrimSpace(request.Prompt),
+		KeepSession: request.KeepSession, MayStayQuiet: request.MayStayQuiet, CreatedAt: time.Now().Truncate(time.Second),
+	}
+	if schedule.Prompt == "" {
+		return schedule, orchestrator.Problem("The prompt is empty. Say what the agent should do each time.")
+	}
+	if markdown.Length(schedule.Prompt) > longestPrompt {
+		return schedule, orchestrator.Problem("The prompt is over 1,200 characters. Put the details in a file in the workspace, and name it in the prompt.")
+	}
+	next, err := s.timing(schedule)
+	if err != nil {
+		return schedule, err
+	}
+	if schedule.NextAt = next(schedule.CreatedAt); schedule.NextAt.IsZero() {
+		return schedule, orchestrator.Problemf("%s has passed, or never comes. It is now %s. Give a time that lies ahead.",
+			markdown.Code(schedule.Timing), s.clockTime(schedule.CreatedAt))
+	}
+	return schedule, nil
+}
+
+func (s *Service) keep(ctx context.Context, by orchestrator.Person, agent store.Agent, schedule *store.Schedule) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.checkRoom(ctx, by, agent); err != nil {
+		return err
+	}
+	defer s.wake()
+	schedule.Author = by
+	return s.opts.Store.AddSchedule(ctx, schedule)
+}
+
+func (s *Service) checkRoom(ctx context.Context, by orchestrator.Person, agent store.Agent) error {
+	schedules, err := s.List(ctx, by, agent)
+	if len(schedules) >= mostPerAgent {
+		return orchestrator.Problemf("**%s** has %d schedules, which is the most. Remove one with `/schedule remove`.", agent.Name, mostPerAgent)
+	}
+	return err
+}
+
+// List returns an agent's schedules, oldest first.
+func (s *Service) List(ctx context.Context, by orchestrator.Person, agent store.Agent) ([]store.Schedule, error) {
+	if err := s.orch.CheckAgent(by, agent); err != nil {
+		return nil, err
+	}
+	return s.opts.Store.SchedulesOf(ctx, agent.ID)
+}
+
+// Remove ends a schedule, for its author or an admin. A firing that was made already goes on.
+func (s *Service) Remove(ctx context.Context, by orchestrator.Person, agent store.Agent, id int64) error {
+	return s.change(ctx, by, agent, id, func(schedule store.Schedule) error { return s.discard(ctx, schedule) })
+}
+
+// Resume starts a paused schedule again, for its author or an admin. It then runs as that person.
+func (s *Service) Resume(ctx context.Context, by orchestrator.Person, agent store.Agent, id int64) (resumed store.Schedule, err error) {
+	err = s.change(ctx, by, agent, id, func(schedule store.Schedule) error {
+		if schedule.PausedFor == "" {
+			return orchestrator.Problemf("Schedule %d is not paused. It runs next <t:%d:R>.", id, schedule.NextAt.Unix())
+		}
+		next, err := s.timing(schedule)
+		if err != nil {
+			return err
+		}
+		if schedule.NextAt = next(time.Now()); schedule.NextAt.IsZero() {
+			schedule.NextAt = time.Now() // its one time passed while it was paused
+		}
+		schedule.Author, schedule.Failures, schedule.PausedFor = by, 0, ""
+		resumed = schedule
+		return s.opts.Store.UpdateSchedule(ctx, schedule)
+	})
+	return resumed, err
+}
+
+// MayChange reports whether a person may remove or resume a schedule of an agent that they may use.
+func (s *Service) MayChange(by orchestrator.Person, schedule store.Schedule) bool {
+	return by.ID == schedule.Author.ID || s.orch.CheckAdmin(by) == nil
+}
+
+func (s *Service) change(ctx context.Context, by orchestrator.Person, agent store.Agent, id int64, apply func(store.Schedule) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	schedule, err := s.find(ctx, by, agent, id)
+	if err != nil {
+		return err
+	}
+	if !s.MayChange(by, schedule) {
+		return orchestrator.Problemf("Schedule %d belongs to %s. Ask them, or an admin.", id, markdown.Escape(schedule.Author.Name))
+	}
+	defer s.wake()
+	return apply(schedule)
+}
+
+func (s *Service) find(ctx context.Context, by orchestrator.Person, agent store.Agent, id int64) (store.Schedule, error) {
+	schedules, err := s.List(ctx, by, agent)
+	if err != nil {
+		return store.Schedule{}, err
+	}
+	at := slices.IndexFunc(schedules, func(schedule store.Schedule) bool { return schedule.ID == id })
+	if at < 0 {
+		return store.Schedule{}, orchestrator.Problemf("**%s** has no such schedule. `/schedule list` shows their numbers.", agent.Name)
+	}
+	return schedules[at], nil
+}
+
+func (s *Service) discard(ctx context.Context, schedule store.Schedule) error {
+	return errors.Join(s.opts.Store.ForgetSession(ctx, schedule.AgentID, conversation(schedule)), s.opts.Store.DeleteSchedule(ctx, schedule.ID))
+}
+
+func (s *Service) timing(schedule store.Schedule) (timing, error) {
+	return parseTiming(schedule.Timing, schedule.CreatedAt, s.opts.Location)
+}
+
+// conversation keeps a schedule's sessions apart from the channel's.
+func conversation(schedule store.Schedule) string { return fmt.Sprint("schedule:", schedule.ID) }

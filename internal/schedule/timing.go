@@ -1,0 +1,170 @@
+package schedule
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+const (
+	day           = 24 * time.Hour
+	leastInterval = 5 * time.Minute
+	longestSpan   = 366 * day
+	longestTiming = 100
+	allHours      = 1<<24 - 1
+
+	forms       = "Give a cron line (`0 9 * * mon-fri`), an interval (`every 30m`) or one time (`2027-01-05 09:00`, `in 2h`)."
+	errTooOften = orchestrator.Problem("That is too often. Leave at least 5 minutes between runs.")
+)
+
+// A timing returns its first time after another, or zero if it has none.
+type timing func(after time.Time) time.Time
+
+// parseTiming reads any of the forms. Intervals and delays count from since.
+func parseTiming(text string, since time.Time, zone *time.Location) (timing, error) {
+	if len(text) > longestTiming {
+		return nil, orchestrator.Problemf("The time is over %d characters long. %s", longestTiming, forms)
+	}
+	switch word, rest, _ := strings.Cut(strings.ToLower(text), " "); {
+	case word == "every", word == "@every":
+		interval, err := parseSpan(rest)
+		if err == nil && interval < leastInterval {
+			err = errTooOften
+		}
+		return every(interval, since, zone), err
+	case word == "in":
+		delay, err := parseSpan(rest)
+		return once(since.Add(delay)), err
+	case strings.HasPrefix(word, "tz="), strings.HasPrefix(word, "cron_tz="):
+		return nil, orchestrator.Problemf("A schedule cannot have a time zone of its own. Give the time in %s.", markdown.Code(zone.String()))
+	case strings.HasPrefix(word, "@"), strings.Count(text, " ") >= 4:
+		return parseCron(text, zone)
+	}
+	for _, layout := range []string{"2006-01-02 15:04", "2006-01-02T15:04"} {
+		if reading, err := time.Parse(layout, text); err == nil {
+			return once(momentOf(reading, zone)), nil
+		}
+	}
+	return nil, orchestrator.Problemf("I cannot read %s as a time. %s", markdown.Code(text), forms)
+}
+
+var (
+	spanPart  = regexp.MustCompile(`^(\d{0,6}) ?(weeks?|w|days?|d|hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?: |$|(\d))`)
+	spanUnits = map[byte]time.Duration{'w': 7 * day, 'd': day, 'h': time.Hour, 'm': time.Minute, 's': time.Second}
+)
+
+// parseSpan reads "90m", "1h30m", "2 days" or "hour".
+func parseSpan(text string) (span time.Duration, err error) {
+	for rest := text; rest != "" || span == 0; {
+		part := spanPart.FindStringSubmatch(rest)
+		if part == nil {
+			return 0, orchestrator.Problemf("I cannot read %s as a length of time, such as `45m`, `1h30m` or `2 days`. "+
+				"For set days or hours, give a cron line: `0 9 * * mon-fri` is 09:00 on weekdays.", markdown.Code(text))
+		}
+		count, unit := 1, spanUnits[part[2][0]]
+		if part[1] != "" {
+			count, _ = strconv.Atoi(part[1]) // the pattern admits only a few digits
+		}
+		if time.Duration(count) > (longestSpan-span)/unit {
+			return 0, orchestrator.Problem("That is more than a year. Give a date instead, such as `2027-01-05 09:00`.")
+		}
+		span, rest = span+time.Duration(count)*unit, part[3]+rest[len(part[0]):]
+	}
+	return span, nil
+}
+
+func parseCron(line string, zone *time.Location) (timing, error) {
+	parsed, err := cron.ParseStandard(line)
+	if err != nil {
+		return nil, orchestrator.Problemf("I cannot read %s as a cron line (minute, hour, day, month, weekday 0-6): %s. %s",
+			markdown.Code(line), markdown.Code(err.Error()), forms)
+	}
+	spec, isSpec := parsed.(*cron.SpecSchedule)
+	if !isSpec || spec.Minute == 0 {
+		return nil, orchestrator.Problemf("%s names no minute. %s", markdown.Code(line), forms)
+	}
+	if crowded(spec) {
+		return nil, errTooOften
+	}
+	// A line for all hours is about time passing, so it goes on through an hour that is repeated.
+	if spec.Hour&allHours == allHours {
+		return func(after time.Time) time.Time { return spec.Next(after.In(zone)) }, nil
+	}
+	return byTheClock(spec.Next, zone), nil
+}
+
+// crowded reports whether two of a line's times are closer than leastInterval.
+func crowded(spec *cron.SpecSchedule) bool {
+	daily := *spec
+	daily.Dom, daily.Month, daily.Dow = ^uint64(0), ^uint64(0), ^uint64(0)
+	first := daily.Next(time.Unix(0, 0).UTC())
+	for at := first; !at.IsZero() && at.Sub(first) < day; {
+		next := daily.Next(at)
+		if next.Sub(at) < leastInterval {
+			return true
+		}
+		at = next
+	}
+	return false
+}
+
+func once(at time.Time) timing {
+	return func(after time.Time) time.Time {
+		if at.After(after) {
+			return at
+		}
+		return time.Time{}
+	}
+}
+
+// every keeps whole days at their time of day.
+func every(interval time.Duration, since time.Time, zone *time.Location) timing {
+	from := func(start time.Time) timing {
+		return func(after time.Time) time.Time { return start.Add((after.Sub(start)/interval + 1) * interval) }
+	}
+	if interval%day == 0 {
+		return byTheClock(from(readingAt(since, zone)), zone)
+	}
+	return from(since)
+}
+
+// byTheClock turns a timing of clock readings into one of moments, so that each reading counts once
+// however the clock is changed. Left to itself, cron misses a skipped time and repeats a repeated one.
+func byTheClock(readings timing, zone *time.Location) timing {
+	return func(after time.Time) time.Time {
+		for reading := readings(readingAt(after, zone)); !reading.IsZero(); reading = readings(reading) {
+			if moment := momentOf(reading, zone); moment.After(after) {
+				return moment
+			}
+		}
+		return time.Time{}
+	}
+}
+
+// readingAt returns what a zone's clocks show at a moment, as a time in UTC, which never changes.
+func readingAt(moment time.Time, zone *time.Location) time.Time {
+	return moment.UTC().Add(offsetAt(moment, zone))
+}
+
+// momentOf returns when a zone's clocks first show a reading, or when they jump over it.
+func momentOf(reading time.Time, zone *time.Location) time.Time {
+	byOldClock, byNewClock := reading.Add(-offsetAt(reading.Add(-day), zone)), reading.Add(-offsetAt(reading.Add(day), zone))
+	for _, moment := range []time.Time{byOldClock, byNewClock} {
+		if readingAt(moment, zone).Equal(reading) {
+			return moment
+		}
+	}
+	jump, _ := byOldClock.In(zone).ZoneBounds()
+	return jump
+}
+
+func offsetAt(moment time.Time, zone *time.Location) time.Duration {
+	_, seconds := moment.In(zone).Zone()
+	return time.Duration(seconds) * time.Second
+}

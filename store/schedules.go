@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// A Schedule is a prompt that an agent is given at set times.
+type Schedule struct {
+	// ID is never used twice.
+	ID      int64 `bun:",pk,autoincrement"`
+	AgentID int64
+	// Author is the person that it runs as.
+	Author Person `bun:"embed:author_"`
+	// Timing is a cron line, an interval or a time. What is relative in it counts from CreatedAt.
+	Timing       string
+	Prompt       string
+	KeepSession  bool
+	MayStayQuiet bool
+	CreatedAt    time.Time
+
+	// NextAt is zero once there is no time left.
+	NextAt time.Time `bun:",nullzero"`
+	// Awaited is the source id of the latest firing, until its outcome has been counted.
+	Awaited string
+	// Failures counts the latest firings that failed in a row.
+	Failures int
+	// PausedFor says why it does not fire, or is empty.
+	PausedFor string
+}
+
+// AddSchedule stores a new schedule and sets its ID.
+func (s *Store) AddSchedule(ctx context.Context, schedule *Schedule) error {
+	schedule.Prompt, schedule.Author.Name = storable(schedule.Prompt), storable(schedule.Author.Name)
+	_, err := s.db.NewInsert().Model(schedule).Returning("id").Exec(ctx)
+	return err
+}
+
+// UpdateSchedule stores a schedule as it now is, unless it is gone.
+func (s *Store) UpdateSchedule(ctx context.Context, schedule Schedule) error {
+	schedule.Author.Name = storable(schedule.Author.Name)
+	_, err := s.db.NewUpdate().Model(&schedule).WherePK().Exec(ctx)
+	return err
+}
+
+// DeleteSchedule removes a schedule.
+func (s *Store) DeleteSchedule(ctx context.Context, id int64) error {
+	_, err := s.db.NewDelete().Model(&Schedule{ID: id}).WherePK().Exec(ctx)
+	return err
+}
+
+// SchedulesOf lists an agent's schedules that have a time left, oldest first.
+func (s *Store) SchedulesOf(ctx context.Context, agentID int64) (schedules []Schedule, err error) {
+	err = s.db.NewSelect().Model(&schedules).Where("agent_id = ? AND next_at IS NOT NULL", agentID).Order("id").Scan(ctx)
+	return schedules, err
+}
+
+// ActiveSchedules lists the schedules of all agents that are not paused, soonest first.
+func (s *Store) ActiveSchedules(ctx context.Context) (schedules []Schedule, err error) {
+	err = s.db.NewSelect().Model(&schedules).Where("paused_for = ''").Order("next_at", "id").Scan(ctx)
+	return schedules, err
+}
