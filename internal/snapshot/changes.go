@@ -1,0 +1,156 @@
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// The bounds of a patch.
+const (
+	maxPatchTime = 2 * time.Second
+	maxDiffBytes = 2 << 20
+)
+
+// A Kind says what happened to a path.
+type Kind string
+
+// The kinds of change.
+const (
+	Added   Kind = "added"
+	Changed Kind = "changed"
+	Deleted Kind = "deleted"
+)
+
+// A Change is a path that differs between two snapshots.
+type Change struct {
+	// Path is relative to the workspace, with slashes. It may hold any byte.
+	Path     string
+	Kind     Kind
+	IsFolder bool
+	// Restorable is false if either side is too large, unreadable or not a regular file.
+	Restorable bool
+}
+
+// Changes lists the paths that differ, each folder before what it holds. A folder counts if it
+// came, went or got another mode. A file that became a folder, or the reverse, is deleted and
+// added. What either side ignored is no change.
+func (v *Vault) Changes(from, to ID) (changes []Change, err error) {
+	err = v.use(context.Background(), func(o *objects) error {
+		found, err := o.compare(from, to)
+		for _, d := range flatten(nil, found) {
+			changes = append(changes, d.change())
+		}
+		return err
+	})
+	return changes, err
+}
+
+func flatten(flat, found []difference) []difference {
+	for _, d := range found {
+		switch {
+		case d.from.alike(d.to):
+		case d.restorable() && d.change().Kind == Changed && d.from.mode.IsDir() != d.to.mode.IsDir():
+			flat = append(flat, difference{path: d.path, from: d.from}, difference{path: d.path, to: d.to})
+		default:
+			flat = append(flat, d)
+		}
+		flat = flatten(flat, d.below)
+	}
+	return flat
+}
+
+func (d difference) change() Change {
+	switch {
+	case d.from.kind == absent:
+		return Change{d.path, Added, d.to.mode.IsDir(), d.restorable()}
+	case d.to.kind == absent:
+		return Change{d.path, Deleted, d.from.mode.IsDir(), d.restorable()}
+	}
+	return Change{d.path, Changed, d.from.mode.IsDir() && d.to.mode.IsDir(), d.restorable()}
+}
+
+// Patch returns a unified diff in UTF-8, with a line for each change that a diff cannot show. It
+// is cut, after a whole line, if it would exceed limit bytes or take more than a few seconds.
+func (v *Vault) Patch(from, to ID, limit int) (text []byte, cut bool, err error) {
+	err = v.use(context.Background(), func(o *objects) error {
+		found, err := o.compare(from, to)
+		start := time.Now()
+		for _, d := range flatten(nil, found) {
+			if cut = len(text) > limit || time.Since(start) > maxPatchTime; cut {
+				break
+			}
+			part, err := o.describe(d)
+			if err != nil {
+				return err
+			}
+			text = append(text, part...)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	if len(text) > limit {
+		return text[:bytes.LastIndexByte(text[:max(limit, 0)], '\n')+1], true, nil
+	}
+	return text, cut, nil
+}
+
+func (o *objects) describe(d difference) (string, error) {
+	change := d.change()
+	note := func(what, detail string) string {
+		return fmt.Sprintf("%s %s %s%s\n", what, quote(d.path), change.Kind, detail)
+	}
+	var text string
+	switch {
+	case !change.Restorable:
+		return note("Entry", " ("+reasons[max(d.from.kind, d.to.kind)]+")"), nil
+	case d.from.kind == d.to.kind && d.from.mode != d.to.mode:
+		text = note("Mode of", fmt.Sprintf(" from %v to %v", d.from.mode, d.to.mode))
+		if change.IsFolder || d.from.data == d.to.data {
+			return text, nil
+		}
+	case change.IsFolder:
+		return note("Folder", ""), nil
+	}
+	var labels, sides [2]string
+	for i, side := range []entry{d.from, d.to} {
+		labels[i] = quote([]string{"a/", "b/"}[i] + d.path)
+		switch side.kind {
+		case absent:
+			labels[i] = "/dev/null"
+		case link:
+			sides[i] = "link to " + quote(side.data) + "\n"
+		default:
+			if o.places[side.sum()].size > maxDiffBytes {
+				return text + note("Large file", ""), nil
+			}
+			data, err := o.get(side.sum())
+			if err != nil {
+				return "", err
+			}
+			if bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data) {
+				return text + note("Binary file", ""), nil
+			}
+			sides[i] = string(data)
+		}
+	}
+	if sides[0] == sides[1] {
+		return note("File", ""), nil
+	}
+	return text + udiff.Unified(labels[0], labels[1], sides[0], sides[1]), nil
+}
+
+// quote keeps a name from breaking a line or the encoding.
+func quote(name string) string {
+	if quoted := strconv.Quote(name); quoted[1:len(quoted)-1] != name {
+		return quoted
+	}
+	return name
+}
