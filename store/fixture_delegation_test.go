@@ -1,5 +1,15 @@
 package store
 
-import "testing"
+import (
+	"testing"
 
-func fillDelegation(*testing.T, *Store, Agent) {}
+	"github.com/stretchr/testify/require"
+)
+
+func fillDelegation(t *testing.T, s *Store, agent Agent) {
+	require.NoError(t, s.AddLink(t.Context(), Link{AskerID: agent.ID, ReceiverID: agent.ID}))
+	require.NoError(t, s.AddDelegation(t.Context(), &Delegation{
+		Chain: "201", Depth: 1, AskerID: agent.ID, Conversation: "100", Place: "100", PlaceName: agent.Name,
+		Author: Person{ID: "1", Name: "owner", Roles: []string{"7"}, Owner: true}, ReceiverID: agent.ID, Receiver: agent.Name,
+	}))
+}

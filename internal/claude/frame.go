@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"regexp"
@@ -13,7 +14,7 @@ import (
 
 // frameTag finds what could pass for one of our tags or for a note from the CLI. Only these are
 // escaped, so that code reaches the model as it was written.
-var frameTag = regexp.MustCompile(`(?i)<([\s\p{Z}\p{C}/]*(?:discord_\w+|disclaw_note|turn|system-reminder)(?:[^\w-]|$))`)
+var frameTag = regexp.MustCompile(`(?i)<([\s\p{Z}\p{C}/]*(?:discord_\w+|agent_message|disclaw_note|turn|system-reminder)(?:[^\w-]|$))`)
 
 // partTags name the parts for the model.
 var partTags = map[store.PartKind]string{
@@ -43,9 +44,19 @@ func userLine(prompt orchestrator.Prompt, location *time.Location) command {
 	for _, image := range prompt.Images {
 		content = append(content, block{Type: "image", Source: &imageSource{Type: "base64", MediaType: image.MediaType, Data: image.Data}})
 	}
-	add(frame("discord_message", prompt.Text,
-		"from", prompt.From, "channel", prompt.Channel, "time", prompt.SentAt.In(location).Format(time.RFC3339)))
+	add(frameMessage(prompt, location))
 	return command{Type: "user", Message: &userMessage{Role: "user", Content: content}, Verbatim: true}
+}
+
+func frameMessage(prompt orchestrator.Prompt, location *time.Location) string {
+	tag, attributes := "discord_message", []string{"from", prompt.From}
+	switch prompt.Origin {
+	case store.FromAgent:
+		tag, attributes = "agent_message", []string{"from", prompt.Via, "for", prompt.From}
+	case store.FromSchedule, store.FromWatch:
+		attributes = append(attributes, "via", cmp.Or(prompt.Via, string(prompt.Origin)))
+	}
+	return frame(tag, prompt.Text, append(attributes, "channel", prompt.Channel, "time", prompt.SentAt.In(location).Format(time.RFC3339))...)
 }
 
 func framePart(part store.Part) string {

@@ -114,7 +114,7 @@ func (r Request) Prompt() string {
 	return prompt
 }
 
-var frame = regexp.MustCompile(`(?s)<discord_message [^>]*>\n(.*)\n</discord_message>`)
+var frame = regexp.MustCompile(`(?s)<(?:discord|agent)_message [^>]*>\n(.*)\n</(?:discord|agent)_message>`)
 
 // Said is Prompt without its frame.
 func (r Request) Said() string {

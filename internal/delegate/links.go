@@ -1,0 +1,102 @@
+package delegate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+const mostLinks = 20
+
+// Links lists for an admin the agents to which one may give tasks.
+func (s *Service) Links(ctx context.Context, by orchestrator.Person, asker store.Agent) ([]store.Agent, error) {
+	if err := s.core.CheckAdmin(by); err != nil {
+		return nil, err
+	}
+	return s.store.LinkedAgents(ctx, asker.ID)
+}
+
+// Link lets asker give tasks to the named agent, and not the reverse. It returns what the admin
+// should know of that, in Markdown.
+func (s *Service) Link(ctx context.Context, by orchestrator.Person, asker store.Agent, name string) (string, error) {
+	s.linking.Lock()
+	defer s.linking.Unlock()
+	linked, err := s.Links(ctx, by, asker)
+	if err != nil {
+		return "", err
+	}
+	receiver, err := s.core.AgentNamed(ctx, name)
+	switch {
+	case err != nil:
+		return "", err
+	case receiver.ID == asker.ID:
+		return "", orchestrator.Problem("An agent cannot be linked to itself. Name another.")
+	case len(linked) >= mostLinks && !includes(linked, receiver):
+		return "", orchestrator.Problemf("An agent can have %d links. Take one away with `unlink` first.", mostLinks)
+	}
+	delete(s.hasLinks, asker.ID)
+	if err := s.store.AddLink(ctx, store.Link{AskerID: asker.ID, ReceiverID: receiver.ID}); err != nil {
+		return "", err
+	}
+	s.log.Info("agents linked", "agent", asker.Name, "to", receiver.Name, "person", by.ID)
+	note := fmt.Sprintf("**%s** can now give tasks and files to **%s**, which works on them with its own profile.", asker.Name, receiver.Name)
+	if asker.Private {
+		note += fmt.Sprintf("\n⚠️ **%s** is private, and its tasks will show to all who can read the channel of **%s**.", asker.Name, receiver.Name)
+	}
+	if receiver.Private {
+		note += fmt.Sprintf("\n⚠️ **%s** is private, and its answers may show to all who can read the channel of **%s**.", receiver.Name, asker.Name)
+	}
+	return note, nil
+}
+
+// Unlink takes a link away, and says so in Markdown. Tasks already given still come back.
+func (s *Service) Unlink(ctx context.Context, by orchestrator.Person, asker store.Agent, name string) (string, error) {
+	s.linking.Lock()
+	defer s.linking.Unlock()
+	linked, err := s.Links(ctx, by, asker)
+	if err != nil {
+		return "", err
+	}
+	receiver, err := s.core.AgentNamed(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if !includes(linked, receiver) {
+		return "", orchestrator.Problemf("**%s** is not linked to **%s**.", asker.Name, receiver.Name)
+	}
+	delete(s.hasLinks, asker.ID)
+	if err := s.store.DeleteLink(ctx, store.Link{AskerID: asker.ID, ReceiverID: receiver.ID}); err != nil {
+		return "", err
+	}
+	s.log.Info("agents unlinked", "agent", asker.Name, "from", receiver.Name, "person", by.ID)
+	return fmt.Sprintf("**%s** can no longer give tasks to **%s**.", asker.Name, receiver.Name), nil
+}
+
+func includes(agents []store.Agent, wanted store.Agent) bool {
+	return slices.ContainsFunc(agents, func(agent store.Agent) bool { return agent.ID == wanted.ID })
+}
+
+// offered is asked for every plan, so it reads the store once for each agent.
+func (s *Service) offered(agent store.Agent, _ *profiles.Profile) bool {
+	s.linking.Lock()
+	defer s.linking.Unlock()
+	if _, known := s.hasLinks[agent.ID]; !known {
+		linked, err := s.store.LinkedAgents(context.Background(), agent.ID)
+		if err != nil {
+			s.log.Error("cannot read an agent's links", "agent", agent.Name, "error", err)
+			return false
+		}
+		s.hasLinks[agent.ID] = len(linked) > 0
+	}
+	return s.hasLinks[agent.ID]
+}
+
+func (s *Service) forgetLinks() {
+	s.linking.Lock()
+	defer s.linking.Unlock()
+	clear(s.hasLinks)
+}

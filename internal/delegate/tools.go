@@ -1,0 +1,204 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	// mostDepth bounds how often a task is passed on, mostOpen how many an agent has out for one
+	// request, and mostTasks all those of a chain.
+	mostDepth, mostOpen, mostTasks = 3, 5, 20
+
+	longestTask = 4000
+
+	errInput     = orchestrator.Problem("Give `agent` and `task` as strings, and `files` as a list of paths if you like.")
+	errLongTask  = orchestrator.Problem("The task is over 4,000 characters. Put the details in a file, and name that in `files`.")
+	errNotLinked = orchestrator.Problem("You are not linked to an agent of that name. `list_agents` shows those you can ask.")
+	errStopped   = orchestrator.Problem("This work has been stopped. End your turn.")
+	errSpent     = orchestrator.Problem("No more tasks can be given for this request, and the chat was told so. Finish with what you have.")
+)
+
+var (
+	listAgentsSpec = orchestrator.ToolSpec{
+		Name:        "list_agents",
+		Description: "List the other agents to which you can give a task with `delegate`, and what each is for.",
+		Schema:      json.RawMessage(`{"type":"object","properties":{}}`),
+	}
+	delegateSpec = orchestrator.ToolSpec{
+		Name: "delegate",
+		Description: "Give a task to another agent, in its own channel. It sees neither this conversation nor your workspace, " +
+			"only the task and copies of the files you name. This returns at once; the answer comes as a new message after your turn has ended.",
+		Schema: json.RawMessage(`{"type":"object","required":["agent","task"],"properties":{
+			"agent":{"type":"string","description":"A name from list_agents"},
+			"task":{"type":"string","maxLength":4000,"description":"What to do and what to answer, complete in itself"},
+			"files":{"type":"array","maxItems":10,"items":{"type":"string"},"description":"Ordinary files in /workspace, at most 10 MB each"}}}`),
+	}
+)
+
+func (s *Service) listAgents(ctx context.Context, run *orchestrator.Run, _ json.RawMessage) (string, error) {
+	linked, err := s.store.LinkedAgents(ctx, run.Agent.ID)
+	var lines []string
+	for _, agent := range linked {
+		if s.core.CheckAgent(run.Message.Author, agent) == nil {
+			role := cmp.Or(strings.Join(strings.Fields(agent.Role), " "), "no role given")
+			lines = append(lines, fmt.Sprintf("%s (profile %s): %s", agent.Name, agent.Profile, role))
+		}
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "The person you work for may use none of the agents you are linked to."), err
+}
+
+// An order is the input of the delegate tool.
+type order struct {
+	Agent string   `json:"agent"`
+	Task  string   `json:"task"`
+	Files []string `json:"files"`
+}
+
+func (s *Service) delegate(ctx context.Context, run *orchestrator.Run, input json.RawMessage) (string, error) {
+	var asked order
+	if json.Unmarshal(input, &asked) != nil || asked.Agent == "" || strings.TrimSpace(asked.Task) == "" {
+		return "", errInput
+	}
+	if markdown.Length(asked.Task) > longestTask {
+		return "", errLongTask
+	}
+	receiver, err := s.receiver(ctx, run, asked.Agent)
+	if err != nil {
+		return "", err
+	}
+
+	s.chaining.Lock()
+	defer s.chaining.Unlock()
+	chains, err := s.chains(ctx)
+	if err != nil {
+		return "", err
+	}
+	c, parent := locate(chains, run.Message)
+	if err := s.checkBounds(ctx, c, parent); err != nil {
+		return "", err
+	}
+	if err := s.checkPrivacy(ctx, c, parent, receiver); err != nil {
+		return "", err
+	}
+	d := store.Delegation{
+		Chain: run.Message.SourceID, ParentID: parent.ID, Depth: parent.Depth + 1, Author: run.Message.Author,
+		AskerID: run.Agent.ID, Conversation: run.Message.Conversation, Place: run.Message.Place, PlaceName: run.Message.PlaceName,
+		ReceiverID: receiver.ID, Receiver: receiver.Name,
+	}
+	if len(c.tasks) > 0 {
+		d.Chain = c.tasks[0].Chain
+	}
+	// Once begun, a handover is finished. If the run is being stopped, the task is stopped with it.
+	if err := s.handOver(context.WithoutCancel(ctx), &d, run.Agent, receiver, asked); err != nil {
+		return "", err
+	}
+	run.Log.Info("task delegated", "task", d.ID, "to", receiver.Name, "depth", d.Depth, "files", len(asked.Files))
+	return fmt.Sprintf("%s has it as task %d. Give any other tasks now, then say briefly what you are waiting for and end your turn. "+
+		"Do not wait or poll: the answer comes as a new message, and you give your full answer then.", receiver.Name, d.ID), nil
+}
+
+// receiver returns the named agent if this run may give it a task.
+func (s *Service) receiver(ctx context.Context, run *orchestrator.Run, name string) (store.Agent, error) {
+	linked, err := s.store.LinkedAgents(ctx, run.Agent.ID)
+	at := slices.IndexFunc(linked, func(agent store.Agent) bool { return strings.EqualFold(agent.Name, strings.TrimSpace(name)) })
+	if at < 0 {
+		return store.Agent{}, cmp.Or[error](err, errNotLinked)
+	}
+	agent := linked[at]
+	switch err = s.core.CheckAgent(run.Message.Author, agent); {
+	case errors.Is(err, orchestrator.ErrNoAccess):
+		err = orchestrator.Problemf("The person you work for may not use %s, so you cannot ask it for them. An admin can add them with `/access grant`.", agent.Name)
+	case err == nil && agent.ChannelID == "":
+		err = orchestrator.Problemf("%s has no channel in which to show a task. An admin can make one with `/agent-config`.", agent.Name)
+	}
+	return agent, err
+}
+
+// checkBounds refuses a task that would make a chain too wide, too deep or too long. The last two
+// are how a loop looks, so they end the chain's growth for good.
+func (s *Service) checkBounds(ctx context.Context, c chain, parent task) error {
+	var limit string
+	switch open := slices.DeleteFunc(c.children(parent), func(t task) bool { return t.Returned }); {
+	case c.stopReason() != "":
+		return errStopped
+	case len(c.tasks) > 0 && c.tasks[0].Spent:
+		return errSpent
+	case parent.Depth >= mostDepth:
+		limit = fmt.Sprintf("A task was passed on %d times", mostDepth)
+	case len(c.tasks) >= mostTasks:
+		limit = fmt.Sprintf("One request has led to %d tasks", mostTasks)
+	case len(open) >= mostOpen:
+		return orchestrator.Problemf("You have %d tasks out, which is the limit. End your turn, and give more once answers have come.", mostOpen)
+	default:
+		return nil
+	}
+	notice := "🔁 " + limit + ", which is the limit and may be a loop. The agents will finish with what they have. Send a new message to go on."
+	return cmp.Or[error](s.announce(ctx, c.tasks[0], "spent", notice), s.store.SpendChain(ctx, c.tasks[0].Chain), errSpent)
+}
+
+// checkPrivacy keeps a private agent's task, however often it is passed on, to the channels of the
+// agents that an admin has linked that agent to.
+func (s *Service) checkPrivacy(ctx context.Context, c chain, parent task, receiver store.Agent) error {
+	for t := parent; t.ID != 0; t = c.parent(t) {
+		asker, err := s.store.Agent(ctx, t.AskerID)
+		if err != nil {
+			return err
+		}
+		linked, err := s.store.LinkedAgents(ctx, asker.ID)
+		if err != nil {
+			return err
+		}
+		if asker.Private && asker.ID != receiver.ID && !includes(linked, receiver) {
+			return orchestrator.Problemf("This work comes from %s, which is private and is not linked to %s, so it cannot be shown in that channel.", asker.Name, receiver.Name)
+		}
+	}
+	return nil
+}
+
+// handOver stores the delegation before its message, so that a crash between them comes back as a failure.
+func (s *Service) handOver(ctx context.Context, d *store.Delegation, asker, receiver store.Agent, asked order) (err error) {
+	parts, err := s.copyFiles(asker, receiver, asked.Files)
+	defer func() {
+		if err != nil {
+			s.discard(receiver, parts)
+		}
+	}()
+	if err != nil {
+		return err
+	}
+	if err := s.store.AddDelegation(ctx, d); err != nil {
+		return err
+	}
+	defer s.wake()
+	err = s.core.Submit(ctx, orchestrator.Message{
+		SourceID: requestID(*d), Origin: store.FromAgent, Via: asker.Name, From: d.Author,
+		Agent: receiver.Name, Place: receiver.ChannelID, PlaceName: receiver.Name,
+		Heading: heading(*d, asker, asked), Text: fmt.Sprintf("Task %d:\n\n%s", d.ID, asked.Task), Parts: parts,
+	})
+	if err != nil { // the asker learns of it at once
+		return errors.Join(err, s.store.DelegationReturned(ctx, d.ID))
+	}
+	return nil
+}
+
+// heading quotes the task, so that none of it passes for DisClaw's words.
+func heading(d store.Delegation, asker store.Agent, asked order) string {
+	text := fmt.Sprintf("📨 Task %d from **%s**, for %s", d.ID, asker.Name, markdown.Escape(d.Author.Name))
+	for i, file := range asked.Files {
+		if text += ", "; i == 0 {
+			text += "with "
+		}
+		text += markdown.Code(safeName(file))
+	}
+	return text + ":\n> " + strings.ReplaceAll(strings.TrimSpace(asked.Task), "\n", "\n> ")
+}

@@ -1,0 +1,92 @@
+package store
+
+import "context"
+
+// A Link lets one agent give tasks to another.
+type Link struct {
+	AskerID    int64 `bun:",pk"`
+	ReceiverID int64 `bun:",pk"`
+}
+
+// AddLink stores a link, unless it is there already.
+func (s *Store) AddLink(ctx context.Context, link Link) error {
+	_, err := s.db.NewInsert().Model(&link).On("CONFLICT DO NOTHING").Returning("NULL").Exec(ctx)
+	return err
+}
+
+// DeleteLink removes a link, if it is there.
+func (s *Store) DeleteLink(ctx context.Context, link Link) error {
+	_, err := s.db.NewDelete().Model(&link).WherePK().Exec(ctx)
+	return err
+}
+
+// LinkedAgents lists by name the ready agents to which one may give tasks.
+func (s *Store) LinkedAgents(ctx context.Context, askerID int64) (agents []Agent, err error) {
+	err = s.db.NewSelect().Model(&agents).Where("state = ?", AgentReady).
+		Where("id IN (SELECT receiver_id FROM links WHERE asker_id = ?)", askerID).Order("name").Scan(ctx)
+	return agents, err
+}
+
+// A Delegation is a task that one agent gave to another. It is kept until its chain is over.
+type Delegation struct {
+	ID int64 `bun:",pk,autoincrement"`
+	// Chain is the source id of the message with which it all began.
+	Chain string
+	// ParentID is the task that the asker was working on, if any. Depth is 1 without one.
+	ParentID int64 `bun:",nullzero"`
+	Depth    int
+
+	// The answer goes to this agent, conversation and place.
+	AskerID      int64
+	Conversation string
+	Place        string
+	PlaceName    string
+	// Author is the person at the start of the chain.
+	Author Person `bun:"embed:author_"`
+
+	// ReceiverID is 0 once that agent has been erased. Receiver is its name.
+	ReceiverID int64 `bun:",nullzero"`
+	Receiver   string
+
+	// Returned is set once nothing more is owed to the asker.
+	Returned bool
+	// Spent is set throughout a chain that may not grow, and StopReason throughout one that was stopped.
+	Spent      bool
+	StopReason string
+}
+
+// AddDelegation stores a delegation and sets its ID.
+func (s *Store) AddDelegation(ctx context.Context, delegation *Delegation) error {
+	_, err := s.db.NewInsert().Model(delegation).Returning("id").Exec(ctx)
+	return err
+}
+
+// Delegations lists those of all chains, the oldest first.
+func (s *Store) Delegations(ctx context.Context) (delegations []Delegation, err error) {
+	err = s.db.NewSelect().Model(&delegations).Order("id").Scan(ctx)
+	return delegations, err
+}
+
+// DelegationReturned records that nothing more is owed for a task.
+func (s *Store) DelegationReturned(ctx context.Context, id int64) error {
+	_, err := s.db.ExecContext(ctx, "UPDATE delegations SET returned = TRUE WHERE id = ?", id)
+	return err
+}
+
+// SpendChain records that a chain may not grow.
+func (s *Store) SpendChain(ctx context.Context, chain string) error {
+	_, err := s.db.ExecContext(ctx, "UPDATE delegations SET spent = TRUE WHERE chain = ?", chain)
+	return err
+}
+
+// StopChain records that nothing of a chain may run any more.
+func (s *Store) StopChain(ctx context.Context, chain, reason string) error {
+	_, err := s.db.ExecContext(ctx, "UPDATE delegations SET stop_reason = ? WHERE chain = ?", storable(reason), chain)
+	return err
+}
+
+// ForgetChain removes the delegations of a chain.
+func (s *Store) ForgetChain(ctx context.Context, chain string) error {
+	_, err := s.db.ExecContext(ctx, "DELETE FROM delegations WHERE chain = ?", chain)
+	return err
+}
