@@ -69,6 +69,8 @@ func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message st
 		if r.ID() != 0 {
 			r.logUsage()
 			o.hooks.afterRun(context.WithoutCancel(ctx), r, outcome)
+		}
+		if r.ID() != 0 || message.Kind == store.Reset {
 			r.startAfter(ctx)
 		}
 	}

@@ -2,17 +2,22 @@ package app
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/disclaw/disclaw/internal/audit"
 	"github.com/disclaw/disclaw/internal/budget"
+	"github.com/disclaw/disclaw/internal/checkpoint"
 	"github.com/disclaw/disclaw/internal/consent"
+	"github.com/disclaw/disclaw/internal/delegate"
 	"github.com/disclaw/disclaw/internal/discord"
 	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/dockertools"
 	"github.com/disclaw/disclaw/internal/files"
 	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/schedule"
 	"github.com/disclaw/disclaw/internal/upkeep"
+	"github.com/disclaw/disclaw/internal/watch"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
@@ -39,7 +44,16 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
 		Sandbox: in.boxes, Containers: in.cfg.DockerContainers, Confirm: features.Consent.Confirm,
 	})})
-	return features, []func(context.Context){features.Files.Run, features.Manage.Run, keeper.Run}
+	features.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
+	features.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Roles: in.bot.RolesOf, Log: in.log})
+	features.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
+	features.Checkpoint = checkpoint.Plug(in.core, checkpoint.Options{
+		Store: in.db, Dir: filepath.Join(in.cfg.Home, "checkpoints"), WorkspacesRoot: in.cfg.WorkspacesRoot, Log: in.log,
+	})
+	return features, []func(context.Context){
+		features.Files.Run, features.Manage.Run, keeper.Run,
+		features.Delegate.Run, features.Schedule.Run, features.Watch.Run, features.Checkpoint.Run,
+	}
 }
 
 // pushesByRoute is false for an agent with variables, since one of them may be a token of its own.

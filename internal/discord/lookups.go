@@ -2,6 +2,7 @@ package discord
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -50,4 +51,17 @@ func (b *Bot) ChannelClaims(ctx context.Context) (map[string][]string, error) {
 // ChannelIsGone implements manage.Chat.
 func (b *Bot) ChannelIsGone(ctx context.Context, id string) (bool, error) {
 	return b.client.ChannelIsGone(ctx, id)
+}
+
+// RolesOf returns the roles that a person has now, or orchestrator.ErrNoAccess if they have left.
+func (b *Bot) RolesOf(ctx context.Context, personID string) ([]string, error) {
+	guild := b.directory.homeID()
+	if guild == "" {
+		return nil, errors.New("the bot has not found its server yet")
+	}
+	member, err := b.client.Member(ctx, guild, personID)
+	if api.CodeOf(err) == api.CodeUnknownMember {
+		return nil, orchestrator.ErrNoAccess
+	}
+	return member.Roles, err
 }

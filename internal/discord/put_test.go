@@ -49,7 +49,7 @@ func TestPostIsCreatedEditedReplacedAndRemoved(t *testing.T) {
 	require.Equal(t, "@everyone two\n-# 3 s \\*fast\\*", edited.Content)
 	require.Equal(t, post.ReplyTo, edited.ReplyTo)
 	require.Equal(t, 4, edited.Flags)
-	require.Empty(t, edited.Files)
+	require.Len(t, edited.Files, 1, "the outbox forgets a file once it is sent, so an edit keeps it")
 	require.Empty(t, edited.Pinged)
 
 	d.Owner().Delete(edited)

@@ -41,7 +41,7 @@ type messageBody struct {
 	Content         string          `json:"content"`
 	AllowedMentions allowedMentions `json:"allowed_mentions"`
 	Flags           int             `json:"flags"`
-	Attachments     []attachment    `json:"attachments"`
+	Attachments     []attachment    `json:"attachments,omitempty"`
 	Components      []Component     `json:"components"`
 	Nonce           string          `json:"nonce,omitempty"`
 	EnforceNonce    bool            `json:"enforce_nonce,omitempty"`
@@ -68,7 +68,7 @@ type reference struct {
 }
 
 func (d Draft) body() messageBody {
-	body := messageBody{Content: d.Content, Flags: flagNoEmbeds, Attachments: []attachment{}, Components: append([]Component{}, d.Rows...)}
+	body := messageBody{Content: d.Content, Flags: flagNoEmbeds, Components: append([]Component{}, d.Rows...)}
 	for i, file := range d.Files {
 		body.Attachments = append(body.Attachments, attachment{ID: strconv.Itoa(i), Filename: file.Name})
 		body.uploads = append(body.uploads, &discordgo.File{Name: file.Name, Reader: bytes.NewReader(file.Data)})
@@ -93,7 +93,7 @@ func (c *Client) Message(ctx context.Context, channel, message string) (Message,
 	return call[Message](ctx, c, http.MethodGet, messagePath(channel, message), nil)
 }
 
-// EditMessage replaces a message's text, files and components.
+// EditMessage replaces a message's text and components. Its files stay unless the draft has others.
 func (c *Client) EditMessage(ctx context.Context, channel, message string, draft Draft) error {
 	return c.send(ctx, http.MethodPatch, messagePath(channel, message), draft.body())
 }
