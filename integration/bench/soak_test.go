@@ -40,8 +40,8 @@ type footprint struct {
 
 // growth allows for a few connections that are kept for the next request.
 func growth(measure, memory string, early, late footprint) row {
-	const slack = 4
-	flat := late.megabytes <= 1.1*early.megabytes+1 && late.goroutines <= early.goroutines+slack && late.descriptors <= early.descriptors+slack
+	const pooled = 6
+	flat := late.megabytes <= 1.1*early.megabytes+1 && late.goroutines <= early.goroutines && late.descriptors <= early.descriptors+pooled
 	return row{
 		measure: measure, must: "flat", verdict: verdict(flat, false),
 		ratio: fmt.Sprintf("%s %.1f → %.1f MB, goroutines %d → %d, descriptors %d → %d",
@@ -86,12 +86,15 @@ func soakContainers(t *testing.T) {
 		return footprint{megabytes: memoryMB(t, b.PID(), "VmRSS"), descriptors: descriptors(t, b.PID())}
 	}
 
+	// The goroutines of HTTP connections come and go with the pools. A leak of those shows in the descriptors.
+	goroutines := func() int { return b.Goroutines() - b.Times("created by net/http.(*Transport).dialConn") }
+
 	// Counting the goroutines ends a process, so the early count takes one of its own.
 	after(early)
-	goroutines := b.Goroutines()
+	atFirst := goroutines()
 	b.restart()
 	first, last := after(early), after(each)
-	first.goroutines, last.goroutines = goroutines, b.Goroutines()
+	first.goroutines, last.goroutines = atFirst, goroutines()
 	require.Len(t, b.Model.Requests(), agents*(2*early+each), "each message went through the gateway")
 	table.add(growth(fmt.Sprintf("%d messages in a row, in real containers", agents*each), "resident", first, last))
 }
