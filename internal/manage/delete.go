@@ -103,6 +103,11 @@ func (s *Service) remove(ctx context.Context, agent store.Agent) (channelStays b
 		if err := s.opts.Workspaces.Remove(agent.Name); err != nil {
 			return err
 		}
+		if s.opts.RemoveCheckpoints != nil {
+			if err := s.opts.RemoveCheckpoints(agent.ID); err != nil {
+				return err
+			}
+		}
 		if agent.ChannelID != "" {
 			err := s.opts.Chat.DeleteChannel(ctx, agent.ChannelID)
 			if channelStays = orchestrator.IsProblem(err); channelStays {

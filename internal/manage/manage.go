@@ -49,7 +49,9 @@ type Options struct {
 	Budget     *budget.Service
 	// DailyBudget is that of an agent without one of its own.
 	DailyBudget store.Budget
-	Log         *slog.Logger
+	// RemoveCheckpoints, if set, is a step of deleting an agent.
+	RemoveCheckpoints func(agentID int64) error
+	Log               *slog.Logger
 }
 
 // A Service manages the agents of one orchestrator.

@@ -91,8 +91,14 @@ func (e *Exchange) next() (question simdiscord.Message, asked bool) {
 	return question, asked
 }
 
-// isQuestion tells a question from a post with a single button, such as one to stop the run.
-func isQuestion(post simdiscord.Message) bool { return len(post.Buttons)+len(post.Selects) > 1 }
+// isQuestion tells a question from a post with a single button, such as one to stop the run, and
+// from one that offers to show and undo changes.
+func isQuestion(post simdiscord.Message) bool {
+	answers := slices.DeleteFunc(slices.Clone(post.Buttons), func(button simdiscord.Component) bool {
+		return button.Label == "Diff" || button.Label == "Undo"
+	})
+	return len(answers)+len(post.Selects) > 1
+}
 
 func (e *Exchange) posts() []simdiscord.Message {
 	return slices.DeleteFunc(e.world.Discord.BotMessages(e.channel)[e.earlier:], func(post simdiscord.Message) bool {

@@ -1,0 +1,116 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/snapshot"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	longestPatch = 1 << 20
+	// longestPost leaves room for the small print.
+	longestPost = 1800
+)
+
+// Diff shows the changes that Undo would take back.
+func (s *Service) Diff(ctx context.Context, by orchestrator.Person, agent store.Agent) (store.Content, error) {
+	if err := s.orch.CheckAgent(by, agent); err != nil {
+		return store.Content{}, err
+	}
+	checkpoint, err := s.latest(ctx, agent)
+	if err != nil {
+		return store.Content{}, err
+	}
+	return s.diff(checkpoint)
+}
+
+func (s *Service) diffClicked(ctx context.Context, click orchestrator.Click) (string, error) {
+	checkpoint, agent, err := s.clicked(ctx, click.By, click.Argument)
+	if err != nil {
+		return "", err
+	}
+	content, err := s.diff(checkpoint)
+	if err != nil {
+		return "", err
+	}
+	return "", s.announce(ctx, agent, checkpoint.Place, content)
+}
+
+func (s *Service) diff(checkpoint store.Checkpoint) (content store.Content, err error) {
+	err = s.inVault(checkpoint.AgentID, func(v *vault) error {
+		before, after := ends(checkpoint)
+		changes, err := v.Changes(before, after)
+		if err != nil {
+			return err
+		}
+		patch, cut, err := v.Patch(before, after, longestPatch)
+		content = showDiff(checkpoint, changes, withoutSecrets(string(patch)), cut)
+		return err
+	})
+	return content, err
+}
+
+func showDiff(checkpoint store.Checkpoint, changes []snapshot.Change, patch string, cut bool) store.Content {
+	ofKind := func(kind snapshot.Kind) []string {
+		return paths(changes, func(c snapshot.Change) bool { return c.Kind == kind })
+	}
+	content := store.Content{Text: fmt.Sprintf("**%s changed** in %s.", fileCount(len(paths(changes, nil))), title(checkpoint)) +
+		line("Added", ofKind(snapshot.Added), namesRoom) +
+		line("Changed", ofKind(snapshot.Changed), namesRoom) +
+		line("Deleted", ofKind(snapshot.Deleted), namesRoom)}
+	if !checkpoint.Stands() {
+		content.Text += "\nThese changes have been undone since."
+	}
+	if cut {
+		content.Footer = "The patch is cut off at 1 MB."
+	}
+	fenced := content.Text + "\n```diff\n" + strings.TrimSuffix(patch, "\n") + "\n```"
+	switch {
+	case patch == "":
+	case markdown.Length(fenced) <= longestPost && fitsFence(patch):
+		content.Text = fenced
+	default:
+		content.Files = []store.File{{Name: "changes.diff", Data: []byte(patch)}}
+	}
+	return content
+}
+
+// withoutSecrets takes the hunks of .env files out of a patch.
+func withoutSecrets(patch string) string {
+	var kept strings.Builder
+	var hiding bool
+	lines := slices.Collect(strings.Lines(patch))
+	starts := func(i int, prefix string) bool { return i < len(lines) && strings.HasPrefix(lines[i], prefix) }
+	for i, line := range lines {
+		// Changed lines can look like the first two of a header, but context parts them from the next hunk.
+		if starts(i, "--- ") && starts(i+1, "+++ ") && starts(i+2, "@@ ") {
+			if hiding = namesEnv(line) || namesEnv(lines[i+1]); hiding {
+				kept.WriteString(line + lines[i+1] + "Not shown, since it may hold secrets.\n")
+			}
+		}
+		if inHunk := strings.ContainsAny(line[:1], `@+- \`); !hiding || !inHunk {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+func namesEnv(header string) bool {
+	name := strings.ToLower(path.Base(strings.TrimRight(header, "\". \n")))
+	return path.Ext(name) == ".env" || strings.HasPrefix(name, ".env.")
+}
+
+// fitsFence reports whether text would show as it is in a code block, and could not end it.
+func fitsFence(text string) bool {
+	return !strings.Contains(text, "```") && !strings.ContainsFunc(text, func(r rune) bool {
+		return r == unicode.ReplacementChar || !(unicode.IsGraphic(r) || r == '\n' || r == '\t')
+	})
+}

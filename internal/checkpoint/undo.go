@@ -1,0 +1,219 @@
+package checkpoint
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/snapshot"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	// lineWithin leaves a run that has answered the time to let go of its line.
+	lineWithin = 10 * time.Second
+	// namesRoom is for each list of files in a notice, and noteRoom for each that an agent is told.
+	namesRoom, noteRoom = 300, 1500
+
+	errBusy     = orchestrator.Problem("The agent is at work, so nothing was undone. Wait for its answer or use `/stop`, then try again.")
+	errUndone   = orchestrator.Problem("That button is stale: those changes have been undone already.")
+	errTooLarge = orchestrator.Problem("Nothing was undone: the workspace has grown too large for a checkpoint, so there would be no way back. " +
+		"Remove large folders, or list them in `.gitignore`.")
+)
+
+// A request is a person's wish to take back what a checkpoint lies around.
+type request struct {
+	by    orchestrator.Person
+	agent store.Agent
+	// key is empty for the latest turn.
+	key string
+	// place is where the notice will stand.
+	place string
+	// accepted is the digest of the later edits that the person has agreed to lose.
+	accepted string
+}
+
+// Undo takes back an agent's latest turn whose changes are still in effect. It returns the notice,
+// or the question about later edits, to show in place.
+func (s *Service) Undo(ctx context.Context, by orchestrator.Person, agent store.Agent, place string) (store.Content, error) {
+	return s.undo(ctx, request{by: by, agent: agent, place: place})
+}
+
+func (s *Service) undoClicked(ctx context.Context, click orchestrator.Click) (string, error) {
+	key, accepted, _ := strings.Cut(click.Argument, ":")
+	checkpoint, agent, err := s.clicked(ctx, click.By, key)
+	if err != nil {
+		return "", err
+	}
+	notice, err := s.undo(ctx, request{by: click.By, agent: agent, key: key, place: checkpoint.Place, accepted: accepted})
+	if err == nil {
+		err = s.announce(context.WithoutCancel(ctx), agent, checkpoint.Place, notice)
+	}
+	if err != nil || accepted == "" {
+		return "", err
+	}
+	// The question may stand in another thread than the turn.
+	return fmt.Sprintf("The outcome is in <#%s>.", checkpoint.Place), nil
+}
+
+func (s *Service) announce(ctx context.Context, agent store.Agent, place string, content store.Content) error {
+	return s.orch.Announce(ctx, agent.Key("checkpoint/"+rand.Text()), place, content)
+}
+
+// alone does work with an agent's line and its vault, once no checkpoint is open.
+func (s *Service) alone(ctx context.Context, agent store.Agent, work func(*vault) error) error {
+	waiting, cancel := context.WithTimeout(ctx, lineWithin)
+	defer cancel()
+	var began bool
+	err := s.orch.Exclusive(waiting, agent, func() error {
+		began = true
+		return s.inVault(agent.ID, func(v *vault) error {
+			checkpoints, err := s.store.Checkpoints(ctx, agent.ID)
+			if err == nil {
+				err = s.endCutOff(ctx, v, agent, checkpoints)
+			}
+			if err != nil {
+				return err
+			}
+			return work(v)
+		})
+	})
+	if !began && ctx.Err() == nil {
+		return errBusy
+	}
+	return err
+}
+
+func (s *Service) undo(ctx context.Context, r request) (notice store.Content, err error) {
+	status, err := s.orch.Status(ctx, r.by, r.agent, r.place) // which checks access
+	if err != nil {
+		return notice, err
+	} else if status.Running != nil {
+		return notice, errBusy
+	}
+	err = s.alone(ctx, r.agent, func(v *vault) (err error) {
+		var target store.Checkpoint
+		if r.key == "" {
+			target, err = s.latest(ctx, r.agent)
+		} else if target, err = s.keyed(ctx, r.key); err == nil && !target.Stands() {
+			err = errUndone
+		}
+		if err == nil {
+			notice, err = s.takeBack(ctx, v, r, target)
+		}
+		return err
+	})
+	if errors.Is(err, snapshot.ErrTooLarge) {
+		err = errTooLarge
+	}
+	return notice, err
+}
+
+func (s *Service) takeBack(ctx context.Context, v *vault, r request, target store.Checkpoint) (store.Content, error) {
+	before, after := ends(target)
+	changes, err := v.Changes(before, after)
+	if err != nil {
+		return store.Content{}, err
+	}
+	now, err := s.take(ctx, v, r.agent)
+	if err != nil {
+		return store.Content{}, err
+	}
+	edited, err := v.Conflicts(before, after, now.ID)
+	if err != nil {
+		return store.Content{}, err
+	}
+	if len(edited) > 0 && digest(edited) != r.accepted {
+		return askAbout(edited, target), nil
+	}
+
+	// Stored first, so that an undo which is cut off can be taken back too.
+	undo := target
+	undo.ID, undo.Key, undo.Place, undo.Before, undo.After = 0, rand.Text(), r.place, string(now.ID), ""
+	undo.TakesBack, undo.Undone = !target.Undone, !target.Undone
+	if err := s.store.BeginUndo(ctx, &undo, noteOf(undo, changes)); err != nil {
+		return store.Content{}, err
+	}
+	ctx = context.WithoutCancel(ctx) // half an undo is worse than a late shutdown
+	failure := v.Revert(ctx, s.workspace(r.agent), before, after)
+	_, unrecorded := s.end(ctx, v, r.agent, &undo)
+	s.opts.Log.Info("undo", "agent", r.agent.Name, "person", r.by.ID, "takes_back", undo.TakesBack, "changes", len(changes))
+
+	if blocked, ok := errors.AsType[*snapshot.InTheWayError](failure); ok {
+		for i, change := range changes {
+			changes[i].Restorable = change.Restorable && !slices.ContainsFunc(blocked.Paths, func(path string) bool {
+				return strings.HasPrefix(change.Path+"/", path+"/")
+			})
+		}
+		failure = nil
+	}
+	notice := done(r.by, target, undo, changes, now.LeftOut)
+	if failure != nil {
+		s.opts.Log.Error("cannot finish an undo", "agent", r.agent.Name, "error", failure)
+		notice = halfDone(undo, "Some files could not be written (the log has the cause)")
+	}
+	if unrecorded != nil {
+		s.opts.Log.Warn("cannot take the checkpoint after an undo", "agent", r.agent.Name, "error", unrecorded)
+		notice.Text, notice.Choices = notice.Text+"\nThis undo cannot itself be undone: its checkpoint failed.", nil
+	}
+	return notice, nil
+}
+
+// digest ties an "Undo anyway" button to the files that its question named.
+func digest(names []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(names, "\x00")))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+func askAbout(edited []string, target store.Checkpoint) store.Content {
+	return store.Content{
+		Text: fmt.Sprintf("⚠️ Nothing was undone, because %s changed after %s: %s\nUndoing it would overwrite those later edits.",
+			fileCount(len(edited)), title(target), listed(edited, 4*namesRoom)),
+		Choices: []store.Choice{{Label: "Undo anyway", Action: forceVerb + ":" + target.Key + ":" + digest(edited), Style: store.Danger}},
+	}
+}
+
+// effects lists what taking changes back does to their files.
+func effects(changes []snapshot.Change, room int) string {
+	return line("Restored", paths(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind != snapshot.Added }), room) +
+		line("Removed", paths(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind == snapshot.Added }), room) +
+		line("Not taken back (too large, unreadable, or something is in the way)", paths(changes, func(c snapshot.Change) bool { return !c.Restorable }), room)
+}
+
+func done(by orchestrator.Person, target, undo store.Checkpoint, changes []snapshot.Change, leftOut []snapshot.LeftOut) store.Content {
+	var untouched []string
+	for _, left := range leftOut {
+		untouched = append(untouched, left.Path)
+	}
+	return store.Content{
+		Text: fmt.Sprintf("↩️ %s undid %s.%s%s", markdown.Escape(by.Name), title(target), effects(changes, namesRoom), line("Left out", untouched, namesRoom)),
+		Footer: "Commits and pushes stay. DisClaw's own folders, ignored files and very large files are left out. " +
+			"The agent is told with its next message.",
+		Choices: buttons(undo),
+	}
+}
+
+func halfDone(undo store.Checkpoint, cause string) store.Content {
+	return store.Content{
+		Text:    fmt.Sprintf("⚠️ %s, so %s may be only partly done. Undo it here, then try again.", cause, title(undo)),
+		Choices: buttons(undo),
+	}
+}
+
+// noteOf tells an agent of an undo.
+func noteOf(undo store.Checkpoint, changes []snapshot.Change) string {
+	what := "A person has undone the changes to files that were made in the turn of %s."
+	if !undo.TakesBack {
+		what = "A person has put back the changes to files that were made in the turn of %s and later undone."
+	}
+	return fmt.Sprintf(what, undo.TurnAt.UTC().Format(time.RFC3339)) +
+		" Commits and pushes were not touched. Read a file again before you rely on it, and do not reverse this unless you are asked to." +
+		effects(changes, noteRoom)
+}

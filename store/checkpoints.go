@@ -1,0 +1,103 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+)
+
+// mostUndoNotes is how many notes wait for one session. Older ones are dropped.
+const mostUndoNotes = 10
+
+// A Checkpoint names the snapshots of a workspace around a turn, or around an undo of one.
+type Checkpoint struct {
+	ID int64 `bun:",pk,autoincrement"`
+	// Key names it in buttons. It is random, because a restored database hands out ids again.
+	Key string
+	// Turn is the Key of the turn's checkpoint. An undo shares it, with MessageID and TurnAt.
+	Turn      string
+	AgentID   int64
+	MessageID int64
+	Place     string
+	TurnAt    time.Time
+	// After is empty while the work goes on, and if it was cut off.
+	Before, After string
+	// TakesBack is set on an undo that removes the turn's changes, and not on one that puts them back.
+	TakesBack bool
+	// Undone says that the turn's changes are removed now.
+	Undone bool
+}
+
+// IsTurn tells a turn's own checkpoint from that of an undo.
+func (c Checkpoint) IsTurn() bool { return c.Key == c.Turn }
+
+// Stands reports whether what happened between Before and After is still in effect.
+func (c Checkpoint) Stands() bool { return c.TakesBack == c.Undone }
+
+// AddCheckpoint stores a turn's checkpoint and sets its ID.
+func (s *Store) AddCheckpoint(ctx context.Context, checkpoint *Checkpoint) error {
+	_, err := s.db.NewInsert().Model(checkpoint).Exec(ctx)
+	return err
+}
+
+// BeginUndo stores an undo's checkpoint and sets its ID. In the same step it gives all the turn's
+// checkpoints its Undone, and leaves note for each session that has had a message since the turn.
+func (s *Store) BeginUndo(ctx context.Context, undo *Checkpoint, note string) error {
+	return s.transact(ctx, func(tx bun.Tx) error {
+		if _, err := tx.NewInsert().Model(undo).Exec(ctx); err != nil {
+			return err
+		}
+		for _, statement := range []string{
+			"UPDATE checkpoints SET undone = ?1 WHERE agent_id = ?0 AND turn = ?2",
+			`INSERT INTO undo_notes (agent_id, conversation, text) SELECT agent_id, conversation, ?3 FROM sessions s
+				WHERE agent_id = ?0 AND (conversation = ?4 OR EXISTS (
+					SELECT 1 FROM messages WHERE agent_id = ?0 AND conversation = s.conversation AND id >= ?5))`,
+			`DELETE FROM undo_notes WHERE id IN (SELECT id FROM (
+				SELECT id, row_number() OVER (PARTITION BY conversation ORDER BY id DESC) AS age FROM undo_notes WHERE agent_id = ?0
+			) WHERE age > ?6)`,
+		} {
+			_, err := tx.ExecContext(ctx, statement, undo.AgentID, undo.Undone, undo.Turn, storable(note), undo.Place, undo.MessageID, mostUndoNotes)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// SetCheckpointEnd stores a checkpoint's After.
+func (s *Store) SetCheckpointEnd(ctx context.Context, checkpoint Checkpoint) error {
+	_, err := s.db.NewUpdate().Model(&checkpoint).Column("after").WherePK().Exec(ctx)
+	return err
+}
+
+// Checkpoint returns the checkpoint with this key, or ErrNotFound.
+func (s *Store) Checkpoint(ctx context.Context, key string) (checkpoint Checkpoint, err error) {
+	err = s.db.NewSelect().Model(&checkpoint).Where("key = ?", key).Scan(ctx)
+	return checkpoint, orNotFound(err)
+}
+
+// Checkpoints lists an agent's checkpoints, newest first.
+func (s *Store) Checkpoints(ctx context.Context, agentID int64) (checkpoints []Checkpoint, err error) {
+	err = s.db.NewSelect().Model(&checkpoints).Where("agent_id = ?", agentID).Order("id DESC").Scan(ctx)
+	return checkpoints, err
+}
+
+// DeleteCheckpoint forgets a checkpoint.
+func (s *Store) DeleteCheckpoint(ctx context.Context, checkpoint Checkpoint) error {
+	_, err := s.db.NewDelete().Model(&checkpoint).WherePK().Exec(ctx)
+	return err
+}
+
+// UndoNotes lists what a session has yet to be told, oldest first.
+func (s *Store) UndoNotes(ctx context.Context, agentID int64, conversation string) (notes []string, err error) {
+	err = s.db.NewRaw("SELECT text FROM undo_notes WHERE agent_id = ? AND conversation = ? ORDER BY id", agentID, conversation).Scan(ctx, &notes)
+	return notes, err
+}
+
+// ClearUndoNotes records that a session has been told.
+func (s *Store) ClearUndoNotes(ctx context.Context, agentID int64, conversation string) error {
+	_, err := s.db.ExecContext(ctx, "DELETE FROM undo_notes WHERE agent_id = ? AND conversation = ?", agentID, conversation)
+	return err
+}
