@@ -55,10 +55,7 @@ type Service struct {
 // Plug adds the feature to an orchestrator. It should come last, so that a checkpoint holds what
 // other features put in the workspace, and no tool that they refuse has to wait for it.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
-	s := &Service{
-		opts: opts, orch: orch, store: opts.Store, grown: make(chan struct{}, 1),
-		vaults: map[int64]*vault{}, turns: map[*orchestrator.Run]*turn{}, unpruned: map[int64]bool{},
-	}
+	s := newService(orch, opts)
 	orch.Plug(orchestrator.Plugin{
 		Hooks: orchestrator.Hooks{BeforePrompt: s.beginTurn, BeforeAction: s.holdAction, BeforeReceipt: s.countChanges, AfterRun: s.endTurn},
 		Choices: map[string]orchestrator.ChoiceHandler{
@@ -66,6 +63,13 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		},
 	})
 	return s
+}
+
+func newService(orch *orchestrator.Orchestrator, opts Options) *Service {
+	return &Service{
+		opts: opts, orch: orch, store: opts.Store, grown: make(chan struct{}, 1),
+		vaults: map[int64]*vault{}, turns: map[*orchestrator.Run]*turn{}, unpruned: map[int64]bool{},
+	}
 }
 
 func (s *Service) workspace(agent store.Agent) string {
