@@ -40,16 +40,18 @@ func (s *Service) chains(ctx context.Context) ([]chain, error) {
 		return found
 	}
 	var chains []chain
-	for _, d := range delegations {
+	// Messages go on finishing meanwhile. Read from the newest, no task seems to overtake an older one.
+	for _, d := range slices.Backward(delegations) {
 		at := slices.IndexFunc(chains, func(c chain) bool { return c.tasks[0].Chain == d.Chain })
 		if at < 0 {
 			at, chains = len(chains), append(chains, chain{origin: message(d.Chain)})
 		}
-		chains[at].tasks = append(chains[at].tasks, task{d, message(requestID(d)), message(answerID(d))})
+		chains[at].tasks = slices.Insert(chains[at].tasks, 0, task{d, message(requestID(d)), message(answerID(d))})
 	}
 	if err != nil {
 		return nil, err
 	}
+	slices.Reverse(chains)
 	return chains, nil
 }
 
