@@ -1,0 +1,111 @@
+package discord
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/store"
+)
+
+var (
+	watchGlob   = option[string]{name: "glob", description: "Which files of the workspace, such as notes/**/*.md", required: true}
+	watchPrompt = option[string]{name: "prompt", description: "What the agent is to do when they change", required: true}
+	watchNumber = option[string]{name: "watch", description: "Its number in /watch list", required: true, suggest: suggestWatches}
+)
+
+var manageWatches = command{
+	name:        "watch",
+	description: "Have this channel's agent act when files change",
+	subcommands: []command{
+		{name: "add", description: "Give the agent a prompt whenever some files change", options: []parameter{watchGlob, watchPrompt}, run: addWatch},
+		{name: "list", description: "Show the agent's watches", private: true, run: listWatches},
+		{name: "remove", description: "End a watch of yours, or as an admin any", options: []parameter{watchNumber}, run: removeWatch},
+	},
+}
+
+func addWatch(ctx context.Context, c call) (store.Content, error) {
+	agent, err := c.listener(ctx)
+	if err != nil {
+		return store.Content{}, err
+	}
+	added, err := c.Watch.Add(ctx, c.from, agent, watchGlob.of(c), watchPrompt.of(c))
+	if err != nil {
+		return store.Content{}, err
+	}
+	return store.Content{
+		Text:   fmt.Sprintf("Watch %d is on %s (%s now). When files change, **%s** is told: %s", added.ID, markdown.Code(added.Glob), watchedFiles(added.Files), agent.Name, watchGist(added.Prompt)),
+		Footer: "Changes made while the agent works do not count.",
+	}, nil
+}
+
+func listWatches(ctx context.Context, c call) (store.Content, error) {
+	agent, err := c.listener(ctx)
+	if err != nil {
+		return store.Content{}, err
+	}
+	watches, err := c.Watch.List(ctx, c.from, agent)
+	if err != nil {
+		return store.Content{}, err
+	}
+	if len(watches) == 0 {
+		return say("**%s** has no watches. Add one with `/watch add`.", agent.Name)
+	}
+	var items []listed
+	for _, w := range watches {
+		item := listed{
+			shown: fmt.Sprintf("- **%d** %s (%s), by %s: %s", w.ID, markdown.Code(w.Glob), watchedFiles(w.Files), markdown.Code(w.Author.Name), watchGist(w.Prompt)),
+			plain: strings.TrimSpace(fmt.Sprintf("%d %q (%s), by %q: %q %s", w.ID, w.Glob, watchedFiles(w.Files), w.Author.Name, w.Prompt, w.Trouble)),
+		}
+		if w.Trouble != "" {
+			item.shown += "\n  ⚠️ " + w.Trouble
+		}
+		items = append(items, item)
+	}
+	return listing("The watches of **"+agent.Name+"**:", "watches.txt", items), nil
+}
+
+func removeWatch(ctx context.Context, c call) (store.Content, error) {
+	agent, err := c.listener(ctx)
+	if err != nil {
+		return store.Content{}, err
+	}
+	id, _ := strconv.ParseInt(strings.TrimSpace(watchNumber.of(c)), 10, 64) // 0 is no watch's number
+	removed, err := c.Watch.Remove(ctx, c.from, agent, id)
+	if err != nil {
+		return store.Content{}, err
+	}
+	return say("Watch %d on %s is removed.", removed.ID, markdown.Code(removed.Glob))
+}
+
+func suggestWatches(ctx context.Context, c call, typed string) (choices []api.Choice) {
+	agent, err := c.listener(ctx)
+	if err != nil {
+		return nil
+	}
+	watches, _ := c.Watch.List(ctx, c.from, agent) // a number can be typed without suggestions
+	for _, w := range watches {
+		if name := fmt.Sprintf("%d: %s", w.ID, w.Glob); strings.Contains(name, strings.TrimSpace(typed)) {
+			choices = append(choices, api.Choice{Name: markdown.Clip(name, api.ChoiceLimit), Value: fmt.Sprint(w.ID)})
+		}
+	}
+	return choices
+}
+
+func watchedFiles(count int) string {
+	if count == 1 {
+		return "1 file"
+	}
+	return fmt.Sprint(count, " files")
+}
+
+func watchGist(prompt string) string {
+	const longest = 200
+	if start := markdown.Clip(prompt, longest); start != prompt {
+		prompt = start + "…"
+	}
+	return markdown.Code(prompt)
+}

@@ -1,0 +1,105 @@
+package watch
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	longestGlob = 200
+	// mostBraces is low because each pair multiplies the work of a match.
+	mostBraces  = 3
+	mostEntries = 20_000
+
+	errCrowded = orchestrator.Problem("The glob leads through more than 20,000 files and folders, which is too many to keep looking at. " +
+		"Begin it with a smaller folder, such as `notes/**/*.md`.")
+)
+
+var (
+	// ownAtTop are what DisClaw writes, beside the names that begin with ".disclaw".
+	ownAtTop = []string{".claude", "agent.yaml", "claude.md", "claude.unsaved.md"}
+	// clutter is watched only by a glob that spells it out.
+	clutter = []string{".git", "node_modules", ".venv", "__pycache__", ".DS_Store"}
+)
+
+// cleanGlob returns the glob as it is kept, or a Problem.
+func cleanGlob(typed string) (string, error) {
+	glob := strings.TrimPrefix(strings.TrimSpace(typed), "/workspace/")
+	if strings.HasSuffix(glob, "/") {
+		glob += "**"
+	}
+	has := func(fault func(part string) bool) bool { return slices.ContainsFunc(strings.Split(glob, "/"), fault) }
+	var problem orchestrator.Problem
+	switch {
+	case glob == "" || utf8.RuneCountInString(glob) > longestGlob:
+		problem = orchestrator.Problemf("A glob has 1 to %d characters, such as `notes/**/*.md`.", longestGlob)
+	case strings.ContainsFunc(glob, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }):
+		problem = "Write the glob on one line and with forward slashes, such as `notes/*.md`."
+	case path.IsAbs(glob) || strings.HasPrefix(glob[1:], ":/") || strings.HasPrefix(glob, "~/") || has(func(part string) bool { return part == ".." }):
+		problem = "The glob must stay inside the workspace. Write it from there, such as `notes/*.md`."
+	case strings.Count(glob, "{") > mostBraces || has(func(part string) bool { return !doublestar.ValidatePattern(part) }):
+		problem = orchestrator.Problemf("Close each `[` and `{` before the next slash, and use at most %d pairs of braces, such as `notes/*.{md,txt}`.", mostBraces)
+	case has(func(part string) bool { return part != "**" && strings.Contains(part, "**") }):
+		problem = "`**` stands alone between slashes, such as `**/*.md`."
+	case isOwn(path.Clean(glob)):
+		problem = "DisClaw's own files and folders cannot be watched. Choose others, such as `notes/*.md`."
+	default:
+		return path.Clean(glob), nil
+	}
+	return "", problem
+}
+
+func isOwn(name string) bool {
+	name = strings.ToLower(name)
+	top, _, _ := strings.Cut(name, "/")
+	return slices.Contains(ownAtTop, top) || strings.Contains("/"+name, "/.disclaw")
+}
+
+// scan returns the files that match a clean glob.
+func scan(ctx context.Context, root *workspace.Root, agent, glob string) (map[string]store.FileVersion, error) {
+	files, parts := map[string]store.FileVersion{}, strings.Split(glob, "/")
+	counts := func(name string) bool {
+		base := path.Base(name)
+		return !isOwn(name) && (!slices.Contains(clutter, base) || slices.Contains(parts, base))
+	}
+	top, _ := doublestar.SplitPattern(glob)
+	err := root.Survey(ctx, agent, workspace.Survey{
+		Top: top, Most: mostEntries,
+		Enter: func(folder string) bool { return counts(folder) && mayHold(parts, folder) },
+		Visit: func(name string, info fs.FileInfo) {
+			if !doublestar.MatchUnvalidated(glob, name) || !counts(name) {
+				return
+			}
+			if !utf8.ValidString(name) { // it would not come back from the store as it is
+				name = strings.Trim(strconv.Quote(name), `"`)
+			}
+			files[name] = store.FileVersion{Size: info.Size(), Modified: info.ModTime().UnixNano()}
+		},
+	})
+	return files, err
+}
+
+// mayHold reports whether anything below a folder can match the parts of a glob.
+func mayHold(parts []string, folder string) bool {
+	for i, name := range strings.Split(folder, "/") {
+		if parts[i] == "**" {
+			break
+		}
+		if i == len(parts)-1 || !doublestar.MatchUnvalidated(parts[i], name) {
+			return false
+		}
+	}
+	return true
+}
