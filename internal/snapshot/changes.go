@@ -144,7 +144,9 @@ func (o *objects) describe(d difference) (string, error) {
 	if sides[0] == sides[1] {
 		return note("File", ""), nil
 	}
-	return text + udiff.Unified(labels[0], labels[1], sides[0], sides[1]), nil
+	// udiff.Unified would end the process on an error.
+	diff, err := udiff.ToUnified(labels[0], labels[1], sides[0], udiff.Lines(sides[0], sides[1]), udiff.DefaultContextLines)
+	return text + diff, err
 }
 
 // quote keeps a name from breaking a line or the encoding.
