@@ -47,7 +47,7 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 	})})
 	features.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	features.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Roles: in.bot.RolesOf, Log: in.log})
-	features.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
+	features.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Roles: in.bot.RolesOf, Log: in.log})
 	features.Checkpoint = checkpoint.Plug(in.core, checkpoint.Options{
 		Store: in.db, Dir: filepath.Join(in.cfg.Home, "checkpoints"), WorkspacesRoot: in.cfg.WorkspacesRoot, Log: in.log,
 	})

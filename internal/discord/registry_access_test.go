@@ -12,17 +12,24 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/budget"
+	"github.com/disclaw/disclaw/internal/checkpoint"
+	"github.com/disclaw/disclaw/internal/delegate"
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/internal/files"
 	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/schedule"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/watch"
 	"github.com/disclaw/disclaw/orchestrator"
 )
 
 // Any command that is in neither list must be for admins only.
 var (
-	aboutOneAgent = []string{"stop", "steer", "new", "compact", "run", "file", "status"}
-	overviews     = []string{"usage", "list-agents", "help"}
+	aboutOneAgent = []string{
+		"stop", "steer", "new", "compact", "run", "file", "status", "diff", "undo",
+		"schedule add", "schedule list", "schedule remove", "schedule resume", "watch add", "watch list", "watch remove",
+	}
+	overviews = []string{"usage", "list-agents", "help"}
 )
 
 // everyUse lists each command and subcommand by the words that call it.
@@ -80,7 +87,7 @@ func (w *world) suggested(to *simdiscord.Person, name string, c command, at aim)
 func TestEveryCommandChecksAccess(t *testing.T) {
 	w := newWorld(t, simdiscord.Options{})
 	stranger, outsider, member := w.AddMember("stranger"), w.AddMember("outsider"), w.AddMember("member")
-	root, _ := w.realWorkspaces()
+	root, rootPath := w.realWorkspaces()
 	w.access.Members = []string{member.ID}
 	var bot *Bot
 	var manager *manage.Service
@@ -90,6 +97,10 @@ func TestEveryCommandChecksAccess(t *testing.T) {
 		features.Files = files.Plug(orch, files.Options{Workspaces: root, Log: w.options.Log})
 		manager = manage.Plug(orch, manage.Options{Store: w.db, Workspaces: root, Chat: bot, Budget: features.Budget, Log: w.options.Log})
 		features.Manage = manager
+		features.Delegate = delegate.Plug(orch, delegate.Options{Store: w.db, Workspaces: root, Log: w.options.Log})
+		features.Schedule = schedule.Plug(orch, schedule.Options{Store: w.db, Location: time.UTC, Log: w.options.Log})
+		features.Watch = watch.Plug(orch, watch.Options{Store: w.db, Workspaces: root, Log: w.options.Log})
+		features.Checkpoint = checkpoint.Plug(orch, checkpoint.Options{Store: w.db, Dir: t.TempDir(), WorkspacesRoot: rootPath, Log: w.options.Log})
 	}
 	w.start()
 	w.awaitLog("msg=ready")

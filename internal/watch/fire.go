@@ -69,10 +69,17 @@ func (s *Service) fire(ctx context.Context, agent store.Agent, w *watcher) error
 	if err := s.save(ctx, w); err != nil {
 		return err
 	}
-	err := s.core.Submit(ctx, orchestrator.Message{
-		SourceID: w.sourceID(), Origin: store.FromWatch, Via: fmt.Sprint("watch ", w.ID), Agent: agent.Name,
-		Place: agent.ChannelID, PlaceName: agent.Name, From: w.Author, Text: w.text(), Heading: w.heading(),
-	})
+	var err error
+	author := w.Author
+	if s.opts.Roles != nil {
+		author.Roles, err = s.opts.Roles(ctx, author.ID)
+	}
+	if err == nil {
+		err = s.core.Submit(ctx, orchestrator.Message{
+			SourceID: w.sourceID(), Origin: store.FromWatch, Via: fmt.Sprint("watch ", w.ID), Agent: agent.Name,
+			Place: agent.ChannelID, PlaceName: agent.Name, From: author, Text: w.text(), Heading: w.heading(),
+		})
+	}
 	if errors.Is(err, orchestrator.ErrNoAccess) {
 		return s.dismiss(ctx, agent, w)
 	} else if err != nil {

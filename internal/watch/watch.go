@@ -31,7 +31,10 @@ const (
 type Options struct {
 	Store      *store.Store
 	Workspaces *workspace.Root
-	Log        *slog.Logger
+	// Roles looks up the roles that a person has now, or returns orchestrator.ErrNoAccess if they
+	// have left. Without it, authors keep the roles that they had.
+	Roles func(ctx context.Context, personID string) ([]string, error)
+	Log   *slog.Logger
 }
 
 // A Service keeps the watches of all agents.
