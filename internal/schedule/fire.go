@@ -18,9 +18,27 @@ const (
 
 // Run fires schedules until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	for ctx.Err() == nil {
-		s.await(ctx, s.tendAll(ctx))
+	const firstRetry = time.Second // at start-up, the chat is a moment away
+	for retry := firstRetry; ctx.Err() == nil; {
+		soonest, err := s.tendAll(ctx)
+		if err == nil {
+			retry = firstRetry
+		} else if ctx.Err() == nil {
+			if retry > firstRetry {
+				s.opts.Log.Warn("cannot tend the schedules, and will try again", "error", err)
+			}
+			soonest, retry = sooner(soonest, time.Now().Add(retry)), min(2*retry, recheck)
+		}
+		s.await(ctx, soonest)
 	}
+}
+
+// sooner treats a zero first time as never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || b.Before(a) {
+		return b
+	}
+	return a
 }
 
 func (s *Service) wake() {
@@ -48,38 +66,21 @@ func (s *Service) await(ctx context.Context, until time.Time) {
 }
 
 // tendAll does what is due, and returns when there will be more, or zero.
-func (s *Service) tendAll(ctx context.Context) (soonest time.Time) {
+func (s *Service) tendAll(ctx context.Context) (soonest time.Time, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := time.Now().Round(0) // only the wall clock counts
 	schedules, err := s.opts.Store.ActiveSchedules(ctx)
-	if err != nil {
-		s.logFailure(ctx, err)
-		return now.Add(recheck)
-	}
 	for _, schedule := range schedules {
-		err := s.tend(ctx, &schedule, now)
-		next := schedule.NextAt
-		switch {
-		case err != nil:
-			s.logFailure(ctx, fmt.Errorf("schedule %d: %w", schedule.ID, err))
-			next = now.Add(recheck)
-		case next.IsZero(), schedule.PausedFor != "":
-			continue
-		case !next.After(now):
-			next = now.Add(recheck)
-		}
-		if soonest.IsZero() || next.Before(soonest) {
-			soonest = next
+		now := time.Now().Round(0) // only the wall clock counts
+		if failure := s.tend(ctx, &schedule, now); failure != nil {
+			err = errors.Join(err, fmt.Errorf("schedule %d: %w", schedule.ID, failure))
+		} else if schedule.NextAt.After(now) && schedule.PausedFor == "" {
+			soonest = sooner(soonest, schedule.NextAt)
+		} else if !schedule.NextAt.IsZero() && schedule.PausedFor == "" {
+			soonest = sooner(soonest, now.Add(recheck)) // it is due, and waits for something
 		}
 	}
-	return soonest
-}
-
-func (s *Service) logFailure(ctx context.Context, err error) {
-	if ctx.Err() == nil {
-		s.opts.Log.Error("cannot tend the schedules, and will try again", "error", err)
-	}
+	return soonest, err
 }
 
 // tend takes a schedule one step on. Each step can be repeated after a crash.
