@@ -1,0 +1,114 @@
+//go:build integration
+
+// Package schedule_test fires schedules in the real binary, with the real CLI.
+package schedule_test
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/schedule"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+const agent = "scout"
+
+func awaitPost(w *harness.World, text string) (found simdiscord.Message) {
+	w.T.Helper()
+	w.Await(text, func() bool {
+		return slices.ContainsFunc(w.Discord.BotMessages(agent), func(post simdiscord.Message) bool {
+			found = post
+			return strings.Contains(post.Content, text)
+		})
+	})
+	return found
+}
+
+func TestAScheduleIsMadeInChatAndAnotherStaysQuiet(t *testing.T) {
+	t.Parallel()
+	w := harness.NewWorld(t, harness.Options{NoRateLimits: true, Script: func(ctx context.Context, r simmodel.Request) simmodel.Reply {
+		if strings.Contains(r.Said(), "Any news?") && r.Contains("NOTHING_TO_REPORT") {
+			return simmodel.Say("NOTHING_TO_REPORT")
+		}
+		return simmodel.Obey(ctx, r)
+	}})
+	w.Serve()
+	w.NewAgent(agent, "sandboxed")
+	w.Command(agent, "schedule add", simdiscord.Args{"when": "in 1s", "prompt": "Any news?", "quiet": true})
+	_, err := w.Model.Await(w.Context(), func(r simmodel.Request) bool { return r.Contains("Any news?") })
+	require.NoError(t, err)
+
+	add := simmodel.Call("mcp__disclaw__add_schedule", schedule.Request{When: "in 1s", Prompt: "Sum up the notes."})
+	asked := w.Say(agent, "in a moment, please "+simmodel.Orders(add, simmodel.EchoResults()))
+	question := awaitPost(w, "Add this schedule?")
+	require.Contains(t, question.Content, "```\nSum up the notes.\n```")
+	require.Contains(t, w.Command(agent, "schedule list", nil).Content, "no schedules")
+	_, err = w.Discord.Owner().Click(question, "Schedule it").Await(w.Context())
+	require.NoError(t, err)
+	require.Equal(t, "✅", w.Outcome(asked))
+	awaitPost(w, "Scheduled: 2 · in 1s")
+	awaitPost(w, "⏰ **Schedule 2** by owner: `Sum up the notes.`")
+	awaitPost(w, "You said: Sum up the notes.")
+
+	requests := w.Model.Requests()
+	require.False(t, requests[len(requests)-1].Contains("in a moment, please"), "a firing has a session of its own")
+	require.NotRegexp(t, `Schedule 1|NOTHING|You said: Any|without a reply`, strings.Join(w.Texts(agent), "\n"))
+}
+
+// The program runs on the real clock, in a time zone made for the test, whose change is at hand.
+func TestADailyScheduleFiresOnceAcrossAClockChange(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		when string
+		// When it is due, the old clock shows reading. The change comes so much later.
+		reading, later, shift, untilNext time.Duration
+	}{
+		"02:30 is skipped":  {"30 2 * * *", 2 * time.Hour, 0, time.Hour, 23*time.Hour + 30*time.Minute},
+		"01:30 is repeated": {"30 1 * * *", 90 * time.Minute, 30 * time.Minute, -time.Hour, 25 * time.Hour},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := harness.NewWorld(t, harness.Options{NoRateLimits: true})
+			bot := w.Serve()
+			w.NewAgent(agent, "sandboxed")
+			var due time.Time
+			for lead := 3 * time.Second; ; lead *= 2 {
+				require.Zero(t, bot.Stop())
+				due = time.Now().Add(lead).Truncate(time.Second)
+				offset := c.reading - due.Sub(due.Truncate(24*time.Hour))
+				w.WriteFile(filepath.Join(w.Dir, "Test", "Changing"), zoneFile(due.Add(c.later), offset, offset+c.shift))
+				bot = w.Serve("ZONEINFO="+w.Dir, "TZ=Test/Changing")
+				if time.Until(due) > lead/2 { // or else the machine is too busy for so short a lead
+					break
+				}
+			}
+			added := w.Command(agent, "schedule add", simdiscord.Args{"when": c.when, "prompt": "Good morning"})
+			require.Contains(t, added.Content, fmt.Sprintf("Next: <t:%d:F>", due.Unix()))
+			awaitPost(w, "You said: Good morning")
+			require.Contains(t, w.Command(agent, "schedule list", nil).Content, fmt.Sprintf("next <t:%d:f>", due.Add(c.untilNext).Unix()))
+			require.Equal(t, 1, strings.Count(strings.Join(w.Texts(agent), "\n"), "**Schedule 1**"))
+		})
+	}
+}
+
+// zoneFile describes, as RFC 8536 has it, a zone whose offset changes once.
+func zoneFile(change time.Time, before, after time.Duration) string {
+	file := append([]byte("TZif"), make([]byte, 28)...)
+	for _, field := range []any{
+		[]int32{1, 2, 4}, int32(change.Unix()), byte(1), // the numbers of changes, offsets and letters, and the change
+		int32(before.Seconds()), int16(0), int32(after.Seconds()), int16(0), []byte("TST\x00"),
+	} {
+		file, _ = binary.Append(file, binary.BigEndian, field) // each has a fixed size
+	}
+	return string(file)
+}

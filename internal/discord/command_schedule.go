@@ -1,0 +1,139 @@
+package discord
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/discord/api"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/schedule"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+var (
+	scheduleWhen   = option[string]{name: "when", description: "0 9 * * mon-fri, every 30m, 2027-01-05 09:00 or in 2h", required: true}
+	schedulePrompt = option[string]{name: "prompt", description: "What the agent is asked each time", required: true}
+	scheduleKeep   = option[bool]{name: "keep-session", description: "Let each run remember the earlier ones"}
+	scheduleQuiet  = option[bool]{name: "quiet", description: "Post nothing when there is nothing to report"}
+	scheduleAny    = option[string]{name: "schedule", description: "Which schedule", required: true, suggest: suggestSchedules(false)}
+	schedulePaused = option[string]{name: "schedule", description: "Which paused schedule", required: true, suggest: suggestSchedules(true)}
+)
+
+var manageSchedules = command{
+	name:        "schedule",
+	description: "Give an agent a prompt at set times",
+	subcommands: []command{
+		{
+			name: "add", description: "Run a prompt later, once or repeatedly", run: addSchedule,
+			options: []parameter{scheduleWhen, schedulePrompt, scheduleKeep, scheduleQuiet, agentOption},
+		},
+		{name: "list", description: "Show an agent's schedules", private: true, options: []parameter{agentOption}, run: listSchedules},
+		{name: "remove", description: "End a schedule", options: []parameter{scheduleAny, agentOption}, run: removeSchedule},
+		{name: "resume", description: "Start a paused schedule again, as you", options: []parameter{schedulePaused, agentOption}, run: resumeSchedule},
+	},
+}
+
+func addSchedule(ctx context.Context, c call) (store.Content, error) {
+	agent, err := c.agent(ctx)
+	if err != nil {
+		return store.Content{}, err
+	}
+	added, err := c.Schedule.Add(ctx, c.from, agent, schedule.Request{
+		When: scheduleWhen.of(c), Prompt: schedulePrompt.of(c), KeepSession: scheduleKeep.of(c), MayStayQuiet: scheduleQuiet.of(c),
+	})
+	if err != nil {
+		return store.Content{}, err
+	}
+	return say("⏰ Added schedule %d to **%s**: %s", added.ID, agent.Name, c.Schedule.Describe(added))
+}
+
+func listSchedules(ctx context.Context, c call) (store.Content, error) {
+	agent, err := c.agent(ctx)
+	if err != nil {
+		return store.Content{}, err
+	}
+	schedules, err := c.Schedule.List(ctx, c.from, agent)
+	if err != nil {
+		return store.Content{}, err
+	}
+	if len(schedules) == 0 {
+		return say("**%s** has no schedules. Add one with `/schedule add`, or ask the agent for one.", agent.Name)
+	}
+	var items []listed
+	for _, one := range schedules {
+		state := fmt.Sprintf("next <t:%d:f>", one.NextAt.Unix())
+		if one.PausedFor != "" {
+			state = "⏸️ paused, because " + one.PausedFor
+		}
+		items = append(items, listed{plain: c.Schedule.Line(one), shown: fmt.Sprintf("**%d** · %s · %s · by %s%s\n%s",
+			one.ID, markdown.Code(one.Timing), state, markdown.Escape(one.Author.Name), schedule.Traits(one), markdown.Code(one.Prompt))})
+	}
+	return listing(fmt.Sprintf("The schedules of **%s**:", agent.Name), "schedules.txt", items), nil
+}
+
+func removeSchedule(ctx context.Context, c call) (store.Content, error) {
+	agent, err := c.agent(ctx)
+	if err == nil {
+		err = c.Schedule.Remove(ctx, c.from, agent, c.pickedSchedule())
+	}
+	if err != nil {
+		return store.Content{}, err
+	}
+	return say("Removed schedule %d.", c.pickedSchedule())
+}
+
+func resumeSchedule(ctx context.Context, c call) (store.Content, error) {
+	agent, err := c.agent(ctx)
+	if err != nil {
+		return store.Content{}, err
+	}
+	resumed, err := c.Schedule.Resume(ctx, c.from, agent, c.pickedSchedule())
+	if err != nil {
+		return store.Content{}, err
+	}
+	return say("⏰ Resumed schedule %d. It runs as you, next <t:%d:F>.", resumed.ID, resumed.NextAt.Unix())
+}
+
+// pickedSchedule also reads a suggestion's label, which Discord sends if the text was touched.
+func (c call) pickedSchedule() int64 {
+	number, _, _ := strings.Cut(strings.TrimSpace(scheduleAny.of(c)), " ")
+	id, _ := strconv.ParseInt(number, 10, 64) // 0 is no schedule's id
+	return id
+}
+
+func suggestSchedules(onlyPaused bool) func(context.Context, call, string) []api.Choice {
+	return func(ctx context.Context, c call, typed string) (choices []api.Choice) {
+		agent, err := c.agent(ctx)
+		if err != nil {
+			return nil
+		}
+		schedules, _ := c.Schedule.List(ctx, c.from, agent) // a number can be typed without suggestions
+		for _, one := range schedules {
+			text := fmt.Sprintf("%d · %s · %s", one.ID, one.Timing, one.Prompt)
+			matches := strings.Contains(strings.ToLower(text), strings.ToLower(strings.TrimSpace(typed)))
+			if matches && c.Schedule.MayChange(c.from, one) && (!onlyPaused || one.PausedFor != "") {
+				choices = append(choices, api.Choice{Name: label(text, api.ChoiceLimit), Value: fmt.Sprint(one.ID)})
+			}
+		}
+		return choices
+	}
+}
+
+// Roles returns the roles that a person has now, or orchestrator.ErrNoAccess if they have left the server.
+func (b *Bot) Roles(ctx context.Context, personID string) ([]string, error) {
+	guild := b.directory.homeID()
+	if guild == "" {
+		return nil, errNoGuild
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	member, err := b.client.Member(ctx, guild, personID)
+	if err != nil && unless(err, api.CodeUnknownMember, api.CodeUnknownUser) == nil {
+		return nil, orchestrator.ErrNoAccess
+	}
+	return member.Roles, err
+}
