@@ -23,13 +23,15 @@ var (
 	configTokens  = option[int]{name: "daily-tokens", description: "Most tokens in a day; 0 is no limit"}
 	configUSD     = option[string]{name: "daily-usd", description: "Most estimated dollars in a day, such as 2.50; 0 is no limit"}
 	configReset   = option[string]{name: "reset", description: "Go back to the default model, role or budget", suggest: suggestWords("model", "role", "budget")}
+	configLink    = option[string]{name: "link", description: "Let it give tasks to this agent", suggest: suggestAgents}
+	configUnlink  = option[string]{name: "unlink", description: "Stop it giving tasks to this agent", suggest: suggestAgents}
 )
 
 var configureAgent = command{
 	name:        "agent-config",
 	description: "Show or change an agent's settings",
 	private:     true,
-	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configReset},
+	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configReset, configLink, configUnlink},
 	run: func(ctx context.Context, c call) (store.Content, error) {
 		agent, err := c.agent(ctx)
 		if err != nil {
@@ -43,8 +45,34 @@ var configureAgent = command{
 		if err != nil {
 			return store.Content{}, err
 		}
-		return store.Content{Text: describeSettings(settings), Choices: settings.Choices}, nil
+		notes, err := changeLinks(ctx, c, agent)
+		if err != nil {
+			return store.Content{}, err
+		}
+		settings.Notes = append(settings.Notes, notes...)
+		linked, err := c.Delegate.Links(ctx, c.from, agent)
+		return store.Content{Text: describeSettings(settings, linked), Choices: settings.Choices}, err
 	},
+}
+
+// changeLinks tells of a refusal in a note, since the other settings are saved by then.
+func changeLinks(ctx context.Context, c call, agent store.Agent) (notes []string, err error) {
+	for _, step := range []struct {
+		option[string]
+		apply func(context.Context, orchestrator.Person, store.Agent, string) (string, error)
+	}{{configUnlink, c.Delegate.Unlink}, {configLink, c.Delegate.Link}} {
+		if step.of(c) == "" {
+			continue
+		}
+		note, err := step.apply(ctx, c.from, agent, step.of(c))
+		if orchestrator.IsProblem(err) {
+			note = fmt.Sprintf("❌ `%s` changed nothing. %s", step.name, orchestrator.Explain(err))
+		} else if err != nil {
+			return nil, err
+		}
+		notes = append(notes, note)
+	}
+	return notes, nil
 }
 
 func requestedChange(c call) (manage.Change, error) {
@@ -92,7 +120,7 @@ func suggestWords(words ...string) func(context.Context, call, string) []api.Cho
 	}
 }
 
-func describeSettings(s manage.Settings) string {
+func describeSettings(s manage.Settings, linked []store.Agent) string {
 	const roleShown = 400
 	channel, model, limits := "<#"+s.ChannelID+">", markdown.Code(s.Model), cmp.Or(describeAmounts(s.DailyBudget), "no limit")
 	if s.ChannelID == "" {
@@ -108,8 +136,12 @@ func describeSettings(s manage.Settings) string {
 	if s.Budget == nil {
 		limits += " (default)"
 	}
-	text := fmt.Sprintf("**%s** %s\nProfile: `%s`\nModel: %s\nDaily budget: %s\nRole: %s", s.Name, channel, s.Profile, model, limits,
-		cmp.Or(markdown.Escape(shorten(oneLine(s.Role), roleShown)), "none given"))
+	var links []string
+	for _, agent := range linked {
+		links = append(links, agent.Name)
+	}
+	text := fmt.Sprintf("**%s** %s\nProfile: `%s`\nModel: %s\nDaily budget: %s\nGives tasks to: %s\nRole: %s", s.Name, channel, s.Profile, model, limits,
+		cmp.Or(strings.Join(links, ", "), "nobody"), cmp.Or(markdown.Escape(shorten(oneLine(s.Role), roleShown)), "none given"))
 	return strings.TrimSpace(text + "\n\n" + strings.Join(s.Notes, "\n"))
 }
 
