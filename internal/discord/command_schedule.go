@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/internal/schedule"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -121,19 +119,4 @@ func suggestSchedules(onlyPaused bool) func(context.Context, call, string) []api
 		}
 		return choices
 	}
-}
-
-// Roles returns the roles that a person has now, or orchestrator.ErrNoAccess if they have left the server.
-func (b *Bot) Roles(ctx context.Context, personID string) ([]string, error) {
-	guild := b.directory.homeID()
-	if guild == "" {
-		return nil, errNoGuild
-	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	member, err := b.client.Member(ctx, guild, personID)
-	if err != nil && unless(err, api.CodeUnknownMember, api.CodeUnknownUser) == nil {
-		return nil, orchestrator.ErrNoAccess
-	}
-	return member.Roles, err
 }
