@@ -129,27 +129,26 @@ func TestStoppingAnyAgentEndsTheWholeChain(t *testing.T) {
 }
 
 func TestEveryFailureComesBack(t *testing.T) {
-	for reason, cause := range map[string]func(*rig) error{
-		"Withdrawn.": func(r *rig) error { return r.Cancel(r.t.Context(), "task:1", "Withdrawn.") },
-		"The agent was deleted.": func(r *rig) error {
+	for reason, cause := range map[string]func(*rig){
+		"Withdrawn.": func(r *rig) { require.NoError(r.t, r.Cancel(r.t.Context(), "task:1", "Withdrawn.")) },
+		"The agent was deleted.": func(r *rig) {
 			agent, err := r.db.ChangeAgent(r.t.Context(), r.agents["b"].ID, func(a *store.Agent) { a.State = store.AgentDeleting })
 			require.NoError(r.t, err)
 			require.NoError(r.t, r.Stop(r.t.Context(), owner, agent))
-			return r.Exclusive(r.t.Context(), agent, func() error { return r.db.EraseAgent(r.t.Context(), agent) })
+			require.NoError(r.t, r.Exclusive(r.t.Context(), agent, func() error { return r.db.EraseAgent(r.t.Context(), agent) }))
 		},
-		"Over budget.": func(r *rig) error {
+		"Over budget.": func(r *rig) {
 			r.plugin.Hooks.BeforeRun = func(_ context.Context, run *orchestrator.Run) orchestrator.Verdict {
 				return orchestrator.Verdict{Refused: run.Agent.Name == "b", Reason: "Over budget."}
 			}
 			r.restart(true)
-			return nil
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			withRig(t, "a>b", func(t *testing.T, r *rig) {
 				r.scripts["a"], r.scripts["b"] = passOn("b"), hang
 				r.say(owner, "a")
-				require.NoError(t, cause(r))
+				cause(r)
 				r.settle()
 				require.Equal(t, []string{"go", "Task 1 was not finished, though part of it may be done. The reason:\n\n" + reason}, r.told("a"))
 				r.requireNoChains()
