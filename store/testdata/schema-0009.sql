@@ -30,7 +30,11 @@ CREATE TABLE messages (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     source_id    TEXT NOT NULL UNIQUE,
     origin       TEXT NOT NULL,
+    via          TEXT NOT NULL,
     kind         TEXT NOT NULL,
+    heading      TEXT NOT NULL,
+    fresh_session BOOLEAN NOT NULL,
+    may_stay_quiet BOOLEAN NOT NULL,
     agent_id     INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
     conversation TEXT NOT NULL,
     place        TEXT NOT NULL,
@@ -125,21 +129,104 @@ CREATE TABLE "audit_entries" (
     refused  BOOLEAN NOT NULL,
     reason   TEXT NOT NULL
 );
+CREATE TABLE links (
+    asker_id    INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    receiver_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    PRIMARY KEY (asker_id, receiver_id)
+) WITHOUT ROWID;
+CREATE TABLE delegations (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    chain        TEXT NOT NULL,
+    parent_id    INTEGER REFERENCES delegations ON DELETE SET NULL,
+    depth        INTEGER NOT NULL,
+    asker_id     INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    conversation TEXT NOT NULL,
+    place        TEXT NOT NULL,
+    place_name   TEXT NOT NULL,
+    author_id    TEXT NOT NULL,
+    author_name  TEXT NOT NULL,
+    author_roles TEXT,
+    author_owner BOOLEAN NOT NULL,
+    receiver_id  INTEGER REFERENCES agents ON DELETE SET NULL,
+    receiver     TEXT NOT NULL,
+    returned     BOOLEAN NOT NULL,
+    spent        BOOLEAN NOT NULL,
+    stop_reason  TEXT NOT NULL
+);
+CREATE TABLE schedules (
+    id             INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent_id       INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    author_id      TEXT NOT NULL,
+    author_name    TEXT NOT NULL,
+    author_roles   TEXT,
+    author_owner   BOOLEAN NOT NULL,
+    timing         TEXT NOT NULL,
+    prompt         TEXT NOT NULL,
+    keep_session   BOOLEAN NOT NULL,
+    may_stay_quiet BOOLEAN NOT NULL,
+    created_at     TIMESTAMP NOT NULL,
+    next_at        TIMESTAMP,
+    awaited        TEXT NOT NULL,
+    failures       INTEGER NOT NULL,
+    paused_for     TEXT NOT NULL
+);
+CREATE TABLE watches (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent_id     INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    glob         TEXT NOT NULL,
+    prompt       TEXT NOT NULL,
+    author_id    TEXT NOT NULL,
+    author_name  TEXT NOT NULL,
+    author_roles TEXT,
+    author_owner BOOLEAN NOT NULL,
+    busy_at      TIMESTAMP,
+    firings      INTEGER NOT NULL,
+    outgoing     TEXT,
+    gathered     TEXT,
+    files        TEXT
+);
+CREATE TABLE checkpoints (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    key        TEXT NOT NULL UNIQUE,
+    turn       TEXT NOT NULL,
+    agent_id   INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    message_id INTEGER NOT NULL,
+    place      TEXT NOT NULL,
+    turn_at    TIMESTAMP NOT NULL,
+    before     TEXT NOT NULL,
+    after      TEXT NOT NULL,
+    takes_back BOOLEAN NOT NULL,
+    undone     BOOLEAN NOT NULL
+);
+CREATE TABLE undo_notes (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent_id     INTEGER NOT NULL,
+    conversation TEXT NOT NULL,
+    text         TEXT NOT NULL,
+    FOREIGN KEY (agent_id, conversation) REFERENCES sessions ON DELETE CASCADE
+);
 INSERT INTO agents VALUES (1, 'scout', 'Scout 🔭', 'Finds what''s new.
 Briefly.', 'researcher', 'sonnet', 'https://git.example/notes.git', 1, '{"runs":5,"tokens":0,"usd":1.5}', '100', 'ready', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00');
 INSERT INTO audit_entries VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 'tool', 'Read notes.md', 0, '');
+INSERT INTO checkpoints VALUES (1, 'TURN', 'TURN', 1, 1, '100', '2026-03-02 09:30:00+00:00', 'a', 'b', 0, 1);
+INSERT INTO checkpoints VALUES (2, 'UNDO', 'TURN', 1, 1, '100', '2026-03-02 09:30:00+00:00', 'b', 'a', 1, 1);
+INSERT INTO delegations VALUES (1, '201', NULL, 1, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 1, 'scout', 0, 0, '');
 INSERT INTO facts VALUES ('agent/1/note', 'kept');
-INSERT INTO facts VALUES ('install', 'd9fd3a7c545b8df4');
+INSERT INTO facts VALUES ('install', '5e711626077468c5');
 INSERT INTO grants VALUES (1, 'host:example.com', '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO messages VALUES (1, '201', '', '', 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, '', 0, 1, 0, 0, 'An answer.', 'done', '');
-INSERT INTO messages VALUES (2, '202', '', '', 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, '', 0, 0, 0, 0, '', '', '');
+INSERT INTO links VALUES (1, 1);
+INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, '', 0, 1, 0, 0, 'An answer.', 'done', '');
+INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, '', 0, 0, 0, 0, '', '', '');
 INSERT INTO permits VALUES ('2', 0, 1, '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-25 07:11:04.471498+00:00');
-INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-25 07:11:04.473478+00:00');
+INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-25 07:55:39.364075+00:00');
+INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-25 07:55:39.36868+00:00');
 INSERT INTO questions VALUES (1, 1, '100', '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', '2026-03-02 09:30:00+00:00');
-INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798182664);
+INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798185339);
+INSERT INTO schedules VALUES (1, 1, '1', 'owner', '["7"]', 1, '0 9 * * mon-fri', 'Sum up the new notes.', 1, 1, '2026-03-02 09:30:00+00:00', '2026-03-03 09:30:00+00:00', '201', 1, '');
 INSERT INTO sessions VALUES (1, '100', 'session-1', 120, 200000);
-INSERT INTO spending VALUES (1798182000, 1, 1, 100, 20, 0, 0, 0.25);
+INSERT INTO spending VALUES (1798184700, 1, 1, 100, 20, 0, 0, 0.25);
+INSERT INTO undo_notes VALUES (1, 1, '100', 'A turn was undone.');
+INSERT INTO watches VALUES (1, 1, 'notes/*.md', 'Sum up.', '1', 'owner', '["7"]', 1, '2026-03-02 09:30:00+00:00', 1, '{"notes/a.md":"added"}', '{"notes/b.md":"deleted"}', '{"notes/a.md":{"s":5,"m":1772443800123456789}}');
 CREATE INDEX messages_unfinished ON messages (agent_id, id) WHERE state IN ('queued', 'running');
 CREATE UNIQUE INDEX messages_running ON messages (agent_id) WHERE state = 'running';
 CREATE INDEX messages_offered ON messages (place, id) WHERE state = 'offered';
@@ -173,4 +260,8 @@ CREATE INDEX audit_by_agent ON audit_entries (agent_id, id);
 CREATE INDEX audit_by_age ON audit_entries (at);
 CREATE INDEX messages_by_age ON messages (admitted_at);
 CREATE INDEX announcements_by_age ON posts (created_at) WHERE message_id IS NULL AND content <> '{}';
-PRAGMA user_version = 5;
+CREATE INDEX schedules_by_agent ON schedules (agent_id);
+CREATE INDEX watches_by_agent ON watches (agent_id);
+CREATE INDEX checkpoints_by_agent ON checkpoints (agent_id, id);
+CREATE INDEX undo_notes_by_session ON undo_notes (agent_id, conversation, id);
+PRAGMA user_version = 9;
