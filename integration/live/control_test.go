@@ -48,7 +48,9 @@ func TestAShellCommandIsShownStoppedAndContinued(t *testing.T) {
 	request := r.heard("Continue where you left off")
 	require.True(t, request.Contains("the first task") && request.Contains("Building now."), "the session is kept")
 	require.False(t, request.Contains("<turn role="), "and is not rebuilt from history")
-	require.Empty(t, r.Discord.Message(stopped.ID).Buttons)
+	left := r.Discord.Message(stopped.ID).Buttons
+	require.Len(t, left, 2)
+	require.Equal(t, []string{"Diff", "Undo"}, []string{left[0].Label, left[1].Label}, "Continue is used up")
 	require.True(t, r.click(stopped, "Continue").Ephemeral, "a second click starts nothing")
 
 	message = r.Say(agent, simmodel.Orders(toil("two")))
