@@ -111,6 +111,6 @@ func namesEnv(header string) bool {
 // fitsFence reports whether text would show as it is in a code block, and could not end it.
 func fitsFence(text string) bool {
 	return !strings.Contains(text, "```") && !strings.ContainsFunc(text, func(r rune) bool {
-		return r == unicode.ReplacementChar || !(unicode.IsGraphic(r) || r == '\n' || r == '\t')
+		return r == unicode.ReplacementChar || (!unicode.IsGraphic(r) && r != '\n' && r != '\t')
 	})
 }
