@@ -79,8 +79,15 @@ func (o *Orchestrator) stopClicked(ctx context.Context, click Click) (string, er
 	return "", ErrStale
 }
 
-func continueButton(message store.Message) []store.Choice {
-	return []store.Choice{{Label: "Continue", Action: action(continueVerb, message.ID), Style: store.Primary}}
+// withWayOn adds the Continue button to the notice of an unfinished message. One from an agent gets
+// advice instead: continued, it would leave its chain of tasks, with the bounds and the way back.
+func withWayOn(notice store.Content, message store.Message) store.Content {
+	if message.Origin == store.FromAgent {
+		notice.Text += "\nWork between agents has no Continue button. If you still need it, ask the agent that gave the task."
+	} else {
+		notice.Choices = []store.Choice{{Label: "Continue", Action: action(continueVerb, message.ID), Style: store.Primary}}
+	}
+	return notice
 }
 
 // continueClicked asks the session to go on. The prompt is not repeated: its effects may be real.

@@ -74,7 +74,7 @@ func (r *Run) ending(outcome Outcome, cause error) store.Ending {
 		message.State, message.Mark, message.Answer = state, mark, reason
 		post := excuse(message, reason)
 		if canContinue && (isRefusal || r.ID() != 0) {
-			post.Choices = continueButton(message)
+			post = withWayOn(post, message)
 		}
 		return store.Ending{Message: message, Reply: r.apology(post, outcome)}
 	}
@@ -148,7 +148,6 @@ func cutOff(message store.Message, said []store.Content) store.Ending {
 		last = excuse(message, "Stopped.")
 	case message.CalledTool:
 		last = excuse(message, "Interrupted: DisClaw was stopped while the agent worked on this, and part of the work may be done.")
-		last.Choices = continueButton(message)
 	case message.Attempts >= mostAttempts:
 		last = excuse(message, "DisClaw was stopped each time it began on this message, so I gave up on it. Send it again if you still need it.")
 	default:
@@ -156,6 +155,9 @@ func cutOff(message store.Message, said []store.Content) store.Ending {
 		return store.Ending{Message: message}
 	}
 	message.Answer = last.Text
+	if message.CalledTool && !message.StopRequested {
+		last = withWayOn(last, message)
+	}
 	for i := range said {
 		said[i].Footer, said[i].Choices = "", nil
 	}

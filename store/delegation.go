@@ -67,6 +67,11 @@ func (s *Store) Delegations(ctx context.Context) (delegations []Delegation, err 
 	return delegations, err
 }
 
+// ChainUnderWay reports whether tasks that grew from a message are not yet over.
+func (s *Store) ChainUnderWay(ctx context.Context, sourceID string) (bool, error) {
+	return s.db.NewSelect().Model((*Delegation)(nil)).Where("chain = ?", sourceID).Exists(ctx)
+}
+
 // DelegationReturned records that nothing more is owed for a task.
 func (s *Store) DelegationReturned(ctx context.Context, id int64) error {
 	_, err := s.db.ExecContext(ctx, "UPDATE delegations SET returned = TRUE WHERE id = ?", id)

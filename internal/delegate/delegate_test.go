@@ -76,7 +76,7 @@ func TestARefusedFileRefusesTheTaskAndLeavesNothing(t *testing.T) {
 		}
 		require.NoError(t, os.Symlink("../c/theirs", filepath.Join(home, "link")))
 		for file, reason := range map[string]string{
-			".env": "secrets", "x/../.DisClaw./y": "stay private", "big": "10 MB", "absent": "no such file",
+			".env": "secrets. Only an admin", "x/../.DisClaw./y": "stay private", "big": "10 MB", "absent": "no such file",
 			"link": "not an ordinary", "../c/theirs": "not an ordinary", ".": "not an ordinary",
 		} {
 			var said string
@@ -180,4 +180,31 @@ func TestAnAnswerComesBackOnceWhereverTheProcessEnded(t *testing.T) {
 		require.Contains(t, told[3], "before it had handed the task over")
 		r.requireNoChains()
 	})
+}
+
+func TestAnUnfinishedTaskOffersAdviceInsteadOfContinue(t *testing.T) {
+	for notice, cause := range map[string]func(*rig){
+		"Withdrawn.":  func(r *rig) { require.NoError(r.t, r.Cancel(r.t.Context(), "task:1", "Withdrawn.")) },
+		"Interrupted": func(r *rig) { r.restart(true) },
+	} {
+		t.Run(notice, func(t *testing.T) {
+			withRig(t, "a>b", func(t *testing.T, r *rig) {
+				r.scripts["a"], r.scripts["b"] = passOn("b"), func(t turn) string {
+					t.host.Decide(t.ctx, orchestrator.Action{Kind: orchestrator.UseTool, Name: "Read"})
+					return hang(t)
+				}
+				r.say(owner, "a")
+				cause(r)
+				r.settle()
+				require.Regexp(t, notice+".*\n.*ask the agent that gave the task", r.channel("b"))
+				require.Contains(t, r.told("a")[1], notice)
+				require.NotContains(t, r.told("a")[1], "Continue", "the advice is for people")
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				for _, post := range r.posts {
+					require.Empty(t, post.Choices, post.Text)
+				}
+			})
+		})
+	}
 }

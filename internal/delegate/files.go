@@ -7,31 +7,21 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/disclaw/disclaw/internal/files"
 	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
-// What cannot leave a workspace through send_file cannot leave it here.
 const (
 	mostFiles    = 10
-	maxFileBytes = 10 << 20
-	maxPathBytes = 1024
-
 	errManyFiles = orchestrator.Problem("A task can bring 10 files. Put several into one.")
-	errLongPath  = orchestrator.Problem("its path is longer than 1,024 bytes.")
-	errState     = orchestrator.Problem("`.disclaw` holds the agent's sessions and home folder, which stay private.")
-	errSecrets   = orchestrator.Problem("it may hold secrets.")
 )
 
-var (
-	envTemplates = []string{".example", ".sample", ".template", ".dist", ".defaults"}
-	needsQuoting = regexp.MustCompile(`[^\pL\pM\p{Nd}.-]`)
-)
+var needsQuoting = regexp.MustCompile(`[^\pL\pM\p{Nd}.-]`)
 
 // copyFiles brings files to another agent's inbox. With an error, it returns those that got there.
 func (s *Service) copyFiles(from, to store.Agent, names []string) (parts []store.Part, err error) {
@@ -61,19 +51,12 @@ func (s *Service) discard(agent store.Agent, parts []store.Part) {
 	}
 }
 
-// read refuses a clean path that is private, in any spelling that the host's file system may take for it.
+// read lets nothing leave a workspace that could not leave it through send_file.
 func (s *Service) read(agent store.Agent, name string) ([]byte, error) {
-	plain := func(step string) string { return strings.TrimRight(strings.ToLower(strings.ToUpper(step)), ". ") }
-	top, _, _ := strings.Cut(name, "/")
-	switch top, base := plain(top), plain(path.Base(name)); {
-	case len(name) > maxPathBytes:
-		return nil, errLongPath
-	case top == ".disclaw" || strings.HasPrefix(top, "discla~"):
-		return nil, errState
-	case path.Ext(base) == ".env", strings.HasPrefix(base, "env~"), strings.HasPrefix(base, ".env.") && !slices.Contains(envTemplates, path.Ext(base)):
-		return nil, errSecrets
+	if err := files.CheckPath(name, false); err != nil {
+		return nil, err
 	}
-	return s.workspaces.ReadFile(agent.Name, name, maxFileBytes)
+	return s.workspaces.ReadFile(agent.Name, name, files.MaxFileBytes)
 }
 
 func reasonFor(err error) string {
@@ -81,7 +64,7 @@ func reasonFor(err error) string {
 	case orchestrator.IsProblem(err):
 		return err.Error()
 	case errors.Is(err, workspace.ErrTooLarge):
-		return "it is larger than 10 MB. Split or compress it."
+		return files.ErrTooBig.Error()
 	case errors.Is(err, fs.ErrNotExist):
 		return "there is no such file in the workspace."
 	default:

@@ -58,7 +58,7 @@ func (s *Service) Paths(ctx context.Context, by orchestrator.Person, agent store
 	var paths []string
 	withSecrets, wanted := s.core.CheckAdmin(by) == nil, strings.ToLower(typed)
 	for _, entry := range entries {
-		if strings.Contains(strings.ToLower(entry.Path), wanted) && checkPath(entry.Path, withSecrets) == nil {
+		if strings.Contains(strings.ToLower(entry.Path), wanted) && CheckPath(entry.Path, withSecrets) == nil {
 			paths = append(paths, entry.Path)
 		}
 	}
@@ -71,9 +71,9 @@ func relative(name string) string { return strings.TrimPrefix(strings.TrimSpace(
 // read is the one way out of a workspace. Its error is a Problem that names the file.
 func (s *Service) read(agent store.Agent, name string, withSecrets bool) (store.File, error) {
 	clean := path.Clean(relative(name))
-	file, err := store.File{Name: safeName(clean)}, checkPath(clean, withSecrets)
+	file, err := store.File{Name: safeName(clean)}, CheckPath(clean, withSecrets)
 	if err == nil {
-		file.Data, err = s.workspaces.ReadFile(agent.Name, clean, maxFileBytes)
+		file.Data, err = s.workspaces.ReadFile(agent.Name, clean, MaxFileBytes)
 	}
 	if err != nil {
 		return store.File{}, fmt.Errorf("%w: %w", notSent(name, reasonFor(err)), err)
@@ -90,7 +90,7 @@ func reasonFor(err error) string {
 	case orchestrator.IsProblem(err):
 		return err.Error()
 	case errors.Is(err, workspace.ErrTooLarge):
-		return errTooBig.Error()
+		return ErrTooBig.Error()
 	case errors.Is(err, workspace.ErrOutside):
 		return "it is outside the workspace. Only files in `/workspace` can be sent."
 	case errors.Is(err, workspace.ErrLink):
@@ -104,9 +104,9 @@ func reasonFor(err error) string {
 	}
 }
 
-// checkPath refuses a clean path that is private, in any spelling that the host's file system may
+// CheckPath refuses a clean path that is private, in any spelling that the host's file system may
 // take for it: other letter case, dots and spaces at the end, or a Windows short name.
-func checkPath(name string, withSecrets bool) error {
+func CheckPath(name string, withSecrets bool) error {
 	plain := func(step string) string { return strings.TrimRight(strings.ToLower(strings.ToUpper(step)), ". ") }
 	top, _, _ := strings.Cut(name, "/")
 	top, base := plain(top), plain(path.Base(name))

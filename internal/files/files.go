@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// maxFileBytes holds in both directions. It is what Discord takes on any server.
-	maxFileBytes = 10 << 20
-	overTheLimit = "it is larger than 10 MB"
+	// MaxFileBytes holds in both directions. It is what Discord takes on any server.
+	MaxFileBytes = 10 << 20
+	// ErrTooBig is the reason to give for a file over MaxFileBytes.
+	ErrTooBig = orchestrator.Problem("it is larger than 10 MB. Split or compress it.")
 
 	inboxBytes = 1 << 30
 )

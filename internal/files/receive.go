@@ -19,7 +19,6 @@ const (
 	fetchTimeout   = 30 * time.Second
 
 	errTooMany  = orchestrator.Problem("a message can bring 4 files. Send this one in another.")
-	errTooBig   = orchestrator.Problem(overTheLimit + ". Split or compress it.")
 	errStalled  = orchestrator.Problem("its download took more than 30 seconds. Send it again.")
 	errNoFetch  = orchestrator.Problem("it could not be downloaded. Send it again.")
 	errNotSaved = orchestrator.Problem("it could not be saved. Ask the operator to check the disk's free space and the log.")
@@ -90,8 +89,8 @@ func (s *Service) collect(ctx context.Context, agent store.Agent, attachments []
 	for i, attachment := range attachments {
 		a := &arrivals[i]
 		switch a.Attachment = attachment; {
-		case a.Size > maxFileBytes:
-			a.err = errTooBig
+		case a.Size > MaxFileBytes:
+			a.err = ErrTooBig
 		case taken == maxAttachments:
 			a.err = errTooMany
 		default:
@@ -105,8 +104,8 @@ func (s *Service) collect(ctx context.Context, agent store.Agent, attachments []
 
 func (s *Service) bring(ctx context.Context, agent store.Agent, a *arrival) (err error) {
 	switch a.data, err = download(ctx, a.Attachment); {
-	case len(a.data) > maxFileBytes:
-		return errTooBig
+	case len(a.data) > MaxFileBytes:
+		return ErrTooBig
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return errStalled
 	case err != nil:
@@ -127,5 +126,5 @@ func download(ctx context.Context, attachment orchestrator.Attachment) ([]byte, 
 	closeBody := sync.OnceFunc(func() { _ = body.Close() })
 	defer closeBody()
 	defer context.AfterFunc(ctx, closeBody)() // not every reader heeds ctx
-	return io.ReadAll(io.LimitReader(body, maxFileBytes+1))
+	return io.ReadAll(io.LimitReader(body, MaxFileBytes+1))
 }

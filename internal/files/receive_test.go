@@ -71,9 +71,9 @@ func TestAttachmentsGoWithAWithdrawnMessageOrWithAge(t *testing.T) {
 
 func TestWhatIsLeftOutIsNamedAndTheRestArrives(t *testing.T) {
 	s, dir := unplugged(t)
-	full := strings.Repeat("x", maxFileBytes)
+	full := strings.Repeat("x", MaxFileBytes)
 	parts := partsOf(t, s,
-		orchestrator.Attachment{Name: "honest.zip", Size: maxFileBytes + 1},
+		orchestrator.Attachment{Name: "honest.zip", Size: MaxFileBytes + 1},
 		attach("same.txt", full), attach("same.txt", ""), attach("liar.zip", full+"x"),
 		orchestrator.Attachment{Name: "`@everyone", Open: func(context.Context) (io.ReadCloser, error) { return nil, errors.New("404 from a secret link") }},
 		attach("fifth.txt", ""),
@@ -86,7 +86,7 @@ func TestWhatIsLeftOutIsNamedAndTheRestArrives(t *testing.T) {
 	} {
 		assert.Equal(t, store.Part{Kind: store.LeftOut, Text: text}, parts[at])
 	}
-	for at, size := range map[int]int64{1: maxFileBytes, 2: 0} {
+	for at, size := range map[int]int64{1: MaxFileBytes, 2: 0} {
 		require.Regexp(t, `^\.disclaw-inbox/\w{8}-same\.txt$`, parts[at].Path)
 		assert.Empty(t, parts[at].Text)
 		info, err := os.Stat(filepath.Join(dir, parts[at].Path))

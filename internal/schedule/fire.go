@@ -78,8 +78,8 @@ func (s *Service) tendAll(ctx context.Context) (soonest time.Time, err error) {
 			err = errors.Join(err, fmt.Errorf("schedule %d: %w", schedule.ID, failure))
 		} else if schedule.NextAt.After(now) && schedule.PausedFor == "" {
 			soonest = sooner(soonest, schedule.NextAt)
-		} else if !schedule.NextAt.IsZero() && schedule.PausedFor == "" {
-			soonest = sooner(soonest, now.Add(recheck)) // it is due, and waits for something
+		} else if (!schedule.NextAt.IsZero() || schedule.Awaited != "") && schedule.PausedFor == "" {
+			soonest = sooner(soonest, now.Add(recheck)) // it is due or on its last firing, and waits for something
 		}
 	}
 	return soonest, err
@@ -149,10 +149,16 @@ func (s *Service) countOutcome(ctx context.Context, schedule *store.Schedule) er
 		return nil
 	}
 	message, err := s.opts.Store.MessageFrom(ctx, schedule.Awaited)
-	switch {
-	case errors.Is(err, store.ErrNotFound): // it has expired
-	case err != nil, !message.State.Finished():
+	expired := errors.Is(err, store.ErrNotFound)
+	if !expired && (err != nil || !message.State.Finished()) {
 		return err
+	}
+	// Answers to the tasks that it gave come to its session. Asked second, as a finished run gives no more.
+	if waiting, err := s.opts.Store.ChainUnderWay(ctx, schedule.Awaited); err != nil || waiting {
+		return err
+	}
+	switch {
+	case expired:
 	case message.State == store.Answered:
 		schedule.Failures = 0
 	case message.State != store.Cancelled:

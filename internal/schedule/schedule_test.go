@@ -194,3 +194,28 @@ func TestToolsChangeNothingUntilAPersonConfirms(t *testing.T) {
 		}
 	})
 }
+
+func TestAFiringIsUnfinishedUntilItsTasksAreOver(t *testing.T) {
+	for when, after := range map[string]struct{ runs, sessions int }{"in 1h": {1, 0}, "every 1h": {2, 1}} {
+		t.Run(when, func(t *testing.T) {
+			withRig(t, anyDay, func(t *testing.T, r *rig) {
+				expect := func(runs, sessions int) {
+					t.Helper()
+					inUse, err := r.db.SessionsInUse(t.Context(), r.agent.ID)
+					require.NoError(t, err)
+					require.Len(t, inUse, sessions)
+					require.Len(t, r.ran(), runs)
+				}
+				added := r.add(schedule.Request{When: when, Prompt: "5m"})
+				r.pass(time.Hour + time.Minute)
+				task := store.Delegation{Chain: fmt.Sprintf("schedule:%d:%d", added.ID, added.NextAt.Unix()), Depth: 1, AskerID: r.agent.ID}
+				require.NoError(t, r.db.AddDelegation(t.Context(), &task))
+				r.pass(2*time.Hour + 30*time.Minute)
+				expect(1, 1)
+				require.NoError(t, r.db.ForgetChain(t.Context(), task.Chain))
+				r.pass(time.Hour)
+				expect(after.runs, after.sessions)
+			})
+		})
+	}
+}
