@@ -27,7 +27,18 @@ type Checkpoint struct {
 	TakesBack bool
 	// Undone says that the turn's changes are removed now.
 	Undone bool
+	// Gap is set if the changes may include what people did while the work stood still.
+	Gap Gap
 }
+
+// A Gap says why a checkpoint's work stood still.
+type Gap string
+
+// The kinds of gap.
+const (
+	GapPaused Gap = "paused"
+	GapCutOff Gap = "cut-off"
+)
 
 // IsTurn tells a turn's own checkpoint from that of an undo.
 func (c Checkpoint) IsTurn() bool { return c.Key == c.Turn }
@@ -66,9 +77,9 @@ func (s *Store) BeginUndo(ctx context.Context, undo *Checkpoint, note string) er
 	})
 }
 
-// SetCheckpointEnd stores a checkpoint's After.
+// SetCheckpointEnd stores a checkpoint's After and Gap.
 func (s *Store) SetCheckpointEnd(ctx context.Context, checkpoint Checkpoint) error {
-	_, err := s.db.NewUpdate().Model(&checkpoint).Column("after").WherePK().Exec(ctx)
+	_, err := s.db.NewUpdate().Model(&checkpoint).Column("after", "gap").WherePK().Exec(ctx)
 	return err
 }
 

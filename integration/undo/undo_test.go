@@ -187,7 +187,9 @@ func TestATurnThatACrashCutOffIsUndoneAndCheckpointsGoWithTheirAgent(t *testing.
 	require.NoError(t, os.Mkdir(orphan, 0o700))
 	bot = w.Serve()
 	require.Equal(t, "❌", w.Outcome(cutOff))
-	require.Contains(t, w.Command(agent, "undo", nil).Content, "Removed: `half.md`")
+	warning := w.Command(agent, "undo", nil).Message
+	require.Regexp(t, "Nothing was undone.\nDisClaw was stopped.*`half.md`", warning.Content)
+	require.Contains(t, w.press(warning, "Undo anyway").Content, "Removed: `half.md`")
 	w.requireFiles(map[string]string{"half.md": "", "long.md": long})
 	require.Zero(t, bot.Stop())
 	require.NoDirExists(t, orphan)

@@ -65,7 +65,7 @@ func (s *Service) open(ctx context.Context, v *vault, run *orchestrator.Run) (st
 		return store.Checkpoint{}, err
 	}
 	if len(earlier) > 0 && earlier[0].IsTurn() && earlier[0].MessageID == run.Message.ID {
-		earlier[0].After = ""
+		earlier[0].Gap, earlier[0].After = s.gapOnResume(ctx, v, run.Agent, earlier[0]), ""
 		return earlier[0], s.store.SetCheckpointEnd(ctx, earlier[0])
 	}
 	if err := s.endCutOff(ctx, v, run.Agent, earlier); err != nil {
@@ -77,6 +77,19 @@ func (s *Service) open(ctx context.Context, v *vault, run *orchestrator.Run) (st
 		Key: key, Turn: key, AgentID: run.Agent.ID, MessageID: run.Message.ID, Place: run.Message.Place,
 		TurnAt: time.Now(), Before: string(now.ID),
 	}, err
+}
+
+// gapOnResume finds out whether a turn that goes on takes in changes which are not its own.
+func (s *Service) gapOnResume(ctx context.Context, v *vault, agent store.Agent, paused store.Checkpoint) store.Gap {
+	if isOpen(paused) {
+		return store.GapCutOff
+	}
+	if now, err := s.take(ctx, v, agent); err == nil {
+		if changes, err := v.Changes(snapshot.ID(paused.After), now.ID); err == nil && len(changes) == 0 {
+			return paused.Gap
+		}
+	}
+	return store.GapPaused // also if it cannot be known
 }
 
 // holdAction lets nothing happen until the checkpoint is stored, or is known to have failed.
@@ -171,6 +184,7 @@ func (s *Service) endCutOff(ctx context.Context, v *vault, agent store.Agent, ch
 		if !isOpen(checkpoint) {
 			continue
 		}
+		checkpoint.Gap = store.GapCutOff
 		if _, err := s.end(ctx, v, agent, &checkpoint); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {

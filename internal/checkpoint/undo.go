@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,12 +35,12 @@ type request struct {
 	key string
 	// place is where the notice will stand.
 	place string
-	// accepted is the digest of the later edits that the person has agreed to lose.
+	// accepted is the digest of the risk that the person has agreed to.
 	accepted string
 }
 
 // Undo takes back an agent's latest turn whose changes are still in effect. It returns the notice,
-// or the question about later edits, to show in place.
+// or the question about what might be lost, to show in place.
 func (s *Service) Undo(ctx context.Context, by orchestrator.Person, agent store.Agent, place string) (store.Content, error) {
 	return s.undo(ctx, request{by: by, agent: agent, place: place})
 }
@@ -126,18 +125,18 @@ func (s *Service) takeBack(ctx context.Context, v *vault, r request, target stor
 	if err != nil {
 		return store.Content{}, err
 	}
-	edited, err := v.Conflicts(before, after, now.ID)
+	risk, err := v.riskOf(target, changes, now.ID)
 	if err != nil {
 		return store.Content{}, err
 	}
-	if len(edited) > 0 && digest(edited) != r.accepted {
-		return askAbout(edited, target), nil
+	if risk.exists() && risk.digest() != r.accepted {
+		return risk.question(target), nil
 	}
 
 	// Stored first, so that an undo which is cut off can be taken back too.
 	undo := target
 	undo.ID, undo.Key, undo.Place, undo.Before, undo.After = 0, rand.Text(), r.place, string(now.ID), ""
-	undo.TakesBack, undo.Undone = !target.Undone, !target.Undone
+	undo.TakesBack, undo.Undone, undo.Gap = !target.Undone, !target.Undone, ""
 	if err := s.store.BeginUndo(ctx, &undo, noteOf(undo, changes)); err != nil {
 		return store.Content{}, err
 	}
@@ -164,20 +163,6 @@ func (s *Service) takeBack(ctx context.Context, v *vault, r request, target stor
 		notice.Text, notice.Choices = notice.Text+"\nThis undo cannot itself be undone: its checkpoint failed.", nil
 	}
 	return notice, nil
-}
-
-// digest ties an "Undo anyway" button to the files that its question named.
-func digest(names []string) string {
-	sum := sha256.Sum256([]byte(strings.Join(names, "\x00")))
-	return fmt.Sprintf("%x", sum[:8])
-}
-
-func askAbout(edited []string, target store.Checkpoint) store.Content {
-	return store.Content{
-		Text: fmt.Sprintf("⚠️ Nothing was undone, because %s changed after %s: %s\nUndoing it would overwrite those later edits.",
-			fileCount(len(edited)), title(target), listed(edited, 4*namesRoom)),
-		Choices: []store.Choice{{Label: "Undo anyway", Action: forceVerb + ":" + target.Key + ":" + digest(edited), Style: store.Danger}},
-	}
 }
 
 // effects lists what taking changes back does to their files.

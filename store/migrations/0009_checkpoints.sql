@@ -10,7 +10,8 @@ CREATE TABLE checkpoints (
     before     TEXT NOT NULL,
     after      TEXT NOT NULL,
     takes_back BOOLEAN NOT NULL,
-    undone     BOOLEAN NOT NULL
+    undone     BOOLEAN NOT NULL,
+    gap        TEXT NOT NULL DEFAULT ''
 );
 
 CREATE INDEX checkpoints_by_agent ON checkpoints (agent_id, id);

@@ -196,7 +196,8 @@ CREATE TABLE checkpoints (
     before     TEXT NOT NULL,
     after      TEXT NOT NULL,
     takes_back BOOLEAN NOT NULL,
-    undone     BOOLEAN NOT NULL
+    undone     BOOLEAN NOT NULL,
+    gap        TEXT NOT NULL DEFAULT ''
 );
 CREATE TABLE undo_notes (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -208,20 +209,20 @@ CREATE TABLE undo_notes (
 INSERT INTO agents VALUES (1, 'scout', 'Scout 🔭', 'Finds what''s new.
 Briefly.', 'researcher', 'sonnet', 'https://git.example/notes.git', 1, '{"runs":5,"tokens":0,"usd":1.5}', '100', 'ready', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00');
 INSERT INTO audit_entries VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 'tool', 'Read notes.md', 0, '');
-INSERT INTO checkpoints VALUES (1, 'TURN', 'TURN', 1, 1, '100', '2026-03-02 09:30:00+00:00', 'a', 'b', 0, 1);
-INSERT INTO checkpoints VALUES (2, 'UNDO', 'TURN', 1, 1, '100', '2026-03-02 09:30:00+00:00', 'b', 'a', 1, 1);
+INSERT INTO checkpoints VALUES (1, 'TURN', 'TURN', 1, 1, '100', '2026-03-02 09:30:00+00:00', 'a', 'b', 0, 1, '');
+INSERT INTO checkpoints VALUES (2, 'UNDO', 'TURN', 1, 1, '100', '2026-03-02 09:30:00+00:00', 'b', 'a', 1, 1, '');
 INSERT INTO delegations VALUES (1, '201', NULL, 1, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 1, 'scout', 0, 0, '');
 INSERT INTO facts VALUES ('agent/1/note', 'kept');
-INSERT INTO facts VALUES ('install', '5e711626077468c5');
+INSERT INTO facts VALUES ('install', '9b19a847bdb67d05');
 INSERT INTO grants VALUES (1, 'host:example.com', '1', '2026-03-02 09:30:00+00:00');
 INSERT INTO links VALUES (1, 1);
 INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, '', 0, 1, 0, 0, 'An answer.', 'done', '');
 INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, '', 0, 0, 0, 0, '', '', '');
 INSERT INTO permits VALUES ('2', 0, 1, '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-25 07:55:39.364075+00:00');
-INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-25 07:55:39.36868+00:00');
+INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-25 07:58:57.89167+00:00');
+INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-25 07:58:57.894504+00:00');
 INSERT INTO questions VALUES (1, 1, '100', '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', '2026-03-02 09:30:00+00:00');
-INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798185339);
+INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798185537);
 INSERT INTO schedules VALUES (1, 1, '1', 'owner', '["7"]', 1, '0 9 * * mon-fri', 'Sum up the new notes.', 1, 1, '2026-03-02 09:30:00+00:00', '2026-03-03 09:30:00+00:00', '201', 1, '');
 INSERT INTO sessions VALUES (1, '100', 'session-1', 120, 200000);
 INSERT INTO spending VALUES (1798184700, 1, 1, 100, 20, 0, 0, 0.25);
