@@ -26,8 +26,8 @@ func TestABurstIsThrottledAndExplainedOnce(t *testing.T) {
 		}
 		require.Len(t, r.texts("🛑"), 1)
 		require.Contains(t, r.texts("🛑")[0], "more than 2 messages in a minute")
-		r.submit(orchestrator.Message{Agent: "one", Origin: store.FromCommand, Text: "hello"})
-		require.Len(t, r.texts("🛑"), 2, "a command cannot be marked, so it is always told")
+		err := r.Submit(t.Context(), orchestrator.Message{SourceID: "command", Agent: "one", Origin: store.FromCommand, From: owner, Text: "hello"})
+		require.Contains(t, orchestrator.Explain(err), "more than 2 messages", "a command cannot be marked, so it is always told")
 
 		require.Equal(t, store.MarkDone, r.mark(r.submit(orchestrator.Message{Agent: "one", From: member, Text: "hello"})))
 		r.submit(orchestrator.Message{Agent: "one", Origin: "schedule", Text: strings.Repeat("x", 5000)})
@@ -40,7 +40,7 @@ func TestABurstIsThrottledAndExplainedOnce(t *testing.T) {
 		for range 3 {
 			r.say("one", "hello")
 		}
-		require.Len(t, r.texts("🛑"), 3, "a new burst is explained")
+		require.Len(t, r.texts("🛑"), 2, "a new burst is explained")
 	})
 }
 
