@@ -13,6 +13,9 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
+// Timers stand still while a desktop sleeps, so a wait for a known time is checked this often.
+const recheck = time.Minute
+
 // errShutdown is the cause given to runs that outlast the grace period.
 var errShutdown = errors.New("DisClaw is shutting down")
 
@@ -101,7 +104,7 @@ func (q *queue) dispatch(ctx context.Context, working *sync.WaitGroup) time.Dura
 	if errors.Is(err, store.ErrNotFound) {
 		var wait time.Duration
 		if wait, err = q.tendWaiting(ctx, now); err == nil {
-			return min(wait, cmp.Or(pause, wait))
+			return min(wait, cmp.Or(min(pause, recheck), wait))
 		}
 	}
 	q.log.Error("cannot read the queue", "error", err)
@@ -111,8 +114,8 @@ func (q *queue) dispatch(ctx context.Context, working *sync.WaitGroup) time.Dura
 // tendWaiting marks the messages that have to wait, and returns when the queue next needs a look.
 func (q *queue) tendWaiting(ctx context.Context, now time.Time) (time.Duration, error) {
 	const (
-		// Timers stand still while a desktop sleeps, so even a known wait is checked again.
-		idle = time.Minute
+		// idle is a net under the wake-up signal.
+		idle = 15 * time.Minute
 		// A shorter wait is not worth a mark.
 		noticeable = 500 * time.Millisecond
 	)
@@ -131,7 +134,7 @@ func (q *queue) tendWaiting(ctx context.Context, now time.Time) (time.Duration, 
 	if errors.Is(err, store.ErrNotFound) {
 		return wait, nil
 	}
-	return min(time.Until(due), wait), err
+	return min(time.Until(due), wait, recheck), err
 }
 
 // claim starts one run, or returns store.ErrNotFound.
