@@ -6,6 +6,9 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -13,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/disclaw/disclaw/integration/internal/harness"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
@@ -28,7 +32,7 @@ func TestBurst(t *testing.T) {
 	}
 
 	var ours, bare samples
-	for range max(1, rounds(t)/6) {
+	for range max(1, rounds(t)/4) {
 		settle(t)
 		began := time.Now()
 		b.answerAll(names, each)
@@ -51,7 +55,8 @@ func TestBurst(t *testing.T) {
 		bare = append(bare, time.Since(began))
 	}
 
-	rate := func(s samples) float64 { return float64(len(s)*agents*each) / s.sum().Seconds() }
+	// A burst takes every core, so other work can only slow it, and the fastest pass is the truest.
+	rate := func(s samples) float64 { return agents * each / slices.Min(s).Seconds() }
 	ratio := rate(ours) / rate(bare)
 	table.add(row{
 		measure: "**Burst** of 40 messages over 10 agents, cap 4", value: fmt.Sprintf("%.1f a second", rate(ours)),
@@ -63,7 +68,7 @@ func TestBurst(t *testing.T) {
 // how many would fill the machine.
 func TestCapacity(t *testing.T) {
 	const ampleMB = 400 // for one run, so that the machine is never really filled
-	runs := max(1, min(size(t, "BENCH_RUNS", 48), int(availableMB(t)/ampleMB)))
+	runs := max(1, min(size(t, "BENCH_RUNS", 40), int(availableMB(t)/ampleMB)))
 	answer := make(chan struct{})
 	b := serve(t, fmt.Sprintf("max_concurrent_agents: %d\nclaude_timeout_seconds: 600", runs), func(ctx context.Context, r simmodel.Request) simmodel.Reply {
 		select {
@@ -83,8 +88,16 @@ func TestCapacity(t *testing.T) {
 	_, err := b.Model.Await(b.Context(), func(simmodel.Request) bool { return len(b.Model.Requests()) >= runs })
 	require.NoError(t, err)
 	starting := time.Since(began)
-	time.Sleep(2 * time.Second)
-	coresEach := coresUsed(4*time.Second, func() time.Duration { return machineTime(t) }) / float64(runs)
+	processes := []int{b.PID()}
+	for _, name := range names {
+		processes = append(processes, b.processesOf(name)...)
+	}
+	coresEach := coresUsed(4*time.Second, func() (used time.Duration) {
+		for _, pid := range processes {
+			used += processTime(t, pid)
+		}
+		return used
+	}) / float64(runs)
 	eachMB := (availableBefore - availableMB(t)) / float64(runs)
 	close(answer)
 	for _, message := range messages {
@@ -102,4 +115,16 @@ func TestCapacity(t *testing.T) {
 		measure: "Processor for each while it waits", value: fmt.Sprintf("%.1f%% of a core", 100*coresEach),
 		ratio: fmt.Sprintf("%.0f would fill the cores", float64(runtime.NumCPU())/coresEach),
 	})
+}
+
+// processesOf lists the processes in an agent's one container.
+func (b *bot) processesOf(agent string) (pids []int) {
+	containers := b.Containers(agent)
+	require.Len(b.T, containers, 1)
+	for _, word := range strings.Fields(harness.Docker(b.T, "top", containers[0], "-o", "pid"))[1:] {
+		pid, err := strconv.Atoi(word)
+		require.NoError(b.T, err)
+		pids = append(pids, pid)
+	}
+	return pids
 }

@@ -55,13 +55,6 @@ func (s samples) quantile(q float64) time.Duration {
 
 func (s samples) median() time.Duration { return s.quantile(0.5) }
 
-func (s samples) sum() (sum time.Duration) {
-	for _, sample := range s {
-		sum += sample
-	}
-	return sum
-}
-
 func (s samples) over(baseline samples) float64 {
 	return float64(s.median()) / float64(baseline.median())
 }
