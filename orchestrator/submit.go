@@ -88,10 +88,12 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 		}
 	}
 
-	if headings := o.opts.Chat.Split(message.Heading); message.MayStayQuiet && len(headings) > 0 {
-		row.Heading = headings[0]
-	} else {
-		for i, text := range headings {
+	if message.Heading != "" {
+		for i, text := range o.opts.Chat.Split(message.Heading) {
+			if message.MayStayQuiet { // it is held back until there is something to say
+				row.Heading = text
+				break
+			}
 			notices = slices.Insert(notices, i, store.Content{Text: text})
 		}
 	}
