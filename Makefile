@@ -31,7 +31,8 @@ test-unit: ## Run the tests that need no Docker, with the race detector
 
 test-integration: ## Run the tests on real containers
 	@scripts/need.sh go docker bases
-	go test -tags integration -count=1 -timeout 20m ./integration/...
+	@# Three packages at a time, since some mostly wait.
+	go test -tags integration -p 3 -count=1 -timeout 20m ./integration/...
 
 test-slow: ## Test the Compose deployment, the packaging and a short run under faults
 	@scripts/need.sh go docker bases compose
