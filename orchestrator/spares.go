@@ -21,6 +21,8 @@ const (
 type spare struct {
 	agentID int64
 	plan    Plan
+	// isSecondTry is set if the spare replaces one that went stale. Some workspaces always do that.
+	isSecondTry bool
 	// ready is closed once box is set, or stays nil because it could not be prepared.
 	ready chan struct{}
 	box   Box
@@ -80,7 +82,9 @@ func (o *Orchestrator) startAhead(ctx context.Context, agent store.Agent, conver
 	if s.shut || !mayStart() {
 		return
 	}
-	if old := s.remove(agent.ID); old != nil && old.isUsableFor(plan) {
+	old := s.remove(agent.ID)
+	samePlan := old != nil && reflect.DeepEqual(old.plan, plan)
+	if samePlan && (old.isSecondTry || old.isUsable()) {
 		old.expiry.Reset(spareLife)
 		s.list = append(s.list, old)
 		return
@@ -92,7 +96,7 @@ func (o *Orchestrator) startAhead(ctx context.Context, agent store.Agent, conver
 	}
 	waiting, drop := context.WithCancel(context.Background())
 	next := &spare{
-		agentID: agent.ID, plan: plan, drop: drop, expiry: time.AfterFunc(spareLife, drop),
+		agentID: agent.ID, plan: plan, isSecondTry: samePlan, drop: drop, expiry: time.AfterFunc(spareLife, drop),
 		ready: make(chan struct{}), taken: make(chan struct{}), closed: make(chan struct{}),
 	}
 	s.list = append(s.list, next)
@@ -126,11 +130,8 @@ func (o *Orchestrator) keep(ctx context.Context, sp *spare) {
 	o.spares.list = slices.DeleteFunc(o.spares.list, func(other *spare) bool { return other == sp })
 }
 
-// isUsableFor is true of a spare that is still starting, since it may yet turn out well.
-func (sp *spare) isUsableFor(plan Plan) bool {
-	if !reflect.DeepEqual(sp.plan, plan) {
-		return false
-	}
+// isUsable is true of a spare that is still starting, since it may yet turn out well.
+func (sp *spare) isUsable() bool {
 	select {
 	case <-sp.ready:
 		return sp.box != nil && !sp.box.Stale()
@@ -168,7 +169,7 @@ func (s *spares) take(ctx context.Context, agentID int64, plan Plan) Box {
 	case <-ctx.Done():
 		return nil
 	}
-	if !sp.isUsableFor(plan) {
+	if !sp.isUsable() {
 		return nil
 	}
 	select {

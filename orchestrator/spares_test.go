@@ -80,3 +80,14 @@ func TestASpareThatNoLongerFitsIsThrownAway(t *testing.T) {
 		}))
 	})
 }
+
+func TestTypingDoesNotRestartASpareThatKeepsGoingStale(t *testing.T) {
+	withSpares(t, func(t *testing.T, r *rig) {
+		for range 10 {
+			r.types(owner, "first")
+			r.engine.set(func(e *fakeEngine) { e.edits++ })
+		}
+		require.Equal(t, 2, r.engine.sessions)
+		require.False(t, r.isAnsweredAtOnce(r.message("first", "hello")))
+	})
+}

@@ -6,12 +6,17 @@ import (
 	"io"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/disclaw/disclaw/images/wire"
 )
+
+// killAfter gives the guest time to end the container itself, as it does when the pipe closes.
+// A kill has the engine start more programs.
+const killAfter = 300 * time.Millisecond
 
 // Container is one running command.
 type Container struct {
@@ -96,7 +101,8 @@ func (c *Container) stop() (container.State, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
 	defer cancel()
 	docker := c.engine.docker
-	_ = docker.ContainerKill(ctx, c.name, "KILL") // fails if it has stopped already; the wait decides
+	// A kill fails if the container has stopped already; the wait decides.
+	defer time.AfterFunc(killAfter, func() { _ = docker.ContainerKill(ctx, c.name, "KILL") }).Stop()
 
 	var err error
 	stopped, failed := docker.ContainerWait(ctx, c.name, container.WaitConditionNotRunning)

@@ -31,6 +31,7 @@ var errTooManyStreams = errors.New("the guest opened too many connections")
 type pipe struct {
 	session        *yamux.Session
 	control, stdio *yamux.Stream
+	disconnect     func()
 
 	ctx     context.Context // ends when the session does, with the cause if we know one
 	cancel  context.CancelCauseFunc
@@ -52,20 +53,20 @@ func openPipe(output io.Reader, input io.WriteCloser) (*pipe, error) {
 		_, err := stdcopy.StdCopy(sink, &p.stderr, output)
 		_ = sink.CloseWithError(err)
 	})
-	disconnect := func() {
+	p.disconnect = func() {
 		p.cancel(nil)
 		_ = input.Close()
 		_ = stdout.Close()
 	}
 
 	var err error
-	if p.session, err = wire.Host(stdout, input, disconnect); err == nil {
+	if p.session, err = wire.Host(stdout, input, p.disconnect); err == nil {
 		if p.control, err = p.session.OpenStream(); err == nil {
 			p.stdio, err = p.session.OpenStream()
 		}
 	}
 	if err != nil {
-		disconnect()
+		p.disconnect()
 		p.work.Wait()
 		return nil, p.broken(err)
 	}
@@ -125,7 +126,13 @@ func (p *pipe) broken(err error) error {
 	return fmt.Errorf("the pipe to the container broke: %w", err)
 }
 
-func (p *pipe) hangUp() { _ = p.session.Close() }
+// hangUp lets the session find its connection closed. If it were closed first, every reader of
+// a stream would spin until the session's own reader had returned.
+func (p *pipe) hangUp() {
+	p.disconnect()
+	<-p.session.CloseChan()
+	_ = p.session.Close() // waits for the closing that is under way
+}
 
 // finish waits, after hangUp, for all that used the pipe, and returns the end of stderr.
 func (p *pipe) finish() string {
