@@ -52,7 +52,7 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 		Store: in.db, Dir: filepath.Join(in.cfg.Home, "checkpoints"), WorkspacesRoot: in.cfg.WorkspacesRoot, Log: in.log,
 	})
 	return features, []func(context.Context){
-		features.Files.Run, features.Manage.Run, keeper.Run,
+		features.Files.Run, features.Manage.Run, features.Manage.FollowProfiles, keeper.Run,
 		features.Delegate.Run, features.Schedule.Run, features.Watch.Run, features.Checkpoint.Run,
 	}
 }

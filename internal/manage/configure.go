@@ -3,6 +3,7 @@ package manage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -153,8 +154,11 @@ func (s *Service) refit(ctx context.Context, before, after store.Agent) (notes [
 	if profile == nil {
 		return nil
 	}
-	edited, err := s.opts.Workspaces.Refit(workspace.Outfit{Agent: before, Profile: s.profile(before.Profile)}, workspace.Outfit{Agent: after, Profile: profile})
-	if err == nil && !slices.Contains(edited, workspace.Instructions) && after.Role != before.Role {
+	// The record and the settings are written even over an edit.
+	err := errors.Join(s.opts.Workspaces.WriteRecord(after), s.opts.Workspaces.RenderSettings(after, profile))
+	done, refitErr := s.opts.Workspaces.Refit(after, profile)
+	edited := done.Edited
+	if err = errors.Join(err, refitErr); err == nil && !slices.Contains(edited, workspace.Instructions) && after.Role != before.Role {
 		err = s.store.SetFact(ctx, after.Key(untoldRole), "")
 	}
 	if err != nil {
@@ -162,7 +166,7 @@ func (s *Service) refit(ctx context.Context, before, after store.Agent) (notes [
 		notes = append(notes, "Some files in its workspace could not be updated; the log has the cause. The change holds all the same.")
 	}
 	for _, file := range edited[:min(len(edited), mostNamed)] {
-		notes = append(notes, markdown.Code(file)+" has been edited, so it was left as it is.")
+		notes = append(notes, markdown.Code(file)+" has been edited or deleted, so it was left as it is.")
 	}
 	if more := len(edited) - mostNamed; more > 0 {
 		notes = append(notes, fmt.Sprintf("So were %d more files.", more))

@@ -63,13 +63,15 @@ type Service struct {
 	unfinished chan struct{}
 	// editing orders the changes to workspaces' files, and housing the making of channels.
 	editing, housing sync.Mutex
+	// followed holds, by agent id, the *sync.Once that brings its profile files up to date.
+	followed sync.Map
 }
 
 // Plug adds the feature to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{opts: opts, orch: orch, store: opts.Store, unfinished: make(chan struct{}, 1)}
 	orch.Plug(orchestrator.Plugin{
-		Hooks:   orchestrator.Hooks{BeforePrompt: s.tellRole},
+		Hooks:   orchestrator.Hooks{BeforeRun: s.followBeforeRun, BeforePrompt: s.tellRole},
 		Choices: map[string]orchestrator.ChoiceHandler{saveVerb: s.saveClicked, recreateVerb: s.recreateClicked, deleteVerb: s.deleteClicked},
 	})
 	return s

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -22,8 +23,9 @@ func startingFiles(agent store.Agent, profile *profiles.Profile) ([]profiles.Fil
 		return nil, err
 	}
 	agent.Profile = profile.Name
-	data, err := renderRecord(agent, nil)
-	return append(files, profiles.File{Path: recordFile, Data: data}), err
+	record, recordErr := renderRecord(agent, nil)
+	issued, ledgerErr := json.Marshal(ledgerOf(files))
+	return append(files, profiles.File{Path: recordFile, Data: record}, profiles.File{Path: ledgerFile, Data: issued}), errors.Join(recordErr, ledgerErr)
 }
 
 // build fills a new folder, which no agent can reach yet, and gives it the root's owner.
@@ -40,7 +42,7 @@ func build(root *os.Root, name string, files []profiles.File) error {
 		return err
 	}
 	defer folder.Close()
-	if err := errors.Join(folder.Mkdir(".disclaw-inbox", 0o755), folder.Mkdir(".disclaw", 0o755)); err != nil {
+	if err := folder.Mkdir(Inbox, 0o755); err != nil {
 		return err
 	}
 	for _, file := range files {

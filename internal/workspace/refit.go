@@ -1,8 +1,8 @@
 package workspace
 
 import (
-	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,51 +13,121 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// An Outfit is what a workspace's files are made from. Profile is nil if it no longer exists.
-type Outfit struct {
-	Agent   store.Agent
-	Profile *profiles.Profile
+// A Refitting names the files for which a profile had something new.
+type Refitting struct {
+	// Changed were written or removed.
+	Changed []string
+	// Edited were left as they are, because someone has edited or deleted them.
+	Edited []string
 }
 
-func (o Outfit) files() (map[string][]byte, error) {
-	byPath := map[string][]byte{}
-	if o.Profile == nil {
-		return byPath, nil
+// Refit brings a workspace's profile files in line with an agent and its profile, whichever of them
+// has changed. Each file is replaced whole, so a run may be at work meanwhile. What a failure or a
+// crash leaves undone, the next call does. With nothing new, it reads only the ledger.
+func (r *Root) Refit(agent store.Agent, profile *profiles.Profile) (Refitting, error) {
+	files, err := profileFiles(agent, profile)
+	if err != nil {
+		return Refitting{}, err
 	}
-	files, err := profileFiles(o.Agent, o.Profile)
-	for _, file := range files {
-		byPath[file.Path] = append([]byte{}, file.Data...) // never nil, which stands for no file
+	f := fitter{root: r, agent: agent.Name, known: r.readLedger(agent.Name), next: ledgerOf(files)}
+	if maps.Equal(f.known, f.next) {
+		return Refitting{}, nil
 	}
-	return byPath, err
+	// First, since a new file may need the name of an old one or its folder.
+	f.removeDropped()
+	due := f.plan(files)
+	// The ledger goes ahead of the files, so that after a crash it knows both of their versions.
+	if err = f.save(); err == nil {
+		f.replace(due)
+		err = f.save()
+	}
+	if err = errors.Join(append(f.failures, err)...); err != nil {
+		err = fmt.Errorf("refit workspace %s: %w", agent.Name, err)
+	}
+	return f.Refitting, err
 }
 
-// Refit brings a workspace from one outfit to another. The record and the settings are always
-// written. Any other file is changed or removed only if it is as the old outfit made it; those
-// that are not are returned. Each file is replaced whole, so a run may be at work meanwhile.
-func (r *Root) Refit(from, to Outfit) (edited []string, err error) {
-	old, oldErr := from.files()
-	wanted, wantedErr := to.files()
-	if err := errors.Join(oldErr, wantedErr, r.RenderSettings(to.Agent, to.Profile)); err != nil {
-		return nil, err
-	}
-	all := maps.Clone(old)
-	maps.Copy(all, wanted)
-	name, failures := to.Agent.Name, []error{r.WriteRecord(to.Agent)}
-	for _, file := range slices.Sorted(maps.Keys(all)) {
-		before, after := old[file], wanted[file]
-		now, err := r.ReadFile(name, file, int64(max(len(before), len(after))))
-		missing := errors.Is(err, fs.ErrNotExist)
-		switch {
-		case bytes.Equal(before, after), missing && after == nil, err == nil && bytes.Equal(now, after):
-		case !missing && (err != nil || !bytes.Equal(now, before)):
-			edited = append(edited, file)
-		case after == nil:
-			failures = append(failures, r.removeWithEmptyFolder(name, file))
-		default:
-			failures = append(failures, r.makeFolders(name, path.Dir(file)), r.WriteFile(name, file, after))
+// A fitter is one Refit at work.
+type fitter struct {
+	Refitting
+	root  *Root
+	agent string
+	// known is the ledger as it is stored, and next as it should be.
+	known, next ledger
+	failures    []error
+}
+
+func (f *fitter) removeDropped() {
+	for _, name := range slices.Sorted(maps.Keys(f.known)) {
+		if _, stays := f.next[name]; stays {
+			continue
+		}
+		switch now := f.root.digestAt(f.agent, name); {
+		case now == absent:
+		case !f.known[name].isUnedited(now):
+			f.Edited = append(f.Edited, name)
+		case !f.note(name, f.root.removeWithEmptyFolder(f.agent, name)):
+			f.next[name] = f.known[name]
 		}
 	}
-	return edited, errors.Join(failures...)
+}
+
+// plan returns the files that are out of date and unedited.
+func (f *fitter) plan(files []profiles.File) (due []profiles.File) {
+	for _, file := range files {
+		known, next := f.known[file.Path], f.next[file.Path]
+		if known == next {
+			continue
+		}
+		switch now := f.root.digestAt(f.agent, file.Path); {
+		case now == next.Offered:
+		case known.isUnedited(now):
+			next.Written, due = now, append(due, file)
+		default:
+			if next.Written = known.Written; known.Offered != next.Offered {
+				f.Edited = append(f.Edited, file.Path)
+			}
+		}
+		f.next[file.Path] = next
+	}
+	return due
+}
+
+func (f *fitter) replace(due []profiles.File) {
+	for _, file := range due {
+		next := f.next[file.Path]
+		if f.root.digestAt(f.agent, file.Path) != next.Written { // while other files were synced
+			f.Edited = append(f.Edited, file.Path)
+		} else if f.note(file.Path, f.root.put(f.agent, file)) {
+			f.next[file.Path] = issue{next.Offered, next.Offered}
+		}
+	}
+}
+
+// note records how a change went.
+func (f *fitter) note(name string, err error) (changed bool) {
+	if err != nil {
+		f.failures = append(f.failures, err)
+		return false
+	}
+	f.Changed = append(f.Changed, name)
+	return true
+}
+
+func (f *fitter) save() error {
+	if maps.Equal(f.known, f.next) {
+		return nil
+	}
+	f.known = maps.Clone(f.next)
+	return f.root.writeLedger(f.agent, f.next)
+}
+
+// put writes a file, and the folders above it.
+func (r *Root) put(agent string, file profiles.File) error {
+	if err := r.makeFolders(agent, path.Dir(file.Path)); err != nil {
+		return fmt.Errorf("make the folder of %q: %w", file.Path, err)
+	}
+	return r.WriteFile(agent, file.Path, file.Data)
 }
 
 func (r *Root) makeFolders(agent, name string) error {

@@ -147,3 +147,22 @@ func TestRenderSettingsReplacesWhateverIsInTheWay(t *testing.T) {
 	require.NoError(t, os.Symlink("notes", filepath.Join(root.path, "link")))
 	require.ErrorContains(t, root.RenderSettings(store.Agent{Name: "link"}, profile), "not a folder")
 }
+
+func TestRefitGoesThroughNoLinkOrPipe(t *testing.T) {
+	f := newFitted(t, commands{"folder/file": "1", "link": "1", "pipe": "1"})
+	outside := filepath.Join(f.path, "neighbour", "file")
+	writeText(t, outside, "1")
+	for name, plant := range map[string]func(string) error{
+		"folder": func(at string) error { return os.Symlink(filepath.Dir(outside), at) },
+		"link":   func(at string) error { return os.Symlink(outside, at) },
+		"pipe":   func(at string) error { return syscall.Mkfifo(at, 0o600) },
+	} {
+		require.NoError(t, os.RemoveAll(f.at(ownCommands+name)))
+		require.NoError(t, plant(f.at(ownCommands+name)))
+	}
+	assert.Equal(t, [2]string{"", "folder/file link pipe"}, f.refit(commands{"folder/file": "2", "link": "2", "pipe": "2"}))
+	assert.Equal(t, [2]string{"", "folder/file link pipe"}, f.refit(nil))
+	data, err := os.ReadFile(outside)
+	require.NoError(t, err)
+	assert.Equal(t, "1", string(data))
+}
