@@ -74,7 +74,7 @@ docker_containers: []
 # The most containers started ahead of a message. 0 turns that off.
 warm_containers: 4
 
-# The key below is read and checked, but has no effect yet.
-
-# The address of the dashboard and API, or off.
+# The dashboard, the API, /healthz and /metrics, or off. Under Compose, set DISCLAW_PORT in .env instead.
 listen: 127.0.0.1:7878
+# Where browsers find them, if that is by a name or through a proxy.
+# public_url: https://disclaw.example.com

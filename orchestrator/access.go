@@ -21,6 +21,12 @@ const errAdminsOnly = Problem("Only DisClaw's admins can do that. Ask one of the
 // A Person is whoever asks for something.
 type Person = store.Person
 
+// Operator stands for whoever holds the installation's own token, and so its machine. They are
+// always an admin, and have no account in the chat.
+func Operator() Person { return Person{ID: operatorID, Name: "operator"} }
+
+const operatorID = "operator"
+
 // Access lists the ids of the users and roles that the settings let in.
 // While Admins is empty, the owners are admins.
 type Access struct {
@@ -59,6 +65,9 @@ func (o *Orchestrator) CheckAgent(p Person, agent store.Agent) error {
 
 // check returns ErrNoAccess to a person with no permit, and refusal to one with none that suffices.
 func (o *Orchestrator) check(p Person, suffices func(Permit) bool, refusal error) error {
+	if p.ID == operatorID {
+		return nil
+	}
 	permits, err := o.permits()
 	if err != nil {
 		return err

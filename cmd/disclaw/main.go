@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/disclaw/disclaw/internal/api"
 	"github.com/disclaw/disclaw/internal/config"
 )
 
@@ -34,7 +35,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), doctorCommand(), backupCommand(), restoreCommand(), demoCommand(), versionCommand())
+	root.AddCommand(serveCommand(), doctorCommand(), dashboardCommand(), healthCommand(), backupCommand(), restoreCommand(), demoCommand(), versionCommand())
 	return root
 }
 
@@ -44,4 +45,13 @@ func loadConfig(needs config.Needs) (*config.Config, error) {
 		return nil, err
 	}
 	return config.Load(config.Source{WorkDir: dir, Env: os.Environ(), Needs: needs})
+}
+
+// connect finds the running bot.
+func connect() (*api.Client, error) {
+	cfg, err := loadConfig(config.Needs{})
+	if err != nil {
+		return nil, err
+	}
+	return api.Connect(cfg.Home)
 }

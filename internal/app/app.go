@@ -78,13 +78,18 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		WarmBoxes: cfg.WarmContainers, Streaming: cfg.Streaming, AttachAfter: cfg.AttachAfterCharacters, Grace: grace,
 	})
 	features, chores := in.plugFeatures()
+	serveWeb, err := in.listen(features)
+	if err != nil {
+		return err
+	}
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return tendSandbox(ctx, in.boxes, log) })
-	// The bot outlasts the runs, so that their questions can be answered during the grace period.
+	// The bot and the API outlast the runs, so that their questions can be answered during the grace period.
 	chatting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	parts.Go(func() error { defer hangUp(); return in.core.Run(ctx) })
 	parts.Go(func() error { return in.bot.Run(chatting, in.core, features) })
+	parts.Go(func() error { return serveWeb(chatting) })
 	for _, chore := range chores {
 		parts.Go(func() error { chore(ctx); return nil })
 	}

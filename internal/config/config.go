@@ -49,6 +49,8 @@ type Config struct {
 	Retention             Retention
 	// Listen is host:port, or empty for no listener.
 	Listen string
+	// PublicURL is where browsers find the listener, if that is behind a name or a proxy.
+	PublicURL string
 	// PrivateHosts are entries that hostrule.ParsePrivate accepts.
 	PrivateHosts []string
 	// DockerContainers are the names that the Docker tools may see.

@@ -3,13 +3,11 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -40,6 +38,7 @@ type settings struct {
 	MonthlyBudget         Budget `yaml:"monthly_budget"`
 	Access                Access `yaml:"access"`
 	Listen                string `yaml:"listen"`
+	PublicURL             string `yaml:"public_url"`
 
 	DiskReserveMB int       `yaml:"disk_reserve_mb" range:"0 100000000"`
 	Retention     Retention `yaml:"retention"`
@@ -61,7 +60,7 @@ var defaults = settings{
 	AttachAfterCharacters: 8000,
 	UserMessagesPerMinute: 10,
 	DailyBudget:           Budget{Runs: 200},
-	Listen:                "127.0.0.1:7878",
+	Listen:                DefaultListen,
 	DiskReserveMB:         512,
 	Retention:             Retention{Messages: 90, Audit: 365, Transcripts: 30, Inbox: 7, Images: 30},
 }
@@ -93,7 +92,7 @@ func (l *loader) readSettings() {
 	l.MonthlyBudget = s.MonthlyBudget
 	l.Access.Admins = l.people(doc, "access.admins", s.Access.Admins)
 	l.Access.Members = l.people(doc, "access.members", s.Access.Members)
-	l.Listen = l.address(doc.Place("listen"), s.Listen)
+	l.readListener(doc, s)
 	l.DiskReserveMB, l.Retention = s.DiskReserveMB, s.Retention
 	if days := s.Retention.Messages; days > 0 && days < fewestMessageDays {
 		l.mistakes.Add(doc.Place("retention.messages_days"), "retention.messages_days is so short that a message could run twice.",
@@ -172,18 +171,4 @@ func (l *loader) people(doc *textfile.Document, key string, written []string) []
 		}
 	}
 	return ids
-}
-
-func (l *loader) address(at textfile.Place, written string) string {
-	if strings.EqualFold(written, "off") || strings.EqualFold(written, "false") {
-		return ""
-	}
-	if !strings.Contains(written, ":") {
-		written = "127.0.0.1:" + written
-	}
-	_, port, splitErr := net.SplitHostPort(written)
-	if _, err := strconv.ParseUint(port, 10, 16); splitErr != nil || err != nil {
-		l.mistakes.Add(at, "listen is not an address.", "Write a host and port such as 127.0.0.1:7878, or off.")
-	}
-	return written
 }

@@ -63,6 +63,7 @@ func perform(ctx context.Context, screen *screen, getenv func(string) string, cr
 	}
 	// A terminal shows each reply once, and only one person is here to be limited.
 	s.cfg.Streaming, s.cfg.UserMessagesPerMinute, s.cfg.WarmContainers = false, 0, 0
+	s.cfg.Listen = ""
 	adjust(s.cfg)
 	if s.boxes, err = sandbox.New(sandbox.Options{Install: filepath.Base(home), Root: workspaces, Self: s.cfg.Container}); err != nil {
 		return err

@@ -53,7 +53,7 @@ type Options struct {
 	// Script defaults to simmodel.Obey.
 	Script simmodel.Script
 	// Settings is the text of disclaw.yaml. Unless it says otherwise, no container is started ahead,
-	// since each costs as much as a message.
+	// since each costs as much as a message, and the API takes any free port.
 	Settings string
 }
 
@@ -86,6 +86,9 @@ func NewWorld(t testing.TB, opts Options) *World {
 	w.SetVariables()
 	if !strings.Contains(opts.Settings, "warm_containers") {
 		opts.Settings += "\nwarm_containers: 0\n"
+	}
+	if !strings.Contains(opts.Settings, "listen:") {
+		opts.Settings += "\nlisten: 127.0.0.1:0\n"
 	}
 	w.WriteFile(filepath.Join(w.Dir, "disclaw.yaml"), opts.Settings)
 	return w

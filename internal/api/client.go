@@ -1,0 +1,82 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+)
+
+const longestError = 64 << 10
+
+// A Client calls the server of one installation.
+type Client struct {
+	http  *http.Client
+	token string
+}
+
+// Connect finds the server that runs on a DISCLAW_HOME, or returns ErrNotRunning or ErrOff.
+func Connect(home string) (*Client, error) {
+	address, err := find(home)
+	if err != nil {
+		return nil, err
+	}
+	token, err := readToken(home)
+	if err != nil {
+		return nil, err
+	}
+	dialer := net.Dialer{Timeout: 5 * time.Second}
+	transport := &http.Transport{
+		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return dialer.DialContext(ctx, network, address)
+		},
+		DisableKeepAlives: true,
+	}
+	return &Client{http: &http.Client{Transport: transport}, token: token}, nil
+}
+
+// Call sends in as JSON, unless it is nil, and reads the answer into out. A refusal is an *Error.
+func (c *Client) Call(ctx context.Context, method, path string, in, out any) error {
+	var body bytes.Buffer
+	if in != nil {
+		if err := json.NewEncoder(&body).Encode(in); err != nil {
+			return err
+		}
+	}
+	return c.send(ctx, method, path, "application/json", &body, out)
+}
+
+func (c *Client) send(ctx context.Context, method, path, contentType string, body io.Reader, out any) error {
+	request, err := http.NewRequestWithContext(ctx, method, "http://localhost"+path, body)
+	if err != nil {
+		return err
+	}
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {contentType}}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return fmt.Errorf("DisClaw does not answer: %w", err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusBadRequest {
+		refusal := &Error{Status: response.StatusCode, Message: "DisClaw answered " + response.Status}
+		_ = json.NewDecoder(io.LimitReader(response.Body, longestError)).Decode(refusal) // or the status has to do
+		return refusal
+	}
+	return json.NewDecoder(response.Body).Decode(out)
+}
+
+// Login returns a new link to the dashboard.
+func (c *Client) Login(ctx context.Context) (login Login, err error) {
+	err = c.Call(ctx, http.MethodPost, "/api/v1/logins", nil, &login)
+	return login, err
+}
+
+// Health returns an *Error that names what is out of reach, if anything is.
+func (c *Client) Health(ctx context.Context) (health Health, err error) {
+	err = c.Call(ctx, http.MethodGet, "/healthz", nil, &health)
+	return health, err
+}

@@ -1,0 +1,44 @@
+package config
+
+import (
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/textfile"
+)
+
+// DefaultListen is the listener's address unless the operator names one.
+const DefaultListen = "127.0.0.1:7878"
+
+func (l *loader) readListener(doc *textfile.Document, s settings) {
+	l.Listen = l.address(doc.Place("listen"), "listen", s.Listen)
+	// Compose moves the listener to where its published port leads, but does not switch it on.
+	if override := l.env.get("DISCLAW_LISTEN"); override.Value != "" && l.Listen != "" {
+		l.Listen = l.address(override.Place, "DISCLAW_LISTEN", override.Value)
+	}
+	if s.PublicURL == "" {
+		return
+	}
+	u, err := url.Parse(s.PublicURL)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || !strings.EqualFold(strings.TrimRight(s.PublicURL, "/"), u.Scheme+"://"+u.Host) {
+		l.mistakes.Add(doc.Place("public_url"), "public_url is not a site's address.", "Write one like https://disclaw.example.com, with no path.")
+		return
+	}
+	l.PublicURL = strings.ToLower(u.Scheme + "://" + u.Host)
+}
+
+func (l *loader) address(at textfile.Place, name, written string) string {
+	if strings.EqualFold(written, "off") || strings.EqualFold(written, "false") {
+		return ""
+	}
+	if !strings.Contains(written, ":") {
+		written = "127.0.0.1:" + written
+	}
+	_, port, splitErr := net.SplitHostPort(written)
+	if _, err := strconv.ParseUint(port, 10, 16); splitErr != nil || err != nil {
+		l.mistakes.Add(at, name+" is not an address.", "Write a host and port such as "+DefaultListen+", or off.")
+	}
+	return written
+}

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	longestBody = 1 << 20
+	// bodyPatience keeps a client that never finishes its request from holding a connection.
+	bodyPatience = 30 * time.Second
+)
+
+// answer makes a handler that sends an endpoint's result, or its error, as JSON.
+func answer[Out any](s *Server, endpoint func(http.ResponseWriter, *http.Request) (Out, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		out, err := endpoint(w, r)
+		if err == nil {
+			send(w, http.StatusOK, out)
+			return
+		}
+		refusal := explain(err)
+		if refusal.Status == http.StatusInternalServerError && r.Context().Err() == nil {
+			s.opts.Log.Error("a request failed", "route", r.Pattern, "error", err)
+		}
+		refuse(w, refusal)
+	})
+}
+
+// explain tells no more of an error than the chat would be told.
+func explain(err error) *api.Error {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return refusal
+	}
+	refusal := &api.Error{Status: http.StatusBadRequest, Message: orchestrator.Explain(err)}
+	switch {
+	case !orchestrator.IsProblem(err):
+		refusal.Status = http.StatusInternalServerError
+	case errors.Is(err, store.ErrNotFound):
+		refusal.Status = http.StatusNotFound
+	case errors.Is(err, store.ErrExists), errors.Is(err, orchestrator.ErrStale):
+		refusal.Status = http.StatusConflict
+	}
+	return refusal
+}
+
+func refuse(w http.ResponseWriter, refusal *api.Error) { send(w, refusal.Status, refusal) }
+
+func send[Body any](w http.ResponseWriter, status int, body Body) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // only a client that has left can fail it
+}
+
+// receive reads a request's body.
+func receive[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
+	connection := http.NewResponseController(w)
+	_ = connection.SetReadDeadline(time.Now().Add(bodyPatience)) // not every writer has a connection
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, longestBody))
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		return in, &api.Error{Status: http.StatusRequestEntityTooLarge, Message: "The body is above the limit of 1 MB."}
+	}
+	if err == nil {
+		_ = connection.SetReadDeadline(time.Time{})
+		err = decodeStrictly(data, &in)
+	}
+	if err != nil {
+		return in, &api.Error{Status: http.StatusBadRequest, Message: fmt.Sprintf("The body is not this route's JSON object: %.200s. See docs/api.md.", err)}
+	}
+	return in, nil
+}
+
+func decodeStrictly[In any](data []byte, in *In) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(in); err != nil {
+		return err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return errors.New("more follows it")
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+// Package web serves the JSON API, the dashboard, /healthz and /metrics. Whoever holds the token
+// acts as orchestrator.Operator, through the same methods as a person in the chat.
+package web
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/budget"
+	"github.com/disclaw/disclaw/internal/checkpoint"
+	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	longestHeader = 16 << 10
+	// lastWords is how long requests get to be answered once the server is told to stop.
+	lastWords = 2 * time.Second
+)
+
+// Options are a Server's parts and settings.
+type Options struct {
+	Store      *store.Store
+	Manage     *manage.Service
+	Budget     *budget.Service
+	Checkpoint *checkpoint.Service
+	// DiscordConnected and PingDocker look at the parts outside.
+	DiscordConnected func() bool
+	PingDocker       func(context.Context) error
+
+	Token string
+	// URL is where a browser finds the server, with no path.
+	URL      string
+	Location *time.Location
+	Log      *slog.Logger
+}
+
+// A Server is an http.Handler for one orchestrator.
+type Server struct {
+	opts    Options
+	core    *orchestrator.Orchestrator
+	handler http.Handler
+	keys    *keys
+	checkup checkup
+}
+
+// Plug makes the server, and adds its hooks to an orchestrator.
+func Plug(core *orchestrator.Orchestrator, opts Options) *Server {
+	s := &Server{opts: opts, core: core, keys: newKeys(opts.Token)}
+	mux := http.NewServeMux()
+	for _, route := range s.routes() {
+		if !route.open {
+			route.handler = s.keys.require(route.handler)
+		}
+		mux.Handle(route.pattern, route.handler)
+	}
+	mux.Handle("/api/", s.keys.require(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, &api.Error{Status: http.StatusNotFound, Message: "There is no such route, or not for this method. See docs/api.md."})
+	})))
+	s.handler = fence(opts.URL, mux)
+	return s
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
+
+// Serve answers on the listener until ctx ends, which also ends every request's context.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler:           s,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		MaxHeaderBytes:    longestHeader,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+		ErrorLog:          slog.NewLogLogger(s.opts.Log.Handler(), slog.LevelWarn),
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	select {
+	case err := <-served:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+	}
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+	defer cancel()
+	_ = server.Shutdown(closing) // Close cuts off whatever is left
+	_ = server.Close()
+	<-served
+	return nil
+}
