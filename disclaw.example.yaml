@@ -76,5 +76,5 @@ warm_containers: 4
 
 # The dashboard, the API, /healthz and /metrics, or off. Under Compose, set DISCLAW_PORT in .env instead.
 listen: 127.0.0.1:7878
-# Where browsers find them, if that is by a name or through a proxy.
-# public_url: https://disclaw.example.com
+# Where browsers find them, if that is by a name or through a proxy, such as https://disclaw.example.com.
+public_url: ""

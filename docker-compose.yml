@@ -8,7 +8,16 @@ services:
     environment:
       DISCLAW_HOME: /data
       DISCLAW_WORKSPACES: /workspaces
+      # Any address of the container; `ports` below is what keeps it to this machine.
+      DISCLAW_LISTEN: 0.0.0.0:${DISCLAW_PORT:-7878}
       TZ: # passed on only when set
+    ports:
+      - 127.0.0.1:${DISCLAW_PORT:-7878}:${DISCLAW_PORT:-7878}
+    healthcheck:
+      test: [CMD, disclaw, health]
+      interval: 30s
+      timeout: 10s
+      start_period: 1m
     volumes:
       # .env and disclaw.yaml are read from here, so a changed credential needs no restart.
       - .:/config

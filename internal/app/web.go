@@ -10,6 +10,7 @@ import (
 	"github.com/disclaw/disclaw/internal/api"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/discord"
+	"github.com/disclaw/disclaw/internal/metrics"
 	"github.com/disclaw/disclaw/internal/web"
 )
 
@@ -34,6 +35,7 @@ func (in installation) listen(features discord.Features) (serve func(context.Con
 
 	server := web.Plug(in.core, web.Options{
 		Store: in.db, Manage: features.Manage, Budget: features.Budget, Checkpoint: features.Checkpoint,
+		Metrics:          metrics.Plug(in.core, metrics.Options{Store: in.db, DiscordConnected: in.bot.Connected, Log: in.log}),
 		DiscordConnected: in.bot.Connected, PingDocker: in.boxes.Ping,
 		Token: token, URL: url, Location: in.cfg.Location, Log: in.log,
 	})

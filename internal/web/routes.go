@@ -13,7 +13,9 @@ type route struct {
 func (s *Server) routes() []route {
 	return []route{
 		{pattern: "GET /healthz", handler: http.HandlerFunc(s.health), open: true},
+		{pattern: "GET /metrics", handler: s.opts.Metrics},
 		{pattern: "POST /api/v1/logins", handler: answer(s, s.newLogin)},
 		{pattern: "POST /api/v1/sessions", handler: answer(s, s.newSession), open: true},
+		{pattern: "GET /api/v1/agents", handler: answer(s, s.listAgents)},
 	}
 }

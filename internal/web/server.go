@@ -30,6 +30,7 @@ type Options struct {
 	Manage     *manage.Service
 	Budget     *budget.Service
 	Checkpoint *checkpoint.Service
+	Metrics    http.Handler
 	// DiscordConnected and PingDocker look at the parts outside.
 	DiscordConnected func() bool
 	PingDocker       func(context.Context) error

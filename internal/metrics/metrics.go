@@ -1,0 +1,112 @@
+// Package metrics counts the orchestrator's work for Prometheus. docs/api.md lists the series.
+package metrics
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+// Options are what the series are read from.
+type Options struct {
+	Store            *store.Store
+	DiscordConnected func() bool
+	Log              *slog.Logger
+}
+
+type metrics struct {
+	opts Options
+	core *orchestrator.Orchestrator
+
+	runs, tokens, cost, actions *prometheus.CounterVec
+	wait, duration              prometheus.Histogram
+	// counted holds the names of the agents that have series.
+	counted sync.Map
+}
+
+// Plug adds the feature to an orchestrator, and returns the handler of /metrics.
+func Plug(core *orchestrator.Orchestrator, opts Options) http.Handler {
+	registry := prometheus.NewRegistry()
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	histogram := func(name, help string, buckets ...float64) prometheus.Histogram {
+		return promauto.With(registry).NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
+	}
+	m := &metrics{
+		opts: opts, core: core,
+		runs:     counter("disclaw_runs_total", "Runs that have ended.", "agent", "outcome"),
+		tokens:   counter("disclaw_tokens_total", "Tokens, as metered at the gateway.", "agent", "kind"),
+		cost:     counter("disclaw_cost_usd_total", "The CLI's estimate of the cost.", "agent"),
+		actions:  counter("disclaw_actions_total", "Tool calls, hosts and pushes, as in the audit log.", "kind", "verdict"),
+		wait:     histogram("disclaw_wait_seconds", "From a message's admission until its container has it.", .025, .1, .25, .5, 1, 5, 30, 120, 600, 3600),
+		duration: histogram("disclaw_run_seconds", "From then until the outcome.", 1, 5, 15, 30, 60, 120, 300, 900, 1800),
+	}
+	registry.MustRegister(standing{m}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	core.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{AfterAction: m.countAction, AfterUsage: m.countTokens, AfterRun: m.countRun}})
+
+	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		m.forgetDeletedAgents(r.Context())
+		handler.ServeHTTP(w, r)
+	})
+}
+
+func (m *metrics) countAction(_ context.Context, _ *orchestrator.Run, action orchestrator.Action, verdict orchestrator.Verdict) {
+	word := "allowed"
+	if verdict.Refused {
+		word = "refused"
+	}
+	m.actions.WithLabelValues(string(action.Kind), word).Inc()
+}
+
+func (m *metrics) countTokens(_ context.Context, run *orchestrator.Run, usage store.Usage) {
+	for kind, tokens := range map[string]int64{
+		"input": usage.InputTokens, "output": usage.OutputTokens, "cache_read": usage.CacheReadTokens, "cache_write": usage.CacheWriteTokens,
+	} {
+		m.tokens.WithLabelValues(m.label(run), kind).Add(float64(max(0, tokens))) // a counter panics below zero
+	}
+}
+
+// countRun reads the stored run, whose outcome also tells a stop from a limit.
+func (m *metrics) countRun(ctx context.Context, run *orchestrator.Run, _ orchestrator.Outcome) {
+	records, err := m.opts.Store.Runs(ctx, run.Message.ID)
+	if err != nil || len(records) == 0 {
+		m.opts.Log.Warn("cannot count a run", "agent", run.Agent.Name, "error", err)
+		return
+	}
+	record := records[len(records)-1]
+	m.runs.WithLabelValues(m.label(run), record.Outcome).Inc()
+	m.cost.WithLabelValues(m.label(run)).Add(max(0, record.CostUSD))
+	m.wait.Observe(record.StartedAt.Sub(run.Message.AdmittedAt).Seconds())
+	m.duration.Observe((time.Duration(record.DurationMS) * time.Millisecond).Seconds())
+}
+
+func (m *metrics) label(run *orchestrator.Run) string {
+	m.counted.Store(run.Agent.Name, true)
+	return run.Agent.Name
+}
+
+func (m *metrics) forgetDeletedAgents(ctx context.Context) {
+	m.counted.Range(func(key, _ any) bool {
+		name := key.(string)
+		if _, err := m.opts.Store.AgentNamed(ctx, name); errors.Is(err, store.ErrNotFound) {
+			m.counted.Delete(name)
+			for _, series := range []*prometheus.CounterVec{m.runs, m.tokens, m.cost} {
+				series.DeletePartialMatch(prometheus.Labels{"agent": name})
+			}
+		}
+		return true
+	})
+}
