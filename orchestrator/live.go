@@ -68,6 +68,12 @@ func (l *live) anew() string {
 
 func (l *live) breakHere() { l.change(func() { l.breaks = append(l.breaks, len(l.text)) }) }
 
+func (l *live) isAsking() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.waits > 0
+}
+
 // doing says in a few words what the agent is at.
 func (l *live) doing() string {
 	const longestTool, longestStep = 40, 22

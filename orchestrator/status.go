@@ -14,6 +14,8 @@ type Status struct {
 	Running *store.Message
 	Doing   string
 	Since   time.Time
+	// Asking is set while the run waits for a person's answer.
+	Asking bool
 	// Queued are the messages that wait, in order, and WaitingFor says why the first of them does.
 	Queued     []store.Message
 	WaitingFor string
@@ -34,7 +36,7 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 	}
 	if run := o.queue.runOf(agent.ID); run != nil && len(status.Queued) > 0 && status.Queued[0].ID == run.Message.ID {
 		status.Running, status.Queued = &status.Queued[0], status.Queued[1:]
-		status.Doing, status.Since = run.live.doing(), run.claimedAt
+		status.Doing, status.Since, status.Asking = run.live.doing(), run.claimedAt, run.live.isAsking()
 	}
 	switch {
 	case len(status.Queued) == 0:

@@ -31,14 +31,14 @@ var listAgents = command{
 
 // listedAgent takes two short lines, since a table would not fit a phone.
 func listedAgent(agent manage.Summary) listed {
-	state := "idle"
+	state, working, queued := "idle", agent.Status.Running != nil, len(agent.Status.Queued)
 	switch {
-	case agent.Working && agent.Queued > 0:
-		state = fmt.Sprintf("working, %d queued", agent.Queued)
-	case agent.Working:
+	case working && queued > 0:
+		state = fmt.Sprintf("working, %d queued", queued)
+	case working:
 		state = "working"
-	case agent.Queued > 0:
-		state = fmt.Sprintf("%d queued", agent.Queued)
+	case queued > 0:
+		state = fmt.Sprintf("%d queued", queued)
 	case agent.ChannelID == "":
 		state = "no channel"
 	}
