@@ -20,7 +20,7 @@ func TestWorkspacesFollowAChangedProfileAtTheNextStart(t *testing.T) {
 
 	w.WriteFile(w.Path("tailored", "CLAUDE.md"), "Written by hand.\n")
 	profile := filepath.Join(w.Dir, "profiles.d", "sandboxed")
-	w.WriteFile(filepath.Join(profile, "profile.yaml"), "extends: sandboxed\ntools: [WebFetch]\n")
+	w.WriteFile(filepath.Join(profile, "profile.yaml"), "extends: sandboxed\ntools: [WebFetch]\nnetwork: {mode: public}\n")
 	w.WriteFile(filepath.Join(profile, "CLAUDE.md"), "{{.Name}} keeps the lighthouse.\n")
 	w.WriteFile(filepath.Join(profile, "commands", "tide.md"), "Tell the tide.\n")
 	require.Contains(t, w.ReadFile("tailored", ".claude/settings.json"), "WebFetch")
