@@ -44,18 +44,12 @@ func (s *Service) diffClicked(ctx context.Context, click orchestrator.Click) (st
 	return "", s.announce(ctx, agent, checkpoint.Place, content)
 }
 
-func (s *Service) diff(checkpoint store.Checkpoint) (content store.Content, err error) {
-	err = s.inVault(checkpoint.AgentID, func(v *vault) error {
-		before, after := ends(checkpoint)
-		changes, err := v.Changes(before, after)
-		if err != nil {
-			return err
-		}
-		patch, cut, err := v.Patch(before, after, longestPatch)
-		content = showDiff(checkpoint, changes, withoutSecrets(string(patch)), cut)
-		return err
-	})
-	return content, err
+func (s *Service) diff(checkpoint store.Checkpoint) (store.Content, error) {
+	changes, err := s.changes(checkpoint)
+	if err != nil {
+		return store.Content{}, err
+	}
+	return showDiff(checkpoint, changes.Paths, changes.Patch, changes.Cut), nil
 }
 
 func showDiff(checkpoint store.Checkpoint, changes []snapshot.Change, patch string, cut bool) store.Content {
