@@ -24,7 +24,8 @@ const (
 // engine is a Docker engine as it was when last reached. One that comes back may be another
 // version, so it gets a new client and new facts.
 type engine struct {
-	docker *client.Client
+	docker  *client.Client
+	speller speller
 	facts
 }
 

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -59,7 +60,7 @@ func (f *fakeEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.calls.Add(1)
 	w.Header().Set("Api-Version", "1.41")
 	is := func(pattern string) bool {
-		matched, _ := filepath.Match("/v1.41/"+pattern, r.URL.Path)
+		matched, _ := path.Match("/v1.41/"+pattern, r.URL.Path)
 		return matched
 	}
 	switch {
@@ -168,15 +169,20 @@ func TestFailedOrRemovedImageIsBuiltAgain(t *testing.T) {
 func TestFindEndpoint(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"currentContext": "current"}`), 0o600))
-	for _, name := range []string{"current", "other"} {
+	const pipe, rootless = "npipe:////./pipe/dockerDesktopLinuxEngine", "unix:///run/user/1000/docker.sock"
+	for name, host := range map[string]string{"current": "unix:///current", "other": "unix:///other", "desktop-linux": pipe, "rootless": rootless} {
 		meta := filepath.Join(dir, "contexts", "meta", fmt.Sprintf("%x", sha256.Sum256([]byte(name))))
 		require.NoError(t, os.MkdirAll(meta, 0o750))
-		require.NoError(t, os.WriteFile(filepath.Join(meta, "meta.json"), []byte(`{"Endpoints": {"docker": {"Host": "unix:///`+name+`"}}}`), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(meta, "meta.json"), []byte(`{"Endpoints": {"docker": {"Host": "`+host+`"}}}`), 0o600))
 	}
 	for _, c := range []struct{ host, context, config, want string }{
 		{"unix:///set", "other", dir, "unix:///set"},
 		{"", "other", dir, "unix:///other"},
 		{"", "", dir, "unix:///current"},
+		{"", "desktop-linux", dir, pipe},
+		{"", "rootless", dir, rootless},
+		{"npipe:////./pipe/docker_engine", "", dir, "npipe:////./pipe/docker_engine"},
+		{`\\.\pipe\docker_engine`, "", dir, ""},
 		{"", "default", dir, client.DefaultDockerHost},
 		{"", "", t.TempDir(), client.DefaultDockerHost},
 		{"", "unknown", dir, ""},

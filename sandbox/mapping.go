@@ -82,11 +82,15 @@ func ownContainer() string {
 		return ""
 	}
 	mounts, _ := os.ReadFile("/proc/self/mountinfo")
-	if match := hostnameMount.FindSubmatch(mounts); match != nil {
-		return string(match[1])
-	}
 	name, _ := os.Hostname()
-	return name
+	return cmp.Or(containerIn(string(mounts)), name)
+}
+
+func containerIn(mountinfo string) string {
+	if match := hostnameMount.FindStringSubmatch(mountinfo); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // locateInside finds root, a path in the container self, through the deepest mount that holds it.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/docker/docker/api/types/container"
@@ -8,6 +9,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+func TestOwnContainerIsFoundWhereverTheEngineKeepsItsData(t *testing.T) {
+	id, layer := strings.Repeat("0a", 32), strings.Repeat("ff", 32)
+	overlay := "1 0 0:1 / / rw - overlay overlay upperdir=/var/lib/docker/overlay2/" + layer + "/diff\n"
+	for _, data := range []string{"/var/lib/docker", "/docker", "/home/z/.local/share/docker", ""} {
+		assert.Equal(t, id, containerIn(overlay+"2 1 8:1 "+data+"/containers/"+id+"/hostname /etc/hostname rw - ext4 /dev/sda1 rw\n"))
+	}
+	assert.Empty(t, containerIn(overlay))
+}
 
 func TestLocateInside(t *testing.T) {
 	type mounts = []container.MountPoint
@@ -29,6 +39,7 @@ func TestLocateInside(t *testing.T) {
 		{name: "Windows share", mounts: mounts{bind(`\\wsl$\Debian\w`, "/data/ws")}, source: `\\wsl$\Debian\w\alpha`},
 		{name: "Windows with slashes", mounts: mounts{bind("C:/w", "/data")}, source: "C:/w/ws/alpha"},
 		{name: "Desktop", mounts: mounts{bind("/run/desktop/mnt/host/c/w", "/data")}, source: "/run/desktop/mnt/host/c/w/ws/alpha"},
+		{name: "Desktop on macOS", mounts: mounts{bind("/host_mnt/Users/z/w", "/data/ws")}, source: "/host_mnt/Users/z/w/alpha"},
 		{name: "volume, old engine", mounts: mounts{volume}, api: "1.44", source: volume.Source + "/ws/alpha"},
 		{name: "volume", mounts: mounts{volume}, api: "1.45", source: "v", subpath: "ws/alpha"},
 		{name: "our own subpath", mounts: mounts{volume}, api: "1.51", ownSubpath: "bot", source: "v", subpath: "bot/ws/alpha"},

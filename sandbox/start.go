@@ -48,15 +48,21 @@ func (s *Sandbox) start(ctx context.Context, spec Spec) (*Container, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	c, err := s.startOn(ctx, e, spec)
+	var c *Container
+	err = e.speller.try(e.root, func(root location) (err error) {
+		c, err = s.startOn(ctx, e, root, spec)
+		return err
+	})
 	if hung(err) {
 		return nil, s.lose(e, err)
 	}
 	return c, err
 }
 
-func (s *Sandbox) startOn(ctx context.Context, e *engine, spec Spec) (*Container, error) {
-	config, hostConfig, err := translate(spec, s.opts.Install, e.facts)
+func (s *Sandbox) startOn(ctx context.Context, e *engine, root location, spec Spec) (*Container, error) {
+	host := e.facts
+	host.root = root
+	config, hostConfig, err := translate(spec, s.opts.Install, host)
 	if err != nil {
 		return nil, err
 	}
