@@ -28,12 +28,7 @@ type Document struct {
 // Fields are structs, slices, strings, booleans and numbers.
 func ParseYAML(file, text string, into any, mistakes *Mistakes) *Document {
 	d := &Document{file: file, lines: map[string]int{}, mistakes: mistakes}
-	text = quotedWindowsPath.ReplaceAllStringFunc(withoutFences(text), keepBackslashes)
-	roots, err := parse(text)
-	if err != nil {
-		// Only now, because tabs are content in a file that is valid.
-		roots, err = parse(leadingTabs.ReplaceAllStringFunc(text, expandTabs))
-	}
+	roots, err := parseLeniently(text)
 	if err != nil {
 		d.reportSyntax(text, err)
 	}
@@ -61,6 +56,16 @@ var (
 func keepBackslashes(path string) string { return strings.ReplaceAll(path, `\`, `\\`) }
 
 func expandTabs(indent string) string { return strings.ReplaceAll(indent, "\t", "    ") }
+
+// parseLeniently forgives code fences, Windows paths and tabs, and keeps the lines' numbers.
+func parseLeniently(text string) ([]*yaml.Node, error) {
+	text = quotedWindowsPath.ReplaceAllStringFunc(withoutFences(text), keepBackslashes)
+	if roots, err := parse(text); err == nil {
+		return roots, nil
+	}
+	// Only now, because tabs are content in a file that is valid.
+	return parse(leadingTabs.ReplaceAllStringFunc(text, expandTabs))
+}
 
 // parse returns every document, so that nothing after a "---" is silently dropped.
 func parse(text string) ([]*yaml.Node, error) {

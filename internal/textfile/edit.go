@@ -1,0 +1,146 @@
+package textfile
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// SetEnv gives a variable a value that needs no quotes, and leaves every other line as it is. An
+// empty value unsets it. The text is as Read returns it.
+func SetEnv(text, name, value string) string {
+	var kept []string
+	done := false
+	for _, line := range linesOf(text) {
+		switch parts := assignment.FindStringSubmatch(strings.TrimSpace(line)); {
+		case parts == nil || parts[1] != name:
+			kept = append(kept, line)
+		case !done:
+			kept, done = append(kept, name+"="+value+commentAfter(parts[2], value)), true
+		}
+	}
+	if !done && value != "" {
+		kept = append(kept, name+"="+value)
+	}
+	return textOf(kept)
+}
+
+var commentedValue = regexp.MustCompile(`^\s*(?:"[^"]*"|'[^']*'|[^"'#]*?)(\s+#.*)$`)
+
+// commentAfter drops the comment of an unset variable, which Compose would take for its value.
+func commentAfter(written, value string) string {
+	if parts := commentedValue.FindStringSubmatch(" " + written); parts != nil && value != "" {
+		return parts[1]
+	}
+	return ""
+}
+
+// ErrLayout says that a YAML file is written in a way that SetYAML cannot safely change.
+var ErrLayout = errors.New("the file's layout is one that only a person can safely change")
+
+// SetYAML gives section.key a plain value. It edits the text, because encoding it again would lose
+// blank lines and move comments.
+func SetYAML(text, section, key, value string) (string, error) {
+	roots, err := parseLeniently(text)
+	if err != nil {
+		return "", ErrLayout
+	}
+	lines, entry := linesOf(text), key+": "+value
+	name, content := findKey(roots, section)
+	old, _ := findKey([]*yaml.Node{content}, key)
+	switch {
+	case name == nil:
+		lines = append(lines, section+":", "  "+entry)
+	case max(name.Line, content.Line, lineOf(old)) > len(lines): // YAML knows more line breaks than "\n"
+		return "", ErrLayout
+	case old != nil:
+		written := regexp.MustCompile(`\b(` + regexp.QuoteMeta(key) + `["']?\s*:)\s*?(?:"[^"]*"|'[^']*'|[^,}#]*?)(\s*[,}].*|\s+#.*|\s*)$`)
+		lines[old.Line-1] = written.ReplaceAllString(lines[old.Line-1], "${1} "+value+"${2}")
+	case content.Style == yaml.FlowStyle:
+		if len(content.Content) > 0 {
+			entry += ", "
+		}
+		lines[content.Line-1] = strings.Replace(lines[content.Line-1], "{", "{"+entry, 1)
+	case content.Kind == yaml.MappingNode:
+		first := lines[content.Line-1]
+		lines = slices.Insert(lines, name.Line, first[:len(first)-len(strings.TrimLeft(first, " \t"))]+entry)
+	default:
+		lines = slices.Insert(lines, name.Line, "  "+entry)
+	}
+	if edited := textOf(lines); differsOnlyBy(text, edited, section, key+": "+value) {
+		return edited, nil
+	}
+	return "", ErrLayout
+}
+
+func findKey(mappings []*yaml.Node, key string) (name, value *yaml.Node) {
+	for _, mapping := range mappings {
+		if mapping == nil || mapping.Kind != yaml.MappingNode {
+			continue
+		}
+		for pair := range slices.Chunk(mapping.Content, 2) {
+			if pair[0].Value == key {
+				return pair[0], pair[1]
+			}
+		}
+	}
+	return nil, nil
+}
+
+func lineOf(node *yaml.Node) int {
+	if node == nil {
+		return 0
+	}
+	return node.Line
+}
+
+// differsOnlyBy catches what an edit by line gets wrong, such as a value shared through an anchor.
+func differsOnlyBy(before, after, section, entry string) bool {
+	want, got, change := meaning(before), meaning(after), meaning(entry)
+	if want == nil {
+		return false
+	}
+	merged := map[string]any{}
+	if old, ok := want[section].(map[string]any); ok {
+		maps.Copy(merged, old)
+	}
+	maps.Copy(merged, change)
+	want[section] = merged
+	return reflect.DeepEqual(want, got)
+}
+
+// meaning is nil for a text that is not keys with values.
+func meaning(text string) map[string]any {
+	roots, err := parseLeniently(text)
+	if err != nil {
+		return nil
+	}
+	all := map[string]any{}
+	for _, root := range roots {
+		var part map[string]any
+		if root.Decode(&part) != nil {
+			return nil
+		}
+		maps.Copy(all, part)
+	}
+	return all
+}
+
+func linesOf(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+}
+
+func textOf(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
