@@ -18,19 +18,14 @@ const (
 
 // Prove shows, with a short-lived container, that containers get the right folder and can write to it.
 func (s *Sandbox) Prove(ctx context.Context, image string) error {
-	if err := s.Check(ctx); err != nil {
+	folder, err := s.Scratch(ctx)
+	if err != nil {
 		return err
-	}
-	dropStaleMarkers(s.opts.Root)
-	name := newMarker()
-	folder := filepath.Join(s.opts.Root, name)
-	if err := os.Mkdir(folder, 0o750); err != nil {
-		return fmt.Errorf("%w: %w", ErrMapping, err)
 	}
 	defer os.RemoveAll(folder)
 
 	c, err := s.Start(ctx, Spec{
-		Agent: name, Image: image, Seccomp: "strict",
+		Agent: filepath.Base(folder), Image: image, Seccomp: "strict",
 		Command: []string{"/bin/sh", "-c", ": >written"},
 		Limits:  Limits{MemoryMB: 64, CPUs: 1, Processes: 32, TmpMB: 1},
 	})
