@@ -35,7 +35,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), doctorCommand(), dashboardCommand(), healthCommand(), backupCommand(), restoreCommand(), demoCommand(), versionCommand())
+	root.AddCommand(setupCommand(), serveCommand(), doctorCommand(), dashboardCommand(), healthCommand(), backupCommand(), restoreCommand(), demoCommand(), versionCommand())
 	return root
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,21 +19,36 @@ const smallestRequest = `{"model":"claude-haiku-4-5","max_tokens":1,"messages":[
 
 const mostErrorBytes = 64 << 10
 
+var (
+	// ErrRejected is in the fault of a credential that can never work.
+	ErrRejected = errors.New("the service rejected")
+	// ErrUnproven is in the fault of a credential that may well work.
+	ErrUnproven = errors.New("was not rejected, but the service lacks the small model that would prove it")
+)
+
 func checkModel(ctx context.Context, r *report, cfg *config.Config) {
 	credential := cfg.Credential()
 	if credential.Secret == "" {
 		r.skip("Model", "needs a credential")
 		return
 	}
+	if fault := CheckCredential(ctx, cfg, credential); errors.Is(fault, ErrUnproven) {
+		r.warn("Model", fault.Error())
+	} else {
+		r.check("Model", string(credential.Kind)+" works", fault)
+	}
+}
+
+// CheckCredential makes one small request. Its error may quote the service, and so the credential.
+func CheckCredential(ctx context.Context, cfg *config.Config, credential config.Credential) error {
 	status, refusal, err := askModel(ctx, cfg, credential)
 	switch {
 	case err != nil:
-		r.fail("Model", withFix("Check the network, the proxy and ANTHROPIC_BASE_URL.", "the service is out of reach, so the credential is untested: %w", err))
+		return withFix("Check the network, the proxy and ANTHROPIC_BASE_URL.", "the service is out of reach, so the credential is untested: %w", err)
 	case status == http.StatusNotFound && strings.Contains(refusal.Message, "model"):
-		r.warn("Model", fmt.Sprintf("%s was not rejected, but the service lacks the small model that would prove it", credential.Kind))
-	default:
-		r.check("Model", string(credential.Kind)+" works", judgeModel(credential.Kind, status, refusal))
+		return fmt.Errorf("%s %w", credential.Kind, ErrUnproven)
 	}
+	return judgeModel(credential.Kind, status, refusal)
 }
 
 // A refusal is the Messages API's form of an error.
@@ -44,11 +60,7 @@ func judgeModel(kind config.CredentialKind, status int, said refusal) error {
 	case status == http.StatusOK && said.Type == "message":
 		return nil
 	case status == http.StatusUnauthorized, said.Type == "permission_error":
-		fix := "Put a valid one in .env."
-		if kind == config.OAuthToken {
-			fix = "Run `claude setup-token`, and put the new token in .env."
-		}
-		return withFix(fix, "the service rejected %s (%s)", kind, answer)
+		return withFix("Run `disclaw setup`, or put a valid one in .env.", "%w %s (%s)", ErrRejected, kind, answer)
 	case status == http.StatusTooManyRequests:
 		return withFix("Wait for the limit to lift, or raise it. Messages wait meanwhile.", "%s is at a rate or usage limit (%s)", kind, answer)
 	case status >= http.StatusInternalServerError:

@@ -19,14 +19,14 @@ func TestARejectedCredentialIsToldFromATroubledService(t *testing.T) {
 		body   string
 	}{
 		"✓ Model       CLAUDE_CODE_OAUTH_TOKEN works": {200, `{"type":"message"}`},
-		"claude setup-token":                          {401, `{"error":{"type":"authentication_error","message":"bad the-subscription"}}`},
-		"usage limit":                                 {429, `{"error":{"type":"rate_limit_error","message":"later"}}`},
-		"busy or failing":                             {529, ``},
-		"credit":                                      {400, `{"error":{"type":"invalid_request_error","message":"no funds"}}`},
-		"lacks the small model":                       {404, `{"error":{"type":"not_found_error","message":"model: x"}}`},
-		"200, is not the model's service":             {200, `<html>`},
-		"403, is not the model's service":             {403, `<html>`},
-		"out of reach":                                {},
+		"disclaw setup":                   {401, `{"error":{"type":"authentication_error","message":"bad the-subscription"}}`},
+		"usage limit":                     {429, `{"error":{"type":"rate_limit_error","message":"later"}}`},
+		"busy or failing":                 {529, ``},
+		"credit":                          {400, `{"error":{"type":"invalid_request_error","message":"no funds"}}`},
+		"lacks the small model":           {404, `{"error":{"type":"not_found_error","message":"model: x"}}`},
+		"200, is not the model's service": {200, `<html>`},
+		"403, is not the model's service": {403, `<html>`},
+		"out of reach":                    {},
 	} {
 		service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			assert.Equal(t, "Bearer the-subscription", r.Header.Get("Authorization"))

@@ -1,0 +1,63 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/textfile"
+)
+
+func (w *wizard) settleBudget(ctx context.Context) error {
+	w.say("Once all agents together have used this much in a month, new messages are refused. It counts the\nCLI's estimate at API prices, on a subscription too, and is not your bill. 0 is no limit.")
+	usd, err := w.askBudget(ctx)
+	if err != nil {
+		return err
+	}
+	if path := w.cfg.SettingsFile(); usd != w.cfg.MonthlyBudget.USD {
+		mode := fs.FileMode(0o644)
+		if info, err := os.Stat(path); err == nil {
+			mode = info.Mode().Perm()
+		}
+		err := w.edit(path, mode, func(text string) (string, error) {
+			return textfile.SetYAML(text, "monthly_budget", "usd", plain(usd))
+		})
+		if errors.Is(err, textfile.ErrLayout) {
+			w.warn("The budget is not saved, because %v.\nIn %s, put `usd: %s` under monthly_budget.", err, path, plain(usd))
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if usd == 0 {
+		w.good("There is no monthly limit in dollars.")
+	} else {
+		w.good("The limit is $%s a month, in %s.", plain(usd), w.cfg.SettingsFile())
+	}
+	return nil
+}
+
+func (w *wizard) askBudget(ctx context.Context) (float64, error) {
+	for {
+		answer, err := w.ask(ctx, "US dollars a month", plain(w.cfg.MonthlyBudget.USD))
+		if err != nil || answer == plain(w.cfg.MonthlyBudget.USD) {
+			return w.cfg.MonthlyBudget.USD, err
+		}
+		amount := strings.TrimSpace(strings.NewReplacer("$", "", "usd", "", "none", "0").Replace(strings.ToLower(answer)))
+		// By the rules of disclaw.yaml, where it is going.
+		budget, mistakes := config.Budget{USD: -1}, textfile.Mistakes{}
+		textfile.ParseYAML("", "usd: "+strconv.Quote(amount), &budget, &mistakes)
+		switch {
+		case len(mistakes) > 0:
+			w.bad("%s", mistakes[0].Fix)
+		case budget.USD >= 0:
+			return budget.USD, nil
+		}
+	}
+}
+
+func plain(usd float64) string { return strconv.FormatFloat(usd, 'f', -1, 64) }

@@ -1,0 +1,95 @@
+package setup
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/internal/claude"
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/gateway"
+)
+
+var minimalImage = images.Recipe{Base: "minimal"}
+
+// docker builds the images while the person is busy elsewhere, and runs the sign-in. The questions
+// do without it, and the doctor explains its faults.
+type docker struct {
+	cfg *config.Config
+	// certificates is the file that a person behind a proxy that opens TLS has told us to trust.
+	certificates string
+	boxes        *sandbox.Sandbox
+	fault        error // why there are no boxes
+	built        chan struct{}
+}
+
+func startDocker(ctx context.Context, cfg *config.Config, env []string) *docker {
+	d := &docker{cfg: cfg, certificates: lookUp(env, "SSL_CERT_FILE"), built: make(chan struct{})}
+	// With a label of its own, it neither sweeps the bot's containers nor is swept.
+	d.boxes, d.fault = sandbox.New(sandbox.Options{Install: "setup-" + rand.Text(), Root: cfg.WorkspacesRoot, Self: cfg.Container})
+	go func() {
+		defer close(d.built)
+		if d.fault == nil {
+			d.build(ctx, nil)
+		}
+	}()
+	return d
+}
+
+func (d *docker) close() {
+	if d.fault == nil {
+		d.boxes.Close()
+	}
+	<-d.built
+}
+
+// build makes the images that the doctor will want, beginning with the one for the sign-in.
+func (d *docker) build(ctx context.Context, progress func(step string)) {
+	recipes := []images.Recipe{minimalImage}
+	if set, err := profiles.Load(filepath.Join(d.cfg.Dir, "profiles.d")); err == nil {
+		for _, profile := range set.All() {
+			recipes = append(recipes, images.Recipe(profile.Image))
+		}
+	}
+	for _, recipe := range recipes {
+		if _, err := d.boxes.Image(ctx, recipe, progress); err != nil {
+			return
+		}
+	}
+}
+
+// awaitImages joins the builds that are under way, which the doctor would begin again.
+func (d *docker) awaitImages(ctx context.Context, progress func(step string)) {
+	select {
+	case <-d.built:
+	default:
+		if d.fault == nil {
+			d.build(ctx, progress)
+		}
+	}
+}
+
+func (d *docker) signIn(ctx context.Context, progress func(step string), askCode func(link string) (string, error)) (token string, err error) {
+	if d.fault != nil {
+		return "", d.fault
+	}
+	opts := claude.SignInOptions{Sandbox: d.boxes, Command: d.cfg.ClaudeCommand}
+	if d.certificates != "" {
+		if opts.Certificates, err = os.ReadFile(d.certificates); err != nil {
+			return "", fmt.Errorf("reading SSL_CERT_FILE: %w", err)
+		}
+	}
+	if opts.Image, err = d.boxes.Image(ctx, minimalImage, progress); err != nil {
+		return "", err
+	}
+	if opts.Egress, err = gateway.NewEgress(gateway.EgressOptions{Proxy: d.cfg.Proxy, PrivateHosts: d.cfg.PrivateHosts}); err != nil {
+		return "", err
+	}
+	defer opts.Egress.Close()
+	return claude.SignIn(ctx, opts, askCode)
+}

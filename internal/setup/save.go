@@ -1,0 +1,74 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/textfile"
+)
+
+// saveVariable is for those in which the process's environment wins over .env.
+func (w *wizard) saveVariable(name, value string) error {
+	// What Compose passes on is a copy of the old .env.
+	if inherited := lookUp(w.source.Env, name); inherited != "" && secretIn(inherited) != value && !w.underCompose() {
+		w.warn("Your shell sets another %s, which wins over .env. Unset it before you start DisClaw.", name)
+	}
+	return w.editEnv(func(text string) string { return textfile.SetEnv(text, name, value) })
+}
+
+func lookUp(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+func (w *wizard) editEnv(change func(text string) string) error {
+	return w.edit(w.cfg.EnvFile(), 0o600, func(text string) (string, error) { return change(text), nil })
+}
+
+func (w *wizard) edit(path string, mode fs.FileMode, change func(text string) (string, error)) (err error) {
+	var text string
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		var mistakes textfile.Mistakes
+		if text, _ = textfile.Read(os.DirFS(filepath.Dir(target)), filepath.Base(target), path, &mistakes); len(mistakes) > 0 {
+			return mistakes
+		}
+		path = target
+	}
+	if text, err = change(text); err != nil {
+		return err
+	}
+	if err := replaceFile(path, text, mode); err != nil {
+		return fmt.Errorf("cannot save %s; let this user write in its folder: %w", path, err)
+	}
+	w.cfg, err = config.Load(w.source)
+	return err
+}
+
+// replaceFile shows a reader, or a crash, either the old text or the new.
+func replaceFile(path, text string, mode fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_ = file.Chmod(mode) // Some shared folders have no modes. A failure leaves 0600.
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, handOver(file, path, dir), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

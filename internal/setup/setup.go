@@ -1,0 +1,119 @@
+// Package setup asks a person for what DisClaw needs, checks each answer, and saves it at once, so
+// that stopping loses nothing.
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/doctor"
+)
+
+// composeFolder is where docker-compose.yml mounts the checkout.
+const composeFolder = "/config"
+
+// Options say whom to ask, and about which installation.
+type Options struct {
+	Source config.Source
+	// In may be a terminal or a pipe.
+	In  io.Reader
+	Out io.Writer
+	// Program is the name under which the person ran DisClaw.
+	Program string
+}
+
+// A wizard carries one run from step to step.
+type wizard struct {
+	*console
+	source config.Source
+	// cfg is read again after each change.
+	cfg *config.Config
+	// signIn gets a subscription token, with a code that a person fetches from a link.
+	signIn    func(ctx context.Context, askCode func(link string) (string, error)) (token string, err error)
+	pollEvery time.Duration
+	bot       bot
+}
+
+// Run asks its questions, and then runs the doctor.
+func Run(ctx context.Context, opts Options) error {
+	cfg, err := config.Load(opts.Source)
+	if err != nil {
+		return fmt.Errorf("mend this first, then run setup again:\n%w", err)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	docker := startDocker(ctx, cfg, opts.Source.Env)
+	defer docker.close()
+	person, err := openConsole(opts.In, opts.Out, stop)
+	if err != nil {
+		return err
+	}
+	defer person.close()
+	w := &wizard{console: person, source: opts.Source, cfg: cfg, pollEvery: 2 * time.Second}
+	w.signIn = func(ctx context.Context, askCode func(string) (string, error)) (string, error) {
+		return docker.signIn(ctx, w.showBuild, askCode)
+	}
+	if err := w.interview(ctx); ctx.Err() != nil || errors.Is(err, errNoAnswer) {
+		w.say("")
+		return errors.New("setup was stopped; what was checked is saved, so run it again to go on")
+	} else if err != nil {
+		return err
+	}
+	person.close()
+
+	next := w.nextSteps(opts.Program, cfg.Discord.Token != "")
+	w.heading("Checking everything")
+	w.say("The settings are saved. Ctrl-C skips the checks.")
+	docker.awaitImages(ctx, w.showBuild)
+	err = doctor.Run(ctx, opts.Source, opts.Out)
+	w.say("\n%s", next)
+	return err
+}
+
+func (w *wizard) interview(ctx context.Context) error {
+	w.hide(w.cfg.Secrets()...)
+	w.say("This sets DisClaw up. Each answer is saved in %s once it is checked, so Ctrl-C loses nothing.", w.cfg.EnvFile())
+	if w.terminal == nil {
+		w.say("The input is not a terminal, so setup cannot hide what is typed.")
+	}
+	steps := []struct {
+		title string
+		run   func(context.Context) error
+	}{
+		{"The Discord bot", w.settleBot},
+		{"The model credential", w.settleCredential},
+		{"The time zone", w.settleZone},
+		{"The monthly budget", w.settleBudget},
+		{"The Discord server", w.settleServer},
+	}
+	for i, step := range steps {
+		w.heading(fmt.Sprintf("%d of %d: %s", i+1, len(steps), step.title))
+		if err := step.run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *wizard) showBuild(step string) { w.say("  Building an agent image: %s", step) }
+
+func (w *wizard) underCompose() bool { return w.source.WorkDir == composeFolder }
+
+func (w *wizard) nextSteps(program string, mayBeRunning bool) string {
+	start := program + " serve"
+	if w.underCompose() {
+		start = "docker compose up -d"
+		if mayBeRunning {
+			start += " --force-recreate"
+		}
+	}
+	verb := "start"
+	if mayBeRunning {
+		verb = "start or restart"
+	}
+	return fmt.Sprintf("Next, %s the bot:\n\n    %s\n\nThen type /new-agent in #%s, and write in the channel that it makes.", verb, start, w.cfg.ManagementChannel)
+}

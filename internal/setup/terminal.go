@@ -1,0 +1,95 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+)
+
+// stopKeys are Ctrl-C and Ctrl-D.
+const stopKeys = "\x03\x04"
+
+// A terminal is raw for as long as it is open, so that a secret pasted between two questions does
+// not show either.
+type terminal struct {
+	fd      int
+	out     io.Writer
+	keys    chan byte
+	restore func()
+}
+
+func openTerminal(in *os.File, out io.Writer, stop func()) (*terminal, error) {
+	t := &terminal{fd: int(in.Fd()), out: out, keys: make(chan byte, 2*mostLineBytes)}
+	before, err := term.MakeRaw(t.fd)
+	if err != nil {
+		return nil, fmt.Errorf("switching off the terminal's echo: %w", err)
+	}
+	restoreOutput := allowEscapes(out)
+	t.restore = func() {
+		restoreOutput()
+		_ = term.Restore(t.fd, before) // It fails only when the terminal has gone.
+	}
+	go func() { // A read cannot be cancelled, so this ends with the process.
+		defer stop()
+		t.listen(in)
+	}()
+	return t, nil
+}
+
+// listen returns when the person wants to stop, which a raw terminal does not signal.
+func (t *terminal) listen(in io.Reader) {
+	typed := make([]byte, mostLineBytes)
+	for {
+		n, err := in.Read(typed)
+		if err != nil || bytes.ContainsAny(typed[:n], stopKeys) {
+			return
+		}
+		for _, key := range typed[:n] {
+			select {
+			case t.keys <- key:
+			default: // far more than any answer holds
+			}
+		}
+	}
+}
+
+func (t *terminal) readLine(ctx context.Context, prompt string, hidden bool) (line string, err error) {
+	// What was typed before the question is no answer to it, and may be a secret.
+	for len(t.keys) > 0 {
+		<-t.keys
+	}
+	editor := term.NewTerminal(keyboard{t.out, ctx, t.keys}, prompt)
+	if width, height, err := term.GetSize(t.fd); err == nil && width > 0 {
+		_ = editor.SetSize(width, height) // It fails only as the next write will.
+	}
+	if hidden {
+		line, err = editor.ReadPassword(prompt)
+	} else {
+		line, err = editor.ReadLine()
+	}
+	if errors.Is(err, term.ErrPasteIndicator) {
+		err = nil
+	}
+	return line, err
+}
+
+// A keyboard is the terminal as a line editor takes it.
+type keyboard struct {
+	io.Writer
+	ctx  context.Context
+	keys <-chan byte
+}
+
+func (k keyboard) Read(p []byte) (int, error) {
+	select {
+	case key := <-k.keys:
+		return copy(p, []byte{key}), nil
+	case <-k.ctx.Done():
+		return 0, errNoAnswer
+	}
+}
