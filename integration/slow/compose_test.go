@@ -5,12 +5,17 @@ package slow_test
 
 import (
 	"crypto/rand"
+	"io"
+	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
@@ -60,7 +65,8 @@ func TestComposeUpDoesTheWholeFlow(t *testing.T) {
 	w := harness.NewWorld(t, harness.Options{Settings: "warm_containers: 4"})
 	w.SetVariables("DISCLAW_WORKSPACES=" + w.Workspaces)
 	// The one change to what ships: the stand-ins listen on loopback only.
-	w.WriteFile(filepath.Join(w.Dir, "docker-compose.override.yml"), "services:\n  disclaw:\n    network_mode: host\n")
+	w.WriteFile(filepath.Join(w.Dir, "docker-compose.override.yml"),
+		"services:\n  disclaw:\n    network_mode: host\n    ports: !reset []\n    environment: {DISCLAW_LISTEN: '127.0.0.1:0'}\n")
 	compose := composeIn(t, w.Dir)
 
 	compose("up", "--build", "--detach")
@@ -69,8 +75,39 @@ func TestComposeUpDoesTheWholeFlow(t *testing.T) {
 		compose("up", "--detach")
 	})
 	require.Equal(t, "Friday", w.ReadFile(agent, "notes.md"))
+	require.Equal(t, "Healthy.\n", compose("exec", "disclaw", "disclaw", "health"))
 	compose("stop")
 	require.Empty(t, w.Containers(agent))
+}
+
+// Here the service has its own network, as it ships, and so Discord is out of its reach.
+func TestComposePublishesOnLoopbackAndRunsTheCommandLine(t *testing.T) {
+	w := harness.NewWorld(t, harness.Options{})
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	address := free.Addr().String()
+	require.NoError(t, free.Close())
+	_, port, _ := net.SplitHostPort(address)
+	w.SetVariables("DISCLAW_WORKSPACES="+w.Workspaces, "DISCLAW_PORT="+port)
+	compose := composeIn(t, w.Dir)
+
+	compose("run", "--rm", "disclaw", "agent", "new", "early", "--profile", "sandboxed")
+	compose("up", "--detach")
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		response, err := http.Get("http://" + address + "/healthz")
+		require.NoError(t, err)
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		assert.Contains(t, string(body), `"database":true,"discord":false,"docker":true`)
+	}, time.Minute, 100*time.Millisecond)
+	require.Equal(t, address+"\n", compose("port", "disclaw", port))
+	require.Contains(t, compose("exec", "disclaw", "disclaw", "dashboard"), "http://"+address+"/#login=")
+
+	project := t.TempDir()
+	w.WriteFile(filepath.Join(project, "notes.md"), "Friday")
+	compose("run", "--rm", "--volume", project+":/project:ro", "disclaw", "agent", "new", "late", "--profile", "sandboxed", "--from", "/project")
+	require.Equal(t, "Friday", w.ReadFile("late", "notes.md"))
+	require.Regexp(t, `(?s)early.*late`, compose("exec", "disclaw", "disclaw", "agent", "list"))
 }
 
 func TestComposeRunsTheDemoWithNoSettings(t *testing.T) {

@@ -26,7 +26,9 @@ func (l *loader) readListener(doc *textfile.Document, s settings) {
 		l.mistakes.Add(doc.Place("public_url"), "public_url is not a site's address.", "Write one like https://disclaw.example.com, with no path.")
 		return
 	}
-	l.PublicURL = strings.ToLower(u.Scheme + "://" + u.Host)
+	// As a browser spells an origin.
+	usualPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	l.PublicURL = u.Scheme + "://" + strings.ToLower(strings.TrimSuffix(u.Host, usualPort))
 }
 
 func (l *loader) address(at textfile.Place, name, written string) string {

@@ -1,0 +1,135 @@
+//go:build integration
+
+// Package operations_test watches the real binary as a monitoring system would.
+package operations_test
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+type monitor struct {
+	*harness.World
+	url, token string
+}
+
+func watch(w *harness.World) monitor {
+	link := w.Launch([]string{"dashboard"})
+	require.Zero(w.T, link.Wait())
+	token, err := os.ReadFile(filepath.Join(w.Dir, ".disclaw", "api-token"))
+	require.NoError(w.T, err)
+	return monitor{w, regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(link.Output()), strings.TrimSpace(string(token))}
+}
+
+func (m monitor) get(t require.TestingT, path, token string) (status int, body string) {
+	request, err := http.NewRequestWithContext(m.T.Context(), http.MethodGet, m.url+path, nil)
+	require.NoError(t, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return response.StatusCode, string(data)
+}
+
+// await polls, as a monitor does.
+func (m monitor) await(path, token string, wantStatus int, texts ...string) (body string) {
+	m.T.Helper()
+	require.EventuallyWithT(m.T, func(t *assert.CollectT) {
+		var status int
+		status, body = m.get(t, path, token)
+		assert.Equal(t, wantStatus, status)
+		for _, text := range texts {
+			assert.Contains(t, body, text)
+		}
+	}, time.Minute, 50*time.Millisecond)
+	return body
+}
+
+func TestHealthNamesWhatIsOutOfReach(t *testing.T) {
+	t.Parallel()
+	w, docker := harness.NewWorld(t, harness.Options{}), harness.NewRelay(t)
+	health := func(wantCode int, want string) {
+		t.Helper()
+		check := w.Launch([]string{"health"})
+		assert.Equal(t, wantCode, check.Wait())
+		assert.Contains(t, check.Output(), want)
+	}
+	health(1, "not running")
+	docker.Open()
+	bot := w.Serve("DOCKER_HOST=" + docker.Host())
+	m := watch(w)
+	m.await("/healthz", "", http.StatusOK, `{"ok":true,"database":true,"discord":true,"docker":true}`)
+	health(0, "Healthy")
+
+	docker.Cut()
+	end := w.Discord.Outage()
+	m.await("/healthz", "", http.StatusServiceUnavailable, `"database":true,"discord":false,"docker":false`)
+	health(1, "cannot reach Discord or Docker")
+	docker.Open()
+	end()
+	m.await("/healthz", "", http.StatusOK)
+
+	assert.NotContains(t, bot.Output(), m.token)
+	bot.Kill()
+	health(1, "not running")
+}
+
+func TestMetricsFollowTheWork(t *testing.T) {
+	t.Parallel()
+	w := harness.NewWorld(t, harness.Options{NoRateLimits: true})
+	w.Serve()
+	m := watch(w)
+	w.NewAgent("notes", "sandboxed")
+	m.await("/metrics", "", http.StatusUnauthorized)
+
+	w.Ask("notes", simmodel.Orders(simmodel.Call("Write", harness.File{Path: "/etc/note", Content: "outside"})))
+	hanging, waiting := w.Say("notes", simmodel.Orders(simmodel.Hang())), w.Say("notes", "next")
+	_, err := w.Model.Await(w.Context(), func(simmodel.Request) bool { return len(w.Model.Requests()) == 3 })
+	require.NoError(t, err)
+	m.await("/metrics", m.token, http.StatusOK, "disclaw_messages_running 1\n", "disclaw_messages_queued 1\n", "disclaw_agents 1\n",
+		`disclaw_actions_total{kind="tool",verdict="refused"} 1`, "disclaw_discord_connected 1\n", "disclaw_paused 0\n")
+
+	w.Command("notes", "stop", nil)
+	require.Equal(t, []string{"⏹️", "✅"}, []string{w.Outcome(hanging), w.Outcome(waiting)})
+	body := m.await("/metrics", m.token, http.StatusOK, "disclaw_messages_running 0\n", "disclaw_posts_unsent 0\n", "disclaw_run_seconds_count 3\n",
+		`disclaw_runs_total{agent="notes",outcome="answered"} 2`, `disclaw_runs_total{agent="notes",outcome="stopped"} 1`)
+	assert.Regexp(t, `disclaw_tokens_total\{agent="notes",kind="output"\} [1-9]`, body)
+	docs, err := os.ReadFile(filepath.Join(harness.Checkout(), "docs", "api.md"))
+	require.NoError(t, err)
+	series := regexp.MustCompile(`# TYPE (disclaw_\w+)`).FindAllStringSubmatch(body, -1)
+	assert.Len(t, series, strings.Count(string(docs), "`disclaw_"))
+	for _, match := range series {
+		assert.True(t, strings.Contains(string(docs), "`"+match[1]+"`"), "docs/api.md lacks %s", match[1])
+	}
+
+	w.Discord.Owner().Click(w.Command(harness.Management, "delete-agent", simdiscord.Args{"name": "notes"}).Message, "Delete")
+	m.await("/metrics", m.token, http.StatusOK, "disclaw_agents 0\n")
+	assert.NotContains(t, m.await("/metrics", m.token, http.StatusOK), `agent="notes"`)
+}
+
+func TestAPortInUseIsNamedWithTheFix(t *testing.T) {
+	t.Parallel()
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer taken.Close()
+	bot := harness.NewWorld(t, harness.Options{Settings: "listen: " + taken.Addr().String()}).Launch([]string{"serve"})
+	require.Equal(t, 1, bot.Wait())
+	assert.Contains(t, bot.Output(), taken.Addr().String())
+	assert.Contains(t, bot.Output(), "give `listen` in disclaw.yaml another address")
+}
