@@ -17,5 +17,18 @@ func (s *Server) routes() []route {
 		{pattern: "POST /api/v1/logins", handler: answer(s, s.newLogin)},
 		{pattern: "POST /api/v1/sessions", handler: answer(s, s.newSession), open: true},
 		{pattern: "GET /api/v1/agents", handler: answer(s, s.listAgents)},
+
+		{pattern: "GET /api/v1/events", handler: http.HandlerFunc(s.streamEvents)},
+		{pattern: "GET /api/v1/queue", handler: answer(s, s.showQueue)},
+		{pattern: "POST /api/v1/messages/{id}/stop", handler: answer(s, s.stopRun)},
+		{pattern: "GET /api/v1/questions", handler: answer(s, s.listQuestions)},
+		{pattern: "GET /api/v1/questions/{id}/text", handler: answer(s, s.showFullText)},
+		{pattern: "POST /api/v1/questions/{id}/answer", handler: answer(s, s.replyToQuestion)},
+		{pattern: "GET /api/v1/messages", handler: answer(s, s.listMessages)},
+		{pattern: "GET /api/v1/agents/{name}/conversations", handler: answer(s, s.listConversations)},
+		{pattern: "GET /api/v1/messages/{id}/runs", handler: answer(s, s.listRuns)},
+		{pattern: "GET /api/v1/messages/{id}/diff", handler: answer(s, s.showDiff)},
+		{pattern: "GET /api/v1/runs/{id}/actions", handler: answer(s, s.listActions)},
+		{pattern: "GET /api/v1/usage", handler: answer(s, s.showUsage)},
 	}
 }

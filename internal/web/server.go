@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/api"
@@ -49,6 +50,8 @@ type Server struct {
 	handler http.Handler
 	keys    *keys
 	checkup checkup
+	// streams counts the open streams of events.
+	streams atomic.Int32
 }
 
 // Plug makes the server, and adds its hooks to an orchestrator.

@@ -1,0 +1,81 @@
+package api
+
+import "time"
+
+// A Queue is the work that is not finished.
+type Queue struct {
+	// Paused says in Markdown why nothing may start, if that is so.
+	Paused  string `json:"paused,omitempty"`
+	Running []Job  `json:"running"`
+	// Waiting holds the oldest of the messages that wait, and WaitingCount counts them all.
+	Waiting      []Job `json:"waiting"`
+	WaitingCount int   `json:"waiting_count"`
+}
+
+// A Job is a message in the Queue.
+type Job struct {
+	ID    int64  `json:"id"`
+	Agent string `json:"agent"`
+	From  string `json:"from"`
+	// Text is the start of the message.
+	Text string `json:"text"`
+	// Since is when it began to run or to wait, and Status says in Markdown why it waits, or in
+	// plain text what the agent is at.
+	Since  time.Time `json:"since"`
+	Status string    `json:"status"`
+}
+
+// Questions are the open approvals and questions, oldest first.
+type Questions struct {
+	Questions []Question `json:"questions"`
+}
+
+// A Question is put to a person by a run, which waits for the answer.
+type Question struct {
+	ID      int64  `json:"id"`
+	Message int64  `json:"message"`
+	Agent   string `json:"agent"`
+	// Text is Markdown. Shortened is set if there is a FullText that it does not hold.
+	Text      string    `json:"text"`
+	Shortened bool      `json:"shortened"`
+	Hint      string    `json:"hint,omitempty"`
+	Buttons   []Button  `json:"buttons"`
+	Menu      *Menu     `json:"menu,omitempty"`
+	Expires   time.Time `json:"expires"`
+}
+
+// A Button is one way to answer a Question.
+type Button struct {
+	Label  string `json:"label"`
+	Action string `json:"action"`
+	// Style is primary, danger or empty.
+	Style string `json:"style,omitempty"`
+	// AsksFor, if set, labels a text that must come with the answer.
+	AsksFor string `json:"asks_for,omitempty"`
+}
+
+// A Menu is a list to pick one item from, or Many.
+type Menu struct {
+	Action string     `json:"action"`
+	Items  []MenuItem `json:"items"`
+	Many   bool       `json:"many"`
+}
+
+// A MenuItem is one line of a Menu.
+type MenuItem struct {
+	Label  string `json:"label"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// A FullText is all of the command that a Question is about.
+type FullText struct {
+	Text string `json:"text"`
+}
+
+// A Reply answers a Question with the action of one of its buttons or of its menu.
+type Reply struct {
+	Action string `json:"action"`
+	// Picked holds positions in the menu, from 0. Text is for a button that asks for one.
+	Picked []int  `json:"picked,omitempty"`
+	Text   string `json:"text,omitempty"`
+}

@@ -1,0 +1,86 @@
+package web
+
+import (
+	"context"
+	"math"
+	"net/http"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const usualPage, largestPage = 20, 100
+
+func (s *Server) listMessages(_ http.ResponseWriter, r *http.Request) (api.Page[api.Entry], error) {
+	ctx, query := r.Context(), r.URL.Query()
+	return s.pageOfEntries(r, func(page store.Page) ([]store.Excerpt, error) {
+		if query.Has("agent") != query.Has("conversation") {
+			return nil, &api.Error{Status: http.StatusBadRequest, Message: "Give both `agent` and `conversation`, or neither."}
+		}
+		if !query.Has("agent") {
+			return s.opts.Store.AllMessages(ctx, page)
+		}
+		agent, err := s.core.AgentNamed(ctx, query.Get("agent"))
+		if err != nil {
+			return nil, err
+		}
+		return s.opts.Store.MessagesIn(ctx, agent.ID, query.Get("conversation"), page)
+	})
+}
+
+func (s *Server) listConversations(_ http.ResponseWriter, r *http.Request) (api.Page[api.Entry], error) {
+	return s.pageOfEntries(r, func(page store.Page) ([]store.Excerpt, error) {
+		agent, err := s.core.AgentNamed(r.Context(), r.PathValue("name"))
+		if err != nil {
+			return nil, err
+		}
+		return s.opts.Store.Conversations(r.Context(), agent.ID, page)
+	})
+}
+
+func (s *Server) pageOfEntries(r *http.Request, read func(store.Page) ([]store.Excerpt, error)) (page api.Page[api.Entry], err error) {
+	before, err := numberInQuery(r, "before", 0, math.MaxInt64)
+	if err != nil {
+		return page, err
+	}
+	limit, err := numberInQuery(r, "limit", usualPage, largestPage)
+	if err != nil {
+		return page, err
+	}
+	excerpts, err := read(store.Page{Before: before, Size: int(limit) + 1})
+	if err != nil {
+		return page, err
+	}
+	if page.More = len(excerpts) > int(limit); page.More {
+		excerpts = excerpts[:limit]
+	}
+	page.Items, err = s.entriesOf(r.Context(), excerpts)
+	return page, err
+}
+
+func (s *Server) entriesOf(ctx context.Context, excerpts []store.Excerpt) ([]api.Entry, error) {
+	ids := make([]int64, len(excerpts))
+	for i, excerpt := range excerpts {
+		ids[i] = excerpt.ID
+	}
+	runs, err := s.opts.Store.RunsOf(ctx, ids)
+	progress := s.core.Progress()
+	entries := make([]api.Entry, len(excerpts))
+	for i, excerpt := range excerpts {
+		entry := entryOf(excerpt.Message, excerpt.AgentName, runs[excerpt.ID], progress[excerpt.ID])
+		draft := []rune(entry.Draft)
+		entry.Draft = string(draft[:min(len(draft), store.ExcerptLength)])
+		entry.Cut = excerpt.Cut || len(draft) > store.ExcerptLength
+		entries[i] = entry
+	}
+	return entries, err
+}
+
+func entryOf(stored store.Message, agent string, runs []store.Run, progress orchestrator.Progress) api.Entry {
+	entry := api.Entry{Message: messageOf(stored, agent, runs), Conversation: stored.Conversation, Place: stored.PlaceName, Kind: string(stored.Kind)}
+	if stored.State == store.Running {
+		entry.Doing, entry.Draft = progress.Doing, progress.Said
+	}
+	return entry
+}

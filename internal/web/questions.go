@@ -1,0 +1,108 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+// longestReply is what Discord's own form takes.
+const longestReply = 4000
+
+func (s *Server) listQuestions(_ http.ResponseWriter, r *http.Request) (api.Questions, error) {
+	open, err := s.opts.Store.Questions(r.Context())
+	list := api.Questions{Questions: []api.Question{}}
+	for _, stored := range open {
+		_, agent, err := s.opts.Store.MessageWithAgent(r.Context(), stored.MessageID)
+		if errors.Is(err, store.ErrNotFound) { // its agent is being deleted
+			continue
+		} else if err != nil {
+			return list, err
+		}
+		list.Questions = append(list.Questions, questionOf(stored, agent.Name))
+	}
+	return list, err
+}
+
+func questionOf(stored store.Question, agent string) api.Question {
+	content := stored.Content
+	question := api.Question{
+		ID: stored.ID, Message: stored.MessageID, Agent: agent, Text: content.Text, Shortened: len(content.Files) > 0,
+		Hint: content.Footer, Buttons: []api.Button{}, Expires: stored.ExpiresAt,
+	}
+	for _, choice := range content.Choices {
+		question.Buttons = append(question.Buttons, api.Button{Label: choice.Label, Action: choice.Action, Style: string(choice.Style), AsksFor: choice.AsksFor})
+	}
+	if menu := content.Menu; menu != nil {
+		question.Menu = &api.Menu{Action: menu.Action, Many: menu.Many}
+		for _, item := range menu.Items {
+			question.Menu.Items = append(question.Menu.Items, api.MenuItem(item))
+		}
+	}
+	return question
+}
+
+// openQuestion returns what the question that a route names shows.
+func (s *Server) openQuestion(r *http.Request) (store.Content, error) {
+	id, err := idInPath(r)
+	if err != nil {
+		return store.Content{}, err
+	}
+	open, err := s.opts.Store.Questions(r.Context())
+	if err != nil {
+		return store.Content{}, err
+	}
+	at := slices.IndexFunc(open, func(q store.Question) bool { return q.ID == id })
+	if at < 0 {
+		return store.Content{}, &api.Error{Status: http.StatusConflict, Message: "That question is no longer open."}
+	}
+	return open[at].Content, nil
+}
+
+func (s *Server) showFullText(_ http.ResponseWriter, r *http.Request) (api.FullText, error) {
+	content, err := s.openQuestion(r)
+	if len(content.Files) > 0 {
+		return api.FullText{Text: string(content.Files[0].Data)}, nil
+	}
+	return api.FullText{Text: content.Text}, err
+}
+
+func (s *Server) replyToQuestion(w http.ResponseWriter, r *http.Request) (none struct{}, err error) {
+	reply, err := receive[api.Reply](w, r)
+	if err != nil {
+		return none, err
+	}
+	content, err := s.openQuestion(r)
+	if err != nil {
+		return none, err
+	}
+	input, err := inputOf(reply, content)
+	if err == nil {
+		_, err = s.core.Choose(r.Context(), orchestrator.Operator(), reply.Action, input)
+	}
+	return none, err
+}
+
+// inputOf takes only the question's own actions, since Choose would as well press any other button.
+func inputOf(reply api.Reply, question store.Content) (input []string, err error) {
+	switch {
+	case question.Menu != nil && reply.Action == question.Menu.Action:
+		for _, position := range slices.Compact(slices.Sorted(slices.Values(reply.Picked))) {
+			input = append(input, strconv.Itoa(position))
+		}
+		return input, nil
+	case !slices.ContainsFunc(question.Choices, func(c store.Choice) bool { return c.Action == reply.Action }):
+		return nil, &api.Error{Status: http.StatusBadRequest, Message: "That is none of this question's actions. Send that of one of its buttons, or of its menu."}
+	case utf8.RuneCountInString(reply.Text) > longestReply:
+		return nil, &api.Error{Status: http.StatusBadRequest, Message: fmt.Sprintf("An answer has at most %d characters. Make it shorter.", longestReply)}
+	default:
+		return []string{reply.Text}, nil
+	}
+}

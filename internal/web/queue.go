@@ -1,0 +1,54 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	mostWaitingJobs = 50
+	longestJobText  = 300
+)
+
+func (s *Server) showQueue(_ http.ResponseWriter, r *http.Request) (api.Queue, error) {
+	summaries, err := s.opts.Manage.Overview(r.Context(), orchestrator.Operator())
+	queue := api.Queue{Paused: s.core.Paused(), Running: []api.Job{}, Waiting: []api.Job{}}
+	for _, summary := range summaries {
+		job := func(message store.Message, since time.Time, status string) api.Job {
+			return api.Job{
+				ID: message.ID, Agent: summary.Name, From: message.Author.Name,
+				Text: markdown.Clip(message.Text, longestJobText), Since: since, Status: status,
+			}
+		}
+		status := summary.Status
+		if status.Running != nil {
+			queue.Running = append(queue.Running, job(*status.Running, status.Since, status.Doing))
+		}
+		queue.WaitingCount += len(status.Queued)
+		why := status.WaitingFor
+		for _, message := range status.Queued[:min(len(status.Queued), mostWaitingJobs)] {
+			queue.Waiting = append(queue.Waiting, job(message, message.AdmittedAt, why))
+			why = "It follows this agent's earlier messages."
+		}
+	}
+	byAge := func(a, b api.Job) int { return cmp.Compare(a.ID, b.ID) }
+	slices.SortFunc(queue.Running, byAge)
+	slices.SortFunc(queue.Waiting, byAge)
+	queue.Waiting = queue.Waiting[:min(len(queue.Waiting), mostWaitingJobs)]
+	return queue, err
+}
+
+func (s *Server) stopRun(_ http.ResponseWriter, r *http.Request) (struct{}, error) {
+	id, err := idInPath(r)
+	if err != nil {
+		return struct{}{}, err
+	}
+	return struct{}{}, s.core.StopMessage(r.Context(), orchestrator.Operator(), id)
+}

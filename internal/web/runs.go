@@ -1,0 +1,81 @@
+package web
+
+import (
+	"errors"
+	"math"
+	"net/http"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const (
+	mostRuns         = 20
+	actionsPerPage   = 500
+	mostChangedFiles = 500
+)
+
+// messageInPath returns the message that a route's {id} names.
+func (s *Server) messageInPath(r *http.Request) (store.Message, store.Agent, error) {
+	id, err := idInPath(r)
+	if err != nil {
+		return store.Message{}, store.Agent{}, err
+	}
+	message, agent, err := s.opts.Store.MessageWithAgent(r.Context(), id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = &api.Error{Status: http.StatusNotFound, Message: "There is no such message. It may have expired, or its agent was deleted."}
+	}
+	return message, agent, err
+}
+
+func (s *Server) listRuns(_ http.ResponseWriter, r *http.Request) (api.Runs, error) {
+	message, agent, err := s.messageInPath(r)
+	if err != nil {
+		return api.Runs{}, err
+	}
+	runs, err := s.opts.Store.Runs(r.Context(), message.ID)
+	list := api.Runs{Message: entryOf(message, agent.Name, runs, s.core.Progress()[message.ID]), Runs: []api.Run{}}
+	for _, run := range runs[max(0, len(runs)-mostRuns):] {
+		list.Runs = append(list.Runs, api.Run{
+			ID: run.ID, StartedAt: run.StartedAt, Outcome: run.Outcome, DurationMS: run.DurationMS, USD: run.CostUSD,
+			InputTokens: run.InputTokens, OutputTokens: run.OutputTokens, CacheReadTokens: run.CacheReadTokens, CacheWriteTokens: run.CacheWriteTokens,
+		})
+	}
+	return list, err
+}
+
+func (s *Server) listActions(_ http.ResponseWriter, r *http.Request) (page api.Page[api.Action], err error) {
+	id, err := idInPath(r)
+	if err != nil {
+		return page, err
+	}
+	after, err := numberInQuery(r, "after", 0, math.MaxInt64)
+	if err != nil {
+		return page, err
+	}
+	entries, err := s.opts.Store.AuditOfRun(r.Context(), id, after, actionsPerPage+1)
+	page = api.Page[api.Action]{Items: []api.Action{}, More: len(entries) > actionsPerPage}
+	for _, e := range entries[:min(len(entries), actionsPerPage)] {
+		page.Items = append(page.Items, api.Action{ID: e.ID, At: e.At, Kind: e.Kind, Summary: e.Summary, Refused: e.Refused, Reason: e.Reason})
+	}
+	return page, err
+}
+
+func (s *Server) showDiff(_ http.ResponseWriter, r *http.Request) (api.Diff, error) {
+	message, agent, err := s.messageInPath(r)
+	if err != nil {
+		return api.Diff{}, err
+	}
+	changes, err := s.opts.Checkpoint.ChangesOf(r.Context(), orchestrator.Operator(), agent, message.ID)
+	diff := api.Diff{Files: []api.ChangedFile{}, Patch: changes.Patch, Cut: changes.Cut, Undone: changes.Checkpoint.Undone}
+	for _, change := range changes.Paths {
+		if change.IsFolder {
+			continue
+		}
+		if diff.FileCount++; diff.FileCount <= mostChangedFiles {
+			diff.Files = append(diff.Files, api.ChangedFile{Path: change.Path, Change: string(change.Kind)})
+		}
+	}
+	return diff, err
+}

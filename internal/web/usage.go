@@ -1,0 +1,60 @@
+package web
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/budget"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+const mostUsageDays = 366
+
+func (s *Server) showUsage(_ http.ResponseWriter, r *http.Request) (usage api.UsageHistory, err error) {
+	count, err := numberInQuery(r, "days", budget.RecentDays, mostUsageDays)
+	if err != nil {
+		return usage, err
+	}
+	days, err := s.opts.Budget.History(r.Context(), orchestrator.Operator(), int(count))
+	if err != nil {
+		return usage, err
+	}
+	agents, err := s.opts.Store.Agents(r.Context())
+	if err != nil {
+		return usage, err
+	}
+	names := map[int64]string{}
+	for _, agent := range agents {
+		names[agent.ID] = agent.Name
+	}
+	usage.TimeZone = zoneName(s.opts.Location)
+	for _, day := range days {
+		spends := map[string]api.Spend{}
+		for id, spend := range day.Agents {
+			spends[names[id]] = api.Spend(spend)
+		}
+		usage.Days = append(usage.Days, api.Day{Date: day.Start.Format(time.DateOnly), Agents: spends})
+	}
+	report, err := s.opts.Budget.Report(r.Context(), orchestrator.Operator(), "")
+	usage.Budgets = appendGauges([]api.Gauge{}, "", report.Monthly)
+	for _, agent := range report.Agents {
+		usage.Budgets = appendGauges(usage.Budgets, agent.Name, agent.Daily)
+	}
+	return usage, err
+}
+
+// zoneName gives the system's own zone, which Go calls Local, by its abbreviation.
+func zoneName(location *time.Location) string {
+	if location == time.Local {
+		return time.Now().Format("MST")
+	}
+	return location.String()
+}
+
+func appendGauges(list []api.Gauge, agent string, gauges []budget.Gauge) []api.Gauge {
+	for _, g := range gauges {
+		list = append(list, api.Gauge{Agent: agent, Measure: string(g.Measure), Used: g.Used, Limit: g.Limit, Resets: g.Resets})
+	}
+	return list
+}
