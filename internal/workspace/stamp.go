@@ -106,6 +106,10 @@ func (s *Stamper) Walk(name string, visit func(name string), skip ...string) {
 	}
 	names, err := folder.Readdirnames(maxStampEntries + 1)
 	_ = folder.Close()
+	if errors.Is(err, syscall.ENOTDIR) { // Windows drops the dot, and so opens a file.
+		visit(name)
+		return
+	}
 	s.fail(err)
 	s.count(len(names))
 	slices.Sort(names)
@@ -157,7 +161,7 @@ func (s *Stamper) count(entries int) {
 
 // fail keeps the first error that says more than that there is nothing to see.
 func (s *Stamper) fail(err error) {
-	nothing := []error{io.EOF, fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG}
+	nothing := []error{io.EOF, fs.ErrNotExist, syscall.ENOTDIR, errImpossibleName}
 	if s.err == nil && !slices.ContainsFunc(nothing, func(kind error) bool { return errors.Is(err, kind) }) {
 		s.err = err
 	}
