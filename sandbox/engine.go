@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -102,7 +103,7 @@ func (s *Sandbox) learn(ctx context.Context, e *engine) error {
 	}
 	e.cpus = info.NCPU
 	rootless := hasSecurityOption(info, "rootless")
-	if e.owner, err = settleOwner(s.opts.Root, rootless); err != nil {
+	if e.owner, err = settleOwner(s.opts.Root, rootless, os.Chown); err != nil {
 		return fmt.Errorf("%w: %w", ErrMapping, err)
 	}
 	if e.root, err = s.locateRoot(ctx, e); err != nil {

@@ -9,13 +9,18 @@ import (
 	"path/filepath"
 )
 
-type owner struct{ uid, gid int }
+type owner struct {
+	uid, gid int
+	// isNominal is set where files cannot be given away, as in some folders that a virtual machine
+	// shares with its host. They may be open to every user of a container all the same.
+	isNominal bool
+}
 
 var defaultOwner = owner{uid: 1000, gid: 1000}
 
 // settleOwner makes the workspaces root if need be, and decides who containers run as: its owner,
 // but never the host's root.
-func settleOwner(root string, rootless bool) (owner, error) {
+func settleOwner(root string, rootless bool, chown func(name string, uid, gid int) error) (owner, error) {
 	if err := os.MkdirAll(root, 0o750); err != nil {
 		return owner{}, err
 	}
@@ -35,12 +40,22 @@ func settleOwner(root string, rootless bool) (owner, error) {
 		return owner{}, errors.New("the top of the file system cannot be the workspaces root")
 	}
 	// Only the folder itself: it may hold more than workspaces, and those follow as they are used.
-	return defaultOwner, os.Chown(root, defaultOwner.uid, defaultOwner.gid)
+	// It may also be refused or ignored. Whether containers can write is then for Prove to show.
+	user := defaultOwner
+	_ = chown(root, user.uid, user.gid)
+	if info, err = os.Stat(root); err != nil {
+		return owner{}, err
+	}
+	user.isNominal = ownedByRoot(info)
+	return user, nil
 }
 
 // handOver gives what root owns in a workspace to a new owner, following no link. The folder itself
 // goes last, so that a hand-over that was cut short is taken up again.
 func handOver(folder string, to owner) error {
+	if to.isNominal {
+		return nil
+	}
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
 		return found.uid
 	}
 
-	user, err := settleOwner(root, true)
+	user, err := settleOwner(root, true, os.Chown)
 	require.NoError(t, err)
 	assert.Equal(t, owner{}, user)
 	assert.Equal(t, os.Getuid(), uid(root))
@@ -33,7 +33,7 @@ func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
 	require.NoError(t, os.Mkdir(filepath.Join(root, "no-workspace"), 0o750))
 	require.NoError(t, os.Mkdir(filepath.Join(root, "alpha", "theirs"), 0o750))
 	require.NoError(t, os.Chown(filepath.Join(root, "alpha", "theirs"), stranger, -1))
-	user, err = settleOwner(root, false)
+	user, err = settleOwner(root, false, os.Chown)
 	require.NoError(t, err)
 	assert.Equal(t, []int{want, want, os.Getuid()}, []int{user.uid, uid(root), uid(root, "alpha")})
 
@@ -42,6 +42,15 @@ func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
 	assert.Equal(t, []int{want, want, stranger}, []int{uid(root, "alpha"), uid(root, "alpha", "deep"), uid(root, "alpha", "theirs")})
 	assert.Equal(t, os.Getuid(), uid(root, "no-workspace"))
 	assert.Equal(t, os.Getuid(), uid(outside))
+}
+
+func TestAFolderThatCannotBeGivenAwayIsStillUsed(t *testing.T) {
+	const rootsOwn = "/usr" // which the stand-ins leave as it is
+	for _, answer := range []error{nil, os.ErrPermission} {
+		user, err := settleOwner(rootsOwn, false, func(string, int, int) error { return answer })
+		require.NoError(t, err)
+		assert.Equal(t, owner{uid: 1000, gid: 1000, isNominal: true}, user)
+	}
 }
 
 func TestMarkerGetsPastWhatWasLeftBehind(t *testing.T) {
