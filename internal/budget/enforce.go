@@ -49,7 +49,7 @@ func (s *Service) afterUsage(ctx context.Context, run *orchestrator.Run, _ store
 	}
 	gauges = slices.DeleteFunc(gauges, func(g Gauge) bool { return g.Measure != Tokens })
 	if at := slices.IndexFunc(gauges, Gauge.usedUp); at >= 0 {
-		run.EndAtLimit("Stopped midway. " + gauges[at].explain() + " Then press Continue.")
+		run.EndAtLimit("Stopped midway. " + gauges[at].explain())
 		return
 	}
 	s.warn(ctx, run, gauges)

@@ -119,7 +119,7 @@ func (s *Service) guardReserve(ctx context.Context) {
 func (s *Service) stopRuns() {
 	for _, run := range s.running() {
 		if run.ID() != 0 { // before that it has written nothing, and could not be continued
-			run.EndAtLimit("Stopped midway. " + nearlyFull + ". Ask the operator to free some space, then press Continue.")
+			run.EndAtLimit("Stopped midway. " + nearlyFull + ". Ask the operator to free some space.")
 		}
 	}
 }
