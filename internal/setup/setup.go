@@ -65,12 +65,11 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	person.close()
 
-	next := w.nextSteps(opts.Program, cfg.Discord.Token != "")
 	w.heading("Checking everything")
 	w.say("The settings are saved. Ctrl-C skips the checks.")
 	docker.awaitImages(ctx, w.showBuild)
 	err = doctor.Run(ctx, opts.Source, opts.Out)
-	w.say("\n%s", next)
+	w.sayNextSteps(opts.Program, cfg.Discord.Token != "", err != nil && ctx.Err() == nil)
 	return err
 }
 
@@ -103,17 +102,17 @@ func (w *wizard) showBuild(step string) { w.say("  Building an agent image: %s",
 
 func (w *wizard) underCompose() bool { return w.source.WorkDir == composeFolder }
 
-func (w *wizard) nextSteps(program string, mayBeRunning bool) string {
-	start := program + " serve"
+func (w *wizard) sayNextSteps(program string, mayBeRunning, unwell bool) {
+	start, restart := program+" serve", "stop it first"
 	if w.underCompose() {
-		start = "docker compose up -d"
-		if mayBeRunning {
-			start += " --force-recreate"
-		}
+		program, start, restart = "docker compose run --rm disclaw", "docker compose up -d", "add --force-recreate"
 	}
-	verb := "start"
+	if unwell {
+		w.say("\nMend what is marked ✗, and check with `%s doctor`.", program)
+	}
+	w.say("\nNext, start the bot:\n\n    %s\n", start)
 	if mayBeRunning {
-		verb = "start or restart"
+		w.say("If it is running already, %s.", restart)
 	}
-	return fmt.Sprintf("Next, %s the bot:\n\n    %s\n\nThen type /new-agent in #%s, and write in the channel that it makes.", verb, start, w.cfg.ManagementChannel)
+	w.say("Then type /new-agent in #%s, and write in the channel that it makes.", w.cfg.ManagementChannel)
 }

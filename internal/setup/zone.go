@@ -14,7 +14,7 @@ var regions = []string{"", "Europe/", "America/", "Asia/", "Africa/", "Australia
 
 func (w *wizard) settleZone(ctx context.Context) error {
 	w.say("Schedules, budgets and the agents' clocks follow it. Give a name such as Europe/Berlin, or its city.")
-	if w.cfg.Location.String() == "UTC" {
+	if strings.HasSuffix(w.cfg.Location.String(), "UTC") {
 		w.say("Under Compose and on Windows, DisClaw cannot see this computer's zone, and offers UTC.")
 	}
 	for {
