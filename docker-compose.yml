@@ -26,7 +26,8 @@ services:
       # "workspaces" for the volume below, which is faster and surer on Windows.
       - ${DISCLAW_WORKSPACES:-~/.disclaw/workspaces}:/workspaces
       # This makes the orchestrator as strong as root on the host. No agent gets it.
-      - /var/run/docker.sock:/var/run/docker.sock
+      # A rootless engine has it elsewhere: see docs/platforms.md.
+      - ${DISCLAW_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     extra_hosts:
       - host.docker.internal:host-gateway
     cap_drop: [ALL]
