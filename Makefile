@@ -9,8 +9,9 @@ export PATH := $(DISCLAW_TOOLS)/bin:$(PATH)
 export CGO_ENABLED := 0
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+DIST ?= dist
 
-.PHONY: help build demo test test-unit test-integration test-slow chaos bench lint picture
+.PHONY: help build dist demo test test-unit test-integration test-slow chaos bench lint picture
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -18,6 +19,10 @@ help: ## List these targets
 build: ## Write bin/disclaw
 	@scripts/need.sh go
 	go build -buildvcs=false -ldflags '-X main.version=$(VERSION)' -o bin/disclaw ./cmd/disclaw
+
+dist: ## Write an archive for each system, and checksums, to dist/
+	@scripts/need.sh go zip
+	@scripts/dist.sh '$(VERSION)' '$(DIST)'
 
 demo: build ## Watch an agent at work in its container, with no account
 	@scripts/need.sh docker bases
@@ -34,8 +39,8 @@ test-integration: ## Run the tests on real containers
 	@# Three packages at a time, since some mostly wait.
 	go test -tags integration -p 3 -count=1 -timeout 20m ./integration/...
 
-test-slow: ## Test the Compose deployment, the packaging and a short run under faults
-	@scripts/need.sh go docker bases compose
+test-slow: ## Test the Compose deployment, the packages for all systems, and a short run under faults
+	@scripts/need.sh go docker bases compose zip
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos
 

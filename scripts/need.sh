@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/need.sh NAME...
-# Finds or fetches each of: go cc docker bases compose chromium golangci-lint shellcheck.
+# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck.
 # It is silent about what is already there, and says how to get what it cannot fetch.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -101,6 +101,12 @@ need_chromium() {
   apt_install "${packages[@]}" ||
     die "The picture needs chromium on the PATH, and the fonts Inter and Noto Color Emoji." \
       "  Debian: sudo apt-get install ${packages[*]}"
+}
+
+need_zip() {
+  have zip || apt_install zip ||
+    die "The archives for Windows need zip." \
+      "  Debian, Ubuntu: sudo apt-get install zip"
 }
 
 need_golangci_lint() {
