@@ -171,7 +171,7 @@ func (l *loader) readSecrets(envPaths []string, needs Needs) {
 	l.Discord.Token = bare(token.Value)
 	if needs.Discord {
 		l.require(token.Place, "DISCORD_BOT_TOKEN", l.Discord.Token, "There is no Discord bot token.",
-			"At https://discord.com/developers/applications open your application, choose Bot, then Reset Token, and put it in .env as DISCORD_BOT_TOKEN.")
+			"Run `disclaw setup`. Or at https://discord.com/developers/applications open your application, choose Bot, then Reset Token, and put it in .env as DISCORD_BOT_TOKEN.")
 	}
 
 	found := append(credentialsIn(l.env.file), credentialsIn(l.env.process)...)
@@ -185,7 +185,7 @@ func (l *loader) readSecrets(envPaths []string, needs Needs) {
 	}
 	if needs.Credential {
 		l.require(l.env.file[string(chosen.Kind)].Place, string(chosen.Kind), chosen.Secret, "There is no model credential.",
-			"Put ANTHROPIC_API_KEY in .env, or run `claude setup-token` and put its token there as CLAUDE_CODE_OAUTH_TOKEN.")
+			"Run `disclaw setup`, or put ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN in .env.")
 	}
 }
 
