@@ -101,9 +101,10 @@ func (o *Orchestrator) holders(ofKind func(Permit) bool) (ids []string, err erro
 	return ids, err
 }
 
-// whoAnswers names those to ping with a question: the person who asked, if they may answer it.
+// whoAnswers names those to ping with a question: the person who asked, if they are in the chat
+// and may answer it.
 func (o *Orchestrator) whoAnswers(asker Person, adminsOnly bool) ([]string, error) {
-	if !adminsOnly || o.CheckAdmin(asker) == nil {
+	if asker.ID != operatorID && (!adminsOnly || o.CheckAdmin(asker) == nil) {
 		return []string{asker.ID}, nil
 	}
 	return o.holders(Permit.isAdmin)

@@ -29,6 +29,16 @@ type AgentRequest struct {
 	Repository string
 	// Private hides the channel from those without access to the agent.
 	Private bool
+	// ChannelLater leaves the channel pending, so that the chat is not needed.
+	ChannelLater bool
+	Project      *Project
+}
+
+// A Project is a folder of which a new agent gets a copy.
+type Project struct {
+	Name string
+	// CreateWorkspace stands in for Workspaces.Create, and puts the copy in the agent's Project.
+	CreateWorkspace func(store.Agent, *profiles.Profile) error
 }
 
 // Profiles lists the profiles that an agent can have.
@@ -71,13 +81,23 @@ func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentReq
 	if err != nil {
 		return agent, err
 	}
-	agent = store.Agent{Role: strings.TrimSpace(request.Role), Profile: profile.Name, Private: request.Private, State: store.AgentCreating, CreatedAt: time.Now()}
+	agent = store.Agent{
+		Role: strings.TrimSpace(request.Role), Profile: profile.Name, Private: request.Private,
+		ChannelPending: request.ChannelLater, State: store.AgentCreating, CreatedAt: time.Now(),
+	}
 	if length := utf8.RuneCountInString(agent.Role); length > longestRole {
 		return agent, Problemf("That role has %d characters and the limit is %d. Keep it short, and put the rest "+
 			"in the agent's CLAUDE.md.", length, longestRole)
 	}
 	if agent.Repository, err = cleanRepository(request.Repository, profile); err != nil {
 		return agent, err
+	}
+	create := o.opts.Workspaces.Create
+	if request.Project != nil {
+		if agent.Repository != "" {
+			return agent, Problem("An agent starts from a repository or from a folder, not from both.")
+		}
+		agent.Project, create = profiles.RepositoryFolder(cmp.Or(request.Project.Name, "project")), request.Project.CreateWorkspace
 	}
 	if strings.TrimSpace(request.Name) == "" {
 		err = o.reserveFreeName(ctx, &agent)
@@ -87,7 +107,7 @@ func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentReq
 	if err != nil {
 		return agent, err
 	}
-	if err := o.makeWhole(ctx, &agent); err != nil {
+	if err := o.makeWhole(ctx, &agent, create); err != nil {
 		return agent, err
 	}
 	o.log.Info("agent created", "agent", agent.Name, "profile", agent.Profile, "person", by.ID)
@@ -135,10 +155,12 @@ func (o *Orchestrator) reserveFreeName(ctx context.Context, agent *store.Agent) 
 	}
 }
 
+type workspaceMaker func(store.Agent, *profiles.Profile) error
+
 // makeWhole gives a reserved agent whatever it still lacks, or takes all of it back. If ctx ends
 // first, the agent stays reserved and the next start goes on from there.
-func (o *Orchestrator) makeWhole(ctx context.Context, agent *store.Agent) error {
-	err := o.supply(ctx, agent)
+func (o *Orchestrator) makeWhole(ctx context.Context, agent *store.Agent, create workspaceMaker) error {
+	err := o.supply(ctx, agent, create)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -150,12 +172,12 @@ func (o *Orchestrator) makeWhole(ctx context.Context, agent *store.Agent) error 
 	return errors.Join(err, o.opts.Workspaces.Remove(agent.Name), o.store.DeleteAgent(context.WithoutCancel(ctx), agent.ID))
 }
 
-func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent) error {
+func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent, create workspaceMaker) error {
 	profile, err := o.profileNamed(agent.Profile)
 	if err != nil {
 		return err
 	}
-	if agent.ChannelID == "" {
+	if agent.ChannelID == "" && !agent.ChannelPending {
 		if agent.ChannelID, err = o.CreateChannel(ctx, *agent); err != nil {
 			return err
 		}
@@ -165,9 +187,11 @@ func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent) error {
 	}
 	exists, err := o.opts.Workspaces.Exists(agent.Name)
 	if err == nil && !exists {
-		err = o.opts.Workspaces.Create(*agent, profile)
+		err = create(*agent, profile)
 	}
-	if err != nil {
+	if IsProblem(err) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("%w: %w", Problem("I could not make the agent's folder, so nothing was created. "+
 			"Check that `workspaces_root` is writable and that its disk has room."), err)
 	}
@@ -180,13 +204,20 @@ func (o *Orchestrator) supply(ctx context.Context, agent *store.Agent) error {
 	return o.store.UpdateAgent(ctx, *agent)
 }
 
-// finishHalfMade goes on with the agents whose creation an earlier process did not finish.
-func (o *Orchestrator) finishHalfMade(ctx context.Context, agents []store.Agent) {
+// FinishHalfMade goes on with those of the agents whose creation an earlier process did not finish.
+// Run does that for all.
+func (o *Orchestrator) FinishHalfMade(ctx context.Context, agents []store.Agent) {
+	create := func(agent store.Agent, profile *profiles.Profile) error {
+		if agent.Project != "" {
+			return Problem("The copy of its project was cut off, so it is taken back.")
+		}
+		return o.opts.Workspaces.Create(agent, profile)
+	}
 	for _, agent := range agents {
 		if agent.State != store.AgentCreating || !agent.CreatedAt.Before(o.bornAt) {
 			continue
 		}
-		if err := o.makeWhole(ctx, &agent); err != nil {
+		if err := o.makeWhole(ctx, &agent, create); err != nil {
 			o.log.Error("cannot finish creating an agent", "agent", agent.Name, "error", err)
 		}
 	}

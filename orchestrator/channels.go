@@ -7,6 +7,9 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
+// ErrChatAway is the one Problem of CreateChannel that time may mend.
+const ErrChatAway = Problem("The chat service would not make the channel, so nothing was created. Try again in a minute.")
+
 // CreateChannel makes a channel for an agent that has none, and returns its id for the caller to store.
 func (o *Orchestrator) CreateChannel(ctx context.Context, agent store.Agent) (id string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, creationLimit)
@@ -16,7 +19,7 @@ func (o *Orchestrator) CreateChannel(ctx context.Context, agent store.Agent) (id
 		return err
 	})
 	if err != nil && !IsProblem(err) {
-		err = fmt.Errorf("%w: %w", Problem("The chat service would not make the channel, so nothing was created. Try again in a minute."), err)
+		err = fmt.Errorf("%w: %w", ErrChatAway, err)
 	}
 	return id, err
 }

@@ -162,6 +162,10 @@ func (o *Orchestrator) Cancel(ctx context.Context, sourceID, reason string) erro
 		if err = run.stop(ctx, reason); errors.Is(err, errNotRunning) {
 			return nil
 		}
+	} else if err == nil && message.State == store.Running { // cut off by a crash, and not yet settled
+		if err = o.store.RequestStop(ctx, message.ID); errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
 	}
 	if err == nil && message.State == store.Queued {
 		o.queue.wake()

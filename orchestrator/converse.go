@@ -44,6 +44,7 @@ func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (Out
 		return Outcome{}, err
 	}
 	r.box = box
+	r.live.prepare("")
 	asked, err := r.begin(ctx, box)
 	if err != nil {
 		return Outcome{}, err
@@ -73,7 +74,10 @@ func (r *Run) obtainBox(ctx context.Context, plan Plan) (Box, error) {
 	if r.warm = box != nil; r.warm {
 		return box, nil
 	}
-	return r.o.opts.Engine.Prepare(ctx, plan, func(step string) { r.show(ctx, store.Reply{Note: "🛠️ " + step}) })
+	return r.o.opts.Engine.Prepare(ctx, plan, func(step string) {
+		r.live.prepare(step)
+		r.show(ctx, store.Reply{Note: "🛠️ " + step})
+	})
 }
 
 // begin commits the session's id before the prompt goes in, so a crash cannot orphan the session.
@@ -100,6 +104,10 @@ func promptFor(message store.Message, isNewSession bool) Prompt {
 	}
 	if message.MayStayQuiet {
 		prompt.Notes = []string{"If there is nothing worth reporting, answer with only " + nothingToReport + ", and nothing will be posted."}
+	}
+	if message.Origin == store.FromAPI {
+		prompt.Notes = []string{"This message comes from a terminal or a script, which gets your final text and no file. " +
+			"Put the whole answer in that text, at any length, in the form that is asked for."}
 	}
 	if message.CalledTool {
 		prompt.Text, prompt.IsCommand = continueText, false

@@ -30,6 +30,8 @@ type live struct {
 	toolCalls int
 	plan      Event
 	waits     int
+	// preparing is the slow step that the box waits for, if any.
+	preparing string
 }
 
 func newLive() *live { return &live{changed: make(chan struct{}, 1)} }
@@ -67,6 +69,23 @@ func (l *live) anew() string {
 }
 
 func (l *live) breakHere() { l.change(func() { l.breaks = append(l.breaks, len(l.text)) }) }
+
+// prepare wakes no stream, which would post a reply with nothing in it.
+func (l *live) prepare(step string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.preparing = step
+}
+
+// heldUp says what the run waits for, or "" if it is at work.
+func (l *live) heldUp() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.waits > 0 {
+		return "The agent has asked a question, which an admin must answer in Discord or the dashboard within " + inWords(questionLife) + "."
+	}
+	return l.preparing
+}
 
 func (l *live) isAsking() bool {
 	l.mu.Lock()

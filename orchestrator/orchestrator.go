@@ -97,7 +97,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 
 	var chores sync.WaitGroup
 	defer chores.Wait()
-	chores.Go(func() { o.finishHalfMade(ctx, agents) })
+	chores.Go(func() { o.FinishHalfMade(ctx, agents) })
 	chores.Go(func() { o.alignChannels(ctx, agents) }) // the settings may name other people now
 
 	chores.Go(func() { <-ctx.Done(); o.spares.close() })

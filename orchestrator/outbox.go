@@ -86,6 +86,10 @@ func (b *outbox) sendPost(ctx context.Context, place string) error {
 	if err != nil {
 		return err
 	}
+	if place == store.Nowhere {
+		defer b.marks.wake(place)
+		return b.store.PostSent(ctx, stored)
+	}
 	if wait := time.Until(stored.EditedAt.Add(editEvery)); wait > 0 && wait <= editEvery && !stored.Content.Removed {
 		sleep(ctx, wait)
 		return nil // a newer revision may have come meanwhile

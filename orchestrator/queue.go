@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/store"
@@ -33,6 +34,8 @@ type queue struct {
 	// paused returns how long to start nothing, or 0.
 	paused func(context.Context) time.Duration
 	woken  chan struct{}
+	// isOpen is set while runs are started.
+	isOpen atomic.Bool
 
 	mu sync.Mutex
 	// lines holds the agents at work. A line outlasts its message's row: it is free only when
@@ -78,6 +81,7 @@ func (q *queue) run(ctx context.Context, grace time.Duration) {
 	defer cancelRuns(nil)
 	var working sync.WaitGroup
 
+	q.isOpen.Store(true)
 	for ctx.Err() == nil {
 		select {
 		case <-time.After(q.dispatch(runs, &working)):
@@ -86,6 +90,7 @@ func (q *queue) run(ctx context.Context, grace time.Duration) {
 		}
 	}
 
+	q.isOpen.Store(false)
 	q.log.Info("stopping; any runs at work may finish first", "grace", grace)
 	defer time.AfterFunc(grace, func() { cancelRuns(errShutdown) }).Stop()
 	working.Wait()

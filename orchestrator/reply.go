@@ -25,7 +25,9 @@ type Receipt struct {
 
 func (r *Run) isStreamed() bool { return r.o.opts.Streaming && !r.Message.MayStayQuiet }
 
-func (r *Run) notifies() bool { return r.elapsed() >= longRun && r.Message.IsFromPerson() }
+func (r *Run) notifies() bool {
+	return r.elapsed() >= longRun && r.Message.IsFromPerson() && r.Message.Author.ID != operatorID
+}
 
 // answer is the final reply to a message that was answered.
 func (r *Run) answer(outcome Outcome) store.Reply {

@@ -138,7 +138,7 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	if verdict := r.o.hooks.beforeRun(ctx, r); !verdict.allows() {
 		return Outcome{}, heldBack(verdict)
 	}
-	if !r.Message.MayStayQuiet {
+	if !r.Message.MayStayQuiet && r.Message.Place != store.Nowhere {
 		typing.Go(func() { r.keepTyping(ctx) })
 	}
 	return r.converse(ctx)

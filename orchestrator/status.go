@@ -3,6 +3,8 @@ package orchestrator
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/store"
@@ -42,6 +44,8 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 	case len(status.Queued) == 0:
 	case status.Running != nil:
 		status.WaitingFor = "The agent answers one message at a time."
+	case !o.queue.isOpen.Load():
+		status.WaitingFor = "DisClaw is stopped or stopping. Messages are kept for its next start."
 	case o.Paused() != "":
 		status.WaitingFor = o.Paused()
 	case status.Queued[0].NotBefore.After(time.Now()):
@@ -50,4 +54,26 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 		status.WaitingFor = fmt.Sprintf("Other agents are at work, and `max_concurrent_agents` is %d.", o.opts.MaxConcurrent)
 	}
 	return status, nil
+}
+
+// WaitingFor says why a message of an agent makes no headway, or "" if it does or is finished.
+func (o *Orchestrator) WaitingFor(ctx context.Context, by Person, agent store.Agent, message store.Message) (string, error) {
+	status, err := o.Status(ctx, by, agent, message.Conversation)
+	why, ahead := status.WaitingFor, slices.IndexFunc(status.Queued, func(m store.Message) bool { return m.ID == message.ID })
+	if run := o.queue.runOf(agent.ID); run != nil && status.Running != nil {
+		if why = run.live.heldUp(); run.Message.ID == message.ID {
+			return why, err
+		} else if ahead >= 0 {
+			ahead++
+		}
+	}
+	switch {
+	case message.State == store.Offered:
+		return "It is held back until someone presses Run them in the agent's channel.", err
+	case ahead < 0:
+		return "", err
+	case ahead > 0:
+		why = strings.TrimSpace(fmt.Sprintf("It is behind %s to this agent. %s", counted(float64(ahead), "earlier message"), why))
+	}
+	return why, err
 }

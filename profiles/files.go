@@ -17,7 +17,7 @@ type Identity struct {
 	Name        string
 	DisplayName string
 	Role        string
-	// Folder is the RepositoryFolder of the agent's repository, if it has one.
+	// Folder is the RepositoryFolder of the agent's repository or copied project, if it has one.
 	Folder string
 }
 

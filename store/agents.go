@@ -23,9 +23,13 @@ type Agent struct {
 	Budget *Budget
 	// Repository is the address of the git repository that the agent was given, if any.
 	Repository string
-	ChannelID  string `bun:",nullzero"`
-	State      AgentState
-	CreatedAt  time.Time
+	// Project is the workspace's subfolder into which a project was copied, if any.
+	Project   string
+	ChannelID string `bun:",nullzero"`
+	// ChannelPending is set while the agent's first channel waits to be made.
+	ChannelPending bool
+	State          AgentState
+	CreatedAt      time.Time
 	// ServedAt is when the agent's latest turn began. The queue prefers the earliest.
 	ServedAt time.Time `bun:",nullzero"`
 }

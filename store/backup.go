@@ -25,7 +25,7 @@ func Snapshot(ctx context.Context, path, to string) (agents []string, err error)
 	if err := copyDatabase(ctx, db, to); err != nil {
 		return nil, err
 	}
-	return agentsAt(ctx, to)
+	return AgentsAt(ctx, to)
 }
 
 func copyDatabase(ctx context.Context, db *bun.DB, to string) error {
@@ -38,8 +38,8 @@ func copyDatabase(ctx context.Context, db *bun.DB, to string) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// agentsAt reads a database of any format without upgrading it.
-func agentsAt(ctx context.Context, path string) (names []string, err error) {
+// AgentsAt lists the agents' names in a database of any format, without locking or upgrading it.
+func AgentsAt(ctx context.Context, path string) (names []string, err error) {
 	db, err := connectWith(path, readOnly)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func checkVacant(ctx context.Context, path string) error {
 		return nil
 	}
 	const advice = "move %[1]s, the files whose names begin like it and the workspaces elsewhere, or restore into another DISCLAW_HOME"
-	agents, err := agentsAt(ctx, path)
+	agents, err := AgentsAt(ctx, path)
 	if err != nil {
 		return fmt.Errorf("the database here cannot be read (%[2]w), and is not overwritten; "+advice, path, err)
 	}
@@ -117,7 +117,7 @@ func (r *Restoration) Stage(ctx context.Context, snapshot io.Reader) (agents []s
 	if err := errors.Join((&Store{db: db}).takeOver(ctx), db.Close()); err != nil {
 		return nil, err
 	}
-	return agentsAt(ctx, r.draft)
+	return AgentsAt(ctx, r.draft)
 }
 
 func (s *Store) takeOver(ctx context.Context) error {

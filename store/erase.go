@@ -12,7 +12,7 @@ const unscrubbed = "unscrubbed"
 
 // EraseAgent removes an agent with every row that belongs to it, and the posts and facts that
 // only its places or its Key tie to it. A fact is about a place if its key ends in "/" and the
-// place's id. Scrub must follow.
+// place's id. Its channel becomes a Vacancy. Scrub must follow.
 func (s *Store) EraseAgent(ctx context.Context, agent Agent) error {
 	const places = `WITH places (id) AS (
 		SELECT channel_id FROM agents WHERE id = ?0 AND channel_id IS NOT NULL
@@ -23,6 +23,8 @@ func (s *Store) EraseAgent(ctx context.Context, agent Agent) error {
 		for _, statement := range []string{
 			places + "DELETE FROM posts WHERE message_id IS NULL AND (place IN places OR key GLOB ?1)",
 			places + "DELETE FROM facts WHERE key GLOB ?1 OR EXISTS (SELECT 1 FROM places WHERE key GLOB '*/' || places.id)",
+			`INSERT INTO vacancies SELECT id, coalesce(channel_id, ''), iif(channel_id IS NULL, name, ''), created_at
+				FROM agents WHERE id = ?0 AND (channel_id IS NOT NULL OR channel_pending)`,
 			"DELETE FROM agents WHERE id = ?0",
 			"INSERT OR REPLACE INTO facts VALUES (?2, ?0)",
 		} {

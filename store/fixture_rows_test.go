@@ -42,4 +42,5 @@ func fillEveryTable(t *testing.T, s *Store) {
 	fillSchedules(t, s, agent)
 	fillWatches(t, s, agent)
 	fillCheckpoints(t, s, agent)
+	fillVacancies(t, s, now)
 }

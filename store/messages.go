@@ -62,7 +62,7 @@ func (m Message) ChatID() string {
 	return m.SourceID
 }
 
-// IsFromPerson reports whether a person sent the message themselves, and so waits for its answer.
+// IsFromPerson reports whether a person sent the message in the chat, and so waits there for its answer.
 func (m Message) IsFromPerson() bool { return m.Origin == FromChat || m.Origin == FromCommand }
 
 // Origin is where a message came from.
@@ -72,6 +72,7 @@ type Origin string
 const (
 	FromChat     Origin = ""
 	FromCommand  Origin = "command"
+	FromAPI      Origin = "api"
 	FromAgent    Origin = "agent"
 	FromSchedule Origin = "schedule"
 	FromWatch    Origin = "watch"

@@ -45,6 +45,7 @@ func (s *Store) MarkRestored(ctx context.Context) error {
 			"UPDATE runs SET outcome = '" + outcomeCutOff + "' WHERE outcome = '' AND message_id IN " + unfinished,
 			"UPDATE messages SET state = 'offered', attempts = 0, not_before = NULL WHERE id IN " + unfinished,
 			"UPDATE messages SET shown_mark = mark WHERE state = 'offered'",
+			"UPDATE messages SET state = 'cancelled' WHERE state = 'offered' AND place = ''", // nobody would see the offer
 			"DELETE FROM questions",
 		} {
 			if _, err := tx.ExecContext(ctx, statement); err != nil {

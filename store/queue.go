@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -26,7 +27,11 @@ func (s *Store) Claim(ctx context.Context, now time.Time, busy []int64) (message
 		if err != nil {
 			return orNotFound(err)
 		}
-		return tx.NewRaw("UPDATE agents SET served_at = ? WHERE id = ? RETURNING *", now, message.AgentID).Scan(ctx, &agent)
+		if err := tx.NewRaw("UPDATE agents SET served_at = ? WHERE id = ? RETURNING *", now, message.AgentID).Scan(ctx, &agent); err != nil {
+			return err
+		}
+		message.Conversation = cmp.Or(message.Conversation, agent.ChannelID)
+		return moveIn(ctx, tx, agent)
 	})
 	return message, agent, err
 }

@@ -23,6 +23,8 @@ type Agent struct {
 	// Model is the agent's own or else its profile's, and empty where the CLI chooses.
 	Model      string `json:"model"`
 	Repository string `json:"repository,omitempty"`
+	// Project is the subfolder of the workspace into which a folder was copied.
+	Project string `json:"project,omitempty"`
 	// ChannelID is empty for an agent without a channel. ChannelPending says that one is yet to be made.
 	ChannelID      string `json:"channel_id"`
 	ChannelPending bool   `json:"channel_pending"`

@@ -37,6 +37,7 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 	features.Files = files.Plug(in.core, files.Options{Workspaces: in.workspaces, InboxDays: in.cfg.Retention.Inbox, Log: in.log})
 	features.Manage = manage.Plug(in.core, manage.Options{
 		Store: in.db, Workspaces: in.workspaces, Chat: in.bot, Budget: features.Budget, DailyBudget: store.Budget(in.cfg.DailyBudget), Log: in.log,
+		ReserveMB:         in.cfg.DiskReserveMB,
 		RemoveCheckpoints: func(agentID int64) error { return features.Checkpoint.Remove(agentID) }, // which is plugged below
 	})
 	features.Queue = in.db

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -33,10 +34,8 @@ func (b *Bot) CreateChannel(ctx context.Context, request orchestrator.Channel) (
 	if err != nil {
 		return "", explain(err, toManageChannels)
 	}
-	for _, channel := range channels {
-		if channel.Topic == wanted.Topic && api.CompareIDs(channel.ID, b.idBefore(agent.CreatedAt)) > 0 {
-			return channel.ID, nil
-		}
+	if id := b.madeFor(agent.Name, agent.CreatedAt, channels); id != "" {
+		return id, nil
 	}
 	if agent.Private {
 		if wanted.Overwrites, _, err = b.overwriteChanges(ctx, nil, request.Readers); err != nil {
@@ -51,6 +50,21 @@ func (b *Bot) CreateChannel(ctx context.Context, request orchestrator.Channel) (
 	}
 	channel, err := b.client.CreateChannel(ctx, guild, wanted)
 	return channel.ID, explain(err, toManageChannels)
+}
+
+// FindChannel implements manage.Chat.
+func (b *Bot) FindChannel(ctx context.Context, agent string, since time.Time) (string, error) {
+	channels, err := b.client.Channels(ctx, b.directory.homeID())
+	return b.madeFor(agent, since, channels), err
+}
+
+func (b *Bot) madeFor(agent string, since time.Time, channels []api.Channel) string {
+	for _, channel := range channels {
+		if strings.HasSuffix(channel.Topic, topicMark+agent) && api.CompareIDs(channel.ID, b.idBefore(since)) > 0 {
+			return channel.ID
+		}
+	}
+	return ""
 }
 
 // categoryWithRoom finds or makes a category for one more agent. Its id is kept, so it may be renamed.

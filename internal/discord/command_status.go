@@ -52,6 +52,9 @@ func describeLine(agent store.Agent, status orchestrator.Status) string {
 }
 
 func whoAndWhere(message store.Message) string {
+	if message.Place == store.Nowhere {
+		return markdown.Code(message.Author.Name)
+	}
 	return fmt.Sprintf("%s in <#%s>", markdown.Code(message.Author.Name), message.Place)
 }
 

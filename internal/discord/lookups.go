@@ -14,6 +14,9 @@ import (
 
 var _ manage.Chat = (*Bot)(nil)
 
+// Ready implements manage.Chat.
+func (b *Bot) Ready() bool { return b.Connected() && b.management.Load() != nil }
+
 // ManagementChannel implements manage.Chat.
 func (b *Bot) ManagementChannel() (string, error) {
 	if id := b.management.Load(); id != nil {
@@ -55,6 +58,9 @@ func (b *Bot) ChannelIsGone(ctx context.Context, id string) (bool, error) {
 
 // RolesOf returns the roles that a person has now, or orchestrator.ErrNoAccess if they have left.
 func (b *Bot) RolesOf(ctx context.Context, personID string) ([]string, error) {
+	if personID == orchestrator.Operator().ID { // who has no account
+		return nil, nil
+	}
 	guild := b.directory.homeID()
 	if guild == "" {
 		return nil, errors.New("the bot has not found its server yet")

@@ -139,6 +139,7 @@ func TestEveryCommandChecksAccess(t *testing.T) {
 	// The last grant of a person goes with its agent.
 	own, err := w.db.AgentNamed(t.Context(), "own")
 	require.NoError(t, err)
-	require.NoError(t, manager.Delete(t.Context(), orchestrator.Person{Owner: true}, own.ID))
+	_, err = manager.Delete(t.Context(), orchestrator.Person{Owner: true}, own.ID)
+	require.NoError(t, err)
 	assert.Equal(t, string(orchestrator.ErrNoAccess), w.response(outsider.Command("disclaw", "help", nil)).Content)
 }

@@ -114,7 +114,7 @@ func (s *Service) house(ctx context.Context, agent store.Agent) (store.Agent, er
 	if err != nil {
 		return agent, err
 	}
-	housed, err := s.store.ChangeAgent(ctx, agent.ID, func(agent *store.Agent) { agent.ChannelID = id })
+	housed, err := s.store.ChangeAgent(ctx, agent.ID, func(agent *store.Agent) { agent.ChannelID, agent.ChannelPending = id, false })
 	if errors.Is(err, store.ErrNotFound) {
 		return agent, errors.Join(errGone, s.opts.Chat.DeleteChannel(ctx, id))
 	} else if err != nil {

@@ -15,8 +15,8 @@ import (
 const (
 	// confirmWithin is how long a Delete button counts.
 	confirmWithin = 5 * time.Minute
-	// A deletion that failed is tried again after a wait that doubles between these.
-	firstRetry, lastRetry = time.Second, 10 * time.Minute
+	// A deletion that failed is tried again at least this often.
+	lastDeletionRetry = 10 * time.Minute
 	// fromInside marks a button that goes with the channel it is in.
 	fromInside = "inside"
 )
@@ -52,49 +52,79 @@ func (s *Service) deleteClicked(ctx context.Context, click orchestrator.Click) (
 	if asked, _ := strconv.ParseInt(stamp, 10, 64); time.Since(time.Unix(asked, 0)) > confirmWithin {
 		return "", orchestrator.ErrStale
 	}
-	if err := s.Delete(ctx, click.By, agent.ID); err != nil || where == fromInside {
+	switch channel, err := s.Delete(ctx, click.By, agent.ID); {
+	case err != nil:
 		return "", err
+	case channel == ChannelStays:
+		return "", orchestrator.Problemf("**%s** is deleted, with its workspace and history, but I was not allowed to delete <#%s>. "+
+			"Delete that by hand.", agent.Name, agent.ChannelID)
+	case channel == ChannelFollows:
+		return fmt.Sprintf("**%s** is deleted, with its workspace and history. I could not delete its channel yet, and will keep trying.", agent.Name), nil
+	case where == fromInside:
+		return "", nil
 	}
 	return fmt.Sprintf("**%s** is deleted, with its channel, workspace and history.", agent.Name), nil
 }
 
+// A ChannelFate is what became of a deleted agent's channel.
+type ChannelFate string
+
+// A channel follows when the chat is in reach, and stays if the chat refuses to delete it.
+const (
+	NoChannel      ChannelFate = "none"
+	ChannelDeleted ChannelFate = "deleted"
+	ChannelFollows ChannelFate = "pending"
+	ChannelStays   ChannelFate = "refused"
+)
+
 // Delete removes an agent and all that it had, without asking. Once begun, it is finished: if
 // not by this call, then by Run.
-func (s *Service) Delete(ctx context.Context, by orchestrator.Person, agentID int64) error {
+func (s *Service) Delete(ctx context.Context, by orchestrator.Person, agentID int64) (ChannelFate, error) {
 	if err := s.orch.CheckAdmin(by); err != nil {
-		return err
+		return "", err
 	}
 	agent, err := s.store.ChangeAgent(ctx, agentID, func(agent *store.Agent) { agent.State = store.AgentDeleting })
 	if err != nil {
-		return orGone(err)
+		return "", orGone(err)
 	}
 	s.opts.Log.Info("deleting an agent", "agent", agent.Name, "person", by.ID)
 	if err := s.orch.Stop(ctx, by, agent); err != nil && !orchestrator.IsProblem(err) { // a Problem says that nothing runs
 		s.opts.Log.Warn("cannot stop the run of an agent that is being deleted", "agent", agent.Name, "error", err)
 	}
-	channelStays, err := s.remove(ctx, agent)
-	if err == nil {
+	if err = s.remove(ctx, agent); err == nil {
 		err = s.store.Scrub(ctx)
 	}
-	switch {
-	case err != nil:
-		select {
-		case s.unfinished <- struct{}{}:
-		default:
-		}
-		return fmt.Errorf("%w: %w", orchestrator.Problemf("**%s** no longer answers, but I could not remove all of it yet. "+
+	defer s.channels.request()
+	if err != nil {
+		s.deletions.request()
+		return "", fmt.Errorf("%w: %w", orchestrator.Problemf("**%s** no longer answers, but I could not remove all of it yet. "+
 			"I will keep trying; the log has the cause.", agent.Name), err)
-	case channelStays:
-		return orchestrator.Problemf("**%s** is deleted, with its workspace and history, but I was not allowed to delete <#%s>. "+
-			"Delete that by hand.", agent.Name, agent.ChannelID)
 	}
-	return nil
+	return s.vacate(ctx, agent), nil
 }
 
-// remove takes steps that can all be repeated, and the row last, which is the mark that some are
-// left. A channel that the chat refuses to delete does not keep the rest.
-func (s *Service) remove(ctx context.Context, agent store.Agent) (channelStays bool, err error) {
-	err = s.orch.Exclusive(ctx, agent, func() error {
+// vacate deletes an erased agent's channel, if that can be done at once.
+func (s *Service) vacate(ctx context.Context, agent store.Agent) ChannelFate {
+	if agent.ChannelID == "" {
+		return NoChannel
+	}
+	if !s.opts.Chat.Ready() {
+		return ChannelFollows
+	}
+	ctx, cancel := context.WithTimeout(ctx, chatPatience)
+	defer cancel()
+	switch err := s.demolish(ctx, store.Vacancy{ID: agent.ID, ChannelID: agent.ChannelID}); {
+	case err == nil:
+		return ChannelDeleted
+	case orchestrator.IsProblem(err):
+		return ChannelStays
+	}
+	return ChannelFollows
+}
+
+// remove takes steps that can all be repeated, and the row last, which is the mark that some are left.
+func (s *Service) remove(ctx context.Context, agent store.Agent) error {
+	return s.orch.Exclusive(ctx, agent, func() error {
 		if _, err := s.store.Agent(ctx, agent.ID); errors.Is(err, store.ErrNotFound) {
 			return nil // done meanwhile, and the name may be another agent's by now
 		} else if err != nil {
@@ -108,38 +138,12 @@ func (s *Service) remove(ctx context.Context, agent store.Agent) (channelStays b
 				return err
 			}
 		}
-		if agent.ChannelID != "" {
-			err := s.opts.Chat.DeleteChannel(ctx, agent.ChannelID)
-			if channelStays = orchestrator.IsProblem(err); channelStays {
-				s.opts.Log.Error("cannot delete a deleted agent's channel; delete it by hand", "agent", agent.Name, "error", err)
-			} else if err != nil {
-				return err
-			}
-		}
 		return errors.Join(s.store.EraseAgent(ctx, agent), s.orch.ReloadPermits(ctx))
 	})
-	return channelStays, err
 }
 
-// Run finishes the deletions that were cut off, by an earlier process or by a failure, until ctx ends.
-func (s *Service) Run(ctx context.Context) {
-	for wait := firstRetry; ctx.Err() == nil; {
-		var retry <-chan time.Time
-		if err := s.finishDeletions(ctx); err == nil {
-			wait = firstRetry
-		} else if ctx.Err() == nil {
-			s.opts.Log.Warn("cannot finish deleting an agent, will try again", "in", wait, "error", err)
-			retry, wait = time.After(wait), min(2*wait, lastRetry)
-		}
-		select {
-		case <-retry:
-		case <-s.unfinished:
-		case <-ctx.Done():
-		}
-	}
-}
-
-func (s *Service) finishDeletions(ctx context.Context) error {
+// FinishDeletions is one try at the deletions that were cut off. Run keeps trying.
+func (s *Service) FinishDeletions(ctx context.Context) error {
 	agents, err := s.store.Agents(ctx)
 	for _, agent := range agents {
 		if agent.State == store.AgentDeleting {
@@ -158,6 +162,6 @@ func (s *Service) finishDeletion(ctx context.Context, agent store.Agent) error {
 	if len(messages) > 0 && messages[0].State == store.Running {
 		return fmt.Errorf("the last run of %s is not settled yet", agent.Name)
 	}
-	_, err = s.remove(ctx, agent)
-	return err
+	defer s.channels.request()
+	return s.remove(ctx, agent)
 }

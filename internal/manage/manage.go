@@ -1,4 +1,4 @@
-// Package manage lists, changes, deletes and adopts agents. Its methods check access themselves,
+// Package manage makes, lists, changes, deletes and adopts agents. Its methods check access themselves,
 // so every front end can call them.
 package manage
 
@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/disclaw/disclaw/internal/budget"
 	"github.com/disclaw/disclaw/internal/workspace"
@@ -30,6 +31,10 @@ const errGone = orchestrator.Problem("That agent has been deleted.")
 
 // Chat is what managing needs of the chat.
 type Chat interface {
+	// Ready reports, without waiting, whether the chat is in reach and set up.
+	Ready() bool
+	// FindChannel returns the channel that was made for an agent of this name since a time, or "".
+	FindChannel(ctx context.Context, agent string, since time.Time) (id string, err error)
 	// ManagementChannel is where admins are told of things.
 	ManagementChannel() (id string, err error)
 	// TextChannels lists the ids of the server's text channels. It may miss hidden ones.
@@ -49,6 +54,8 @@ type Options struct {
 	Budget     *budget.Service
 	// DailyBudget is that of an agent without one of its own.
 	DailyBudget store.Budget
+	// ReserveMB is what a copied project must leave free on the disk.
+	ReserveMB int
 	// RemoveCheckpoints, if set, is a step of deleting an agent.
 	RemoveCheckpoints func(agentID int64) error
 	Log               *slog.Logger
@@ -59,8 +66,9 @@ type Service struct {
 	opts  Options
 	orch  *orchestrator.Orchestrator
 	store *store.Store
-	// unfinished tells Run that a deletion has failed midway.
-	unfinished chan struct{}
+	// deletions and channels are Run's two kinds of work.
+	deletions, channels *rounds
+	bornAt              time.Time
 	// editing orders the changes to workspaces' files, and housing the making of channels.
 	editing, housing sync.Mutex
 	// followed holds, by agent id, the *sync.Once that brings its profile files up to date.
@@ -69,7 +77,7 @@ type Service struct {
 
 // Plug adds the feature to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
-	s := &Service{opts: opts, orch: orch, store: opts.Store, unfinished: make(chan struct{}, 1)}
+	s := &Service{opts: opts, orch: orch, store: opts.Store, deletions: newRounds(), channels: newRounds(), bornAt: time.Now()}
 	orch.Plug(orchestrator.Plugin{
 		Hooks:   orchestrator.Hooks{BeforeRun: s.followBeforeRun, BeforePrompt: s.tellRole},
 		Choices: map[string]orchestrator.ChoiceHandler{saveVerb: s.saveClicked, recreateVerb: s.recreateClicked, deleteVerb: s.deleteClicked},

@@ -21,7 +21,7 @@ func agentOf(summary manage.Summary) api.Agent {
 	status := summary.Status
 	agent := api.Agent{
 		Name: summary.Name, Role: summary.Role, Profile: summary.Profile, Model: summary.UsesModel, Repository: summary.Repository,
-		ChannelID: summary.ChannelID, Private: summary.Private,
+		ChannelID: summary.ChannelID, ChannelPending: summary.ChannelPending, Project: summary.Project, Private: summary.Private,
 		State: api.Idle, Doing: status.Doing, Since: status.Since, Queued: len(status.Queued), WaitingFor: status.WaitingFor,
 		CreatedAt: summary.CreatedAt, LastUsed: summary.ServedAt, Today: api.Spend(summary.Today),
 	}

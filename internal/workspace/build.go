@@ -1,9 +1,9 @@
 package workspace
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path"
 
@@ -13,7 +13,7 @@ import (
 
 func profileFiles(agent store.Agent, profile *profiles.Profile) ([]profiles.File, error) {
 	return profile.Files(profiles.Identity{
-		Name: agent.Name, DisplayName: agent.DisplayName, Role: agent.Role, Folder: profiles.RepositoryFolder(agent.Repository),
+		Name: agent.Name, DisplayName: agent.DisplayName, Role: agent.Role, Folder: cmp.Or(agent.Project, profiles.RepositoryFolder(agent.Repository)),
 	})
 }
 
@@ -50,12 +50,7 @@ func build(root *os.Root, name string, files []profiles.File) error {
 			return err
 		}
 	}
-	return fs.WalkDir(folder.FS(), ".", func(entry string, _ fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		return MatchOwner(folder, entry, owner)
-	})
+	return matchOwners(root, name, owner)
 }
 
 // write syncs, so that a power cut after the rename cannot leave an empty CLAUDE.md.

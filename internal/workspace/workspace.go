@@ -64,6 +64,11 @@ func (r *Root) Exists(name string) (bool, error) {
 
 // Create makes the whole folder or none of it. A taken name gives fs.ErrExist.
 func (r *Root) Create(agent store.Agent, profile *profiles.Profile) error {
+	return r.create(agent, profile, func(*os.Root) error { return nil })
+}
+
+// create lets finish add to the folder before it gets its name.
+func (r *Root) create(agent store.Agent, profile *profiles.Profile, finish func(draft *os.Root) error) error {
 	files, err := startingFiles(agent, profile)
 	if err != nil {
 		return err
@@ -78,6 +83,9 @@ func (r *Root) Create(agent store.Agent, profile *profiles.Profile) error {
 	}
 	draft := unfinished + rand.Text()
 	if err = build(root, draft, files); err == nil {
+		err = within(root, draft, finish)
+	}
+	if err == nil {
 		err = root.Rename(draft, agent.Name)
 	}
 	if err != nil {

@@ -1,0 +1,194 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Own describes what belongs to the installation, and so must not reach an agent.
+type Own struct {
+	// Folders holds the path of each of its folders by what to call it.
+	Folders map[string]string
+	Secrets []string
+}
+
+// A Source is a folder that has been looked through, and is only ever read.
+type Source struct {
+	Name  string
+	Bytes int64
+	// LeftOut and Warnings each hold a path and a reason.
+	LeftOut, Warnings []Remark
+
+	root    *os.Root
+	entries []string
+}
+
+// A Remark is about one path in a Source.
+type Remark struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Open looks through a folder, and reads no file but those named like .env.
+func Open(ctx context.Context, folder string, own Own) (*Source, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, flawf("%s is not a folder. Under Compose, mount the project: `docker compose run --rm -v PATH:/project disclaw agent new NAME --from /project`.", folder)
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	v := survey{Source: &Source{Name: filepath.Base(folder), root: root}, secrets: own.Secrets, forbidden: map[string]fs.FileInfo{}}
+	if err = v.forbid(own.Folders); err == nil {
+		err = v.visit(ctx, ".", 0)
+	}
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	v.Bytes = v.used.bytes
+	return v.Source, nil
+}
+
+// Close lets go of the folder.
+func (s *Source) Close() error { return s.root.Close() }
+
+type survey struct {
+	*Source
+	secrets   []string
+	forbidden map[string]fs.FileInfo
+	used      tally
+}
+
+// forbid compares files and not paths, which links and a container's mounts would defeat. It refuses
+// at once a source above one of the folders, which may not exist yet; visit finds any other way to them.
+func (v *survey) forbid(folders map[string]string) error {
+	top, err := v.root.Stat(".")
+	if err != nil {
+		return err
+	}
+	for title, folder := range folders {
+		if info, err := os.Stat(folder); err == nil {
+			v.forbidden[title] = info
+		}
+		for below := ""; folder != below; folder, below = filepath.Dir(folder), folder {
+			if info, err := os.Stat(folder); err == nil && os.SameFile(info, top) {
+				return holdsOwn(title)
+			}
+		}
+	}
+	return nil
+}
+
+func holdsOwn(title string) Flaw {
+	return flawf("That folder contains %s, which no agent may see. Name the project's own folder.", title)
+}
+
+func (v *survey) visit(ctx context.Context, name string, depth int) error {
+	info, err := v.root.Lstat(name)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return cannotRead(name, err)
+	}
+	for title, own := range v.forbidden {
+		if os.SameFile(info, own) {
+			return holdsOwn(title)
+		}
+	}
+	if reason := v.judge(name, info); reason != "" {
+		v.LeftOut = append(v.LeftOut, Remark{name, reason})
+		return nil
+	}
+	if name != "." {
+		v.entries = append(v.entries, name)
+		if err := v.used.add(name, depth, sizeOf(info)); err != nil {
+			return err
+		}
+	}
+	if !info.IsDir() {
+		return nil
+	}
+	folder, err := v.root.Open(name + "/.") // with the dot, a pipe that is swapped in does not block
+	if err != nil {
+		return cannotRead(name, err)
+	}
+	children, err := folder.Readdirnames(mostEntries + 1)
+	if _ = folder.Close(); err != nil && !errors.Is(err, io.EOF) {
+		return cannotRead(name, err)
+	}
+	slices.Sort(children)
+	for _, child := range children {
+		if err := v.visit(ctx, path.Join(name, child), depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sizeOf(info fs.FileInfo) int64 {
+	if !info.Mode().IsRegular() {
+		return 0
+	}
+	return info.Size()
+}
+
+// judge returns why an entry is left out, or "". It notes what will surprise in one that is not.
+func (v *survey) judge(name string, info fs.FileInfo) (reason string) {
+	warn := func(reason string) { v.Warnings = append(v.Warnings, Remark{name, reason}) }
+	switch base := path.Base(name); {
+	case base == ".disclaw" || strings.HasPrefix(base, ".disclaw-"):
+		return "the name is DisClaw's own"
+	case info.IsDir():
+	case info.Mode().Type() == fs.ModeSymlink:
+		if target, _ := v.root.Readlink(name); filepath.IsAbs(target) || !filepath.IsLocal(filepath.Join(path.Dir(name), target)) {
+			warn("a link that leads out of the folder; what it leads to is not copied")
+		}
+	case !info.Mode().IsRegular():
+		return "a socket, a pipe or a device"
+	case name == ".git":
+		warn("a pointer to a repository elsewhere, as in a worktree, so git will not work in the copy")
+	case base == ".env" || strings.HasPrefix(base, ".env."):
+		if v.holdsSecret(name) {
+			return "it holds a secret that DisClaw uses"
+		}
+		if !slices.Contains([]string{".example", ".sample", ".template"}, path.Ext(base)) {
+			warn("it may hold secrets, and the agent's programs can read it")
+		}
+	}
+	return ""
+}
+
+func (v *survey) holdsSecret(name string) bool {
+	const longestFile, shortestSecret = 1 << 20, 8
+	file, err := v.open(name)
+	if err != nil {
+		return false // Pack fails on it
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, longestFile))
+	text := strings.ReplaceAll(string(data), "\x00", "") // which turns UTF-16 into ASCII
+	return slices.ContainsFunc(v.secrets, func(secret string) bool { return len(secret) >= shortestSecret && strings.Contains(text, secret) })
+}
+
+// open does not block on a pipe that has taken a file's place.
+func (s *Source) open(name string) (*os.File, error) {
+	return s.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+func cannotRead(name string, err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return fmt.Errorf("cannot copy %.200q: %w. Nothing was created", name, err)
+}

@@ -1,0 +1,49 @@
+package store
+
+import (
+	"crypto/rand"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func fillVacancies(t *testing.T, s *Store, now time.Time) {
+	agent := Agent{Name: "gone", ChannelID: "101", CreatedAt: now}
+	require.NoError(t, s.AddAgent(t.Context(), &agent))
+	require.NoError(t, s.EraseAgent(t.Context(), agent))
+}
+
+func TestAConversationMovesIntoTheChannelOnceNoRunIsAtWork(t *testing.T) {
+	s, ctx := open(t, newPath(t)), t.Context()
+	agent := Agent{Name: "scout", State: AgentReady, ChannelPending: true, CreatedAt: time.Now()}
+	require.NoError(t, s.AddAgent(ctx, &agent))
+	for range 2 {
+		require.NoError(t, s.AddMessage(ctx, &Message{SourceID: rand.Text(), AgentID: agent.ID, State: Queued, SentAt: time.Now(), AdmittedAt: time.Now()}, Reply{}, nil))
+	}
+	first, _, err := s.Claim(ctx, time.Now(), nil)
+	require.NoError(t, err)
+	_, err = s.ChangeAgent(ctx, agent.ID, func(agent *Agent) { agent.ChannelID = "100" })
+	require.NoError(t, err)
+	first.State = Answered
+	require.NoError(t, s.End(ctx, Ending{Message: first, Session: "session-1"}))
+	require.NoError(t, s.BeginUndo(ctx, &Checkpoint{Key: "undo", AgentID: agent.ID, MessageID: first.ID}, "It was undone."))
+
+	second, _, err := s.Claim(ctx, time.Now(), nil)
+	require.NoError(t, err)
+	require.Equal(t, "100", second.Conversation)
+	require.Equal(t, []string{"100 session-1"}, column(t, s.db, "SELECT conversation || ' ' || engine_id FROM sessions"))
+	require.Equal(t, []string{"100"}, column(t, s.db, "SELECT conversation FROM undo_notes"))
+	require.Equal(t, []string{"100 2"}, column(t, s.db, "SELECT conversation || ' ' || newest_id FROM conversations"))
+}
+
+func TestARestoreCancelsWhatCannotBeOfferedAnywhere(t *testing.T) {
+	s, ctx := open(t, newPath(t)), t.Context()
+	agent := Agent{Name: "scout", CreatedAt: time.Now()}
+	require.NoError(t, s.AddAgent(ctx, &agent))
+	for _, place := range []string{"100", Nowhere} {
+		require.NoError(t, s.AddMessage(ctx, &Message{SourceID: rand.Text(), AgentID: agent.ID, Place: place, State: Queued, SentAt: time.Now(), AdmittedAt: time.Now()}, Reply{}, nil))
+	}
+	require.NoError(t, s.MarkRestored(ctx))
+	require.Equal(t, []string{"offered", "cancelled"}, column(t, s.db, "SELECT state FROM messages ORDER BY id"))
+}
