@@ -39,7 +39,9 @@ func TestFromNothingToAnAnswerOnASubscription(t *testing.T) {
 
 	s := open(w, exchange...)
 	s.answer("token "+hidden, `"Bot `+w.Discord.Token()+"\"\r\n"+w.Discord.Token()) // pasted twice
-	s.answer("Which one? [1]: ", "2\r")
+	s.answer("Which number? [1]: ", token+"\r") // at the wrong question
+	s.await("Type a number")
+	s.answer("Which number? [1]: ", "2\r")
 	s.await("    https://claude.")
 	s.answer("code "+hidden, code+ctrlC)
 	screens := s.end(1)
@@ -48,11 +50,11 @@ func TestFromNothingToAnAnswerOnASubscription(t *testing.T) {
 
 	s = open(w, exchange...)
 	s.answer("Keep it? [yes]: ", "\r")
-	s.answer("Which one? [1]: ", "2\r")
+	s.answer("Which number? [1]: ", "2\r")
 	s.answer("code "+hidden, "expired"+state+"\r")
 	s.await("That code wasn't accepted")
 	s.answer("subscription token "+hidden, "\r")
-	s.answer("Which one? [1]: ", "2\r")
+	s.answer("Which number? [1]: ", "2\r")
 	s.answer("code "+hidden, code+state+"\r")
 	s.await("CLAUDE_CODE_OAUTH_TOKEN works")
 	s.answer("]: ", "Berlim\x7fn\r")

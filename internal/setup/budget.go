@@ -43,7 +43,7 @@ func (w *wizard) settleBudget(ctx context.Context) error {
 
 func (w *wizard) askBudget(ctx context.Context) (float64, error) {
 	for {
-		answer, err := w.ask(ctx, "US dollars a month", plain(w.cfg.MonthlyBudget.USD))
+		answer, err := w.ask(ctx, "US dollars a month", plain(w.cfg.MonthlyBudget.USD), anAmount)
 		if err != nil || answer == plain(w.cfg.MonthlyBudget.USD) {
 			return w.cfg.MonthlyBudget.USD, err
 		}

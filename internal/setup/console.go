@@ -21,6 +21,15 @@ const (
 	shortestSecret = 8
 )
 
+// How many characters a terminal takes for an answer that it shows. A secret pasted at the wrong
+// question so stays off the screen, whole or in large part.
+const (
+	hidden     = 0
+	oneWord    = 3
+	anAmount   = 12
+	aZonesName = 32
+)
+
 var errNoAnswer = errors.New("the input has ended")
 
 // A console asks a person questions. Nothing that it prints holds a secret that it has seen.
@@ -84,12 +93,12 @@ func (c *console) mark(sign, text string) {
 	c.say("%s %s", sign, strings.ReplaceAll(text, "\n", "\n  "))
 }
 
-func (c *console) readLine(ctx context.Context, prompt string, hidden bool) (string, error) {
+func (c *console) readLine(ctx context.Context, prompt string, shown int) (string, error) {
 	if ctx.Err() != nil {
 		return "", errNoAnswer
 	}
 	if c.terminal != nil {
-		return c.terminal.readLine(ctx, prompt, hidden)
+		return c.terminal.readLine(ctx, prompt, shown)
 	}
 	fmt.Fprint(c.out, prompt)
 	scanned := make(chan bool, 1)
@@ -109,8 +118,8 @@ func (c *console) readLine(ctx context.Context, prompt string, hidden bool) (str
 }
 
 // ask returns usual for an empty answer.
-func (c *console) ask(ctx context.Context, question, usual string) (string, error) {
-	line, err := c.readLine(ctx, fmt.Sprintf("%s [%s]: ", question, usual), false)
+func (c *console) ask(ctx context.Context, question, usual string, shown int) (string, error) {
+	line, err := c.readLine(ctx, fmt.Sprintf("%s [%s]: ", question, usual), shown)
 	return cmp.Or(tidy(line), usual), err
 }
 
@@ -120,7 +129,7 @@ func (c *console) askSecret(ctx context.Context, question string) (string, error
 		question += " (stays hidden)"
 	}
 	for {
-		line, err := c.readLine(ctx, question+": ", true)
+		line, err := c.readLine(ctx, question+": ", hidden)
 		if err != nil {
 			return "", err
 		}
@@ -133,13 +142,13 @@ func (c *console) askSecret(ctx context.Context, question string) (string, error
 }
 
 func (c *console) pause(ctx context.Context) error {
-	_, err := c.readLine(ctx, "Press Enter to check again. ", true)
+	_, err := c.readLine(ctx, "Press Enter to check again. ", hidden)
 	return err
 }
 
 func (c *console) confirm(ctx context.Context, question string) (bool, error) {
 	for {
-		answer, err := c.ask(ctx, question, "yes")
+		answer, err := c.ask(ctx, question, "yes", oneWord)
 		if err != nil {
 			return false, err
 		}
@@ -159,7 +168,7 @@ func (c *console) choose(ctx context.Context, usual int, choices ...string) (int
 		c.say("  %d. %s", i+1, choice)
 	}
 	for {
-		answer, err := c.ask(ctx, "Which one?", strconv.Itoa(usual+1))
+		answer, err := c.ask(ctx, "Which number?", strconv.Itoa(usual+1), oneWord)
 		if err != nil {
 			return 0, err
 		}

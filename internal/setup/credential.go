@@ -53,7 +53,7 @@ func (w *wizard) keepCredential(ctx context.Context, credential config.Credentia
 // obtainCredential returns one without a secret when the person wants the menu again.
 func (w *wizard) obtainCredential(ctx context.Context) (config.Credential, error) {
 	w.say("A subscription is for its owner's own use. A server that several people use needs an API key.")
-	way, err := w.choose(ctx, pasteKey, "Paste an API key", "Sign in with my Claude subscription", "Paste a subscription token that I have")
+	way, err := w.choose(ctx, pasteKey, "An API key", "My Claude subscription: sign in now", "My Claude subscription: I have a token")
 	if err != nil {
 		return config.Credential{}, err
 	}

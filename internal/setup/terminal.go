@@ -58,7 +58,7 @@ func (t *terminal) listen(in io.Reader) {
 	}
 }
 
-func (t *terminal) readLine(ctx context.Context, prompt string, hidden bool) (line string, err error) {
+func (t *terminal) readLine(ctx context.Context, prompt string, shown int) (line string, err error) {
 	// What was typed before the question is no answer to it, and may be a secret.
 	for len(t.keys) > 0 {
 		<-t.keys
@@ -67,7 +67,10 @@ func (t *terminal) readLine(ctx context.Context, prompt string, hidden bool) (li
 	if width, height, err := term.GetSize(t.fd); err == nil && width > 0 {
 		_ = editor.SetSize(width, height) // It fails only as the next write will.
 	}
-	if hidden {
+	editor.AutoCompleteCallback = func(line string, cursor int, _ rune) (string, int, bool) {
+		return line, cursor, len(line) >= shown // true drops the key
+	}
+	if shown == hidden {
 		line, err = editor.ReadPassword(prompt)
 	} else {
 		line, err = editor.ReadLine()

@@ -18,7 +18,7 @@ func (w *wizard) settleZone(ctx context.Context) error {
 		w.say("Under Compose and on Windows, DisClaw cannot see this computer's zone, and offers UTC.")
 	}
 	for {
-		answer, err := w.ask(ctx, "Time zone", w.cfg.Location.String())
+		answer, err := w.ask(ctx, "Time zone", w.cfg.Location.String(), aZonesName)
 		if err != nil {
 			return err
 		}
