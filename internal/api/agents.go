@@ -1,6 +1,17 @@
 package api
 
-import "time"
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
 
 // An AgentState says in one word what an agent is at.
 type AgentState string
@@ -54,4 +65,92 @@ type Spend struct {
 	Runs   int     `json:"runs"`
 	Tokens int64   `json:"tokens"`
 	USD    float64 `json:"usd"`
+}
+
+// A NewAgent describes an agent to make. Every field may be empty.
+type NewAgent struct {
+	Name       string   `json:"name,omitempty"`
+	Profile    string   `json:"profile,omitempty"`
+	Role       string   `json:"role,omitempty"`
+	Repository string   `json:"repository,omitempty"`
+	Private    bool     `json:"private,omitempty"`
+	Project    *Project `json:"project,omitempty"`
+}
+
+// A Project describes the folder whose archive follows a NewAgent.
+type Project struct {
+	Name string `json:"name"`
+	// Bytes lets one that is too large be refused before it is sent.
+	Bytes int64 `json:"bytes"`
+}
+
+// The parts of a request that brings a project, in their order.
+const AgentPart, ProjectPart = "agent", "project"
+
+// A Deletion tells of an agent that is gone.
+type Deletion struct {
+	Name string `json:"name"`
+	// Channel is none, deleted, pending (until Discord is in reach) or refused (by Discord).
+	Channel string `json:"channel"`
+}
+
+// Agents lists the agents.
+func (c *Client) Agents(ctx context.Context) (list Agents, err error) {
+	err = c.Call(ctx, http.MethodGet, "/api/v1/agents", nil, &list)
+	return list, err
+}
+
+// NewAgent makes an agent. If the request has a Project, pack writes its contents as tar.
+func (c *Client) NewAgent(ctx context.Context, request NewAgent, pack func(io.Writer) error) (agent Agent, err error) {
+	if request.Project == nil {
+		err = c.Call(ctx, http.MethodPost, "/api/v1/agents", request, &agent)
+		return agent, err
+	}
+	body, sink := io.Pipe()
+	form, packed := multipart.NewWriter(sink), make(chan error)
+	go func() {
+		err := writeForm(form, request, pack)
+		sink.CloseWithError(err)
+		packed <- err
+	}()
+	err = c.send(ctx, http.MethodPost, "/api/v1/agents", form.FormDataContentType(), body, &agent)
+	body.Close()
+	// A closed pipe only means that the server has stopped reading, and it has said why.
+	if failure := <-packed; failure != nil && !errors.Is(failure, io.ErrClosedPipe) {
+		return agent, failure
+	}
+	return agent, err
+}
+
+// writeForm ends the form only if all went well, which is how the server tells.
+func writeForm(form *multipart.Writer, request NewAgent, pack func(io.Writer) error) error {
+	part, err := form.CreateFormField(AgentPart)
+	if err != nil {
+		return err
+	}
+	if err := json.NewEncoder(part).Encode(request); err != nil {
+		return err
+	}
+	if part, err = form.CreateFormField(ProjectPart); err != nil {
+		return err
+	}
+	archive := bufio.NewWriterSize(part, 64<<10)
+	if err := pack(archive); err != nil {
+		return err
+	}
+	if err := archive.Flush(); err != nil {
+		return err
+	}
+	return form.Close()
+}
+
+// DeleteAgent removes an agent with all that it had.
+func (c *Client) DeleteAgent(ctx context.Context, name string) (deletion Deletion, err error) {
+	err = c.Call(ctx, http.MethodDelete, agentPath(name), nil, &deletion)
+	return deletion, err
+}
+
+// agentPath escapes dots too, or ".." would name another route.
+func agentPath(name string) string {
+	return "/api/v1/agents/" + strings.ReplaceAll(url.PathEscape(name), ".", "%2E")
 }

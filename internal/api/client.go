@@ -43,7 +43,9 @@ func Connect(home string) (*Client, error) {
 func (c *Client) Call(ctx context.Context, method, path string, in, out any) error {
 	var body bytes.Buffer
 	if in != nil {
-		if err := json.NewEncoder(&body).Encode(in); err != nil {
+		encoder := json.NewEncoder(&body)
+		encoder.SetEscapeHTML(false) // which could make a text six times as long
+		if err := encoder.Encode(in); err != nil {
 			return err
 		}
 	}

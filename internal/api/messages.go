@@ -1,6 +1,11 @@
 package api
 
-import "time"
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+)
 
 // A MessageState is how far a message has come.
 type MessageState string
@@ -38,4 +43,34 @@ type Message struct {
 	Answer string `json:"answer,omitempty"`
 	Cause  string `json:"cause,omitempty"`
 	Usage  Spend  `json:"usage"`
+}
+
+// LongestText is the most characters that a NewMessage may have: about a quarter of a model's context.
+const LongestText = 200_000
+
+// A NewMessage is something to ask an agent.
+type NewMessage struct {
+	Text string `json:"text"`
+	// NewSession starts the session anew with this message.
+	NewSession bool `json:"new_session,omitempty"`
+	// Key makes a repeat of the request return the first one's message.
+	Key string `json:"key,omitempty"`
+}
+
+// Ask queues a message.
+func (c *Client) Ask(ctx context.Context, agent string, request NewMessage) (message Message, err error) {
+	err = c.Call(ctx, http.MethodPost, agentPath(agent)+"/messages", request, &message)
+	return message, err
+}
+
+// Message returns a message once it is finished, or after some seconds as it is then.
+func (c *Client) Message(ctx context.Context, id int64, waitSeconds int) (message Message, err error) {
+	err = c.Call(ctx, http.MethodGet, fmt.Sprintf("/api/v1/messages/%d?wait=%d", id, waitSeconds), nil, &message)
+	return message, err
+}
+
+// Cancel ends a message that waits or runs.
+func (c *Client) Cancel(ctx context.Context, id int64) (message Message, err error) {
+	err = c.Call(ctx, http.MethodPost, fmt.Sprintf("/api/v1/messages/%d/cancel", id), nil, &message)
+	return message, err
 }

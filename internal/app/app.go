@@ -4,7 +4,6 @@ package app
 import (
 	"context"
 	"log/slog"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,7 +12,6 @@ import (
 	"github.com/disclaw/disclaw/internal/discord"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
-	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
 	"github.com/disclaw/disclaw/store"
 )
@@ -38,13 +36,18 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
-	profileSet, err := profiles.Load(filepath.Join(cfg.Dir, "profiles.d"))
+	profileSet, err := Profiles(cfg)
 	if err != nil {
 		return err
 	}
+	endTurn, err := takeTurn(ctx, cfg.Home, func() { log.Info("waiting for a disclaw command that is working on the data") })
+	if err != nil {
+		return err
+	}
+	defer endTurn()
 	in := installation{cfg: cfg, log: log}
 	// First, because its lock keeps a second copy away from everything below.
-	if in.db, err = store.Open(ctx, filepath.Join(cfg.Home, "disclaw.db")); err != nil {
+	if in.db, err = store.Open(ctx, databasePath(cfg)); err != nil {
 		return err
 	}
 	defer in.db.Close()
@@ -82,6 +85,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	endTurn()
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return tendSandbox(ctx, in.boxes, log) })

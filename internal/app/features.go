@@ -35,10 +35,8 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 		Free: disk.Free, ReserveMB: in.cfg.DiskReserveMB, Retention: in.cfg.Retention, Log: in.log,
 	})
 	features.Files = files.Plug(in.core, files.Options{Workspaces: in.workspaces, InboxDays: in.cfg.Retention.Inbox, Log: in.log})
-	features.Manage = manage.Plug(in.core, manage.Options{
-		Store: in.db, Workspaces: in.workspaces, Chat: in.bot, Budget: features.Budget, DailyBudget: store.Budget(in.cfg.DailyBudget), Log: in.log,
-		ReserveMB:         in.cfg.DiskReserveMB,
-		RemoveCheckpoints: func(agentID int64) error { return features.Checkpoint.Remove(agentID) }, // which is plugged below
+	features.Manage = in.plugManage(in.bot, features.Budget, func(agentID int64) error {
+		return features.Checkpoint.Remove(agentID) // which is plugged below
 	})
 	features.Queue = in.db
 	features.Audit = audit.Plug(in.core, in.db)
@@ -49,13 +47,22 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 	features.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	features.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Roles: in.bot.RolesOf, Log: in.log})
 	features.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Roles: in.bot.RolesOf, Log: in.log})
-	features.Checkpoint = checkpoint.Plug(in.core, checkpoint.Options{
-		Store: in.db, Dir: filepath.Join(in.cfg.Home, "checkpoints"), WorkspacesRoot: in.cfg.WorkspacesRoot, Log: in.log,
-	})
+	features.Checkpoint = checkpoint.Plug(in.core, in.checkpointOptions())
 	return features, []func(context.Context){
 		features.Files.Run, features.Manage.Run, features.Manage.FollowProfiles, keeper.Run,
 		features.Delegate.Run, features.Schedule.Run, features.Watch.Run, features.Checkpoint.Run,
 	}
+}
+
+func (in installation) plugManage(chat manage.Chat, budgets *budget.Service, removeCheckpoints func(agentID int64) error) *manage.Service {
+	return manage.Plug(in.core, manage.Options{
+		Store: in.db, Workspaces: in.workspaces, Chat: chat, Budget: budgets, DailyBudget: store.Budget(in.cfg.DailyBudget),
+		ReserveMB: in.cfg.DiskReserveMB, RemoveCheckpoints: removeCheckpoints, Log: in.log,
+	})
+}
+
+func (in installation) checkpointOptions() checkpoint.Options {
+	return checkpoint.Options{Store: in.db, Dir: filepath.Join(in.cfg.Home, "checkpoints"), WorkspacesRoot: in.cfg.WorkspacesRoot, Log: in.log}
 }
 
 // pushesByRoute is false for an agent with variables, since one of them may be a token of its own.

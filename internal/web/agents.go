@@ -1,28 +1,32 @@
 package web
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/disclaw/disclaw/internal/api"
 	"github.com/disclaw/disclaw/internal/manage"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 func (s *Server) listAgents(_ http.ResponseWriter, r *http.Request) (api.Agents, error) {
 	summaries, err := s.opts.Manage.Overview(r.Context(), orchestrator.Operator())
 	list := api.Agents{Agents: make([]api.Agent, len(summaries))}
 	for i, summary := range summaries {
-		list.Agents[i] = agentOf(summary)
+		list.Agents[i] = s.agentOf(summary)
 	}
 	return list, err
 }
 
-func agentOf(summary manage.Summary) api.Agent {
+func (s *Server) agentOf(summary manage.Summary) api.Agent {
 	status := summary.Status
 	agent := api.Agent{
 		Name: summary.Name, Role: summary.Role, Profile: summary.Profile, Model: summary.UsesModel, Repository: summary.Repository,
 		ChannelID: summary.ChannelID, ChannelPending: summary.ChannelPending, Project: summary.Project, Private: summary.Private,
-		State: api.Idle, Doing: status.Doing, Since: status.Since, Queued: len(status.Queued), WaitingFor: status.WaitingFor,
+		State: api.Idle, Doing: status.Doing, Since: status.Since, Queued: len(status.Queued), WaitingFor: s.plain(status.WaitingFor),
 		CreatedAt: summary.CreatedAt, LastUsed: summary.ServedAt, Today: api.Spend(summary.Today),
 	}
 	switch {
@@ -34,4 +38,43 @@ func agentOf(summary manage.Summary) api.Agent {
 		agent.State = api.Waiting
 	}
 	return agent
+}
+
+// agentInPath returns the agent of a route's {name}.
+func (s *Server) agentInPath(r *http.Request) (store.Agent, error) {
+	name := r.PathValue("name")
+	agent, err := s.core.AgentNamed(r.Context(), name)
+	if errors.Is(err, store.ErrNotFound) {
+		err = &api.Error{Status: http.StatusNotFound, Message: fmt.Sprintf("There is no agent called %.40q. `disclaw agent list` shows those there are.", name)}
+	}
+	return agent, err
+}
+
+func (s *Server) newAgent(w http.ResponseWriter, r *http.Request) (api.Agent, error) {
+	request, from, err := receiveNewAgent(w, r)
+	if err != nil {
+		return api.Agent{}, err
+	}
+	// A client that leaves must not leave half an agent. If it was sending a project, that breaks off.
+	ctx := context.WithoutCancel(r.Context())
+	agent, err := s.opts.Manage.Create(ctx, orchestrator.Operator(), orchestrator.AgentRequest{
+		Name: request.Name, Role: request.Role, Profile: request.Profile, Repository: request.Repository, Private: request.Private,
+	}, from)
+	if err != nil {
+		return api.Agent{}, err
+	}
+	summaries, err := s.opts.Manage.Summarize(ctx, orchestrator.Operator(), agent)
+	if err != nil {
+		return api.Agent{}, err
+	}
+	return s.agentOf(summaries[0]), nil
+}
+
+func (s *Server) deleteAgent(_ http.ResponseWriter, r *http.Request) (api.Deletion, error) {
+	agent, err := s.agentInPath(r)
+	if err != nil {
+		return api.Deletion{}, err
+	}
+	channel, err := s.opts.Manage.Delete(context.WithoutCancel(r.Context()), orchestrator.Operator(), agent.ID)
+	return api.Deletion{Name: agent.Name, Channel: string(channel)}, err
 }

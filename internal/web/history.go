@@ -68,7 +68,7 @@ func (s *Server) entriesOf(ctx context.Context, excerpts []store.Excerpt) ([]api
 	progress := s.core.Progress()
 	entries := make([]api.Entry, len(excerpts))
 	for i, excerpt := range excerpts {
-		entry := entryOf(excerpt.Message, excerpt.AgentName, runs[excerpt.ID], progress[excerpt.ID])
+		entry := s.entryOf(excerpt.Message, excerpt.AgentName, runs[excerpt.ID], progress[excerpt.ID])
 		draft := []rune(entry.Draft)
 		entry.Draft = string(draft[:min(len(draft), store.ExcerptLength)])
 		entry.Cut = excerpt.Cut || len(draft) > store.ExcerptLength
@@ -77,8 +77,8 @@ func (s *Server) entriesOf(ctx context.Context, excerpts []store.Excerpt) ([]api
 	return entries, err
 }
 
-func entryOf(stored store.Message, agent string, runs []store.Run, progress orchestrator.Progress) api.Entry {
-	entry := api.Entry{Message: messageOf(stored, agent, runs), Conversation: stored.Conversation, Place: stored.PlaceName, Kind: string(stored.Kind)}
+func (s *Server) entryOf(stored store.Message, agent string, runs []store.Run, progress orchestrator.Progress) api.Entry {
+	entry := api.Entry{Message: s.messageOf(stored, agent, runs), Conversation: stored.Conversation, Place: stored.PlaceName, Kind: string(stored.Kind)}
 	if stored.State == store.Running {
 		entry.Doing, entry.Draft = progress.Doing, progress.Said
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -32,7 +34,7 @@ func answer[Out any](s *Server, endpoint func(http.ResponseWriter, *http.Request
 		if refusal.Status == http.StatusInternalServerError && r.Context().Err() == nil {
 			s.opts.Log.Error("a request failed", "route", r.Pattern, "error", err)
 		}
-		refuse(w, refusal)
+		refuse(w, &api.Error{Status: refusal.Status, Message: s.plain(refusal.Message)})
 	})
 }
 
@@ -51,6 +53,11 @@ func explain(err error) *api.Error {
 		refusal.Status = http.StatusConflict
 	}
 	return refusal
+}
+
+// plain rewords a notice that was written for Discord.
+func (s *Server) plain(notice string) string {
+	return markdown.ForTerminal(notice, cmp.Or(s.opts.Location, time.UTC))
 }
 
 func refuse(w http.ResponseWriter, refusal *api.Error) { send(w, refusal.Status, refusal) }

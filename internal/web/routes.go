@@ -7,6 +7,8 @@ type route struct {
 	pattern string
 	handler http.Handler
 	open    bool
+	// whileStopped marks those that a command can call in its own process.
+	whileStopped bool
 }
 
 // routes lists all that is served. docs/api.md describes each.
@@ -16,7 +18,13 @@ func (s *Server) routes() []route {
 		{pattern: "GET /metrics", handler: s.opts.Metrics},
 		{pattern: "POST /api/v1/logins", handler: answer(s, s.newLogin)},
 		{pattern: "POST /api/v1/sessions", handler: answer(s, s.newSession), open: true},
-		{pattern: "GET /api/v1/agents", handler: answer(s, s.listAgents)},
+
+		{pattern: "GET /api/v1/agents", handler: answer(s, s.listAgents), whileStopped: true},
+		{pattern: "POST /api/v1/agents", handler: answer(s, s.newAgent), whileStopped: true},
+		{pattern: "DELETE /api/v1/agents/{name}", handler: answer(s, s.deleteAgent), whileStopped: true},
+		{pattern: "POST /api/v1/agents/{name}/messages", handler: answer(s, s.ask)},
+		{pattern: "GET /api/v1/messages/{id}", handler: answer(s, s.showMessage)},
+		{pattern: "POST /api/v1/messages/{id}/cancel", handler: answer(s, s.cancelMessage), whileStopped: true},
 
 		{pattern: "GET /api/v1/events", handler: http.HandlerFunc(s.streamEvents)},
 		{pattern: "GET /api/v1/queue", handler: answer(s, s.showQueue)},

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -50,6 +51,8 @@ type Server struct {
 	handler http.Handler
 	keys    *keys
 	checkup checkup
+	// admitting is held from counting an agent's messages until one more is stored.
+	admitting sync.Mutex
 	// streams counts the open streams of events.
 	streams atomic.Int32
 }
