@@ -39,7 +39,7 @@ func TestFromNothingToAnAnswerOnASubscription(t *testing.T) {
 
 	s := open(w, exchange...)
 	s.answer("token "+hidden, `"Bot `+w.Discord.Token()+"\"\r\n"+w.Discord.Token()) // pasted twice
-	s.answer("Which number? [1]: ", token+"\r") // at the wrong question
+	s.answer("Which number? [1]: ", token+"\r")                                     // at the wrong question
 	s.await("Type a number")
 	s.answer("Which number? [1]: ", "2\r")
 	s.await("    https://claude.")
