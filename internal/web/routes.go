@@ -38,5 +38,8 @@ func (s *Server) routes() []route {
 		{pattern: "GET /api/v1/messages/{id}/diff", handler: answer(s, s.showDiff)},
 		{pattern: "GET /api/v1/runs/{id}/actions", handler: answer(s, s.listActions)},
 		{pattern: "GET /api/v1/usage", handler: answer(s, s.showUsage)},
+
+		{pattern: "GET /{$}", handler: http.HandlerFunc(serveDashboard), open: true},
+		{pattern: "GET /dashboard/{file...}", handler: http.HandlerFunc(serveDashboard), open: true},
 	}
 }

@@ -1,0 +1,59 @@
+// The browser's session, and the requests that carry it.
+
+const storageKey = 'disclaw-session';
+const patience = 20_000;
+
+/** The server's own word on why it did not do something. */
+export class Refusal extends Error {}
+
+let loggedOut = () => {};
+
+export const isLoggedIn = () => localStorage.getItem(storageKey) !== null;
+
+/** @param {string} code */
+export async function logIn(code) {
+  const response = await reach('/api/v1/sessions', { method: 'POST', body: JSON.stringify({ code }) });
+  localStorage.setItem(storageKey, (await read(response)).token);
+}
+
+export function logOut() {
+  localStorage.removeItem(storageKey);
+  loggedOut();
+}
+
+/** The handler also hears of a session that has expired, or was ended in another tab. @param {() => void} handler */
+export function onLogOut(handler) {
+  loggedOut = handler;
+  addEventListener('storage', () => isLoggedIn() || handler());
+}
+
+/** @param {string} path @param {RequestInit} [options] */
+export async function request(path, options) {
+  const token = localStorage.getItem(storageKey);
+  const response = await reach(`/api/v1${path}`, { ...options, headers: { Authorization: `Bearer ${token}` } });
+  if (response.status === 401 && token === localStorage.getItem(storageKey)) logOut();
+  return response;
+}
+
+/** @param {string} path @param {Record<string, string | number>} [query] */
+export async function get(path, query = {}) {
+  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
+  return read(await request(search.size ? `${path}?${search}` : path));
+}
+
+/** @param {string} path @param {object} [body] */
+export const post = async (path, body) => read(await request(path, { method: 'POST', body: JSON.stringify(body) }));
+
+/** @param {string} url @param {RequestInit} options */
+function reach(url, options) {
+  return fetch(url, { signal: AbortSignal.timeout(patience), ...options }).catch(() => {
+    throw new Error('DisClaw does not answer.');
+  });
+}
+
+/** @param {Response} response @returns {Promise<any>} */
+async function read(response) {
+  if (response.ok) return response.json();
+  const reason = await response.json().then((body) => body.error, () => ''); // a proxy has no JSON
+  throw reason ? new Refusal(reason) : new Error(`DisClaw does not answer (${response.status}).`);
+}

@@ -1,0 +1,33 @@
+// What every page needs to know.
+
+import { redraw } from '../lib/redraw.js';
+import { get } from './session.js';
+/** @import { Child } from '../lib/dom.js' */
+/** @import { Agent, Health, Question, Queue } from './types.js' */
+
+/** @typedef {{ agents: Agent[], queue: Queue, questions: Question[] }} World */
+/**
+ * A page keeps its own data. `load` is called before the first `view`, and again at every change.
+ * @typedef {{ title: string, load: () => Promise<void>, view: (world: World) => Child }} Page
+ */
+
+/** @type {Health | undefined} */
+export let health;
+let checking = false;
+
+/** @returns {Promise<World>} */
+export async function loadWorld() {
+  checkHealth();
+  const [{ agents }, queue, { questions }] = await Promise.all([get('/agents'), get('/queue'), get('/questions')]);
+  // By name, so that none moves under the pointer when it gets work.
+  return { agents: /** @type {Agent[]} */ (agents).sort((a, b) => a.name.localeCompare(b.name)), queue, questions };
+}
+
+/** Nothing waits for this, since it takes seconds when Docker hangs. */
+async function checkHealth() {
+  if (checking) return;
+  checking = true;
+  health = await fetch('/healthz', { signal: AbortSignal.timeout(20_000) }).then((response) => response.json()).catch(() => undefined);
+  checking = false;
+  redraw();
+}

@@ -1,0 +1,106 @@
+// Starts the dashboard: logs in, follows the address and the server's changes, and draws.
+
+import { follow } from './data/events.js';
+import { isLoggedIn, logIn, onLogOut, Refusal } from './data/session.js';
+import { loadWorld } from './data/world.js';
+import { patch } from './lib/dom.js';
+import { onRedraw, onRefresh, redraw } from './lib/redraw.js';
+import { loggedOut } from './pages/logged-out.js';
+import { empty } from './parts/bits.js';
+import { shell } from './parts/shell.js';
+import { currentVisit } from './router.js';
+/** @import { World } from './data/world.js' */
+/** @import { Visit } from './router.js' */
+
+const root = /** @type {HTMLElement} */ (document.getElementById('app'));
+
+/** @type {World | undefined} */
+let world;
+/** @type {Visit | undefined} The page on screen, which stays until the next has its data. */
+let shown;
+/** @type {(() => void) | undefined} */
+let stopFollowing;
+let online = true;
+let loginFailure = '';
+
+function draw() {
+  if (!isLoggedIn()) {
+    document.title = 'DisClaw';
+    patch(root, loggedOut(loginFailure));
+    return;
+  }
+  const asking = world?.questions.length;
+  document.title = `${asking ? `(${asking}) ` : ''}${shown ? `${shown.page.title} · ` : ''}DisClaw`;
+  const content = shown?.failure ? empty('alert', 'This cannot be shown', shown.failure) : world && shown?.page.view(world);
+  patch(root, shell({ world, online, path: shown?.path ?? '', content }));
+}
+
+/** @param {Visit} visit */
+function show(visit) {
+  const before = shown;
+  shown = visit;
+  draw();
+  if (before && before.path !== visit.path) {
+    scrollTo(0, visit.scroll);
+    document.querySelector('main')?.focus({ preventScroll: true });
+  }
+}
+
+async function load() {
+  const visit = currentVisit();
+  const [news, page] = await Promise.allSettled([loadWorld(), visit.page.load()]);
+  if (news.status === 'fulfilled') world = news.value;
+  const failure = [news, page].find((result) => result.status === 'rejected')?.reason;
+  // With the server away, what was loaded before stays, under the notice that it is old.
+  if (failure && !(failure instanceof Refusal) && visit.loaded) return;
+  visit.failure = failure?.message ?? '';
+  visit.loaded ||= !failure;
+  if (visit === currentVisit()) show(visit);
+}
+
+let loading = false;
+let outdated = false;
+
+/** Loads once more after any load that is under way, so that no change is missed and none pile up. */
+async function refresh() {
+  outdated = true;
+  if (loading) return;
+  loading = true;
+  try {
+    while (outdated && isLoggedIn()) {
+      outdated = false;
+      await load();
+    }
+  } finally {
+    loading = false;
+  }
+}
+
+async function arrive() {
+  const code = /^#login=(.*)/.exec(location.hash)?.[1];
+  if (code !== undefined) {
+    history.replaceState(null, '', location.pathname);
+    // An old link does no harm to a browser that is logged in already.
+    loginFailure = await logIn(code).then(() => '', (error) => (isLoggedIn() ? '' : error.message));
+  }
+  if (isLoggedIn()) {
+    stopFollowing ??= follow(refresh, (is) => {
+      online = is;
+      redraw();
+    });
+    if (currentVisit().loaded) show(currentVisit());
+    refresh();
+  }
+  draw();
+}
+
+onLogOut(() => {
+  stopFollowing?.();
+  stopFollowing = world = shown = undefined;
+  draw();
+});
+onRedraw(draw);
+onRefresh(refresh);
+addEventListener('hashchange', arrive);
+await arrive();
+setInterval(() => document.hidden || draw(), 1000); // for the clocks

@@ -1,0 +1,36 @@
+// All agents and how they stand.
+
+import { h } from '../lib/dom.js';
+import { counted, dollars } from '../lib/format.js';
+import { toAgent } from '../lib/links.js';
+import { inline } from '../lib/markdown.js';
+import { exact, prose } from '../lib/text.js';
+import { avatar, badge, empty, facts, when } from '../parts/bits.js';
+/** @import { Agent } from '../data/types.js' */
+/** @import { Page } from '../data/world.js' */
+
+export const noAgents = () => empty('agents', 'No agents yet', 'Type `/new-agent` in Discord, or run `disclaw agent new NAME`.');
+
+/** @param {Agent} agent */
+export const makeUp = (agent) => facts(agent.profile, agent.model, agent.private && 'private', !agent.channel_id && 'no channel');
+
+/** @returns {Page} */
+export function agentsPage() {
+  return {
+    title: 'Agents',
+    load: async () => {},
+    view: ({ agents }) => [h('h1', {}, 'Agents'), agents.length === 0 ? noAgents() : h('div', { class: 'agents' }, agents.map(card))],
+  };
+}
+
+/** @param {Agent} agent */
+function card(agent) {
+  const { name, role, doing, waiting_for, last_used, queued, today } = agent;
+  const status = doing ? exact(doing) : waiting_for ? inline(waiting_for) : last_used ? ['Last used ', when(last_used)] : 'Not used yet';
+  return h('a', { key: name, class: 'card agent', href: toAgent(name) },
+    h('header', {}, avatar(name), h('div', { class: 'grow' }, h('h2', { class: 'line' }, name), makeUp(agent)), badge(agent.state)),
+    h('p', { class: 'role', dir: 'auto' }, prose(role)),
+    h('footer', {},
+      h('p', { class: 'line' }, status),
+      facts(`${counted(today.runs, 'run')} today`, dollars(today.usd), queued > 0 && `${queued} waiting`)));
+}

@@ -1,0 +1,19 @@
+// Says how to get in.
+
+import { h } from '../lib/dom.js';
+import { icon } from '../lib/icons.js';
+import { inline } from '../lib/markdown.js';
+import { logo } from '../parts/shell.js';
+
+/** @param {string} failure of a login link, or '' */
+export function loggedOut(failure) {
+  return h('main', { key: 'logged-out', class: 'logged-out' }, h('div', { class: 'card' },
+    logo(),
+    h('h1', {}, 'Log in to DisClaw'),
+    failure && h('div', { class: 'notice', role: 'alert' }, icon('alert'), h('p', {}, inline(failure))),
+    h('p', {}, 'On the machine where DisClaw runs, ask for a link and open it in this browser.'),
+    h('pre', {}, h('code', {}, 'disclaw dashboard')),
+    h('p', {}, 'Under Compose:'),
+    h('pre', {}, h('code', {}, 'docker compose exec disclaw disclaw dashboard')),
+    h('p', { class: 'small' }, 'A link works once, for ten minutes. The browser then stays logged in for 30 days.')));
+}

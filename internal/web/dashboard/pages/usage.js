@@ -1,0 +1,136 @@
+// Runs, tokens and cost over time.
+
+import { get } from '../data/session.js';
+import { h } from '../lib/dom.js';
+import { dayName, dollars, rounded } from '../lib/format.js';
+import { toUsage } from '../lib/links.js';
+import { redraw } from '../lib/redraw.js';
+import { empty, section, tiles } from '../parts/bits.js';
+import { budgets } from '../parts/budgets.js';
+import { chart, sum } from '../parts/chart.js';
+/** @import { Measure, Usage } from '../data/types.js' */
+/** @import { Page } from '../data/world.js' */
+/** @import { Child } from '../lib/dom.js' */
+
+/** @type {Record<Measure, { label: string, format: (value: number) => string, leastStep: number }>} */
+const measures = {
+  usd: { label: 'Cost', format: dollars, leastStep: 0.01 },
+  tokens: { label: 'Tokens', format: rounded, leastStep: 1 },
+  runs: { label: 'Runs', format: rounded, leastStep: 1 },
+};
+const measureNames = /** @type {Measure[]} */ (Object.keys(measures));
+const ranges = ['7', '30', '90'];
+/** As many as styles/usage.css has patterns for. */
+const mostSeries = 6;
+/** Days that are over hardly change, so in between only today is fetched. */
+const reloadEvery = 60_000;
+
+/** @param {string} agent */
+const nameOf = (agent) => agent || 'Deleted agents';
+
+/** @param {URLSearchParams} query @returns {Page} */
+export function usagePage(query) {
+  const choices = {
+    measure: measureNames.find((name) => name === query.get('measure')) ?? 'usd',
+    days: ranges.find((days) => days === query.get('days')) ?? '30',
+    agent: query.get('agent') ?? '',
+  };
+  /** @type {Usage} */
+  let usage;
+  let loadedAt = 0;
+  let picked = Number(choices.days) - 1;
+
+  /** @param {string[]} agents @param {Measure} measure */
+  const byDay = (agents, measure) => usage.days.map((day) => sum(agents.map((agent) => day.agents[agent]?.[measure] ?? 0)));
+  /** @param {string[]} agents @param {Measure} measure */
+  const total = (agents, measure) => sum(byDay(agents, measure));
+
+  /** @param {string[]} agents the busiest first */
+  function plot(agents) {
+    const { measure, agent } = choices;
+    const apart = agents.length > mostSeries ? agents.slice(0, mostSeries - 1) : agents;
+    const series = apart.map((name) => ({ name: nameOf(name), values: byDay([name], measure) }));
+    if (apart.length < agents.length) series.push({ name: `${agents.length - apart.length} others`, values: byDay(agents.slice(apart.length), measure) });
+    return chart({
+      ...measures[measure], series, picked,
+      label: `${measures[measure].label} by day`,
+      dates: usage.days.map((day) => day.date),
+      limit: usage.budgets.find((gauge) => gauge.agent === agent && gauge.measure === measure)?.limit,
+      pick(day) {
+        picked = day;
+        redraw();
+      },
+    });
+  }
+
+  /** @param {string[]} agents */
+  function dayTable(agents) {
+    const columns = Object.fromEntries(measureNames.map((measure) => [measure, byDay(agents, measure)]));
+    return h('details', {}, h('summary', {}, 'Show as a table'),
+      table('Day', usage.days.map((day, i) => ({ name: dayName(day.date), value: (/** @type {Measure} */ m) => columns[m][i] })).reverse()));
+  }
+
+  return {
+    title: 'Usage',
+    async load() {
+      if (Date.now() - loadedAt < reloadEvery) {
+        /** @type {Usage} */
+        const today = await get('/usage', { days: 1 });
+        if (today.days[0].date === usage.days.at(-1)?.date) {
+          usage = { ...today, days: [...usage.days.slice(0, -1), ...today.days] };
+          return;
+        }
+      }
+      usage = await get('/usage', { days: choices.days });
+      loadedAt = Date.now();
+    },
+    view(world) {
+      // Ranked by one measure, so that an agent keeps its pattern when another is chosen.
+      const agents = [...new Set(usage.days.flatMap((day) => Object.keys(day.agents)))]
+        .filter((agent) => !choices.agent || agent === choices.agent)
+        .map((agent) => ({ agent, tokens: total([agent], 'tokens') }))
+        .sort((a, b) => b.tokens - a.tokens)
+        .map(({ agent }) => agent);
+      return [
+        h('h1', {}, 'Usage'),
+        controls(choices, world.agents.map(({ name }) => name)),
+        tiles([
+          [`Cost in ${choices.days} days`, dollars(total(agents, 'usd'))],
+          ['Cost a day', dollars(total(agents, 'usd') / usage.days.length)],
+          ['Tokens', rounded(total(agents, 'tokens'))],
+          ['Runs', rounded(total(agents, 'runs'))],
+        ]),
+        section(`${measures[choices.measure].label} by day`, h('span', { class: 'small' }, `Days in ${usage.time_zone}`),
+          agents.length > 0 ? [plot(agents), dayTable(agents)] : empty('chart', 'Nothing was used in these days', 'The chart fills as agents work.')),
+        h('div', { class: 'columns' },
+          agents.length > 0 && section('By agent', false, table('Agent', agents.map((agent) => ({
+            name: agent ? h('a', { href: toUsage({ ...choices, agent }) }, agent) : nameOf(agent),
+            value: (/** @type {Measure} */ measure) => total([agent], measure),
+          })))),
+          budgets(usage.budgets.filter((gauge) => !choices.agent || !gauge.agent || gauge.agent === choices.agent))),
+        h('p', { class: 'small' }, 'Cost is the Claude CLI’s estimate at API prices, also under a subscription. Tokens include those read from the cache.'),
+      ];
+    },
+  };
+}
+
+/** @param {Record<string, string>} choices @param {string[]} agents */
+function controls(choices, agents) {
+  /** @param {string} name @param {[value: string, label: string][]} options */
+  const segments = (name, options) => h('nav', { class: 'segments', 'aria-label': name }, options.map(([value, label]) =>
+    h('a', { href: toUsage({ ...choices, [name]: value }), 'aria-current': choices[name] === value }, label)));
+  const onchange = (/** @type {Event & { target: HTMLSelectElement }} */ event) => location.assign(toUsage({ ...choices, agent: event.target.value }));
+  return h('div', { class: 'controls' },
+    segments('measure', measureNames.map((name) => [name, measures[name].label])),
+    segments('days', ranges.map((days) => [days, `${days} days`])),
+    h('select', { 'aria-label': 'Agent', onchange }, ['', ...agents].map((value) =>
+      h('option', { key: value, value, selected: value === choices.agent }, value || 'All agents'))));
+}
+
+/** @param {string} subject @param {{ name: Child, value: (measure: Measure) => number }[]} rows */
+function table(subject, rows) {
+  return h('div', { class: 'card' }, h('table', {},
+    h('tr', {}, h('th', {}, subject), measureNames.map((measure) => h('th', { class: 'number' }, measures[measure].label))),
+    rows.map(({ name, value }) => h('tr', {},
+      h('td', {}, name), measureNames.map((measure) => h('td', { class: 'number' }, measures[measure].format(value(measure))))))));
+}

@@ -1,0 +1,62 @@
+// Small pieces that several pages use.
+
+import { h } from '../lib/dom.js';
+import { dateAndTime, relative } from '../lib/format.js';
+import { icon } from '../lib/icons.js';
+import { inline } from '../lib/markdown.js';
+/** @import { Child } from '../lib/dom.js' */
+/** @import { IconName } from '../lib/icons.js' */
+
+/** Each state has a word and a shape beside its colour. @type {Record<string, [string, string, IconName]>} */
+const states = {
+  idle: ['Idle', 'plain', 'check'],
+  working: ['Working', 'busy', 'spinner'],
+  asking: ['Needs you', 'warn', 'ask'],
+  waiting: ['Waiting', 'plain', 'clock'],
+  queued: ['Waiting', 'plain', 'clock'],
+  running: ['Running', 'busy', 'spinner'],
+  offered: ['Offered', 'warn', 'ask'],
+  answered: ['Answered', 'good', 'check'],
+  failed: ['Failed', 'bad', 'cross'],
+  refused: ['Refused', 'bad', 'ban'],
+  cancelled: ['Stopped', 'plain', 'stop'],
+};
+
+/** @param {string} state of an agent or a message */
+export function badge(state) {
+  const [word, tone, shape] = states[state];
+  return h('span', { class: `badge ${tone}` }, icon(shape), word);
+}
+
+/** A badge with no room for its word. @param {string} state */
+export function mark(state) {
+  const [word, tone, shape] = states[state];
+  return h('span', { class: `mark ${tone}`, role: 'img', 'aria-label': word, title: word }, icon(shape));
+}
+
+/** @param {string} name */
+export function avatar(name) {
+  const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 7);
+  return h('span', { class: 'avatar', '--hue': hue, 'aria-hidden': true }, name[0]);
+}
+
+/** @param {string} time */
+export const when = (time) => h('time', { datetime: time, title: dateAndTime(time) }, relative(time));
+
+/** Small print with dots between the items. @param {Child[]} items */
+export const facts = (...items) => h('p', { class: 'facts' }, items.map((item) => item && h('span', {}, item)));
+
+/** @param {string} title @param {Child} aside @param {Child[]} content */
+export function section(title, aside, ...content) {
+  return h('section', { 'aria-label': title }, h('header', {}, h('h2', {}, title), aside), content);
+}
+
+/** @param {[label: string, value: Child][]} figures */
+export function tiles(figures) {
+  return h('dl', { class: 'tiles' }, figures.map(([label, value]) => h('div', { class: 'card' }, h('dt', {}, label), h('dd', {}, value))));
+}
+
+/** @param {IconName} shape @param {string} title @param {string} advice in Markdown */
+export function empty(shape, title, advice) {
+  return h('div', { class: 'empty' }, icon(shape), h('strong', {}, title), h('p', {}, inline(advice)));
+}

@@ -1,0 +1,71 @@
+// A message and what came of it.
+
+import { h } from '../lib/dom.js';
+import { counted, dollars } from '../lib/format.js';
+import { icon } from '../lib/icons.js';
+import { toMessage } from '../lib/links.js';
+import { inline, markdown } from '../lib/markdown.js';
+import { exact, prose } from '../lib/text.js';
+import { stopButton } from './act.js';
+import { avatar, badge, facts, mark, when } from './bits.js';
+/** @import { Entry } from '../data/types.js' */
+/** @import { World } from '../data/world.js' */
+/** @import { Child } from '../lib/dom.js' */
+
+/** @param {Entry} entry */
+export function asked({ kind, text }) {
+  if (kind === 'reset') return h('em', {}, 'Start a new session');
+  return text ? prose(text) : h('em', {}, 'No text');
+}
+
+/** Names an entry's conversation. @param {Entry} entry */
+export function placeOf({ conversation, place }) {
+  const schedule = /^schedule:(\d+)$/.exec(conversation)?.[1];
+  return schedule ? `Schedule ${schedule}` : prose(place ? `#${place}` : conversation);
+}
+
+/** @param {Entry} entry */
+const sender = ({ from, via }) => [h('bdi', {}, prose(from)), via && [' via ', h('bdi', {}, prose(via))]];
+
+/** One line for a list. @param {Entry} entry */
+export function entryRow(entry) {
+  return h('li', { key: entry.id }, h('a', { class: 'row', href: toMessage(entry.id) },
+    mark(entry.state),
+    h('span', { class: 'grow' },
+      h('span', { class: 'line' }, h('strong', {}, entry.agent), ' ', asked(entry)),
+      facts(sender(entry), when(entry.sent_at), entry.usage.usd > 0 && dollars(entry.usage.usd))),
+    icon('next')));
+}
+
+/** @param {Entry} entry @param {World} world @param {Child} [footer] */
+export function exchange(entry, world, footer) {
+  const said = entry.answer || entry.draft;
+  const isAsking = entry.state === 'running' && world.questions.some(({ message }) => message === entry.id);
+  const status = statusOf(entry, world);
+  return h('article', { key: entry.id, class: 'card exchange' },
+    h('div', { class: 'asked' },
+      h('header', {}, facts(h('strong', {}, sender(entry)), when(entry.sent_at)), badge(isAsking ? 'asking' : entry.state)),
+      h('p', { class: 'text', dir: 'auto' }, asked(entry))),
+    (said || status) && h('div', { class: 'answer' },
+      avatar(entry.agent),
+      h('div', { class: 'grow' },
+        said && markdown(said),
+        status && h('div', { class: 'status' }, h('p', { class: 'grow' }, status), entry.state === 'running' && stopButton(entry.id)))),
+    footer);
+}
+
+/** Says why there is no answer, or none yet. @param {Entry} entry @param {World} world @returns {Child} */
+function statusOf({ id, state, doing, cause, answer, kind }, world) {
+  if (state === 'running') return exact(doing || 'Starting');
+  if (state === 'queued') return inline(world.queue.waiting.find((job) => job.id === id)?.status ?? 'It waits in the queue.');
+  if (state === 'offered') return 'It came while DisClaw was away, and runs only if someone asks for that in Discord.';
+  if (state === 'answered') return !answer && !kind && 'The agent finished without a reply.';
+  return cause && inline(cause);
+}
+
+/** Leads from a conversation to a message's own page. @param {Entry} entry */
+export function detailsLink({ id, usage, cut }) {
+  return h('a', { class: 'details', href: toMessage(id) },
+    facts(usage.tokens > 0 && counted(usage.tokens, 'token'), usage.usd > 0 && dollars(usage.usd)),
+    h('span', {}, cut ? 'Whole text and timeline' : 'Timeline', icon('next')));
+}

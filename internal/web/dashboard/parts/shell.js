@@ -1,0 +1,53 @@
+// What stands around every page: the navigation, and the notices that concern all of DisClaw.
+
+import { logOut } from '../data/session.js';
+import { health } from '../data/world.js';
+import { h } from '../lib/dom.js';
+import { icon } from '../lib/icons.js';
+import { toAgent } from '../lib/links.js';
+import { inline } from '../lib/markdown.js';
+import { failureNotice } from './act.js';
+import { avatar, mark } from './bits.js';
+import { themeButton } from './theme.js';
+/** @import { World } from '../data/world.js' */
+/** @import { Child } from '../lib/dom.js' */
+/** @import { IconName } from '../lib/icons.js' */
+
+export const logo = () => h('img', { class: 'logo', src: '/dashboard/logo.svg', alt: '' });
+
+/** @param {{ world?: World, online: boolean, path: string, content: Child }} state */
+export function shell({ world, online, path, content }) {
+  /** @param {string} href @param {Child[]} label */
+  const link = (href, ...label) => h('a', { key: href, href, 'aria-current': href === `#${path}` && 'page' }, label);
+  /** @param {string} href @param {IconName} shape @param {string} name @param {number} [count] */
+  const tab = (href, shape, name, count) => link(href, icon(shape), name, !!count && h('span', { class: 'count' }, count));
+
+  return h('div', { key: 'shell', class: online ? 'shell' : 'shell offline' },
+    h('header', { class: 'side' },
+      h('a', { class: 'brand', href: '#/' }, logo(), 'DisClaw'),
+      h('nav', { class: 'tabs', 'aria-label': 'Pages' },
+        tab('#/', 'activity', 'Overview', world?.questions.length), tab('#/agents', 'agents', 'Agents'), tab('#/usage', 'chart', 'Usage')),
+      h('nav', { class: 'roster', 'aria-label': 'Agents' }, world?.agents.map(({ name, state }) =>
+        link(toAgent(name), avatar(name), h('span', { class: 'line' }, name), state !== 'idle' && mark(state)))),
+      h('div', { class: 'tools' },
+        h('span', { class: 'connection', role: 'status' }, online ? 'Live' : 'Offline'),
+        themeButton(),
+        h('button', { class: 'button quiet square', 'aria-label': 'Log out', title: 'Log out', onclick: logOut }, icon('leave')))),
+    h('main', { tabindex: -1 },
+      h('div', { class: 'notices', role: 'status' }, notices(world, online)),
+      h('div', { key: path, class: 'page' }, content)),
+    failureNotice());
+}
+
+/** @param {World | undefined} world @param {boolean} online */
+function notices(world, online) {
+  if (!online) return notice('DisClaw does not answer.', 'What you see may be out of date. This page reconnects by itself.');
+  return [
+    world?.queue.paused && notice('The queue is paused.', world.queue.paused),
+    health?.discord === false && notice('Discord is out of reach.', 'Agents go on working, and their answers are posted when it is back.'),
+    health?.docker === false && notice('Docker is out of reach.', 'No agent can start until it is back.'),
+  ];
+}
+
+/** @param {string} title @param {string} detail in Markdown */
+const notice = (title, detail) => h('div', { class: 'notice' }, icon('alert'), h('p', {}, h('strong', {}, title), ' ', inline(detail)));

@@ -1,0 +1,64 @@
+// One run: its figures, and each tool and host with its verdict.
+
+import { h } from '../lib/dom.js';
+import { dateAndTime, dollars, duration, rounded, since } from '../lib/format.js';
+import { icon } from '../lib/icons.js';
+import { exact, prose } from '../lib/text.js';
+import { facts } from './bits.js';
+/** @import { Action, Run } from '../data/types.js' */
+/** @import { Child } from '../lib/dom.js' */
+/** @import { IconName } from '../lib/icons.js' */
+
+/** By an action's kind or its tool. @type {Map<string, IconName>} */
+const shapes = new Map([
+  ['host', 'globe'], ['request', 'globe'], ['push', 'push'], ['Bash', 'terminal'], ['Read', 'file'], ['Write', 'pen'], ['Edit', 'pen'],
+  ['Glob', 'search'], ['Grep', 'search'], ['WebFetch', 'globe'], ['WebSearch', 'search'], ['AskUserQuestion', 'ask'],
+]);
+
+/** @type {Record<string, string>} */
+const outcomes = {
+  answered: 'Answered', stopped: 'Stopped by a person', interrupted: 'Interrupted', cut_off: 'Cut off when DisClaw stopped',
+  silent: 'Ended for showing no sign of life', too_long: 'Ended at its time limit', limit: 'Ended at a limit',
+  limited: 'Put off by a usage limit', overloaded: 'Put off: the model was overloaded', unauthorized: 'Put off: the credential was rejected',
+  rejected: 'Rejected by the model’s service', out_of_memory: 'Ran out of memory',
+};
+
+/** @param {Run} run @param {Action[]} actions @param {Child} more */
+export function timeline(run, actions, more) {
+  const over = run.outcome !== '';
+  const refused = actions.filter((action) => action.refused).length;
+  /** @param {string} label @param {Child} value */
+  const figure = (label, value) => h('div', {}, h('dt', {}, label), h('dd', {}, value));
+  return h('article', { key: run.id, class: 'card run' },
+    h('dl', { class: 'figures' },
+      figure('Time', over ? duration(run.duration_ms) : since(run.started_at)),
+      figure('Cost', over ? dollars(run.usd) : '…'),
+      figure('Input', rounded(run.input_tokens)), figure('Output', rounded(run.output_tokens)),
+      figure('Cache read', rounded(run.cache_read_tokens)), figure('Cache write', rounded(run.cache_write_tokens))),
+    h('ol', { class: 'timeline', from: `${actions.length} ${run.outcome} ${!!more}` }, () => [
+      step('', 0, 'clock', facts(h('strong', {}, 'Started'), dateAndTime(run.started_at))),
+      actions.map((action) => actionStep(run, action)),
+      !more && (over
+        ? step(run.outcome === 'answered' ? 'good' : '', run.duration_ms, run.outcome === 'answered' ? 'check' : 'stop',
+          facts(h('strong', {}, outcomes[run.outcome] ?? `Ended: ${run.outcome.replaceAll('_', ' ')}`), refused > 0 && `${refused} refused`))
+        : step('busy', undefined, 'spinner', facts(h('strong', {}, 'At work')))),
+    ]),
+    more);
+}
+
+/** @param {Run} run @param {Action} action */
+function actionStep(run, { at, kind, summary, refused, reason }) {
+  const [, tool, subject = summary] = (kind.endsWith('tool') && /^([\w.-]+)(?:: |$)(.*)/s.exec(summary)) || [];
+  return step(refused ? 'bad' : '', Date.parse(at) - Date.parse(run.started_at), refused ? 'ban' : (shapes.get(tool ?? kind) ?? 'tool'), [
+    h('p', {}, tool && [h('strong', {}, tool), ' '], subject && h('code', {}, exact(subject))),
+    (refused || reason) && h('p', { class: 'small verdict' }, h('strong', {}, refused ? 'Refused' : 'Allowed'), reason && [' · ', prose(reason)]),
+  ]);
+}
+
+/** @param {string} tone @param {number | undefined} ms from the start @param {IconName} shape @param {Child} content */
+function step(tone, ms, shape, content) {
+  return h('li', { class: tone },
+    h('span', { class: 'small number' }, ms !== undefined && duration(ms)),
+    h('span', { class: `mark ${tone || 'plain'}` }, icon(shape)),
+    h('div', { class: 'grow' }, content));
+}
