@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,8 +19,9 @@ func backupCommand() *cobra.Command {
 		Short: "Write the agents, their sessions and the settings to one file",
 		Long: "Write the database, the workspaces, disclaw.yaml and profiles.d to one archive, but never .env.\n" +
 			"The bot can go on running. Under Compose, give a plain name: the file lands beside .env.",
-		Example: "  disclaw backup ~/backup.tar.gz\n  docker compose exec disclaw disclaw backup backup.tar.gz",
-		Args:    oneFile,
+		Example:           "  disclaw backup ~/backup.tar.gz\n  docker compose exec disclaw disclaw backup backup.tar.gz",
+		Args:              oneFile,
+		ValidArgsFunction: completeFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in, err := findInstallation()
 			if err != nil {
@@ -33,10 +36,11 @@ func backupCommand() *cobra.Command {
 				return err
 			}
 			return tell(cmd, report, fmt.Sprintf("Backed up %s to %s. It holds every conversation, so keep it private. .env is not in it.",
-				agentCount(report), file))
+				counted(report.Agents, "agent"), file))
 		},
 	}
 	cmd.Flags().BoolVar(&opts.Overwrite, "force", false, "replace FILE if it exists")
+	jsonFlag(cmd)
 	return cmd
 }
 
@@ -55,17 +59,18 @@ func findInstallation() (backup.Installation, error) {
 	return backup.Installation{Home: cfg.Home, Settings: cfg.Dir, Workspaces: cfg.WorkspacesRoot}, nil
 }
 
-func agentCount(report backup.Report) string {
-	if report.Agents == 1 {
-		return "1 agent"
-	}
-	return fmt.Sprint(report.Agents, " agents")
+// archiveReport is the result of a backup or a restore.
+type archiveReport struct {
+	Created time.Time `json:"created"`
+	Agents  int       `json:"agents"`
+	Notes   []string  `json:"notes,omitempty"`
+	Missed  int       `json:"missed"`
 }
 
 // tell fails if anything was left out, so that a script notices.
 func tell(cmd *cobra.Command, report backup.Report, summary string) error {
-	for _, line := range append(report.Notes, summary) {
-		fmt.Fprintln(cmd.OutOrStdout(), line)
+	if err := outputOf(cmd).print(archiveReport(report), strings.Join(append(report.Notes, summary), "\n")); err != nil {
+		return err
 	}
 	if report.Missed > 0 {
 		return fmt.Errorf("the %s is done, but without %d of the files and folders; see above", cmd.Name(), report.Missed)

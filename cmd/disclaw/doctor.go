@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,19 +12,27 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the installation, and try each sandbox's locks from inside",
 		Long: "Check the settings, Discord, the model credential, Docker, the images and the disks, then try\n" +
 			"each profile's locks from inside a container. It builds missing images, spends about ten\n" +
 			"tokens, and can run while the bot does.",
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := os.Getwd()
-			if err != nil {
-				return err
-			}
-			return doctor.Run(cmd.Context(), config.Source{WorkDir: dir, Env: os.Environ()}, cmd.OutOrStdout())
-		},
+		Example: "  disclaw doctor\n  docker compose run --rm disclaw doctor",
+		Args:    cobra.NoArgs,
 	}
+	output := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		dir, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		source := config.Source{WorkDir: dir, Env: os.Environ()}
+		if !output.asJSON {
+			return doctor.Run(cmd.Context(), source, cmd.OutOrStdout())
+		}
+		result, err := doctor.Examine(cmd.Context(), source, io.Discard)
+		return errors.Join(err, output.print(result, ""))
+	}
+	return cmd
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -10,24 +9,28 @@ import (
 )
 
 func healthCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "health",
 		Short:   "Exit with 0 if the running bot can reach its database, Discord and Docker",
 		Long:    "Ask the running bot's /healthz. Compose uses this as its health check.",
 		Example: "  disclaw health || systemctl restart disclaw",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			verdict := "Healthy."
-			client, err := connect()
-			if errors.Is(err, api.ErrOff) {
-				verdict, err = "Running. With `listen: off`, no more is known.", nil
-			} else if err == nil {
-				_, err = client.Health(cmd.Context())
-			}
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), verdict)
-			}
-			return err
-		},
 	}
+	output := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		client, err := connect()
+		if errors.Is(err, api.ErrOff) {
+			return output.print(struct {
+				OK bool `json:"ok"`
+			}{true}, "Running. With `listen: off`, no more is known.")
+		} else if err != nil {
+			return err
+		}
+		health, err := client.Health(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return output.print(health, "Healthy.")
+	}
+	return cmd
 }

@@ -3,9 +3,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,19 +17,38 @@ import (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// After the first signal, a second one ends the process at once.
-	context.AfterFunc(ctx, stop)
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "disclaw:", err)
-		os.Exit(1)
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		signal.Stop(signals) // so that a second one ends the process at once
+		interrupt(exit{exitInterrupted, "interrupted"})
+	}()
+	os.Exit(execute(ctx, rootCommand(), os.Args[1:]))
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string) (code int) {
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
 	}
+	if cause := context.Cause(ctx); cause != nil && errors.Is(err, context.Canceled) && !errors.Is(err, cause) {
+		err = cause
+	}
+	return complain(cmd, args, err)
 }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "disclaw",
-		Short:         "Turn a Discord server into a team of Claude Code agents",
+		Use:   "disclaw",
+		Short: "Turn a Discord server into a team of Claude Code agents",
+		Long: "Turn a Discord server into a team of Claude Code agents.\n\n" +
+			"To see it work with no account, run `disclaw demo`. To run it, begin with `disclaw setup`.\n" +
+			"Under Compose, put `docker compose run --rm` before any of these.",
+		Example: "  disclaw setup\n  disclaw agent new scout --profile researcher\n  disclaw serve\n" +
+			"  disclaw ask scout \"What is new in Go?\"   # from a second terminal",
 		Version:       buildVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -35,8 +56,37 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(setupCommand(), serveCommand(), doctorCommand(), dashboardCommand(), healthCommand(), backupCommand(), restoreCommand(), demoCommand(), versionCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	cobra.EnableCommandSorting = false
+	group("Getting started:", demoCommand(), setupCommand(), serveCommand())
+	group("Working with agents:", agentCommand(), askCommand(), dashboardCommand())
+	group("Looking after it:", doctorCommand(), healthCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(versionCommand())
+	addCompletion(root)
 	return root
+}
+
+// onlyGroups makes a command fail for a word that is none of its subcommands, where cobra would
+// print the help and succeed.
+func onlyGroups(cmd *cobra.Command) *cobra.Command {
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		var names []string
+		for _, sub := range cmd.Commands() {
+			names = append(names, sub.Name())
+		}
+		return fmt.Errorf("`%s` has no command %q; choose one of %s", cmd.CommandPath(), args[0], strings.Join(names, ", "))
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	return cmd
 }
 
 func loadConfig(needs config.Needs) (*config.Config, error) {

@@ -9,13 +9,14 @@ import (
 )
 
 func restoreCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Put a backup into an installation that has no agents",
 		Long: "Put a backup into this installation, which must be stopped and have no agents. Sessions resume.\n" +
 			"What was unfinished or has been written since is offered with a button, and does not run by itself.",
-		Example: "  disclaw restore backup.tar.gz\n  docker compose run --rm disclaw restore backup.tar.gz",
-		Args:    oneFile,
+		Example:           "  disclaw restore backup.tar.gz\n  docker compose run --rm disclaw restore backup.tar.gz",
+		Args:              oneFile,
+		ValidArgsFunction: completeFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in, err := findInstallation()
 			if err != nil {
@@ -26,7 +27,9 @@ func restoreCommand() *cobra.Command {
 				return err
 			}
 			return tell(cmd, report, fmt.Sprintf("Restored %s as of %s. Stop the old installation before you start this one.",
-				agentCount(report), report.Created.Format("2006-01-02 15:04 MST")))
+				counted(report.Agents, "agent"), report.Created.Format("2006-01-02 15:04 MST")))
 		},
 	}
+	jsonFlag(cmd)
+	return cmd
 }

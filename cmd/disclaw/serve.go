@@ -14,7 +14,8 @@ func serveCommand() *cobra.Command {
 		Short: "Run the bot",
 		Long: "Run the bot until it is told to stop. Settings come from .env and disclaw.yaml in the\n" +
 			"working directory, else in DISCLAW_HOME.",
-		Args: cobra.NoArgs,
+		Example: "  disclaw serve\n  docker compose up -d",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := loadConfig(config.Needs{Discord: true, Credential: true})
 			if err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -22,14 +23,23 @@ func buildVersion() string {
 	return "dev"
 }
 
+type versions struct {
+	DisClaw string `json:"disclaw"`
+	Claude  string `json:"claude"`
+	System  string `json:"system"`
+}
+
 func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the versions of DisClaw and of the claude CLI in its images",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "disclaw %s (claude %s)\n", buildVersion(), images.CLIVersion)
-			return err
-		},
+	cmd := &cobra.Command{
+		Use:     "version",
+		Short:   "Print the versions of DisClaw and of the claude CLI in its images",
+		Example: "  disclaw version\n  disclaw version --json",
+		Args:    cobra.NoArgs,
 	}
+	output := jsonFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		v := versions{buildVersion(), images.CLIVersion, runtime.GOOS + "/" + runtime.GOARCH}
+		return output.print(v, fmt.Sprintf("disclaw %s (claude %s)", v.DisClaw, v.Claude))
+	}
+	return cmd
 }

@@ -20,12 +20,24 @@ const serviceTimeout = 45 * time.Second
 
 // Run writes its findings to out as it makes them, and returns an error if any is a failure.
 func Run(ctx context.Context, source config.Source, out io.Writer) error {
+	_, err := Examine(ctx, source, out)
+	return err
+}
+
+// Examine is Run that also returns the findings.
+func Examine(ctx context.Context, source config.Source, out io.Writer) (Result, error) {
 	r := &report{ctx: ctx, out: out}
+	checkAll(ctx, r, source)
+	err := r.verdict()
+	return Result{OK: err == nil, Findings: r.findings}, err
+}
+
+func checkAll(ctx context.Context, r *report, source config.Source) {
 	cfg, dir := checkSettings(r, source)
 	set := checkProfiles(r, dir)
 	if cfg == nil {
 		r.skip("The rest", "needs settings without mistakes")
-		return r.verdict()
+		return
 	}
 	r.secrets = cfg.Secrets()
 	checkDiscord(ctx, r, cfg)
@@ -33,7 +45,6 @@ func Run(ctx context.Context, source config.Source, out io.Writer) error {
 	checkDisk(r, "the database", cfg.Home)
 	checkDisk(r, "workspaces", cfg.WorkspacesRoot)
 	checkSandbox(ctx, r, cfg, set)
-	return r.verdict()
 }
 
 // checkSettings returns the settings if they can be used, and the folder that holds them.

@@ -14,6 +14,22 @@ const (
 	shortestSecret = 8
 )
 
+// A Result is all that the doctor found.
+type Result struct {
+	OK       bool      `json:"ok"`
+	Findings []Finding `json:"findings"`
+}
+
+// A Finding is one line of a report.
+type Finding struct {
+	Subject string `json:"subject"`
+	// Status is ok, failed, warning or skipped.
+	Status string `json:"status"`
+	Text   string `json:"text"`
+}
+
+var statuses = map[string]string{"✓": "ok", "✗": "failed", "!": "warning", "-": "skipped"}
+
 // A report prints findings and counts the failures.
 type report struct {
 	// ctx silences it, since all that fails after an interruption fails for that reason.
@@ -21,6 +37,7 @@ type report struct {
 	out      io.Writer
 	secrets  []string
 	failures int
+	findings []Finding
 }
 
 // check prints each fault that is not nil, or else the good news, and reports which it was.
@@ -48,19 +65,26 @@ func (r *report) warn(subject, text string) { r.line("!", subject, text) }
 func (r *report) skip(subject, why string) { r.line("-", subject, "not checked: "+why) }
 
 func (r *report) line(mark, subject, text string) {
+	if r.ctx.Err() == nil {
+		r.findings = append(r.findings, Finding{subject, statuses[mark], r.redacted(text)})
+	}
 	indent := "\n" + strings.Repeat(" ", subjectWidth+3)
 	r.print(fmt.Sprintf("%s %-*s %s\n", mark, subjectWidth, subject, strings.ReplaceAll(text, "\n", indent)))
 }
 
 func (r *report) print(text string) {
+	if r.ctx.Err() == nil {
+		fmt.Fprint(r.out, r.redacted(text))
+	}
+}
+
+func (r *report) redacted(text string) string {
 	for _, secret := range r.secrets {
 		if len(secret) >= shortestSecret {
 			text = strings.ReplaceAll(text, secret, "[secret]")
 		}
 	}
-	if r.ctx.Err() == nil {
-		fmt.Fprint(r.out, text)
-	}
+	return text
 }
 
 func (r *report) verdict() error {

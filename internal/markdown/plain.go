@@ -9,7 +9,7 @@ import (
 
 var (
 	// chatMarkup matches escapes and code too, so that nothing is found inside them.
-	chatMarkup   = regexp.MustCompile("\\\\([[:punct:]])|`[^`\n]+`|\\*\\*|<#(\\d+)>|<t:(\\d{1,13})(?::([a-zA-Z]))?>|press Continue| \\(<t:\\d+:R>\\)")
+	chatMarkup   = regexp.MustCompile("\\\\([[:punct:]])|`[^`\n]+`|\\*\\*|<#(\\d+)>|<t:(\\d{1,13})(?::([a-zA-Z]))?>| \\(<t:\\d+:R>\\)")
 	slashCommand = regexp.MustCompile("^`/[a-z]+(-[a-z]+)*[ `]")
 	leadingSign  = regexp.MustCompile(`^[\p{So}\x{FE0F}]+ `)
 )
@@ -32,8 +32,6 @@ func ForTerminal(notice string, zone *time.Location) string {
 				return "at " + text
 			}
 			return text
-		case markup == "press Continue":
-			return "ask the agent to continue"
 		case slashCommand.MatchString(markup) && !strings.HasPrefix(markup, "`/workspace") && !strings.HasPrefix(markup, "`/tmp"):
 			return markup + " in Discord"
 		}

@@ -40,6 +40,9 @@ type Remark struct {
 
 // Open looks through a folder, and reads no file but those named like .env.
 func Open(ctx context.Context, folder string, own Own) (*Source, error) {
+	if folder == "" { // as from an unset variable, and never meant as the working directory
+		return nil, Flaw("The folder's name is empty. For the working directory, write a dot.")
+	}
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return nil, err

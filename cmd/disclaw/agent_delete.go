@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/manage"
+)
+
+var channelFates = map[manage.ChannelFate]string{
+	manage.ChannelDeleted: " Its channel is gone too.",
+	manage.ChannelFollows: " Its channel goes when the bot is next connected to Discord.",
+	manage.ChannelStays:   " Discord did not let the bot delete its channel; delete that by hand.",
+}
+
+func agentDeleteCommand() *cobra.Command {
+	var confirmed bool
+	cmd := &cobra.Command{
+		Use:     "delete NAME",
+		Aliases: []string{"rm"},
+		Short:   "Delete an agent, with its workspace, its history and its channel",
+		Long: "Delete an agent: its channel, every file in its workspace, and all that it remembers. A run at work\n" +
+			"is stopped. It cannot be undone, so it asks first.",
+		Example:           "  disclaw agent delete scout\n  disclaw agent delete scout --yes   # in a script",
+		Args:              oneName,
+		ValidArgsFunction: completeAgent,
+	}
+	cmd.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask")
+	output := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name := strings.ToLower(strings.TrimSpace(args[0]))
+		if !confirmed {
+			if err := confirmDeletion(cmd, name); err != nil {
+				return err
+			}
+		}
+		return reach(cmd, func(client *api.Client, _ bool) error {
+			deletion, err := client.DeleteAgent(cmd.Context(), name)
+			if err != nil {
+				return err
+			}
+			return output.print(deletion, "Deleted "+deletion.Name+", with its workspace and history."+channelFates[manage.ChannelFate(deletion.Channel)])
+		})
+	}
+	return cmd
+}
+
+// confirmDeletion asks outside reach, so that a bot which starts meanwhile does not wait for the answer.
+func confirmDeletion(cmd *cobra.Command, name string) error {
+	var list api.Agents
+	err := reach(cmd, func(client *api.Client, _ bool) (err error) {
+		list, err = client.Agents(cmd.Context())
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case !slices.ContainsFunc(list.Agents, func(agent api.Agent) bool { return agent.Name == name }):
+		return fmt.Errorf("there is no agent called %.40q; `disclaw agent list` shows those there are", name)
+	case !isTerminal(cmd.InOrStdin()):
+		return errors.New("there is no terminal to ask on, so nothing was deleted; add --yes if you mean it")
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Delete %s, with its channel, every file in its workspace and all that it remembers? [y/N] ", name)
+	answer, err := interruptibly(cmd.Context(), func() (string, error) { return bufio.NewReader(cmd.InOrStdin()).ReadString('\n') })
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was deleted")
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/markdown"
+)
+
+func agentListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "Show the agents, what they are at, and today's spend",
+		Example: "  disclaw agent list\n  disclaw agent list --json | jq -r '.agents[].name'",
+		Args:    cobra.NoArgs,
+	}
+	output := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var list api.Agents
+		err := reach(cmd, func(client *api.Client, running bool) (err error) {
+			if list, err = client.Agents(cmd.Context()); err == nil && !running {
+				note(cmd, "The bot is not running.")
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return output.print(list, agentTable(list.Agents, time.Now()))
+	}
+	return cmd
+}
+
+func agentTable(agents []api.Agent, now time.Time) string {
+	const longestRole = 40
+	if len(agents) == 0 {
+		return "There is no agent yet. Make one with `disclaw agent new NAME`."
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "NAME\tPROFILE\tSTATE\tCHANNEL\tLAST USED\tTODAY\tROLE")
+	for _, agent := range agents {
+		state := string(agent.State)
+		if agent.Queued > 0 {
+			state += fmt.Sprintf(", %d queued", agent.Queued)
+		}
+		today := "-"
+		if agent.Today.Runs > 0 {
+			today = fmt.Sprintf("%s, $%.2f", counted(agent.Today.Runs, "run"), agent.Today.USD)
+		}
+		role := strings.Join(strings.Fields(agent.Role), " ")
+		if start := markdown.Clip(role, longestRole); start != role {
+			role = start + "…"
+		}
+		fmt.Fprintf(table, "\n%s\t%s\t%s\t%s\t%s\t%s\t%s", agent.Name, agent.Profile, state, channelState(agent), ago(agent.LastUsed, now), today, role)
+	}
+	_ = table.Flush() // a Builder takes everything
+	return text.String()
+}
+
+func channelState(agent api.Agent) string {
+	switch {
+	case agent.ChannelPending:
+		return "pending"
+	case agent.ChannelID == "":
+		return "none"
+	case agent.Private:
+		return "private"
+	}
+	return "yes"
+}
+
+func ago(then, now time.Time) string {
+	const day = 24 * time.Hour
+	switch age := now.Sub(then); {
+	case then.IsZero():
+		return "never"
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return counted(int(age/time.Minute), "minute") + " ago"
+	case age < day:
+		return counted(int(age/time.Hour), "hour") + " ago"
+	default:
+		return counted(int(age/day), "day") + " ago"
+	}
+}
+
+func counted(count int, unit string) string {
+	if count != 1 {
+		unit += "s"
+	}
+	return fmt.Sprint(count, " ", unit)
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/app"
+	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/project"
+	"github.com/disclaw/disclaw/profiles"
+)
+
+// A madeAgent is the result of `agent new`.
+type madeAgent struct {
+	api.Agent
+	LeftOut  []project.Remark `json:"left_out,omitempty"`
+	Warnings []project.Remark `json:"warnings,omitempty"`
+}
+
+func agentNewCommand() *cobra.Command {
+	var request api.NewAgent
+	var folder string
+	cmd := &cobra.Command{
+		Use:   "new NAME",
+		Short: "Make an agent, with its workspace and its channel",
+		Long: "Make an agent. NAME has 2 to 31 letters, digits and hyphens, and is also its channel's.\n" +
+			"This works before the first start, with no token and no Docker. With --from, the agent gets a copy\n" +
+			"of a folder, whole or not at all; the folder itself is never changed.",
+		Example: "  disclaw agent new scout --profile researcher --role \"Follows the news on batteries\"\n" +
+			"  disclaw agent new shop --from ~/code/shop\n" +
+			"  docker compose run --rm -v ~/code/shop:/shop:ro disclaw agent new shop --from /shop",
+		Args: oneName,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&request.Profile, "profile", profiles.Default, "the `PROFILE` that says what it may do, such as sandboxed, researcher or writer")
+	flags.StringVar(&request.Role, "role", "", "what it is for, as a `TEXT` of a sentence or two")
+	flags.StringVar(&folder, "from", "", "copy this `FOLDER` into its workspace")
+	flags.StringVar(&request.Repository, "repo", "", "clone the git repository at this `URL`; the bot must be running")
+	flags.BoolVar(&request.Private, "private", false, "hide its channel from those without access")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("from"), cmd.RegisterFlagCompletionFunc("profile", completeProfile)))
+	output := jsonFlag(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		cfg, err := loadConfig(config.Needs{})
+		if err != nil {
+			return err
+		}
+		request.Name = args[0]
+		var made madeAgent
+		var source *project.Source
+		if flags.Changed("from") {
+			own := map[string]string{"DisClaw's data (DISCLAW_HOME)": cfg.Home, "the agents' workspaces": cfg.WorkspacesRoot}
+			if source, err = project.Open(ctx, folder, project.Own{Folders: own, Secrets: cfg.Secrets()}); err != nil {
+				return err
+			}
+			defer source.Close()
+			request.Project, made.LeftOut, made.Warnings = &api.Project{Name: source.Name, Bytes: source.Bytes}, source.LeftOut, source.Warnings
+		}
+		return app.Reach(ctx, cfg, cmd.ErrOrStderr(), func(client *api.Client, running bool) (err error) {
+			if made.Agent, err = client.NewAgent(ctx, request, func(archive io.Writer) error { return source.Pack(ctx, archive) }); err != nil {
+				return err
+			}
+			noteRemarks(cmd, "Left out", made.LeftOut)
+			noteRemarks(cmd, "Copied", made.Warnings)
+			return output.print(made, describeMade(made.Agent, running))
+		})
+	}
+	return cmd
+}
+
+func noteRemarks(cmd *cobra.Command, verb string, remarks []project.Remark) {
+	const most = 20
+	for _, remark := range remarks[:min(len(remarks), most)] {
+		note(cmd, "%s %q: %s.", verb, remark.Path, remark.Reason)
+	}
+	if len(remarks) > most {
+		note(cmd, "%s %d more like these.", verb, len(remarks)-most)
+	}
+}
+
+func describeMade(agent api.Agent, running bool) string {
+	text := fmt.Sprintf("Made %s, with the %s profile.", agent.Name, agent.Profile)
+	if agent.Project != "" {
+		text += fmt.Sprintf(" The copy is in %s/%s under the workspaces.", agent.Name, agent.Project)
+	}
+	ask := fmt.Sprintf("disclaw ask %s \"Hello\"", agent.Name)
+	switch {
+	case !running:
+		return text + "\nThe bot is not running. The agent gets its channel, and can answer, once that has started."
+	case agent.ChannelPending:
+		return text + "\nIts channel follows when Discord is in reach. It answers already: " + ask
+	case agent.ChannelID == "":
+		return text + "\nDiscord would not make its channel; the management channel says why. It answers without one: " + ask
+	}
+	return text + "\nWrite in #" + agent.Name + ", or try: " + ask
+}
