@@ -46,7 +46,7 @@ func rootCommand() *cobra.Command {
 		Short: "Turn a Discord server into a team of Claude Code agents",
 		Long: "Turn a Discord server into a team of Claude Code agents.\n\n" +
 			"To see it work with no account, run `disclaw demo`. To run it, begin with `disclaw setup`.\n" +
-			"Under Compose, put `docker compose run --rm` before any of these.",
+			"Under Compose, `docker compose up` serves, and `docker compose run --rm` goes before the others.",
 		Example: "  disclaw setup\n  disclaw agent new scout --profile researcher\n  disclaw serve\n" +
 			"  disclaw ask scout \"What is new in Go?\"   # from a second terminal",
 		Version:       buildVersion(),
