@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -23,9 +24,13 @@ func setupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return setup.Run(cmd.Context(), setup.Options{
+			err = setup.Run(cmd.Context(), setup.Options{
 				Source: config.Source{WorkDir: dir, Env: os.Environ()}, In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Program: os.Args[0],
 			})
+			if errors.Is(err, setup.ErrStopped) {
+				return exit{exitInterrupted, err.Error()}
+			}
+			return err
 		},
 	}
 }

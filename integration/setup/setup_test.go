@@ -44,7 +44,7 @@ func TestFromNothingToAnAnswerOnASubscription(t *testing.T) {
 	s.answer("Which number? [1]: ", "2\r")
 	s.await("    https://claude.")
 	s.answer("code "+hidden, code+ctrlC)
-	screens := s.end(1)
+	screens := s.end(130)
 	assert.Contains(t, screens, "run it again")
 	assertNothingLeft(w)
 

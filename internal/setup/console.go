@@ -30,7 +30,7 @@ const (
 	aZonesName = 32
 )
 
-var errNoAnswer = errors.New("the input has ended")
+var errNoAnswer = errors.New("the input ended before the questions did; what was checked is saved, so run setup again to go on")
 
 // A console asks a person questions. Nothing that it prints holds a secret that it has seen.
 type console struct {

@@ -16,6 +16,9 @@ import (
 // composeFolder is where docker-compose.yml mounts the checkout.
 const composeFolder = "/config"
 
+// ErrStopped says that the person pressed Ctrl-C, which a raw terminal turns into no signal.
+var ErrStopped = errors.New("setup was stopped; what was checked is saved, so run it again to go on")
+
 // Options say whom to ask, and about which installation.
 type Options struct {
 	Source config.Source
@@ -57,10 +60,11 @@ func Run(ctx context.Context, opts Options) error {
 	w.signIn = func(ctx context.Context, askCode func(string) (string, error)) (string, error) {
 		return docker.signIn(ctx, w.showBuild, askCode)
 	}
-	if err := w.interview(ctx); ctx.Err() != nil || errors.Is(err, errNoAnswer) {
+	if err := w.interview(ctx); err != nil {
 		w.say("")
-		return errors.New("setup was stopped; what was checked is saved, so run it again to go on")
-	} else if err != nil {
+		if ctx.Err() != nil {
+			return ErrStopped
+		}
 		return err
 	}
 	person.close()
