@@ -39,8 +39,9 @@ test-integration: ## Run the tests on real containers
 	@# Three packages at a time, since some mostly wait.
 	go test -tags integration -p 3 -count=1 -timeout 20m ./integration/...
 
-test-slow: ## Test the Compose deployment, the packages for all systems, and a short run under faults
-	@scripts/need.sh go docker bases compose zip
+test-slow: ## Test the dashboard in Chromium, Compose, the packages for all systems, and a short run under faults
+	@scripts/need.sh go docker bases compose zip chromium
+	go test -tags slow -count=1 -timeout 20m ./integration/dashboard
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos
 

@@ -99,7 +99,7 @@ need_chromium() {
   have chromium && [[ $(fc-list 'Noto Color Emoji' 2>/dev/null) && $(fc-list Inter) ]] && return
   local packages=(chromium fontconfig fonts-noto-color-emoji fonts-inter fonts-dejavu-core)
   apt_install "${packages[@]}" ||
-    die "The picture needs chromium on the PATH, and the fonts Inter and Noto Color Emoji." \
+    die "The browser tests and the pictures need chromium on the PATH, and the fonts Inter and Noto Color Emoji." \
       "  Debian: sudo apt-get install ${packages[*]}"
 }
 
