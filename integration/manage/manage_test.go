@@ -112,11 +112,11 @@ func TestADeletionSurvivesFailuresAndACrash(t *testing.T) {
 	require.Contains(t, w.click(ask("scout"), "Delete"), "keep trying")
 	bot.Kill()
 	lift()
-	require.True(t, strings.Contains(w.database(), "tangerine"))
+	require.False(t, strings.Contains(w.database(), "tangerine"), "only the channel waits for Discord")
+	require.NoDirExists(t, w.Path("scout", ""))
+	require.NotEmpty(t, w.channelID("scout"))
 	w.Serve()
 	w.Await("the channel to go", func() bool { return w.channelID("scout") == "" })
-	require.Eventually(t, func() bool { return !strings.Contains(w.database(), "tangerine") }, time.Minute, 20*time.Millisecond)
-	require.NoDirExists(t, w.Path("scout", ""))
 }
 
 func TestSettingsAndTheForm(t *testing.T) {

@@ -106,7 +106,7 @@ func TestComposePublishesOnLoopbackAndRunsTheCommandLine(t *testing.T) {
 	project := t.TempDir()
 	w.WriteFile(filepath.Join(project, "notes.md"), "Friday")
 	compose("run", "--rm", "--volume", project+":/project:ro", "disclaw", "agent", "new", "late", "--profile", "sandboxed", "--from", "/project")
-	require.Equal(t, "Friday", w.ReadFile("late", "notes.md"))
+	require.Equal(t, "Friday", w.ReadFile("late", "project/notes.md"))
 	require.Regexp(t, `(?s)early.*late`, compose("exec", "disclaw", "disclaw", "agent", "list"))
 }
 

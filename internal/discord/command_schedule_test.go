@@ -58,6 +58,8 @@ func TestSchedulesBelongToTheirAuthorsAndToAdmins(t *testing.T) {
 	assert.Equal(t, "Removed schedule 2.", use(w.Owner(), "remove", simdiscord.Args{"schedule": "2"}))
 	assert.NotContains(t, use(member, "list", nil), "Look")
 
+	_, err = bot.RolesOf(t.Context(), orchestrator.Operator().ID)
+	require.NoError(t, err, "the operator is no member, and keeps their schedules")
 	roles, err := bot.RolesOf(t.Context(), member.ID)
 	require.NoError(t, err)
 	assert.Equal(t, []string{team}, roles)

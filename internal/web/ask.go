@@ -138,7 +138,7 @@ func (s *Server) cancelMessage(_ http.ResponseWriter, r *http.Request) (api.Mess
 	if err := s.core.Cancel(ctx, stored.SourceID, "Stopped by "+orchestrator.Operator().Name+"."); err != nil {
 		return api.Message{}, err
 	}
-	if stored, agent, err = s.messageInPath(r); err != nil {
+	if stored, _, err = s.messageInPath(r); err != nil {
 		return api.Message{}, err
 	}
 	// It never ran, and has no place for a mark, so nothing else would tell the channel.

@@ -1,0 +1,125 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/budget"
+	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
+)
+
+type splitter struct{ orchestrator.Chat }
+
+func (splitter) Split(text string) []string { return markdown.Split(text) }
+
+type absentChat struct{ manage.Chat }
+
+func (absentChat) Ready() bool { return false }
+
+// newCounter returns a server, past its token, whose queue only takes messages in.
+func newCounter(t *testing.T) (handler http.Handler, workspaces string) {
+	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	workspaces = t.TempDir()
+	root, err := workspace.Open(workspaces)
+	require.NoError(t, err)
+	builtin, err := profiles.Builtin()
+	require.NoError(t, err)
+	log := slog.New(slog.DiscardHandler)
+	core := orchestrator.New(orchestrator.Options{Store: db, Chat: splitter{}, Workspaces: root, Profiles: builtin, Log: log})
+	budgets := budget.Plug(core, budget.Options{Store: db, MessagesPerMinute: 1})
+	manager := manage.Plug(core, manage.Options{Store: db, Workspaces: root, Chat: absentChat{}, Budget: budgets, Log: log})
+	server := Plug(core, Options{Store: db, Manage: manager, Metrics: http.NotFoundHandler(), Token: gateToken, Log: log})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Host = "localhost"
+		r.Header.Set("Authorization", "Bearer "+gateToken)
+		server.ServeHTTP(w, r)
+	}), workspaces
+}
+
+func statusOf(_ api.Message, err error) int {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return refusal.Status
+	}
+	return 0
+}
+
+func TestAMessageIsTakenOncePerKeyAndWithinLimits(t *testing.T) {
+	handler, _ := newCounter(t)
+	client, ctx := api.InProcess(handler), t.Context()
+	_, err := client.NewAgent(ctx, api.NewAgent{Name: "scout"}, nil)
+	require.NoError(t, err)
+	for request, status := range map[api.NewMessage]int{
+		{Text: " \n"}: 400, {Text: "a\x00b"}: 400, {Text: "a", Key: "two words"}: 400, {Text: strings.Repeat("<", api.LongestText+1)}: 413,
+	} {
+		assert.Equal(t, status, statusOf(client.Ask(ctx, "scout", request)), "%.20v", request)
+	}
+	assert.Equal(t, 404, statusOf(client.Ask(ctx, "nobody", api.NewMessage{Text: "a"})))
+
+	var last api.Message
+	for i := range mostUnfinished {
+		last, err = client.Ask(ctx, "scout", api.NewMessage{Text: "a", Key: fmt.Sprint(i)})
+		require.NoError(t, err)
+	}
+	require.Equal(t, api.Queued, last.State)
+	require.Contains(t, last.WaitingFor, "behind 99 earlier messages")
+	again, err := client.Ask(ctx, "scout", api.NewMessage{Text: "a", Key: "99"})
+	require.NoError(t, err)
+	require.Equal(t, last, again)
+	assert.Equal(t, 409, statusOf(client.Ask(ctx, "scout", api.NewMessage{Text: "b", Key: "99"})))
+	assert.Equal(t, 429, statusOf(client.Ask(ctx, "scout", api.NewMessage{Text: "a"})))
+	assert.Equal(t, 400, statusOf(client.Message(ctx, last.ID, longestWaitSeconds+1)))
+
+	cancelled, err := client.Cancel(ctx, last.ID)
+	require.NoError(t, err)
+	require.Equal(t, "It was cancelled before it ran.", cancelled.Cause)
+	assert.Equal(t, 409, statusOf(client.Cancel(ctx, last.ID)))
+	_, err = client.Ask(ctx, "scout", api.NewMessage{Text: strings.Repeat("<", api.LongestText)})
+	require.NoError(t, err)
+}
+
+func TestAProjectThatBreaksOffOrIsMisplacedMakesNoAgent(t *testing.T) {
+	handler, workspaces := newCounter(t)
+	_, err := api.InProcess(handler).NewAgent(t.Context(), api.NewAgent{Name: "shop", Project: &api.Project{}}, func(archive io.Writer) error {
+		_, err := archive.Write(make([]byte, 100<<10)) // which begins like a whole, empty archive
+		return errors.Join(err, errors.New("a file could not be read"))
+	})
+	require.EqualError(t, err, "a file could not be read")
+
+	const agentPart = "--b\r\nContent-Disposition: form-data; name=agent\r\n\r\n"
+	for body, contentType := range map[string]string{
+		`{"name": "shop", "project": {"name": "/etc"}}`: "application/json",
+		agentPart + "{}\r\n--b--\r\n":                   "multipart/form-data; boundary=b",
+		agentPart + "{\r\n--b--\r\n":                    "multipart/form-data; boundary=b",
+		"nonsense":                                      "multipart/form-data",
+	} {
+		request, response := httptest.NewRequest("POST", "/api/v1/agents", strings.NewReader(body)), httptest.NewRecorder()
+		request.Header.Set("Content-Type", contentType)
+		handler.ServeHTTP(response, request)
+		assert.Equal(t, 400, response.Code, body)
+		assert.Contains(t, response.Body.String(), "A project comes as multipart/form-data", body)
+	}
+	left, err := os.ReadDir(workspaces)
+	require.NoError(t, err)
+	require.Empty(t, left)
+	_, err = api.InProcess(handler).NewAgent(t.Context(), api.NewAgent{Name: "shop"}, nil)
+	require.NoError(t, err, "the name is free")
+}
