@@ -10,17 +10,18 @@ import (
 )
 
 func demoCommand() *cobra.Command {
-	var chat bool
+	var chat, dashboard bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch an agent at work in its container, with no account",
 		Long: "Run DisClaw against a simulated Discord and a scripted model. Docker, the container and\n" +
 			"the claude CLI are real. No credential is read, and nothing but the image is kept.",
-		Example: "  disclaw demo\n  disclaw demo --chat   # talk to the real model, with the credential in .env",
-		Args:    cobra.NoArgs,
+		Example: "  disclaw demo\n  disclaw demo --dashboard   # then look around in a browser\n" +
+			"  disclaw demo --chat        # talk to the real model, with the credential in .env",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !chat {
-				return demo.Tour(cmd.Context(), cmd.OutOrStdout(), os.Getenv)
+				return demo.Tour(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), os.Getenv, dashboard)
 			}
 			cfg, err := loadConfig(config.Needs{Credential: true})
 			if err != nil {
@@ -30,5 +31,7 @@ func demoCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&chat, "chat", false, "talk to the real model in the terminal; needs a model credential")
+	cmd.Flags().BoolVar(&dashboard, "dashboard", false, "leave the dashboard open after the tour, until Ctrl-C")
+	cmd.MarkFlagsMutuallyExclusive("chat", "dashboard")
 	return cmd
 }

@@ -64,6 +64,9 @@ func (a *actor) plantSecrets(cfg *config.Config) error {
 }
 
 func (a *actor) act(_ context.Context, r simmodel.Request) simmodel.Reply {
+	if reply, known := crewsPart(r); known {
+		return reply
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch said := r.Said(); {

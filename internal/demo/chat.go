@@ -22,14 +22,7 @@ func Chat(ctx context.Context, in io.Reader, out io.Writer, getenv func(string) 
 			return err
 		}
 		screen.channel(agent)
-		// Reading cannot be interrupted, so this goroutine ends with the process.
-		lines := make(chan string)
-		go func() {
-			defer close(lines)
-			for scanner := bufio.NewScanner(in); scanner.Scan(); {
-				lines <- strings.TrimSpace(scanner.Text())
-			}
-		}()
+		lines := readLines(in)
 		for {
 			screen.print(screen.speaker(cyan, "you"))
 			select {
@@ -49,4 +42,16 @@ func Chat(ctx context.Context, in io.Reader, out io.Writer, getenv func(string) 
 			}
 		}
 	})
+}
+
+func readLines(in io.Reader) <-chan string {
+	lines := make(chan string)
+	// Reading cannot be interrupted, so this goroutine ends with the process.
+	go func() {
+		defer close(lines)
+		for scanner := bufio.NewScanner(in); scanner.Scan(); {
+			lines <- strings.TrimSpace(scanner.Text())
+		}
+	}()
+	return lines
 }

@@ -26,6 +26,8 @@ type stage struct {
 	screen  *screen
 	discord *simdiscord.Server
 	cfg     *config.Config
+	// listen is where the dashboard would be served.
+	listen string
 	// boxes is the demo's own way to Docker, beside the bot's.
 	boxes *sandbox.Sandbox
 	// running ends when the bot does, with the reason as its cause.
@@ -56,14 +58,14 @@ func perform(ctx context.Context, screen *screen, getenv func(string) string, cr
 		credential,
 		"DISCLAW_HOME=" + home, "DISCLAW_WORKSPACES=" + workspaces,
 		"DISCORD_BOT_TOKEN=" + s.discord.Token(), "DISCORD_API_URL=" + server.URL + "/api",
-		"TZ=" + getenv("TZ"), "DISCLAW_CONTAINER=" + getenv("DISCLAW_CONTAINER"),
+		"TZ=" + getenv("TZ"), "DISCLAW_CONTAINER=" + getenv("DISCLAW_CONTAINER"), "DISCLAW_LISTEN=" + getenv("DISCLAW_LISTEN"),
 	}})
 	if err != nil {
 		return err
 	}
 	// A terminal shows each reply once, and only one person is here to be limited.
 	s.cfg.Streaming, s.cfg.UserMessagesPerMinute, s.cfg.WarmContainers = false, 0, 0
-	s.cfg.Listen = ""
+	s.listen, s.cfg.Listen = s.cfg.Listen, ""
 	adjust(s.cfg)
 	if s.boxes, err = sandbox.New(sandbox.Options{Install: filepath.Base(home), Root: workspaces, Self: s.cfg.Container}); err != nil {
 		return err
@@ -157,18 +159,22 @@ func (s *stage) newAgent() (name string, err error) {
 func (s *stage) say(channel, text string) (answered bool, err error) {
 	earlier := len(s.botPosts(channel))
 	id := s.discord.Owner().Say(channel, text).ID
-	var mark string
-	err = s.await(func() bool {
-		mark = strings.Join(s.discord.Message(id).Reactions, "")
-		return mark != "" && !strings.ContainsAny(mark, "👀⏳")
-	})
-	if err != nil {
+	if err := s.await(func() bool { return s.finalMark(id) != "" }); err != nil {
 		return false, err
 	}
 	for _, post := range s.botPosts(channel)[earlier:] {
 		s.show(post)
 	}
-	return mark == "✅", nil
+	return s.finalMark(id) == "✅", nil
+}
+
+// finalMark returns a message's reaction once that tells its outcome, and "" before.
+func (s *stage) finalMark(id string) string {
+	mark := strings.Join(s.discord.Message(id).Reactions, "")
+	if strings.ContainsAny(mark, "👀⏳") {
+		return ""
+	}
+	return mark
 }
 
 func (s *stage) show(post simdiscord.Message) {

@@ -19,7 +19,8 @@ import (
 )
 
 // Tour plays a conversation with a scripted model. It fails if the agent gets out of its box.
-func Tour(ctx context.Context, out io.Writer, getenv func(string) string) error {
+// With dashboard, it goes on to serve that until ctx ends.
+func Tour(ctx context.Context, in io.Reader, out io.Writer, getenv func(string) string, dashboard bool) error {
 	screen := newScreen(out, getenv)
 	screen.narrate("DisClaw demo. Scripted: Discord, your part, and the model's words and choice of tools.\n" +
 		"Real: DisClaw, Docker, a new container for each message, the claude CLI in it, and every tool's result.")
@@ -48,8 +49,12 @@ func Tour(ctx context.Context, out io.Writer, getenv func(string) string) error 
 				return err
 			}
 		}
+		if dashboard {
+			screen.narrate("Every way out was shut.")
+			return s.showDashboard(ctx, in)
+		}
 		screen.narrate("Every way out was shut, and nothing is left but the image.\n" +
-			"Next: `disclaw demo --chat` talks to the real model, and the README connects a real server.")
+			"Next: `disclaw demo --dashboard` opens the dashboard, `--chat` talks to the real model, and the README connects a real server.")
 		return nil
 	})
 }

@@ -1,0 +1,112 @@
+package demo
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+// The crew are the scripted agents that keep the dashboard busy. Their tools really run.
+
+// shellProfile needs no image but the tour's.
+const (
+	shellProfileName = "shell"
+	shellProfile     = "extends: sandboxed\ndescription: A sandboxed agent with a small shell.\ntools: [Bash]\ncommands: [cp, grep, mkdir, rm]\n"
+)
+
+const (
+	askToFix     = "Prices come out a cent short. Find out why, and fix it."
+	askToRebuild = "Make a clean build for the release."
+	askToDraft   = "Draft the announcement for Friday’s launch."
+	askToExplain = "Walk me through the launch checklist, slowly."
+	askToSumUp   = "Then sum it up in one line."
+)
+
+// A member does its first tasks once, and its round for as long as the demo lasts.
+type member struct {
+	name, profile, role string
+	files               map[string]string
+	first, round        []string
+}
+
+var crew = []member{
+	{
+		name: "shop", profile: shellProfileName, role: "Looks after the web shop’s code and its builds.",
+		files: map[string]string{"cart.py": faultyCart}, first: []string{askToFix}, round: []string{askToRebuild},
+	},
+	{name: "herald", profile: "writer", role: "Writes announcements and release notes.", round: []string{askToDraft}},
+	{name: "scout", profile: "sandboxed", role: "Keeps the launch plan, and explains it.", round: []string{askToExplain, askToSumUp}},
+}
+
+const faultyCart = `"""Prices are kept in cents."""
+
+
+def cents(price):
+    return int(price * 100)
+
+
+def total(items):
+    return sum(cents(item.price) * item.count for item in items)
+`
+
+const checklist = `This answer comes slowly on purpose, so that you can watch it grow, or press **Stop**.
+
+1. **Freeze the code** on Wednesday, and tag the commit that goes out.
+2. **Rehearse the release** on the staging shop, with a copy of last week’s orders.
+3. **Check the prices** of the ten best sellers, in the cart and on the invoice.
+4. **Warn support** on Thursday, and give them the list of what changes.
+5. **Release at nine** on Friday, while everyone is at their desk.
+6. **Watch the first hundred orders**, and roll back if even one total is off.
+7. **Post the announcement** once those have gone through.`
+
+// crewsPart returns the model's next turn, if the request is one of the crew's.
+func crewsPart(r simmodel.Request) (reply simmodel.Reply, known bool) {
+	call := func(tool, input string) simmodel.Reply { return simmodel.Call(tool, json.RawMessage(input)) }
+	write := func(name, text string) simmodel.Reply {
+		return simmodel.Call("Write", fileInput{Path: "/workspace/" + name, Content: text})
+	}
+	results := r.Results()
+	var steps []simmodel.Reply
+	switch r.Said() {
+	case askToFix:
+		steps = []simmodel.Reply{
+			call("Bash", `{"command": "grep -n price cart.py"}`),
+			call("Read", `{"file_path": "/workspace/cart.py"}`),
+			call("Read", `{"file_path": "/etc/shop/prices.conf"}`),
+			call("Edit", `{"file_path": "/workspace/cart.py", "old_string": "int(price", "new_string": "round(price"}`),
+			write("test_cart.py", "from cart import cents\n\n\ndef test_no_cent_is_lost():\n    assert cents(19.99) == 1999\n"),
+			simmodel.Say("`int()` cut the fraction off, and `19.99 * 100` is a hair under 1999. I round now, and added a test.\n\n" +
+				"| Price | Before | After |\n|--:|--:|--:|\n| 19.99 | 1998 | **1999** |\n| 0.29 | 28 | **29** |"),
+		}
+	case askToRebuild:
+		steps = []simmodel.Reply{call("Bash", `{"command": "rm -rf build && mkdir build && cp cart.py build/"}`), simmodel.Say("The clean build is in `build/`.")}
+		if len(results) > 0 && results[0].IsError {
+			steps[1] = simmodel.Say("I did not get to clear `build/`, so there is no new build.")
+		}
+	case askToDraft:
+		steps = []simmodel.Reply{call("AskUserQuestion", `{"questions": [{"question": "Who is the announcement for?", "header": "Readers", "multiSelect": false,
+			"options": [{"label": "Customers", "description": "Short, and about what gets better"}, {"label": "Developers", "description": "With the full list of changes"}]}]}`)}
+		if len(results) > 0 {
+			steps = append(steps, write("announcement.md", "# We launch on Friday\n\n"+results[0].Text+"\n"), simmodel.Say("The draft is in `announcement.md`."))
+		}
+	case askToExplain:
+		steps = []simmodel.Reply{simmodel.Say(checklist).InChunks(6, slowly)}
+	case askToSumUp:
+		steps = []simmodel.Reply{simmodel.Say("Freeze on Wednesday, rehearse, release on Friday at nine, and watch the totals.")}
+	default:
+		return reply, false
+	}
+	usage := simmodel.Usage{InputTokens: 420, OutputTokens: 310, CacheReadTokens: 14_200, CacheWriteTokens: 1_150}
+	return steps[min(r.Step(), len(steps)-1)].Using(usage), true
+}
+
+func slowly(ctx context.Context, _ int) { rest(ctx, 600*time.Millisecond) }
+
+func rest(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
