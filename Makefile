@@ -24,9 +24,9 @@ dist: ## Write an archive for each system, and checksums, to dist/
 	@scripts/need.sh go zip
 	@scripts/dist.sh '$(VERSION)' '$(DIST)'
 
-demo: build ## Watch an agent at work in its container, with no account
+demo: build ## Watch an agent at work in its container, with no account; DASHBOARD=1 leaves the dashboard open
 	@scripts/need.sh docker bases
-	@bin/disclaw demo
+	@bin/disclaw demo $(if $(DASHBOARD),--dashboard)
 
 test: test-unit test-integration ## Run the unit and the integration tests
 
@@ -61,6 +61,6 @@ lint: ## Check formatting, Go code, go.mod and the shell scripts
 	go mod tidy -diff
 	shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run
 
-picture: ## Retake docs/images/channel.png from a simulated conversation
+picture: ## Retake the pictures in docs/images from simulated conversations
 	@scripts/need.sh go docker bases chromium
-	go test -tags picture -count=1 -timeout 20m ./integration/picture
+	go test -tags picture -count=1 -p 1 -timeout 20m ./integration/picture ./integration/dashboard

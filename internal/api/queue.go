@@ -4,7 +4,7 @@ import "time"
 
 // A Queue is the work that is not finished.
 type Queue struct {
-	// Paused says in Markdown why nothing may start, if that is so.
+	// Paused says why nothing may start, if that is so.
 	Paused  string `json:"paused,omitempty"`
 	Running []Job  `json:"running"`
 	// Waiting holds the oldest of the messages that wait, and WaitingCount counts them all.
@@ -19,8 +19,7 @@ type Job struct {
 	From  string `json:"from"`
 	// Text is the start of the message.
 	Text string `json:"text"`
-	// Since is when it began to run or to wait, and Status says in Markdown why it waits, or in
-	// plain text what the agent is at.
+	// Since is when it began to run or to wait, and Status says what the agent is at or why it waits.
 	Since  time.Time `json:"since"`
 	Status string    `json:"status"`
 }

@@ -19,7 +19,7 @@ const (
 
 func (s *Server) showQueue(_ http.ResponseWriter, r *http.Request) (api.Queue, error) {
 	summaries, err := s.opts.Manage.Overview(r.Context(), orchestrator.Operator())
-	queue := api.Queue{Paused: s.core.Paused(), Running: []api.Job{}, Waiting: []api.Job{}}
+	queue := api.Queue{Paused: s.plain(s.core.Paused()), Running: []api.Job{}, Waiting: []api.Job{}}
 	for _, summary := range summaries {
 		job := func(message store.Message, since time.Time, status string) api.Job {
 			return api.Job{
@@ -32,7 +32,7 @@ func (s *Server) showQueue(_ http.ResponseWriter, r *http.Request) (api.Queue, e
 			queue.Running = append(queue.Running, job(*status.Running, status.Since, status.Doing))
 		}
 		queue.WaitingCount += len(status.Queued)
-		why := status.WaitingFor
+		why := s.plain(status.WaitingFor)
 		for _, message := range status.Queued[:min(len(status.Queued), mostWaitingJobs)] {
 			queue.Waiting = append(queue.Waiting, job(message, message.AdmittedAt, why))
 			why = "It follows this agent's earlier messages."

@@ -1,7 +1,7 @@
 // Starts the dashboard: logs in, follows the address and the server's changes, and draws.
 
 import { follow } from './data/events.js';
-import { isLoggedIn, logIn, onLogOut, Refusal } from './data/session.js';
+import { isLoggedIn, logIn, onSessionChange, Refusal } from './data/session.js';
 import { loadWorld } from './data/world.js';
 import { patch } from './lib/dom.js';
 import { onRedraw, onRefresh, redraw } from './lib/redraw.js';
@@ -31,8 +31,9 @@ function draw() {
   }
   const asking = world?.questions.length;
   document.title = `${asking ? `(${asking}) ` : ''}${shown ? `${shown.page.title} · ` : ''}DisClaw`;
-  const content = shown?.failure ? empty('alert', 'This cannot be shown', shown.failure) : world && shown?.page.view(world);
-  patch(root, shell({ world, online, path: shown?.path ?? '', content }));
+  const { path = '', failure = '', loaded, page } = shown ?? {};
+  const content = loaded && world ? page?.view(world) : failure && empty('alert', 'This cannot be shown', failure);
+  patch(root, shell({ world, online, path, content, stale: loaded ? failure : '' }));
 }
 
 /** @param {Visit} visit */
@@ -51,10 +52,10 @@ async function load() {
   const [news, page] = await Promise.allSettled([loadWorld(), visit.page.load()]);
   if (news.status === 'fulfilled') world = news.value;
   const failure = [news, page].find((result) => result.status === 'rejected')?.reason;
-  // With the server away, what was loaded before stays, under the notice that it is old.
-  if (failure && !(failure instanceof Refusal) && visit.loaded) return;
+  const isGone = failure instanceof Refusal && failure.status === 404;
   visit.failure = failure?.message ?? '';
-  visit.loaded ||= !failure;
+  // After any other failure, what was loaded before stays, under the notice that it is old.
+  visit.loaded = !failure || (visit.loaded && !isGone);
   if (visit === currentVisit()) show(visit);
 }
 
@@ -90,15 +91,14 @@ async function arrive() {
     });
     if (currentVisit().loaded) show(currentVisit());
     refresh();
+  } else {
+    stopFollowing?.();
+    stopFollowing = world = shown = undefined;
   }
   draw();
 }
 
-onLogOut(() => {
-  stopFollowing?.();
-  stopFollowing = world = shown = undefined;
-  draw();
-});
+onSessionChange(arrive);
 onRedraw(draw);
 onRefresh(refresh);
 addEventListener('hashchange', arrive);

@@ -1,4 +1,4 @@
-// A list of messages, newest first, that grows at both ends and never drops what a person is reading.
+// A list of messages, newest first, that grows at both ends and keeps what a person is reading.
 
 import { get } from './session.js';
 /** @import { Entry } from './types.js' */
@@ -8,6 +8,8 @@ export const isFinished = (entry) => !['queued', 'running', 'offered'].includes(
 
 /** A list that is further behind than this begins anew. */
 const mostPages = 10;
+/** Beyond this many, a new entry pushes the oldest out, or a page that stays open for weeks would crawl. */
+const mostUnasked = 300;
 
 export class Feed {
   /** @type {Entry[]} */
@@ -38,7 +40,9 @@ export class Feed {
     }
     const older = page.more && !fallsShort() ? this.entries.filter((entry) => entry.id < fresh[fresh.length - 1].id) : [];
     if (older.length === 0) this.more = page.more;
+    const room = Math.max(mostUnasked, this.entries.length);
     this.#keep([...fresh, ...older]);
+    if (this.entries.splice(room).length > 0) this.more = true;
   }
 
   async loadOlder() {

@@ -4,9 +4,15 @@ const storageKey = 'disclaw-session';
 const patience = 20_000;
 
 /** The server's own word on why it did not do something. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  /** @param {string} reason @param {number} status */
+  constructor(reason, status) {
+    super(reason);
+    this.status = status;
+  }
+}
 
-let loggedOut = () => {};
+let changed = () => {};
 
 export const isLoggedIn = () => localStorage.getItem(storageKey) !== null;
 
@@ -18,13 +24,13 @@ export async function logIn(code) {
 
 export function logOut() {
   localStorage.removeItem(storageKey);
-  loggedOut();
+  changed();
 }
 
-/** The handler also hears of a session that has expired, or was ended in another tab. @param {() => void} handler */
-export function onLogOut(handler) {
-  loggedOut = handler;
-  addEventListener('storage', () => isLoggedIn() || handler());
+/** The handler hears of logging out, of a session that has expired, and of what other tabs do. @param {() => void} handler */
+export function onSessionChange(handler) {
+  changed = handler;
+  addEventListener('storage', handler);
 }
 
 /** @param {string} path @param {RequestInit} [options] */
@@ -55,5 +61,5 @@ function reach(url, options) {
 async function read(response) {
   if (response.ok) return response.json();
   const reason = await response.json().then((body) => body.error, () => ''); // a proxy has no JSON
-  throw reason ? new Refusal(reason) : new Error(`DisClaw does not answer (${response.status}).`);
+  throw reason ? new Refusal(reason, response.status) : new Error(`DisClaw does not answer (${response.status}).`);
 }

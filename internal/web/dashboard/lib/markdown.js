@@ -2,7 +2,6 @@
 // HTML included. It loads no image, and only http and https are links.
 
 import { h } from './dom.js';
-import { dateAndTime } from './format.js';
 import { exact, prose } from './text.js';
 /** @import { Child } from './dom.js' */
 
@@ -25,7 +24,6 @@ const span = new RegExp([
   /(?<![\w*])\*(?<em>[^\s*][^*\n]{0,500})\*(?!\w)/,
   /!?\[(?<label>[^[\]\n]{1,300})\]\((?<target>https?:\/\/[^\s()]+)\)/,
   /(?<url>https?:\/\/[^\s<>`]*[^\s<>`.,:;!?'")\]*])/,
-  /<t:(?<time>\d{1,11})(?::\w)?>/, // Discord's way to write a time
 ].map((pattern) => pattern.source).join('|'), 'g');
 
 /** @param {string} text */
@@ -35,6 +33,7 @@ export function markdown(text) {
 
 /** @param {string[]} lines @param {number} depth @returns {Child} */
 function blocks(lines, depth) {
+  /** @type {Child[]} */
   const views = [];
   let at = 0;
   /** @param {(line: string) => boolean} belongs */
@@ -99,6 +98,7 @@ function table([head, alignments, ...rows]) {
 
 /** @param {string} text @returns {Child} */
 export function inline(text) {
+  /** @type {Child[]} */
   const views = [];
   let at = 0;
   for (const match of text.matchAll(span)) {
@@ -109,11 +109,10 @@ export function inline(text) {
 }
 
 /** @param {Record<string, string | undefined>} groups @returns {Child} */
-function spanOf({ escaped, wide, code = wide, strong, em, label, target, url = target, time }) {
+function spanOf({ escaped, wide, code = wide, strong, em, label, target, url = target }) {
   if (code) return h('code', {}, exact(code));
   if (strong) return h('strong', {}, inline(strong));
   if (em) return h('em', {}, inline(em));
-  if (time) return dateAndTime(Number(time) * 1000);
   if (!url || !URL.canParse(url)) return escaped;
   const { href, host } = new URL(url);
   // The label is the agent's word, so the host that the link really leads to stands beside it.

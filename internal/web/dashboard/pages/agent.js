@@ -41,7 +41,7 @@ export function agentPage(query, name) {
         h('header', { class: 'title' },
           avatar(name), h('div', { class: 'grow' }, h('h1', {}, name), makeUp(agent)), badge(agent.state),
           agent.role && h('p', { class: 'role', dir: 'auto' }, prose(agent.role))),
-        questions(world.questions.filter((question) => question.agent === name)),
+        questions(world.questions, (question) => question.agent === name),
         section('Conversations',
           h('a', { class: 'small', href: toUsage({ agent: name }) }, `${counted(agent.today.runs, 'run')} and ${dollars(agent.today.usd)} today`),
           conversations.entries.length > 0 && h('nav', { class: 'conversations', 'aria-label': 'Conversations' },

@@ -28,8 +28,8 @@ function card(agent) {
   const { name, role, doing, waiting_for, last_used, queued, today } = agent;
   const status = doing ? exact(doing) : waiting_for ? inline(waiting_for) : last_used ? ['Last used ', when(last_used)] : 'Not used yet';
   return h('a', { key: name, class: 'card agent', href: toAgent(name) },
-    h('header', {}, avatar(name), h('div', { class: 'grow' }, h('h2', { class: 'line' }, name), makeUp(agent)), badge(agent.state)),
-    h('p', { class: 'role', dir: 'auto' }, prose(role)),
+    h('header', {}, avatar(name), h('h2', { class: 'line' }, name), badge(agent.state), makeUp(agent)),
+    role && h('p', { class: 'role', dir: 'auto' }, prose(role)),
     h('footer', {},
       h('p', { class: 'line' }, status),
       facts(`${counted(today.runs, 'run')} today`, dollars(today.usd), queued > 0 && `${queued} waiting`)));

@@ -60,7 +60,7 @@ export function messagePage(_, id) {
             h('a', { href: toAgent(message.agent) }, message.agent), icon('next'),
             h('a', { class: 'line', href: toAgent(message.agent, message.conversation) }, placeOf(message))),
           h('h1', {}, `Message ${id}`)),
-        questions(world.questions.filter((question) => question.message === message.id)),
+        questions(world.questions, (question) => question.message === message.id),
         exchange(message, world),
         runs.length > 0 && section('Timeline', runs.length > 1 && h('span', { class: 'small' }, counted(message.usage.runs, 'run')), runs.map(runView)),
         diff && diffView(diff),

@@ -28,13 +28,16 @@ const reloadEvery = 60_000;
 /** @param {string} agent */
 const nameOf = (agent) => agent || 'Deleted agents';
 
+/** @param {URLSearchParams} query */
+const choicesIn = (query) => ({
+  measure: measureNames.find((name) => name === query.get('measure')) ?? 'usd',
+  days: ranges.find((days) => days === query.get('days')) ?? '30',
+  agent: query.get('agent') ?? '',
+});
+
 /** @param {URLSearchParams} query @returns {Page} */
 export function usagePage(query) {
-  const choices = {
-    measure: measureNames.find((name) => name === query.get('measure')) ?? 'usd',
-    days: ranges.find((days) => days === query.get('days')) ?? '30',
-    agent: query.get('agent') ?? '',
-  };
+  const choices = choicesIn(query);
   /** @type {Usage} */
   let usage;
   let loadedAt = 0;
@@ -85,6 +88,8 @@ export function usagePage(query) {
       loadedAt = Date.now();
     },
     view(world) {
+      // The address is ahead of this page while the next loads, and a second choice must not undo the first.
+      const latest = location.hash.startsWith('#/usage') ? choicesIn(new URLSearchParams(location.hash.split('?')[1])) : choices;
       // Ranked by one measure, so that an agent keeps its pattern when another is chosen.
       const agents = [...new Set(usage.days.flatMap((day) => Object.keys(day.agents)))]
         .filter((agent) => !choices.agent || agent === choices.agent)
@@ -93,7 +98,7 @@ export function usagePage(query) {
         .map(({ agent }) => agent);
       return [
         h('h1', {}, 'Usage'),
-        controls(choices, world.agents.map(({ name }) => name)),
+        controls(latest, world.agents.map(({ name }) => name)),
         tiles([
           [`Cost in ${choices.days} days`, dollars(total(agents, 'usd'))],
           ['Cost a day', dollars(total(agents, 'usd') / usage.days.length)],
@@ -104,7 +109,7 @@ export function usagePage(query) {
           agents.length > 0 ? [plot(agents), dayTable(agents)] : empty('chart', 'Nothing was used in these days', 'The chart fills as agents work.')),
         h('div', { class: 'columns' },
           agents.length > 0 && section('By agent', false, table('Agent', agents.map((agent) => ({
-            name: agent ? h('a', { href: toUsage({ ...choices, agent }) }, agent) : nameOf(agent),
+            name: agent ? h('a', { href: toUsage({ ...latest, agent }) }, agent) : nameOf(agent),
             value: (/** @type {Measure} */ measure) => total([agent], measure),
           })))),
           budgets(usage.budgets.filter((gauge) => !choices.agent || !gauge.agent || gauge.agent === choices.agent))),

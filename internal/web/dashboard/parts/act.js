@@ -34,6 +34,9 @@ export function actButton(subject, style, work, ...label) {
 /** @param {number} id of a running message */
 export const stopButton = (id) => actButton(`message ${id}`, 'danger', () => post(`/messages/${id}/stop`), icon('stop'), 'Stop');
 
+/** @param {number} id of a waiting message */
+export const cancelButton = (id) => actButton(`message ${id}`, '', () => post(`/messages/${id}/cancel`), 'Cancel');
+
 /** @param {Feed} feed */
 export const olderButton = (feed) => feed.more && actButton(feed, 'quiet wide', () => feed.loadOlder(), 'Show older');
 

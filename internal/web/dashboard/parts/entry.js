@@ -6,7 +6,7 @@ import { icon } from '../lib/icons.js';
 import { toMessage } from '../lib/links.js';
 import { inline, markdown } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
-import { stopButton } from './act.js';
+import { cancelButton, stopButton } from './act.js';
 import { avatar, badge, facts, mark, when } from './bits.js';
 /** @import { Entry } from '../data/types.js' */
 /** @import { World } from '../data/world.js' */
@@ -50,7 +50,10 @@ export function exchange(entry, world, footer) {
       avatar(entry.agent),
       h('div', { class: 'grow' },
         said && markdown(said),
-        status && h('div', { class: 'status' }, h('p', { class: 'grow' }, status), entry.state === 'running' && stopButton(entry.id)))),
+        status && h('div', { class: 'status' },
+          h('p', { class: 'grow' }, status),
+          entry.state === 'running' && stopButton(entry.id),
+          entry.state === 'queued' && cancelButton(entry.id)))),
     footer);
 }
 
@@ -65,7 +68,7 @@ function statusOf({ id, state, doing, cause, answer, kind }, world) {
 
 /** Leads from a conversation to a message's own page. @param {Entry} entry */
 export function detailsLink({ id, usage, cut }) {
-  return h('a', { class: 'details', href: toMessage(id) },
+  return (usage.runs > 0 || cut) && h('a', { class: 'details', href: toMessage(id) },
     facts(usage.tokens > 0 && counted(usage.tokens, 'token'), usage.usd > 0 && dollars(usage.usd)),
     h('span', {}, cut ? 'Whole text and timeline' : 'Timeline', icon('next')));
 }

@@ -21,9 +21,9 @@ let settling = false;
 /** @type {Map<number, string>} */
 const fullTexts = new Map();
 
-/** @param {Question[]} open */
-export function questions(open) {
-  const ids = open.map((question) => question.id);
+/** @param {Question[]} all @param {(question: Question) => boolean} [belongsHere] */
+export function questions(all, belongsHere = () => true) {
+  const ids = all.map((question) => question.id);
   if (shownIds.some((id) => !ids.includes(id))) {
     settling = true;
     setTimeout(() => {
@@ -32,6 +32,7 @@ export function questions(open) {
     }, settleFor);
   }
   shownIds = ids;
+  const open = all.filter(belongsHere);
   return open.length > 0 && section('Needs you', false, h('div', { class: settling ? 'questions settling' : 'questions' }, open.map(card)));
 }
 

@@ -15,8 +15,8 @@ import { themeButton } from './theme.js';
 
 export const logo = () => h('img', { class: 'logo', src: '/dashboard/logo.svg', alt: '' });
 
-/** @param {{ world?: World, online: boolean, path: string, content: Child }} state */
-export function shell({ world, online, path, content }) {
+/** @param {{ world?: World, online: boolean, path: string, content: Child, stale: string }} state where stale says why content is old */
+export function shell({ world, online, path, content, stale }) {
   /** @param {string} href @param {Child[]} label */
   const link = (href, ...label) => h('a', { key: href, href, 'aria-current': href === `#${path}` && 'page' }, label);
   /** @param {string} href @param {IconName} shape @param {string} name @param {number} [count] */
@@ -34,15 +34,16 @@ export function shell({ world, online, path, content }) {
         themeButton(),
         h('button', { class: 'button quiet square', 'aria-label': 'Log out', title: 'Log out', onclick: logOut }, icon('leave')))),
     h('main', { tabindex: -1 },
-      h('div', { class: 'notices', role: 'status' }, notices(world, online)),
+      h('div', { class: 'notices', role: 'status' }, notices(world, online, stale)),
       h('div', { key: path, class: 'page' }, content)),
     failureNotice());
 }
 
-/** @param {World | undefined} world @param {boolean} online */
-function notices(world, online) {
+/** @param {World | undefined} world @param {boolean} online @param {string} stale */
+function notices(world, online, stale) {
   if (!online) return notice('DisClaw does not answer.', 'What you see may be out of date. This page reconnects by itself.');
   return [
+    stale && notice('This page could not be updated.', stale),
     world?.queue.paused && notice('The queue is paused.', world.queue.paused),
     health?.discord === false && notice('Discord is out of reach.', 'Agents go on working, and their answers are posted when it is back.'),
     health?.docker === false && notice('Docker is out of reach.', 'No agent can start until it is back.'),

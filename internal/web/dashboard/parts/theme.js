@@ -28,3 +28,4 @@ export function themeButton() {
 
 apply();
 addEventListener('storage', apply);
+systemIsDark.addEventListener('change', () => redraw());

@@ -1,0 +1,179 @@
+//go:build slow || picture
+
+// Package dashboard_test uses the dashboard in Chromium, as a person would.
+package dashboard_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// patience bounds each wait. It is long because a first run builds images.
+const patience = 5 * time.Minute
+
+var loginLink = regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/#login=\w+`)
+
+// A browser is a Chromium of its own with one tab. When the test ends, it must have asked no
+// origin but the dashboard's, and have had no error but those that were expected.
+type browser struct {
+	t      *testing.T
+	ctx    context.Context
+	origin string
+
+	mu       sync.Mutex
+	requests []string
+	errors   []string
+	expected []string
+}
+
+func openBrowser(t *testing.T, link string) *browser {
+	t.Helper()
+	require.Regexp(t, loginLink, link)
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath("chromium"), chromedp.DisableGPU,
+		// No name resolves and no proxy is used, so Chromium's own traffic stays on the machine.
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-lcd-text", true), chromedp.Flag("lang", "en-US"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root with it
+	)
+	allocator, endAllocator := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	ctx, end := chromedp.NewContext(allocator)
+	b := &browser{t: t, ctx: ctx, origin: loginLink.FindStringSubmatch(link)[1]}
+	t.Cleanup(func() {
+		end()
+		endAllocator()
+		b.assertManners()
+	})
+	require.NoError(t, chromedp.Listen(ctx, func(event any) {
+		if sent, ok := event.(*network.EventRequestWillBeSent); ok {
+			b.note(&b.requests, sent.Request.URL)
+		}
+	}))
+	console := chromedp.Console(ctx)
+	go func() {
+		for message, err := range console {
+			if err == nil && slices.Contains([]chromedp.ConsoleType{"error", "warning", chromedp.ConsoleException}, message.Type) {
+				b.note(&b.errors, message.Text+" at "+message.URL)
+			}
+		}
+	}()
+	b.resize(1280, 800, 1)
+	b.prefer("light")
+	b.do(chromedp.Navigate(loginLink.FindString(link)))
+	return b
+}
+
+func (b *browser) note(list *[]string, line string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	*list = append(*list, line)
+}
+
+// expectError allows console errors that match, such as Chromium's own note of a refused request.
+func (b *browser) expectError(pattern string) { b.note(&b.expected, pattern) }
+
+func (b *browser) assertManners() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	assert.NotEmpty(b.t, b.requests)
+	for _, url := range b.requests {
+		assert.True(b.t, strings.HasPrefix(url, b.origin+"/"), "the page asked for %s", url)
+	}
+	assert.Empty(b.t, slices.DeleteFunc(b.errors, func(text string) bool {
+		return slices.ContainsFunc(b.expected, func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(text) })
+	}), "errors in the console")
+}
+
+func run[T any](b *browser, what string, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		shown, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+		require.NoError(b.t, err, "%s, while the page says:\n%.3000s", what, shown)
+	}
+	return result
+}
+
+func eval[T any](b *browser, expression string) T {
+	b.t.Helper()
+	return run(b, expression, chromedp.Evaluate[T](expression))
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	run(b, "using the page", chromedp.Steps(steps...))
+}
+
+func (b *browser) await(condition string) {
+	b.t.Helper()
+	run(b, "waiting for "+condition, chromedp.Poll[chromedp.Void](condition, chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(0)))
+}
+
+// find is the script for the first element that matches a selector and holds a text.
+func find(selector, text string) string {
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.textContent.includes(%q))", selector, text)
+}
+
+func (b *browser) see(selector, text string) {
+	b.t.Helper()
+	b.await("!!" + find(selector, text))
+}
+
+func (b *browser) seeNo(selector, text string) {
+	b.t.Helper()
+	b.await("!" + find(selector, text))
+}
+
+// click presses the mouse on an element, once that would be what gets the click.
+func (b *browser) click(selector, text string) {
+	b.t.Helper()
+	point := run(b, "clicking "+text, chromedp.Poll[[2]float64](`(() => {
+		const element = `+find(selector, text)+`;
+		if (!element) return false;
+		element.scrollIntoView({ block: 'center' });
+		const box = element.getBoundingClientRect(), point = [box.x + box.width / 2, box.y + box.height / 2];
+		return element.contains(document.elementFromPoint(...point)) && point;
+	})()`, chromedp.WithPollingTimeout(0)))
+	b.do(chromedp.MouseClickXY(point[0], point[1]))
+}
+
+// visit follows a link within the dashboard, and waits for the page with this title.
+func (b *browser) visit(path, title string) {
+	b.t.Helper()
+	eval[string](b, fmt.Sprintf("location.hash = %q", path))
+	b.see("h1", title)
+}
+
+func (b *browser) resize(width, height int64, scale float64) {
+	b.t.Helper()
+	options := []chromedp.EmulateViewportOption{chromedp.EmulateScale(scale)}
+	if width < 600 {
+		options = append(options, chromedp.EmulateMobile, chromedp.EmulateTouch)
+	}
+	b.do(chromedp.EmulateViewport(width, height, options...))
+}
+
+// prefer sets the system's colour scheme.
+func (b *browser) prefer(scheme string) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	})
+	require.NoError(b.t, err)
+}

@@ -1,0 +1,32 @@
+//go:build slow
+
+package dashboard_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+)
+
+func TestTheDemoLeavesTheDashboardOpenUntilItIsEnded(t *testing.T) {
+	t.Parallel()
+	w := harness.NewWorld(t, harness.Options{})
+	demo := w.Launch([]string{"demo", "--dashboard"}, "DISCLAW_LISTEN=127.0.0.1:0")
+	demo.AwaitOutput("#login=")
+	harness.RequireTour(t, demo.Output())
+	b := openBrowser(t, demo.Output())
+	b.see(".question", "Who is the announcement for?")
+	b.click(".question button", "Allow once")
+	b.click("[aria-label=Finished] .row", "Make a clean build")
+	b.see(".file", "build/cart.py")
+	b.see(".lines", "round(price * 100)")
+
+	b.expectError("503.*/healthz|ERR_CONNECTION|ERR_INCOMPLETE|ERR_EMPTY")
+	require.Zero(t, demo.Stop())
+	left, err := os.ReadDir(w.Workspaces)
+	require.NoError(t, err)
+	require.Empty(t, left)
+}

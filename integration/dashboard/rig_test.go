@@ -1,0 +1,45 @@
+//go:build slow
+
+package dashboard_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+)
+
+const unhurried = "user_messages_per_minute: 0\nclaude_timeout_seconds: 600\n"
+
+// newLink returns what `disclaw dashboard` prints.
+func newLink(w *harness.World) string {
+	w.T.Helper()
+	command := w.Launch([]string{"dashboard"})
+	require.Zero(w.T, command.Wait())
+	return command.Output()
+}
+
+// serve starts the bot and logs a browser in.
+func serve(t *testing.T, options harness.Options) (*harness.World, *browser) {
+	t.Parallel()
+	options.NoRateLimits, options.Settings = true, unhurried+options.Settings
+	w := harness.NewWorld(t, options)
+	w.Serve()
+	b := openBrowser(t, newLink(w))
+	b.see("h1", "Overview")
+	return w, b
+}
+
+// requireFitsAPhone looks at the page at a width of 360.
+func (b *browser) requireFitsAPhone() {
+	b.t.Helper()
+	b.resize(360, 740, 1)
+	defer b.resize(1280, 800, 1)
+	page := eval[string](b, "location.hash")
+	require.Equal(b.t, 360, eval[int](b, "document.documentElement.scrollWidth"), "the width of %s", page)
+	require.Empty(b.t, eval[[]string](b, `[...document.querySelectorAll('main *')]
+		.filter((e) => !e.closest('.line, .scrolls') && e.getBoundingClientRect().right > 360).map((e) => e.outerHTML.slice(0, 80))`), "cut off in %s", page)
+	require.Empty(b.t, eval[[]string](b, `[...document.querySelectorAll('button, select, summary, label, nav a, .row')]
+		.filter((e) => e.checkVisibility() && e.getBoundingClientRect().height < 43.5).map((e) => e.outerHTML.slice(0, 80))`), "too small for a finger in %s", page)
+}

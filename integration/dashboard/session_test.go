@@ -1,0 +1,90 @@
+//go:build slow
+
+package dashboard_test
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
+)
+
+func TestLoggingInAndOutAndOutages(t *testing.T) {
+	t.Parallel()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, free.Close())
+	w := harness.NewWorld(t, harness.Options{NoRateLimits: true, Settings: fmt.Sprintf("listen: %s\n", free.Addr())})
+	bot := w.Serve()
+	link := newLink(w)
+	b := openBrowser(t, link)
+	b.see(".empty", "No agents yet")
+	require.Equal(t, b.origin+"/", eval[string](b, "location.href"), "the code has left the address")
+
+	late := openBrowser(t, link)
+	late.expectError("401.*/sessions")
+	late.see("[role=alert]", "used up")
+	late.see("main", "disclaw dashboard")
+	late.requireFitsAPhone()
+	late.do(chromedp.Navigate(loginLink.FindString(newLink(w))))
+	late.click("[aria-label='Log out']", "")
+	late.do(chromedp.Reload())
+	late.see("h1", "Log in")
+
+	const background = "getComputedStyle(document.body).backgroundColor"
+	light := eval[string](b, background)
+	b.prefer("dark")
+	require.NotEqual(t, light, eval[string](b, background))
+	b.click("[aria-label='Switch to light']", "")
+	b.do(chromedp.Reload())
+	b.see("h1", "Overview")
+	require.Equal(t, light, eval[string](b, background), "the choice outlasts a reload")
+
+	b.expectError("404.*/messages/99/runs")
+	eval[string](b, "location.hash = '#/messages/99'")
+	b.see(".empty", "There is no such message")
+	b.visit("#/", "Overview")
+
+	eval[bool](b, "window.neverReloaded = true")
+	b.expectError("503.*/healthz|ERR_CONNECTION|ERR_INCOMPLETE|ERR_EMPTY")
+	began := time.Now()
+	require.Zero(t, bot.Stop())
+	require.Less(t, time.Since(began), 15*time.Second, "an open stream does not hold up a shutdown")
+	b.see(".connection", "Offline")
+	b.see(".notice", "reconnects by itself")
+	b.see(".empty", "No agents yet")
+	bot = w.Serve()
+	w.NewAgent("scout", "sandboxed")
+	b.see(".roster", "scout")
+	b.see(".connection", "Live")
+
+	limit := http.Header{
+		"Anthropic-Ratelimit-Unified-Status": {"rejected"},
+		"Anthropic-Ratelimit-Unified-Reset":  {fmt.Sprint(time.Now().Add(time.Hour).Unix())},
+	}
+	w.Say("scout", simmodel.Orders(simmodel.Fail(http.StatusTooManyRequests, "rate_limit_error", "limit", limit)))
+	b.see(".notice", "usage limit is reached")
+	b.see(".queue", "usage limit is reached")
+
+	endOutage := w.Discord.Outage()
+	b.see(".notice", "Discord is out of reach")
+	b.requireFitsAPhone()
+	endOutage()
+	b.seeNo(".notice", "Discord is out of reach")
+	require.True(t, eval[bool](b, "window.neverReloaded"))
+
+	b.expectError("401")
+	require.Zero(t, bot.Stop())
+	require.NoError(t, os.Remove(filepath.Join(w.Dir, ".disclaw", "api-token")))
+	w.Serve()
+	b.see("h1", "Log in")
+}
