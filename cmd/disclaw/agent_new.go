@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -67,7 +68,7 @@ func agentNewCommand() *cobra.Command {
 			}
 			noteRemarks(cmd, "Left out", made.LeftOut)
 			noteRemarks(cmd, "Copied", made.Warnings)
-			return output.print(made, describeMade(made.Agent, running))
+			return output.print(made, describeMade(made.Agent, running, cfg.WorkspacesRoot))
 		})
 	}
 	return cmd
@@ -83,15 +84,16 @@ func noteRemarks(cmd *cobra.Command, verb string, remarks []project.Remark) {
 	}
 }
 
-func describeMade(agent api.Agent, running bool) string {
+func describeMade(agent api.Agent, running bool, workspaces string) string {
 	text := fmt.Sprintf("Made %s, with the %s profile.", agent.Name, agent.Profile)
 	if agent.Project != "" {
-		text += fmt.Sprintf(" The copy is in %s/%s under the workspaces.", agent.Name, agent.Project)
+		text += fmt.Sprintf(" The copy is the folder %s in its workspace.", agent.Project)
 	}
 	ask := fmt.Sprintf("disclaw ask %s \"Hello\"", agent.Name)
 	switch {
 	case !running:
-		return text + "\nThe bot is not running. The agent gets its channel, and can answer, once that has started."
+		return text + "\nThe bot is not running, so the workspace was made here: " + filepath.Join(workspaces, agent.Name) +
+			"\nThe agent gets its channel, and can answer, once the bot has started."
 	case agent.ChannelPending:
 		return text + "\nIts channel follows when Discord is in reach. It answers already: " + ask
 	case agent.ChannelID == "":

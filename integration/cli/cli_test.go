@@ -137,6 +137,9 @@ func TestChannelsFollowOnceThroughCrashesAndRefusals(t *testing.T) {
 			bot = w.Serve()
 		}
 	}
+	astray := w.Launch([]string{"agent", "delete", "kept", "--yes"}, "DISCLAW_WORKSPACES="+t.TempDir())
+	require.Equal(t, 1, astray.Wait())
+	require.Contains(t, astray.Output(), "the bot last kept its workspaces in "+w.Workspaces)
 	kept := w.channelsNamed("kept")
 	require.Contains(t, w.run("agent", "delete", "reborn", "--yes"), "when the bot is next connected")
 	w.run("agent", "new", "reborn", "--private")

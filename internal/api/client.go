@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -59,7 +60,9 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	}
 	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {contentType}}
 	response, err := c.http.Do(request)
-	if err != nil {
+	if err != nil && errors.Is(ctx.Err(), context.Canceled) {
+		return context.Cause(ctx)
+	} else if err != nil {
 		return fmt.Errorf("DisClaw does not answer: %w", err)
 	}
 	defer response.Body.Close()

@@ -58,6 +58,9 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	if in.workspaces, err = workspace.Open(cfg.WorkspacesRoot); err != nil {
 		return err
 	}
+	if err := in.db.SetFact(ctx, servedRootFact, cfg.WorkspacesRoot); err != nil {
+		log.Warn("cannot note the workspaces' folder", "error", err) // a full disk must not stop a start
+	}
 	if in.boxes, err = sandbox.New(sandbox.Options{Install: install, Root: cfg.WorkspacesRoot, Self: cfg.Container, Log: log}); err != nil {
 		return err
 	}

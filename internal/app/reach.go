@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -65,6 +66,9 @@ func useWhileStopped(ctx context.Context, cfg *config.Config, notes io.Writer, u
 		return err
 	}
 	defer in.db.Close()
+	if err := in.checkRoot(ctx); err != nil {
+		return err
+	}
 	if in.workspaces, err = workspace.Open(cfg.WorkspacesRoot); err != nil {
 		return err
 	}
@@ -77,6 +81,24 @@ func useWhileStopped(ctx context.Context, cfg *config.Config, notes io.Writer, u
 		return err
 	}
 	return use(api.InProcess(web.WhileStopped(in.core, web.Options{Store: in.db, Manage: manager, Location: cfg.Location, Log: in.log})), false)
+}
+
+// servedRootFact holds the workspaces' folder of the last start.
+const servedRootFact = "workspaces_root"
+
+// checkRoot stops a command that is run in a folder without the bot's settings, and would make or
+// delete a workspace in the wrong place.
+func (in installation) checkRoot(ctx context.Context) error {
+	served, err := in.db.Fact(ctx, servedRootFact)
+	then, gone := os.Stat(served)
+	if gone != nil { // never started, moved, or restored from another machine
+		return err
+	}
+	if now, err := os.Stat(in.cfg.WorkspacesRoot); err == nil && os.SameFile(then, now) {
+		return nil
+	}
+	return fmt.Errorf("the bot last kept its workspaces in %s, but the settings found from here say %s; run this in the folder "+
+		"that has its .env and disclaw.yaml, or start the bot if the change is meant", served, in.cfg.WorkspacesRoot)
 }
 
 // settleCutOff frees the names that a command which was killed has left taken.
