@@ -71,7 +71,7 @@ func openBrowser(t *testing.T, link string) *browser {
 			}
 		}
 	}()
-	b.resize(1280, 800, 1)
+	b.resize(1280, 800)
 	b.prefer("light")
 	b.do(chromedp.Navigate(loginLink.FindString(link)))
 	return b
@@ -160,9 +160,9 @@ func (b *browser) visit(path, title string) {
 	b.see("h1", title)
 }
 
-func (b *browser) resize(width, height int64, scale float64) {
+func (b *browser) resize(width, height int64) {
 	b.t.Helper()
-	options := []chromedp.EmulateViewportOption{chromedp.EmulateScale(scale)}
+	var options []chromedp.EmulateViewportOption
 	if width < 600 {
 		options = append(options, chromedp.EmulateMobile, chromedp.EmulateTouch)
 	}

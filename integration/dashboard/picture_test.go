@@ -25,16 +25,16 @@ func TestPictures(t *testing.T) {
 	b := openBrowser(t, demo.Output())
 	b.see(".question", "rm -rf build")
 	b.see(".question", "Who is the announcement for?")
-	b.resize(1200, 800, 1)
+	b.resize(1200, 800)
 	keep(b, "dashboard.png")
 	if *album != "" {
 		fillAlbum(b)
 	}
-	b.resize(1200, 800, 1)
+	b.resize(1200, 800)
 	b.prefer("dark")
 	b.visit("#/usage", "Usage")
 	b.do(chromedp.Focus(chromedp.CSS(".plot")), chromedp.KeyEvent(kb.ArrowLeft), chromedp.Blur(chromedp.CSS(".plot")))
-	b.resize(1200, 640, 1)
+	b.resize(1200, 640)
 	keep(b, "dashboard-usage.png")
 }
 
@@ -53,8 +53,8 @@ func fillAlbum(b *browser) {
 	} {
 		b.visit(page[1], page[2])
 		for _, width := range []int64{1280, 360} {
-			b.resize(width, 800, 1)
-			b.resize(width, eval[int64](b, "document.documentElement.scrollHeight"), 1)
+			b.resize(width, 800)
+			b.resize(width, eval[int64](b, "document.documentElement.scrollHeight"))
 			for _, scheme := range []string{"light", "dark"} {
 				b.prefer(scheme)
 				file := filepath.Join(*album, fmt.Sprintf("%s-%d-%s.png", page[0], width, scheme))

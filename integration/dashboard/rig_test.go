@@ -34,8 +34,8 @@ func serve(t *testing.T, options harness.Options) (*harness.World, *browser) {
 // requireFitsAPhone looks at the page at a width of 360.
 func (b *browser) requireFitsAPhone() {
 	b.t.Helper()
-	b.resize(360, 740, 1)
-	defer b.resize(1280, 800, 1)
+	b.resize(360, 740)
+	defer b.resize(1280, 800)
 	page := eval[string](b, "location.hash")
 	require.Equal(b.t, 360, eval[int](b, "document.documentElement.scrollWidth"), "the width of %s", page)
 	require.Empty(b.t, eval[[]string](b, `[...document.querySelectorAll('main *')]

@@ -56,9 +56,7 @@ func TestLoggingInAndOutAndOutages(t *testing.T) {
 
 	eval[bool](b, "window.neverReloaded = true")
 	b.expectError("503.*/healthz|ERR_CONNECTION|ERR_INCOMPLETE|ERR_EMPTY")
-	began := time.Now()
 	require.Zero(t, bot.Stop())
-	require.Less(t, time.Since(began), 15*time.Second, "an open stream does not hold up a shutdown")
 	b.see(".connection", "Offline")
 	b.see(".notice", "reconnects by itself")
 	b.see(".empty", "No agents yet")

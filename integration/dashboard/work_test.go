@@ -124,7 +124,7 @@ func TestUpdatesKeepWhatAPersonIsDoing(t *testing.T) {
 	require.Equal(t, "upon", eval[string](b, "getSelection().toString()"))
 
 	// More than a page arrives above what is being read.
-	b.resize(1280, 300, 1)
+	b.resize(1280, 300)
 	top := find(".exchange", "Tell a story") + ".getBoundingClientRect().top | 0"
 	before := eval[int](b, find(".exchange", "Tell a story")+".scrollIntoView(), "+top)
 	for i := range 24 {
@@ -140,7 +140,7 @@ func TestUpdatesKeepWhatAPersonIsDoing(t *testing.T) {
 	require.Equal(t, 20, eval[int](b, "document.querySelectorAll('.exchange').length"))
 	b.click("button", "Show older")
 	b.see(".exchange", "Tell a story")
-	b.resize(1280, 800, 1)
+	b.resize(1280, 800)
 	for left := 23; left >= 0; left-- {
 		b.click(".exchange button", "Cancel")
 		b.await(fmt.Sprintf("document.querySelectorAll('.status .button:not(.danger)').length === %d", left))

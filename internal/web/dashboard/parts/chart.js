@@ -18,7 +18,10 @@ const swatch = (position) => h('span', { class: `swatch series-${position}` });
  */
 export function chart({ label, dates, series, format, leastStep, limit, picked, pick }) {
   const totals = dates.map((_, day) => sum(series.map(({ values }) => values[day])));
-  const ticks = ticksUpTo(Math.max(...totals, limit ?? 0), leastStep);
+  const highest = Math.max(...totals);
+  // A budget far above the bars would flatten them, so it is only named.
+  const limitFits = limit !== undefined && limit <= 4 * highest;
+  const ticks = ticksUpTo(Math.max(highest, limitFits ? limit : 0), leastStep);
   /** @param {number} value */
   const share = (value) => value / ticks[ticks.length - 1];
   const last = dates.length - 1;
@@ -42,10 +45,11 @@ export function chart({ label, dates, series, format, leastStep, limit, picked, 
       'aria-valuetext': `${dayName(dates[picked])}: ${format(totals[picked])}. ${readings.join(', ')}`,
     },
     ticks.map((tick) => h('div', { class: 'tick', '--at': share(tick) }, h('span', {}, format(tick)))),
-    dates.map((_, day) => h('div', { class: day === picked ? 'day picked' : 'day', onpointerenter: () => pick(day) },
+    dates.map((_, day) => h('div', { class: day === picked ? 'day picked' : 'day', onpointerdown: () => pick(day), onpointermove: () => day === picked || pick(day) },
       h('div', { class: 'stack', '--share': share(totals[day]) },
         series.map(({ values }, i) => values[day] > 0 && h('div', { class: `series-${i}`, '--share': values[day] / totals[day] }))))),
-    limit !== undefined && h('div', { class: 'limit', '--at': share(limit) }, h('span', {}, `Daily budget ${format(limit)}`))),
+    limit !== undefined && h('div', { class: limitFits ? 'limit' : 'limit beyond', '--at': Math.min(share(limit), 1) },
+      h('span', {}, `Daily budget ${format(limit)}`, !limitFits && ', above this scale'))),
     h('div', { class: 'dates', 'aria-hidden': true }, [0, 1, 2, 3].map((third) => {
       const day = Math.round((last * third) / 3);
       return h('span', { '--at': (day + 0.5) / dates.length }, dayName(dates[day]));
