@@ -5,10 +5,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/disclaw/disclaw/internal/api"
-	"github.com/disclaw/disclaw/internal/app"
-	"github.com/disclaw/disclaw/internal/config"
 )
 
 func agentCommand() *cobra.Command {
@@ -22,15 +18,6 @@ func agentCommand() *cobra.Command {
 	}
 	cmd.AddCommand(agentNewCommand(), agentListCommand(), agentDeleteCommand())
 	return onlyGroups(cmd)
-}
-
-// reach is app.Reach with the settings of the working directory.
-func reach(cmd *cobra.Command, use func(client *api.Client, running bool) error) error {
-	cfg, err := loadConfig(config.Needs{})
-	if err != nil {
-		return err
-	}
-	return app.Reach(cmd.Context(), cfg, cmd.ErrOrStderr(), use)
 }
 
 func oneName(cmd *cobra.Command, args []string) error {

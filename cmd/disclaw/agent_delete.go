@@ -41,7 +41,7 @@ func agentDeleteCommand() *cobra.Command {
 				return err
 			}
 		}
-		return reach(cmd, func(client *api.Client, _ bool) error {
+		return reach(cmd.Context(), cmd, func(client *api.Client, _ bool) error {
 			deletion, err := client.DeleteAgent(cmd.Context(), name)
 			if err != nil {
 				return err
@@ -55,7 +55,7 @@ func agentDeleteCommand() *cobra.Command {
 // confirmDeletion asks outside reach, so that a bot which starts meanwhile does not wait for the answer.
 func confirmDeletion(cmd *cobra.Command, name string) error {
 	var list api.Agents
-	err := reach(cmd, func(client *api.Client, _ bool) (err error) {
+	err := reach(cmd.Context(), cmd, func(client *api.Client, _ bool) (err error) {
 		list, err = client.Agents(cmd.Context())
 		return err
 	})

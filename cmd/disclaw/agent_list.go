@@ -23,7 +23,7 @@ func agentListCommand() *cobra.Command {
 	output := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var list api.Agents
-		err := reach(cmd, func(client *api.Client, running bool) (err error) {
+		err := reach(cmd.Context(), cmd, func(client *api.Client, running bool) (err error) {
 			if list, err = client.Agents(cmd.Context()); err == nil && !running {
 				note(cmd, "The bot is not running.")
 			}

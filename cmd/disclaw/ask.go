@@ -15,8 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/disclaw/disclaw/internal/api"
-	"github.com/disclaw/disclaw/internal/app"
-	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/errand"
 )
 
@@ -60,17 +58,14 @@ func askCommand() *cobra.Command {
 			ctx, cancel = context.WithTimeoutCause(ctx, timeout, exit{exitTimeout, "there was no answer within " + timeout.String()})
 			defer cancel()
 		}
-		cfg, err := loadConfig(config.Needs{})
-		if err != nil {
-			return err
-		}
+		var err error
 		if request.Text, err = interruptibly(ctx, func() (string, error) { return messageText(cmd, args[1:]) }); err != nil {
 			return err
 		}
 		trip := errand.Errand{
-			Connect: func() (*api.Client, error) { return api.Connect(cfg.Home) },
+			Connect: connect,
 			Reach: func(ctx context.Context, use func(*api.Client, bool) error) error {
-				return app.Reach(ctx, cfg, cmd.ErrOrStderr(), use)
+				return reach(ctx, cmd, use)
 			},
 			Tell: func(news string) { note(cmd, "Waiting: %s", news) },
 		}

@@ -3,11 +3,9 @@ package main
 import (
 	"errors"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/doctor"
 )
 
@@ -23,15 +21,10 @@ func doctorCommand() *cobra.Command {
 	}
 	output := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		dir, err := os.Getwd()
-		if err != nil {
-			return err
-		}
-		source := config.Source{WorkDir: dir, Env: os.Environ()}
 		if !output.asJSON {
-			return doctor.Run(cmd.Context(), source, cmd.OutOrStdout())
+			return doctor.Run(cmd.Context(), here(), cmd.OutOrStdout())
 		}
-		result, err := doctor.Examine(cmd.Context(), source, io.Discard)
+		result, err := doctor.Examine(cmd.Context(), here(), io.Discard)
 		return errors.Join(err, output.print(result, ""))
 	}
 	return cmd

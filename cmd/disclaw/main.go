@@ -11,9 +11,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"github.com/disclaw/disclaw/internal/api"
-	"github.com/disclaw/disclaw/internal/config"
 )
 
 func main() {
@@ -87,21 +84,4 @@ func onlyGroups(cmd *cobra.Command) *cobra.Command {
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	return cmd
-}
-
-func loadConfig(needs config.Needs) (*config.Config, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	return config.Load(config.Source{WorkDir: dir, Env: os.Environ(), Needs: needs})
-}
-
-// connect finds the running bot.
-func connect() (*api.Client, error) {
-	cfg, err := loadConfig(config.Needs{})
-	if err != nil {
-		return nil, err
-	}
-	return api.Connect(cfg.Home)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/setup"
 )
 
@@ -20,12 +19,8 @@ func setupCommand() *cobra.Command {
 		Example: "  disclaw setup\n  docker compose run --rm disclaw setup",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := os.Getwd()
-			if err != nil {
-				return err
-			}
-			err = setup.Run(cmd.Context(), setup.Options{
-				Source: config.Source{WorkDir: dir, Env: os.Environ()}, In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Program: os.Args[0],
+			err := setup.Run(cmd.Context(), setup.Options{
+				Source: here(), In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Program: os.Args[0],
 			})
 			if errors.Is(err, setup.ErrStopped) {
 				return exit{exitInterrupted, err.Error()}

@@ -2,7 +2,6 @@
 package config
 
 import (
-	"cmp"
 	"log/slog"
 	"net/url"
 	"os"
@@ -106,17 +105,22 @@ type Discord struct {
 type loader struct {
 	*Config
 	workDir  string
+	envPath  string // the .env that was read, if any
 	env      environment
 	mistakes textfile.Mistakes
 }
 
+func newLoader(source Source) (*loader, error) {
+	workDir, err := filepath.Abs(source.WorkDir)
+	return &loader{Config: &Config{}, workDir: workDir, env: newEnvironment(source.Env)}, err
+}
+
 // Load reads and checks every setting. Its error is a textfile.Mistakes with all that is wrong.
 func Load(source Source) (*Config, error) {
-	workDir, err := filepath.Abs(source.WorkDir)
+	l, err := newLoader(source)
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Config: &Config{}, workDir: workDir, env: newEnvironment(source.Env)}
 	envPaths := l.readEnvFile()
 	l.readSettings()
 	l.readVariables()
@@ -151,36 +155,6 @@ func (l *loader) warnOfCheckout() {
 			l.Warnings = append(l.Warnings, "The workspaces lie inside the git checkout "+dir+
 				", where agents' files could be committed or cleaned away. Set workspaces_root to a folder outside it.")
 			return
-		}
-	}
-}
-
-// readEnvFile settles Home on the way, and returns the paths where a .env may be, in order.
-func (l *loader) readEnvFile() []string {
-	read := func(dir string) bool {
-		path := filepath.Join(dir, envFile)
-		if !exists(path) {
-			l.noticeMisnamed(dir, envFile, ".env.txt", "env.txt", ".env.rtf")
-			return false
-		}
-		l.env.file = readEnv(path, &l.mistakes)
-		return true
-	}
-	found := read(l.workDir)
-	home := l.env.get("DISCLAW_HOME")
-	l.Home = l.path(home.Place, cmp.Or(home.Value, "~/.disclaw"), l.workDir)
-	if !found && l.Home != l.workDir {
-		read(l.Home)
-	}
-	l.Warnings = append(l.Warnings, l.env.nearMisses()...)
-	return []string{filepath.Join(l.workDir, envFile), filepath.Join(l.Home, envFile)}
-}
-
-// noticeMisnamed stops a start that would ignore the settings a person has just written.
-func (l *loader) noticeMisnamed(dir, name string, lookalikes ...string) {
-	for _, lookalike := range lookalikes {
-		if path := filepath.Join(dir, lookalike); exists(path) {
-			l.mistakes.Add(textfile.Place{File: path}, "A file of this name is not read.", "Rename it to "+name+".")
 		}
 	}
 }

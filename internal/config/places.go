@@ -1,6 +1,63 @@
 package config
 
-import "path/filepath"
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/disclaw/disclaw/internal/textfile"
+)
+
+// Home finds DISCLAW_HOME alone. A command that only calls the running bot needs no more, and so is
+// not stopped by a mistake in the settings, or in the .env of the project that it is run in.
+func Home(source Source) (string, error) {
+	l, err := newLoader(source)
+	if err != nil {
+		return "", err
+	}
+	l.env.file = readEnv(filepath.Join(l.workDir, envFile), &textfile.Mistakes{})
+	l.settleHome()
+	return l.Home, l.mistakes.Err()
+}
+
+func (l *loader) settleHome() {
+	home := l.env.get("DISCLAW_HOME")
+	l.Home = l.path(home.Place, cmp.Or(home.Value, "~/.disclaw"), l.workDir)
+}
+
+// readEnvFile settles Home on the way, and returns the paths where a .env may be, in order.
+func (l *loader) readEnvFile() []string {
+	l.env.file = readEnv(filepath.Join(l.workDir, envFile), &textfile.Mistakes{})
+	l.settleHome()
+	dirs := slices.Compact([]string{l.workDir, l.Home})
+	isOurs := slices.ContainsFunc(variables, func(name string) bool { return l.env.file[name].Value != "" })
+	if exists(filepath.Join(l.workDir, envFile)) && !isOurs && exists(filepath.Join(l.Home, envFile)) {
+		dirs = []string{l.Home} // The one here is another project's.
+	}
+
+	var paths []string
+	for _, dir := range dirs {
+		paths = append(paths, filepath.Join(dir, envFile))
+	}
+	for _, path := range paths {
+		if exists(path) {
+			l.envPath, l.env.file = path, readEnv(path, &l.mistakes)
+			break
+		}
+		l.noticeMisnamed(filepath.Dir(path), envFile, ".env.txt", "env.txt", ".env.rtf")
+	}
+	l.Warnings = append(l.Warnings, l.env.nearMisses()...)
+	return paths
+}
+
+// noticeMisnamed stops a start that would ignore the settings a person has just written.
+func (l *loader) noticeMisnamed(dir, name string, lookalikes ...string) {
+	for _, lookalike := range lookalikes {
+		if path := filepath.Join(dir, lookalike); exists(path) {
+			l.mistakes.Add(textfile.Place{File: path}, "A file of this name is not read.", "Rename it to "+name+".")
+		}
+	}
+}
 
 // EnvFile is the .env that is read, or else the best place for one that would be.
 func (c *Config) EnvFile() string {

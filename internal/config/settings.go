@@ -109,7 +109,7 @@ func (l *loader) findSettings() (path, text string) {
 		}
 		l.noticeMisnamed(dir, settingsFile, "disclaw.yml", "disclaw.yaml.txt", "disclaw.yml.txt")
 	}
-	if exists(filepath.Join(l.workDir, envFile)) || exists(filepath.Join(l.workDir, "profiles.d")) {
+	if l.envPath == filepath.Join(l.workDir, envFile) || exists(filepath.Join(l.workDir, "profiles.d")) {
 		return filepath.Join(l.workDir, settingsFile), ""
 	}
 	return path, ""

@@ -47,7 +47,9 @@ func (g gate) knock(method, url, key, body string, headers ...string) *httptest.
 	return response
 }
 
-func (g gate) admits(key string) bool { return g.knock("GET", "/metrics", key, "").Code == http.StatusOK }
+func (g gate) admits(key string) bool {
+	return g.knock("GET", "/metrics", key, "").Code == http.StatusOK
+}
 
 func (g gate) newCode(t *testing.T) string {
 	var login api.Login

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/disclaw/disclaw/internal/api"
+	"github.com/disclaw/disclaw/internal/app"
+	"github.com/disclaw/disclaw/internal/config"
+)
+
+// here is where every command looks for the settings.
+func here() config.Source {
+	dir, _ := os.Getwd() // If this fails, so does config, and says why.
+	return config.Source{WorkDir: dir, Env: os.Environ()}
+}
+
+func loadConfig(needs config.Needs) (*config.Config, error) {
+	source := here()
+	source.Needs = needs
+	return config.Load(source)
+}
+
+// connect finds the running bot.
+func connect() (*api.Client, error) {
+	home, err := config.Home(here())
+	if err != nil {
+		return nil, err
+	}
+	return api.Connect(home)
+}
+
+// reach is app.Reach, but reads the settings only if no bot is running.
+func reach(ctx context.Context, cmd *cobra.Command, use func(client *api.Client, running bool) error) error {
+	if client, err := connect(); err == nil {
+		return use(client, true)
+	}
+	cfg, err := loadConfig(config.Needs{})
+	if err != nil {
+		return err
+	}
+	return app.Reach(ctx, cfg, cmd.ErrOrStderr(), use)
+}
