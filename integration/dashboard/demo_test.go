@@ -5,6 +5,7 @@ package dashboard_test
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -25,7 +26,10 @@ func TestTheDemoLeavesTheDashboardOpenUntilItIsEnded(t *testing.T) {
 	b.see(".lines", "round(price * 100)")
 
 	b.expectError("503.*/healthz|ERR_CONNECTION|ERR_INCOMPLETE|ERR_EMPTY")
+	began := time.Now()
 	require.Zero(t, demo.Stop())
+	require.Less(t, time.Since(began), 20*time.Second, "the open question does not get its 30 seconds of grace")
+	require.NotContains(t, demo.Output(), `"level":"ERROR"`)
 	left, err := os.ReadDir(w.Workspaces)
 	require.NoError(t, err)
 	require.Empty(t, left)

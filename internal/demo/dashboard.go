@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -34,6 +35,11 @@ func (s *stage) showDashboard(ctx context.Context, in io.Reader) error {
 	if err := s.start(ctx); err != nil {
 		return err
 	}
+	client, err := api.Connect(s.cfg.Home)
+	if err != nil {
+		return err
+	}
+	defer stopRuns(context.WithoutCancel(ctx), client)
 	work, working := errgroup.WithContext(s.running)
 	for _, member := range crew {
 		work.Go(func() error {
@@ -48,7 +54,7 @@ func (s *stage) showDashboard(ctx context.Context, in io.Reader) error {
 	}
 	s.screen.narrate("One agent needs your consent, one has a question, and one can be stopped. The charts' earlier days are made up.\n" +
 		"A link works once: Enter prints another, and Ctrl-C ends the demo.")
-	work.Go(func() error { return s.printLinks(working, readLines(in)) })
+	work.Go(func() error { return s.printLinks(working, client, readLines(in)) })
 	if err := work.Wait(); ctx.Err() == nil {
 		return err
 	}
@@ -114,24 +120,31 @@ func (s *stage) assign(ctx context.Context, agent string, texts []string) error 
 	return nil
 }
 
-func (s *stage) printLinks(ctx context.Context, lines <-chan string) error {
-	client, err := api.Connect(s.cfg.Home)
-	for wanted := true; err == nil; {
-		if wanted {
-			var login api.Login
-			if login, err = client.Login(ctx); err != nil {
-				break
-			}
-			s.screen.print("\n  " + s.screen.styled(bold, login.URL) + "\n")
+func (s *stage) printLinks(ctx context.Context, client *api.Client, lines <-chan string) error {
+	for {
+		login, err := client.Login(ctx)
+		if err != nil {
+			return err
 		}
+		s.screen.print("\n  " + s.screen.styled(bold, login.URL) + "\n")
 		select {
-		case _, wanted = <-lines:
-			if !wanted {
-				lines = nil
+		case _, more := <-lines:
+			if more {
+				continue
 			}
 		case <-ctx.Done():
-			err = context.Cause(ctx)
 		}
+		<-ctx.Done()
+		return context.Cause(ctx)
 	}
-	return err
+}
+
+// stopRuns spares the person the bot's grace period, which a run that waits for them would use up.
+// The API outlasts the runs, so a call fails only when there is nothing left to stop.
+func stopRuns(ctx context.Context, client *api.Client) {
+	var queue api.Queue
+	_ = client.Call(ctx, http.MethodGet, "/api/v1/queue", nil, &queue)
+	for _, job := range queue.Running {
+		_ = client.Call(ctx, http.MethodPost, fmt.Sprintf("/api/v1/messages/%d/stop", job.ID), nil, &struct{}{})
+	}
 }
