@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/budget"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -19,28 +20,28 @@ func resets(at time.Time) string { return fmt.Sprintf("It resets <t:%d:f> (<t:%[
 func TestABurstIsThrottledAndExplainedOnce(t *testing.T) {
 	withRig(t, budget.Options{MessagesPerMinute: 2}, func(t *testing.T, r *rig) {
 		require.Equal(t, store.MarkDone, r.ask("one", "hello"))
-		r.pass(30 * time.Second)
+		simcore.Pass(30 * time.Second)
 		require.Equal(t, store.MarkDone, r.ask("two", "hello"))
 		for range 3 {
 			require.Equal(t, store.MarkThrottled, r.ask("one", "hello"))
 		}
-		require.Len(t, r.texts("🛑"), 1)
-		require.Contains(t, r.texts("🛑")[0], "more than 2 messages in a minute")
+		require.Len(t, r.chat.Texts("🛑"), 1)
+		require.Contains(t, r.chat.Texts("🛑")[0], "more than 2 messages in a minute")
 		err := r.Submit(t.Context(), orchestrator.Message{SourceID: "command", Agent: "one", Origin: store.FromCommand, From: owner, Text: "hello"})
 		require.Contains(t, orchestrator.Explain(err), "more than 2 messages", "a command cannot be marked, so it is always told")
 
-		require.Equal(t, store.MarkDone, r.mark(r.submit(orchestrator.Message{Agent: "one", From: member, Text: "hello"})))
+		require.Equal(t, store.MarkDone, r.chat.MarkOn(r.submit(orchestrator.Message{Agent: "one", From: member, Text: "hello"})))
 		r.submit(orchestrator.Message{Agent: "one", Origin: "schedule", Text: strings.Repeat("x", 5000)})
-		require.Len(t, r.texts("done"), 4, "what no person sent has neither limit")
+		require.Len(t, r.chat.Texts("done"), 4, "what no person sent has neither limit")
 
-		r.pass(30 * time.Second)
+		simcore.Pass(30 * time.Second)
 		require.Equal(t, store.MarkDone, r.ask("one", "hello"), "refused messages do not count")
 		require.Equal(t, store.MarkThrottled, r.ask("one", "hello"))
-		r.pass(time.Hour)
+		simcore.Pass(time.Hour)
 		for range 3 {
 			r.say("one", "hello")
 		}
-		require.Len(t, r.texts("🛑"), 2, "a new burst is explained")
+		require.Len(t, r.chat.Texts("🛑"), 2, "a new burst is explained")
 	})
 }
 
@@ -48,7 +49,7 @@ func TestABacklogIsJudgedByWhenItWasTyped(t *testing.T) {
 	withRig(t, budget.Options{MessagesPerMinute: 2}, func(t *testing.T, r *rig) {
 		outage := time.Now().Add(-5 * time.Hour)
 		fetch := func(agent string, second int) store.Mark {
-			return r.mark(r.submit(orchestrator.Message{Agent: agent, Text: "hello", SentAt: outage.Add(time.Duration(second) * time.Second)}))
+			return r.chat.MarkOn(r.submit(orchestrator.Message{Agent: agent, Text: "hello", SentAt: outage.Add(time.Duration(second) * time.Second)}))
 		}
 		for _, second := range []int{0, 70, 600, 610, 7200} {
 			require.Equal(t, store.MarkDone, fetch("one", second), second)
@@ -63,7 +64,7 @@ func TestLengthIsCountedInCharacters(t *testing.T) {
 	withRig(t, budget.Options{}, func(t *testing.T, r *rig) {
 		require.Equal(t, store.MarkDone, r.ask("one", strings.Repeat("🦀", 4000)))
 		require.Equal(t, store.MarkTooLong, r.ask("one", strings.Repeat("x", 4001)))
-		require.Equal(t, []string{"⚠️ That message has 4,001 characters, and the most is 4,000. Attach the text as a file instead."}, r.texts("⚠️"))
+		require.Equal(t, []string{"⚠️ That message has 4,001 characters, and the most is 4,000. Attach the text as a file instead."}, r.chat.Texts("⚠️"))
 	})
 }
 
@@ -71,21 +72,21 @@ func TestADailyBudgetWarnsOnceRefusesAndResetsAtLocalMidnight(t *testing.T) {
 	withRig(t, budget.Options{Daily: store.Budget{Runs: 5}}, func(t *testing.T, r *rig) {
 		for _, warnings := range []int{0, 0, 0, 1, 1} {
 			require.Equal(t, store.MarkDone, r.ask("one", "hello"))
-			require.Len(t, r.texts("⚠️"), warnings)
+			require.Len(t, r.chat.Texts("⚠️"), warnings)
 			r.restart()
 		}
 		advice := resets(tomorrow) + " An admin can raise it with `/agent-config`."
-		require.Equal(t, "⚠️ The daily budget of **one** is 80% used: 4 of 5 runs. "+advice, r.texts("⚠️")[0])
-		r.pass(time.Until(tomorrow) - time.Millisecond)
+		require.Equal(t, "⚠️ The daily budget of **one** is 80% used: 4 of 5 runs. "+advice, r.chat.Texts("⚠️")[0])
+		simcore.Pass(time.Until(tomorrow) - time.Millisecond)
 		require.Equal(t, store.MarkFailed, r.ask("one", "hello"))
-		require.Equal(t, []string{"❌ The daily budget of **one** is used up: 5 of 5 runs. " + advice + " Then send your message again."}, r.texts("❌"))
+		require.Equal(t, []string{"❌ The daily budget of **one** is used up: 5 of 5 runs. " + advice + " Then send your message again."}, r.chat.Texts("❌"))
 		require.Equal(t, store.MarkDone, r.ask("two", "hello"))
 
-		r.pass(time.Millisecond)
+		simcore.Pass(time.Millisecond)
 		for range 5 {
 			require.Equal(t, store.MarkDone, r.ask("one", "hello"))
 		}
-		require.Len(t, r.texts("⚠️"), 2)
+		require.Len(t, r.chat.Texts("⚠️"), 2)
 		r.setBudget("one", &store.Budget{})
 		require.Equal(t, store.MarkDone, r.ask("one", "hello"), "its own budget has no limit")
 	})
@@ -94,24 +95,24 @@ func TestADailyBudgetWarnsOnceRefusesAndResetsAtLocalMidnight(t *testing.T) {
 func TestTokensStopARunMidwayAndCountOnTheDayTheyAreUsed(t *testing.T) {
 	withRig(t, budget.Options{Daily: store.Budget{Tokens: 1000}}, func(t *testing.T, r *rig) {
 		message := r.say("one", "900 40m 50 40m 700 400 5000")
-		require.Len(t, r.texts("⚠️"), 1, "the warning does not wait for the run to end")
-		r.pass(2 * time.Hour)
-		require.Equal(t, store.MarkFailed, r.mark(message))
-		stop := r.posts("❌")[0]
+		require.Len(t, r.chat.Texts("⚠️"), 1, "the warning does not wait for the run to end")
+		simcore.Pass(2 * time.Hour)
+		require.Equal(t, store.MarkFailed, r.chat.MarkOn(message))
+		stop := r.chat.Posts("❌")[0]
 		require.Contains(t, stop.Text, "Stopped midway. The daily budget of **one** is used up: 1,100 of 1,000 tokens. "+resets(nextMonth))
-		require.Len(t, r.texts("⚠️"), 1)
+		require.Len(t, r.chat.Texts("⚠️"), 1)
 
 		r.setBudget("one", &store.Budget{Tokens: 2000})
 		_, err := r.Choose(t.Context(), owner, stop.Choices[0].Action, nil)
 		require.NoError(t, err)
-		r.pass(time.Minute)
-		require.Len(t, r.texts("done"), 1)
+		simcore.Pass(time.Minute)
+		require.Len(t, r.chat.Texts("done"), 1)
 
 		message = r.say("one", "500 1m 500")
-		require.Contains(t, r.texts("⚠️")[1], "1,600 of 2,000 tokens")
+		require.Contains(t, r.chat.Texts("⚠️")[1], "1,600 of 2,000 tokens")
 		r.setBudget("one", &store.Budget{Tokens: 9000})
-		r.pass(2 * time.Minute)
-		require.Equal(t, store.MarkDone, r.mark(message), "a budget raised in time saves the run")
+		simcore.Pass(2 * time.Minute)
+		require.Equal(t, store.MarkDone, r.chat.MarkOn(message), "a budget raised in time saves the run")
 	})
 }
 
@@ -119,18 +120,18 @@ func TestAMonthlyBudgetAddsUpAgentsAndDaysAndOutlastsThem(t *testing.T) {
 	withRig(t, budget.Options{Monthly: store.Budget{USD: 1, Tokens: 1000}}, func(t *testing.T, r *rig) {
 		for range 10 {
 			require.Equal(t, store.MarkDone, r.ask("one", "$0.1"))
-			r.pass(10 * time.Minute)
+			simcore.Pass(10 * time.Minute)
 		}
-		require.Len(t, r.texts("⚠️"), 1)
-		require.Contains(t, r.texts("⚠️")[0], "80% used: an estimated $0.80 of $1.00")
+		require.Len(t, r.chat.Texts("⚠️"), 1)
+		require.Contains(t, r.chat.Texts("⚠️")[0], "80% used: an estimated $0.80 of $1.00")
 		require.NoError(t, r.db.DeleteAgent(t.Context(), 1))
 		require.Equal(t, store.MarkFailed, r.ask("two", "hello"))
-		require.Contains(t, r.texts("❌")[0], "The monthly budget of all agents is used up: an estimated $1.00 of $1.00. "+
+		require.Contains(t, r.chat.Texts("❌")[0], "The monthly budget of all agents is used up: an estimated $1.00 of $1.00. "+
 			resets(nextMonth)+" To raise it, change `monthly_budget`")
 		r.restart()
-		r.pass(time.Until(nextMonth) - time.Millisecond)
+		simcore.Pass(time.Until(nextMonth) - time.Millisecond)
 		require.Equal(t, store.MarkFailed, r.ask("two", "hello"))
-		r.pass(time.Millisecond)
+		simcore.Pass(time.Millisecond)
 		require.Equal(t, store.MarkDone, r.ask("two", "hello"))
 	})
 }
@@ -138,9 +139,9 @@ func TestAMonthlyBudgetAddsUpAgentsAndDaysAndOutlastsThem(t *testing.T) {
 func TestConcurrentRunsShareTheMonthsTokens(t *testing.T) {
 	withRig(t, budget.Options{Monthly: store.Budget{Tokens: 1000}}, func(t *testing.T, r *rig) {
 		first, second := r.say("one", "400 20m 300"), r.say("two", "300 40m 1")
-		r.pass(time.Hour)
-		require.Equal(t, []store.Mark{store.MarkFailed, store.MarkFailed}, []store.Mark{r.mark(first), r.mark(second)})
-		require.Contains(t, r.texts("❌")[1], "1,001 of 1,000 tokens")
+		simcore.Pass(time.Hour)
+		require.Equal(t, []store.Mark{store.MarkFailed, store.MarkFailed}, []store.Mark{r.chat.MarkOn(first), r.chat.MarkOn(second)})
+		require.Contains(t, r.chat.Texts("❌")[1], "1,001 of 1,000 tokens")
 	})
 }
 
@@ -159,8 +160,8 @@ func TestOnlyOneOfTwoStartingRunsGetsTheMonthsLast(t *testing.T) {
 					return map[string]error{"one": c.firstStart}[agent]
 				}
 				first, second := r.say("one", "10s"), r.say("two", "10s")
-				r.pass(time.Minute)
-				require.Equal(t, c.marks, []store.Mark{r.mark(first), r.mark(second)})
+				simcore.Pass(time.Minute)
+				require.Equal(t, c.marks, []store.Mark{r.chat.MarkOn(first), r.chat.MarkOn(second)})
 			})
 		})
 	}
@@ -169,11 +170,11 @@ func TestOnlyOneOfTwoStartingRunsGetsTheMonthsLast(t *testing.T) {
 func TestAReportCoversThirtyDays(t *testing.T) {
 	withRig(t, budget.Options{}, func(t *testing.T, r *rig) {
 		r.say("two", "1")
-		r.pass(time.Hour)
+		simcore.Pass(time.Hour)
 		r.say("two", "20")
 		r.stop()
 		r.stop = func() {}
-		r.pass(29 * 24 * time.Hour)
+		simcore.Pass(29 * 24 * time.Hour)
 		r.restart()
 		r.say("two", "300")
 		report, err := r.service.Report(t.Context(), member, "")

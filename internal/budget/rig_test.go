@@ -3,11 +3,7 @@ package budget_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,9 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/budget"
-	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
-	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -37,7 +32,7 @@ type rig struct {
 	t       *testing.T
 	db      *store.Store
 	options budget.Options
-	chat    *fakeChat
+	chat    simcore.Chat
 	service *budget.Service
 	// prepare, if set, holds up or spoils the start of a box.
 	prepare func(agent string) error
@@ -49,11 +44,9 @@ func withRig(t *testing.T, options budget.Options, test func(t *testing.T, r *ri
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(tomorrow) - time.Hour)
-		db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
-		require.NoError(t, err)
-		defer func() { require.NoError(t, db.Close()) }()
+		db := simcore.Store(t)
 		options.Store, options.Location = db, zone
-		r := &rig{t: t, db: db, options: options, chat: &fakeChat{marks: map[string]store.Mark{}}, stop: func() {}}
+		r := &rig{t: t, db: db, options: options, stop: func() {}}
 		defer func() { r.stop() }()
 		for _, name := range []string{"one", "two"} {
 			require.NoError(t, db.AddAgent(t.Context(), &store.Agent{Name: name, Profile: "sandboxed", ChannelID: name, State: store.AgentReady}))
@@ -65,25 +58,18 @@ func withRig(t *testing.T, options budget.Options, test func(t *testing.T, r *ri
 
 func (r *rig) restart() {
 	r.stop()
-	builtin, err := profiles.Builtin()
-	require.NoError(r.t, err)
-	folders, err := workspace.Open(r.t.TempDir())
-	require.NoError(r.t, err)
-	r.Orchestrator = orchestrator.New(orchestrator.Options{
-		Store: r.db, Engine: fakeEngine{rig: r}, Chat: r.chat, Workspaces: folders, Profiles: builtin,
-		Log:           slog.New(slog.NewTextHandler(r.t.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
-		Access:        orchestrator.Access{Members: []string{member.ID}},
-		MaxConcurrent: 4, SilenceLimit: 24 * time.Hour, RunLimit: 24 * time.Hour, AttachAfter: 8000,
+	r.Orchestrator = simcore.New(r.t, orchestrator.Options{
+		Store: r.db, Engine: simcore.Engine{Starting: r.starting, Turn: r.turn}, Chat: &r.chat, Access: orchestrator.Access{Members: []string{member.ID}},
 	})
 	r.service = budget.Plug(r.Orchestrator, r.options)
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error)
-	go func() { ended <- r.Run(ctx) }()
-	r.stop = func() {
-		cancel()
-		require.NoError(r.t, <-ended)
+	r.stop = simcore.Start(r.t, r.Orchestrator)
+}
+
+func (r *rig) starting(plan orchestrator.Plan) error {
+	if r.prepare == nil {
+		return nil
 	}
-	synctest.Wait()
+	return r.prepare(plan.Agent)
 }
 
 // submit sends a message, from the owner unless it says otherwise, and returns its id.
@@ -103,12 +89,7 @@ func (r *rig) say(agent, text string) string {
 }
 
 // ask returns the mark that a message has as soon as nothing more happens at once.
-func (r *rig) ask(agent, text string) store.Mark { return r.mark(r.say(agent, text)) }
-
-func (r *rig) pass(d time.Duration) {
-	time.Sleep(d)
-	synctest.Wait()
-}
+func (r *rig) ask(agent, text string) store.Mark { return r.chat.MarkOn(r.say(agent, text)) }
 
 func (r *rig) setBudget(name string, own *store.Budget) {
 	agent, err := r.db.AgentNamed(r.t.Context(), name)
@@ -117,45 +98,9 @@ func (r *rig) setBudget(name string, own *store.Budget) {
 	require.NoError(r.t, r.db.UpdateAgent(r.t.Context(), agent))
 }
 
-func (r *rig) mark(message string) store.Mark {
-	r.chat.Lock()
-	defer r.chat.Unlock()
-	return r.chat.marks[message]
-}
-
-// posts lists the posts that begin with a sign.
-func (r *rig) posts(sign string) []orchestrator.Post {
-	r.chat.Lock()
-	defer r.chat.Unlock()
-	return slices.DeleteFunc(slices.Clone(r.chat.posts), func(p orchestrator.Post) bool { return !strings.HasPrefix(p.Text, sign) })
-}
-
-func (r *rig) texts(sign string) (texts []string) {
-	for _, post := range r.posts(sign) {
-		texts = append(texts, post.Text)
-	}
-	return texts
-}
-
-// A fakeEngine is also its Box. It obeys the words of a prompt: a number is a model request of so
+// turn obeys the words of a prompt: a number is a model request of so
 // many cached tokens, a duration is a pause, and "$0.5" is the cost.
-type fakeEngine struct {
-	orchestrator.Engine
-	orchestrator.Box
-	rig *rig
-}
-
-func (e fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
-	if e.rig.prepare != nil {
-		return e, e.rig.prepare(plan.Agent)
-	}
-	return e, nil
-}
-
-func (fakeEngine) Session() string { return "session" }
-func (fakeEngine) Close() error    { return nil }
-
-func (fakeEngine) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
+func (r *rig) turn(ctx context.Context, _ orchestrator.Plan, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
 	outcome := orchestrator.Outcome{Kind: orchestrator.Answered, Text: "done"}
 	for word := range strings.FieldsSeq(prompt.Text) {
 		var usage store.Usage
@@ -171,31 +116,4 @@ func (fakeEngine) Run(ctx context.Context, prompt orchestrator.Prompt, host orch
 		}
 	}
 	return outcome, nil
-}
-
-type fakeChat struct {
-	orchestrator.Chat
-	sync.Mutex
-	posts []orchestrator.Post
-	marks map[string]store.Mark
-}
-
-func (*fakeChat) Split(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == '\f' })
-}
-func (*fakeChat) Typing(context.Context, string) error                   { return nil }
-func (*fakeChat) SetReaders(context.Context, orchestrator.Channel) error { return nil }
-
-func (c *fakeChat) Put(_ context.Context, post orchestrator.Post) (string, error) {
-	c.Lock()
-	defer c.Unlock()
-	c.posts = append(slices.DeleteFunc(c.posts, func(p orchestrator.Post) bool { return p.Key == post.Key }), post)
-	return post.Key, nil
-}
-
-func (c *fakeChat) Mark(_ context.Context, _, message string, _, wanted store.Mark) error {
-	c.Lock()
-	defer c.Unlock()
-	c.marks[message] = wanted
-	return nil
 }

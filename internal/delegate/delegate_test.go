@@ -199,9 +199,7 @@ func TestAnUnfinishedTaskOffersAdviceInsteadOfContinue(t *testing.T) {
 				require.Regexp(t, notice+".*\n.*ask the agent that gave the task", r.channel("b"))
 				require.Contains(t, r.told("a")[1], notice)
 				require.NotContains(t, r.told("a")[1], "Continue", "the advice is for people")
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				for _, post := range r.posts {
+				for _, post := range r.chat.Posts("") {
 					require.Empty(t, post.Choices, post.Text)
 				}
 			})

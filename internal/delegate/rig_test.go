@@ -3,7 +3,6 @@ package delegate_test
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,13 +12,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/delegate"
-	"github.com/disclaw/disclaw/internal/workspace"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
-	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -40,19 +37,17 @@ type rig struct {
 	// scripts say what each agent does. One without a script answers "done".
 	scripts map[string]func(turn) string
 	plugin  orchestrator.Plugin
+	chat    simcore.Chat
 	stop    func()
 
 	mu    sync.Mutex
-	posts []orchestrator.Post
 	heard map[string][]string
 }
 
 func withRig(t *testing.T, links string, test func(t *testing.T, r *rig)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
-		require.NoError(t, err)
-		defer func() { require.NoError(t, db.Close()) }()
+		db := simcore.Store(t)
 		r := &rig{t: t, db: db, root: t.TempDir(), agents: map[string]store.Agent{}, scripts: map[string]func(turn) string{}, heard: map[string][]string{}, stop: func() {}}
 		for _, name := range []string{"a", "b", "c", "p"} {
 			agent := store.Agent{Name: name, Role: "Does " + name, Profile: "sandboxed", ChannelID: name, Private: name == "p", State: store.AgentReady}
@@ -72,27 +67,17 @@ func withRig(t *testing.T, links string, test func(t *testing.T, r *rig)) {
 // restart without the chore leaves undone what a crash would.
 func (r *rig) restart(withChore bool) {
 	r.stop()
-	set, err := profiles.Load(r.t.TempDir())
-	require.NoError(r.t, err)
-	folders, err := workspace.Open(r.root)
-	require.NoError(r.t, err)
-	log := slog.New(slog.NewTextHandler(r.t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
-	core := orchestrator.New(orchestrator.Options{
-		Store: r.db, Engine: fakeEngine{rig: r}, Chat: fakeChat{rig: r}, Workspaces: folders, Profiles: set, Log: log,
-		Access: orchestrator.Access{Members: []string{orchestrator.Everyone}}, MaxConcurrent: 1, SilenceLimit: 24 * time.Hour, RunLimit: 24 * time.Hour, AttachAfter: 8000,
+	folders := simcore.Workspaces(r.t, r.root)
+	r.Orchestrator = simcore.New(r.t, orchestrator.Options{
+		Store: r.db, Engine: simcore.Engine{Turn: r.play}, Chat: &r.chat, Workspaces: folders,
+		Access: orchestrator.Access{Members: []string{orchestrator.Everyone}}, MaxConcurrent: 1,
 	})
-	service := delegate.Plug(core, delegate.Options{Store: r.db, Workspaces: folders, Log: log})
-	core.Plug(r.plugin)
-	r.Orchestrator, r.service = core, service
-	ctx, cancel := context.WithCancel(context.Background())
-	var parts sync.WaitGroup
-	parts.Go(func() { assert.NoError(r.t, core.Run(ctx)) })
+	r.service = delegate.Plug(r.Orchestrator, delegate.Options{Store: r.db, Workspaces: folders, Log: simcore.Log(r.t)})
+	r.Plug(r.plugin)
 	if withChore {
-		parts.Go(func() { service.Run(ctx) })
-	}
-	r.stop = func() {
-		cancel()
-		parts.Wait()
+		r.stop = simcore.Start(r.t, r.Orchestrator, r.service.Run)
+	} else {
+		r.stop = simcore.Start(r.t, r.Orchestrator)
 	}
 	r.settle()
 }
@@ -104,10 +89,7 @@ func (r *rig) link(from, to string) string {
 }
 
 // settle lets less time pass than the chore's own timer needs.
-func (r *rig) settle() {
-	time.Sleep(10 * time.Second)
-	synctest.Wait()
-}
+func (r *rig) settle() { simcore.Pass(10 * time.Second) }
 
 func (r *rig) say(by orchestrator.Person, agent string) {
 	message := orchestrator.Message{SourceID: time.Now().String(), Agent: agent, Place: agent, From: by, Text: "go"}
@@ -123,9 +105,7 @@ func (r *rig) told(agent string) []string {
 }
 
 func (r *rig) channel(place string) (text string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, post := range r.posts {
+	for _, post := range r.chat.Posts("") {
 		if post.Place == place {
 			text += post.Text + "\n"
 		}
@@ -178,51 +158,16 @@ func hang(t turn) string {
 	return ""
 }
 
-// A fakeEngine is also its Box.
-type fakeEngine struct {
-	orchestrator.Engine
-	orchestrator.Box
-	rig   *rig
-	agent string
-}
-
-func (e fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
-	e.agent = plan.Agent
-	return e, nil
-}
-
-func (fakeEngine) Session() string { return "session" }
-func (fakeEngine) Close() error    { return nil }
-
-func (e fakeEngine) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
-	e.rig.mu.Lock()
-	e.rig.heard[e.agent] = append(e.rig.heard[e.agent], prompt.Text)
-	e.rig.mu.Unlock()
+func (r *rig) play(ctx context.Context, plan orchestrator.Plan, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
+	r.mu.Lock()
+	r.heard[plan.Agent] = append(r.heard[plan.Agent], prompt.Text)
+	r.mu.Unlock()
 	outcome := orchestrator.Outcome{Kind: orchestrator.Answered, Text: "done"}
-	if script := e.rig.scripts[e.agent]; script != nil {
+	if script := r.scripts[plan.Agent]; script != nil {
 		outcome.Text = script(turn{prompt, ctx, host})
 	}
 	if ctx.Err() != nil {
 		outcome.Kind = orchestrator.Interrupted
 	}
 	return outcome, nil
-}
-
-type fakeChat struct {
-	orchestrator.Chat
-	rig *rig
-}
-
-func (fakeChat) Split(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == '\f' })
-}
-func (fakeChat) Typing(context.Context, string) error                               { return nil }
-func (fakeChat) SetReaders(context.Context, orchestrator.Channel) error             { return nil }
-func (fakeChat) Mark(context.Context, string, string, store.Mark, store.Mark) error { return nil }
-
-func (c fakeChat) Put(_ context.Context, post orchestrator.Post) (string, error) {
-	c.rig.mu.Lock()
-	defer c.rig.mu.Unlock()
-	c.rig.posts = append(slices.DeleteFunc(c.rig.posts, func(p orchestrator.Post) bool { return p.Key == post.Key }), post)
-	return post.Key, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/schedule"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -25,9 +26,9 @@ func TestADailyScheduleFiresOnceOnTheDaysOfBothClockChanges(t *testing.T) {
 		t.Run(c.first, func(t *testing.T) {
 			withRig(t, c.eve, func(t *testing.T, r *rig) {
 				r.add(schedule.Request{When: c.when, Prompt: "daily"})
-				r.pass(14*time.Hour + 10*time.Minute)
+				simcore.Pass(14*time.Hour + 10*time.Minute)
 				r.downFor(time.Minute) // just after the change
-				r.pass(34 * time.Hour)
+				simcore.Pass(34 * time.Hour)
 				require.Equal(t, []string{c.first, c.second}, r.times())
 			})
 		})
@@ -39,7 +40,7 @@ func TestMissedTimesRunOnce(t *testing.T) {
 		hourly := r.add(schedule.Request{When: "every 1h", Prompt: "hourly"})
 		r.add(schedule.Request{When: "in 2h", Prompt: "once"})
 		r.downFor(3*day + 20*time.Minute)
-		r.pass(time.Hour)
+		simcore.Pass(time.Hour)
 		require.Equal(t, []string{"Jan 7 12:20 CST", "Jan 7 12:20 CST", "Jan 7 13:00 CST"}, r.times())
 		require.Equal(t, fmt.Sprintf("⏰ **Schedule 1** by member: `hourly` (was due <t:%d:f>)", hourly.NextAt.Unix()), r.posted("⏰")[0].Text)
 		require.Len(t, r.posted("once"), 1)
@@ -50,11 +51,11 @@ func TestMissedTimesRunOnce(t *testing.T) {
 func TestACrashBeforeAFiringIsNotedDoesNotRepeatIt(t *testing.T) {
 	withRig(t, anyDay, func(t *testing.T, r *rig) {
 		unfired := r.add(schedule.Request{When: "every 1h", Prompt: "hourly"})
-		r.pass(time.Hour)
+		simcore.Pass(time.Hour)
 		r.stop()
 		require.NoError(t, r.db.UpdateSchedule(t.Context(), unfired))
 		r.start()
-		r.pass(time.Hour)
+		simcore.Pass(time.Hour)
 		require.Equal(t, []string{"Jan 4 13:00 CST", "Jan 4 14:00 CST"}, r.times())
 		require.Len(t, r.posted("⏰"), 2)
 	})
@@ -63,7 +64,7 @@ func TestACrashBeforeAFiringIsNotedDoesNotRepeatIt(t *testing.T) {
 func TestFiringsDoNotPileUp(t *testing.T) {
 	withRig(t, anyDay, func(t *testing.T, r *rig) {
 		r.add(schedule.Request{When: "every 10m", Prompt: "25m"})
-		r.pass(75 * time.Minute)
+		simcore.Pass(75 * time.Minute)
 		require.Equal(t, []string{"Jan 4 12:10 CST", "Jan 4 12:40 CST", "Jan 4 13:10 CST"}, r.times())
 		r.downFor(time.Hour)
 		require.Equal(t, []string{"Jan 4 14:15 CST"}, r.times()[3:], "a run that was cut off does not stand for the missed times")
@@ -74,7 +75,7 @@ func TestSessionsAreFreshUnlessKept(t *testing.T) {
 	withRig(t, anyDay, func(t *testing.T, r *rig) {
 		r.add(schedule.Request{When: "10 * * * *", Prompt: "fresh"})
 		kept := r.add(schedule.Request{When: "20 * * * *", Prompt: "NOTHING_TO_REPORT", KeepSession: true, MayStayQuiet: true})
-		r.pass(2 * time.Hour)
+		simcore.Pass(2 * time.Hour)
 		require.Equal(t, []run{
 			{"Jan 4 12:10 CST", "member", ""}, {"Jan 4 12:20 CST", "member", ""},
 			{"Jan 4 13:10 CST", "member", ""}, {"Jan 4 13:20 CST", "member", "session"},
@@ -92,11 +93,11 @@ func TestFiveFailuresInARowPause(t *testing.T) {
 		id := r.add(schedule.Request{When: "every 1h", Prompt: "hourly"}).ID
 		for _, failing := range []bool{true, true, true, true, false, true, true, true, true} {
 			r.failing.Store(failing)
-			r.pass(time.Hour)
+			simcore.Pass(time.Hour)
 			r.downFor(0)
 		}
 		require.Empty(t, r.posted("⏸️"))
-		r.pass(time.Hour)
+		simcore.Pass(time.Hour)
 		require.Len(t, r.posted("⏸️"), 1)
 		require.Contains(t, r.posted("⏸️")[0].Text, "its last 5 runs failed")
 		require.Equal(t, []string{member.ID}, r.posted("⏸️")[0].Ping)
@@ -105,7 +106,7 @@ func TestFiveFailuresInARowPause(t *testing.T) {
 
 		_, err := r.Resume(t.Context(), member, r.agent, id)
 		require.NoError(t, err)
-		r.pass(day)
+		simcore.Pass(day)
 		require.Len(t, r.ran(), 15)
 		require.Len(t, r.posted("⏸️"), 2)
 	})
@@ -115,12 +116,12 @@ func TestLosingAccessPausesAndAnAdminTakesOver(t *testing.T) {
 	withRig(t, anyDay, func(t *testing.T, r *rig) {
 		id := r.add(schedule.Request{When: "in 1h", Prompt: "once"}).ID
 		r.disbanded.Store(true)
-		r.pass(2 * time.Hour)
+		simcore.Pass(2 * time.Hour)
 		require.Len(t, r.posted(""), 1)
 		require.Contains(t, r.posted("⏸️")[0].Text, "no longer has access")
 		_, err := r.Resume(t.Context(), owner, r.agent, id)
 		require.NoError(t, err)
-		r.pass(time.Hour)
+		simcore.Pass(time.Hour)
 		require.Equal(t, []run{{"Jan 4 14:00 CST", "owner", ""}}, r.ran())
 		require.Empty(t, r.schedules())
 	})
@@ -134,10 +135,10 @@ func TestASchedulesFateIsItsAgents(t *testing.T) {
 		}
 		r.add(schedule.Request{When: "every 1h", Prompt: "hourly"})
 		house("")
-		r.pass(150 * time.Minute)
+		simcore.Pass(150 * time.Minute)
 		require.Empty(t, r.ran())
 		house("new")
-		r.pass(2 * time.Minute)
+		simcore.Pass(2 * time.Minute)
 		require.Len(t, r.ran(), 1)
 		require.Equal(t, "new", r.posted("hourly")[0].Place)
 		require.NoError(t, r.db.EraseAgent(t.Context(), r.agent))
@@ -151,10 +152,10 @@ func TestToolsChangeNothingUntilAPersonConfirms(t *testing.T) {
 		call := func(text string) {
 			message := orchestrator.Message{SourceID: fmt.Sprint(len(r.ran())), Agent: "one", Place: "channel", From: member, Text: text}
 			require.NoError(t, r.orch.Submit(t.Context(), message))
-			r.pass(0)
+			simcore.Pass(0)
 		}
 		click := func(by orchestrator.Person, button int) error {
-			defer r.pass(0)
+			defer simcore.Pass(0)
 			_, err := r.orch.Choose(t.Context(), by, last("⏰").Choices[button].Action, nil)
 			return err
 		}
@@ -166,7 +167,7 @@ func TestToolsChangeNothingUntilAPersonConfirms(t *testing.T) {
 		require.NoError(t, click(member, 1))
 		require.Contains(t, last("→").Text, "member cancelled")
 		call(add)
-		r.pass(11 * time.Minute)
+		simcore.Pass(11 * time.Minute)
 		require.Contains(t, last("→").Text, "Nobody answered")
 		require.Empty(t, r.schedules())
 
@@ -207,13 +208,13 @@ func TestAFiringIsUnfinishedUntilItsTasksAreOver(t *testing.T) {
 					require.Len(t, r.ran(), runs)
 				}
 				added := r.add(schedule.Request{When: when, Prompt: "5m"})
-				r.pass(time.Hour + time.Minute)
+				simcore.Pass(time.Hour + time.Minute)
 				task := store.Delegation{Chain: fmt.Sprintf("schedule:%d:%d", added.ID, added.NextAt.Unix()), Depth: 1, AskerID: r.agent.ID}
 				require.NoError(t, r.db.AddDelegation(t.Context(), &task))
-				r.pass(2*time.Hour + 30*time.Minute)
+				simcore.Pass(2*time.Hour + 30*time.Minute)
 				expect(1, 1)
 				require.NoError(t, r.db.ForgetChain(t.Context(), task.Chain))
-				r.pass(time.Hour)
+				simcore.Pass(time.Hour)
 				expect(after.runs, after.sessions)
 			})
 		})

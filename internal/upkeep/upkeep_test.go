@@ -10,6 +10,7 @@ import (
 
 	"github.com/disclaw/disclaw/images"
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -18,13 +19,13 @@ func TestBelowTheReserveRunsStopNewMessagesAreRefusedAndQueuedOnesWait(t *testin
 	withRig(t, config.Retention{}, func(t *testing.T, r *rig) {
 		running, queued := r.say("1h"), r.say("hello")
 		r.leave(150)
-		require.Equal(t, store.MarkSeen, r.mark(running))
+		require.Equal(t, store.MarkSeen, r.chat.MarkOn(running))
 		require.Len(t, r.texts("Only 150 MB are free for the workspaces. Free some space soon"), 1)
 
 		r.leave(99)
-		require.Equal(t, store.MarkFailed, r.mark(running))
+		require.Equal(t, store.MarkFailed, r.chat.MarkOn(running))
 		require.Equal(t, "Continue", r.posts("Stopped midway. The disk")[0].Choices[0].Label)
-		require.Equal(t, store.MarkFailed, r.mark(r.say("another")))
+		require.Equal(t, store.MarkFailed, r.chat.MarkOn(r.say("another")))
 		require.Len(t, r.texts("this message was not taken"), 1)
 		require.Equal(t, 2, r.downloads, "the refused message reached no later hook")
 
@@ -32,14 +33,14 @@ func TestBelowTheReserveRunsStopNewMessagesAreRefusedAndQueuedOnesWait(t *testin
 			r.leave(free)
 		}
 		r.restart()
-		r.pass(5 * time.Minute)
-		require.Equal(t, store.MarkWaiting, r.mark(queued))
+		simcore.Pass(5 * time.Minute)
+		require.Equal(t, store.MarkWaiting, r.chat.MarkOn(queued))
 		require.Len(t, r.texts("will run by itself"), 1)
 		require.Len(t, r.texts("⚠️ Only"), 2, "one warning for each level")
 
 		r.leave(1000)
-		r.pass(15 * time.Second)
-		require.Equal(t, store.MarkDone, r.mark(queued))
+		simcore.Pass(15 * time.Second)
+		require.Equal(t, store.MarkDone, r.chat.MarkOn(queued))
 		r.leave(10)
 		require.Len(t, r.texts("⚠️ Only"), 3, "and another the next time")
 	})
@@ -50,7 +51,7 @@ func TestAWarningWaitsForTheManagementChannel(t *testing.T) {
 		r.SetOffice("")
 		r.leave(10)
 		r.SetOffice("office")
-		r.pass(2 * time.Minute)
+		simcore.Pass(2 * time.Minute)
 		require.Len(t, r.texts("⚠️ Only"), 1)
 	})
 }
@@ -58,7 +59,7 @@ func TestAWarningWaitsForTheManagementChannel(t *testing.T) {
 func TestADiskThatCannotBeMeasuredStopsNothing(t *testing.T) {
 	withRig(t, config.Retention{}, func(t *testing.T, r *rig) {
 		r.leave(-1)
-		require.Equal(t, store.MarkDone, r.mark(r.say("hello")))
+		require.Equal(t, store.MarkDone, r.chat.MarkOn(r.say("hello")))
 	})
 }
 
@@ -66,8 +67,8 @@ func TestAWorkspaceIsHeldToItsLimitAndCanBeCleanedUp(t *testing.T) {
 	withRig(t, config.Retention{}, func(t *testing.T, r *rig) {
 		outcome := func(orders string, within time.Duration) store.Mark {
 			message := r.say(orders)
-			r.pass(within)
-			return r.mark(message)
+			simcore.Pass(within)
+			return r.chat.MarkOn(message)
 		}
 		require.Equal(t, store.MarkDone, outcome("100ms +1 3s", 4*time.Second))
 		require.Equal(t, store.MarkFailed, outcome("100ms +2 1h", 2*time.Second))
@@ -83,10 +84,10 @@ func TestAWorkspaceIsHeldToItsLimitAndCanBeCleanedUp(t *testing.T) {
 
 		hidden := r.say("1h")
 		require.NoError(t, r.grow(3)) // while as much is freed elsewhere
-		r.pass(10 * time.Second)
-		require.Equal(t, store.MarkSeen, r.mark(hidden), "a disk that loses no space costs no walk")
-		r.pass(time.Minute)
-		require.Equal(t, store.MarkFailed, r.mark(hidden))
+		simcore.Pass(10 * time.Second)
+		require.Equal(t, store.MarkSeen, r.chat.MarkOn(hidden), "a disk that loses no space costs no walk")
+		simcore.Pass(time.Minute)
+		require.Equal(t, store.MarkFailed, r.chat.MarkOn(hidden))
 	})
 }
 
@@ -105,7 +106,7 @@ func TestRetentionRunsDailyAndZeroIsNever(t *testing.T) {
 		require.NoError(t, os.Chtimes(transcript, old, old))
 		recent := r.say("hello")
 
-		r.pass(24 * time.Hour)
+		simcore.Pass(24 * time.Hour)
 		left, err := r.db.History(ctx, r.agent.ID, "", 1000)
 		require.NoError(t, err)
 		require.Empty(t, left)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -33,14 +34,14 @@ func TestChangesSettleAndAreNamedOnce(t *testing.T) {
 		r.remove("notes/gone.md")
 		require.Equal(t, []string{`added "notes/deep/new.md", deleted "notes/gone.md", changed "notes/old.md", changed "notes/saved.md"`}, r.fired(time.Minute))
 		require.Equal(t, []string{"👁️ Watch 1 on `notes/**/*.md`: added `notes/deep/new.md`, deleted `notes/gone.md`, " +
-			"changed `notes/old.md`, changed `notes/saved.md`"}, r.said("👁️"))
+			"changed `notes/old.md`, changed `notes/saved.md`"}, r.chat.Texts("👁️"))
 
 		for range 59 {
 			r.write("notes/old.md")
 			require.Empty(t, r.fired(time.Second))
 		}
 		r.write("notes/old.md")
-		r.pass(time.Second)
+		simcore.Pass(time.Second)
 		r.write("notes/old.md")
 		require.Len(t, r.fired(time.Second), 1, "a file that never settles")
 	})
@@ -120,9 +121,9 @@ func TestRestartsAndCrashesLoseAndRepeatNothing(t *testing.T) {
 		r.write("before.md")
 		r.say(">early.md 5m >late.md 1s")
 		require.Contains(t, r.row().Gathered, "before.md")
-		r.pass(5 * time.Minute)
+		simcore.Pass(5 * time.Minute)
 		crashWith(r.row())
-		r.pass(2 * time.Minute)
+		simcore.Pass(2 * time.Minute)
 		r.write("while-down.md")
 		r.restart()
 		require.Equal(t, []string{`added "before.md"`, `added "while-down.md"`}, r.fired(time.Minute))
@@ -155,7 +156,7 @@ func TestLinksAreNotFollowedAndNamesStayText(t *testing.T) {
 		}
 		fired := r.fired(soon)
 		require.Regexp(t, "^added \"in/`\\\\n# b\", .*\"in/n098\", and 51 more$", fired[0])
-		require.Equal(t, "👁️ Watch 1 on `in/**`: added `in/ˋ⏎# b`, added `in/n000`, added `in/n001`, added `in/n002`, added `in/n003`, and 146 more", r.said("👁️")[1])
+		require.Equal(t, "👁️ Watch 1 on `in/**`: added `in/ˋ⏎# b`, added `in/n000`, added `in/n001`, added `in/n002`, added `in/n003`, and 146 more", r.chat.Texts("👁️")[1])
 	})
 }
 
@@ -169,8 +170,8 @@ func TestAWatchThatCannotSeeSaysSoAndKeepsItsBaseline(t *testing.T) {
 		away := filepath.Join(r.root, "away")
 		require.NoError(t, os.Rename(r.path(""), away))
 		require.Empty(t, r.fired(soon))
-		require.Len(t, r.said("⚠️"), 1)
-		require.Contains(t, r.said("⚠️")[0], "cannot be read")
+		require.Len(t, r.chat.Texts("⚠️"), 1)
+		require.Contains(t, r.chat.Texts("⚠️")[0], "cannot be read")
 		require.NoError(t, os.Rename(away, r.path("")))
 		r.write("b.md")
 		require.Equal(t, []string{`added "b.md"`}, r.fired(soon))
@@ -180,7 +181,7 @@ func TestAWatchThatCannotSeeSaysSoAndKeepsItsBaseline(t *testing.T) {
 		}
 		r.write("c.md")
 		require.Empty(t, r.fired(2*time.Second))
-		require.Contains(t, r.said("⚠️")[1], "more than 20,000")
+		require.Contains(t, r.chat.Texts("⚠️")[1], "more than 20,000")
 		watches, err := r.service.List(t.Context(), member, r.agent)
 		require.NoError(t, err)
 		require.Contains(t, watches[0].Trouble, "more than 20,000")
@@ -203,8 +204,8 @@ func TestAWatchEndsWithItsAuthorsAccessOrItsAgent(t *testing.T) {
 		r.restart()
 		r.write("a.md", "a.txt")
 		require.Equal(t, []string{`added "a.txt"`}, r.fired(soon))
-		require.Len(t, r.said("⚠️"), 1)
-		require.Regexp(t, "Watch 1 .* is removed, because its author, `member`, no longer has access.*`look`", r.said("⚠️")[0])
+		require.Len(t, r.chat.Texts("⚠️"), 1)
+		require.Regexp(t, "Watch 1 .* is removed, because its author, `member`, no longer has access.*`look`", r.chat.Texts("⚠️")[0])
 		require.Equal(t, "*.txt", r.row().Glob)
 
 		require.NoError(t, r.Exclusive(t.Context(), r.agent, func() error { return r.db.EraseAgent(t.Context(), r.agent) }))

@@ -1,0 +1,72 @@
+package simcore
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+// A Chat keeps the last revision of each post, and each message's mark. The zero value is ready.
+type Chat struct {
+	orchestrator.Chat // Making or deleting a channel panics.
+
+	mu    sync.Mutex
+	posts []orchestrator.Post
+	marks map[string]store.Mark
+}
+
+// Posts lists the posts that begin with a prefix, in the order of their last revisions.
+func (c *Chat) Posts(prefix string) []orchestrator.Post {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(c.posts), func(p orchestrator.Post) bool { return !strings.HasPrefix(p.Text, prefix) })
+}
+
+// Texts lists the texts of Posts.
+func (c *Chat) Texts(prefix string) (texts []string) {
+	for _, post := range c.Posts(prefix) {
+		texts = append(texts, post.Text)
+	}
+	return texts
+}
+
+// MarkOn returns the mark that a message shows.
+func (c *Chat) MarkOn(message string) store.Mark {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.marks[message]
+}
+
+// Split cuts only at a form feed.
+func (*Chat) Split(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\f' })
+}
+
+// Put implements orchestrator.Chat.
+func (c *Chat) Put(_ context.Context, post orchestrator.Post) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.posts = append(slices.DeleteFunc(c.posts, func(p orchestrator.Post) bool { return p.Key == post.Key }), post)
+	return post.Key, nil
+}
+
+// Mark implements orchestrator.Chat.
+func (c *Chat) Mark(_ context.Context, _, message string, _, wanted store.Mark) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.marks == nil {
+		c.marks = map[string]store.Mark{}
+	}
+	c.marks[message] = wanted
+	return nil
+}
+
+// Typing shows nothing.
+func (*Chat) Typing(context.Context, string) error { return nil }
+
+// SetReaders hides nothing.
+func (*Chat) SetReaders(context.Context, orchestrator.Channel) error { return nil }

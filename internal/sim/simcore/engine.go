@@ -1,0 +1,37 @@
+package simcore
+
+import (
+	"context"
+
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+// An Engine plays an agent with a function.
+type Engine struct {
+	orchestrator.Engine // A call of Check or Clone panics.
+	// Starting, if set, holds up or spoils the start of a box.
+	Starting func(orchestrator.Plan) error
+	// Turn is a box's Run.
+	Turn func(context.Context, orchestrator.Plan, orchestrator.Prompt, orchestrator.Host) (orchestrator.Outcome, error)
+}
+
+// Prepare implements orchestrator.Engine.
+func (e Engine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(string)) (_ orchestrator.Box, err error) {
+	if e.Starting != nil {
+		err = e.Starting(plan)
+	}
+	return box{engine: e, plan: plan}, err
+}
+
+type box struct {
+	orchestrator.Box
+	engine Engine
+	plan   orchestrator.Plan
+}
+
+func (box) Session() string { return "session" }
+func (box) Close() error    { return nil }
+
+func (b box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
+	return b.engine.Turn(ctx, b.plan, prompt, host)
+}
