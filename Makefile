@@ -53,13 +53,14 @@ bench: build ## Measure speed and memory, on Linux; RUN=Latency picks a part
 	@scripts/need.sh go docker bases
 	go test -tags bench -count=1 -timeout 40m -v -run '$(RUN)' ./integration/bench
 
-lint: ## Check formatting, Go code, go.mod and the shell scripts
-	@scripts/need.sh go golangci-lint shellcheck
+lint: ## Check formatting, Go code, go.mod, the shell scripts and the dashboard's types
+	@scripts/need.sh go golangci-lint shellcheck tsc
 	@files=$$(gofmt -l .); [[ -z $$files ]] || { printf 'Run gofmt -w on:\n%s\n' "$$files" >&2; exit 1; }
 	go vet -tags integration,slow,chaos,bench,picture ./...
 	golangci-lint run --allow-serial-runners
 	go mod tidy -diff
 	shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run
+	tsc --project internal/web/jsconfig.json
 
 picture: ## Retake the pictures in docs/images from simulated conversations
 	@scripts/need.sh go docker bases chromium

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Usage: scripts/need.sh NAME...
-# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck.
+# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck tsc.
 # It is silent about what is already there, and says how to get what it cannot fetch.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/lib.sh
 
 golangci_lint_version=2.12.2
+typescript_version=5.9.3
 
 tools=${DISCLAW_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/disclaw/tools}
 PATH=$tools/bin:$PATH
@@ -122,6 +123,19 @@ need_shellcheck() {
     die "ShellCheck is missing." \
       "  Debian, Ubuntu: sudo apt-get install shellcheck" \
       "  macOS:          brew install shellcheck"
+}
+
+need_tsc() {
+  [[ $(tsc --version 2>/dev/null) == "Version $typescript_version" ]] && return
+  # Debian's npm comes last, since it brings hundreds of packages.
+  have npm || conda_install nodejs node npm || apt_install npm ca-certificates ||
+    die "Checking the dashboard's types needs Node.js with npm, to fetch and run TypeScript." \
+      "  Debian, Ubuntu: sudo apt-get install npm" \
+      "  macOS:          brew install node"
+  say "Installing TypeScript $typescript_version with npm into $tools/typescript"
+  npm install --prefix "$tools/typescript" --ignore-scripts --no-audit --no-fund --loglevel error \
+    "typescript@$typescript_version" </dev/null >/dev/null
+  link_tools "$tools/typescript/node_modules/.bin/tsc"
 }
 
 for name in "$@"; do

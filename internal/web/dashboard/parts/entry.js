@@ -13,7 +13,7 @@ import { avatar, badge, facts, mark, when } from './bits.js';
 /** @import { Child } from '../lib/dom.js' */
 
 /** @param {Entry} entry */
-export function asked({ kind, text }) {
+function asked({ kind, text }) {
   if (kind === 'reset') return h('em', {}, 'Start a new session');
   return text ? prose(text) : h('em', {}, 'No text');
 }
