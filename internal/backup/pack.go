@@ -10,16 +10,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 // caches are the folders in an agent's home that its tools fill again by themselves.
 var caches = []string{".cache", ".npm", "go/pkg", ".local/share/pnpm/store", ".yarn/berry/cache", ".cargo/registry"}
 
-var (
-	errSwapped     = errors.New("it was replaced each time it was opened")
-	errProfileLink = errors.New("links in profiles.d are not backed up")
-)
+var errProfileLink = errors.New("links in profiles.d are not backed up")
 
 // A packer adds trees that change meanwhile, perhaps on purpose. Its methods fail only when the
 // archive does: what cannot be read goes into the report.
@@ -135,62 +131,4 @@ func headerOf(name string, info fs.FileInfo, link string) *tar.Header {
 		header.Typeflag, header.Size = tar.TypeReg, info.Size()
 	}
 	return header
-}
-
-// An entry is a link, an open file, an open folder (which has a file too) or none of these.
-type entry struct {
-	info   fs.FileInfo
-	link   string
-	file   *os.File
-	folder *os.Root
-}
-
-func (e entry) close() {
-	if e.file != nil {
-		_ = e.file.Close()
-	}
-	if e.folder != nil {
-		_ = e.folder.Close()
-	}
-}
-
-// openSteadily tries again, as many programs save a file by putting a new one in its place.
-func openSteadily(parent *os.Root, base string) (found entry, err error) {
-	for range 5 {
-		if found, err = openEntry(parent, base); err == nil {
-			return found, nil
-		}
-		found.close()
-	}
-	return entry{}, err
-}
-
-// openEntry neither blocks on a pipe nor keeps what a link leads to, even if they are swapped in
-// after its first look.
-func openEntry(parent *os.Root, base string) (found entry, err error) {
-	if found.info, err = parent.Lstat(base); err != nil {
-		return found, err
-	}
-	switch found.info.Mode().Type() {
-	case fs.ModeSymlink:
-		found.link, err = parent.Readlink(base)
-		return found, err
-	case fs.ModeDir:
-		if found.folder, err = parent.OpenRoot(base + "/."); err == nil {
-			found.file, err = found.folder.Open(".")
-		}
-	case 0:
-		found.file, err = parent.OpenFile(base, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	default:
-		return found, nil
-	}
-	if err != nil {
-		return found, err
-	}
-	opened, err := found.file.Stat()
-	if err == nil && (!os.SameFile(found.info, opened) || opened.Mode().Type() != found.info.Mode().Type()) {
-		err = errSwapped
-	}
-	found.info = opened
-	return found, err
 }

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-)
 
-var errSwapped = errors.New("it is not what it was a moment ago")
+	"github.com/disclaw/disclaw/internal/disk"
+)
 
 func openWorkspace(path string) (*os.Root, error) {
 	path = filepath.Clean(path)
@@ -31,31 +31,20 @@ func openFolder(parent *os.Root, name string) (*os.Root, error) {
 	if !seen.IsDir() {
 		return nil, syscall.ENOTDIR
 	}
-	// With the dot, a pipe swapped in fails to open and does not block.
-	dir, err := parent.OpenRoot(name + "/.")
-	if err != nil {
-		return nil, err
-	}
-	if opened, err := dir.Stat("."); err != nil || !os.SameFile(seen, opened) {
-		return nil, errors.Join(errSwapped, err, dir.Close())
-	}
-	return dir, nil
+	return disk.OpenFolder(parent, name, seen)
 }
 
 // readFile fills the buffer from the regular file that a listing showed, and from no other.
 func readFile(dir *os.Root, seen fs.FileInfo, into *bytes.Buffer) error {
-	in, err := dir.OpenFile(seen.Name(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	in, err := disk.OpenFile(dir, seen.Name(), seen)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	if opened, err := in.Stat(); err != nil || !opened.Mode().IsRegular() || !os.SameFile(seen, opened) {
-		return errors.Join(errSwapped, err)
-	}
 	into.Reset()
 	// Its size was counted against the bounds, so it may not grow.
 	if size, err := into.ReadFrom(io.LimitReader(in, seen.Size()+1)); err != nil || size != seen.Size() {
-		return errors.Join(errSwapped, err)
+		return errors.Join(disk.ErrSwapped, err)
 	}
 	return nil
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/disclaw/disclaw/internal/disk"
 )
 
 func TestIgnoreRules(t *testing.T) {
@@ -112,7 +114,7 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	f := newFixture(t, "page", "old")
 	info, err := os.Lstat(f.at("page"))
 	f.must(err)
-	_, changed := identity(info)
+	_, changed := disk.Identity(info)
 	require.False(t, settled(info, changed.Add(10*time.Millisecond)), "a file may be written again within one tick")
 	f.awaitSettled(1)
 	from := f.take()

@@ -39,9 +39,15 @@ func Read(folder fs.FS, name, shown string, mistakes *Mistakes) (string, bool) {
 	if err != nil {
 		return refuse("The file cannot be read: "+err.Error()+".", "Let the user that runs DisClaw read it.")
 	}
-	data, err = encodingOf(data).NewDecoder().Bytes(data)
+	return Decode(data, shown, mistakes)
+}
+
+// Decode is Read for bytes that the caller has read, and bounded, itself.
+func Decode(data []byte, shown string, mistakes *Mistakes) (string, bool) {
+	data, err := encodingOf(data).NewDecoder().Bytes(data)
 	if err != nil || bytes.IndexByte(data, 0) >= 0 || bytes.HasPrefix(data, []byte(`{\rtf`)) {
-		return refuse("The file is not plain text.", "Save it as plain text in UTF-8.")
+		mistakes.Add(Place{File: shown}, "The file is not plain text.", "Save it as plain text in UTF-8.")
+		return "", false
 	}
 	return invisibles.Replace(string(data)), true
 }

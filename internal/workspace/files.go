@@ -9,7 +9,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"syscall"
+
+	"github.com/disclaw/disclaw/internal/disk"
 )
 
 // Why a path is refused. A missing file gives fs.ErrNotExist.
@@ -109,18 +110,11 @@ func readRegular(folder *os.Root, name string, limit int64) ([]byte, error) {
 		return nil, ErrTooLarge
 	}
 	// The agent may swap in a pipe or a link, or grow the file, after that look.
-	file, err := folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := disk.OpenFile(folder, name, seen)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	opened, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if !opened.Mode().IsRegular() || !os.SameFile(seen, opened) {
-		return nil, errors.New("the file changed while it was opened")
-	}
 	data, err := io.ReadAll(io.LimitReader(file, limit+1))
 	if int64(len(data)) > limit {
 		return nil, ErrTooLarge

@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"testing/fstest"
 
 	"go.yaml.in/yaml/v3"
 
@@ -62,18 +61,13 @@ func (r *Root) ReadRecord(name string) (record Record, err error) {
 		return record, err
 	}
 	var mistakes textfile.Mistakes
-	if text, ok := recordText(data, &mistakes); ok {
+	if text, ok := textfile.Decode(data, recordFile, &mistakes); ok {
 		textfile.ParseYAML(recordFile, text, &record, &mistakes)
 	}
 	if record == (Record{}) && len(mistakes) > 0 {
 		return record, mistakes[0]
 	}
 	return record, nil
-}
-
-// recordText decodes from memory, since textfile would follow a link or wait on a pipe.
-func recordText(data []byte, mistakes *textfile.Mistakes) (string, bool) {
-	return textfile.Read(fstest.MapFS{recordFile: {Data: data}}, recordFile, recordFile, mistakes)
 }
 
 // WriteRecord brings agent.yaml up to date, and keeps the keys and comments that people added.
@@ -91,7 +85,7 @@ func renderRecord(agent store.Agent, earlier []byte) ([]byte, error) {
 	if err := fresh.Encode(Record{agent.Name, agent.DisplayName, agent.Role, agent.ChannelID, agent.Profile, agent.Private}); err != nil {
 		return nil, err
 	}
-	text, _ := recordText(earlier, new(textfile.Mistakes))
+	text, _ := textfile.Decode(earlier, recordFile, new(textfile.Mistakes))
 	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 		data, err := yaml.Marshal(&fresh)
 		return append([]byte(recordHeader), data...), err

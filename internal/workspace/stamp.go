@@ -10,6 +10,8 @@ import (
 	"path"
 	"slices"
 	"syscall"
+
+	"github.com/disclaw/disclaw/internal/disk"
 )
 
 // The bounds of a stamp, which is taken while a message waits.
@@ -58,8 +60,8 @@ func (r *Root) Stamp(agent string, choose func(*Stamper)) (Stamp, error) {
 func (s *Stamper) Look(name string) (exists bool) {
 	info := s.stat(name)
 	if info != nil && !info.IsDir() {
-		_, changed := identity(info)
-		fmt.Fprintln(&s.sum, info.Size(), info.ModTime().UnixNano(), changed)
+		_, changed := disk.Identity(info)
+		fmt.Fprintln(&s.sum, info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
 	}
 	return info != nil
 }
@@ -129,7 +131,7 @@ func (s *Stamper) stat(name string) fs.FileInfo {
 		s.fail(err)
 		return nil
 	}
-	id, _ := identity(info)
+	id, _ := disk.Identity(info)
 	fmt.Fprintf(&s.sum, "%q %v %d\n", name, info.Mode().Type(), id)
 	return info
 }
