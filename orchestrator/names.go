@@ -5,13 +5,11 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/disclaw/disclaw/internal/valid"
 	"github.com/disclaw/disclaw/profiles"
 )
 
-const longestName = 31
-
 var (
-	namePattern    = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,30}$`)
 	repositoryPath = regexp.MustCompile(`^(/[\w~][\w.~-]*)+$`)
 	sshAddress     = regexp.MustCompile(`^git@([\w.-]+):`)
 	// Windows takes these for devices, so no folder can have such a name there.
@@ -22,9 +20,9 @@ var (
 // on every system.
 func cleanName(typed string) (string, error) {
 	name := strings.ToLower(strings.TrimSpace(typed))
-	if !namePattern.MatchString(name) {
+	if !valid.AgentName(name) {
 		return "", Problemf("That name will not do. Use 2 to %d letters (a-z), digits and hyphens, "+
-			"starting with a letter or digit, such as `code-helper`.", longestName)
+			"starting with a letter or digit, such as `code-helper`.", valid.LongestAgentName)
 	}
 	if deviceNames.MatchString(name) {
 		return "", Problemf("`%s` cannot be a folder's name on Windows. Try `%[1]s-agent`.", name)

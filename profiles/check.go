@@ -12,6 +12,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/hostrule"
 	"github.com/disclaw/disclaw/internal/textfile"
+	"github.com/disclaw/disclaw/internal/valid"
 )
 
 // knownTools are those of the CLI that make sense in a container which ends with its answer.
@@ -28,7 +29,6 @@ const (
 )
 
 var (
-	modelName   = regexp.MustCompile(`^[A-Za-z0-9][\w.:/@\[\]-]{0,199}$`)
 	programName = regexp.MustCompile(`^(?:[\w.+-]+|[*\[:])$`)
 	// apt takes a name that ends in "-" as an order to remove the package.
 	packageName = regexp.MustCompile(`^[a-z0-9][a-z0-9.+-]*[a-z0-9+](?:=[\w.+:~-]*\w)?$`)
@@ -91,7 +91,7 @@ func (c checker) check(d definition, parent, merged *Profile) {
 	if utf8.RuneCountInString(d.Description) > longestDescription {
 		c.refuse("The description is too long for a menu.", fmt.Sprintf("Shorten it to %d characters.", longestDescription), "description")
 	}
-	if d.Model != "" && !modelName.MatchString(d.Model) {
+	if d.Model != "" && !valid.ModelName(d.Model) {
 		c.refuse("This is not a model's name.", "Write sonnet, opus, haiku or a model's full id.", "model")
 	}
 	c.each("tools", d.Tools, "is not a tool that an agent can have", among(knownTools))

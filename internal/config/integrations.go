@@ -11,6 +11,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/hostrule"
 	"github.com/disclaw/disclaw/internal/textfile"
+	"github.com/disclaw/disclaw/internal/valid"
 )
 
 // A route is an entry under routes in disclaw.yaml.
@@ -33,7 +34,6 @@ type agentVariable struct {
 
 var (
 	routeName         = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}$`)
-	agentName         = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,30}$`)
 	containerName     = regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,254}$`)
 	repositoryPattern = regexp.MustCompile(`^\.?[\w~][\w.~-]*(/\.?[\w~][\w.~-]*)*(/\*)?$`)
 	variableName      = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -187,7 +187,7 @@ func (e entry) agents(written []string, required bool) []string {
 	}
 	names := make([]string, len(written))
 	for i, name := range written {
-		if names[i] = strings.ToLower(strings.TrimPrefix(name, "#")); !agentName.MatchString(names[i]) {
+		if names[i] = strings.ToLower(strings.TrimPrefix(name, "#")); !valid.AgentName(names[i]) {
 			e.at(i).reject("This is not an agent's name.", "Name each agent as its workspace folder is named, like agents: [backend, docs].")
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/internal/textfile"
+	"github.com/disclaw/disclaw/internal/valid"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
@@ -25,8 +25,6 @@ const (
 	safestProfile      = "sandboxed"
 	longestDisplayName = 100
 )
-
-var agentName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,30}$`)
 
 // An Adoption is what became of a folder that had no agent.
 type Adoption struct {
@@ -127,7 +125,7 @@ func (s *Service) adopt(ctx context.Context, folder string, free map[string][]st
 }
 
 func (s *Service) readFolder(folder string) (workspace.Record, error) {
-	if !agentName.MatchString(folder) {
+	if !valid.AgentName(folder) {
 		return workspace.Record{}, orchestrator.Problem("That cannot be an agent's name. Rename it to 2 to 31 small letters, digits and hyphens.")
 	}
 	if err := s.opts.Workspaces.HasInstructions(folder); err != nil {
@@ -173,9 +171,9 @@ func (s *Service) adoptionOf(folder string, record workspace.Record) Adoption {
 		a.Notes = append(a.Notes, fmt.Sprintf("Its `agent.yaml` asks for `%s`, which has Docker tools or runs any command. "+
 			"An agent can write that file itself, so give that profile with `/agent-config` if you mean to.", asked.Name))
 	}
-	if utf8.RuneCountInString(a.Agent.Role) > longestRole {
-		a.Agent.Role = markdown.Clip(a.Agent.Role, longestRole)
-		a.Notes = append(a.Notes, fmt.Sprintf("Its role was cut to %d characters. CLAUDE.md is unchanged.", longestRole))
+	if utf8.RuneCountInString(a.Agent.Role) > valid.LongestRole {
+		a.Agent.Role = markdown.Clip(a.Agent.Role, valid.LongestRole)
+		a.Notes = append(a.Notes, fmt.Sprintf("Its role was cut to %d characters. CLAUDE.md is unchanged.", valid.LongestRole))
 	}
 	return a
 }

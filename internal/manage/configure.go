@@ -5,27 +5,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/valid"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
 const (
-	longestRole = 1000
-	mostRuns    = 1e6
-	mostTokens  = 1e12
-	mostUSD     = 1e6
+	mostRuns   = 1e6
+	mostTokens = 1e12
+	mostUSD    = 1e6
 	// untoldRole is the fact that is set while CLAUDE.md may give an agent an older role.
 	untoldRole = "untold-role"
 )
-
-var modelName = regexp.MustCompile(`^[A-Za-z0-9][\w.:/@\[\]-]{0,199}$`)
 
 // A Change names what to change about an agent. What is nil stays as it is.
 type Change struct {
@@ -133,11 +130,11 @@ func (s *Service) check(change Change, wanted store.Agent) error {
 			names = append(names, "`"+profile.Name+"`")
 		}
 		return orchestrator.Problemf("There is no such profile. Choose one of %s.", strings.Join(names, ", "))
-	case wanted.Model != "" && !modelName.MatchString(wanted.Model):
+	case wanted.Model != "" && !valid.ModelName(wanted.Model):
 		return orchestrator.Problem("That is not a model's name. Write `sonnet`, `opus`, `haiku` or a model's full id.")
-	case length > longestRole:
+	case length > valid.LongestRole:
 		return orchestrator.Problemf("That role has %d characters and the limit is %d. Keep it short, and put the rest "+
-			"in the agent's CLAUDE.md.", length, longestRole)
+			"in the agent's CLAUDE.md.", length, valid.LongestRole)
 	case !within(float64(limits.Runs), mostRuns) || !within(float64(limits.Tokens), mostTokens) || !within(limits.USD, mostUSD):
 		return orchestrator.Problem("A daily limit goes from 0, which is no limit, to a million runs or dollars, or a trillion tokens.")
 	}
