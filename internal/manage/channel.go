@@ -86,7 +86,7 @@ func recreateButton(agent store.Agent) store.Choice {
 func (s *Service) recreateClicked(ctx context.Context, click orchestrator.Click) (string, error) {
 	agent, _, err := s.clicked(ctx, click)
 	if err == nil {
-		agent, err = s.RecreateChannel(ctx, click.By, agent.ID)
+		agent, err = s.recreateChannel(ctx, click.By, agent.ID)
 	}
 	if err != nil {
 		return "", err
@@ -94,8 +94,8 @@ func (s *Service) recreateClicked(ctx context.Context, click orchestrator.Click)
 	return fmt.Sprintf("**%s** lives in <#%s>.", agent.Name, agent.ChannelID), nil
 }
 
-// RecreateChannel gives an agent a channel unless it has one.
-func (s *Service) RecreateChannel(ctx context.Context, by orchestrator.Person, agentID int64) (store.Agent, error) {
+// recreateChannel gives an agent a channel unless it has one.
+func (s *Service) recreateChannel(ctx context.Context, by orchestrator.Person, agentID int64) (store.Agent, error) {
 	s.housing.Lock()
 	defer s.housing.Unlock()
 	agent, err := s.managed(ctx, by, agentID)

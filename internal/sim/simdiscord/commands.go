@@ -52,13 +52,6 @@ type Choice struct {
 
 var commandName = regexp.MustCompile(`^[-_'\p{L}\p{N}]{1,32}$`)
 
-// Commands lists what is registered in the first guild.
-func (s *Server) Commands() []Command {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.home.commands)
-}
-
 func (s *Server) overwriteCommands(c *call) (any, *refusal) {
 	var commands []Command
 	if refused := c.decode(&commands); refused != nil {

@@ -5,14 +5,10 @@ type Disruption func(*Server, *socket)
 
 // What the gateway can do at any moment.
 var (
-	// AskHeartbeat sends op 1.
-	AskHeartbeat Disruption = func(s *Server, k *socket) { s.send(k, frame{Op: opHeartbeat}) }
 	// Reconnect sends op 7.
 	Reconnect Disruption = func(s *Server, k *socket) { s.send(k, frame{Op: opReconnect}) }
 	// InvalidSession sends op 9 and forgets the session.
-	InvalidSession Disruption = func(s *Server, k *socket) { s.invalidate(k, false) }
-	// InvalidSessionResumable sends op 9 and keeps the session.
-	InvalidSessionResumable Disruption = func(s *Server, k *socket) { s.invalidate(k, true) }
+	InvalidSession Disruption = func(s *Server, k *socket) { s.invalidate(k) }
 	// HeartbeatAck sends an op 11 that nobody asked for.
 	HeartbeatAck Disruption = func(s *Server, k *socket) { s.send(k, frame{Op: opHeartbeatAck}) }
 	// Silence keeps the connection open and never sends on it again.

@@ -197,7 +197,7 @@ func (s *Server) identify(k *socket, c credentials) {
 		s.closeSocket(k, closeIntentDisallowed, "Disallowed intent(s).")
 		return
 	case s.opts.RateLimits && !s.bucket("identify").take(s.now(), 1, 5*time.Second):
-		s.invalidate(k, false)
+		s.invalidate(k)
 		return
 	}
 	started := &session{id: rand.Text(), intents: *c.Intents, compress: c.Compress, socket: k}
@@ -225,7 +225,7 @@ func (s *Server) resume(k *socket, c credentials) {
 	s.expireSessions()
 	resumed := s.sessions[c.SessionID]
 	if resumed == nil {
-		s.invalidate(k, false)
+		s.invalidate(k)
 		return
 	}
 	if resumed.socket != nil {
@@ -243,9 +243,9 @@ func (s *Server) resume(k *socket, c credentials) {
 	s.dispatch(resumed, "RESUMED", struct{}{})
 }
 
-func (s *Server) invalidate(k *socket, resumable bool) {
-	s.send(k, frame{Op: opInvalidSession, Data: marshal(resumable)})
-	if k.session != nil && !resumable {
+func (s *Server) invalidate(k *socket) {
+	s.send(k, frame{Op: opInvalidSession, Data: marshal(false)}) // not resumable
+	if k.session != nil {
 		delete(s.sessions, k.session.id)
 	}
 	s.detach(k)

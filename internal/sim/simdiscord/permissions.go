@@ -13,7 +13,6 @@ type Permission uint64
 const (
 	Administrator         Permission = 1 << 3
 	ManageChannels        Permission = 1 << 4
-	ManageGuild           Permission = 1 << 5
 	AddReactions          Permission = 1 << 6
 	ViewChannel           Permission = 1 << 10
 	SendMessages          Permission = 1 << 11
