@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -195,18 +193,3 @@ func (c conn) CloseWrite() error { return c.Stream.Close() }
 func (c conn) Close() error {
 	return errors.Join(c.SetDeadline(time.Unix(1, 0)), c.Stream.Close())
 }
-
-// tail keeps the last bytes written to it.
-type tail struct {
-	limit int // maxTail if zero
-	kept  []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	limit := cmp.Or(t.limit, maxTail)
-	t.kept = append(t.kept, p[max(0, len(p)-limit):]...)
-	t.kept = t.kept[max(0, len(t.kept)-limit):]
-	return len(p), nil
-}
-
-func (t *tail) String() string { return strings.TrimSpace(strings.ToValidUTF8(string(t.kept), "")) }

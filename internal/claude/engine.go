@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"net/url"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -184,41 +183,4 @@ func limitNotes(ctx context.Context, container *sandbox.Container) (notes []stri
 		notes = append(notes, "The sandbox reached its limit of processes, so some could not start.")
 	}
 	return notes
-}
-
-// explain gives the sandbox's errors the meaning that the orchestrator knows.
-func explain(err error) error {
-	if errors.Is(err, sandbox.ErrNoEngine) {
-		err = fmt.Errorf("%w: %w", orchestrator.ErrEngineAway, err)
-	}
-	for _, known := range []error{
-		sandbox.ErrNoAccess, sandbox.ErrNoEngine, sandbox.ErrUnsafeEngine, sandbox.ErrMapping,
-		sandbox.ErrNoCommand, sandbox.ErrNoWorkspace, sandbox.ErrImageBuild,
-	} {
-		if text := known.Error(); errors.Is(err, known) {
-			return fmt.Errorf("%w: %w", orchestrator.Problem(strings.ToUpper(text[:1])+text[1:]+"."), err)
-		}
-	}
-	return err
-}
-
-// explainStart takes a failure with no known cause for one that another container may not have.
-func explainStart(err error) error {
-	if err = explain(err); orchestrator.IsProblem(err) {
-		return err
-	}
-	return fmt.Errorf("%w: %w", orchestrator.ErrBadStart, err)
-}
-
-func explainHandshake(err error) error {
-	switch {
-	case orchestrator.IsProblem(err):
-		return err
-	case errors.Is(err, sandbox.ErrNoEngine):
-		return explain(err)
-	case errors.Is(err, errOutOfMemory):
-		return fmt.Errorf("%w: %w", errNoMemory, err)
-	default:
-		return fmt.Errorf("%w: %w: %w", errNoStart, orchestrator.ErrBadStart, err)
-	}
 }
