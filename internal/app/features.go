@@ -40,7 +40,7 @@ func (in installation) plugFeatures() (features discord.Features, chores []func(
 	})
 	features.Queue = in.db
 	features.Audit = audit.Plug(in.core, in.db)
-	features.Consent = consent.Plug(in.core, in.db, in.pushesByRoute)
+	features.Consent = consent.Plug(in.core, in.db, in.pushesByRoute, in.workspaces.Link)
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
 		Sandbox: in.boxes, Containers: in.cfg.DockerContainers, Confirm: features.Consent.Confirm,
 	})})

@@ -33,11 +33,13 @@ type Service struct {
 	store *store.Store
 	// pushesByRoute reports whether all that an agent can push goes through the gateway's routes.
 	pushesByRoute func(store.Agent) bool
+	// link returns the target of a link in an agent's workspace, or "".
+	link func(agent, name string) string
 }
 
 // Plug adds the guard and its questions to an orchestrator.
-func Plug(orch *orchestrator.Orchestrator, db *store.Store, pushesByRoute func(store.Agent) bool) *Service {
-	s := &Service{orch: orch, store: db, pushesByRoute: pushesByRoute}
+func Plug(orch *orchestrator.Orchestrator, db *store.Store, pushesByRoute func(store.Agent) bool, link func(agent, name string) string) *Service {
+	s := &Service{orch: orch, store: db, pushesByRoute: pushesByRoute, link: link}
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: s.judge}})
 	return s
 }
@@ -66,7 +68,9 @@ func (s *Service) Confirm(ctx context.Context, run *orchestrator.Run, key, cover
 func (s *Service) judge(ctx context.Context, run *orchestrator.Run, action orchestrator.Action) orchestrator.Verdict {
 	switch action.Kind {
 	case orchestrator.UseTool:
-		ruling := guard.Judge(run.Profile, guard.Call{Tool: action.Name, Input: action.Input, Dir: action.Dir})
+		ruling := guard.Judge(run.Profile, guard.Call{
+			Tool: action.Name, Input: action.Input, Dir: action.Dir, Link: func(name string) string { return s.link(run.Agent.Name, name) },
+		})
 		if ruling.Refusal != "" {
 			return orchestrator.Refuse(ruling.Refusal)
 		}

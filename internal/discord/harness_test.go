@@ -122,7 +122,8 @@ func (w *world) start() process {
 		w.configure(&opts)
 	}
 	orch := orchestrator.New(opts)
-	features := Features{Consent: consent.Plug(orch, db, func(store.Agent) bool { return false }), Audit: audit.Plug(orch, db), Queue: db}
+	consents := consent.Plug(orch, db, func(store.Agent) bool { return false }, func(_, _ string) string { return "" })
+	features := Features{Consent: consents, Audit: audit.Plug(orch, db), Queue: db}
 	if w.plug != nil {
 		w.plug(orch, &features)
 	}

@@ -1,6 +1,6 @@
 // Package guard judges an agent's tool calls before they run. The container is the
-// boundary; the guard adds early, readable refusals and questions. It sees only the text
-// of a call: it opens no file and runs nothing, so what a script does inside is beyond it.
+// boundary; the guard adds early, readable refusals and questions. It sees a call's text and
+// the workspace's links: it opens no file and runs nothing, so what a script does inside is beyond it.
 package guard
 
 import (
@@ -28,6 +28,8 @@ type Call struct {
 	Input json.RawMessage
 	// Dir is the shell's working directory in the container; empty means the workspace.
 	Dir string
+	// Link, if set, returns the target of a name relative to the workspace, or "" if that is no link.
+	Link func(name string) string
 }
 
 // A Ruling with neither a Refusal nor Needs lets the call run.
@@ -50,7 +52,7 @@ type Need struct {
 
 // Judge rules on one call.
 func Judge(profile *profiles.Profile, call Call) Ruling {
-	j := &judge{profile: profile, start: resolve(workspace, call.Dir)}
+	j := &judge{profile: profile, start: resolve(workspace, call.Dir), link: call.Link}
 	if len(call.Input) > maxInput {
 		j.Subject = call.Tool
 		j.refuse("The input is over %d MB. Do the work in smaller steps.", maxInput>>20)
@@ -69,6 +71,7 @@ type judge struct {
 	profile *profiles.Profile
 	start   string // the directory in which the call begins
 	exact   string // the key that stands for this call alone, once it is needed
+	link    func(name string) string
 	// inferred is set once paths depend on a cd or a variable, which may go otherwise when the command runs.
 	inferred bool
 	// enteredHome is set by a cd to ~ or below it.

@@ -166,3 +166,30 @@ func FuzzJudge(f *testing.F) {
 		}
 	})
 }
+
+func TestFileToolsAreJudgedByWhereLinksLead(t *testing.T) {
+	links := map[string]string{
+		"shop/up": "..", "shop/here": ".", "shop/chain": "here/..", "shop/whole": "/workspace/.disclaw", "shop/manual": "docs",
+		"shop/plain.txt": ".env", "shop/code.md": "main.go", "shop/loop": "loop", "shop/round": "/proc/self/cwd/../../../workspace",
+	}
+	for call, want := range map[string]string{
+		"Write shop/manual/a.md":       "",
+		"Read shop/up/CLAUDE.md":       "",
+		"Read /dev/null":               "",
+		"Write /tmp/a.md":              "",
+		"Write shop/up/.claude/a.md":   "refused",
+		"Edit shop/chain/.claude/a.md": "refused",
+		"Write shop/whole/a.md":        "refused",
+		"Write shop/code.md":           "refused",
+		"Write shop/round/a.md":        "refused",
+		"Read shop/loop":               "refused",
+		"Write shop/up/CLAUDE.md":      "write:CLAUDE.md",
+		"Read shop/plain.txt":          "read:/workspace/shop/.env",
+		"Grep shop/plain.txt":          "read:/workspace/shop/.env",
+	} {
+		tool, name, _ := strings.Cut(call, " ")
+		input, _ := json.Marshal(map[string]string{"file_path": name, "path": name})
+		got := guard.Judge(builtin(t, "writer"), guard.Call{Tool: tool, Input: input, Link: func(name string) string { return links[name] }})
+		assert.Equal(t, want, outcome(got), call)
+	}
+}

@@ -89,12 +89,12 @@ func (j *judge) file(name string, how use) {
 		j.refuse("The call names no file. Give a path in /workspace or /tmp.")
 		return
 	}
-	j.touch(j.start, toolPath(name), how)
+	j.reach(toolPath(name), how)
 }
 
 func (j *judge) search(dir, pattern string, how use) {
 	dir = toolPath(dir)
-	j.touch(j.start, resolve(j.start, dir), how)
+	j.reach(resolve(j.start, dir), how)
 	if len(pattern) > maxPath {
 		j.refuse("The pattern is over %d bytes. Use a shorter one.", maxPath)
 		return

@@ -50,6 +50,15 @@ func (r *Root) WriteFile(agent, name string, data []byte) error {
 	return nil
 }
 
+// Link returns a link's target, with slashes, or "" if there is no link of that name.
+func (r *Root) Link(agent, name string) (target string) {
+	_ = r.inParent(agent, name, func(folder *os.Root, base string, _ fs.FileInfo) (err error) {
+		target, err = folder.Readlink(base)
+		return err
+	})
+	return filepath.ToSlash(target)
+}
+
 // inParent opens the folder that holds name.
 func (r *Root) inParent(agent, name string, use func(folder *os.Root, base string, owner fs.FileInfo) error) error {
 	name = path.Clean(name)
