@@ -16,15 +16,13 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-const (
-	longestBody = 1 << 20
-	// bodyPatience keeps a client that never finishes its request from holding a connection.
-	bodyPatience = 30 * time.Second
-)
+const longestBody = 1 << 20
 
 // answer makes a handler that sends an endpoint's result, or its error, as JSON.
 func answer[Out any](s *Server, endpoint func(http.ResponseWriter, *http.Request) (Out, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The client's time to read begins in send, however long the work takes.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
 		out, err := endpoint(w, r)
 		if err == nil {
 			send(w, http.StatusOK, out)
@@ -63,6 +61,7 @@ func (s *Server) plain(notice string) string {
 func refuse(w http.ResponseWriter, refusal *api.Error) { send(w, refusal.Status, refusal) }
 
 func send[Body any](w http.ResponseWriter, status int, body Body) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience)) // not every writer has a connection
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // only a client that has left can fail it
@@ -70,14 +69,11 @@ func send[Body any](w http.ResponseWriter, status int, body Body) {
 
 // receive reads a request's body.
 func receive[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
-	connection := http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(bodyPatience)) // not every writer has a connection
 	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, longestBody))
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
 		return in, &api.Error{Status: http.StatusRequestEntityTooLarge, Message: "The body is above the limit of 1 MB."}
 	}
 	if err == nil {
-		_ = connection.SetReadDeadline(time.Time{})
 		err = decodeStrictly(data, &in)
 	}
 	if err != nil {

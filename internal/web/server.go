@@ -22,6 +22,8 @@ import (
 
 const (
 	longestHeader = 16 << 10
+	// patience keeps a client that stops sending or reading from holding a connection.
+	patience = 30 * time.Second
 	// lastWords is how long requests get to be answered once the server is told to stop.
 	lastWords = 2 * time.Second
 )
@@ -83,6 +85,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		MaxHeaderBytes:    longestHeader,
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       patience,
+		WriteTimeout:      patience,
 		IdleTimeout:       time.Minute,
 		ErrorLog:          slog.NewLogLogger(s.opts.Log.Handler(), slog.LevelWarn),
 	}

@@ -64,6 +64,6 @@ type steadyReader struct {
 }
 
 func (s steadyReader) Read(data []byte) (int, error) {
-	_ = s.connection.SetReadDeadline(time.Now().Add(bodyPatience)) // not every writer has a connection
+	_ = s.connection.SetReadDeadline(time.Now().Add(patience)) // not every writer has a connection
 	return s.body.Read(data)
 }
