@@ -155,7 +155,9 @@ func TestExclusiveWorkComesBetweenTwoRuns(t *testing.T) {
 			r.pass(time.Hour)
 			require.Zero(t, r.engine.open)
 			require.Equal(t, []string{"one"}, r.engine.asked())
-			return nil
+			status, err := r.Status(t.Context(), owner, r.agent("scout"), "#scout")
+			require.Contains(t, status.WaitingFor, "such as an undo")
+			return err
 		}))
 		r.pass(time.Hour)
 		require.Len(t, r.engine.asked(), 2)

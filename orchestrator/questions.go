@@ -98,7 +98,7 @@ func (r *Run) Ask(ctx context.Context, question Question) (Answer, error) {
 		if question.Key == "" {
 			q.abandon()
 		}
-		return Answer{}, context.Cause(ctx)
+		return Answer{}, ctx.Err() // not the cause, which callers would take for a failure
 	}
 	return q.answer, q.err
 }

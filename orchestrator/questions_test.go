@@ -2,7 +2,10 @@ package orchestrator_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"log/slog"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -206,5 +209,29 @@ func TestARunWaitsUntilItsLastQuestionIsAnswered(t *testing.T) {
 		r.say("asker", "??")
 		require.NoError(t, r.click(owner, r.chat.in("#asker")[0], "Yes"))
 		require.Equal(t, store.MarkDone, r.chat.markOn(r.say("worker", "")))
+	})
+}
+
+func TestAQuestionThatOutlastsItsRunIsNoFailure(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		var log strings.Builder
+		var cause error
+		r.opts.Log = slog.New(slog.NewTextHandler(&log, nil))
+		r.plugins = []orchestrator.Plugin{{Tools: []orchestrator.Tool{{
+			ToolSpec: orchestrator.ToolSpec{Name: "confirm"},
+			Call: func(ctx context.Context, run *orchestrator.Run, _ json.RawMessage) (string, error) {
+				_, err := run.Ask(ctx, yesOrNo)
+				return "", err
+			},
+		}}}}
+		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+			_, cause = t.Call(ctx, "confirm", nil)
+			return orchestrator.Outcome{Kind: orchestrator.Interrupted}
+		}
+		r.start("scout")
+		r.say("scout", "ask")
+		r.stop()
+		require.ErrorIs(t, cause, context.Canceled)
+		require.NotContains(t, log.String(), "ERROR")
 	})
 }

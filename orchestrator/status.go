@@ -36,14 +36,17 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 	if status.Queued, err = o.store.Unfinished(ctx, agent.ID); err != nil {
 		return status, err
 	}
-	if run := o.queue.runOf(agent.ID); run != nil && len(status.Queued) > 0 && status.Queued[0].ID == run.Message.ID {
+	run := o.queue.runOf(agent.ID)
+	if run != nil && len(status.Queued) > 0 && status.Queued[0].ID == run.Message.ID {
 		status.Running, status.Queued = &status.Queued[0], status.Queued[1:]
 		status.Doing, status.Since, status.Asking = run.live.doing(), run.claimedAt, run.live.isAsking()
 	}
 	switch {
 	case len(status.Queued) == 0:
-	case status.Running != nil:
+	case run != nil: // which may have answered, and wait for its container to exit
 		status.WaitingFor = "The agent answers one message at a time."
+	case !o.queue.isIdle(agent.ID):
+		status.WaitingFor = "Work on the agent's files, such as an undo, has to end first."
 	case !o.queue.isOpen.Load():
 		status.WaitingFor = "DisClaw is stopped or stopping. Messages are kept for its next start."
 	case o.Paused() != "":

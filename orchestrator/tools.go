@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/disclaw/disclaw/profiles"
@@ -55,7 +56,7 @@ func (h host) Call(ctx context.Context, name string, input json.RawMessage) (str
 		return "", Problem(verdict.Reason)
 	}
 	result, err := tools[at].Call(ctx, h.Run, input)
-	if err != nil && !IsProblem(err) {
+	if err != nil && !IsProblem(err) && !errors.Is(err, context.Canceled) {
 		h.Log.Error("a tool failed", "tool", name, "error", err)
 	}
 	return result, err
