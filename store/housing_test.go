@@ -47,3 +47,14 @@ func TestARestoreCancelsWhatCannotBeOfferedAnywhere(t *testing.T) {
 	require.NoError(t, s.MarkRestored(ctx))
 	require.Equal(t, []string{"offered", "cancelled"}, column(t, s.db, "SELECT state FROM messages ORDER BY id"))
 }
+
+func TestARestoreLooksForNoChannelByName(t *testing.T) {
+	s, ctx := open(t, newPath(t)), t.Context()
+	for _, agent := range []Agent{{Name: "housed", ChannelID: "100"}, {Name: "pending", ChannelPending: true}} {
+		agent.CreatedAt = time.Now()
+		require.NoError(t, s.AddAgent(ctx, &agent))
+		require.NoError(t, s.EraseAgent(ctx, agent))
+	}
+	require.NoError(t, s.MarkRestored(ctx))
+	require.Equal(t, []string{"100"}, column(t, s.db, "SELECT channel_id FROM vacancies"))
+}

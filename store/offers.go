@@ -47,6 +47,7 @@ func (s *Store) MarkRestored(ctx context.Context) error {
 			"UPDATE messages SET shown_mark = mark WHERE state = 'offered'",
 			"UPDATE messages SET state = 'cancelled' WHERE state = 'offered' AND place = ''", // nobody would see the offer
 			"DELETE FROM questions",
+			"DELETE FROM vacancies WHERE channel_id = ''", // the name may have gone to a later agent, whose channel must stay
 		} {
 			if _, err := tx.ExecContext(ctx, statement); err != nil {
 				return err
