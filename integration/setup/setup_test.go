@@ -57,6 +57,8 @@ func TestFromNothingToAnAnswerOnASubscription(t *testing.T) {
 	s.answer("Which number? [1]: ", "2\r")
 	s.answer("code "+hidden, code+state+"\r")
 	s.await("CLAUDE_CODE_OAUTH_TOKEN works")
+	s.answer("]: ", token+"\r") // once more, where the answer shows
+	s.await("not a zone's name")
 	s.answer("]: ", "Berlim\x7fn\r")
 	s.answer("a month [0]: ", "25\r")
 	s.await("Waiting for the bot to join")

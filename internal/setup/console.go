@@ -21,8 +21,8 @@ const (
 	shortestSecret = 8
 )
 
-// How many characters a terminal takes for an answer that it shows. A secret pasted at the wrong
-// question so stays off the screen, whole or in large part.
+// How many characters a terminal takes for an answer that it shows. That keeps most of a secret off
+// the screen even if it is pasted at the wrong question and arrives key by key.
 const (
 	hidden     = 0
 	oneWord    = 3

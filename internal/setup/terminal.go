@@ -7,12 +7,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
+	"sync/atomic"
 
 	"golang.org/x/term"
 )
 
 // stopKeys are Ctrl-C and Ctrl-D.
 const stopKeys = "\x03\x04"
+
+// pastedSecret is a word that is longer than any answer which is shown.
+var pastedSecret = regexp.MustCompile(fmt.Sprintf(`[!-~]{%d,}`, aZonesName+1))
 
 // A terminal is raw for as long as it is open, so that a secret pasted between two questions does
 // not show either.
@@ -21,6 +26,8 @@ type terminal struct {
 	out     io.Writer
 	keys    chan byte
 	restore func()
+	// echoes is set while the answer to a question is shown.
+	echoes atomic.Bool
 }
 
 func openTerminal(in *os.File, out io.Writer, stop func()) (*terminal, error) {
@@ -49,7 +56,11 @@ func (t *terminal) listen(in io.Reader) {
 		if err != nil || bytes.ContainsAny(typed[:n], stopKeys) {
 			return
 		}
-		for _, key := range typed[:n] {
+		keys := typed[:n]
+		if t.echoes.Load() { // with something in its place, or the line would choose the usual answer
+			keys = pastedSecret.ReplaceAll(keys, []byte("***"))
+		}
+		for _, key := range keys {
 			select {
 			case t.keys <- key:
 			default: // far more than any answer holds
@@ -59,6 +70,7 @@ func (t *terminal) listen(in io.Reader) {
 }
 
 func (t *terminal) readLine(ctx context.Context, prompt string, shown int) (line string, err error) {
+	t.echoes.Store(shown != hidden)
 	// What was typed before the question is no answer to it, and may be a secret.
 	for len(t.keys) > 0 {
 		<-t.keys
