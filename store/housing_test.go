@@ -44,7 +44,7 @@ func TestARestoreCancelsWhatCannotBeOfferedAnywhere(t *testing.T) {
 	for _, place := range []string{"100", Nowhere} {
 		require.NoError(t, s.AddMessage(ctx, &Message{SourceID: rand.Text(), AgentID: agent.ID, Place: place, State: Queued, SentAt: time.Now(), AdmittedAt: time.Now()}, Reply{}, nil))
 	}
-	require.NoError(t, s.MarkRestored(ctx))
+	require.NoError(t, s.markRestored(ctx))
 	require.Equal(t, []string{"offered", "cancelled"}, column(t, s.db, "SELECT state FROM messages ORDER BY id"))
 }
 
@@ -55,6 +55,6 @@ func TestARestoreLooksForNoChannelByName(t *testing.T) {
 		require.NoError(t, s.AddAgent(ctx, &agent))
 		require.NoError(t, s.EraseAgent(ctx, agent))
 	}
-	require.NoError(t, s.MarkRestored(ctx))
+	require.NoError(t, s.markRestored(ctx))
 	require.Equal(t, []string{"100"}, column(t, s.db, "SELECT channel_id FROM vacancies"))
 }
