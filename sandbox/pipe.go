@@ -19,7 +19,6 @@ import (
 
 const (
 	maxStreams  = 2 * wire.MaxConnections // a true guest stays well below, even while streams close
-	maxTail     = 4096
 	exitTimeout = 5 * time.Second
 )
 

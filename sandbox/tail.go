@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const maxTail = 4096
+
 // tail keeps the last bytes written to it.
 type tail struct {
 	limit int // maxTail if zero
