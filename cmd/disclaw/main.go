@@ -14,15 +14,9 @@ import (
 )
 
 func main() {
-	ctx, interrupt := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		signal.Stop(signals) // so that a second one ends the process at once
-		interrupt(exit{exitInterrupted, "interrupted"})
-	}()
-	os.Exit(execute(ctx, rootCommand(), os.Args[1:]))
+	os.Exit(execute(onInterrupt(signals, os.Exit), rootCommand(), os.Args[1:]))
 }
 
 func execute(ctx context.Context, root *cobra.Command, args []string) (code int) {
