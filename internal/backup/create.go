@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/store"
 )
@@ -63,7 +64,7 @@ func Create(ctx context.Context, in Installation, file string, opts Options) (re
 	if err := folder.Rename(draft, filepath.Base(file)); err != nil {
 		return report, err
 	}
-	return report, syncFolder(folder)
+	return report, disk.SyncFolder(folder)
 }
 
 func checkFree(file string, overwrite bool) error {

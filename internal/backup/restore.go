@@ -162,7 +162,7 @@ func (r *restorer) commit() error {
 	}
 	r.workspaces.keep()
 	r.settings.keep()
-	return syncFolder(home)
+	return disk.SyncFolder(home)
 }
 
 // besideOwn finds a free name, so that this machine's own settings stay in force.

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
+
+	"github.com/disclaw/disclaw/internal/disk"
 )
 
 const (
@@ -78,7 +80,7 @@ func (s *stage) place(rename func(name string) string) error {
 	}
 	if s.journaled {
 		journal, _ := json.Marshal(names) // strings always can be
-		if err := errors.Join(writeNew(s.folder, journalFile, 0o600, bytes.NewReader(journal)), syncFolder(s.folder)); err != nil {
+		if err := errors.Join(writeNew(s.folder, journalFile, 0o600, bytes.NewReader(journal)), disk.SyncFolder(s.folder)); err != nil {
 			return err
 		}
 	}
@@ -89,7 +91,7 @@ func (s *stage) place(rename func(name string) string) error {
 		}
 		s.placed = append(s.placed, final)
 	}
-	return syncFolder(s.target)
+	return disk.SyncFolder(s.target)
 }
 
 // keep ends the time in which close takes back what was placed.

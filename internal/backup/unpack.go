@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/workspace"
 )
 
@@ -71,7 +72,7 @@ func (u *unpacker) make(parent *os.Root, base string, header *tar.Header, conten
 		}
 		folder, err := parent.OpenRoot(base)
 		if err == nil {
-			u.open[len(u.open)-1] = openFolder{folder, func() error { return errors.Join(syncFolder(folder), folder.Close(), setTime()) }}
+			u.open[len(u.open)-1] = openFolder{folder, func() error { return errors.Join(disk.SyncFolder(folder), folder.Close(), setTime()) }}
 		}
 		return err
 	}

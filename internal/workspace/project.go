@@ -25,7 +25,10 @@ func (r *Root) CreateWith(agent store.Agent, profile *profiles.Profile, fill fun
 		if err != nil {
 			return err
 		}
-		return matchOwners(draft, agent.Project, owner)
+		if err := matchOwners(draft, agent.Project, owner); err != nil {
+			return err
+		}
+		return disk.SyncTree(draft)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
@@ -91,7 +92,7 @@ func (r *Root) create(agent store.Agent, profile *profiles.Profile, finish func(
 	if err != nil {
 		return fmt.Errorf("create workspace %s: %w", agent.Name, errors.Join(err, removeTree(root, draft)))
 	}
-	return nil
+	return disk.SyncFolder(root) // before the database says that the agent is whole
 }
 
 // Remove deletes the folder and succeeds when it is gone already. The name is given up
