@@ -9,7 +9,7 @@ import { exact, prose } from './text.js';
 const longest = 100_000;
 const deepest = 6;
 
-const fence = /^ {0,3}(`{3,}|~{3,})[^`]*$/;
+const fence = /^ {0,3}(`{3,}|~{3,}(?!~))[^`]*$/;
 const heading = /^#{1,6} (.*)/;
 const quote = /^> ?/;
 const item = /^ {0,1}(?:[-*+]|(\d{1,9})[.)]) /;

@@ -32,6 +32,8 @@ export function questions(all, belongsHere = () => true) {
     }, settleFor);
   }
   shownIds = ids;
+  // After a restore, an id can come again for another command.
+  for (const id of fullTexts.keys()) if (!ids.includes(id)) fullTexts.delete(id);
   const open = all.filter(belongsHere);
   return open.length > 0 && section('Needs you', false, h('div', { class: settling ? 'questions settling' : 'questions' }, open.map(card)));
 }
