@@ -19,6 +19,9 @@ type Source struct {
 	Needs Needs
 }
 
+// UnderCompose tells by the folder at which docker-compose.yml mounts the checkout.
+func (s Source) UnderCompose() bool { return s.WorkDir == "/config" }
+
 // Needs names the secrets whose absence is a mistake.
 type Needs struct {
 	Discord    bool

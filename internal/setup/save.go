@@ -16,7 +16,7 @@ import (
 // saveVariable is for those in which the process's environment wins over .env.
 func (w *wizard) saveVariable(name, value string) error {
 	// What Compose passes on is a copy of the old .env.
-	if inherited := lookUp(w.source.Env, name); inherited != "" && secretIn(inherited) != value && !w.underCompose() {
+	if inherited := lookUp(w.source.Env, name); inherited != "" && secretIn(inherited) != value && !w.source.UnderCompose() {
 		w.warn("Your shell sets another %s, which wins over .env. Unset it before you start DisClaw.", name)
 	}
 	return w.editEnv(func(text string) string { return textfile.SetEnv(text, name, value) })

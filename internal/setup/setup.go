@@ -9,12 +9,10 @@ import (
 	"io"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/api"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/doctor"
 )
-
-// composeFolder is where docker-compose.yml mounts the checkout.
-const composeFolder = "/config"
 
 // ErrStopped says that the person pressed Ctrl-C, which a raw terminal turns into no signal.
 var ErrStopped = errors.New("setup was stopped; what was checked is saved, so run it again to go on")
@@ -73,7 +71,7 @@ func Run(ctx context.Context, opts Options) error {
 	w.say("The settings are saved. Ctrl-C skips the checks.")
 	docker.awaitImages(ctx, w.showBuild)
 	err = doctor.Run(ctx, opts.Source, opts.Out)
-	w.sayNextSteps(opts.Program, cfg.Discord.Token != "", err != nil && ctx.Err() == nil)
+	w.sayNextSteps(opts.Program, err != nil && ctx.Err() == nil)
 	return err
 }
 
@@ -104,19 +102,20 @@ func (w *wizard) interview(ctx context.Context) error {
 
 func (w *wizard) showBuild(step string) { w.say("  Building an agent image: %s", step) }
 
-func (w *wizard) underCompose() bool { return w.source.WorkDir == composeFolder }
-
-func (w *wizard) sayNextSteps(program string, mayBeRunning, unwell bool) {
-	start, restart := program+" serve", "stop it first"
-	if w.underCompose() {
-		program, start, restart = "docker compose run --rm disclaw", "docker compose up -d", "add --force-recreate"
+func (w *wizard) sayNextSteps(program string, unwell bool) {
+	start, restart := program+" serve", program+" serve   # after stopping it"
+	if w.source.UnderCompose() {
+		program, start, restart = "docker compose run --rm disclaw", "docker compose up -d", "docker compose up -d --force-recreate"
 	}
 	if unwell {
 		w.say("\nMend what is marked ✗, and check with `%s doctor`.", program)
 	}
-	w.say("\nNext, start the bot:\n\n    %s\n", start)
-	if mayBeRunning {
-		w.say("If it is running already, %s.", restart)
+	// After an `up` that came too early, Compose starts the bot as soon as the secrets are saved, and
+	// so without the later answers.
+	if _, err := api.Connect(w.cfg.Home); errors.Is(err, api.ErrNotRunning) {
+		w.say("\nNext, start the bot:\n\n    %s\n", start)
+	} else {
+		w.say("\nThe bot is running with the settings that it started with. Start it again:\n\n    %s\n", restart)
 	}
 	w.say("Then type /new-agent in #%s, and write in the channel that it makes.", w.cfg.ManagementChannel)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/api"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
@@ -74,6 +76,22 @@ func TestFilesKeepAllThatWasNotAskedAbout(t *testing.T) {
 	require.True(t, r.answer("", "", "", "9", ""))
 	r.assertSaid("put `usd: 9` under monthly_budget")
 	assert.Equal(t, shared, r.read("disclaw.yaml"))
+}
+
+func TestABotThatStartedMeanwhileIsToBeStartedAgain(t *testing.T) {
+	r := newRig(t, simdiscord.Options{}, nil)
+	person, err := openConsole(strings.NewReader(""), r, nil)
+	require.NoError(t, err)
+	w := &wizard{console: person, source: config.Source{WorkDir: "/config"}, cfg: r.config()}
+	w.sayNextSteps("disclaw", false)
+	r.assertSaid("start the bot:\n\n    docker compose up -d\n")
+
+	require.NoError(t, os.MkdirAll(r.home, 0o700))
+	withdraw, err := api.Announce(r.home, "")
+	require.NoError(t, err)
+	defer withdraw()
+	w.sayNextSteps("disclaw", false)
+	r.assertSaid("Start it again:\n\n    docker compose up -d --force-recreate\n")
 }
 
 func TestATokenOutlastsAnOutageAndTheIntentLeftOff(t *testing.T) {
