@@ -25,7 +25,7 @@ func agentListCommand() *cobra.Command {
 		var list api.Agents
 		err := reach(cmd.Context(), cmd, func(client *api.Client, running bool) (err error) {
 			if list, err = client.Agents(cmd.Context()); err == nil && !running {
-				note(cmd, "The bot is not running.")
+				note(cmd, "The bot is not running here.")
 			}
 			return err
 		})
@@ -52,7 +52,7 @@ func agentTable(agents []api.Agent, now time.Time) string {
 		}
 		today := "-"
 		if agent.Today.Runs > 0 {
-			today = fmt.Sprintf("%s, $%.2f", counted(agent.Today.Runs, "run"), agent.Today.USD)
+			today = counted(agent.Today.Runs, "run") + ", " + dollars(agent.Today.USD)
 		}
 		role := strings.Join(strings.Fields(agent.Role), " ")
 		if start := markdown.Clip(role, longestRole); start != role {
@@ -62,6 +62,13 @@ func agentTable(agents []api.Agent, now time.Time) string {
 	}
 	_ = table.Flush() // a Builder takes everything
 	return text.String()
+}
+
+func dollars(usd float64) string {
+	if usd > 0 && usd < 0.01 {
+		return "<$0.01"
+	}
+	return fmt.Sprintf("$%.2f", usd)
 }
 
 func channelState(agent api.Agent) string {

@@ -91,9 +91,11 @@ func describeMade(agent api.Agent, running bool, workspaces string) string {
 	}
 	ask := fmt.Sprintf("disclaw ask %s \"Hello\"", agent.Name)
 	switch {
+	case !running && here().UnderCompose(): // where the workspace's path is the container's own
+		return text + "\nIt gets its channel, and can answer, after `docker compose up -d`."
 	case !running:
 		return text + "\nThe bot is not running, so the workspace was made here: " + filepath.Join(workspaces, agent.Name) +
-			"\nThe agent gets its channel, and can answer, once the bot has started."
+			"\nThe agent gets its channel, and can answer, after `disclaw serve`. A bot under Compose does not see it."
 	case agent.ChannelPending:
 		return text + "\nIts channel follows when Discord is in reach. It answers already: " + ask
 	case agent.ChannelID == "":

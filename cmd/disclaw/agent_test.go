@@ -60,6 +60,17 @@ func TestAProjectThatCannotFitLeavesNothing(t *testing.T) {
 	require.Zero(t, run(t, "agent", "new", "big", "--from", "big").code, "the name is still free")
 }
 
+func TestAnAgentMadeOnTheHostSaysWhichBotServesIt(t *testing.T) {
+	install(t)
+	require.Contains(t, run(t, "agent", "new", "scout").stdout, "after `disclaw serve`. A bot under Compose does not see it.")
+}
+
+func TestASmallSpendIsNotListedAsNone(t *testing.T) {
+	var agent api.Agent
+	agent.Today.Runs, agent.Today.USD = 1, 0.0004
+	require.Contains(t, agentTable([]api.Agent{agent}, time.Now()), "1 run, <$0.01")
+}
+
 func TestWhatAKilledCommandLeftIsSettledByTheNext(t *testing.T) {
 	db, err := store.Open(t.Context(), filepath.Join(install(t), "disclaw.db"))
 	require.NoError(t, err)

@@ -91,6 +91,7 @@ func TestMistakesFailAndWithJSONAreJSON(t *testing.T) {
 		"agent new ab --profile root":     "Choose one of `developer`",
 		"agent new ab --from=":            "name is empty",
 		"agent new ab --from missing":     "is not a folder",
+		"agent new ab --from .":           "is empty. Under Compose, check the path after -v",
 		"agent new ab --repo git.test/ab": "Cloning needs the running bot",
 		"agent delete nobody":             `no agent called "nobody"`,
 		"agent delete .. --yes":           `no agent called ".."`,
@@ -98,7 +99,7 @@ func TestMistakesFailAndWithJSONAreJSON(t *testing.T) {
 		"ask scout":                       "standard input is empty",
 		"ask scout hi --timeout -1s":      "cannot be negative",
 		"ask scout hi":                    "not running",
-		"health":                          "not running",
+		"health":                          "put `docker compose exec disclaw` before this command",
 	} {
 		o := run(t, strings.Fields(line)...)
 		assert.Equal(t, outcome{1, "", o.stderr}, o, line)

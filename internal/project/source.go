@@ -58,6 +58,9 @@ func Open(ctx context.Context, folder string, own Own) (*Source, error) {
 	if err = v.forbid(own.Folders); err == nil {
 		err = v.visit(ctx, ".", 0)
 	}
+	if err == nil && len(v.entries)+len(v.LeftOut) == 0 {
+		err = flawf("%s is empty. Under Compose, check the path after -v: Docker mounts an empty folder for one that does not exist.", folder)
+	}
 	if err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
