@@ -86,3 +86,25 @@ func TestLoggingInAndOutAndOutages(t *testing.T) {
 	w.Serve()
 	b.see("h1", "Log in")
 }
+
+func TestDockerOutOfReachIsToldOnce(t *testing.T) {
+	t.Parallel()
+	docker := harness.NewRelay(t)
+	docker.Open()
+	w := harness.NewWorld(t, harness.Options{NoRateLimits: true, Settings: unhurried})
+	w.Serve("DOCKER_HOST=" + docker.Host())
+	w.NewAgent("scout", "sandboxed")
+	b := openBrowser(t, newLink(w))
+	b.see("h1", "Overview")
+
+	b.expectError("503.*/healthz")
+	docker.Cut()
+	b.see(".notice", "Docker is out of reach")
+	w.Say("scout", "Anyone there?")
+	b.see(".notice", "start Docker")
+	require.Equal(t, 1, eval[int](b, "document.querySelectorAll('.notice').length"))
+
+	docker.Open()
+	b.seeNo(".notice", "Docker")
+	b.see(".row", "Anyone there?")
+}

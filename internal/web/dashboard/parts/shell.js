@@ -42,11 +42,13 @@ export function shell({ world, online, path, content, stale }) {
 /** @param {World | undefined} world @param {boolean} online @param {string} stale */
 function notices(world, online, stale) {
   if (!online) return notice('DisClaw does not answer.', 'What you see may be out of date. This page reconnects by itself.');
+  const paused = world?.queue.paused;
   return [
     stale && notice('This page could not be updated.', stale),
-    world?.queue.paused && notice('The queue is paused.', world.queue.paused),
+    paused && notice('The queue is paused.', paused),
     health?.discord === false && notice('Discord is out of reach.', 'Agents go on working, and their answers are posted when it is back.'),
-    health?.docker === false && notice('Docker is out of reach.', 'No agent can start until it is back.'),
+    // Once a message has met the outage, the pause tells of it.
+    health?.docker === false && !paused?.includes('Docker') && notice('Docker is out of reach.', 'No agent can start until it is back.'),
   ];
 }
 
