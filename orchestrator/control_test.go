@@ -142,6 +142,10 @@ func TestStatusSaysWhyAMessageWaits(t *testing.T) {
 		r.pass(time.Hour)
 		require.Empty(t, status("first").Queued)
 		require.EqualValues(t, 50, status("first").Session.ContextUsed)
+
+		unclaimed := store.Message{SourceID: "unclaimed", AgentID: r.agent("first").ID, State: store.Queued}
+		require.NoError(t, r.opts.Store.AddMessage(t.Context(), &unclaimed, store.Reply{}, nil))
+		require.Equal(t, "The agent is about to start.", status("first").WaitingFor, "no other agent is at work")
 	})
 }
 

@@ -190,6 +190,12 @@ func (q *queue) isIdle(agentID int64) bool {
 	return q.lines[agentID] == nil
 }
 
+func (q *queue) isFull() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.working() >= q.slots
+}
+
 // hold takes an agent's line, with no slot, as soon as it is free.
 func (q *queue) hold(ctx context.Context, agentID int64) error {
 	q.mu.Lock()

@@ -53,8 +53,10 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 		status.WaitingFor = o.Paused()
 	case status.Queued[0].NotBefore.After(time.Now()):
 		status.WaitingFor = status.Queued[0].HeldFor
-	default:
+	case o.queue.isFull():
 		status.WaitingFor = fmt.Sprintf("Other agents are at work, and `max_concurrent_agents` is %d.", o.opts.MaxConcurrent)
+	default: // between the end of one run and the claim of the next
+		status.WaitingFor = "The agent is about to start."
 	}
 	return status, nil
 }
