@@ -36,7 +36,7 @@ func askCommand() *cobra.Command {
 			"124 timed out, 130 interrupted.",
 		Example: "  disclaw ask scout \"What is new today?\"\n" +
 			"  git diff | disclaw ask reviewer --new --timeout 10m \"Review this change:\" -\n" +
-			"  docker compose exec -T disclaw disclaw ask scout --json < question.txt",
+			"  docker compose exec -T disclaw disclaw ask scout --timeout 10m --json < question.txt",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 || strings.TrimSpace(args[0]) == "" {
 				return errors.New("name an agent and give it a text, as in `disclaw ask scout \"Hello\"`")

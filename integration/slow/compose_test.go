@@ -5,6 +5,7 @@ package slow_test
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"io"
 	"net"
 	"net/http"
@@ -108,6 +109,8 @@ func TestComposePublishesOnLoopbackAndRunsTheCommandLine(t *testing.T) {
 	compose("run", "--rm", "--volume", project+":/project:ro", "disclaw", "agent", "new", "late", "--profile", "sandboxed", "--from", "/project")
 	require.Equal(t, "Friday", w.ReadFile("late", "project/notes.md"))
 	require.Regexp(t, `(?s)early.*late`, compose("exec", "disclaw", "disclaw", "agent", "list"))
+	scripted := compose("--progress", "quiet", "run", "--rm", "-T", "--pull", "never", "disclaw", "agent", "list", "--json")
+	require.True(t, json.Valid([]byte(scripted)), "a script gets no build log:\n%s", scripted)
 }
 
 func TestComposeRunsTheDemoWithNoSettings(t *testing.T) {
