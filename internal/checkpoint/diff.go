@@ -10,6 +10,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/internal/snapshot"
+	"github.com/disclaw/disclaw/internal/valid"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -98,8 +99,7 @@ func withoutSecrets(patch string) string {
 }
 
 func namesEnv(header string) bool {
-	name := strings.ToLower(path.Base(strings.TrimRight(header, "\". \n")))
-	return path.Ext(name) == ".env" || strings.HasPrefix(name, ".env.")
+	return valid.EnvFile(strings.ToLower(path.Base(strings.TrimRight(header, "\". \n"))))
 }
 
 // fitsFence reports whether text would show as it is in a code block, and could not end it.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/disclaw/disclaw/internal/valid"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -24,11 +25,8 @@ const (
 	errSecrets  = orchestrator.Problem("it may hold secrets. Only an admin can fetch it, with `/file`.")
 )
 
-var (
-	envTemplates = []string{".example", ".sample", ".template", ".dist", ".defaults"}
-	// unlisted folders are not searched, unless their name is typed.
-	unlisted = []string{".git", "node_modules", ".venv", "__pycache__", ".claude", ".disclaw", workspace.Inbox}
-)
+// unlisted folders are not searched, unless their name is typed.
+var unlisted = []string{".git", "node_modules", ".venv", "__pycache__", ".claude", ".disclaw", workspace.Inbox}
 
 // Fetch returns a workspace's file to a person.
 func (s *Service) Fetch(by orchestrator.Person, agent store.Agent, name string) (store.File, error) {
@@ -110,8 +108,7 @@ func CheckPath(name string, withSecrets bool) error {
 	plain := func(step string) string { return strings.TrimRight(strings.ToLower(strings.ToUpper(step)), ". ") }
 	top, _, _ := strings.Cut(name, "/")
 	top, base := plain(top), plain(path.Base(name))
-	isEnv := path.Ext(base) == ".env" || strings.HasPrefix(base, "env~") ||
-		strings.HasPrefix(base, ".env.") && !slices.Contains(envTemplates, path.Ext(base))
+	isEnv := valid.SecretEnvFile(base) || strings.HasPrefix(base, "env~")
 	switch {
 	case len(name) > maxPathBytes:
 		return errLongPath

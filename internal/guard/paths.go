@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/disclaw/disclaw/internal/valid"
 )
 
 const (
@@ -32,8 +34,7 @@ var (
 	protected = strings.Fields("agent.yaml .claude .mcp.json .disclaw")
 	devices   = set("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/stdin /dev/stdout /dev/stderr /dev/tty")
 	// systemDirs tell a path such as /etc/passwd from text such as /api/users.
-	systemDirs   = set("bin boot dev etc home lib lib64 media mnt opt proc root run sbin srv sys usr var workspace tmp")
-	envTemplates = set(".example .sample .template .dist .defaults")
+	systemDirs = set("bin boot dev etc home lib lib64 media mnt opt proc root run sbin srv sys usr var workspace tmp")
 )
 
 // resolve makes name absolute. The result starts with a mark if that cannot be done.
@@ -139,7 +140,7 @@ func isFreeInHome(name string) bool {
 func isEnvFile(name string, how use) bool {
 	base := strings.ToLower(path.Base(name))
 	if strings.HasPrefix(base, ".env.") {
-		return !envTemplates[path.Ext(base)]
+		return valid.SecretEnvFile(base)
 	}
 	// Where a word may be text, .* is more often a regular expression.
 	return (how != maybe || strings.HasPrefix(base, ".e")) && globReaches(base, ".env")

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/disclaw/disclaw/internal/valid"
 )
 
 // Own describes what belongs to the installation, and so must not reach an agent.
@@ -164,11 +166,11 @@ func (v *survey) judge(name string, info fs.FileInfo) (reason string) {
 		return "a socket, a pipe or a device"
 	case name == ".git":
 		warn("a pointer to a repository elsewhere, as in a worktree, so git will not work in the copy")
-	case base == ".env" || strings.HasPrefix(base, ".env."):
+	case valid.EnvFile(strings.ToLower(base)):
 		if v.holdsSecret(name) {
 			return "it holds a secret that DisClaw uses"
 		}
-		if !slices.Contains([]string{".example", ".sample", ".template"}, path.Ext(base)) {
+		if valid.SecretEnvFile(strings.ToLower(base)) {
 			warn("it may hold secrets, and the agent's programs can read it")
 		}
 	}

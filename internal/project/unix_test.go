@@ -23,7 +23,7 @@ func TestACopyKeepsModesTimesAndLinksAndNamesTheRest(t *testing.T) {
 		os.WriteFile(filepath.Join(outside, "secret"), []byte("not for agents"), 0o644),
 		from.MkdirAll("bin/empty", 0o750), from.MkdirAll(".disclaw/home", 0o755),
 		from.WriteFile("bin/run", []byte("#!/bin/sh"), 0o600), from.Chmod("bin/run", 0o775|fs.ModeSetuid), from.Chtimes("bin/run", then, then),
-		from.WriteFile(".git", []byte("gitdir: ../main"), 0o444), from.WriteFile(".env.example", nil, 0o644),
+		from.WriteFile(".git", []byte("gitdir: ../main"), 0o444), from.WriteFile(".env.dist", nil, 0o644), from.WriteFile("prod.env", nil, 0o644),
 		from.Symlink("../.git", "bin/inside"), from.Symlink(outside, "outside"), syscall.Mkfifo(filepath.Join(from.Name(), "pipe"), 0o644),
 	))
 	source, err := Open(t.Context(), from.Name(), Own{Folders: map[string]string{"the data": outside}})
@@ -47,7 +47,7 @@ func TestACopyKeepsModesTimesAndLinksAndNamesTheRest(t *testing.T) {
 	}))
 	delete(modes, ".")
 	require.Equal(t, map[string]string{
-		".env.example": "-rw-r--r--", ".git": "-r--r--r--", "bin": "drwxr-x---", "bin/empty": "drwxr-x---", "bin/run": "-rwxrwxr-x",
+		".env.dist": "-rw-r--r--", "prod.env": "-rw-r--r--", ".git": "-r--r--r--", "bin": "drwxr-x---", "bin/empty": "drwxr-x---", "bin/run": "-rwxrwxr-x",
 		"bin/inside": "../.git", "outside": outside,
 	}, modes)
 	paths := func(remarks []Remark) (paths []string) {
@@ -57,7 +57,7 @@ func TestACopyKeepsModesTimesAndLinksAndNamesTheRest(t *testing.T) {
 		return paths
 	}
 	require.Equal(t, []string{".disclaw", "pipe"}, paths(source.LeftOut))
-	require.Equal(t, []string{".git", "outside"}, paths(source.Warnings))
+	require.Equal(t, []string{".git", "outside", "prod.env"}, paths(source.Warnings))
 }
 
 func TestNothingIsWrittenThroughALinkThatLeadsOut(t *testing.T) {

@@ -1,5 +1,4 @@
-// Package valid holds the rules for an agent's fields that the settings, the profiles and the
-// commands must agree on.
+// Package valid holds the rules for names and lengths that several packages must agree on.
 package valid
 
 import "regexp"
