@@ -32,7 +32,9 @@ test: test-unit test-integration ## Run the unit and the integration tests
 
 test-unit: ## Run the tests that need no Docker, with the race detector
 	@scripts/need.sh go cc
-	CGO_ENABLED=1 CC='$(CC)' go test -race -count=1 $$(go list ./... | grep -Ev '/disclaw/integration(/|$$)')
+	@# Checking the pointers of SQLite's translated C, and a second's sleep at each exit, only cost time.
+	CGO_ENABLED=1 CC='$(CC)' GORACE=atexit_sleep_ms=0 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -count=1 \
+		$$(go list ./... | grep -Ev '/disclaw/integration(/|$$)')
 
 test-integration: ## Run the tests on real containers
 	@scripts/need.sh go docker bases

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
@@ -40,7 +40,7 @@ func withRig(t *testing.T, test func(t *testing.T, r *rig)) {
 	t.Helper()
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
+		db, err := store.Open(t.Context(), simcore.Database(t))
 		require.NoError(t, err)
 		defer func() { require.NoError(t, db.Close()) }()
 		builtin, err := profiles.Builtin()

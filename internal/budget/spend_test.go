@@ -2,7 +2,6 @@ package budget
 
 import (
 	"math"
-	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -23,7 +23,7 @@ type ledger struct {
 func newLedger(t *testing.T, zone string) ledger {
 	location, err := time.LoadLocation(zone)
 	require.NoError(t, err)
-	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
+	db, err := store.Open(t.Context(), simcore.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	agent := store.Agent{Name: "scout", State: store.AgentReady}

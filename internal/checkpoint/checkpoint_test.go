@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -24,7 +25,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T) rig {
-	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
+	db, err := store.Open(t.Context(), simcore.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	r := rig{t: t, agent: store.Agent{Name: "scout", State: store.AgentReady, CreatedAt: time.Now()}}

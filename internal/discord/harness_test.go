@@ -19,6 +19,7 @@ import (
 	"github.com/disclaw/disclaw/internal/audit"
 	"github.com/disclaw/disclaw/internal/consent"
 	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -56,7 +57,7 @@ func newWorld(t *testing.T, opts simdiscord.Options) *world {
 	t.Parallel()
 	sim := simdiscord.New(opts)
 	server := httptest.NewServer(sim)
-	w := &world{Server: sim, t: t, log: newLogBook(), database: filepath.Join(t.TempDir(), "disclaw.db"), folders: &fakeWorkspaces{}}
+	w := &world{Server: sim, t: t, log: newLogBook(), database: simcore.Database(t), folders: &fakeWorkspaces{}}
 	w.options = Options{Token: sim.Token(), APIURL: server.URL + "/api", Log: slog.New(slog.NewTextHandler(w.log, nil))}
 	t.Cleanup(func() {
 		sim.Close()

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/disclaw/disclaw/internal/budget"
 	"github.com/disclaw/disclaw/internal/manage"
 	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
@@ -35,7 +35,7 @@ func (absentChat) Ready() bool { return false }
 
 // newCounter returns a server, past its token, whose queue only takes messages in.
 func newCounter(t *testing.T) (handler http.Handler, workspaces string) {
-	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
+	db, err := store.Open(t.Context(), simcore.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	workspaces = t.TempDir()

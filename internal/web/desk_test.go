@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -18,6 +17,7 @@ import (
 	"github.com/disclaw/disclaw/internal/audit"
 	"github.com/disclaw/disclaw/internal/budget"
 	"github.com/disclaw/disclaw/internal/manage"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
@@ -39,7 +39,7 @@ type deskScript func(ctx context.Context, text string, host orchestrator.Host) s
 func atDesk(t *testing.T, script deskScript, test func(t *testing.T, d desk)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
+		db, err := store.Open(t.Context(), simcore.Database(t))
 		require.NoError(t, err)
 		defer db.Close()
 		for _, name := range []string{"one", "two"} {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -23,7 +22,7 @@ import (
 
 // Store opens an empty database, which is closed when the test ends.
 func Store(t *testing.T) *store.Store {
-	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "disclaw.db"))
+	db, err := store.Open(t.Context(), Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	return db
