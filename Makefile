@@ -33,7 +33,7 @@ test: test-unit test-integration ## Run the unit and the integration tests
 test-unit: ## Run the tests that need no Docker, with the race detector
 	@scripts/need.sh go cc
 	@# Checking the pointers of SQLite's translated C, and a second's sleep at each exit, only cost time.
-	CGO_ENABLED=1 CC='$(CC)' GORACE=atexit_sleep_ms=0 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -count=1 \
+	CGO_ENABLED=1 CC='$(CC)' GORACE=atexit_sleep_ms=0 go test -race -gcflags='modernc.org/...=-d=checkptr=0' -p 3 -count=1 \
 		$$(go list ./... | grep -Ev '/disclaw/integration(/|$$)')
 
 test-integration: ## Run the tests on real containers
@@ -41,9 +41,9 @@ test-integration: ## Run the tests on real containers
 	@# Three packages at a time, since some mostly wait.
 	go test -tags integration -p 3 -count=1 -timeout 20m ./integration/...
 
-test-slow: ## Test the dashboard in Chromium, Compose, the packages for all systems, and a short run under faults
+test-slow: ## Test the dashboard in Chromium, whole projects, Compose, the packages for all systems, and a short run under faults
 	@scripts/need.sh go docker bases compose zip chromium
-	go test -tags slow -count=1 -timeout 20m ./integration/dashboard
+	go test -tags slow -p 1 -count=1 -timeout 20m ./integration/dashboard ./integration/developer
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos
 

@@ -1,6 +1,5 @@
-//go:build integration
+//go:build slow
 
-// Package developer_test shows that the default profile can do real work inside its sandbox.
 package developer_test
 
 import (
@@ -16,12 +15,6 @@ import (
 	"github.com/disclaw/disclaw/integration/internal/harness"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
-)
-
-const (
-	agent = "coder"
-	// patient keeps a loaded machine from looking like a dead agent.
-	patient = "claude_timeout_seconds: 600\nuser_messages_per_minute: 0\nwarm_containers: 0\n"
 )
 
 // A project is a repository that needs the package "greeting". REGISTRY stands for the registry's host.

@@ -1,4 +1,4 @@
-//go:build integration
+//go:build integration || slow
 
 package developer_test
 
