@@ -88,6 +88,8 @@ func TestHealthNamesWhatIsOutOfReach(t *testing.T) {
 	assert.NotContains(t, bot.Output(), m.token)
 	bot.Kill()
 	health(1, "not running")
+	w.Serve().AwaitOutput("sandbox proved") // which sweeps up after the kill
+	health(0, "Healthy")
 }
 
 func TestMetricsFollowTheWork(t *testing.T) {
