@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"time"
+
+	"github.com/disclaw/disclaw/internal/clock"
 )
 
 // backoff yields ever longer waits between attempts, without end.
@@ -16,20 +18,10 @@ func backoff() iter.Seq[time.Duration] {
 	}
 }
 
-// sleep reports whether it waited for all of d before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // insist tries a call to the chat until it works, is refused with a Problem, or ctx ends.
 func insist(ctx context.Context, try func() error) (err error) {
 	for wait := range backoff() {
-		if err = try(); err == nil || IsProblem(err) || !sleep(ctx, wait) {
+		if err = try(); err == nil || IsProblem(err) || !clock.Sleep(ctx, wait) {
 			break
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/disclaw/disclaw/internal/clock"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -122,7 +123,7 @@ func (r *Run) stream(ctx context.Context) {
 			return
 		}
 		r.show(ctx, r.draft())
-		if !sleep(ctx, editEvery) {
+		if !clock.Sleep(ctx, editEvery) {
 			return
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/clock"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -76,7 +77,7 @@ func (b *outbox) drain(ctx context.Context, place string, sendNext func(context.
 				return
 			}
 			b.log.Warn("cannot reach the chat, will try again", "place", place, "in", wait, "error", err)
-			sleep(ctx, wait)
+			clock.Sleep(ctx, wait)
 		}
 	}
 }
@@ -91,7 +92,7 @@ func (b *outbox) sendPost(ctx context.Context, place string) error {
 		return b.store.PostSent(ctx, stored)
 	}
 	if wait := time.Until(stored.EditedAt.Add(editEvery)); wait > 0 && wait <= editEvery && !stored.Content.Removed {
-		sleep(ctx, wait)
+		clock.Sleep(ctx, wait)
 		return nil // a newer revision may have come meanwhile
 	}
 	// What the chat has done must be recorded even if the outbox is stopping.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/api"
 	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/words"
 )
 
 func agentListCommand() *cobra.Command {
@@ -52,7 +53,7 @@ func agentTable(agents []api.Agent, now time.Time) string {
 		}
 		today := "-"
 		if agent.Today.Runs > 0 {
-			today = counted(agent.Today.Runs, "run") + ", " + dollars(agent.Today.USD)
+			today = words.Counted(agent.Today.Runs, "run") + ", " + dollars(agent.Today.USD)
 		}
 		role := strings.Join(strings.Fields(agent.Role), " ")
 		if start := markdown.Clip(role, longestRole); start != role {
@@ -91,17 +92,10 @@ func ago(then, now time.Time) string {
 	case age < time.Minute:
 		return "just now"
 	case age < time.Hour:
-		return counted(int(age/time.Minute), "minute") + " ago"
+		return words.Counted(int(age/time.Minute), "minute") + " ago"
 	case age < day:
-		return counted(int(age/time.Hour), "hour") + " ago"
+		return words.Counted(int(age/time.Hour), "hour") + " ago"
 	default:
-		return counted(int(age/day), "day") + " ago"
+		return words.Counted(int(age/day), "day") + " ago"
 	}
-}
-
-func counted(count int, unit string) string {
-	if count != 1 {
-		unit += "s"
-	}
-	return fmt.Sprint(count, " ", unit)
 }

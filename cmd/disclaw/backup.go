@@ -10,6 +10,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/backup"
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/words"
 )
 
 func backupCommand() *cobra.Command {
@@ -36,7 +37,7 @@ func backupCommand() *cobra.Command {
 				return err
 			}
 			return tell(cmd, report, fmt.Sprintf("Backed up %s to %s. It holds every conversation, so keep it private. .env is not in it.",
-				counted(report.Agents, "agent"), file))
+				words.Counted(report.Agents, "agent"), file))
 		},
 	}
 	cmd.Flags().BoolVar(&opts.Overwrite, "force", false, "replace FILE if it exists")

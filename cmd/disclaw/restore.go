@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/disclaw/disclaw/internal/backup"
+	"github.com/disclaw/disclaw/internal/words"
 )
 
 func restoreCommand() *cobra.Command {
@@ -27,7 +28,7 @@ func restoreCommand() *cobra.Command {
 				return err
 			}
 			return tell(cmd, report, fmt.Sprintf("Restored %s as of %s. Stop the old installation before you start this one.",
-				counted(report.Agents, "agent"), report.Created.Format("2006-01-02 15:04 MST")))
+				words.Counted(report.Agents, "agent"), report.Created.Format("2006-01-02 15:04 MST")))
 		},
 	}
 	jsonFlag(cmd)

@@ -14,6 +14,7 @@ import (
 	"github.com/disclaw/disclaw/internal/api"
 	"github.com/disclaw/disclaw/internal/budget"
 	"github.com/disclaw/disclaw/internal/checkpoint"
+	"github.com/disclaw/disclaw/internal/clock"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/logging"
 	"github.com/disclaw/disclaw/internal/manage"
@@ -40,7 +41,7 @@ func Reach(ctx context.Context, cfg *config.Config, notes io.Writer, use func(cl
 		if errors.Is(err, errStarted) {
 			continue
 		}
-		if !errors.Is(err, store.ErrInUse) || time.Since(began) > patience || !wait(ctx, retry) {
+		if !errors.Is(err, store.ErrInUse) || time.Since(began) > patience || !clock.Sleep(ctx, retry) {
 			return err
 		}
 	}

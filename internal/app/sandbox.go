@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/internal/clock"
 	"github.com/disclaw/disclaw/sandbox"
 )
 
@@ -33,15 +34,15 @@ func tendSandbox(ctx context.Context, boxes *sandbox.Sandbox, log *slog.Logger) 
 			log.Error("agents cannot run yet; DisClaw keeps trying", "error", err)
 		}
 		if errors.Is(err, sandbox.ErrNoEngine) {
-			wait(ctx, reachingRetry)
+			clock.Sleep(ctx, reachingRetry)
 		} else {
-			wait(ctx, buildingRetry)
+			clock.Sleep(ctx, buildingRetry)
 		}
 	}
 	if ctx.Err() == nil {
 		log.Info("sandbox proved")
 	}
-	for wait(ctx, sweepEvery) {
+	for clock.Sleep(ctx, sweepEvery) {
 		if err := boxes.Sweep(ctx); err != nil && ctx.Err() == nil {
 			log.Warn("cannot sweep leftover containers", "error", err)
 		}
@@ -55,14 +56,4 @@ func proveSandbox(ctx context.Context, boxes *sandbox.Sandbox) error {
 		return err
 	}
 	return boxes.Prove(ctx, image)
-}
-
-// wait reports whether all of d passed before ctx ended.
-func wait(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -141,13 +141,6 @@ func paths(changes []snapshot.Change, wanted func(snapshot.Change) bool) (names 
 	return names
 }
 
-func fileCount(n int) string {
-	if n == 1 {
-		return "1 file"
-	}
-	return fmt.Sprintf("%d files", n)
-}
-
 // listed shows names on one line, as many as fit in about room characters.
 func listed(names []string, room int) string {
 	const longestName = 100

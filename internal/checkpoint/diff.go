@@ -11,6 +11,7 @@ import (
 	"github.com/disclaw/disclaw/internal/markdown"
 	"github.com/disclaw/disclaw/internal/snapshot"
 	"github.com/disclaw/disclaw/internal/valid"
+	"github.com/disclaw/disclaw/internal/words"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -57,7 +58,7 @@ func showDiff(checkpoint store.Checkpoint, changes []snapshot.Change, patch stri
 	ofKind := func(kind snapshot.Kind) []string {
 		return paths(changes, func(c snapshot.Change) bool { return c.Kind == kind })
 	}
-	content := store.Content{Text: fmt.Sprintf("**%s changed** in %s.", fileCount(len(paths(changes, nil))), title(checkpoint)) +
+	content := store.Content{Text: fmt.Sprintf("**%s changed** in %s.", words.Counted(len(paths(changes, nil)), "file"), title(checkpoint)) +
 		line("Added", ofKind(snapshot.Added), namesRoom) +
 		line("Changed", ofKind(snapshot.Changed), namesRoom) +
 		line("Deleted", ofKind(snapshot.Deleted), namesRoom)}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/disclaw/disclaw/internal/snapshot"
+	"github.com/disclaw/disclaw/internal/words"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -43,7 +44,7 @@ func (r risk) question(target store.Checkpoint) store.Content {
 	text := "⚠️ Nothing was undone."
 	if len(r.edited) > 0 {
 		text += fmt.Sprintf(" %s changed after %s: %s\nUndoing it would overwrite those later edits.",
-			fileCount(len(r.edited)), title(target), listed(r.edited, 2*namesRoom))
+			words.Counted(len(r.edited), "file"), title(target), listed(r.edited, 2*namesRoom))
 	}
 	if len(r.lost) > 0 {
 		text += fmt.Sprintf("\nNo checkpoint holds these, so they cannot come back: %s\nUndoing %s would remove new files that may be their only copy.",

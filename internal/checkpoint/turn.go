@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/snapshot"
+	"github.com/disclaw/disclaw/internal/words"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -138,7 +139,7 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 		run.Log.Warn("cannot take a checkpoint", "error", err)
 		receipt.Notes = append(receipt.Notes, "Cannot be undone: the checkpoint failed")
 	case len(files) > 0:
-		receipt.Notes = append(receipt.Notes, fileCount(len(files))+" changed")
+		receipt.Notes = append(receipt.Notes, words.Counted(len(files), "file")+" changed")
 		receipt.Choices = append(receipt.Choices, buttons(t.checkpoint)...)
 	}
 }

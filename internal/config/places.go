@@ -15,19 +15,19 @@ func Home(source Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	l.env.file = readEnv(filepath.Join(l.workDir, envFile), &textfile.Mistakes{})
 	l.settleHome()
 	return l.Home, l.mistakes.Err()
 }
 
+// settleHome passes over mistakes in the working directory's .env, which may not be ours.
 func (l *loader) settleHome() {
+	l.env.file = readEnv(filepath.Join(l.workDir, envFile), &textfile.Mistakes{})
 	home := l.env.get("DISCLAW_HOME")
 	l.Home = l.path(home.Place, cmp.Or(home.Value, "~/.disclaw"), l.workDir)
 }
 
 // readEnvFile settles Home on the way, and returns the paths where a .env may be, in order.
 func (l *loader) readEnvFile() []string {
-	l.env.file = readEnv(filepath.Join(l.workDir, envFile), &textfile.Mistakes{})
 	l.settleHome()
 	dirs := slices.Compact([]string{l.workDir, l.Home})
 	isOurs := slices.ContainsFunc(variables, func(name string) bool { return l.env.file[name].Value != "" })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/internal/markdown"
+	"github.com/disclaw/disclaw/internal/words"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -37,7 +38,7 @@ func addWatch(ctx context.Context, c call) (store.Content, error) {
 		return store.Content{}, err
 	}
 	return store.Content{
-		Text:   fmt.Sprintf("Watch %d is on %s (%s now). When files change, **%s** is told: %s", added.ID, markdown.Code(added.Glob), watchedFiles(added.Files), agent.Name, watchGist(added.Prompt)),
+		Text:   fmt.Sprintf("Watch %d is on %s (%s now). When files change, **%s** is told: %s", added.ID, markdown.Code(added.Glob), words.Counted(added.Files, "file"), agent.Name, watchGist(added.Prompt)),
 		Footer: "Changes made while the agent works do not count.",
 	}, nil
 }
@@ -57,8 +58,8 @@ func listWatches(ctx context.Context, c call) (store.Content, error) {
 	var items []listed
 	for _, w := range watches {
 		item := listed{
-			shown: fmt.Sprintf("- **%d** %s (%s), by %s: %s", w.ID, markdown.Code(w.Glob), watchedFiles(w.Files), markdown.Code(w.Author.Name), watchGist(w.Prompt)),
-			plain: strings.TrimSpace(fmt.Sprintf("%d %q (%s), by %q: %q %s", w.ID, w.Glob, watchedFiles(w.Files), w.Author.Name, w.Prompt, w.Trouble)),
+			shown: fmt.Sprintf("- **%d** %s (%s), by %s: %s", w.ID, markdown.Code(w.Glob), words.Counted(w.Files, "file"), markdown.Code(w.Author.Name), watchGist(w.Prompt)),
+			plain: strings.TrimSpace(fmt.Sprintf("%d %q (%s), by %q: %q %s", w.ID, w.Glob, words.Counted(w.Files, "file"), w.Author.Name, w.Prompt, w.Trouble)),
 		}
 		if w.Trouble != "" {
 			item.shown += "\n  ⚠️ " + w.Trouble
@@ -93,13 +94,6 @@ func suggestWatches(ctx context.Context, c call, typed string) (choices []api.Ch
 		}
 	}
 	return choices
-}
-
-func watchedFiles(count int) string {
-	if count == 1 {
-		return "1 file"
-	}
-	return fmt.Sprint(count, " files")
 }
 
 func watchGist(prompt string) string {

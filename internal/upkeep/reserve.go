@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/clock"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -109,7 +110,7 @@ func (s *Service) guardReserve(ctx context.Context) {
 		}
 		wasBelow = level == belowReserve
 		alarm.hear(ctx, now)
-		if !sleep(ctx, poll) {
+		if !clock.Sleep(ctx, poll) {
 			return
 		}
 	}

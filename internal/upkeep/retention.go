@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/internal/clock"
 	"github.com/disclaw/disclaw/internal/config"
 )
 
@@ -33,7 +34,7 @@ func (s *Service) sweeps(keep config.Retention) []*sweep {
 // expireDaily looks each hour, to retry what failed and because timers stand still while a desktop sleeps.
 func (s *Service) expireDaily(ctx context.Context) {
 	sweeps := s.sweeps(s.opts.Retention)
-	for awake := true; awake; awake = sleep(ctx, time.Hour) {
+	for awake := true; awake; awake = clock.Sleep(ctx, time.Hour) {
 		now := time.Now().Round(0) // by the wall clock
 		for _, sweep := range sweeps {
 			if sweep.days == 0 || now.Sub(sweep.done) < 24*time.Hour {
@@ -57,7 +58,7 @@ func inBatches(expire func(context.Context, time.Time, int) (int, error)) func(c
 		for {
 			began := time.Now()
 			removed, err := expire(ctx, before, batch)
-			if total += removed; removed < batch || !sleep(ctx, restFactor*time.Since(began)) {
+			if total += removed; removed < batch || !clock.Sleep(ctx, restFactor*time.Since(began)) {
 				return total, err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/clock"
 	"github.com/disclaw/disclaw/orchestrator"
 )
 
@@ -121,7 +122,7 @@ func (s *Service) guardWorkspaces(ctx context.Context) {
 		for _, z := range sizes {
 			s.check(ctx, z)
 		}
-		sleep(ctx, restFactor*time.Since(began))
+		clock.Sleep(ctx, restFactor*time.Since(began))
 	}
 }
 

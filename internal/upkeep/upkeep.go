@@ -69,13 +69,3 @@ func (s *Service) Run(ctx context.Context) {
 	chores.Go(func() { s.expireDaily(ctx) })
 	chores.Wait()
 }
-
-// sleep reports whether all of d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -59,7 +59,7 @@ type Server struct {
 	streams atomic.Int32
 }
 
-// Plug makes the server, and adds its hooks to an orchestrator.
+// Plug makes the server of an orchestrator.
 func Plug(core *orchestrator.Orchestrator, opts Options) *Server {
 	s := &Server{opts: opts, core: core, keys: newKeys(opts.Token)}
 	mux := http.NewServeMux()
