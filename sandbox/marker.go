@@ -49,17 +49,16 @@ func (s *Sandbox) Prove(ctx context.Context, image string) error {
 // newMarker makes a name that no agent can foresee, so none can have put anything in its place.
 func newMarker() string { return markerPrefix + rand.Text() }
 
-// plantMarker puts a fresh, empty file at the top of a workspace for the guest to find and remove.
-// The workspace's parent is out of every agent's reach, so its path stays what we saw.
-func plantMarker(workspace string, user owner) (path string, err error) {
+// mend makes a workspace fit for a container. Its repairs are worth trying; whether the folder is
+// usable is for the marker to show.
+func mend(workspace string, user owner) error {
 	info, err := os.Lstat(workspace)
 	if err != nil {
-		return "", fmt.Errorf("%w: %w", ErrNoWorkspace, err)
+		return fmt.Errorf("%w: %w", ErrNoWorkspace, err)
 	}
 	if !info.IsDir() {
-		return "", fmt.Errorf("%w: %s is not a folder", ErrNoWorkspace, workspace)
+		return fmt.Errorf("%w: %s is not a folder", ErrNoWorkspace, workspace)
 	}
-	// These repairs are worth trying; whether the folder is usable is for the marker to show.
 	if ownedByRoot(info) && user.uid != 0 {
 		_ = handOver(workspace, user)
 	}
@@ -67,7 +66,12 @@ func plantMarker(workspace string, user owner) (path string, err error) {
 		_ = os.Chmod(workspace, info.Mode().Perm()|0o700) // an agent can lock itself out
 	}
 	dropStaleMarkers(workspace)
+	return nil
+}
 
+// plantMarker puts a fresh, empty file at the top of a mended workspace for the guest to find and
+// remove. The workspace's parent is out of every agent's reach, so its path stays what mend saw.
+func plantMarker(workspace string) (path string, err error) {
 	path = filepath.Join(workspace, newMarker())
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {

@@ -37,8 +37,7 @@ func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []int{want, want, os.Getuid()}, []int{user.uid, uid(root), uid(root, "alpha")})
 
-	_, err = plantMarker(filepath.Join(root, "alpha"), user)
-	require.NoError(t, err)
+	require.NoError(t, mend(filepath.Join(root, "alpha"), user))
 	assert.Equal(t, []int{want, want, stranger}, []int{uid(root, "alpha"), uid(root, "alpha", "deep"), uid(root, "alpha", "theirs")})
 	assert.Equal(t, os.Getuid(), uid(root, "no-workspace"))
 	assert.Equal(t, os.Getuid(), uid(outside))
@@ -62,12 +61,15 @@ func TestMarkerGetsPastWhatWasLeftBehind(t *testing.T) {
 	require.NoError(t, os.Chtimes(stale, time.Time{}, time.Now().Add(-time.Hour)))
 	require.NoError(t, os.Chmod(workspace, 0))
 
-	first, err := plantMarker(workspace, owner{})
-	require.NoError(t, err)
-	second, err := plantMarker(workspace, owner{})
-	require.NoError(t, err)
+	var planted []string
+	for range 2 {
+		require.NoError(t, mend(workspace, owner{}))
+		marker, err := plantMarker(workspace)
+		require.NoError(t, err)
+		planted = append(planted, marker)
+	}
 	found, err := filepath.Glob(filepath.Join(workspace, "*"))
 	require.NoError(t, err)
-	assert.ElementsMatch(t, []string{first, second}, found)
+	assert.ElementsMatch(t, planted, found)
 	assert.FileExists(t, kept)
 }

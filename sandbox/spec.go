@@ -35,6 +35,9 @@ type Spec struct {
 	// Gateway serves every connection to GatewayURL, and may hijack it. Its requests are cancelled
 	// when the container ends. If it is nil, all are refused.
 	Gateway http.Handler
+	// BeforeStart, if set, is called once the workspace is as the command will find it, since a
+	// start may change the owner of its files. It is called again if the start is tried again.
+	BeforeStart func()
 }
 
 // Limits bound a container. All must be above zero.

@@ -66,7 +66,14 @@ func (s *Sandbox) startOn(ctx context.Context, e *engine, root location, spec Sp
 	if err != nil {
 		return nil, err
 	}
-	marker, err := plantMarker(filepath.Join(s.opts.Root, spec.Agent), e.owner)
+	workspace := filepath.Join(s.opts.Root, spec.Agent)
+	if err := mend(workspace, e.owner); err != nil {
+		return nil, err
+	}
+	if spec.BeforeStart != nil {
+		spec.BeforeStart()
+	}
+	marker, err := plantMarker(workspace)
 	if err != nil {
 		return nil, err
 	}

@@ -30,12 +30,12 @@ type rig struct {
 	bot *harness.Process
 }
 
-func newRig(t *testing.T, bound int, profile string) *rig {
+func newRig(t *testing.T, bound int, profile string, env ...string) *rig {
 	t.Helper()
 	w := harness.NewWorld(t, harness.Options{
 		NoRateLimits: true, Settings: fmt.Sprintf("warm_containers: %d\nuser_messages_per_minute: 0", bound),
 	})
-	r := &rig{World: w, bot: w.Serve()}
+	r := &rig{World: w, bot: w.Serve(env...)}
 	r.NewAgent(agent, profile)
 	return r
 }

@@ -57,6 +57,17 @@ func TestTheRequestIsTheSameWarmAndCold(t *testing.T) {
 	require.Equal(t, bytesOf(first), strings.ReplaceAll(bytesOf(anew), session(anew), session(first)))
 }
 
+// Run as root, the first start hands such a workspace to the containers' user, which touches every file.
+func TestAWorkspaceMadeWhileDockerWasAwayStartsWarm(t *testing.T) {
+	t.Parallel()
+	docker := harness.NewRelay(t)
+	r := newRig(t, 1, "sandboxed", "DOCKER_HOST="+docker.Host())
+	docker.Open()
+	r.warmUp(agent)
+	_, warm := r.ask(agent, "the first message")
+	require.True(t, warm)
+}
+
 func TestAStaleContainerServesNoMessage(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 1, "sandboxed")

@@ -91,7 +91,6 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 			WebSearch: slices.Contains(plan.Profile.Tools, "WebSearch"),
 		}),
 		witness:  witness{e, l.credential},
-		outdated: e.watch(l),
 		tools:    plan.Tools,
 		servers:  servers,
 		patient:  l.mayWaitForConsent(),
@@ -151,6 +150,8 @@ func (e *Engine) start(ctx context.Context, l launch, b *box, progress func(step
 		Shell:   l.hasShell(),
 		Limits:  sandbox.Limits(l.Profile.Limits),
 		Gateway: b.gateway,
+
+		BeforeStart: func() { b.outdated = e.watch(l) },
 	})
 }
 
