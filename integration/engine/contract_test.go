@@ -180,6 +180,17 @@ func TestAWrongCommandNamesItsSetting(t *testing.T) {
 	}
 }
 
+func TestACLIThatIsKilledAsItStartsDoesNotBlameTheSetting(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.write("doomed", "#!/bin/sh\nkill -9 $$\n")
+	require.NoError(t, os.Chmod(r.path("doomed"), 0o755))
+	r.options.Command = "/workspace/doomed"
+	_, err := r.prepare()
+	assert.ErrorIs(t, err, orchestrator.ErrBadStart)
+	assert.Contains(t, orchestrator.Explain(err), "was killed as it started")
+}
+
 // Not parallel, because it sets a variable.
 func TestNothingOfTheHostIsInTheContainer(t *testing.T) {
 	const hostValue = "value-that-stays-outside"

@@ -26,6 +26,7 @@ const rehearseAfter = 50 * time.Millisecond
 var (
 	errOutOfMemory = errors.New("the container ran out of memory")
 	errNoProcesses = errors.New("the container reached its limit of processes")
+	errKilled      = errors.New("the CLI or its container was killed")
 )
 
 // A process is a started CLI.

@@ -22,7 +22,10 @@ import (
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
-const handshakeTimeout = time.Minute
+const (
+	handshakeTimeout = time.Minute
+	exitKilled       = 128 + 9
+)
 
 const (
 	errNoStart = orchestrator.Problem("The claude CLI did not start. " +
@@ -31,6 +34,10 @@ const (
 		"Delete `.disclaw/home/.claude/.claude.json` in the agent's workspace; no conversation is lost with it.")
 	errNoMemory = orchestrator.Problem("The claude CLI ran out of memory as it started. " +
 		"Raise the memory limit of the agent's profile.")
+	errFewProcesses = orchestrator.Problem("The claude CLI reached the limit of processes as it started. " +
+		"Raise that limit in the agent's profile.")
+	errKilledEarly = orchestrator.Problem("The agent's container was killed as it started. " +
+		"Send the message again; if this keeps happening, look for what stops containers on DisClaw's machine.")
 )
 
 // Options configure an Engine.
@@ -165,6 +172,8 @@ func processOf(container *sandbox.Container, shell bool) process {
 			return errors.Join(errOutOfMemory, err)
 		case container.LimitsHit(ctx).Processes:
 			return errors.Join(errNoProcesses, err)
+		case exit.Code == exitKilled && ctx.Err() == nil:
+			return errors.Join(errKilled, err)
 		}
 		return err
 	}

@@ -41,6 +41,10 @@ func explainHandshake(err error) error {
 		return explain(err)
 	case errors.Is(err, errOutOfMemory):
 		return fmt.Errorf("%w: %w", errNoMemory, err)
+	case errors.Is(err, errNoProcesses):
+		return fmt.Errorf("%w: %w", errFewProcesses, err)
+	case errors.Is(err, errKilled):
+		return fmt.Errorf("%w: %w: %w", errKilledEarly, orchestrator.ErrBadStart, err)
 	default:
 		return fmt.Errorf("%w: %w: %w", errNoStart, orchestrator.ErrBadStart, err)
 	}

@@ -18,6 +18,7 @@ func TestOnlyAStartWithNoLastingCauseIsWorthAnother(t *testing.T) {
 	for _, lasting := range []error{
 		explainStart(sandbox.ErrNoCommand), explainStart(sandbox.ErrImageBuild), explainStart(sandbox.ErrNoEngine),
 		explainHandshake(errDamagedState), explainHandshake(errOutOfMemory), explainHandshake(sandbox.ErrNoEngine),
+		explainHandshake(errNoProcesses),
 	} {
 		assert.NotErrorIs(t, lasting, orchestrator.ErrBadStart)
 	}
