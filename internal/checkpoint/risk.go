@@ -14,7 +14,7 @@ import (
 type risk struct {
 	// edited have changed since the checkpoint.
 	edited []string
-	// lost cannot come back, and the undo would remove files that may be their only copy.
+	// lost cannot come back, and the undo would remove or overwrite files that may be their only copy.
 	lost []string
 	// mixed changed across a gap, so people may have edited them.
 	mixed []string
@@ -26,7 +26,7 @@ func (v *vault) riskOf(target store.Checkpoint, changes []snapshot.Change, now s
 		r.mixed = paths(changes, func(c snapshot.Change) bool { return c.Restorable })
 	}
 	r.edited, err = v.Conflicts(before, after, now)
-	if err == nil && slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind == snapshot.Added && !c.IsFolder }) {
+	if err == nil && slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind != snapshot.Deleted && !c.IsFolder }) {
 		r.lost, err = v.Lost(before, after)
 	}
 	return r, err
@@ -47,7 +47,7 @@ func (r risk) question(target store.Checkpoint) store.Content {
 			words.Counted(len(r.edited), "file"), title(target), listed(r.edited, 2*namesRoom))
 	}
 	if len(r.lost) > 0 {
-		text += fmt.Sprintf("\nNo checkpoint holds these, so they cannot come back: %s\nUndoing %s would remove new files that may be their only copy.",
+		text += fmt.Sprintf("\nNo checkpoint holds these, so they cannot come back: %s\nUndoing %s would remove or overwrite files that may be their only copy.",
 			listed(r.lost, namesRoom), title(target))
 	}
 	if len(r.mixed) > 0 {

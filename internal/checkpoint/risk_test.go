@@ -60,6 +60,44 @@ func TestAnUndoAsksBeforeItRemovesWhatMayBeTheOnlyCopy(t *testing.T) {
 	r.requireAsks("cannot come back: `a/data`\n", "dataset/rows")
 }
 
+func TestAnUndoAsksAboutAFileThatWasMovedOutOfAnIgnoredFolder(t *testing.T) {
+	r := newRig(t)
+	r.run(1, ".gitignore", "data/", "data/2024/rows", "rows", "data/notes", "mine", "notes", "old", "node_modules/x", "")
+
+	end := r.begin(2)
+	require.NoError(t, os.Rename(r.path("data/2024/rows"), r.path("rows")))
+	require.NoError(t, os.WriteFile(r.path("rows"), []byte("rows, edited"), 0o600))
+	end()
+	require.NoError(t, r.prune(t.Context(), r.agent.ID, mostCheckpoints, mostBytes))
+	r.requireAsks("cannot come back: `data/2024/rows`\n", "rows")
+
+	end = r.begin(3)
+	require.NoError(t, os.Rename(r.path("data/notes"), r.path("notes")))
+	end()
+	require.Contains(t, r.undoNewest("").Text, "cannot come back: `data/notes`\n", "it was moved over another file")
+
+	end = r.begin(4)
+	require.NoError(t, os.Remove(r.path("node_modules/x")))
+	for _, name := range []string{"data/more", "new"} {
+		require.NoError(t, os.WriteFile(r.path(name), []byte("text"), 0o600))
+	}
+	end()
+	notice := r.undoNewest("")
+	require.Contains(t, notice.Text, "Removed: `new`", "packages can be installed again")
+	require.Contains(t, notice.Footer, "Undo here brings back")
+}
+
+func TestAnUndoLeavesALargeFileThatWasRenamed(t *testing.T) {
+	r := newRig(t)
+	r.run(1, "big.csv", "")
+	require.NoError(t, os.Truncate(r.path("big.csv"), 30<<20))
+	end := r.begin(2)
+	require.NoError(t, os.Rename(r.path("big.csv"), r.path("rows.csv")))
+	end()
+	require.Regexp(t, "Not taken back.*: `big.csv`, `rows.csv`", r.undoNewest("").Text)
+	require.FileExists(t, r.path("rows.csv"))
+}
+
 func TestAnUndoAsksIfFilesChangedDuringAPause(t *testing.T) {
 	r := newRig(t)
 	r.run(1, "a", "first")

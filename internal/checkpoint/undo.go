@@ -160,7 +160,7 @@ func (s *Service) takeBack(ctx context.Context, v *vault, r request, target stor
 	}
 	if unrecorded != nil {
 		s.opts.Log.Warn("cannot take the checkpoint after an undo", "agent", r.agent.Name, "error", unrecorded)
-		notice.Text, notice.Choices = notice.Text+"\nThis undo cannot itself be undone: its checkpoint failed.", nil
+		notice = store.Content{Text: notice.Text + "\nThis undo cannot itself be undone: its checkpoint failed."}
 	}
 	return notice, nil
 }
@@ -180,7 +180,7 @@ func done(by orchestrator.Person, target, undo store.Checkpoint, changes []snaps
 	return store.Content{
 		Text: fmt.Sprintf("↩️ %s undid %s.%s%s", markdown.Escape(by.Name), title(target), effects(changes, namesRoom), line("Left out", untouched, namesRoom)),
 		Footer: "Commits and pushes stay. DisClaw's own folders, ignored files and very large files are left out. " +
-			"The agent is told with its next message.",
+			"Undo here brings back what was removed, until newer checkpoints take its place. The agent is told with its next message.",
 		Choices: buttons(undo),
 	}
 }

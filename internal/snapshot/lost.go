@@ -23,9 +23,28 @@ func (v *Vault) Lost(from, to ID) (paths []string, err error) {
 	return paths, err
 }
 
+// vanished lists the files of an ignored folder that are not known to be still in it.
+func (o *objects) vanished(d difference) (paths []string, err error) {
+	before, err := o.names(d.from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := o.names(d.to)
+	for _, name := range before {
+		if _, stays := slices.BinarySearch(after, name); !stays {
+			paths = append(paths, join(d.path, name))
+		}
+	}
+	return paths, err
+}
+
 func (o *objects) lost(d difference) (paths []string, err error) {
 	switch {
-	case d.from == d.to || d.to.leftOut():
+	case d.from == d.to:
+		return nil, nil
+	case d.from.hasNames() && d.to.kind != absent:
+		return o.vanished(d)
+	case d.to.leftOut():
 		return nil, nil
 	case d.from.kind == tooLarge || d.from.leftOut() && d.to.kind == absent:
 		return []string{d.path}, nil

@@ -89,8 +89,8 @@ type scan struct {
 	leftOut []LeftOut
 	buffer  bytes.Buffer
 
-	entries, pathsBytes int
-	bytes               int64
+	entries, pathsBytes, names int
+	bytes                      int64
 }
 
 // A node is an entry on its way into the vault.
@@ -99,6 +99,8 @@ type node struct {
 	path     string
 	info     fs.FileInfo
 	children []node
+	// names are those of the files in an ignored folder.
+	names []byte
 	// unread marks a file that the vault does not know by its stamp, and the folders above it.
 	unread bool
 }
@@ -187,7 +189,9 @@ func (s *scan) readFolder(ctx context.Context, dir *os.Root) (infos []fs.FileInf
 func (s *scan) look(ctx context.Context, dir *os.Root, n *node, ignoring rules, depth int) (err error) {
 	switch name, mode := n.info.Name(), n.info.Mode(); {
 	case ignoring.ignore(n.path, name, mode.IsDir()):
-		n.kind = ignored
+		if n.kind = ignored; mode.IsDir() && !isReplaceable(name) {
+			n.names = s.namesIn(ctx, dir, name)
+		}
 	case mode.IsDir():
 		below, err := openFolder(dir, name)
 		if err != nil {
@@ -243,6 +247,10 @@ func (s *scan) store(ctx context.Context, dir *os.Root, n *node) error {
 			return s.storeFolder(ctx, below, n)
 		}
 		n.leaveOut(unreadable)
+	case len(n.names) > 0:
+		object, err := s.objects.put(n.names)
+		n.data = string(object[:])
+		return err
 	case n.unread:
 		trusted := settled(n.info, time.Now())
 		if readFile(dir, n.info, &s.buffer) == nil {

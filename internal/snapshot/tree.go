@@ -28,8 +28,8 @@ var reasons = map[class]string{ignored: "ignored", tooLarge: "too large", unread
 type entry struct {
 	kind class
 	mode fs.FileMode
-	// data is the sum of a file or of a folder's listing, the target of a link, or the size and
-	// time of what could not be stored.
+	// data is the sum of a file, of a folder's listing or of the names in an ignored folder, the
+	// target of a link, or the size and time of what could not be stored.
 	data string
 }
 

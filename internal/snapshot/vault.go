@@ -60,7 +60,7 @@ func (v *Vault) Keep(ids []ID) (bytes int64, err error) {
 		live, walked := map[sum]bool{}, map[entry]bool{}
 		var mark func(entry) error
 		mark = func(e entry) error {
-			if e.kind == file || e.kind == folder {
+			if e.kind == file || e.kind == folder || e.hasNames() {
 				live[e.sum()] = true
 			}
 			if e.kind != folder || walked[e] {

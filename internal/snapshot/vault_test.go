@@ -40,6 +40,19 @@ func TestIgnoreRules(t *testing.T) {
 	require.Equal(t, taken, f.snapshot())
 }
 
+func TestAnIgnoredFolderOverTheBoundsHidesNoOther(t *testing.T) {
+	f := newFixture(t, ".gitignore", "build\ndata\n", "data/rows", "")
+	long := "build/" + strings.Repeat(strings.Repeat("d", longName-1)+"/", 3)
+	for i := range maxNamesInFolder / 4 {
+		f.write(fmt.Sprint(long, i), "")
+	}
+	from := f.take()
+	f.remove(long+"0", "data/rows")
+	lost, err := f.Lost(from, f.take())
+	f.must(err)
+	require.Equal(t, []string{"data/rows"}, lost)
+}
+
 func TestPatch(t *testing.T) {
 	f := newFixture(t, "page", "one\ntwo\n", "gone", "bye\n", "run", "")
 	from := f.take()
