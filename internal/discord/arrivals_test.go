@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -183,7 +184,8 @@ func TestDeletedChannels(t *testing.T) {
 	w.DeleteChannel("scribe")
 	w.await(func() bool { return len(w.said("disclaw")) == 3 })
 	require.Contains(t, w.said("disclaw")[2], "scribe")
-	agent, err := w.db.AgentNamed(t.Context(), "scribe")
-	require.NoError(t, err)
-	require.Empty(t, agent.ChannelID)
+	require.Eventually(t, func() bool { // the notice comes first
+		agent, err := w.db.AgentNamed(t.Context(), "scribe")
+		return err == nil && agent.ChannelID == ""
+	}, patience, 20*time.Millisecond)
 }
