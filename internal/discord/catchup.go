@@ -16,7 +16,7 @@ const (
 	// maxBacklog counts only the messages of people with access.
 	maxBacklog      = 500
 	maxHistoryPages = 50 // in each channel and thread
-	maxArchivePages = 10
+	maxArchivePages = 10 // in each of the two archives
 	maxReviewed     = 25
 )
 
@@ -33,7 +33,7 @@ func (s *service) catchUp(ctx context.Context, f *feed) (store.Agent, error) {
 		}
 	}
 	if f.unsearched {
-		if err := s.unlessBarred(ctx, f.channel, s.searchArchive(ctx, f, agent)); err != nil {
+		if err := s.unlessBarred(ctx, f.channel, s.searchArchives(ctx, f, agent)); err != nil {
 			return agent, fmt.Errorf("listing archived threads: %w", err)
 		}
 		f.unsearched = false
@@ -83,15 +83,26 @@ func (s *service) unlessBarred(ctx context.Context, place string, err error) err
 	return err
 }
 
-// searchArchive adds the archived threads that have unread messages to what a feed owes.
-func (s *service) searchArchive(ctx context.Context, f *feed, agent store.Agent) error {
+// searchArchives adds the archived threads that have unread messages to what a feed owes.
+func (s *service) searchArchives(ctx context.Context, f *feed, agent store.Agent) error {
 	quietSince, err := s.readUpTo(ctx, agent, f.channel)
 	if err != nil {
 		return err
 	}
+	if err := s.searchArchive(ctx, f, agent, s.client.PublicArchive, quietSince); err != nil {
+		return err
+	}
+	// Private threads are not listed by when they were archived, so any page may have news.
+	return s.searchArchive(ctx, f, agent, s.client.PrivateArchive, "")
+}
+
+type archive func(ctx context.Context, channel string, last api.Channel) (api.ArchivePage, error)
+
+// searchArchive stops early at a page without news that reaches back before the id quietSince.
+func (s *service) searchArchive(ctx context.Context, f *feed, agent store.Agent, list archive, quietSince string) error {
 	var last api.Channel
 	for range maxArchivePages {
-		page, err := s.client.ArchivedThreads(s.fetching, f.channel, last.Thread.ArchivedAt)
+		page, err := list(s.fetching, f.channel, last)
 		if err != nil {
 			return err
 		}

@@ -75,8 +75,41 @@ func TestMissedMessagesRunOnceAndAheadOfLiveOnes(t *testing.T) {
 	require.Equal(t, []string{"9"}, w.askedTexts())
 }
 
+func TestArchivedPrivateThreadsAreCaughtUpOn(t *testing.T) {
+	w := newEar(t)
+	first, owner := w.open(), w.Owner()
+	// Unlike a public thread, a private one leaves its channel without a message.
+	private := func() string {
+		thread := owner.StartPrivateThread("scribe", "private").ID
+		w.AddWebhook("hook").Say(thread, "<@"+w.BotID()+">")
+		return thread
+	}
+	oldest := private()
+	w.awaitMark(owner.Say(oldest, "before"), "✅")
+	first.stop()
+
+	for range 120 { // which puts the oldest on the second page
+		w.ArchiveThread(private())
+	}
+	newest := private()
+	owner.Say(oldest, "1")
+	owner.Say(newest, "2")
+	last := owner.Say(oldest, "3")
+	w.ArchiveThread(oldest)
+	w.ArchiveThread(newest)
+	second := w.start()
+	w.awaitMark(last, "✅")
+	require.Equal(t, []string{"before", "1", "2", "3"}, w.askedTexts())
+	second.stop()
+
+	w.ArchiveThread(oldest)
+	w.start()
+	w.awaitMark(owner.Say("scribe", "4"), "✅")
+	require.Equal(t, []string{"4"}, w.askedTexts())
+}
+
 func TestFailedCatchUpIsRetriedAndNothingOvertakesIt(t *testing.T) {
-	for _, request := range []string{"/messages", "/archived/public", "/members/"} {
+	for _, request := range []string{"/messages", "/archived/public", "/archived/private", "/members/"} {
 		for _, restart := range []bool{false, true} {
 			t.Run(fmt.Sprint(request, restart), func(t *testing.T) {
 				w := newEar(t)
@@ -169,7 +202,7 @@ func TestIdleAgentsCostFewRequestsAndArchivedThreadsAreFound(t *testing.T) {
 	before := w.requestsWith("GET /channels/")
 	w.start()
 	w.awaitMark(missed, "✅")
-	require.Less(t, w.requestsWith("GET /channels/")-before, 30)
+	require.Less(t, w.requestsWith("GET /channels/")-before, 60)
 }
 
 func TestBacklogIsBoundedAndSaysWhatIsSkipped(t *testing.T) {

@@ -38,8 +38,7 @@ func (s *service) lockFeed(channel string, g *gap) *feed {
 	f := known.(*feed)
 	f.mu.Lock()
 	if f.gap == nil || f.gap.number < g.number {
-		// A channel without a message has no threads.
-		f.gap, f.unsearched, f.unreviewed = g, len(g.tips[channel]) > 0, true
+		f.gap, f.unsearched, f.unreviewed = g, g.saw(channel), true
 		for place, tip := range g.tips[channel] {
 			f.owe(place, tip)
 		}

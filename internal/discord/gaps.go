@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// Nothing tells of a thread that was written in and archived during a gap, so the archive of
-	// an agent that looks idle is listed too: a few at once, the rest in a trickle.
+	// Nothing tells of a thread that was written in and archived during a gap, so the archives of
+	// an agent that looks idle are listed too: a few at once, the rest in a trickle.
 	idleBurst = 12
 	idleEvery = 5 * time.Second
 
@@ -41,16 +41,18 @@ type sighting struct {
 func newGap(number int, guild api.Guild) *gap {
 	g := &gap{number: number, tips: map[string]map[string]string{}, members: newCache[sighting](mostMembers), superseded: make(chan struct{})}
 	for _, place := range slices.Concat(guild.Channels, guild.Threads) {
-		if place.LastMessageID == "" {
-			continue
-		}
 		if g.tips[place.Home()] == nil {
 			g.tips[place.Home()] = map[string]string{}
 		}
-		g.tips[place.Home()][place.ID] = place.LastMessageID
+		if place.LastMessageID != "" {
+			g.tips[place.Home()][place.ID] = place.LastMessageID
+		}
 	}
 	return g
 }
+
+// saw reports whether a channel existed in the gap. Even one without a message may have private threads.
+func (g *gap) saw(channel string) bool { return g.tips[channel] != nil }
 
 // guildCreated comes with every new session, and after an outage of the server.
 func (s *service) guildCreated(ctx context.Context, guild api.Guild) {
@@ -90,7 +92,7 @@ func (s *service) sweep(ctx context.Context, g *gap) error {
 			return err
 		case pressing:
 			s.catchUpInTurn(ctx, channel, g)
-		case newest[channel] != "":
+		case g.saw(channel):
 			idle = append(idle, channel)
 		}
 	}

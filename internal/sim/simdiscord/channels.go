@@ -34,6 +34,7 @@ type channel struct {
 	// For threads.
 	parent         *channel
 	ownerID        string
+	botJoined      time.Time // zero unless the bot is a member
 	archiveMinutes int
 	activeAt       time.Time
 	archiveChanged time.Time
@@ -111,6 +112,7 @@ func (s *Server) announce(ch *channel, change string) {
 	case !ch.guild.joined:
 	case !ch.isThread():
 		s.broadcast(intentGuilds, "CHANNEL_"+change, ch.json())
+	case !s.botMay(ch, ViewChannel):
 	case change == "CREATE":
 		s.broadcast(intentGuilds, "THREAD_CREATE", with(ch.json(), `"newly_created":true`))
 	case change == "DELETE":

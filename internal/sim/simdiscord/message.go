@@ -99,6 +99,9 @@ func (s *Server) post(ch *channel, m *message) {
 	if ch.Archived {
 		s.setArchived(ch, false)
 	}
+	if m.FromBot || slices.Contains(m.Pinged, s.bot.ID) {
+		s.joinThread(ch)
+	}
 	ch.activeAt = s.now()
 	ch.messages = append(ch.messages, m)
 	s.announceMessage("MESSAGE_CREATE", m)

@@ -214,9 +214,18 @@ func (p *Person) Type(channelName string) {
 }
 
 // StartThread opens a public thread that stands alone.
-func (p *Person) StartThread(channelName, name string) (thread Channel) {
+func (p *Person) StartThread(channelName, name string) Channel {
+	return p.startThread(channelName, Channel{Name: name, Type: PublicThread})
+}
+
+// StartPrivateThread opens a thread that is hidden from the bot until it is mentioned there.
+func (p *Person) StartPrivateThread(channelName, name string) Channel {
+	return p.startThread(channelName, Channel{Name: name, Type: PrivateThread})
+}
+
+func (p *Person) startThread(channelName string, wanted Channel) (thread Channel) {
 	p.server.inChannel(channelName, func(ch *channel) {
-		thread = p.server.addThread(ch, nil, p, Channel{Name: name, Type: PublicThread}, 4320).snapshot()
+		thread = p.server.addThread(ch, nil, p, wanted, 4320).snapshot()
 	})
 	return thread
 }

@@ -78,7 +78,11 @@ func (s *Server) guildPermissions(g *guild, p *Person) Permission {
 // permissions applies the overwrites in Discord's order: everyone, the roles together, the member.
 func (s *Server) permissions(ch *channel, p *Person) Permission {
 	if ch.isThread() {
-		ch = ch.parent
+		bits := s.permissions(ch.parent, p)
+		if p == s.bot && ch.Type == PrivateThread && ch.botJoined.IsZero() && !bits.has(ManageThreads) {
+			return 0
+		}
+		return bits
 	}
 	bits := s.guildPermissions(ch.guild, p)
 	if bits.has(Administrator) || p == s.bot && !ch.guild.joined {

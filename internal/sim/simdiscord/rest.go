@@ -43,9 +43,10 @@ var routes = map[string]handler{
 	"DELETE /channels/{channel}/permissions/{who}": (*Server).deleteOverwrite,
 	"POST /channels/{channel}/typing":              (*Server).triggerTyping,
 
-	"POST /channels/{channel}/threads":                    (*Server).createThread,
-	"POST /channels/{channel}/messages/{message}/threads": (*Server).createThread,
-	"GET /channels/{channel}/threads/archived/public":     (*Server).listArchivedThreads,
+	"POST /channels/{channel}/threads":                           (*Server).createThread,
+	"POST /channels/{channel}/messages/{message}/threads":        (*Server).createThread,
+	"GET /channels/{channel}/threads/archived/public":            (*Server).listPublicArchive,
+	"GET /channels/{channel}/users/@me/threads/archived/private": (*Server).listJoinedPrivateArchive,
 
 	"GET /channels/{channel}/messages":                                    (*Server).listMessages,
 	"POST /channels/{channel}/messages":                                   (*Server).createMessage,

@@ -162,6 +162,30 @@ func TestThreadsArchiveReopenAndLock(t *testing.T) {
 	b.refused(403, 160005, "PATCH", "/channels/"+id, `{"archived":false}`)
 }
 
+func TestPrivateThreadsAreListedByIDOnceTheBotHasJoined(t *testing.T) {
+	b := start(t, sim.Options{})
+	var joined []string
+	for range 3 {
+		joined = append(joined, b.Owner().StartPrivateThread("general", "joined").ID)
+		b.Owner().Say(joined[len(joined)-1], "<@"+b.BotID()+">")
+	}
+	hidden := b.Owner().StartPrivateThread("general", "hidden").ID
+	for _, thread := range []string{hidden, joined[2], joined[1], joined[0]} {
+		b.ArchiveThread(thread)
+	}
+	b.refused(403, 50001, "GET", "/channels/"+hidden+"/messages", "")
+	require.Empty(t, b.expect(200, "GET", b.general+"/threads/archived/public", "").at("threads"))
+
+	archive := b.general + "/users/@me/threads/archived/private?limit=2"
+	page := b.expect(200, "GET", archive, "")
+	require.Equal(t, []any{joined[2], joined[1], true}, []any{page.at("threads", 0, "id"), page.at("threads", 1, "id"), page.at("has_more")})
+	page = b.expect(200, "GET", archive+"&before="+joined[1], "")
+	require.Equal(t, []any{joined[0], joined[0], false}, []any{page.at("threads", 0, "id"), page.at("members", 0, "id"), page.at("has_more")})
+	b.refused(400, 50035, "GET", archive+"&before=2026-01-01T00:00:00Z", "")
+	b.SetPermissions(b.BotRoleID(), sim.InvitePermissions&^sim.ReadMessageHistory)
+	b.refused(403, 50001, "GET", archive, "")
+}
+
 func TestRateLimits(t *testing.T) {
 	b := start(t, sim.Options{RateLimits: true})
 	require.Equal(t, "4", b.expect(200, "PATCH", b.general, `{"topic":"a"}`).header.Get("X-RateLimit-Remaining"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -43,6 +44,9 @@ func (s *Server) addThread(parent *channel, starter *message, by *Person, c Chan
 		Channel: c, guild: parent.guild, parent: parent, ownerID: by.ID,
 		archiveMinutes: archiveMinutes, activeAt: s.now(), archiveChanged: s.now(),
 	}
+	if by == s.bot {
+		thread.botJoined = s.now()
+	}
 	s.channels = append(s.channels, thread)
 	s.announce(thread, "CREATE")
 	if starter != nil {
@@ -53,6 +57,14 @@ func (s *Server) addThread(parent *channel, starter *message, by *Person, c Chan
 		s.post(parent, &message{author: by, Message: Message{Type: typeThreadCreated, Content: c.Name}})
 	}
 	return thread
+}
+
+// joinThread makes the bot a member, as writing in a thread or being mentioned there does.
+func (s *Server) joinThread(ch *channel) {
+	if ch.isThread() && ch.botJoined.IsZero() && s.botMay(ch.parent, ViewChannel) {
+		ch.botJoined = s.now()
+		s.broadcast(intentGuilds, "THREAD_CREATE", ch.json())
+	}
 }
 
 func (s *Server) createThread(c *call) (any, *refusal) {
@@ -131,34 +143,67 @@ func (s *Server) activeThreads(g *guild) []*channel {
 	})
 }
 
-func threadList(threads []*channel, hasMore bool) json.RawMessage {
-	return with(struct {
+func (s *Server) threadList(threads []*channel, hasMore bool) any {
+	type member struct {
+		Thread string    `json:"id"`
+		User   string    `json:"user_id"`
+		Joined time.Time `json:"join_timestamp"`
+		Flags  int       `json:"flags"`
+	}
+	members := []member{}
+	for _, ch := range threads {
+		if !ch.botJoined.IsZero() {
+			members = append(members, member{Thread: ch.ID, User: s.bot.ID, Joined: ch.botJoined.UTC()})
+		}
+	}
+	return struct {
 		Threads []json.RawMessage `json:"threads"`
+		Members []member          `json:"members"`
 		HasMore bool              `json:"has_more"`
-	}{each(threads, (*channel).json), hasMore}, `"members":[]`)
+	}{each(threads, (*channel).json), members, hasMore}
 }
 
 func (s *Server) listActiveThreads(c *call) (any, *refusal) {
-	return threadList(s.activeThreads(c.guild), false), nil
+	return s.threadList(s.activeThreads(c.guild), false), nil
 }
 
-func (s *Server) listArchivedThreads(c *call) (any, *refusal) {
+func (s *Server) listPublicArchive(c *call) (any, *refusal) {
+	f, cursor := form{}, c.URL.Query().Get("before")
+	before, err := time.Parse(time.RFC3339, cursor)
+	f.require(cursor == "" || err == nil, "before", "Must be an ISO 8601 time.")
+	return s.listArchive(c, f,
+		func(ch *channel) bool {
+			return ch.Type == PublicThread && (cursor == "" || ch.archiveChanged.Before(before))
+		},
+		func(a, b *channel) int { return b.archiveChanged.Compare(a.archiveChanged) })
+}
+
+func (s *Server) listJoinedPrivateArchive(c *call) (any, *refusal) {
+	f, cursor := form{}, c.URL.Query().Get("before")
+	before, err := strconv.ParseUint(cursor, 10, 64)
+	f.require(cursor == "" || err == nil, "before", "Value is not snowflake.")
+	number := func(ch *channel) uint64 {
+		id, _ := strconv.ParseUint(ch.ID, 10, 64)
+		return id
+	}
+	return s.listArchive(c, f,
+		func(ch *channel) bool {
+			return ch.Type == PrivateThread && !ch.botJoined.IsZero() && (cursor == "" || number(ch) < before)
+		},
+		func(a, b *channel) int { return cmp.Compare(number(b), number(a)) })
+}
+
+func (s *Server) listArchive(c *call, f form, keep func(*channel) bool, order func(a, b *channel) int) (any, *refusal) {
 	if !s.botMay(c.channel, ReadMessageHistory) {
 		return nil, missingAccess
 	}
-	f := form{}
 	limit := c.limit(f, 2)
-	cursor := c.URL.Query().Get("before")
-	before, err := time.Parse(time.RFC3339, cursor)
-	f.require(cursor == "" || err == nil, "before", "Must be an ISO 8601 time.")
 	if refused := f.refusal(); refused != nil {
 		return nil, refused
 	}
-	threads := s.channelsWhere(func(ch *channel) bool {
-		return ch.parent == c.channel && ch.Type == PublicThread && ch.Archived && (cursor == "" || ch.archiveChanged.Before(before))
-	})
-	slices.SortFunc(threads, func(a, b *channel) int { return b.archiveChanged.Compare(a.archiveChanged) })
-	return threadList(threads[:min(limit, len(threads))], len(threads) > limit), nil
+	threads := s.channelsWhere(func(ch *channel) bool { return ch.parent == c.channel && ch.Archived && keep(ch) })
+	slices.SortFunc(threads, order)
+	return s.threadList(threads[:min(limit, len(threads))], len(threads) > limit), nil
 }
 
 // ArchiveThread archives a thread, as a moderator would.
