@@ -3,10 +3,12 @@
 package live_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
@@ -29,15 +31,23 @@ func TestAThreadHasItsOwnSessionInTheSameWorkspace(t *testing.T) {
 	require.True(t, r.heard("back in the channel").Contains("only for the channel"))
 	require.False(t, r.heard("back in the channel").Contains("only for the thread"))
 
-	// /new in the channel leaves the thread alone, and so does being archived, even during a run.
+	// /new in the channel leaves the thread alone, and so does being archived, even under an answer.
 	r.Command(agent, "new", nil)
 	r.Discord.ArchiveThread(thread)
 	message, release := r.hold(thread, "after a long quiet", simmodel.Say("Still here, and done."), 11)
 	require.True(t, r.heard("after a long quiet").Contains("only for the thread"))
 	r.shown(thread, "Still here,")
 	r.awaitMark(message, "👀")
-	r.Discord.ArchiveThread(thread)
-	r.Archivings++
+	// An edit on its way would meet the archiving before the bot could know of it. So edits fail from
+	// before that until the bot has reopened the thread.
+	lift := r.Discord.Fail(simdiscord.Fault{Contains: thread + "/messages/", Status: http.StatusBadGateway, Times: simdiscord.Always})
 	release()
+	r.Await("an edit to fail", func() bool { return r.Discord.Statuses()[http.StatusBadGateway] > 0 })
+	r.Discord.ArchiveThread(thread)
+	r.Await("the thread to be reopened", func() bool {
+		now, _ := r.Discord.Channel(thread)
+		return !now.Archived
+	})
+	lift()
 	require.Equal(t, []string{"Still here, and done."}, r.answer(message))
 }

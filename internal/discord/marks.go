@@ -21,6 +21,9 @@ var reactions = map[store.Mark][]string{
 // Mark implements orchestrator.Chat. The new mark comes first, so a message is never without one.
 func (b *Bot) Mark(ctx context.Context, place, message string, shown, wanted store.Mark) error {
 	err := b.reopening(ctx, place, func() error {
+		if err := b.ensureOpen(ctx, place); err != nil {
+			return err
+		}
 		there, err := b.reactionsOn(ctx, place, message, shown)
 		if err != nil {
 			return err

@@ -76,6 +76,9 @@ func (b *Bot) create(ctx context.Context, post orchestrator.Post, draft api.Draf
 }
 
 func (b *Bot) edit(ctx context.Context, post orchestrator.Post, draft api.Draft) (string, error) {
+	if err := b.ensureOpen(ctx, post.Place); err != nil {
+		return post.ID, err
+	}
 	err := b.client.EditMessage(ctx, post.Place, post.ID, draft)
 	if api.CodeOf(err) == api.CodeTooManyEdits {
 		if err := unless(b.client.DeleteMessage(ctx, post.Place, post.ID), api.CodeUnknownMessage); err != nil {

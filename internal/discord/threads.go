@@ -45,3 +45,31 @@ func (b *Bot) opening(ctx context.Context, thread api.Channel) []store.Part {
 	b.openings.Add(thread.ID, parts)
 	return parts
 }
+
+// ensureOpen comes before an edit or a reaction, which an archived thread refuses. A new post
+// reopens it by itself.
+func (b *Bot) ensureOpen(ctx context.Context, place string) error {
+	if known, _ := b.directory.channels.Get(place); !known.Thread.Archived {
+		return nil
+	}
+	return b.reopen(ctx, place)
+}
+
+// reopening repeats work once if its place was archived before the gateway told of that.
+func (b *Bot) reopening(ctx context.Context, place string, work func() error) error {
+	if err := work(); api.CodeOf(err) != api.CodeThreadArchived {
+		return err
+	}
+	if err := b.reopen(ctx, place); err != nil {
+		return err
+	}
+	return work()
+}
+
+func (b *Bot) reopen(ctx context.Context, id string) error {
+	thread, err := b.client.ReopenThread(ctx, id)
+	if err == nil {
+		b.directory.putChannel(thread)
+	}
+	return err
+}

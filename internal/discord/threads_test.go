@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -48,7 +49,40 @@ func TestUnknownThreadsAreLookedUpOnce(t *testing.T) {
 	require.Equal(t, 1, w.requestsWith("GET /channels/"+nobodys.ID))
 }
 
-func TestArchivedThreadIsReopenedUnlessLocked(t *testing.T) {
+func TestThreadKnownToBeArchivedIsReopenedFirst(t *testing.T) {
+	w := listening(t)
+	thread := w.Owner().StartThread("general", "old").ID
+	asked := w.Owner().Say(thread, "hello")
+	post := orchestrator.Post{Key: "key", Place: thread, Content: store.Content{Text: "draft"}}
+	var err error
+	post.ID, err = w.bot.Put(t.Context(), post)
+	require.NoError(t, err)
+	heardOf := func(change func(string)) {
+		change(thread)
+		w.awaitMark(w.Owner().Say("scribe", "proof of receipt"), "✅")
+	}
+
+	heardOf(w.ArchiveThread)
+	w.LoseEvents(true) // the next edit must not need the news that the thread is open
+	for _, post.Text = range []string{"more", "final"} {
+		_, err = w.bot.Put(t.Context(), post)
+		require.NoError(t, err)
+	}
+	w.LoseEvents(false)
+	require.Equal(t, []string{"final"}, w.said(thread))
+	require.Equal(t, 1, w.requestsWith("PATCH /channels/"+thread)-w.requestsWith("PATCH /channels/"+thread+"/"))
+
+	heardOf(w.ArchiveThread)
+	require.NoError(t, w.bot.Mark(t.Context(), thread, asked.ID, store.Unmarked, store.MarkDone))
+	require.Equal(t, []string{"✅"}, w.Message(asked.ID).Reactions)
+
+	heardOf(w.LockThread)
+	_, err = w.bot.Put(t.Context(), post)
+	require.Contains(t, orchestrator.Explain(err), "locked")
+	require.Zero(t, w.Statuses()[http.StatusBadRequest])
+}
+
+func TestThreadArchivedUnheardIsReopenedUnlessLocked(t *testing.T) {
 	w := newWorld(t, simdiscord.Options{})
 	bot, ctx := w.newBot(), t.Context()
 	thread := w.Owner().StartThread("general", "old").ID
@@ -67,6 +101,7 @@ func TestArchivedThreadIsReopenedUnlessLocked(t *testing.T) {
 	w.ArchiveThread(thread)
 	require.NoError(t, bot.Mark(ctx, thread, asked.ID, store.Unmarked, store.MarkDone))
 	require.Equal(t, []string{"✅"}, w.Message(asked.ID).Reactions)
+	require.Equal(t, 2, w.Statuses()[http.StatusBadRequest], "the edit and the reaction")
 
 	w.LockThread(thread)
 	_, err = bot.Put(ctx, post)

@@ -29,7 +29,7 @@ func Split(content string) (text, smallPrint string) {
 // assertManners ends every test: neither service got a bad request, and no ping was unintended.
 func (w *World) assertManners() {
 	assert.Empty(w.T, w.Discord.Violations(), "what Discord refused")
-	assert.LessOrEqual(w.T, w.Discord.Statuses()[http.StatusBadRequest], w.Archivings, "requests that Discord answered with 400")
+	assert.Zero(w.T, w.Discord.Statuses()[http.StatusBadRequest], "requests that Discord answered with 400")
 	assert.Empty(w.T, w.Model.Violations(), "what the model refused")
 	for _, channel := range w.Discord.Channels() {
 		if channel.Type == simdiscord.Category {

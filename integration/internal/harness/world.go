@@ -37,9 +37,6 @@ type World struct {
 	Variables []string
 	// ExpectViolations turns off the checks that end every test.
 	ExpectViolations bool
-	// Archivings counts the threads that were archived under a running answer. Discord reports each
-	// with a 400, and no other is allowed.
-	Archivings int
 
 	// alive ends when the program does, so that no wait outlasts it.
 	alive context.Context

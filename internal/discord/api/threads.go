@@ -42,9 +42,9 @@ func (c *Client) archive(ctx context.Context, path, before string) (ArchivePage,
 	return call[ArchivePage](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
 }
 
-// ReopenThread takes a thread out of the archive.
-func (c *Client) ReopenThread(ctx context.Context, id string) error {
-	return c.send(ctx, http.MethodPatch, "/channels/"+id, struct {
+// ReopenThread takes a thread out of the archive, and returns it.
+func (c *Client) ReopenThread(ctx context.Context, id string) (Channel, error) {
+	return call[Channel](ctx, c, http.MethodPatch, "/channels/"+id, struct {
 		Archived bool `json:"archived"`
 	}{})
 }

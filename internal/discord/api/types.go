@@ -105,6 +105,7 @@ type Channel struct {
 	// LastMessageID is not kept up to date by events, and its message may be deleted.
 	LastMessageID string `json:"last_message_id,omitempty"`
 	Thread        struct {
+		Archived   bool      `json:"archived"`
 		ArchivedAt time.Time `json:"archive_timestamp"`
 	} `json:"thread_metadata,omitzero"`
 }
