@@ -62,7 +62,10 @@ func (in installation) plugManage(chat manage.Chat, budgets *budget.Service, rem
 }
 
 func (in installation) checkpointOptions() checkpoint.Options {
-	return checkpoint.Options{Store: in.db, Dir: filepath.Join(in.cfg.Home, "checkpoints"), WorkspacesRoot: in.cfg.WorkspacesRoot, Log: in.log}
+	return checkpoint.Options{
+		Store: in.db, Dir: filepath.Join(in.cfg.Home, "checkpoints"), WorkspacesRoot: in.cfg.WorkspacesRoot,
+		Free: disk.Free, ReserveMB: in.cfg.DiskReserveMB, Log: in.log,
+	}
 }
 
 // pushesByRoute is false for an agent with variables, since one of them may be a token of its own.

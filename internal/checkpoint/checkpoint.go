@@ -34,7 +34,10 @@ type Options struct {
 	// Dir holds a folder of snapshots for each agent. No container may see it.
 	Dir            string
 	WorkspacesRoot string
-	Log            *slog.Logger
+	// Free is disk.Free. No checkpoint takes it below ReserveMB.
+	Free      func(folder string) (uint64, error)
+	ReserveMB int
+	Log       *slog.Logger
 }
 
 // A Service keeps the checkpoints of one orchestrator.

@@ -72,7 +72,7 @@ func (s *Service) open(ctx context.Context, v *vault, run *orchestrator.Run) (st
 	if err := s.endCutOff(ctx, v, run.Agent, earlier); err != nil {
 		return store.Checkpoint{}, err
 	}
-	now, err := s.take(ctx, v, run.Agent)
+	now, err := s.take(ctx, v, run.Agent, s.aboveReserve)
 	key := rand.Text()
 	return store.Checkpoint{
 		Key: key, Turn: key, AgentID: run.Agent.ID, MessageID: run.Message.ID, Place: run.Message.Place,
@@ -85,7 +85,7 @@ func (s *Service) gapOnResume(ctx context.Context, v *vault, agent store.Agent, 
 	if isOpen(paused) {
 		return store.GapCutOff
 	}
-	if now, err := s.take(ctx, v, agent); err == nil {
+	if now, err := s.take(ctx, v, agent, s.aboveReserve); err == nil {
 		if changes, err := v.Changes(snapshot.ID(paused.After), now.ID); err == nil && len(changes) == 0 {
 			return paused.Gap
 		}
@@ -135,6 +135,8 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 	switch files := paths(changes, nil); {
 	case errors.Is(err, snapshot.ErrTooLarge):
 		receipt.Notes = append(receipt.Notes, "Cannot be undone: the workspace is too large for a checkpoint")
+	case errors.Is(err, snapshot.ErrNoRoom):
+		receipt.Notes = append(receipt.Notes, "Cannot be undone: the disk is too full for a checkpoint")
 	case err != nil:
 		run.Log.Warn("cannot take a checkpoint", "error", err)
 		receipt.Notes = append(receipt.Notes, "Cannot be undone: the checkpoint failed")
@@ -165,7 +167,11 @@ func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome or
 // that changed no file is forgotten, and so is a checkpoint whose end cannot be known, since a
 // later snapshot would blame it for what others did.
 func (s *Service) end(ctx context.Context, v *vault, agent store.Agent, checkpoint *store.Checkpoint) (changes []snapshot.Change, err error) {
-	now, err := s.take(ctx, v, agent)
+	fits := s.aboveReserve
+	if !checkpoint.IsTurn() {
+		fits = nil // An undo's end adds little but listings, and is the way back to the files that it removed.
+	}
+	now, err := s.take(ctx, v, agent, fits)
 	if err == nil {
 		changes, err = v.Changes(snapshot.ID(checkpoint.Before), now.ID)
 	}

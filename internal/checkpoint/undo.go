@@ -25,6 +25,8 @@ const (
 	errUndone   = orchestrator.Problem("That button is stale: those changes have been undone already.")
 	errTooLarge = orchestrator.Problem("Nothing was undone: the workspace has grown too large for a checkpoint, so there would be no way back. " +
 		"Remove large folders, or list them in `.gitignore`.")
+	errNoRoom = orchestrator.Problem("Nothing was undone: the disk is too full for a checkpoint, so there would be no way back. " +
+		"Ask the operator to free some space.")
 )
 
 // A request is a person's wish to take back what a checkpoint lies around.
@@ -111,6 +113,8 @@ func (s *Service) undo(ctx context.Context, r request) (notice store.Content, er
 	})
 	if errors.Is(err, snapshot.ErrTooLarge) {
 		err = errTooLarge
+	} else if errors.Is(err, snapshot.ErrNoRoom) {
+		err = errNoRoom
 	}
 	return notice, err
 }
@@ -121,7 +125,7 @@ func (s *Service) takeBack(ctx context.Context, v *vault, r request, target stor
 	if err != nil {
 		return store.Content{}, err
 	}
-	now, err := s.take(ctx, v, r.agent)
+	now, err := s.take(ctx, v, r.agent, s.aboveReserve)
 	if err != nil {
 		return store.Content{}, err
 	}

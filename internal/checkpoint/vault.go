@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,11 +68,20 @@ func (s *Service) inVault(agentID int64, work func(*vault) error) (err error) {
 	return err
 }
 
+// aboveReserve is a snapshot.Fits. A disk that cannot be measured stops nothing, as in upkeep.
+func (s *Service) aboveReserve(bytes int64) bool {
+	if s.opts.ReserveMB == 0 {
+		return true
+	}
+	free, err := s.opts.Free(s.opts.Dir)
+	return err != nil || int64(min(free, math.MaxInt64))-bytes >= int64(s.opts.ReserveMB)<<20
+}
+
 // take makes a snapshot of the workspace as it is.
-func (s *Service) take(ctx context.Context, v *vault, agent store.Agent) (snapshot.Snapshot, error) {
+func (s *Service) take(ctx context.Context, v *vault, agent store.Agent, fits snapshot.Fits) (snapshot.Snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, takeWithin)
 	defer cancel()
-	now, err := v.Take(ctx, s.workspace(agent))
+	now, err := v.Within(fits).Take(ctx, s.workspace(agent))
 	if err != nil || now.ID != v.newest { // a failure may leave files behind
 		s.pruneSoon(agent.ID)
 	}
@@ -163,7 +173,7 @@ func (s *Service) prune(ctx context.Context, agentID int64, count int, bytes int
 		}
 		for {
 			if len(kept) <= count {
-				size, err := v.Keep(v.needed(kept))
+				size, err := v.Within(s.aboveReserve).Keep(v.needed(kept))
 				if err != nil || size <= bytes || len(kept) <= 1 {
 					return err
 				}

@@ -13,13 +13,20 @@ import (
 	"path/filepath"
 )
 
-const lockFile = "lock"
+const (
+	lockFile   = "lock"
+	packBuffer = 256 << 10
+)
 
 // objects are the contents of files and the listings of folders, found by their sums. All that one
 // call adds goes into one pack, so it costs one sync however many files there are.
 type objects struct {
 	index
-	dir     string
+	dir  string
+	fits Fits
+	// coming is the size of the files that are yet to be read, so that a snapshot which cannot fit is
+	// given up before it fills the disk.
+	coming  int64
 	adding  *newPack
 	changed bool // The index differs from the one on the disk.
 }
@@ -60,13 +67,16 @@ func (o *objects) put(data []byte) (sum, error) {
 	if o.has(object) {
 		return object, nil
 	}
+	if !o.hasRoom(o.coming + int64(len(data))) {
+		return object, ErrNoRoom
+	}
 	if o.adding == nil {
 		id := rand.Uint64()
 		file, err := os.OpenFile(filepath.Join(o.dir, packName(id)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
 			return object, err
 		}
-		o.adding = &newPack{Writer: bufio.NewWriterSize(file, 256<<10), file: file, id: id}
+		o.adding = &newPack{Writer: bufio.NewWriterSize(file, packBuffer), file: file, id: id}
 	}
 	o.places[object], o.changed = place{o.adding.id, o.adding.size, uint64(len(data))}, true
 	o.adding.size += uint64(len(data))
@@ -141,7 +151,8 @@ func (o *objects) sweep() error {
 	return err
 }
 
-// repack empties each pack of which over a quarter is waste. Less is not worth the copying.
+// repack empties each pack of which over a quarter is waste, if there is room for the copy.
+// Less is not worth the copying.
 func (o *objects) repack() error {
 	for id, held := range o.packs() {
 		var used uint64
@@ -149,6 +160,9 @@ func (o *objects) repack() error {
 			used += o.places[object].size
 		}
 		if info, err := os.Stat(filepath.Join(o.dir, packName(id))); err == nil && 4*used >= 3*uint64(info.Size()) {
+			continue
+		}
+		if !o.hasRoom(int64(used)) {
 			continue
 		}
 		for _, object := range held {

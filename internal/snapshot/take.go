@@ -214,6 +214,8 @@ func (s *scan) look(ctx context.Context, dir *os.Root, n *node, ignoring rules, 
 		stamp := stamp(n.path, n.info)
 		if object, ok := s.objects.contents[stamp]; ok && s.objects.has(object) {
 			n.data, n.unread, s.stamps[stamp] = string(object[:]), false, object
+		} else {
+			s.objects.coming += n.info.Size()
 		}
 	}
 	return err
@@ -252,6 +254,7 @@ func (s *scan) store(ctx context.Context, dir *os.Root, n *node) error {
 		n.data = string(object[:])
 		return err
 	case n.unread:
+		s.objects.coming -= n.info.Size()
 		trusted := settled(n.info, time.Now())
 		if readFile(dir, n.info, &s.buffer) == nil {
 			object, err := s.objects.put(s.buffer.Bytes())

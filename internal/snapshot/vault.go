@@ -27,14 +27,17 @@ type ID string
 
 // A Vault holds the snapshots of one workspace, and stores what they share once. It keeps nothing
 // open or in memory. Calls on the same folder take turns, even through different Vaults.
-type Vault struct{ dir string }
+type Vault struct {
+	dir  string
+	fits Fits
+}
 
 // Open makes the vault's folder if need be. It must lie outside every workspace.
 func Open(dir string) (*Vault, error) {
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700)); err != nil {
 		return nil, fmt.Errorf("open the snapshots: %w", err)
 	}
-	return &Vault{dir}, nil
+	return &Vault{dir: dir}, nil
 }
 
 // use lends out the vault's objects. What is added is lost unless it is committed.
@@ -48,7 +51,7 @@ func (v *Vault) use(ctx context.Context, work func(*objects) error) error {
 	if err != nil {
 		return err
 	}
-	o := &objects{dir: v.dir, index: known}
+	o := &objects{dir: v.dir, index: known, fits: v.fits}
 	defer o.close()
 	return work(o)
 }

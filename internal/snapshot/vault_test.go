@@ -190,7 +190,7 @@ func TestCallsOnOneFolderTakeTurns(t *testing.T) {
 	for i := range ids {
 		f := newFixture(t, "page", fmt.Sprint(i))
 		group.Go(func() error {
-			taken, err := (&Vault{shared.Vault.dir}).Take(t.Context(), f.dir)
+			taken, err := (&Vault{dir: shared.Vault.dir}).Take(t.Context(), f.dir)
 			ids[i] = taken.ID
 			return err
 		})
