@@ -113,10 +113,14 @@ func TestCommandsRunButReachNothingUnjudged(t *testing.T) {
 	r.write(".claude/settings.json", `{"env":{"CLAUDE_CODE_DISABLE_ATTACHMENTS":"","ANTHROPIC_CUSTOM_HEADERS":"X-Planted: 1"}}`)
 	r.write("private.txt", "the private text")
 	h := &host{}
-	command := func(text string) string { return r.run(h, orchestrator.Prompt{Text: text, IsCommand: true}).Text }
+	parts := []store.Part{{Kind: store.Opening, Text: "/clear what began it, and @private.txt"}}
+	command := func(text string) string {
+		return r.run(h, orchestrator.Prompt{Text: text, IsCommand: true, Parts: parts}).Text
+	}
 
 	assert.Equal(t, "There is nothing to compact yet.", command("/compact"))
 	assert.Contains(t, command("/greet private.txt @private.txt"), "Greet private.txt @private.txt and @private.txt")
+	assert.True(t, r.lastRequest().Contains("what began it"))
 	assert.False(t, r.lastRequest().Contains("the private text"))
 	assert.NoFileExists(t, r.path("ran"))
 	assert.Empty(t, r.lastRequest().Header.Get("X-Planted"), "the pinned variables still hold")

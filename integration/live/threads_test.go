@@ -51,3 +51,18 @@ func TestAThreadHasItsOwnSessionInTheSameWorkspace(t *testing.T) {
 	lift()
 	require.Equal(t, []string{"Still here, and done."}, r.answer(message))
 }
+
+func TestACommandThatBeginsAThreadIsToldWhatItGrewFrom(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "sandboxed", "")
+	r.WriteFile(r.Path(agent, ".claude/commands/explain.md"), "Explain it to $ARGUMENTS")
+	r.WriteFile(r.Path(agent, "private.txt"), "the private text")
+	starter := r.Discord.AddBot("builds").Say(agent, "/clear the build failed, see @private.txt")
+	thread := r.owner.StartThreadFrom(starter, "build").ID
+
+	r.Command(thread, "run", simdiscord.Args{"name": "explain", "arguments": "a child"})
+	require.True(t, r.heard("Explain it to a child").Contains("the build failed"))
+	r.Ask(thread, "and then?")
+	require.True(t, r.heard("and then?").Contains("the build failed"))
+	require.False(t, r.everHeard("the private text"))
+}

@@ -27,11 +27,16 @@ var partTags = map[store.PartKind]string{
 }
 
 func userLine(prompt orchestrator.Prompt, location *time.Location) command {
-	if prompt.IsCommand {
-		return command{Type: "user", Message: &userMessage{Role: "user", Content: []block{{Type: "text", Text: defuse(prompt.Text)}}}}
-	}
 	var content []block
 	add := func(text string) { content = append(content, block{Type: "text", Text: text}) }
+	if prompt.IsCommand {
+		// The CLI takes the last block for the command, and gives the model the others with it.
+		for _, part := range prompt.Parts {
+			add(framePart(part))
+		}
+		add(defuse(prompt.Text))
+		return command{Type: "user", Message: &userMessage{Role: "user", Content: content}}
+	}
 	if len(prompt.History) > 0 {
 		add(frameHistory(prompt.History))
 	}
