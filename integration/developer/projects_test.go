@@ -34,7 +34,7 @@ var projects = []project{{
 		"package.json": `{"name": "app", "scripts": {"test": "node --test --test-reporter=tap"}}`,
 		"app.test.js":  `require("node:test")("greets", () => require("node:assert").equal(require("greeting"), "hello"))`,
 	},
-	install: "npm install greeting", record: "package.json", reinstall: "rm -r node_modules && npm ci",
+	install: "npm install greeting", record: "package.json", reinstall: "npm ci",
 	test: "npm test", passed: "# pass 1",
 }, {
 	name: "python",

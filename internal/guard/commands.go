@@ -124,6 +124,8 @@ func (s *shell) external(name string, p program, args []string) {
 		s.prefixed(args, "@", read)
 		s.uploads(a)
 		s.prefixed(args, "file://", read)
+	case makesVenv(name, a):
+		p, a = venvMaker, venvMaker.parse(args)
 	case p.code != "":
 		s.interpreter(p, a)
 	case len(args) > 1 && runners[name+":"+args[0]]:
@@ -131,6 +133,12 @@ func (s *shell) external(name string, p program, args []string) {
 		return
 	}
 	s.paths(p, a)
+}
+
+func makesVenv(name string, a arguments) bool {
+	module, _ := a.value("-m")
+	return name == "virtualenv" || strings.HasPrefix(name, "python") && listed("venv virtualenv", module) ||
+		name == "uv" && len(a.operands) > 0 && a.operands[0] == "venv"
 }
 
 // linkDir is where a symbolic link's relative target starts from.
@@ -254,17 +262,15 @@ func (s *shell) interpreter(p program, a arguments) {
 	}
 }
 
+// rm asks with or without -f, which makes no difference where there is no terminal.
 func (s *shell) rm(a arguments) {
 	// A long option may be cut short.
-	long := func(full string) bool {
-		return slices.ContainsFunc(a.options, func(o option) bool { return len(o.name) > 2 && strings.HasPrefix(full, o.name) })
-	}
-	recursive, force := a.has("-r -R") || long("--recursive"), a.has("-f") || long("--force")
-	if !recursive || !force {
+	long := slices.ContainsFunc(a.options, func(o option) bool { return len(o.name) > 2 && strings.HasPrefix("--recursive", o.name) })
+	if !long && !a.has("-r -R") {
 		return
 	}
 	for _, operand := range a.operands {
-		s.askAbout("rm-rf", "`rm -rf` of", resolve(s.dir, operand))
+		s.askAbout("rm-rf", "`rm -r` of", resolve(s.dir, operand))
 	}
 }
 

@@ -84,6 +84,8 @@ func TestTools(t *testing.T) {
 		{"developer", "Read", `{"file_path":"/workspace/.disclaw/out.txt"}`, ""},
 		{"developer", "Read", `{"file_path":"/workspace/../etc/passwd"}`, "refused"},
 		{"developer", "Read", `{"file_path":".env"}`, "read:/workspace/.env"},
+		{"developer", "Read", `{"file_path":"prod.env"}`, "read:/workspace/prod.env"},
+		{"developer", "Grep", `{"pattern":"process.env","glob":"*.{js,ts}"}`, ""},
 		{"developer", "Read", `{"file_path":7}`, "refused"},
 		{"developer", "Write", `{"file_path":"app/[id]/page.tsx"}`, ""},
 		{"developer", "Write", `{"file_path":"/workspace/.CLAUDE/x"}`, "refused"},

@@ -33,6 +33,8 @@ const (
 var (
 	protected = strings.Fields("agent.yaml .claude .mcp.json .disclaw")
 	devices   = set("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/stdin /dev/stdout /dev/stderr /dev/tty")
+	// envInCode is what people search for, with options that can make a pattern look like a file.
+	envInCode = set("process.env import.meta.env deno.env bun.env")
 	// systemDirs tell a path such as /etc/passwd from text such as /api/users.
 	systemDirs = set("bin boot dev etc home lib lib64 media mnt opt proc root run sbin srv sys usr var workspace tmp")
 )
@@ -139,11 +141,15 @@ func isFreeInHome(name string) bool {
 
 func isEnvFile(name string, how use) bool {
 	base := strings.ToLower(path.Base(name))
-	if strings.HasPrefix(base, ".env.") {
-		return valid.SecretEnvFile(base)
+	if envInCode[base] || strings.HasSuffix(base, `\.env`) {
+		return false
 	}
-	// Where a word may be text, .* is more often a regular expression.
-	return (how != maybe || strings.HasPrefix(base, ".e")) && globReaches(base, ".env")
+	// Only a pattern that aims at the ending counts: *.* is about all files, and where a word may
+	// be text, .* is more often a regular expression.
+	if ending := path.Ext(base); strings.HasPrefix(ending, ".e") && globReaches(ending, ".env") {
+		return valid.SecretEnvFile(strings.TrimSuffix(base, ending) + ".env")
+	}
+	return valid.SecretEnvFile(base) || how != maybe && globReaches(base, ".env")
 }
 
 // globReaches matches one part of a path as the shell does: only a dot matches a leading dot.

@@ -91,6 +91,9 @@ var programs = byName(map[string]program{
 // gitItself reads the options that come before git's subcommand.
 var gitItself = program{wraps: true, chdir: "-C", options: map[use]string{text: "-c --namespace --config-env", look: "--git-dir --work-tree"}}
 
+// venvMaker reads a command that makes a Python environment, whose folder may be called .env.
+var venvMaker = program{operands: look, options: map[use]string{text: "-m -p --python --prompt"}}
+
 // gitOperands says what a subcommand does with its operands, where that is not just to read them.
 var gitOperands = map[string]use{
 	"grep": text, "config": text, "check-ignore": look, "ls-files": look, "status": look, "log": look,
