@@ -3,8 +3,6 @@ package setup
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"strconv"
 	"strings"
 
@@ -19,11 +17,7 @@ func (w *wizard) settleBudget(ctx context.Context) error {
 		return err
 	}
 	if path := w.cfg.SettingsFile(); usd != w.cfg.MonthlyBudget.USD {
-		mode := fs.FileMode(0o644)
-		if info, err := os.Stat(path); err == nil {
-			mode = info.Mode().Perm()
-		}
-		err := w.edit(path, mode, func(text string) (string, error) {
+		err := w.edit(path, 0o644, func(text string) (string, error) {
 			return textfile.SetYAML(text, "monthly_budget", "usd", plain(usd))
 		})
 		if errors.Is(err, textfile.ErrLayout) {

@@ -2,6 +2,11 @@
 
 package setup
 
-import "os"
+import (
+	"io/fs"
+	"os"
+)
 
-func handOver(*os.File, ...string) error { return nil }
+func handOver(*os.File, fs.FileInfo, fs.FileInfo) bool { return true }
+
+func isRoots(fs.FileInfo) bool { return false }

@@ -3,22 +3,16 @@
 package setup
 
 import (
+	"io/fs"
 	"os"
 	"syscall"
 )
 
-// handOver gives root's new file to the first of these paths' owners who is not root. Under Compose
-// we are root, and the person who runs Compose must be able to read .env.
-func handOver(file *os.File, paths ...string) error {
-	if os.Geteuid() != 0 {
-		return nil
-	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			if owner, ok := info.Sys().(*syscall.Stat_t); ok && owner.Uid != 0 {
-				return file.Chown(int(owner.Uid), int(owner.Gid))
-			}
-		}
-	}
-	return nil
+// handOver gives a file the owner of one and the group of another, as far as the system allows, and
+// reports whether it has that group.
+func handOver(file *os.File, ownerOf, groupOf fs.FileInfo) bool {
+	_ = file.Chown(int(ownerOf.Sys().(*syscall.Stat_t).Uid), -1) // Only root may.
+	return file.Chown(-1, int(groupOf.Sys().(*syscall.Stat_t).Gid)) == nil
 }
+
+func isRoots(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Uid == 0 }

@@ -65,10 +65,33 @@ func replaceFile(path, text string, mode fs.FileMode) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_ = file.Chmod(mode) // Some shared folders have no modes. A failure leaves 0600.
 	_, err = file.WriteString(text)
-	if err = errors.Join(err, handOver(file, path, dir), file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(err, inherit(file, path, mode), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// inherit gives a file the owner, group and mode of the one at path. The given mode is for a new
+// file, and for one that would show secrets to everyone, as a copy of .env.example would.
+func inherit(file *os.File, path string, mode fs.FileMode) error {
+	const othersRead, groupBits = 0o004, 0o070
+	// Under Compose we are root, and the person who runs Compose must be able to read .env.
+	folder, err := os.Stat(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	ownerOf, groupOf := folder, folder
+	if old, err := os.Stat(path); err == nil {
+		if groupOf = old; old.Mode()&^mode&othersRead == 0 {
+			ownerOf, mode = old, old.Mode().Perm()
+		} else if !isRoots(old) {
+			ownerOf = old
+		}
+	}
+	if !handOver(file, ownerOf, groupOf) && mode&othersRead == 0 {
+		mode &^= groupBits // They were meant for another group.
+	}
+	_ = file.Chmod(mode) // Some shared folders have no modes. A failure leaves 0600.
+	return nil
 }

@@ -1,0 +1,82 @@
+//go:build unix
+
+package setup
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+)
+
+type access struct {
+	owner, group int
+	mode         fs.FileMode
+}
+
+func (a access) giveTo(t *testing.T, path string) {
+	require.NoError(t, os.Chown(path, a.owner, a.group))
+	require.NoError(t, os.Chmod(path, a.mode))
+}
+
+func accessOf(t *testing.T, path string) access {
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	stat := info.Sys().(*syscall.Stat_t)
+	return access{int(stat.Uid), int(stat.Gid), info.Mode()}
+}
+
+func TestEnvKeepsItsOwnerGroupAndModeUnlessEveryoneMayReadIt(t *testing.T) {
+	me, group := os.Geteuid(), os.Getegid()
+	groups, err := os.Getgroups()
+	require.NoError(t, err)
+	for _, other := range groups {
+		if other != os.Getegid() {
+			group = other
+		}
+	}
+	cases := map[access]access{{me, group, 0o640}: {me, group, 0o640}}
+	if me == 0 {
+		cases[access{0, 55, 0o640}] = access{0, 55, 0o640}
+		cases[access{77, 55, 0o660}] = access{77, 55, 0o660}
+		cases[access{77, 55, 0o644}] = access{77, 55, 0o600}
+		cases[access{0, 55, 0o644}] = access{4321, 55, 0o600}
+	} else {
+		cases[access{me, group, 0o644}] = access{me, group, 0o600}
+	}
+	for before, after := range cases {
+		r := newRig(t, simdiscord.Options{}, nil)
+		if me == 0 {
+			access{4321, 4321, 0o755}.giveTo(t, r.dir)
+		}
+		r.write(".env", "TZ=UTC\n")
+		before.giveTo(t, filepath.Join(r.dir, ".env"))
+		r.answer(token)
+		require.Contains(t, r.read(".env"), token)
+		assert.Equal(t, after, accessOf(t, filepath.Join(r.dir, ".env")), "from %v", before)
+	}
+}
+
+func TestAnotherGroupDoesNotGetTheRightsOfOneThatCannotBeKept(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can make a file whose group its owner is not in")
+	}
+	const user = 4321
+	dir := t.TempDir()
+	path := filepath.Join(dir, ".env")
+	require.NoError(t, os.WriteFile(path, nil, 0o600))
+	access{user, 55, 0o640}.giveTo(t, path)
+	access{user, user, 0o700}.giveTo(t, dir)
+	require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755))
+	require.NoError(t, syscall.Seteuid(user))
+	t.Cleanup(func() { require.NoError(t, syscall.Seteuid(0)) })
+
+	require.NoError(t, replaceFile(path, "TZ=UTC\n", 0o600))
+	assert.Equal(t, access{user, os.Getegid(), 0o600}, accessOf(t, path))
+}
