@@ -15,20 +15,22 @@ func Home(source Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	l.settleHome()
+	_ = l.settleHome()
 	return l.Home, l.mistakes.Err()
 }
 
-// settleHome passes over mistakes in the working directory's .env, which may not be ours.
-func (l *loader) settleHome() {
-	l.env.file = readEnv(filepath.Join(l.workDir, envFile), &textfile.Mistakes{})
+// settleHome reads the working directory's .env. It leaves the mistakes in that to the caller, since
+// the file may not be ours.
+func (l *loader) settleHome() (inEnv textfile.Mistakes) {
+	l.env.file = readEnv(filepath.Join(l.workDir, envFile), &inEnv)
 	home := l.env.get("DISCLAW_HOME")
 	l.Home = l.path(home.Place, cmp.Or(home.Value, "~/.disclaw"), l.workDir)
+	return inEnv
 }
 
 // readEnvFile settles Home on the way, and returns the paths where a .env may be, in order.
 func (l *loader) readEnvFile() []string {
-	l.settleHome()
+	mistakes := l.settleHome()
 	dirs := slices.Compact([]string{l.workDir, l.Home})
 	isOurs := slices.ContainsFunc(variables, func(name string) bool { return l.env.file[name].Value != "" })
 	if exists(filepath.Join(l.workDir, envFile)) && !isOurs && exists(filepath.Join(l.Home, envFile)) {
@@ -41,7 +43,11 @@ func (l *loader) readEnvFile() []string {
 	}
 	for _, path := range paths {
 		if exists(path) {
-			l.envPath, l.env.file = path, readEnv(path, &l.mistakes)
+			if filepath.Dir(path) != l.workDir {
+				mistakes = nil
+				l.env.file = readEnv(path, &mistakes)
+			}
+			l.envPath, l.mistakes = path, append(l.mistakes, mistakes...)
 			break
 		}
 		l.noticeMisnamed(filepath.Dir(path), envFile, ".env.txt", "env.txt", ".env.rtf")

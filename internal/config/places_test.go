@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,4 +26,13 @@ func TestHomeIsFoundWhateverElseIsWrong(t *testing.T) {
 
 	_, err = Home(source(t, files{"data": ""}, "DISCLAW_HOME=data"))
 	assert.ErrorContains(t, err, "is a file, not a folder")
+}
+
+// Parsing is the one step whose allocations grow with the file.
+func TestAnEnvCostsNoMoreInTheWorkingDirectoryThanInHome(t *testing.T) {
+	cost := func(name string) float64 {
+		s := source(t, files{name: strings.Repeat("TZ=UTC\n", 5000)})
+		return testing.AllocsPerRun(1, func() { load(t, s) })
+	}
+	assert.InEpsilon(t, cost(".disclaw/.env"), cost(".env"), 0.5)
 }
