@@ -129,6 +129,10 @@ func (o *Orchestrator) reserveName(ctx context.Context, agent *store.Agent, type
 	if err != nil {
 		return err
 	}
+	if o.IsOfficeName(name) {
+		return fmt.Errorf("%w: %w", Problemf("`%s` is the name of the management channel, and the agent's channel would have it too. "+
+			"Choose another name.", name), store.ErrExists)
+	}
 	agent.Name, agent.DisplayName = name, displayName(name)
 	taken, err := o.opts.Workspaces.Exists(name)
 	if err != nil {

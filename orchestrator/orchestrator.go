@@ -27,6 +27,8 @@ type Options struct {
 	Profiles   *profiles.Set
 	Log        *slog.Logger
 	Access     Access
+	// OfficeName is the name of the management channel, which no new agent may take.
+	OfficeName string
 
 	// MaxConcurrent is how many runs work at once.
 	MaxConcurrent int

@@ -50,6 +50,14 @@ func TestAgentsAreMadeListedAndDeletedBeforeTheFirstStart(t *testing.T) {
 	require.Empty(t, left)
 }
 
+func TestTheManagementChannelsNameIsRefusedWhileStopped(t *testing.T) {
+	install(t)
+	require.Contains(t, run(t, "agent", "new", "DisClaw").stderr, "is the name of the management channel")
+	write(t, "disclaw.yaml", "management_channel: Developer 1\n")
+	require.Contains(t, run(t, "agent", "new", "developer-1").stderr, "Choose another name")
+	require.Zero(t, run(t, "agent", "new", "disclaw").code)
+}
+
 func TestAProjectThatCannotFitLeavesNothing(t *testing.T) {
 	home := install(t)
 	write(t, filepath.Join(home, "profiles.d/tiny/profile.yaml"), "extends: sandboxed\ndescription: Tiny.\nlimits:\n  workspace_mb: 1\n")

@@ -252,3 +252,20 @@ func TestAdoptionKeepsPrivacyAndGrantsNothingOnARecordsWord(t *testing.T) {
 	require.NotEmpty(t, hidden.Overwrites)
 	require.Contains(t, w.ReadFile("climber", "agent.yaml"), "profile: developer")
 }
+
+func TestOnlyAnEarlierAgentHasTheManagementChannelsName(t *testing.T) {
+	w := newWorld(t)
+	first := w.Serve()
+	require.Contains(t, w.manage("new-agent", args{"name": "DisClaw"}).Content, "`disclaw` is the name of the management channel")
+	w.WriteFile(w.Path("disclaw", "CLAUDE.md"), "I am disclaw")
+	w.WriteFile(w.Path("disclaw", "agent.yaml"), "profile: sandboxed")
+	require.Contains(t, w.manage("migrate-workspaces", nil).Content, "management channel. Rename the folder")
+	w.NewAgent("office", "sandboxed")
+	channel := w.channelID("office")
+	first.Stop()
+
+	w.Discord.RenameChannel("office", "annex")
+	w.WriteFile(filepath.Join(w.Dir, "disclaw.yaml"), "management_channel: office\nwarm_containers: 0\nlisten: 127.0.0.1:0\n")
+	w.Serve()
+	require.Contains(t, w.Ask(channel, "still here?"), "still here?")
+}

@@ -99,6 +99,8 @@ func (s *Service) adopt(ctx context.Context, folder string, free map[string][]st
 	claims, isFree := free[record.ChannelID]
 	if a.KeptChannel = slices.Contains(claims, folder); a.KeptChannel {
 		a.Agent.ChannelID = record.ChannelID
+	} else if s.orch.IsOfficeName(folder) {
+		return a, orchestrator.Problem("Its new channel would have the name of the management channel. Rename the folder.")
 	} else if isFree {
 		a.Notes = append(a.Notes, fmt.Sprintf("Its `agent.yaml` asks for <#%s>. It did not get that channel, "+
 			"since neither the name nor the topic says that it is this agent's.", record.ChannelID))
