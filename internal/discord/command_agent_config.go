@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	configProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles}
+	configProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles, labelled: true}
 	configModel   = option[string]{name: "model", description: "sonnet, opus, haiku or a model's full id", suggest: suggestWords("sonnet", "opus", "haiku")}
 	configRole    = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
 	configRuns    = option[int]{name: "daily-runs", description: "Most runs in a day; 0 is no limit"}

@@ -12,7 +12,7 @@ import (
 var (
 	newAgentName    = option[string]{name: "name", description: "Also the channel's name: 2 to 31 letters, digits or hyphens"}
 	newAgentRole    = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
-	newAgentProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles}
+	newAgentProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles, labelled: true}
 	newAgentRepo    = option[string]{name: "repo", description: "The https address of a git repository to clone and work on"}
 	newAgentPrivate = option[bool]{name: "private", description: "Hide its channel from those without access"}
 )
@@ -44,8 +44,7 @@ func suggestProfiles(_ context.Context, c call, typed string) []api.Choice {
 	var choices []api.Choice
 	for _, profile := range c.orch.Profiles() {
 		if strings.Contains(profile.Name, strings.ToLower(strings.TrimSpace(typed))) {
-			label := shorten(profile.Name+": "+profile.Description, api.ChoiceLimit)
-			choices = append(choices, api.Choice{Name: label, Value: profile.Name})
+			choices = append(choices, labelledChoice(profile.Name, profile.Description))
 		}
 	}
 	return choices

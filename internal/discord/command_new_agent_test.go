@@ -45,3 +45,10 @@ func TestProfilesAreSuggestedToMembersOnly(t *testing.T) {
 	require.Equal(t, "sandboxed", choices[0].Value)
 	require.Empty(t, w.response(w.AddMember("stranger").Autocomplete("disclaw", "new-agent", "profile", typed)).Choices)
 }
+
+func TestAProfilesLabelStandsForIt(t *testing.T) {
+	w := running(t)
+	touched := w.response(w.Owner().Autocomplete("disclaw", "new-agent", "profile", simdiscord.Args{"profile": "sandboxed"})).Choices[0].Name
+	made := w.response(w.Owner().Command("disclaw", "new-agent", simdiscord.Args{"name": "scribe", "profile": touched}))
+	require.Contains(t, made.Content, "with the `sandboxed` profile")
+}

@@ -2,7 +2,6 @@ package discord
 
 import (
 	"context"
-	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 	"github.com/disclaw/disclaw/internal/markdown"
@@ -10,7 +9,7 @@ import (
 )
 
 var (
-	runName      = option[string]{name: "name", description: "Which command or skill", required: true, suggest: suggestCommands}
+	runName      = option[string]{name: "name", description: "Which command or skill", required: true, suggest: suggestCommands, labelled: true}
 	runArguments = option[string]{name: "arguments", description: "What to pass to it"}
 )
 
@@ -46,8 +45,7 @@ func suggestCommands(ctx context.Context, c call, typed string) []api.Choice {
 	found, _ := c.Files.Commands(ctx, c.from, agent, typed) // a name can be typed without suggestions
 	var choices []api.Choice
 	for _, one := range found {
-		text := strings.TrimSuffix(one.Name+" · "+one.Description, " · ")
-		choices = append(choices, api.Choice{Name: label(text, api.ChoiceLimit), Value: one.Name})
+		choices = append(choices, labelledChoice(one.Name, one.Description))
 	}
 	return choices
 }

@@ -37,6 +37,8 @@ func TestRunOffersAndSubmitsOnlyTheWorkspacesCommands(t *testing.T) {
 		assert.Contains(t, run(name, "a"), "no command or skill called `"+name+"`")
 	}
 	assert.Contains(t, run("my-skill", strings.Repeat("a", 3001)), "over 3,000 characters")
+	assert.Equal(t, []string{"my-skill · Two lines"}, w.offered(w.member, "run", "name", "my-skill · Two li"))
+	assert.Equal(t, "Sent to **one**: `/my-colon a`", run("my-colon · Ship it: now", "a"))
 	assert.Equal(t, "Sent to **one**: `/my-skill for @everyone`", run("/my-skill", "for @everyone"))
 	w.await(func() bool { return slices.Contains(w.said("one"), "member in #one: /my-skill for @everyone") })
 }

@@ -3,7 +3,6 @@ package discord
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
@@ -17,8 +16,8 @@ var (
 	schedulePrompt = option[string]{name: "prompt", description: "What the agent is asked each time", required: true}
 	scheduleKeep   = option[bool]{name: "keep-session", description: "Let each run remember the earlier ones"}
 	scheduleQuiet  = option[bool]{name: "quiet", description: "Post nothing when there is nothing to report"}
-	scheduleAny    = option[string]{name: "schedule", description: "Which schedule", required: true, suggest: suggestSchedules(false)}
-	schedulePaused = option[string]{name: "schedule", description: "Which paused schedule", required: true, suggest: suggestSchedules(true)}
+	scheduleAny    = option[string]{name: "schedule", description: "Which schedule", required: true, suggest: suggestSchedules(false), labelled: true}
+	schedulePaused = option[string]{name: "schedule", description: "Which paused schedule", required: true, suggest: suggestSchedules(true), labelled: true}
 )
 
 var manageSchedules = command{
@@ -74,14 +73,15 @@ func listSchedules(ctx context.Context, c call) (store.Content, error) {
 }
 
 func removeSchedule(ctx context.Context, c call) (store.Content, error) {
+	id := number(scheduleAny.of(c))
 	agent, err := c.agent(ctx)
 	if err == nil {
-		err = c.Schedule.Remove(ctx, c.from, agent, c.pickedSchedule())
+		err = c.Schedule.Remove(ctx, c.from, agent, id)
 	}
 	if err != nil {
 		return store.Content{}, err
 	}
-	return say("Removed schedule %d.", c.pickedSchedule())
+	return say("Removed schedule %d.", id)
 }
 
 func resumeSchedule(ctx context.Context, c call) (store.Content, error) {
@@ -89,18 +89,11 @@ func resumeSchedule(ctx context.Context, c call) (store.Content, error) {
 	if err != nil {
 		return store.Content{}, err
 	}
-	resumed, err := c.Schedule.Resume(ctx, c.from, agent, c.pickedSchedule())
+	resumed, err := c.Schedule.Resume(ctx, c.from, agent, number(schedulePaused.of(c)))
 	if err != nil {
 		return store.Content{}, err
 	}
 	return say("⏰ Resumed schedule %d. It runs as you, next <t:%d:F>.", resumed.ID, resumed.NextAt.Unix())
-}
-
-// pickedSchedule also reads a suggestion's label, which Discord sends if the text was touched.
-func (c call) pickedSchedule() int64 {
-	number, _, _ := strings.Cut(strings.TrimSpace(scheduleAny.of(c)), " ")
-	id, _ := strconv.ParseInt(number, 10, 64) // 0 is no schedule's id
-	return id
 }
 
 func suggestSchedules(onlyPaused bool) func(context.Context, call, string) []api.Choice {
@@ -111,10 +104,10 @@ func suggestSchedules(onlyPaused bool) func(context.Context, call, string) []api
 		}
 		schedules, _ := c.Schedule.List(ctx, c.from, agent) // a number can be typed without suggestions
 		for _, one := range schedules {
-			text := fmt.Sprintf("%d · %s · %s", one.ID, one.Timing, one.Prompt)
-			matches := strings.Contains(strings.ToLower(text), strings.ToLower(strings.TrimSpace(typed)))
+			text := fmt.Sprintf("%d %s %s", one.ID, one.Timing, one.Prompt)
+			matches := strings.Contains(strings.ToLower(text), strings.ToLower(typed))
 			if matches && c.Schedule.MayChange(c.from, one) && (!onlyPaused || one.PausedFor != "") {
-				choices = append(choices, api.Choice{Name: label(text, api.ChoiceLimit), Value: fmt.Sprint(one.ID)})
+				choices = append(choices, labelledChoice(fmt.Sprint(one.ID), one.Timing, one.Prompt))
 			}
 		}
 		return choices

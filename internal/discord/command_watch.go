@@ -3,7 +3,6 @@ package discord
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
@@ -15,7 +14,7 @@ import (
 var (
 	watchGlob   = option[string]{name: "glob", description: "Which files of the workspace, such as notes/**/*.md", required: true}
 	watchPrompt = option[string]{name: "prompt", description: "What the agent is to do when they change", required: true}
-	watchNumber = option[string]{name: "watch", description: "Its number in /watch list", required: true, suggest: suggestWatches}
+	watchNumber = option[string]{name: "watch", description: "Its number in /watch list", required: true, suggest: suggestWatches, labelled: true}
 )
 
 var manageWatches = command{
@@ -74,8 +73,7 @@ func removeWatch(ctx context.Context, c call) (store.Content, error) {
 	if err != nil {
 		return store.Content{}, err
 	}
-	id, _ := strconv.ParseInt(strings.TrimSpace(watchNumber.of(c)), 10, 64) // 0 is no watch's number
-	removed, err := c.Watch.Remove(ctx, c.from, agent, id)
+	removed, err := c.Watch.Remove(ctx, c.from, agent, number(watchNumber.of(c)))
 	if err != nil {
 		return store.Content{}, err
 	}
@@ -89,8 +87,8 @@ func suggestWatches(ctx context.Context, c call, typed string) (choices []api.Ch
 	}
 	watches, _ := c.Watch.List(ctx, c.from, agent) // a number can be typed without suggestions
 	for _, w := range watches {
-		if name := fmt.Sprintf("%d: %s", w.ID, w.Glob); strings.Contains(name, strings.TrimSpace(typed)) {
-			choices = append(choices, api.Choice{Name: markdown.Clip(name, api.ChoiceLimit), Value: fmt.Sprint(w.ID)})
+		if strings.Contains(fmt.Sprintf("%d %s", w.ID, w.Glob), typed) {
+			choices = append(choices, labelledChoice(fmt.Sprint(w.ID), w.Glob))
 		}
 	}
 	return choices

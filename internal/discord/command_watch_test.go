@@ -42,11 +42,11 @@ func TestWatchesAreRemovedByTheirAuthorOrAnAdmin(t *testing.T) {
 	require.Contains(t, use(member, "list", nil), "- **2** `*.md` (0 files), by `member`: `Tell @everyone a")
 	offered := w.response(member.Autocomplete("one", "watch remove", "watch", simdiscord.Args{"watch": "txt"})).Choices
 	require.Len(t, offered, 1)
-	require.Equal(t, "3: *.txt", offered[0].Name)
+	require.Equal(t, "3 · *.txt", offered[0].Name)
 
 	require.Contains(t, remove(member, "1"), "Only its author or an admin")
 	require.Equal(t, "Watch 2 on `*.md` is removed.", remove(member, "2"))
-	require.Contains(t, remove(w.Owner(), "3"), "is removed")
+	require.Contains(t, remove(w.Owner(), offered[0].Name), "Watch 3 on `*.txt` is removed")
 	require.Contains(t, remove(w.Owner(), "3"), "no such watch")
 	require.Contains(t, remove(w.Owner(), "all"), "no such watch")
 	require.Equal(t, 1, strings.Count(use(member, "list", nil), "\n- "))

@@ -160,7 +160,7 @@ func (s *service) suggestions(ctx context.Context, cmd command, c call) []api.Ch
 	for _, argument := range c.arguments {
 		for _, o := range cmd.options {
 			if argument.Focused && o.declaration().Name == argument.Name {
-				return o.suggestions(ctx, c, option[string]{name: argument.Name}.of(c))
+				return o.suggestions(ctx, c)
 			}
 		}
 	}

@@ -3,6 +3,8 @@ package discord
 import (
 	"context"
 	"encoding/json"
+	"strconv"
+	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/api"
 )
@@ -10,7 +12,7 @@ import (
 // A parameter is an option of any type.
 type parameter interface {
 	declaration() api.Option
-	suggestions(ctx context.Context, c call, typed string) []api.Choice
+	suggestions(ctx context.Context, c call) []api.Choice
 }
 
 // An option is a typed parameter of a command.
@@ -19,6 +21,22 @@ type option[T string | int | bool] struct {
 	required          bool
 	// suggest completes what has been typed. People can still send any value.
 	suggest func(ctx context.Context, c call, typed string) []api.Choice
+	// labelled says that the suggestions come from labelledChoice. Discord sends a label in place of
+	// its value if the person has touched the text, so only what precedes labelMark counts.
+	labelled bool
+}
+
+const labelMark = "·"
+
+// labelledChoice suggests a value, which must not hold labelMark, with what tells it from others.
+func labelledChoice(value string, details ...string) api.Choice {
+	text := value
+	for _, detail := range details {
+		if detail != "" {
+			text += " " + labelMark + " " + detail
+		}
+	}
+	return api.Choice{Name: label(text, api.ChoiceLimit), Value: value}
 }
 
 // of returns the option's value in a call, or zero if it was left out.
@@ -29,7 +47,17 @@ func (o option[T]) of(c call) T {
 			_ = json.Unmarshal(argument.Value, &value) // Discord holds values to the declared type
 		}
 	}
+	if text, isText := any(&value).(*string); isText && o.labelled {
+		before, _, _ := strings.Cut(*text, labelMark)
+		*text = strings.TrimSpace(before)
+	}
 	return value
+}
+
+// number reads the number of a schedule or a watch. For other text it returns 0, which none has.
+func number(text string) int64 {
+	id, _ := strconv.ParseInt(text, 10, 64)
+	return id
 }
 
 func (o option[T]) declaration() api.Option {
@@ -45,9 +73,9 @@ func (o option[T]) declaration() api.Option {
 	return declared
 }
 
-func (o option[T]) suggestions(ctx context.Context, c call, typed string) []api.Choice {
+func (o option[T]) suggestions(ctx context.Context, c call) []api.Choice {
 	if o.suggest == nil {
 		return nil
 	}
-	return o.suggest(ctx, c, typed)
+	return o.suggest(ctx, c, option[string]{name: o.name, labelled: o.labelled}.of(c))
 }
