@@ -134,12 +134,16 @@ func patiently(ctx context.Context, work func() error) error {
 	backoff := api.Backoff{Max: maxAdmitPause}
 	for attempt := 1; ; attempt++ {
 		err := guarded(work)
-		_, refused := api.Refusal(err)
-		settled := err == nil || refused || orchestrator.IsProblem(err) || errors.Is(err, store.ErrNotFound) || errors.Is(err, errPanicked)
-		if settled || attempt == admitAttempts || backoff.Wait(ctx) != nil {
+		if !mayPass(err) || attempt == admitAttempts || backoff.Wait(ctx) != nil {
 			return err
 		}
 	}
+}
+
+// mayPass reports whether err is a failure that another attempt might not meet.
+func mayPass(err error) bool {
+	_, refused := api.Refusal(err)
+	return err != nil && !refused && !orchestrator.IsProblem(err) && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, errPanicked)
 }
 
 // outlasting returns a context that ends a while after ctx does.

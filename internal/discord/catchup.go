@@ -27,10 +27,11 @@ func (s *service) catchUp(ctx context.Context, f *feed) (store.Agent, error) {
 		return agent, err
 	}
 	if f.unreviewed {
-		f.unreviewed = false
-		if err := s.review(ctx, f, agent); err != nil {
+		err := s.review(ctx, f, agent)
+		if err != nil {
 			s.log.Warn("cannot tell whether waiting messages were edited or deleted", "agent", agent.Name, "error", err)
 		}
+		f.unreviewed = mayPass(err)
 	}
 	if f.unsearched {
 		if err := s.unlessBarred(ctx, f.channel, s.searchArchives(ctx, f, agent)); err != nil {
@@ -57,7 +58,11 @@ func (s *service) catchUp(ctx context.Context, f *feed) (store.Agent, error) {
 	}
 	clear(f.owed)
 	clear(f.told)
-	f.backoff = api.Backoff{}
+	if f.unreviewed { // which has no bearing on the order, so it holds up no message
+		s.retry(f)
+	} else {
+		f.backoff = api.Backoff{}
+	}
 	return agent, nil
 }
 

@@ -249,6 +249,17 @@ func TestQueueFollowsEditsAndDeletionsMadeInAGap(t *testing.T) {
 	require.Equal(t, []string{"typo"}, w.askedTexts())
 }
 
+func TestFailedLookAtTheQueueIsRetried(t *testing.T) {
+	w := listening(t)
+	holding := w.hold()
+	next := w.Owner().Say("scribe", "next")
+	w.awaitMark(next, "👀", "⏳")
+	w.Fail(simdiscord.Fault{Method: "GET", Path: "/messages/" + holding.ID, Times: 2})
+	w.unheard(func() { w.Owner().Delete(holding) })
+	w.awaitMark(next, "✅")
+	require.NotContains(t, fmt.Sprint(w.said("scribe")), "❌", "the deleted message ran until its limit")
+}
+
 func TestHiddenHistoryDoesNotHoldUpLiveMessages(t *testing.T) {
 	w := listening(t)
 	w.Fail(simdiscord.Fault{Method: "GET", Contains: "/channels/", Status: 403, Code: 50001, Times: simdiscord.Always})

@@ -69,7 +69,7 @@ func (s *service) arrive(ctx context.Context, g *gap, m api.Message) error {
 	case !errors.Is(err, store.ErrNotFound):
 		f.owe(m.ChannelID, m.ID)
 		s.tellUnstored(ctx, f, agent, m, err)
-		s.retry(f, err)
+		s.fallBehind(f, err)
 	case m.ChannelID == *s.management.Load() && isFromPerson(m):
 		return s.pointToCommands(ctx, m)
 	}
@@ -81,20 +81,26 @@ func (s *service) catchUpInTurn(ctx context.Context, channel string, g *gap) {
 		f := s.lockFeed(channel, g)
 		defer f.mu.Unlock()
 		if _, err := s.catchUp(ctx, f); err != nil && !errors.Is(err, store.ErrNotFound) {
-			s.retry(f, err)
+			s.fallBehind(f, err)
 		}
 		return nil
 	})
 }
 
+func (s *service) fallBehind(f *feed, cause error) {
+	if !f.retrying && s.running.Err() == nil {
+		s.log.Warn("messages are waiting in a channel's history; trying again", "channel", f.channel, "error", cause)
+	}
+	s.retry(f)
+}
+
 // retry waits outside the lane, which stays open for edits and deletions.
-func (s *service) retry(f *feed, cause error) {
+func (s *service) retry(f *feed) {
 	if f.retrying || s.running.Err() != nil {
 		return
 	}
 	f.retrying, f.backoff.Max = true, maxCatchUpPause
 	pause, g := f.backoff.Next(), f.gap
-	s.log.Warn("messages are waiting in a channel's history; trying again", "channel", f.channel, "in", pause, "error", cause)
 	s.workers.Go(func() {
 		if api.Sleep(s.running, pause) != nil {
 			return
