@@ -2,20 +2,26 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/disclaw/disclaw/images"
 )
 
-// version is set by the linker. A binary from `go install` has its module's version instead.
-var version string
+// The linker sets one of these: the file in the image, so that a new commit needs no new binary.
+// A binary from `go install` has its module's version instead.
+var version, versionFile string
 
 func buildVersion() string {
 	if version != "" {
 		return version
+	}
+	if text, _ := os.ReadFile(versionFile); len(text) > 0 {
+		return strings.TrimSpace(string(text))
 	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
 		return info.Main.Version
