@@ -41,15 +41,15 @@ func (d *smallDisk) free(string) (uint64, error) {
 	return uint64(free), err
 }
 
-func megabytes(n int) string { return rand.Text() + strings.Repeat("x", n*mb) }
+func twoMB() string { return rand.Text() + strings.Repeat("x", 2*mb) }
 
 func TestACheckpointThatWouldTakeTheReserveIsGivenUp(t *testing.T) {
 	r := newRig(t)
 	d := r.onDisk(105)
-	require.Equal(t, []string{"1 file changed"}, r.run(1, "a", megabytes(2)).Notes)
+	require.Equal(t, []string{"1 file changed"}, r.run(1, "a", twoMB()).Notes)
 
 	noRoom := orchestrator.Receipt{Notes: []string{"Cannot be undone: the disk is too full for a checkpoint"}}
-	require.Equal(t, noRoom, r.run(2, "b", megabytes(2), "c", megabytes(2)), "by its end")
+	require.Equal(t, noRoom, r.run(2, "b", twoMB(), "c", twoMB()), "by its end")
 	require.Equal(t, noRoom, r.run(3, "d", "text"), "at its start")
 	require.FileExists(t, r.path("d"))
 	require.Len(t, r.kept(), 1)
@@ -86,7 +86,7 @@ func TestAnUndoOnAFullDiskKeepsItsWayBack(t *testing.T) {
 
 func TestPruningCopiesNothingIntoTheReserve(t *testing.T) {
 	r := newRig(t)
-	r.run(1, "a", megabytes(2), "b", megabytes(2))
+	r.run(1, "a", twoMB(), "b", twoMB())
 	r.run(2, "a", "short")
 	r.run(3, "a", "shorter")
 	for _, c := range []struct{ disk, freeAfter int64 }{{105, 101}, {110, 108}} {
