@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
@@ -36,6 +35,7 @@ func Check(e Evidence) Report {
 	for _, agent := range slices.Sorted(maps.Keys(e.Channels)) {
 		jobs := jobsIn(e.Channels[agent])
 		r.checkOutcomes(jobs)
+		r.checkRetries(agent, jobs, e)
 		r.checkLeftovers(agent, e.Channels[agent])
 		r.checkTools(jobs, e.Ledgers[agent])
 		r.checkOrder(agent, jobs, e)
@@ -68,10 +68,20 @@ func (r *Report) checkOutcomes(jobs []job) {
 	}
 }
 
+// checkRetries allows Continue only where the model may have called a tool. Any other run must begin again by itself.
+func (r *Report) checkRetries(agent string, jobs []job, e Evidence) {
+	for _, j := range jobs {
+		offered := slices.ContainsFunc(j.failures, func(at int) bool { return hasButton(e.Channels[agent][at], "Continue") })
+		asked := slices.ContainsFunc(e.Requests, func(request Request) bool { return request.Job == j.id })
+		if offered && (!asked || !j.wantsTool()) {
+			r.breach("retry", "%s was left to Continue, though it called no tool", j.id)
+		}
+	}
+}
+
 func (r *Report) checkLeftovers(agent string, channel []simdiscord.Message) {
-	isStop := func(button simdiscord.Component) bool { return button.Label == "Stop" }
 	for _, post := range channel {
-		if statusLine.MatchString(post.Content) || slices.ContainsFunc(post.Buttons, isStop) {
+		if statusLine.MatchString(post.Content) || hasButton(post, "Stop") {
 			r.breach("leftover", "#%s still shows a run at work: %q", agent, post.Content)
 		}
 	}
@@ -84,7 +94,7 @@ func (r *Report) checkTools(jobs []job, ledger []string) {
 		calls[id]++
 	}
 	for _, j := range jobs {
-		if !strings.Contains(j.message.Content, toolOrder) {
+		if !j.wantsTool() {
 			continue
 		}
 		if n := calls[j.id]; n > 1 || n == 0 && j.reactions() == "✅" {

@@ -77,6 +77,13 @@ func TestEachRuleCatchesItsBreach(t *testing.T) {
 			e.Channels["b"] = append(e.Channels["b"], simdiscord.Message{FromBot: true, Content: "❌ No.", ReplyTo: "3"})
 		},
 
+		"retry: job0002 was left to Continue": func(e *Evidence, _ channel) { e.Requests, e.Ledgers["a"] = e.Requests[:2], e.Ledgers["a"][:1] },
+		"retry: job0003 was left to Continue": func(e *Evidence, a channel) {
+			b := e.Channels["b"]
+			b[0].Reactions, b[1] = []string{"❌"}, a[secondFailure]
+			b[1].ReplyTo = b[0].ID
+		},
+
 		`leftover: #a still shows a run at work: "-# Working`: add(simdiscord.Message{Content: "-# Working · 1m 02s"}),
 		`leftover: #a still shows a run at work: "So far"`:    add(simdiscord.Message{Content: "So far", Buttons: []simdiscord.Component{{Label: "Stop"}}}),
 

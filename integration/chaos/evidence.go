@@ -61,6 +61,12 @@ type job struct {
 
 func (j job) reactions() string { return strings.Join(j.message.Reactions, "") }
 
+func (j job) wantsTool() bool { return strings.Contains(j.message.Content, toolOrder) }
+
+func hasButton(post simdiscord.Message, label string) bool {
+	return slices.ContainsFunc(post.Buttons, func(button simdiscord.Component) bool { return button.Label == label })
+}
+
 func jobsIn(channel []simdiscord.Message) (jobs []job) {
 	for _, message := range channel {
 		if message.FromBot {
