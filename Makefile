@@ -59,7 +59,8 @@ lint: ## Check formatting, Go code, go.mod, the shell scripts and the dashboard'
 	@scripts/need.sh go golangci-lint shellcheck tsc
 	@files=$$(gofmt -l .); [[ -z $$files ]] || { printf 'Run gofmt -w on:\n%s\n' "$$files" >&2; exit 1; }
 	go vet -tags integration,slow,chaos,bench,picture ./...
-	golangci-lint run --allow-serial-runners
+	@# Cached findings name files by full path, so one from a checkout that is gone would lose its nolint.
+	GOLANGCI_LINT_CACHE='$(DISCLAW_TOOLS)/lint-cache$(CURDIR)' golangci-lint run --allow-serial-runners
 	go mod tidy -diff
 	shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run
 	tsc --project internal/web/jsconfig.json
