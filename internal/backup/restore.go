@@ -75,7 +75,7 @@ func measure(ctx context.Context, archive io.ReadSeeker) (sum sizes, err error) 
 }
 
 func checkRoom(folder string, needed int64) error {
-	if free, err := disk.Free(folder); err == nil && int64(free) < needed {
+	if free, err := disk.Free(folder); err == nil && free < needed {
 		return fmt.Errorf("the backup needs %d MiB in %s, and %d MiB are free; make room, or choose another folder", needed>>20+1, folder, free>>20)
 	}
 	return nil

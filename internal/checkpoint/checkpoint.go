@@ -35,7 +35,7 @@ type Options struct {
 	Dir            string
 	WorkspacesRoot string
 	// Free is disk.Free. No checkpoint takes it below ReserveMB.
-	Free      func(folder string) (uint64, error)
+	Free      func(folder string) (int64, error)
 	ReserveMB int
 	Log       *slog.Logger
 }

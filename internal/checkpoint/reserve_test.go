@@ -29,7 +29,7 @@ func (r rig) onDisk(megabytes int64) *smallDisk {
 	return d
 }
 
-func (d *smallDisk) free(string) (uint64, error) {
+func (d *smallDisk) free(string) (int64, error) {
 	free := d.size
 	err := filepath.Walk(d.dir, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil {
@@ -38,7 +38,7 @@ func (d *smallDisk) free(string) (uint64, error) {
 		return err
 	})
 	d.fewest = min(d.fewest, free)
-	return uint64(free), err
+	return free, err
 }
 
 func twoMB() string { return rand.Text() + strings.Repeat("x", 2*mb) }
@@ -55,7 +55,7 @@ func TestACheckpointThatWouldTakeTheReserveIsGivenUp(t *testing.T) {
 	require.Len(t, r.kept(), 1)
 	require.Greater(t, d.fewest, int64(102*mb), "nothing was written in vain")
 
-	r.opts.Free = func(string) (uint64, error) { return 0, errors.New("this file system does not tell") }
+	r.opts.Free = func(string) (int64, error) { return 0, errors.New("this file system does not tell") }
 	require.Equal(t, []string{"1 file changed"}, r.run(4, "e", "text").Notes)
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,7 +73,7 @@ func (s *Service) aboveReserve(bytes int64) bool {
 		return true
 	}
 	free, err := s.opts.Free(s.opts.Dir)
-	return err != nil || int64(min(free, math.MaxInt64))-bytes >= int64(s.opts.ReserveMB)<<20
+	return err != nil || free-bytes >= int64(s.opts.ReserveMB)<<20
 }
 
 // take makes a snapshot of the workspace as it is.

@@ -19,11 +19,11 @@ func checkDisk(r *report, purpose, folder string) {
 		r.fail("Disk", withFix("Give DisClaw access to that folder.", "cannot measure %s: %w", folder, err))
 		return
 	}
-	checkRoom(r, purpose, folder, free)
+	checkRoom(r, purpose, folder, float64(free))
 }
 
-func checkRoom(r *report, purpose, where string, free uint64) {
-	room := fmt.Sprintf("%.1f GB free for %s", float64(free)/gigabyte, purpose)
+func checkRoom(r *report, purpose, where string, free float64) {
+	room := fmt.Sprintf("%.1f GB free for %s", free/gigabyte, purpose)
 	var err error
 	if free < leastFree {
 		err = withFix("Free at least 1 GB on the disk that holds "+where+".", "only %s", room)

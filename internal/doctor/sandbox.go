@@ -46,7 +46,7 @@ func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*pro
 	}
 	if probed := slices.DeleteFunc(slices.Clone(results), func(result probe.Result) bool { return result.Err != nil }); len(probed) > 0 {
 		checkCLI(r, probed)
-		checkRoom(r, "images", "Docker's data", probed[0].EngineFree)
+		checkRoom(r, "images", "Docker's data", float64(probed[0].EngineFree))
 	}
 	checkLocks(r, results)
 }

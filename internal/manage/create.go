@@ -68,7 +68,7 @@ func (s *Service) roomFor(profile *profiles.Profile) (room int64, tooLarge error
 	room = math.MaxInt64
 	// A disk that does not tell its size fails the copy itself when it is full.
 	if free, err := s.opts.Workspaces.Free(); err == nil {
-		room = max(0, int64(min(free, math.MaxInt64))-int64(s.opts.ReserveMB)*megabyte)
+		room = max(0, free-int64(s.opts.ReserveMB)*megabyte)
 	}
 	if limit := int64(profile.WorkspaceMB) * megabyte; limit > 0 && limit <= room {
 		return limit, orchestrator.Problemf("The project is larger than the %d MB that a workspace of the `%s` profile may hold. "+

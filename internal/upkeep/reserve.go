@@ -75,7 +75,7 @@ func (s *Service) measureRoom() room {
 	measure := func(folder string, before int64) int64 {
 		free, err := s.opts.Free(folder)
 		if err == nil {
-			return int64(min(free, unknown-1))
+			return min(free, unknown-1)
 		}
 		if before != unknown {
 			s.log.Warn("cannot read the free space, so no reserve is kept", "folder", folder, "error", err)

@@ -87,14 +87,14 @@ func (r *rig) restart() {
 	r.stop = simcore.Start(r.t, r.Orchestrator, service.Run)
 }
 
-func (r *rig) free(folder string) (uint64, error) {
+func (r *rig) free(folder string) (int64, error) {
 	switch free := r.freeMB.Load(); {
 	case folder == r.options.Home:
 		return 1 << 40, nil
 	case free < 0:
 		return 0, errors.New("no answer")
 	default:
-		return uint64(free) << 20, nil
+		return free << 20, nil
 	}
 }
 

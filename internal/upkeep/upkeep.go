@@ -27,7 +27,7 @@ type Options struct {
 	// Home is the database's folder.
 	Home, WorkspacesRoot string
 	// Free returns the bytes left on a folder's disk.
-	Free      func(folder string) (uint64, error)
+	Free      func(folder string) (int64, error)
 	ReserveMB int
 	Retention config.Retention
 	Log       *slog.Logger

@@ -10,7 +10,7 @@ import (
 )
 
 // Free returns the bytes that are left on the workspaces' disk.
-func (r *Root) Free() (uint64, error) { return disk.Free(r.path) }
+func (r *Root) Free() (int64, error) { return disk.Free(r.path) }
 
 // CreateWith is Create for an agent with a Project, whose folder fill fills.
 func (r *Root) CreateWith(agent store.Agent, profile *profiles.Profile, fill func(project *os.Root) error) error {
