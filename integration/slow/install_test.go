@@ -33,17 +33,16 @@ func TestABinaryFromGoInstallDoesTheDemo(t *testing.T) {
 	repository, modules, bin := t.TempDir(), t.TempDir(), t.TempDir()
 	// A repository of its own, since the checkout may be shallow or have changes.
 	copyCheckout(t, repository)
-	git := append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file",
+	commit(t, repository)
+	git(t, repository, "tag", release)
+	env := append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
-	for _, line := range []string{"init", "add .", "-c user.name=test -c user.email=test@example.test commit -m release", "tag " + release} {
-		run(t, repository, git, strings.Fields("git "+line)...)
-	}
 
 	// The made-up release must stay out of the real module cache, which serves the dependencies.
 	// It has checked them against go.sum. With -trimpath, what `make dist` has compiled is used again.
 	run(t, harness.Checkout(), nil, "go", "mod", "download")
 	realModules := strings.TrimSpace(run(t, harness.Checkout(), nil, "go", "env", "GOMODCACHE"))
-	run(t, bin, append(git, "GOBIN="+bin, "GOMODCACHE="+modules, "GOPROXY=file://"+realModules+"/cache/download",
+	run(t, bin, append(env, "GOBIN="+bin, "GOMODCACHE="+modules, "GOPROXY=file://"+realModules+"/cache/download",
 		"GONOPROXY="+module, "GOSUMDB=off", "CGO_ENABLED=0"),
 		"go", "install", "-trimpath", "-modcacherw", module+"/cmd/disclaw@latest")
 	require.NoError(t, os.RemoveAll(repository))

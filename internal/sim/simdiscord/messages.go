@@ -167,8 +167,7 @@ func (s *Server) listMessages(c *call) (any, *refusal) {
 		history = c.channel.history()
 	}
 	at, exact := slices.BinarySearchFunc(history, cursor, func(m *message, cursor uint64) int {
-		id, _ := strconv.ParseUint(m.ID, 10, 64)
-		return cmp.Compare(id, cursor)
+		return cmp.Compare(idNumber(m.ID), cursor)
 	})
 	start := len(history) - limit
 	switch direction {

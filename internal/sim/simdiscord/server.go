@@ -192,6 +192,12 @@ func (s *Server) newID() string {
 	return strconv.FormatUint(s.lastID, 10)
 }
 
+// idNumber reads an id that newID made.
+func idNumber(id string) uint64 {
+	number, _ := strconv.ParseUint(id, 10, 64)
+	return number
+}
+
 func find[T any](list []*T, match func(*T) bool) *T {
 	if i := slices.IndexFunc(list, match); i >= 0 {
 		return list[i]

@@ -182,15 +182,11 @@ func (s *Server) listJoinedPrivateArchive(c *call) (any, *refusal) {
 	f, cursor := form{}, c.URL.Query().Get("before")
 	before, err := strconv.ParseUint(cursor, 10, 64)
 	f.require(cursor == "" || err == nil, "before", "Value is not snowflake.")
-	number := func(ch *channel) uint64 {
-		id, _ := strconv.ParseUint(ch.ID, 10, 64)
-		return id
-	}
 	return s.listArchive(c, f,
 		func(ch *channel) bool {
-			return ch.Type == PrivateThread && !ch.botJoined.IsZero() && (cursor == "" || number(ch) < before)
+			return ch.Type == PrivateThread && !ch.botJoined.IsZero() && (cursor == "" || idNumber(ch.ID) < before)
 		},
-		func(a, b *channel) int { return cmp.Compare(number(b), number(a)) })
+		func(a, b *channel) int { return cmp.Compare(idNumber(b.ID), idNumber(a.ID)) })
 }
 
 func (s *Server) listArchive(c *call, f form, keep func(*channel) bool, order func(a, b *channel) int) (any, *refusal) {
