@@ -241,6 +241,16 @@ func BenchmarkTake(b *testing.B) {
 			f.take()
 		}
 	})
+	b.Run("unchanged, with the most ignored names", func(b *testing.B) {
+		const ignored, folders = maxNames / maxNamesInFolder, 100
+		for i := range maxNames - ignored*folders {
+			f.write(fmt.Sprintf("name%d/folder%d/file%d.o", i%ignored, i/ignored%folders, i), "")
+		}
+		f.take()
+		for b.Loop() {
+			f.take()
+		}
+	})
 }
 
 // BenchmarkPatch rewrites every other line of the largest file that gets a diff.
