@@ -77,5 +77,5 @@ func (o option[T]) suggestions(ctx context.Context, c call) []api.Choice {
 	if o.suggest == nil {
 		return nil
 	}
-	return o.suggest(ctx, c, option[string]{name: o.name, labelled: o.labelled}.of(c))
+	return o.suggest(ctx, c, option[string](o).of(c))
 }

@@ -83,9 +83,12 @@ func inherit(file *os.File, path string, mode fs.FileMode) error {
 	}
 	ownerOf, groupOf := folder, folder
 	if old, err := os.Stat(path); err == nil {
-		if groupOf = old; old.Mode()&^mode&othersRead == 0 {
-			ownerOf, mode = old, old.Mode().Perm()
-		} else if !isRoots(old) {
+		groupOf = old
+		exposed := old.Mode()&othersRead != 0 && mode&othersRead == 0
+		if !exposed {
+			mode = old.Mode().Perm()
+		}
+		if !exposed || !isRoots(old) {
 			ownerOf = old
 		}
 	}

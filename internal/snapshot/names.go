@@ -30,7 +30,8 @@ func (s *scan) namesIn(ctx context.Context, parent *os.Root, name string) []byte
 	room := min(maxNamesInFolder, maxNames-s.names)
 	c := census{room: room}
 	err := c.add(ctx, parent, name, "", 0)
-	if s.names += room - c.room; err != nil {
+	s.names += room - c.room
+	if err != nil {
 		return nil
 	}
 	slices.Sort(c.names)
@@ -58,7 +59,8 @@ func (c *census) add(ctx context.Context, parent *os.Root, name, path string, de
 	c.room -= len(entries)
 	for _, e := range entries {
 		below := join(path, e.Name())
-		switch c.room -= len(below) / longName; {
+		c.room -= len(below) / longName
+		switch {
 		case c.room < 0:
 			return errTooManyNames
 		case isReplaceable(e.Name()):

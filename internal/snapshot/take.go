@@ -189,7 +189,8 @@ func (s *scan) readFolder(ctx context.Context, dir *os.Root) (infos []fs.FileInf
 func (s *scan) look(ctx context.Context, dir *os.Root, n *node, ignoring rules, depth int) (err error) {
 	switch name, mode := n.info.Name(), n.info.Mode(); {
 	case ignoring.ignore(n.path, name, mode.IsDir()):
-		if n.kind = ignored; mode.IsDir() && !isReplaceable(name) {
+		n.kind = ignored
+		if mode.IsDir() && !isReplaceable(name) {
 			n.names = s.namesIn(ctx, dir, name)
 		}
 	case mode.IsDir():
