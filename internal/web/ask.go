@@ -107,10 +107,8 @@ func (s *Server) showMessage(_ http.ResponseWriter, r *http.Request) (api.Messag
 	if err != nil {
 		return api.Message{}, err
 	}
-	// A server that is stopping ends the wait, and still answers.
 	waiting, cancel := context.WithTimeout(r.Context(), time.Duration(seconds)*time.Second)
 	defer cancel()
-	r = r.WithContext(context.WithoutCancel(r.Context()))
 	for {
 		stored, agent, err := s.messageInPath(r)
 		if err != nil {
@@ -122,6 +120,8 @@ func (s *Server) showMessage(_ http.ResponseWriter, r *http.Request) (api.Messag
 		select {
 		case <-time.After(outcomeCheck):
 		case <-waiting.Done():
+		case <-s.stopping:
+			cancel()
 		}
 	}
 }

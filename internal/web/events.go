@@ -67,6 +67,8 @@ func (s *Server) streamEvents(w http.ResponseWriter, r *http.Request) {
 		case <-time.After(lookEvery):
 		case <-r.Context().Done():
 			return
+		case <-s.stopping:
+			return
 		}
 	}
 }

@@ -24,8 +24,9 @@ const (
 	longestHeader = 16 << 10
 	// patience keeps a client that stops sending or reading from holding a connection.
 	patience = 30 * time.Second
-	// lastWords is how long requests get to be answered once the server is told to stop.
-	lastWords = 2 * time.Second
+	// Once the server is told to stop, requests get toFinish for their work. Then they are cancelled,
+	// and get lastWords to tidy up and answer.
+	toFinish, lastWords = time.Second, 2 * time.Second
 )
 
 // Options are a Server's parts and settings.
@@ -57,11 +58,13 @@ type Server struct {
 	admitting sync.Mutex
 	// streams counts the open streams of events.
 	streams atomic.Int32
+	// stopping is closed to end streams and waits, which would not finish by themselves.
+	stopping chan struct{}
 }
 
 // Plug makes the server of an orchestrator.
 func Plug(core *orchestrator.Orchestrator, opts Options) *Server {
-	s := &Server{opts: opts, core: core, keys: newKeys(opts.Token)}
+	s := &Server{opts: opts, core: core, keys: newKeys(opts.Token), stopping: make(chan struct{})}
 	mux := http.NewServeMux()
 	for _, route := range s.routes() {
 		if !route.open {
@@ -78,11 +81,13 @@ func Plug(core *orchestrator.Orchestrator, opts Options) *Server {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
 
-// Serve answers on the listener until ctx ends, which also ends every request's context.
+// Serve answers on the listener until ctx ends. It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	requests, cancelRequests := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelRequests()
 	server := &http.Server{
 		Handler:           s,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
+		BaseContext:       func(net.Listener) context.Context { return requests },
 		MaxHeaderBytes:    longestHeader,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       patience,
@@ -97,7 +102,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return errors.Join(err, server.Close())
 	case <-ctx.Done():
 	}
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+	close(s.stopping)
+	defer time.AfterFunc(toFinish, cancelRequests).Stop()
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), toFinish+lastWords)
 	defer cancel()
 	_ = server.Shutdown(closing) // Close cuts off whatever is left
 	_ = server.Close()

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -89,5 +90,28 @@ func TestWaitsAndStreamsOutlastThePatienceAndEndWithTheServer(t *testing.T) {
 		assert.Empty(t, events)
 		stop()
 		assert.Greater(t, strings.Count(<-events, "data: changed"), 20)
+	})
+}
+
+func TestARequestUnderWayIsAnsweredWhenTheServerStops(t *testing.T) {
+	hang := func(ctx context.Context, _ string, _ orchestrator.Host) string { <-ctx.Done(); return "" }
+	atDesk(t, hang, func(t *testing.T, d desk) {
+		const headers = " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + gateToken + "\r\n"
+		send, stop := serveOnPipes(t, d.Server)
+		d.say("one", "one", "Take your time.")
+		waiting := send("GET /api/v1/messages/1?wait=60" + headers + "\r\n")
+		asking := send("POST /api/v1/agents/two/messages" + headers + "Content-Length: 13\r\n\r\n")
+		synctest.Wait()
+
+		var stopping sync.WaitGroup
+		defer stopping.Wait()
+		stopping.Go(stop)
+		synctest.Wait()
+		_, err := io.WriteString(asking, `{"text":"hi"}`)
+		require.NoError(t, err)
+		for _, conn := range []net.Conn{waiting, asking} {
+			answer, _ := io.ReadAll(conn)
+			assert.Regexp(t, "^HTTP/1.1 200 ", string(answer))
+		}
 	})
 }
