@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
@@ -33,6 +34,7 @@ type Run struct {
 	claimedAt time.Time
 	box       Box
 	wasWarm   bool
+	counters  sync.Map
 
 	// Each part has its own state and its own lock.
 	request   request
@@ -41,6 +43,12 @@ type Run struct {
 	questions runQuestions
 	timeouts  timeouts
 	reply     reply
+}
+
+// Counter returns the run's counter of that name, with which a feature limits what one run may do.
+func (r *Run) Counter(name string) *atomic.Int64 {
+	counter, _ := r.counters.LoadOrStore(name, new(atomic.Int64))
+	return counter.(*atomic.Int64)
 }
 
 func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message store.Message) *Run {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
@@ -16,21 +15,20 @@ const (
 	// maxPerRun keeps a container that floods its pipe from filling the disk.
 	maxPerRun = 10_000
 	maxListed = 100
+
+	entriesCounter = "audit entries"
 )
 
 // A Log is the audit log.
 type Log struct {
 	orch  *orchestrator.Orchestrator
 	store *store.Store
-
-	mu      sync.Mutex
-	written map[*orchestrator.Run]int
 }
 
 // Plug adds the audit log to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, db *store.Store) *Log {
-	l := &Log{orch: orch, store: db, written: map[*orchestrator.Run]int{}}
-	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: l.enforceLimit, AfterAction: l.write, AfterRun: l.forget}})
+	l := &Log{orch: orch, store: db}
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: enforceLimit, AfterAction: l.write}})
 	return l
 }
 
@@ -43,10 +41,8 @@ func (l *Log) Latest(ctx context.Context, by orchestrator.Person, agentID int64,
 }
 
 // enforceLimit refuses the actions that would no longer be recorded.
-func (l *Log) enforceLimit(_ context.Context, run *orchestrator.Run, _ orchestrator.Action) orchestrator.Verdict {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.written[run] >= maxPerRun {
+func enforceLimit(_ context.Context, run *orchestrator.Run, _ orchestrator.Action) orchestrator.Verdict {
+	if run.Counter(entriesCounter).Load() >= maxPerRun {
 		return orchestrator.Refuse("This run has taken as many actions as one may. Sum up, and go on in the next message.")
 	}
 	return orchestrator.Verdict{}
@@ -54,11 +50,7 @@ func (l *Log) enforceLimit(_ context.Context, run *orchestrator.Run, _ orchestra
 
 func (l *Log) write(ctx context.Context, run *orchestrator.Run, action orchestrator.Action, verdict orchestrator.Verdict) {
 	l.recordPush(ctx, run, action, verdict)
-	l.mu.Lock()
-	l.written[run]++
-	full := l.written[run] > maxPerRun
-	l.mu.Unlock()
-	if full {
+	if run.Counter(entriesCounter).Add(1) > maxPerRun {
 		return
 	}
 	err := l.store.AddAuditEntry(ctx, store.AuditEntry{
@@ -68,12 +60,6 @@ func (l *Log) write(ctx context.Context, run *orchestrator.Run, action orchestra
 	if err != nil {
 		run.Log.Error("cannot write the audit log", "error", err)
 	}
-}
-
-func (l *Log) forget(_ context.Context, run *orchestrator.Run, _ orchestrator.Outcome) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.written, run)
 }
 
 // recordPush stores a push's updates once it is allowed, and removes those that the host then rejects.

@@ -46,18 +46,14 @@ type Service struct {
 	trimming sync.Mutex
 	// decoding admits one image at a time, since a decoded one is large.
 	decoding sync.Mutex
-
-	mu sync.Mutex
-	// sent counts each run's posts from send_file.
-	sent map[*orchestrator.Run]int
 }
 
 // Plug adds the feature to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
-	s := &Service{orch: orch, opts: opts, inboxBytes: inboxBytes, sent: map[*orchestrator.Run]int{}}
+	s := &Service{orch: orch, opts: opts, inboxBytes: inboxBytes}
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforePrompt: s.bindUploads}})
 	orch.Plug(orchestrator.Plugin{
-		Hooks: orchestrator.Hooks{BeforeMessage: s.receive, BeforePrompt: s.showImages, AfterRun: s.resetCount, AfterReply: s.discardWithdrawn},
+		Hooks: orchestrator.Hooks{BeforeMessage: s.receive, BeforePrompt: s.showImages, AfterReply: s.discardWithdrawn},
 		Tools: []orchestrator.Tool{{ToolSpec: sendFileSpec, Call: s.sendFile}},
 	})
 	return s

@@ -50,7 +50,7 @@ func (s *Service) sendFile(ctx context.Context, run *orchestrator.Run, input jso
 	if refusal != nil && !errors.Is(refusal, errHoldsSecret) && !errors.Is(refusal, workspace.ErrTooLarge) {
 		return "", notSent(request.Path, refusal)
 	}
-	posts := s.countPost(run)
+	posts := run.Counter("send_file posts").Add(1)
 	if posts > maxSent {
 		refusal = errTooManySent
 	}
@@ -70,18 +70,4 @@ func (s *Service) sendFile(ctx context.Context, run *orchestrator.Run, input jso
 		}
 		return "Sent as " + file.Name + ".", nil
 	}
-}
-
-// countPost adds a post to a run's, and returns their number.
-func (s *Service) countPost(run *orchestrator.Run) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.sent[run]++
-	return s.sent[run]
-}
-
-func (s *Service) resetCount(_ context.Context, run *orchestrator.Run, _ orchestrator.Outcome) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.sent, run)
 }
