@@ -43,7 +43,7 @@ func completeProfile(*cobra.Command, []string, string) (names []string, _ cobra.
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	if set, err := app.Profiles(cfg); err == nil {
+	if set, err := cfg.Profiles(); err == nil {
 		for _, profile := range set.All() {
 			names = append(names, cobra.CompletionWithDesc(profile.Name, profile.Description))
 		}

@@ -41,7 +41,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
-	profileSet, err := Profiles(cfg)
+	profileSet, err := cfg.Profiles()
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer closeParts()
-	features := in.plugFeatures()
+	features, workers := in.plugFeatures()
 	serveWeb, err := in.listen(features)
 	if err != nil {
 		return err
@@ -80,9 +80,9 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	// The bot and the API outlast the runs, so that their questions can be answered during the grace period.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	parts.Go(func() error { defer stopServing(); return in.core.Run(ctx) })
-	parts.Go(func() error { return in.bot.Run(serving, in.core, in.db, features.forCommands()) })
+	parts.Go(func() error { return in.bot.Run(serving, in.core, in.db, features) })
 	parts.Go(func() error { return serveWeb(serving) })
-	for _, work := range features.workers {
+	for _, work := range workers {
 		parts.Go(func() error { work(ctx); return nil })
 	}
 	if err := parts.Wait(); err != nil {

@@ -23,7 +23,6 @@ import (
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
-	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -58,7 +57,7 @@ func useWhileStopped(ctx context.Context, cfg *config.Config, notes io.Writer, u
 		return errStarted
 	}
 	in := installation{cfg: cfg, log: logging.New(notes, slog.LevelError, cfg.Secrets)}
-	profileSet, err := Profiles(cfg)
+	profileSet, err := cfg.Profiles()
 	if err != nil {
 		return err
 	}
@@ -122,11 +121,6 @@ func (noEngine) Clone(context.Context, orchestrator.Plan) error {
 }
 
 func (noChat) Ready() bool { return false }
-
-// Profiles loads the built-in profiles and the operator's.
-func Profiles(cfg *config.Config) (*profiles.Set, error) {
-	return profiles.Load(filepath.Join(cfg.Dir, "profiles.d"))
-}
 
 // AgentNames takes no lock, so it is in nobody's way.
 func AgentNames(ctx context.Context, cfg *config.Config) ([]string, error) {

@@ -27,24 +27,10 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// features are the ones that Discord or the web server calls, and the background work of all.
-type features struct {
-	agents     *agents.Service
-	audit      *audit.Log
-	budget     *budget.Service
-	checkpoint *checkpoint.Service
-	consent    *consent.Service
-	delegate   *delegate.Service
-	files      *files.Service
-	schedule   *schedule.Service
-	watch      *watch.Service
-	// workers run beside the orchestrator until their context ends.
-	workers []func(context.Context)
-}
-
 // plugFeatures adds each feature to the orchestrator. Their hooks are asked in this order.
-func (in installation) plugFeatures() (f features) {
-	f.budget = budget.Plug(in.core, budget.Options{
+// It returns those that Discord or the web server calls, and the background work of all.
+func (in installation) plugFeatures() (f commands.Features, workers []func(context.Context)) {
+	f.Budget = budget.Plug(in.core, budget.Options{
 		Store: in.db, Daily: store.Budget(in.cfg.DailyBudget), Monthly: store.Budget(in.cfg.MonthlyBudget),
 		MessagesPerMinute: in.cfg.UserMessagesPerMinute, Location: in.cfg.Location, Log: in.log,
 	})
@@ -52,38 +38,30 @@ func (in installation) plugFeatures() (f features) {
 		Store: in.db, Workspaces: in.workspaces, Images: in.docker, Home: in.cfg.Home, WorkspacesRoot: in.cfg.WorkspacesRoot,
 		Free: disk.Free, ReserveMB: in.cfg.DiskReserveMB, Retention: in.cfg.Retention, Log: in.log,
 	})
-	f.agents = in.plugAgents(in.bot, f.budget, func(agentID int64) error {
-		return f.checkpoint.Remove(agentID) // which is plugged below
+	f.Agents = in.plugAgents(in.bot, f.Budget, func(agentID int64) error {
+		return f.Checkpoint.Remove(agentID) // which is plugged below
 	})
-	f.audit = audit.Plug(in.core, in.db)
-	f.consent = consent.Plug(in.core, in.db, in.pushesByRoute, in.workspaces.Link)
-	addresses := browse.Plug(in.core, browse.Options{Store: in.db, Ask: f.consent.AskToFetch, PrivateHosts: in.cfg.PrivateHosts, Log: in.log})
-	f.files = files.Plug(in.core, files.Options{
+	f.Audit = audit.Plug(in.core, in.db)
+	f.Consent = consent.Plug(in.core, in.db, in.pushesByRoute, in.workspaces.Link)
+	addresses := browse.Plug(in.core, browse.Options{Store: in.db, Ask: f.Consent.AskToFetch, PrivateHosts: in.cfg.PrivateHosts, Log: in.log})
+	f.Files = files.Plug(in.core, files.Options{
 		Store: in.db, Workspaces: in.workspaces, InboxDays: in.cfg.Retention.Inbox, Received: addresses.Received, Log: in.log,
 	})
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
-		Sandbox: in.docker, Containers: in.cfg.DockerContainers, Confirm: f.consent.Confirm,
+		Sandbox: in.docker, Containers: in.cfg.DockerContainers, Confirm: f.Consent.Confirm,
 	})})
-	f.delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.files, Log: in.log})
-	f.schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Log: in.log})
-	f.watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
+	f.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.Files, Log: in.log})
+	f.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Log: in.log})
+	f.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	protection := instructions.Plug(in.core, instructions.Options{
 		Store: in.db, Workspaces: in.workspaces, Dir: in.checkpointOptions().Dir, Loaded: claude.Loaded(), Imports: claude.Imports,
 		EndLeftovers: in.docker.Check, Log: in.log,
 	})
-	f.checkpoint = checkpoint.Plug(in.core, in.checkpointOptions())
-	f.workers = []func(context.Context){
-		protection.Run, f.files.Run, f.agents.Run, f.agents.SyncProfiles, cleanup.Run,
-		f.delegate.Run, f.schedule.Run, f.watch.Run, f.checkpoint.Run,
+	f.Checkpoint = checkpoint.Plug(in.core, in.checkpointOptions())
+	return f, []func(context.Context){
+		protection.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
+		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, f.Checkpoint.Run,
 		func(ctx context.Context) { backuphold.Run(ctx, in.core, databasePath(in.cfg), in.log) },
-	}
-	return f
-}
-
-func (f features) forCommands() commands.Features {
-	return commands.Features{
-		Agents: f.agents, Audit: f.audit, Budget: f.budget, Checkpoint: f.checkpoint, Consent: f.consent,
-		Delegate: f.delegate, Files: f.files, Schedule: f.schedule, Watch: f.watch,
 	}
 }
 

@@ -110,7 +110,7 @@ func (c *LiveCheck) Send(ctx context.Context, log *slog.Logger, passed func(step
 	}
 	defer db.Close()
 	in := installation{cfg: c.cfg, log: log, db: db}
-	profileSet, err := Profiles(c.cfg)
+	profileSet, err := c.cfg.Profiles()
 	if err != nil {
 		return err
 	}

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/web"
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/internal/web/metrics"
 )
 
 // listen takes the API's port, and returns the work of serving it until a context ends.
-func (in installation) listen(f features) (serve func(context.Context) error, err error) {
+func (in installation) listen(f commands.Features) (serve func(context.Context) error, err error) {
 	if in.cfg.Listen == "" {
 		return in.announced("", func(ctx context.Context) error { <-ctx.Done(); return nil })
 	}
@@ -33,7 +34,7 @@ func (in installation) listen(f features) (serve func(context.Context) error, er
 	url := cmp.Or(in.cfg.PublicURL, "http://"+api.Reachable(address, "127.0.0.1"))
 
 	server := web.Plug(in.core, web.Options{
-		Store: in.db, Manage: f.agents, Budget: f.budget, Checkpoint: f.checkpoint,
+		Store: in.db, Manage: f.Agents, Budget: f.Budget, Checkpoint: f.Checkpoint,
 		Metrics:          metrics.Plug(in.core, metrics.Options{Store: in.db, DiscordConnected: in.bot.Connected, Log: in.log}),
 		DiscordConnected: in.bot.Connected, PingDocker: in.runtime.Ping,
 		Token: token, Home: in.cfg.Home, URL: url, Location: in.cfg.Location, Log: in.log,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/disclaw/disclaw/internal/textfile"
+	"github.com/disclaw/disclaw/profiles"
 )
 
 // Home finds DISCLAW_HOME alone. A command that only calls the running bot needs no more, and so is
@@ -78,3 +79,6 @@ func (c *Config) SettingsFile() string { return filepath.Join(c.Dir, settingsFil
 
 // ProfilesDir is the folder of the operator's profiles, which may be absent.
 func (c *Config) ProfilesDir() string { return filepath.Join(c.Dir, "profiles.d") }
+
+// Profiles loads the built-in profiles and the operator's.
+func (c *Config) Profiles() (*profiles.Set, error) { return profiles.Load(c.ProfilesDir()) }

@@ -9,7 +9,6 @@ import (
 	"github.com/disclaw/disclaw/images"
 	"github.com/disclaw/disclaw/internal/app/box"
 	"github.com/disclaw/disclaw/internal/config"
-	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
@@ -33,9 +32,7 @@ func startDocker(ctx context.Context, cfg *config.Config, env []string) *dockerS
 	d.boxes, d.err = docker.New(cfg.SandboxOptions("setup-"+rand.Text(), nil))
 	go func() {
 		defer close(d.built)
-		if d.err == nil {
-			d.build(ctx, nil)
-		}
+		d.build(ctx, nil)
 	}()
 	return d
 }
@@ -49,8 +46,11 @@ func (d *dockerSteps) close() {
 
 // build makes the images that the doctor will want, beginning with the one for the sign-in.
 func (d *dockerSteps) build(ctx context.Context, progress func(step string)) {
+	if d.err != nil {
+		return
+	}
 	recipes := []images.Recipe{minimalImage}
-	if set, err := profiles.Load(d.cfg.ProfilesDir()); err == nil {
+	if set, err := d.cfg.Profiles(); err == nil {
 		for _, profile := range set.All() {
 			recipes = append(recipes, images.Recipe(profile.Image))
 		}
@@ -67,9 +67,7 @@ func (d *dockerSteps) awaitImages(ctx context.Context, progress func(step string
 	select {
 	case <-d.built:
 	default:
-		if d.err == nil {
-			d.build(ctx, progress)
-		}
+		d.build(ctx, progress)
 	}
 }
 
