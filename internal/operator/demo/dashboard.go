@@ -63,12 +63,11 @@ func (inst *installation) showDashboard(ctx context.Context, in io.Reader) error
 }
 
 func (inst *installation) createSampleAgents(ctx context.Context) error {
-	inst.stop() // profiles are read at the start
 	folder := filepath.Join(inst.cfg.ProfilesDir(), shellProfileName)
 	if err := errors.Join(os.MkdirAll(folder, 0o750), os.WriteFile(filepath.Join(folder, "profile.yaml"), []byte(shellProfile), 0o600)); err != nil {
 		return err
 	}
-	if err := inst.start(ctx); err != nil {
+	if err := inst.start(ctx); err != nil { // Profiles are read at the start.
 		return err
 	}
 	for _, agent := range sampleAgents {
@@ -80,13 +79,8 @@ func (inst *installation) createSampleAgents(ctx context.Context) error {
 }
 
 func (inst *installation) createSampleAgent(agent sampleAgent) error {
-	args := simdiscord.Args{"name": agent.name, "profile": agent.profile, "role": agent.role}
-	response, err := inst.runNewAgent(args)
-	if err != nil {
+	if _, _, err := inst.newAgent(simdiscord.Args{"name": agent.name, "profile": agent.profile, "role": agent.role}); err != nil {
 		return err
-	}
-	if _, made := inst.discord.Channel(agent.name); !made {
-		return fmt.Errorf("no agent was made: %s", response.Content)
 	}
 	for name, text := range agent.files {
 		if err := inst.writeFile(agent.name, name, text); err != nil {

@@ -38,7 +38,7 @@ type installation struct {
 // withInstallation sets up an installation, starts the bot, calls script with a new agent, and leaves nothing behind but the image.
 // credential is NAME=value, and adjust says where the model is.
 func withInstallation(ctx context.Context, screen *screen, getenv func(string) string, credential string, adjust func(*config.Config), script func(inst *installation, agent string) error) error {
-	inst := &installation{screen: screen, discord: simdiscord.New(simdiscord.Options{})}
+	inst := &installation{screen: screen, discord: simdiscord.New(simdiscord.Options{}), stop: func() {}}
 	server := httptest.NewServer(inst.discord)
 	defer server.Close()
 	defer inst.discord.Close()
@@ -81,10 +81,13 @@ func withInstallation(ctx context.Context, screen *screen, getenv func(string) s
 	if err := inst.start(ctx); err != nil {
 		return err
 	}
-	agent, err := inst.newAgent()
+	screen.channel(inst.cfg.ManagementChannel)
+	screen.you("/new-agent profile:sandboxed")
+	response, agent, err := inst.newAgent(simdiscord.Args{"profile": "sandboxed"})
 	if err != nil {
 		return err
 	}
+	screen.bot(response, inst.discord.Channels())
 	screen.channel(agent)
 	return script(inst, agent)
 }
@@ -119,8 +122,9 @@ func (inst *installation) buildImage(ctx context.Context) error {
 	return err
 }
 
-// start runs the bot and returns once it has greeted.
+// start runs the bot, after stopping it if it runs, and returns once it has greeted.
 func (inst *installation) start(ctx context.Context) error {
+	inst.stop()
 	running, end := context.WithCancelCause(ctx)
 	ended, sessions := make(chan struct{}), inst.discord.Identifies()
 	go func() {
@@ -147,28 +151,18 @@ func (inst *installation) botPosts(channel string) []simdiscord.Message {
 	return inst.discord.BotMessages(channel)
 }
 
-func (inst *installation) runNewAgent(args simdiscord.Args) (simdiscord.Message, error) {
-	response, err := inst.discord.Owner().Command(inst.cfg.ManagementChannel, "new-agent", args).Await(inst.running)
+// newAgent runs /new-agent, and returns the response and the agent's name, which is also its channel's.
+func (inst *installation) newAgent(args simdiscord.Args) (response simdiscord.Message, name string, err error) {
+	before := len(inst.discord.Channels())
+	result, err := inst.discord.Owner().Command(inst.cfg.ManagementChannel, "new-agent", args).Await(inst.running)
 	if err != nil {
-		return simdiscord.Message{}, errors.Join(err, context.Cause(inst.running))
+		return response, "", errors.Join(err, context.Cause(inst.running))
 	}
-	return response.Message, nil
-}
-
-// newAgent makes a sandboxed agent, whose name is also its channel's.
-func (inst *installation) newAgent() (name string, err error) {
-	inst.screen.channel(inst.cfg.ManagementChannel)
-	inst.screen.you("/new-agent profile:sandboxed")
-	response, err := inst.runNewAgent(simdiscord.Args{"profile": "sandboxed"})
-	if err != nil {
-		return "", err
+	made := inst.discord.Channels()[before:]
+	if len(made) == 0 {
+		return response, "", fmt.Errorf("no agent was made: %s", result.Content)
 	}
-	inst.screen.bot(response, inst.discord.Channels())
-	channels := inst.discord.Channels()
-	if name = channels[len(channels)-1].Name; name == inst.cfg.ManagementChannel {
-		return "", errors.New("no agent was made")
-	}
-	return name, nil
+	return result.Message, made[len(made)-1].Name, nil
 }
 
 // say sends a message, shows the reply, and reports whether that is an answer.

@@ -3,13 +3,11 @@ package demo
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 	"unicode"
 
-	"golang.org/x/term"
-
+	"github.com/disclaw/disclaw/internal/operator/console"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 )
 
@@ -30,8 +28,7 @@ type screen struct {
 }
 
 func newScreen(out io.Writer, getenv func(string) string) *screen {
-	file, isFile := out.(*os.File)
-	return &screen{out: out, coloured: isFile && term.IsTerminal(int(file.Fd())) && getenv("NO_COLOR") == ""}
+	return &screen{out: out, coloured: console.IsTerminal(out) && getenv("NO_COLOR") == ""}
 }
 
 // Write lets the bot's log share the screen.

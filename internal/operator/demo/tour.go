@@ -78,7 +78,6 @@ func (inst *installation) showFile(agent, name string) error {
 
 func (inst *installation) restart(ctx context.Context) error {
 	inst.screen.explain("Restarting DisClaw, to show that the session lasts.\n")
-	inst.stop()
 	return inst.start(ctx)
 }
 

@@ -143,7 +143,8 @@ func (c *console) askSecret(ctx context.Context, question string, valid func(str
 	}
 }
 
-func (c *console) pause(ctx context.Context) error {
+func (c *console) awaitFix(ctx context.Context, fault error) error {
+	c.failure("%v", fault)
 	_, err := c.readLine(ctx, "Press Enter to check again. ", hidden)
 	return err
 }

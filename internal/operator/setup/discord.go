@@ -35,8 +35,7 @@ func (w *wizard) setUpBot(ctx context.Context) error {
 		return err
 	}
 	for len(w.bot.Faults) > 0 {
-		w.failure("%v", errors.Join(w.bot.Faults...))
-		if err := w.pause(ctx); err != nil {
+		if err := w.awaitFix(ctx, errors.Join(w.bot.Faults...)); err != nil {
 			return err
 		}
 		if err := w.tryToken(ctx, w.bot.token); errors.Is(err, discord.ErrBadToken) {
@@ -102,8 +101,7 @@ func (w *wizard) askDiscord(ctx context.Context, token, server string, ask func(
 		if err == nil || errors.Is(err, discord.ErrBadToken) || ctx.Err() != nil {
 			return err
 		}
-		w.failure("%v", err)
-		if err := w.pause(ctx); err != nil {
+		if err := w.awaitFix(ctx, err); err != nil {
 			return err
 		}
 	}
