@@ -37,28 +37,26 @@ func oneName(cmd *cobra.Command, args []string) error {
 }
 
 func agentListCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "Show the agents, what they are at, and today's spend",
 		Example: "  disclaw agent list\n  disclaw agent list --json | jq -r '.agents[].name'",
 		Args:    cobra.NoArgs,
-	}
-	output := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var list api.Agents
-		err := withClient(cmd.Context(), cmd, func(client *api.Client, running bool) (err error) {
-			if list, err = client.Agents(cmd.Context()); err == nil && !running {
-				note(cmd, "The bot is not running here.")
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var list api.Agents
+			err := withClient(cmd.Context(), cmd, func(client *api.Client, running bool) (err error) {
+				if list, err = client.Agents(cmd.Context()); err == nil && !running {
+					note(cmd, "The bot is not running here.")
+				}
+				return err
+			})
+			if err != nil {
+				return err
 			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		return output.print(list, console.AgentTable(list.Agents, time.Now()))
-	}
-	return cmd
+			return printResult(cmd, list, console.AgentTable(list.Agents, time.Now()))
+		},
+	})
 }
 
 var channelOutcomes = map[agents.ChannelOutcome]string{
@@ -80,7 +78,6 @@ func agentDeleteCommand() *cobra.Command {
 		ValidArgsFunction: completeAgent,
 	}
 	cmd.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask")
-	output := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name := strings.ToLower(strings.TrimSpace(args[0]))
 		if !confirmed {
@@ -93,10 +90,10 @@ func agentDeleteCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return output.print(deletion, "Deleted "+deletion.Name+", with its workspace and history."+channelOutcomes[agents.ChannelOutcome(deletion.Channel)])
+			return printResult(cmd, deletion, "Deleted "+deletion.Name+", with its workspace and history."+channelOutcomes[agents.ChannelOutcome(deletion.Channel)])
 		})
 	}
-	return cmd
+	return withJSON(cmd)
 }
 
 // confirmDeletion asks outside withClient, so that a bot which starts meanwhile does not wait for the answer.

@@ -45,7 +45,6 @@ func agentNewCommand() *cobra.Command {
 	flags.StringVar(&request.Repository, "repo", "", "clone the git repository at this `URL`; the bot must be running")
 	flags.BoolVar(&request.Private, "private", false, "leave it out of a grant to everyone")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("from"), cmd.RegisterFlagCompletionFunc("profile", completeProfile)))
-	output := jsonFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if withSecrets && !flags.Changed("from") {
@@ -73,10 +72,10 @@ func agentNewCommand() *cobra.Command {
 			}
 			noteRemarks(cmd, "Left out", made.LeftOut, len(made.LeftOut))
 			noteRemarks(cmd, "Copied", made.Warnings, 20)
-			return output.print(made, describeCreated(made.Agent, running, cfg.WorkspacesRoot))
+			return printResult(cmd, made, describeCreated(made.Agent, running, cfg.WorkspacesRoot))
 		})
 	}
-	return cmd
+	return withJSON(cmd)
 }
 
 func noteRemarks(cmd *cobra.Command, verb string, remarks []project.Remark, limit int) {

@@ -11,9 +11,10 @@ import (
 	"github.com/disclaw/disclaw/internal/operator/ask"
 	"github.com/disclaw/disclaw/internal/operator/console"
 	"github.com/disclaw/disclaw/internal/web/api"
+	"github.com/disclaw/disclaw/store"
 )
 
-var outcomeCodes = map[api.MessageState]int{api.Failed: console.ExitRunFailed, api.Refused: console.ExitRefused, api.Cancelled: console.ExitCancelled}
+var outcomeCodes = map[store.MessageState]int{store.Failed: console.ExitRunFailed, store.Refused: console.ExitRefused, store.Cancelled: console.ExitCancelled}
 
 func askCommand() *cobra.Command {
 	var request api.NewMessage
@@ -39,7 +40,6 @@ func askCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&request.NewSession, "new", false, "start a fresh session, which the channel then goes on with")
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "cancel the message after this `DURATION`, such as 90s or 10m")
-	output := jsonFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
@@ -64,13 +64,13 @@ func askCommand() *cobra.Command {
 			OnWait: func(reason string) { note(cmd, "Waiting: %s", reason) },
 		}
 		message, err := client.Run(ctx, args[0], request)
-		if message.State == api.Answered || output.asJSON && message.ID != 0 && (err == nil || ctx.Err() != nil) {
-			err = errors.Join(err, output.print(message, strings.TrimSuffix(message.Answer, "\n")))
+		if message.State == store.Answered || wantsJSON(cmd) && message.ID != 0 && (err == nil || ctx.Err() != nil) {
+			err = errors.Join(err, printResult(cmd, message, strings.TrimSuffix(message.Answer, "\n")))
 		}
-		if err == nil && message.State != api.Answered {
+		if err == nil && message.State != store.Answered {
 			return console.ExitError{Code: outcomeCodes[message.State], Reason: message.Cause}
 		}
 		return err
 	}
-	return cmd
+	return withJSON(cmd)
 }

@@ -47,8 +47,7 @@ func backupCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&opts.Overwrite, "force", false, "replace FILE if it exists")
-	jsonFlag(cmd)
-	return cmd
+	return withJSON(cmd)
 }
 
 func oneFile(cmd *cobra.Command, args []string) error {
@@ -58,18 +57,9 @@ func oneFile(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// archiveReport is the result of a backup or a restore.
-type archiveReport struct {
-	Created  time.Time `json:"created"`
-	Agents   int       `json:"agents"`
-	Notes    []string  `json:"notes,omitempty"`
-	Missed   int       `json:"missed"`
-	Changing []string  `json:"changing,omitempty"`
-}
-
 // printReport fails if anything was left out, so that a script notices.
 func printReport(cmd *cobra.Command, report backup.Report, summary string) error {
-	if err := outputOf(cmd).print(archiveReport(report), strings.Join(append(report.Notes, summary), "\n")); err != nil {
+	if err := printResult(cmd, report, strings.Join(append(report.Notes, summary), "\n")); err != nil {
 		return err
 	}
 	if report.Missed > 0 {
@@ -82,7 +72,7 @@ func printReport(cmd *cobra.Command, report backup.Report, summary string) error
 }
 
 func restoreCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "restore FILE",
 		Short: "Put a backup into an installation that has no agents",
 		Long: "Put a backup into this installation, which must be stopped and have no agents. Sessions resume.\n" +
@@ -102,7 +92,5 @@ func restoreCommand() *cobra.Command {
 			return printReport(cmd, report, fmt.Sprintf("Restored %s as of %s. Stop the old installation before you start this one.",
 				notice.Counted(report.Agents, "agent"), report.Created.Format("2006-01-02 15:04 MST")))
 		},
-	}
-	jsonFlag(cmd)
-	return cmd
+	})
 }

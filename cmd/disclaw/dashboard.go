@@ -8,25 +8,23 @@ import (
 )
 
 func dashboardCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:     "dashboard",
 		Short:   "Print a link that logs a browser into the dashboard",
 		Long:    "Print a link to the running bot's dashboard. It works once, and that browser then stays logged in for 30 days.",
 		Example: "  disclaw dashboard\n  docker compose exec disclaw disclaw dashboard",
 		Args:    cobra.NoArgs,
-	}
-	output := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := connect()
-		if err != nil {
-			return err
-		}
-		login, err := client.Login(cmd.Context())
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Open this within %.0f minutes. It works once, and gives full control of the agents.\n", time.Until(login.Expires).Minutes())
-		return output.print(login, login.URL)
-	}
-	return cmd
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client, err := connect()
+			if err != nil {
+				return err
+			}
+			login, err := client.Login(cmd.Context())
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.ErrOrStderr(), "Open this within %.0f minutes. It works once, and gives full control of the agents.\n", time.Until(login.Expires).Minutes())
+			return printResult(cmd, login, login.URL)
+		},
+	})
 }

@@ -20,15 +20,14 @@ func doctorCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	live := cmd.Flags().Bool("live", false, "also send one message the whole way, through a temporary channel")
-	output := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		opts := doctor.Options{Source: configSource(), Live: *live}
-		if !output.asJSON {
+		if !wantsJSON(cmd) {
 			_, err := doctor.Run(cmd.Context(), opts, cmd.OutOrStdout())
 			return err
 		}
 		result, err := doctor.Run(cmd.Context(), opts, io.Discard)
-		return errors.Join(err, output.print(result, ""))
+		return errors.Join(err, printResult(cmd, result, ""))
 	}
-	return cmd
+	return withJSON(cmd)
 }

@@ -1,12 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,53 +13,46 @@ import (
 	"github.com/disclaw/disclaw/internal/web/api"
 )
 
-// An output is a command's way of giving its result: for people, or with --json for programs.
-// It is the value of that flag.
-type output struct {
-	cmd             *cobra.Command
-	asJSON, printed bool
+// printed is the annotation of a command that has given its result.
+const printed = "printed"
+
+// withJSON lets a command give its result for programs.
+func withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Bool("json", false, "print the result, or the error, as JSON")
+	return cmd
 }
 
-func jsonFlag(cmd *cobra.Command) *output {
-	o := &output{cmd: cmd}
-	cmd.Flags().VarPF(o, "json", "", "print the result, or the error, as JSON").NoOptDefVal = "true"
-	return o
+func wantsJSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json") // not every command has the flag
+	return wanted
 }
 
-func outputOf(cmd *cobra.Command) *output {
-	if flag := cmd.Flags().Lookup("json"); flag != nil {
-		return flag.Value.(*output)
+// printResult writes the result for people, or with --json for programs.
+func printResult(cmd *cobra.Command, result any, forPeople string) error {
+	cmd.Annotations = map[string]string{printed: "yes"}
+	if wantsJSON(cmd) {
+		return printJSON(cmd, result)
 	}
-	return &output{cmd: cmd}
+	return printText(cmd, forPeople+"\n")
 }
 
-func (o *output) Set(text string) (err error) {
-	o.asJSON, err = strconv.ParseBool(text)
-	return err
-}
-
-func (o *output) String() string { return strconv.FormatBool(o.asJSON) }
-func (*output) Type() string     { return "bool" }
-func (*output) IsBoolFlag() bool { return true }
-
-// print writes the result. Only for a terminal does it escape control characters.
-func (o *output) print(result any, forPeople string) error {
-	o.printed = true
-	out, text := o.cmd.OutOrStdout(), forPeople+"\n"
-	if o.asJSON {
-		var data bytes.Buffer
-		encoder := json.NewEncoder(&data)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(result); err != nil {
-			return err
-		}
-		text = data.String()
+func printJSON(cmd *cobra.Command, result any) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(result); err != nil {
+		return err
 	}
-	if console.IsTerminal(out) {
+	return printText(cmd, text.String())
+}
+
+// printText escapes control characters, but only for a terminal.
+func printText(cmd *cobra.Command, text string) error {
+	if console.IsTerminal(cmd.OutOrStdout()) {
 		text = console.Sanitize(text)
 	}
-	_, err := fmt.Fprint(out, text)
+	_, err := fmt.Fprint(cmd.OutOrStdout(), text)
 	return err
 }
 
@@ -72,14 +64,12 @@ func note(cmd *cobra.Command, format string, args ...any) {
 // printError prints a command's error, and returns the code to exit with. A program that asked
 // for JSON gets one object, which is the result if there was one.
 func printError(cmd *cobra.Command, args []string, err error) (code int) {
-	out := outputOf(cmd)
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}
 	// The flags may not have been read as far as --json.
-	if (out.asJSON || slices.Contains(args, "--json")) && !out.printed {
-		out.asJSON = true
-		_ = out.print(api.Error{Message: err.Error()}, "") // the line below remains
+	if (wantsJSON(cmd) || slices.Contains(args, "--json")) && cmd.Annotations[printed] == "" {
+		_ = printJSON(cmd, api.Error{Message: err.Error()}) // the line below remains
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "disclaw:", console.Sanitize(err.Error()))
 	if exit, ok := errors.AsType[console.ExitError](err); ok {

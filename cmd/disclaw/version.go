@@ -36,16 +36,14 @@ type versions struct {
 }
 
 func versionCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:     "version",
 		Short:   "Print the versions of DisClaw and of the claude CLI in its images",
 		Example: "  disclaw version\n  disclaw version --json",
 		Args:    cobra.NoArgs,
-	}
-	output := jsonFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
-		v := versions{buildVersion(), images.CLIVersion, runtime.GOOS + "/" + runtime.GOARCH}
-		return output.print(v, fmt.Sprintf("disclaw %s (claude %s)", v.DisClaw, v.Claude))
-	}
-	return cmd
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			v := versions{buildVersion(), images.CLIVersion, runtime.GOOS + "/" + runtime.GOARCH}
+			return printResult(cmd, v, fmt.Sprintf("disclaw %s (claude %s)", v.DisClaw, v.Claude))
+		},
+	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 	"github.com/disclaw/disclaw/internal/web/api"
+	"github.com/disclaw/disclaw/store"
 )
 
 func TestAnAgentWorksBeforeDiscordDoesAndThenMovesIn(t *testing.T) {
@@ -53,7 +54,7 @@ func TestAnAgentWorksBeforeDiscordDoesAndThenMovesIn(t *testing.T) {
 
 	failure := simmodel.Steps(simmodel.Fail(http.StatusBadRequest, "invalid_request_error", "no such model", nil))
 	failed := decoded[api.Message](t, f.start("", "ask", "shop", "--new", "--json", failure).ends(2))
-	require.Equal(t, api.Failed, failed.State)
+	require.Equal(t, store.Failed, failed.State)
 	require.Contains(t, failed.Cause, "no such model")
 
 	refused := f.start("", "ask", "shop", "one too many")
@@ -70,7 +71,7 @@ func TestAskWaitsThroughAQueueAQuestionAndARestartAndCancels(t *testing.T) {
 	f.awaitText("scout", "Thinking.")
 	late := f.start("", "ask", "scout", "--json", "--timeout", "1s", "never to run")
 	doomed := f.start("", "ask", "scout", "never to run")
-	require.Equal(t, api.Cancelled, decoded[api.Message](t, late.ends(124)).State)
+	require.Equal(t, store.Cancelled, decoded[api.Message](t, late.ends(124)).State)
 	f.awaitText("scout", "cancelled a message that was waiting")
 	doomed.awaitNote("It is behind 1 earlier message")
 

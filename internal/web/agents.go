@@ -2,14 +2,14 @@ package web
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
-func (s *Server) listAgents(_ http.ResponseWriter, r *http.Request) (api.Agents, error) {
+func (s *Server) listAgents(r request) (api.Agents, error) {
 	summaries, err := s.opts.Manage.Overview(r.Context(), orchestrator.Operator())
 	list := api.Agents{Agents: make([]api.Agent, len(summaries))}
 	for i, summary := range summaries {
@@ -27,28 +27,25 @@ func (s *Server) agentOf(summary agents.Summary) api.Agent {
 		CreatedAt: summary.CreatedAt, LastUsed: summary.ServedAt, Today: api.Spend(summary.Today),
 	}
 	if status.Running != nil {
-		agent.Doing = status.Turn.Doing()
-	}
-	switch {
-	case status.Turn.Asking:
-		agent.State, agent.Running = api.Asking, status.Running.ID
-	case status.Running != nil:
-		agent.State, agent.Running = api.Working, status.Running.ID
-	case agent.Queued > 0:
+		agent.State, agent.Running, agent.Doing = api.Working, status.Running.ID, status.Turn.Doing()
+	} else if agent.Queued > 0 {
 		agent.State = api.Waiting
+	}
+	if status.Turn.Asking {
+		agent.State = api.Asking
 	}
 	return agent
 }
 
-func (s *Server) newAgent(w http.ResponseWriter, r *http.Request) (api.Agent, error) {
-	request, project, err := readNewAgent(w, r)
+func (s *Server) newAgent(r request) (api.Agent, error) {
+	wanted, project, err := readNewAgent(r)
 	if err != nil {
 		return api.Agent{}, err
 	}
 	// A client that disconnects must not leave half an agent behind. Its upload, if any, fails by itself.
 	ctx := context.WithoutCancel(r.Context())
 	agent, err := s.opts.Manage.Create(ctx, orchestrator.Operator(), orchestrator.AgentRequest{
-		Name: request.Name, Role: request.Role, Profile: request.Profile, Repository: request.Repository, Private: request.Private,
+		Name: wanted.Name, Role: wanted.Role, Profile: wanted.Profile, Repository: wanted.Repository, Private: wanted.Private,
 	}, project)
 	if err != nil {
 		return api.Agent{}, err
@@ -60,11 +57,7 @@ func (s *Server) newAgent(w http.ResponseWriter, r *http.Request) (api.Agent, er
 	return s.agentOf(summaries[0]), nil
 }
 
-func (s *Server) deleteAgent(_ http.ResponseWriter, r *http.Request) (api.Deletion, error) {
-	agent, err := s.agentInPath(r)
-	if err != nil {
-		return api.Deletion{}, err
-	}
+func (s *Server) deleteAgent(r request, agent store.Agent) (api.Deletion, error) {
 	channel, err := s.opts.Manage.Delete(context.WithoutCancel(r.Context()), orchestrator.Operator(), agent.ID)
 	return api.Deletion{Name: agent.Name, Channel: string(channel)}, err
 }

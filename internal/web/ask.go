@@ -24,48 +24,49 @@ const (
 	maxQuoteLength, maxQuoteLines = 1000, 12
 )
 
-func (s *Server) newMessage(w http.ResponseWriter, r *http.Request) (api.Message, error) {
-	request, err := readJSON[api.NewMessage](w, r)
-	if err = cmp.Or(err, checkMessage(request)); err != nil {
-		return api.Message{}, err
-	}
+func (s *Server) newMessage(r request, message api.NewMessage) (api.Message, error) {
 	ctx := r.Context()
 	agent, err := s.agentInPath(r)
 	if err != nil {
 		return api.Message{}, err
 	}
-	sourceID := fmt.Sprintf("api:%d:%s", agent.ID, cmp.Or(request.Key, rand.Text()))
+	sourceID := fmt.Sprintf("api:%d:%s", agent.ID, cmp.Or(message.Key, rand.Text()))
 	stored, err := s.opts.Store.MessageFrom(ctx, sourceID)
 	if errors.Is(err, store.ErrNotFound) {
-		if err = s.submit(ctx, agent, sourceID, request); err == nil {
+		if err = s.submit(ctx, agent, sourceID, message); err == nil {
 			stored, err = s.opts.Store.MessageFrom(ctx, sourceID)
 		}
 	}
 	if err != nil {
 		return api.Message{}, err
 	}
-	if stored.Text != "" && stored.Text != request.Text { // a message that never ran has lost its text
+	if stored.Text != "" && stored.Text != message.Text { // a message that never ran has lost its text
 		return api.Message{}, apiError(http.StatusConflict, "That `key` was used for another text. Give each message its own.")
 	}
-	return s.describeMessage(ctx, stored, agent)
+	return s.describeMessage(ctx, agentMessage{stored, agent})
 }
 
-func checkMessage(request api.NewMessage) error {
-	switch length := utf8.RuneCountInString(request.Text); {
-	case strings.TrimSpace(request.Text) == "":
+func readNewMessage(r request) (api.NewMessage, error) {
+	message, err := readJSON[api.NewMessage](r)
+	return message, cmp.Or(err, checkMessage(message))
+}
+
+func checkMessage(message api.NewMessage) error {
+	switch length := utf8.RuneCountInString(message.Text); {
+	case strings.TrimSpace(message.Text) == "":
 		return orchestrator.Problem("The message is empty.")
 	case length > api.MaxTextLength:
 		return apiError(http.StatusRequestEntityTooLarge,
 			"The message has %d characters, and the most is %d. Put the text in the agent's workspace, and name the file.", length, api.MaxTextLength)
-	case strings.ContainsRune(request.Text, 0):
+	case strings.ContainsRune(message.Text, 0):
 		return orchestrator.Problem("The message has NUL bytes, as a binary file or UTF-16 does. Send text in UTF-8.")
-	case len(request.Key) > maxKeyLength || strings.ContainsFunc(request.Key, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case len(message.Key) > maxKeyLength || strings.ContainsFunc(message.Key, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return notice.New("`key` must be one word of at most %d ASCII characters.", maxKeyLength)
 	}
 	return nil
 }
 
-func (s *Server) submit(ctx context.Context, agent store.Agent, sourceID string, request api.NewMessage) error {
+func (s *Server) submit(ctx context.Context, agent store.Agent, sourceID string, message api.NewMessage) error {
 	s.submitting.Lock()
 	defer s.submitting.Unlock()
 	if unfinished, err := s.opts.Store.Unfinished(ctx, agent.ID); err != nil {
@@ -76,17 +77,17 @@ func (s *Server) submit(ctx context.Context, agent store.Agent, sourceID string,
 	}
 	return s.core.Submit(ctx, orchestrator.Message{
 		SourceID: sourceID, Origin: store.FromAPI, From: orchestrator.Operator(), Agent: agent.Name,
-		ChannelID: agent.ChannelID, ChannelName: agent.Name, Heading: heading(request), Text: request.Text, FreshSession: request.NewSession,
+		ChannelID: agent.ChannelID, ChannelName: agent.Name, Heading: heading(message), Text: message.Text, FreshSession: message.NewSession,
 	})
 }
 
 // heading quotes the message, so that none of it passes for DisClaw's words.
-func heading(request api.NewMessage) notice.Notice {
+func heading(message api.NewMessage) notice.Notice {
 	title := "💻 From the **operator**"
-	if request.NewSession {
+	if message.NewSession {
 		title += ", in a new session"
 	}
-	text := strings.TrimSpace(request.Text)
+	text := strings.TrimSpace(message.Text)
 	lines := strings.Split(notice.Clip(text, maxQuoteLength), "\n")
 	lines = lines[:min(len(lines), maxQuoteLines)]
 	if strings.Join(lines, "\n") != text {

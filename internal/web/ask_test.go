@@ -17,6 +17,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/budget"
 	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/internal/web/api"
+	"github.com/disclaw/disclaw/store"
 )
 
 type offlineChat struct{ agents.Chat }
@@ -57,7 +58,7 @@ func TestAMessageIsTakenOncePerKeyAndWithinLimits(t *testing.T) {
 		last, err = client.Ask(ctx, "scout", api.NewMessage{Text: "a", Key: fmt.Sprint(i)})
 		require.NoError(t, err)
 	}
-	require.Equal(t, api.Queued, last.State)
+	require.Equal(t, store.Queued, last.State)
 	require.Contains(t, last.WaitingFor, "behind 99 earlier messages")
 	again, err := client.Ask(ctx, "scout", api.NewMessage{Text: "a", Key: "99"})
 	require.NoError(t, err)

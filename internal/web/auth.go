@@ -63,9 +63,9 @@ func bearer(r *http.Request) string {
 func (a *auth) isToken(key string) bool { return key != "" && hmac.Equal([]byte(key), []byte(a.token)) }
 
 // newLogin puts the code in the link's fragment, which reaches no proxy and no log.
-func (s *Server) newLogin(_ http.ResponseWriter, r *http.Request) (api.Login, error) {
+func (s *Server) newLogin(r request) (api.Login, error) {
 	a := s.auth
-	if !a.isToken(bearer(r)) { // or a session could renew itself for ever
+	if !a.isToken(bearer(r.Request)) { // or a session could renew itself for ever
 		return api.Login{}, apiError(http.StatusForbidden, "Only the token makes login links. Run `disclaw dashboard`.")
 	}
 	a.mu.Lock()
@@ -79,28 +79,25 @@ func (s *Server) newLogin(_ http.ResponseWriter, r *http.Request) (api.Login, er
 	return api.Login{URL: s.opts.URL + "/#login=" + code, Expires: a.logins[code].Truncate(time.Second)}, nil
 }
 
-func (s *Server) newSession(w http.ResponseWriter, r *http.Request) (api.Session, error) {
-	request, err := readJSON[api.SessionRequest](w, r)
-	if err != nil {
-		return api.Session{}, err
-	}
+func (s *Server) newSession(_ request, login api.SessionRequest) (api.Session, error) {
 	a := s.auth
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if time.Now().After(a.logins[request.Code]) {
+	if time.Now().After(a.logins[login.Code]) {
 		return api.Session{}, apiError(http.StatusUnauthorized, "That link is used up or has expired. Get a new one from `disclaw dashboard`.")
 	}
 	session := api.Session{Token: rand.Text(), Expires: time.Now().Add(sessionTTL).Truncate(time.Second)}
 	if err := a.sessions.add(session); err != nil {
 		return api.Session{}, err
 	}
-	delete(a.logins, request.Code)
+	delete(a.logins, login.Code)
 	return session, nil
 }
 
-func (s *Server) endSession(_ http.ResponseWriter, r *http.Request) (struct{}, error) {
-	if s.auth.isToken(bearer(r)) {
+func (s *Server) endSession(r request) (struct{}, error) {
+	key := bearer(r.Request)
+	if s.auth.isToken(key) {
 		return struct{}{}, apiError(http.StatusBadRequest, "The token is no session. To replace it, delete api-token under DISCLAW_HOME and restart.")
 	}
-	return struct{}{}, s.auth.sessions.end(bearer(r))
+	return struct{}{}, s.auth.sessions.end(key)
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"net/http"
@@ -12,51 +13,44 @@ import (
 
 const defaultPageSize, maxPageSize = 20, 100
 
-func (s *Server) listMessages(_ http.ResponseWriter, r *http.Request) (api.Page[api.Entry], error) {
+func (s *Server) listMessages(r request, page store.Page) ([]store.Excerpt, error) {
 	ctx, query := r.Context(), r.URL.Query()
-	return s.pageOfEntries(r, func(page store.Page) ([]store.Excerpt, error) {
-		if query.Has("agent") != query.Has("conversation") {
-			return nil, apiError(http.StatusBadRequest, "Give both `agent` and `conversation`, or neither.")
-		}
-		if !query.Has("agent") {
-			return s.opts.Store.AllMessages(ctx, page)
-		}
-		agent, err := s.core.AgentNamed(ctx, query.Get("agent"))
-		if err != nil {
-			return nil, err
-		}
-		return s.opts.Store.MessagesIn(ctx, agent.ID, query.Get("conversation"), page)
-	})
+	if query.Has("agent") != query.Has("conversation") {
+		return nil, apiError(http.StatusBadRequest, "Give both `agent` and `conversation`, or neither.")
+	}
+	if !query.Has("agent") {
+		return s.opts.Store.AllMessages(ctx, page)
+	}
+	agent, err := s.core.AgentNamed(ctx, query.Get("agent"))
+	if err != nil {
+		return nil, err
+	}
+	return s.opts.Store.MessagesIn(ctx, agent.ID, query.Get("conversation"), page)
 }
 
-func (s *Server) listConversations(_ http.ResponseWriter, r *http.Request) (api.Page[api.Entry], error) {
-	return s.pageOfEntries(r, func(page store.Page) ([]store.Excerpt, error) {
-		agent, err := s.core.AgentNamed(r.Context(), r.PathValue("name"))
-		if err != nil {
-			return nil, err
-		}
-		return s.opts.Store.Conversations(r.Context(), agent.ID, page)
-	})
+func (s *Server) listConversations(r request, page store.Page) ([]store.Excerpt, error) {
+	agent, err := s.core.AgentNamed(r.Context(), r.PathValue("name"))
+	if err != nil {
+		return nil, err
+	}
+	return s.opts.Store.Conversations(r.Context(), agent.ID, page)
 }
 
-func (s *Server) pageOfEntries(r *http.Request, read func(store.Page) ([]store.Excerpt, error)) (page api.Page[api.Entry], err error) {
-	before, err := numberInQuery(r, "before", 0, math.MaxInt64)
-	if err != nil {
-		return page, err
+// paged makes an endpoint that answers with the page of a list that the query asks for.
+func (s *Server) paged(list func(request, store.Page) ([]store.Excerpt, error)) endpoint[api.Page[api.Entry]] {
+	return func(r request) (page api.Page[api.Entry], err error) {
+		before, badBefore := numberInQuery(r, "before", 0, math.MaxInt64)
+		limit, badLimit := numberInQuery(r, "limit", defaultPageSize, maxPageSize)
+		if err := cmp.Or(badBefore, badLimit); err != nil {
+			return page, err
+		}
+		excerpts, err := list(r, store.Page{Before: before, Size: int(limit) + 1})
+		if err != nil {
+			return page, err
+		}
+		entries, err := s.entriesOf(r.Context(), excerpts[:min(len(excerpts), int(limit))])
+		return api.Page[api.Entry]{Items: entries, More: len(excerpts) > int(limit)}, err
 	}
-	limit, err := numberInQuery(r, "limit", defaultPageSize, maxPageSize)
-	if err != nil {
-		return page, err
-	}
-	excerpts, err := read(store.Page{Before: before, Size: int(limit) + 1})
-	if err != nil {
-		return page, err
-	}
-	if page.More = len(excerpts) > int(limit); page.More {
-		excerpts = excerpts[:limit]
-	}
-	page.Items, err = s.entriesOf(r.Context(), excerpts)
-	return page, err
 }
 
 func (s *Server) entriesOf(ctx context.Context, excerpts []store.Excerpt) ([]api.Entry, error) {

@@ -19,7 +19,7 @@ const maxWaitSeconds, waitPollInterval = 60, 100 * time.Millisecond
 func (s *Server) messageOf(stored store.Message, agent string, runs []store.Run) api.Message {
 	message := api.Message{
 		ID: stored.ID, Agent: agent, From: stored.Author.Name, Origin: cmp.Or(string(stored.Origin), "chat"), Via: stored.Via,
-		Text: stored.Text, SentAt: stored.SentAt, State: api.MessageState(stored.State), Usage: api.Spend{Runs: len(runs)},
+		Text: stored.Text, SentAt: stored.SentAt, State: stored.State, Usage: api.Spend{Runs: len(runs)},
 	}
 	if stored.State == store.Answered {
 		message.Answer = stored.Answer
@@ -34,18 +34,18 @@ func (s *Server) messageOf(stored store.Message, agent string, runs []store.Run)
 }
 
 // describeMessage is messageOf for a single message, and adds why it waits.
-func (s *Server) describeMessage(ctx context.Context, stored store.Message, agent store.Agent) (api.Message, error) {
+func (s *Server) describeMessage(ctx context.Context, stored agentMessage) (api.Message, error) {
 	runs, err := s.opts.Store.Runs(ctx, stored.ID)
-	message := s.messageOf(stored, agent.Name, runs)
+	message := s.messageOf(stored.Message, stored.agent.Name, runs)
 	if err == nil && !stored.State.Finished() {
 		var why notice.Notice
-		why, err = s.core.WaitingFor(ctx, orchestrator.Operator(), agent, stored)
+		why, err = s.core.WaitingFor(ctx, orchestrator.Operator(), stored.agent, stored.Message)
 		message.WaitingFor = s.plain(why)
 	}
 	return message, err
 }
 
-func (s *Server) showMessage(_ http.ResponseWriter, r *http.Request) (api.Message, error) {
+func (s *Server) showMessage(r request) (api.Message, error) {
 	seconds, err := numberInQuery(r, "wait", 0, maxWaitSeconds)
 	if err != nil {
 		return api.Message{}, err
@@ -53,45 +53,38 @@ func (s *Server) showMessage(_ http.ResponseWriter, r *http.Request) (api.Messag
 	ctx, cancel := context.WithTimeout(r.Context(), time.Duration(seconds)*time.Second)
 	defer cancel()
 	for waiting := seconds > 0; ; waiting = s.sleep(ctx, waitPollInterval) {
-		stored, agent, err := s.messageInPath(r)
+		stored, err := s.messageInPath(r)
 		if err != nil {
 			return api.Message{}, err
 		}
 		if stored.State.Finished() || !waiting {
-			return s.describeMessage(r.Context(), stored, agent)
+			return s.describeMessage(r.Context(), stored)
 		}
 	}
 }
 
-func (s *Server) cancelMessage(_ http.ResponseWriter, r *http.Request) (api.Message, error) {
+func (s *Server) cancelMessage(r request, stored agentMessage) (api.Message, error) {
 	ctx := r.Context()
-	stored, agent, err := s.messageInPath(r)
-	if err != nil {
-		return api.Message{}, err
-	}
 	if stored.State.Finished() {
 		return api.Message{}, apiError(http.StatusConflict, "That message is %s already.", stored.State)
 	}
 	if err := s.core.Cancel(ctx, stored.SourceID, orchestrator.StoppedBy(orchestrator.Operator())); err != nil {
 		return api.Message{}, err
 	}
-	if stored, _, err = s.messageInPath(r); err != nil {
+	stored, err := s.messageInPath(r)
+	if err != nil {
 		return api.Message{}, err
 	}
 	// It never ran and has no post to carry a reaction, so nothing else would tell the channel.
 	if stored.State == store.Cancelled && stored.Reason.IsEmpty() && stored.ChatID() == "" && !stored.MayStayQuiet {
 		content := store.Content{Notice: notice.Markdown("The **operator** cancelled a message that was waiting.").WithKind(notice.Stopped)}
-		if err := s.core.Announce(ctx, agent.Key(fmt.Sprint("cancelled/", stored.ID)), stored.ChannelID, content); err != nil {
+		if err := s.core.Announce(ctx, stored.agent.Key(fmt.Sprint("cancelled/", stored.ID)), stored.ChannelID, content); err != nil {
 			return api.Message{}, err
 		}
 	}
-	return s.describeMessage(ctx, stored, agent)
+	return s.describeMessage(ctx, stored)
 }
 
-func (s *Server) stopRun(_ http.ResponseWriter, r *http.Request) (struct{}, error) {
-	id, err := idInPath(r)
-	if err != nil {
-		return struct{}{}, err
-	}
+func (s *Server) stopRun(r request, id int64) (struct{}, error) {
 	return struct{}{}, s.core.StopMessage(r.Context(), orchestrator.Operator(), id)
 }

@@ -15,7 +15,7 @@ import (
 // maxReplyLength is the limit of Discord's own form.
 const maxReplyLength = 4000
 
-func (s *Server) listQuestions(_ http.ResponseWriter, r *http.Request) (api.Questions, error) {
+func (s *Server) listQuestions(r request) (api.Questions, error) {
 	open, err := s.opts.Store.Questions(r.Context())
 	list := api.Questions{Questions: []api.Question{}}
 	for _, stored := range open {
@@ -32,24 +32,14 @@ func (s *Server) listQuestions(_ http.ResponseWriter, r *http.Request) (api.Ques
 
 func (s *Server) questionOf(stored store.Question, agent string) api.Question {
 	content := stored.Content
-	question := api.Question{
+	return api.Question{
 		ID: stored.ID, Message: stored.MessageID, Agent: agent, Text: s.markdown(content.Notice), Shortened: len(content.Files) > 0,
-		Hint: content.Footer, Buttons: []api.Button{}, Expires: stored.ExpiresAt,
+		Hint: content.Footer, Buttons: append([]store.Button{}, content.Buttons...), Menu: (*api.Menu)(content.Menu), Expires: stored.ExpiresAt,
 	}
-	for _, button := range content.Buttons {
-		question.Buttons = append(question.Buttons, api.Button{Label: button.Label, Action: button.Action, Style: string(button.Style), AsksFor: button.AsksFor})
-	}
-	if menu := content.Menu; menu != nil {
-		question.Menu = &api.Menu{Action: menu.Action, Many: menu.Many}
-		for _, item := range menu.Items {
-			question.Menu.Items = append(question.Menu.Items, api.MenuItem(item))
-		}
-	}
-	return question
 }
 
-// openQuestion returns the content of the question that a route's {id} names.
-func (s *Server) openQuestion(r *http.Request) (store.Content, error) {
+// questionInPath returns the content of the question that a route's {id} names.
+func (s *Server) questionInPath(r request) (store.Content, error) {
 	id, err := idInPath(r)
 	if err != nil {
 		return store.Content{}, err
@@ -65,20 +55,15 @@ func (s *Server) openQuestion(r *http.Request) (store.Content, error) {
 	return open[at].Content, nil
 }
 
-func (s *Server) showFullText(_ http.ResponseWriter, r *http.Request) (api.FullText, error) {
-	content, err := s.openQuestion(r)
+func (s *Server) showFullText(_ request, content store.Content) (api.FullText, error) {
 	if len(content.Files) > 0 {
 		return api.FullText{Text: string(content.Files[0].Data)}, nil
 	}
-	return api.FullText{Text: s.markdown(content.Notice)}, err
+	return api.FullText{Text: s.markdown(content.Notice)}, nil
 }
 
-func (s *Server) replyToQuestion(w http.ResponseWriter, r *http.Request) (none struct{}, err error) {
-	reply, err := readJSON[api.Reply](w, r)
-	if err != nil {
-		return none, err
-	}
-	content, err := s.openQuestion(r)
+func (s *Server) replyToQuestion(r request, reply api.Reply) (none struct{}, err error) {
+	content, err := s.questionInPath(r)
 	if err != nil {
 		return none, err
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"time"
 
@@ -17,7 +16,7 @@ const (
 	maxJobText     = 300
 )
 
-func (s *Server) showQueue(_ http.ResponseWriter, r *http.Request) (api.Queue, error) {
+func (s *Server) showQueue(r request) (api.Queue, error) {
 	summaries, err := s.opts.Manage.Overview(r.Context(), orchestrator.Operator())
 	queue := api.Queue{Paused: s.plain(s.core.Paused()), Running: []api.Job{}, Waiting: []api.Job{}}
 	for _, summary := range summaries {

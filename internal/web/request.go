@@ -14,8 +14,28 @@ import (
 
 const maxBodyBytes = 1 << 20
 
-func readJSON[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+// A request has its writer only to limit how the body is read.
+type request struct {
+	*http.Request
+	writer http.ResponseWriter
+}
+
+// An endpoint answers a request with a JSON body or an error.
+type endpoint[Out any] func(request) (Out, error)
+
+// with makes an endpoint that first reads its input: a body, or what the path names.
+func with[In, Out any](read func(request) (In, error), answer func(request, In) (Out, error)) endpoint[Out] {
+	return func(r request) (out Out, err error) {
+		in, err := read(r)
+		if err != nil {
+			return out, err
+		}
+		return answer(r, in)
+	}
+}
+
+func readJSON[In any](r request) (in In, err error) {
+	data, err := io.ReadAll(http.MaxBytesReader(r.writer, r.Body, maxBodyBytes))
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
 		return in, apiError(http.StatusRequestEntityTooLarge, "The body is above the limit of 1 MB.")
 	}
@@ -41,12 +61,12 @@ func decodeStrict[In any](data []byte, in *In) error {
 }
 
 // idInPath reads a route's {id}.
-func idInPath(r *http.Request) (int64, error) {
+func idInPath(r request) (int64, error) {
 	return wholeNumber("The id", r.PathValue("id"), math.MaxInt64)
 }
 
 // numberInQuery reads a parameter from 1 to limit, and returns fallback if it is absent.
-func numberInQuery(r *http.Request, name string, fallback, limit int64) (int64, error) {
+func numberInQuery(r request, name string, fallback, limit int64) (int64, error) {
 	if !r.URL.Query().Has(name) {
 		return fallback, nil
 	}
@@ -62,7 +82,7 @@ func wholeNumber(what, text string, limit int64) (int64, error) {
 }
 
 // agentInPath returns the agent of a route's {name}.
-func (s *Server) agentInPath(r *http.Request) (store.Agent, error) {
+func (s *Server) agentInPath(r request) (store.Agent, error) {
 	name := r.PathValue("name")
 	agent, err := s.core.AgentNamed(r.Context(), name)
 	if errors.Is(err, store.ErrNotFound) {
@@ -71,15 +91,21 @@ func (s *Server) agentInPath(r *http.Request) (store.Agent, error) {
 	return agent, err
 }
 
+// An agentMessage is a stored message with its agent.
+type agentMessage struct {
+	store.Message
+	agent store.Agent
+}
+
 // messageInPath returns the message that a route's {id} names.
-func (s *Server) messageInPath(r *http.Request) (store.Message, store.Agent, error) {
+func (s *Server) messageInPath(r request) (m agentMessage, err error) {
 	id, err := idInPath(r)
 	if err != nil {
-		return store.Message{}, store.Agent{}, err
+		return m, err
 	}
-	message, agent, err := s.opts.Store.MessageWithAgent(r.Context(), id)
+	m.Message, m.agent, err = s.opts.Store.MessageWithAgent(r.Context(), id)
 	if errors.Is(err, store.ErrNotFound) {
 		err = apiError(http.StatusNotFound, "There is no such message. It may have expired, or its agent was deleted.")
 	}
-	return message, agent, err
+	return m, err
 }

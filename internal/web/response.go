@@ -15,11 +15,11 @@ import (
 )
 
 // jsonHandler makes a handler that sends an endpoint's result, or its error, as JSON.
-func jsonHandler[Out any](s *Server, endpoint func(http.ResponseWriter, *http.Request) (Out, error)) http.Handler {
+func jsonHandler[Out any](s *Server, answer endpoint[Out]) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The client's time to read begins in writeJSON, however long the work takes.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
-		out, err := endpoint(w, r)
+		out, err := answer(request{r, w})
 		if err == nil {
 			writeJSON(w, http.StatusOK, out)
 			return

@@ -1,6 +1,10 @@
 package web
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/disclaw/disclaw/internal/web/api"
+)
 
 // A route needs the token unless it is public.
 type route struct {
@@ -17,27 +21,27 @@ func (s *Server) routes() []route {
 		{pattern: "GET /healthz", handler: http.HandlerFunc(s.health), public: true},
 		{pattern: "GET /metrics", handler: s.opts.Metrics},
 		{pattern: "POST /api/v1/logins", handler: jsonHandler(s, s.newLogin)},
-		{pattern: "POST /api/v1/sessions", handler: jsonHandler(s, s.newSession), public: true},
+		{pattern: "POST /api/v1/sessions", handler: jsonHandler(s, with(readJSON[api.SessionRequest], s.newSession)), public: true},
 		{pattern: "DELETE /api/v1/sessions/current", handler: jsonHandler(s, s.endSession)},
 
 		{pattern: "GET /api/v1/agents", handler: jsonHandler(s, s.listAgents), whileStopped: true},
 		{pattern: "POST /api/v1/agents", handler: jsonHandler(s, s.newAgent), whileStopped: true},
-		{pattern: "DELETE /api/v1/agents/{name}", handler: jsonHandler(s, s.deleteAgent), whileStopped: true},
-		{pattern: "POST /api/v1/agents/{name}/messages", handler: jsonHandler(s, s.newMessage)},
+		{pattern: "DELETE /api/v1/agents/{name}", handler: jsonHandler(s, with(s.agentInPath, s.deleteAgent)), whileStopped: true},
+		{pattern: "POST /api/v1/agents/{name}/messages", handler: jsonHandler(s, with(readNewMessage, s.newMessage))},
 		{pattern: "GET /api/v1/messages/{id}", handler: jsonHandler(s, s.showMessage)},
-		{pattern: "POST /api/v1/messages/{id}/cancel", handler: jsonHandler(s, s.cancelMessage), whileStopped: true},
+		{pattern: "POST /api/v1/messages/{id}/cancel", handler: jsonHandler(s, with(s.messageInPath, s.cancelMessage)), whileStopped: true},
 
 		{pattern: "GET /api/v1/events", handler: http.HandlerFunc(s.streamEvents)},
 		{pattern: "GET /api/v1/queue", handler: jsonHandler(s, s.showQueue)},
-		{pattern: "POST /api/v1/messages/{id}/stop", handler: jsonHandler(s, s.stopRun)},
+		{pattern: "POST /api/v1/messages/{id}/stop", handler: jsonHandler(s, with(idInPath, s.stopRun))},
 		{pattern: "GET /api/v1/questions", handler: jsonHandler(s, s.listQuestions)},
-		{pattern: "GET /api/v1/questions/{id}/text", handler: jsonHandler(s, s.showFullText)},
-		{pattern: "POST /api/v1/questions/{id}/answer", handler: jsonHandler(s, s.replyToQuestion)},
-		{pattern: "GET /api/v1/messages", handler: jsonHandler(s, s.listMessages)},
-		{pattern: "GET /api/v1/agents/{name}/conversations", handler: jsonHandler(s, s.listConversations)},
-		{pattern: "GET /api/v1/messages/{id}/runs", handler: jsonHandler(s, s.listRuns)},
-		{pattern: "GET /api/v1/messages/{id}/diff", handler: jsonHandler(s, s.showDiff)},
-		{pattern: "GET /api/v1/runs/{id}/actions", handler: jsonHandler(s, s.listActions)},
+		{pattern: "GET /api/v1/questions/{id}/text", handler: jsonHandler(s, with(s.questionInPath, s.showFullText))},
+		{pattern: "POST /api/v1/questions/{id}/answer", handler: jsonHandler(s, with(readJSON[api.Reply], s.replyToQuestion))},
+		{pattern: "GET /api/v1/messages", handler: jsonHandler(s, s.paged(s.listMessages))},
+		{pattern: "GET /api/v1/agents/{name}/conversations", handler: jsonHandler(s, s.paged(s.listConversations))},
+		{pattern: "GET /api/v1/messages/{id}/runs", handler: jsonHandler(s, with(s.messageInPath, s.listRuns))},
+		{pattern: "GET /api/v1/messages/{id}/diff", handler: jsonHandler(s, with(s.messageInPath, s.showDiff))},
+		{pattern: "GET /api/v1/runs/{id}/actions", handler: jsonHandler(s, with(idInPath, s.listActions))},
 		{pattern: "GET /api/v1/usage", handler: jsonHandler(s, s.showUsage)},
 
 		{pattern: "GET /{$}", handler: http.HandlerFunc(serveDashboard), public: true},

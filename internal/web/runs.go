@@ -2,7 +2,6 @@ package web
 
 import (
 	"math"
-	"net/http"
 
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -14,13 +13,9 @@ const (
 	maxChangedFiles = 500
 )
 
-func (s *Server) listRuns(_ http.ResponseWriter, r *http.Request) (api.Runs, error) {
-	message, agent, err := s.messageInPath(r)
-	if err != nil {
-		return api.Runs{}, err
-	}
+func (s *Server) listRuns(r request, message agentMessage) (api.Runs, error) {
 	runs, err := s.opts.Store.Runs(r.Context(), message.ID)
-	list := api.Runs{Message: s.entryOf(message, agent.Name, runs, s.core.Turns()[message.ID]), Runs: []api.Run{}}
+	list := api.Runs{Message: s.entryOf(message.Message, message.agent.Name, runs, s.core.Turns()[message.ID]), Runs: []api.Run{}}
 	for _, run := range runs[max(0, len(runs)-maxRuns):] {
 		list.Runs = append(list.Runs, api.Run{
 			ID: run.ID, StartedAt: run.StartedAt, Outcome: run.Outcome, DurationMS: run.DurationMS, USD: run.CostUSD,
@@ -30,11 +25,7 @@ func (s *Server) listRuns(_ http.ResponseWriter, r *http.Request) (api.Runs, err
 	return list, err
 }
 
-func (s *Server) listActions(_ http.ResponseWriter, r *http.Request) (page api.Page[api.Action], err error) {
-	id, err := idInPath(r)
-	if err != nil {
-		return page, err
-	}
+func (s *Server) listActions(r request, id int64) (page api.Page[api.Action], err error) {
 	after, err := numberInQuery(r, "after", 0, math.MaxInt64)
 	if err != nil {
 		return page, err
@@ -47,12 +38,8 @@ func (s *Server) listActions(_ http.ResponseWriter, r *http.Request) (page api.P
 	return page, err
 }
 
-func (s *Server) showDiff(_ http.ResponseWriter, r *http.Request) (api.Diff, error) {
-	message, agent, err := s.messageInPath(r)
-	if err != nil {
-		return api.Diff{}, err
-	}
-	changes, err := s.opts.Checkpoint.ChangesOf(r.Context(), orchestrator.Operator(), agent, message.ID)
+func (s *Server) showDiff(r request, message agentMessage) (api.Diff, error) {
+	changes, err := s.opts.Checkpoint.ChangesOf(r.Context(), orchestrator.Operator(), message.agent, message.ID)
 	diff := api.Diff{Files: []api.ChangedFile{}, Patch: changes.Patch, Cut: changes.Cut, Undone: changes.Checkpoint.Undone}
 	for _, change := range changes.Paths {
 		if change.IsFolder {

@@ -50,9 +50,9 @@ type Options struct {
 
 // A Server is an http.Handler for one orchestrator.
 type Server struct {
+	http.Handler
 	opts        Options
 	core        *orchestrator.Orchestrator
-	handler     http.Handler
 	auth        *auth
 	healthCache healthCache
 	// submitting is held from counting an agent's messages until one more is stored.
@@ -76,7 +76,7 @@ func Plug(core *orchestrator.Orchestrator, opts Options) *Server {
 	mux.Handle("/api/", s.auth.require(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		writeError(w, apiError(http.StatusNotFound, "There is no such route, or not for this method. See docs/api.md."))
 	})))
-	s.handler = checkOrigin(opts.URL, mux)
+	s.Handler = checkOrigin(opts.URL, mux)
 	return s
 }
 
@@ -91,8 +91,6 @@ func WhileStopped(core *orchestrator.Orchestrator, opts Options) http.Handler {
 	}
 	return mux
 }
-
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
 
 // Serve answers on the listener until ctx ends. It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {

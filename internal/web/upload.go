@@ -14,34 +14,34 @@ import (
 )
 
 // readNewAgent reads a JSON body, or a form of that JSON and a project, which is left to be streamed.
-func readNewAgent(w http.ResponseWriter, r *http.Request) (request api.NewAgent, project *agents.Project, err error) {
+func readNewAgent(r request) (agent api.NewAgent, project *agents.Project, err error) {
 	kind, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // anything else is taken for JSON
 	if kind != "multipart/form-data" {
-		if request, err = readJSON[api.NewAgent](w, r); err == nil && request.Project != nil {
+		if agent, err = readJSON[api.NewAgent](r); err == nil && agent.Project != nil {
 			err = badForm(errors.New("the body is not a form"))
 		}
-		return request, nil, err
+		return agent, nil, err
 	}
-	form := multipart.NewReader(idleTimeoutReader{r.Body, http.NewResponseController(w)}, parameters["boundary"])
+	form := multipart.NewReader(idleTimeoutReader{r.Body, http.NewResponseController(r.writer)}, parameters["boundary"])
 	part, err := nextPart(form, api.AgentPart)
 	if err != nil {
-		return request, nil, err
+		return agent, nil, err
 	}
 	data, err := io.ReadAll(io.LimitReader(part, maxBodyBytes))
 	if err == nil {
-		err = decodeStrict(data, &request)
+		err = decodeStrict(data, &agent)
 	}
 	if err != nil {
-		return request, nil, badForm(err)
+		return agent, nil, badForm(err)
 	}
 	if part, err = nextPart(form, api.ProjectPart); err != nil {
-		return request, nil, err
+		return agent, nil, err
 	}
 	project = &agents.Project{Archive: part}
-	if request.Project != nil {
-		project.Name, project.Bytes = request.Project.Name, request.Project.Bytes
+	if agent.Project != nil {
+		project.Name, project.Bytes = agent.Project.Name, agent.Project.Bytes
 	}
-	return request, project, nil
+	return agent, project, nil
 }
 
 func nextPart(form *multipart.Reader, name string) (*multipart.Part, error) {

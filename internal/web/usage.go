@@ -1,7 +1,6 @@
 package web
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/budget"
@@ -12,7 +11,7 @@ import (
 
 const maxUsageDays = 366
 
-func (s *Server) showUsage(_ http.ResponseWriter, r *http.Request) (usage api.UsageHistory, err error) {
+func (s *Server) showUsage(r request) (usage api.UsageHistory, err error) {
 	count, err := numberInQuery(r, "days", budget.RecentDays, maxUsageDays)
 	if err != nil {
 		return usage, err

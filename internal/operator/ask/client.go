@@ -11,6 +11,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/internal/web/api"
+	"github.com/disclaw/disclaw/store"
 )
 
 const (
@@ -124,9 +125,9 @@ func (c *Client) cancel(ctx context.Context, message api.Message, cause error) (
 		return err
 	})
 	switch {
-	case message.State.Finished() && message.State != api.Cancelled:
+	case message.State.Finished() && message.State != store.Cancelled:
 		return message, nil
-	case err != nil && message.State != api.Cancelled:
+	case err != nil && message.State != store.Cancelled:
 		return message, fmt.Errorf("%w, and message %d could not be cancelled: %w", cause, message.ID, err)
 	}
 	return message, fmt.Errorf("%w; the message is cancelled", cause)

@@ -63,14 +63,14 @@ func (in Installation) checkpoints() string { return filepath.Join(in.Home, chec
 
 // A Report tells what a backup or a restore did.
 type Report struct {
-	Created time.Time
-	Agents  int
+	Created time.Time `json:"created"`
+	Agents  int       `json:"agents"`
 	// Notes are sentences for the operator. Names from workspaces are quoted in them.
-	Notes []string
+	Notes []string `json:"notes,omitempty"`
 	// Missed counts the files and folders that should have been copied and were not.
-	Missed int
+	Missed int `json:"missed"`
 	// Changing names the agents whose files are not of one moment.
-	Changing []string
+	Changing []string `json:"changing,omitempty"`
 }
 
 func (r *Report) note(format string, values ...any) {

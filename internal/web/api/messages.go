@@ -5,24 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/disclaw/disclaw/store"
 )
-
-// A MessageState is how far a message has come.
-type MessageState string
-
-// The states of a message. An Offered one runs only if someone in Discord asks for that.
-const (
-	Queued    MessageState = "queued"
-	Running   MessageState = "running"
-	Offered   MessageState = "offered"
-	Answered  MessageState = "answered"
-	Failed    MessageState = "failed"
-	Refused   MessageState = "refused"
-	Cancelled MessageState = "cancelled"
-)
-
-// Finished reports whether the state is final.
-func (s MessageState) Finished() bool { return s != Queued && s != Running && s != Offered }
 
 // A Message is something that an agent was asked, and what came of it.
 type Message struct {
@@ -36,7 +21,7 @@ type Message struct {
 	Text   string    `json:"text"`
 	SentAt time.Time `json:"sent_at"`
 
-	State MessageState `json:"state"`
+	State store.MessageState `json:"state"`
 	// WaitingFor says why an unfinished message makes no progress.
 	WaitingFor string `json:"waiting_for,omitempty"`
 	// Answer is the agent's Markdown. Cause says why a finished message has none.

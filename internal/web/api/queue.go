@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/disclaw/disclaw/store"
+)
 
 // A Queue is the work that is not finished.
 type Queue struct {
@@ -35,35 +39,19 @@ type Question struct {
 	Message int64  `json:"message"`
 	Agent   string `json:"agent"`
 	// Text is Markdown. Shortened is set if there is a FullText that it does not hold.
-	Text      string    `json:"text"`
-	Shortened bool      `json:"shortened"`
-	Hint      string    `json:"hint,omitempty"`
-	Buttons   []Button  `json:"buttons"`
-	Menu      *Menu     `json:"menu,omitempty"`
-	Expires   time.Time `json:"expires"`
+	Text      string         `json:"text"`
+	Shortened bool           `json:"shortened"`
+	Hint      string         `json:"hint,omitempty"`
+	Buttons   []store.Button `json:"buttons"`
+	Menu      *Menu          `json:"menu,omitempty"`
+	Expires   time.Time      `json:"expires"`
 }
 
-// A Button is one way to answer a Question.
-type Button struct {
-	Label  string `json:"label"`
-	Action string `json:"action"`
-	// Style is primary, danger or empty.
-	Style string `json:"style,omitempty"`
-	// AsksFor, if set, labels a text that must come with the answer.
-	AsksFor string `json:"asks_for,omitempty"`
-}
-
-// A Menu is a list to pick one item from, or Many.
+// A Menu is a list to pick one item from, or Many. Unlike store.Menu, it always states which.
 type Menu struct {
-	Action string     `json:"action"`
-	Items  []MenuItem `json:"items"`
-	Many   bool       `json:"many"`
-}
-
-// A MenuItem is one line of a Menu.
-type MenuItem struct {
-	Label  string `json:"label"`
-	Detail string `json:"detail,omitempty"`
+	Action string           `json:"action"`
+	Items  []store.MenuItem `json:"items"`
+	Many   bool             `json:"many"`
 }
 
 // A FullText is all of the command that a Question is about.
