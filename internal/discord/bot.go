@@ -62,12 +62,8 @@ func New(opts Options) (*Bot, error) {
 	if u, err := url.Parse(base); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errBadURL
 	}
-	rest, err := client.New(token, base, opts.Proxy)
-	if err != nil {
-		return nil, err
-	}
 	return &Bot{
-		client:         rest,
+		client:         client.New(token, base, opts.Proxy),
 		log:            cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 		managementName: cmp.Or(opts.ManagementChannel, "disclaw"),
 		attachAfter:    opts.AttachAfter,

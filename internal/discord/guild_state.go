@@ -111,7 +111,7 @@ func (g *guildState) overwriteFor(ctx context.Context, id string) (o discordgo.P
 	}
 	if _, asked := g.members[id]; !asked {
 		_, err := g.client.Member(ctx, g.ID, id)
-		if refusal, refused := client.Refusal(err); err != nil && (!refused || refusal.Status != http.StatusNotFound) {
+		if err != nil && client.StatusOf(err) != http.StatusNotFound {
 			return o, false, err
 		}
 		g.members[id] = err == nil

@@ -23,13 +23,10 @@ func (b *Bot) Put(ctx context.Context, post orchestrator.Post) (string, error) {
 		id, err = b.put(ctx, post)
 		return err
 	})
-	if len(post.Files) == 0 {
-		return id, render.Explain(err, client.ToPost)
-	}
-	switch client.CodeOf(err) {
-	case discordgo.ErrCodeRequestEntityTooLarge:
+	switch hasFiles := len(post.Files) > 0; {
+	case hasFiles && client.Is(err, discordgo.ErrCodeRequestEntityTooLarge):
 		return b.Put(ctx, withoutFiles(post, "Too big for Discord, so not attached: "))
-	case discordgo.ErrCodeMissingPermissions:
+	case hasFiles && client.Is(err, discordgo.ErrCodeMissingPermissions):
 		return b.Put(ctx, withoutFiles(post, "The bot needs the Attach Files permission to send: "))
 	default:
 		return id, render.Explain(err, client.ToPost)

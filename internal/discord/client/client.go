@@ -3,13 +3,15 @@
 //
 // It uses discordgo's types where they serve. The others are its own, because discordgo's lack fields
 // that we need, and fail on a whole message when they meet a component that they do not know.
+// It sends requests itself, because discordgo spins on some 429s and sleeps through the context on others.
 package client
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -27,18 +29,22 @@ import (
 const (
 	userAgent      = "DiscordBot (https://github.com/disclaw/disclaw, 1)"
 	requestTimeout = 2 * time.Minute // long enough for an upload on a slow line
+	connectTimeout = 15 * time.Second
 	answerTimeout  = 20 * time.Second
+	maxAnswerBytes = 32 << 20
+
 	// maxRateLimitWait is how long one call waits for rate limits before it returns an Error.
 	maxRateLimitWait = 30 * time.Second
+	minLimitWait     = 50 * time.Millisecond
+	defaultLimitWait = time.Second // for a 429 that does not say how long
+	maxLimitWait     = time.Hour
 )
 
 // A Client makes requests as one bot. It waits out rate limits and repeats nothing else.
 type Client struct {
 	token     string
 	base      string
-	proxy     func(*http.Request) (*url.URL, error)
-	transport *transport
-	session   *discordgo.Session
+	transport *http.Transport
 
 	// readyTimeout bounds the time from opening the gateway to READY or RESUMED.
 	readyTimeout time.Duration
@@ -46,6 +52,7 @@ type Client struct {
 
 	selfID atomic.Pointer[string]
 
+	clockOffset atomic.Int64 // Discord's clock minus ours
 	globalPause atomic.Int64 // Unix nanoseconds at which a global 429 ends
 	routes      sync.Map     // route key to *route
 }
@@ -53,36 +60,33 @@ type Client struct {
 // A route is a set of requests that share a rate limit. They are sent one at a time.
 type route struct {
 	turn        chan struct{}
-	limiter     *discordgo.RateLimiter
 	pausedUntil time.Time
 	// exempt is set for the routes of an interaction, which the global limit does not cover.
 	exempt bool
 }
 
 // New returns a client for the API at base, such as https://discord.com/api. proxy may be nil.
-func New(token, base string, proxy func(*url.URL) (*url.URL, error)) (*Client, error) {
-	session, err := discordgo.New("Bot " + token)
-	if err != nil {
-		return nil, err
+func New(token, base string, proxy func(*url.URL) (*url.URL, error)) *Client {
+	transport := &http.Transport{
+		DialContext:           (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout:   connectTimeout,
+		ResponseHeaderTimeout: answerTimeout,
+		IdleConnTimeout:       90 * time.Second,
+		MaxIdleConnsPerHost:   16,
 	}
-	c := &Client{token: token, base: strings.TrimRight(base, "/") + "/v10", session: session, readyTimeout: 20 * time.Second}
 	if proxy != nil {
-		c.proxy = func(r *http.Request) (*url.URL, error) { return proxy(r.URL) }
+		transport.Proxy = func(r *http.Request) (*url.URL, error) { return proxy(r.URL) }
 	}
-	c.transport = newTransport(c.proxy)
-	session.Client = &http.Client{Transport: c.transport, Timeout: requestTimeout}
-	session.UserAgent = userAgent
-	session.MaxRestRetries = 0 // it would resend a POST that may have been stored
-	return c, nil
+	return &Client{token: token, base: strings.TrimRight(base, "/") + "/v10", transport: transport, readyTimeout: 20 * time.Second}
 }
 
 // CloseIdleConnections frees the connections that no request uses.
-func (c *Client) CloseIdleConnections() { c.transport.next.CloseIdleConnections() }
+func (c *Client) CloseIdleConnections() { c.transport.CloseIdleConnections() }
 
 // DiscordTime translates a reading of our clock into one of Discord's, to within a few seconds.
 func (c *Client) DiscordTime(t time.Time) time.Time {
 	// The Date header has whole seconds, so a small difference says nothing.
-	return t.Add(time.Duration(c.transport.clockOffset.Load()).Truncate(2 * time.Second))
+	return t.Add(time.Duration(c.clockOffset.Load()).Truncate(2 * time.Second))
 }
 
 func call[T any](ctx context.Context, c *Client, method, path string, body any) (T, error) {
@@ -114,11 +118,9 @@ func (c *Client) do(ctx context.Context, method, path string, body any) ([]byte,
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	bucket := r.limiter.GetBucket("")
 	giveUp := time.Now().Add(maxRateLimitWait)
 	for {
-		// discordgo would wait by itself, but ignores the context.
-		wait := max(r.limiter.GetWaitTime(bucket, 1), time.Until(r.pausedUntil))
+		wait := time.Until(r.pausedUntil)
 		if !r.exempt {
 			wait = max(wait, time.Until(time.Unix(0, c.globalPause.Load())))
 		}
@@ -128,24 +130,68 @@ func (c *Client) do(ctx context.Context, method, path string, body any) ([]byte,
 		if wait > 0 && !retry.Sleep(ctx, wait) {
 			return nil, ctx.Err()
 		}
-		answer, err := c.session.RequestWithLockedBucket(method, c.base+path, contentType, payload,
-			r.limiter.LockBucketObject(bucket), 0, discordgo.WithContext(ctx))
-		limit, limited := errors.AsType[*rateLimit](err)
-		if !limited {
-			return answer, redact(err)
-		}
-		if limit.Code == discordgo.ErrCodeMaximumNumberOfEditsToMessagesOlderThanOneHourReached {
-			return nil, &Error{Status: http.StatusTooManyRequests, Code: limit.Code, Message: "too many edits of old messages"}
-		}
-		r.pausedUntil = time.Now().Add(limit.wait())
-		if limit.Global {
-			c.globalPause.Store(r.pausedUntil.UnixNano())
+		answer, err := c.exchange(ctx, r, method, path, contentType, payload)
+		if StatusOf(err) != http.StatusTooManyRequests || Is(err, discordgo.ErrCodeMaximumNumberOfEditsToMessagesOlderThanOneHourReached) {
+			return answer, err
 		}
 	}
 }
 
+// exchange sends one request, and notes what the answer says about Discord's clock and the rate limits.
+func (c *Client) exchange(ctx context.Context, r *route, method, path, contentType string, payload []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(payload))
+	if err != nil {
+		return nil, redact(err)
+	}
+	request.Header = http.Header{"Authorization": {"Bot " + c.token}, "User-Agent": {userAgent}}
+	if payload != nil {
+		request.Header.Set("Content-Type", contentType)
+	}
+	response, err := (&http.Client{Transport: c.transport, Timeout: requestTimeout}).Do(request)
+	if err != nil {
+		return nil, redact(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		c.clockOffset.Store(int64(time.Until(date)))
+	}
+	answer, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxAnswerBytes))
+	c.noteLimit(r, response, answer)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, newError(response.StatusCode, answer)
+	}
+	return answer, err
+}
+
+// noteLimit pauses a route that has no request left or was answered with a 429, and all routes after a global 429.
+func (c *Client) noteLimit(r *route, response *http.Response, answer []byte) {
+	var limit struct {
+		Seconds float64 `json:"retry_after"`
+		Global  bool    `json:"global"`
+		Code    int     `json:"code"`
+	}
+	switch header := response.Header; {
+	case response.StatusCode == http.StatusTooManyRequests:
+		limit.Global = header.Get("X-RateLimit-Global") != ""
+		limit.Seconds, _ = strconv.ParseFloat(header.Get("Retry-After"), 64)
+		_ = json.Unmarshal(answer, &limit) // Cloudflare's 429 has only the header
+		if limit.Code == discordgo.ErrCodeMaximumNumberOfEditsToMessagesOlderThanOneHourReached {
+			return // newer messages may still be edited
+		}
+		r.pausedUntil = time.Now().Add(defaultLimitWait)
+	case header.Get("X-RateLimit-Remaining") == "0":
+		limit.Seconds, _ = strconv.ParseFloat(header.Get("X-RateLimit-Reset-After"), 64)
+	}
+	if limit.Seconds > 0 {
+		r.pausedUntil = time.Now().Add(max(time.Duration(min(limit.Seconds, maxLimitWait.Seconds())*float64(time.Second)), minLimitWait))
+	}
+	if limit.Global {
+		c.globalPause.Store(r.pausedUntil.UnixNano())
+	}
+}
+
 func (c *Client) routeOf(method, path string) *route {
-	fresh := &route{turn: make(chan struct{}, 1), limiter: discordgo.NewRatelimiter()}
+	fresh := &route{turn: make(chan struct{}, 1)}
 	path, _, _ = strings.Cut(path, "?")
 	segments := strings.Split(path, "/")[1:]
 	if segments[0] == "interactions" || segments[0] == "webhooks" {
@@ -170,63 +216,4 @@ func encode(body any) (contentType string, payload []byte, err error) {
 	}
 	payload, err = json.Marshal(body)
 	return "application/json", payload, err
-}
-
-const (
-	connectTimeout   = 15 * time.Second
-	maxAnswerBytes   = 32 << 20
-	minLimitWait     = 50 * time.Millisecond
-	defaultLimitWait = time.Second // for a 429 that does not say how long
-	maxLimitWait     = time.Hour
-)
-
-// transport keeps 429s from discordgo, which spins on some and sleeps through the context on others.
-type transport struct {
-	next        *http.Transport
-	clockOffset atomic.Int64 // Discord's clock minus ours
-}
-
-func newTransport(proxy func(*http.Request) (*url.URL, error)) *transport {
-	return &transport{next: &http.Transport{
-		Proxy:                 proxy,
-		DialContext:           (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSHandshakeTimeout:   connectTimeout,
-		ResponseHeaderTimeout: answerTimeout,
-		IdleConnTimeout:       90 * time.Second,
-		MaxIdleConnsPerHost:   16,
-	}}
-}
-
-func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
-	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
-		t.clockOffset.Store(int64(time.Until(date)))
-	}
-	if response.StatusCode != http.StatusTooManyRequests {
-		return response, nil
-	}
-	defer func() { _ = response.Body.Close() }()
-	limit := &rateLimit{Global: response.Header.Get("X-RateLimit-Global") != ""}
-	limit.Seconds, _ = strconv.ParseFloat(response.Header.Get("Retry-After"), 64)
-	_ = json.NewDecoder(response.Body).Decode(limit) // Cloudflare's 429 has only the header
-	return nil, limit
-}
-
-type rateLimit struct {
-	Seconds float64 `json:"retry_after"`
-	Global  bool    `json:"global"`
-	Code    int     `json:"code"`
-}
-
-func (*rateLimit) Error() string { return "rate limited" }
-
-func (l *rateLimit) wait() time.Duration {
-	if l.Seconds > 0 {
-		return max(time.Duration(min(l.Seconds, maxLimitWait.Seconds())*float64(time.Second)), minLimitWait)
-	}
-	return defaultLimitWait
 }

@@ -21,9 +21,7 @@ func serve(t *testing.T, handler http.HandlerFunc) (*Client, *atomic.Int32) {
 		handler(w, r)
 	}))
 	t.Cleanup(server.Close)
-	client, err := New("token", server.URL+"/api/", nil)
-	require.NoError(t, err)
-	return client, &requests
+	return New("token", server.URL+"/api/", nil), &requests
 }
 
 func answer(status int, body string) http.HandlerFunc {
@@ -99,8 +97,7 @@ func TestRequestsAndTheSocketUseTheProxy(t *testing.T) {
 	}))
 	defer proxy.Close()
 	direct, requests := serve(t, answer(http.StatusOK, "{}"))
-	client, err := New("token", direct.base[:len(direct.base)-len("/v10")], func(*url.URL) (*url.URL, error) { return url.Parse(proxy.URL) })
-	require.NoError(t, err)
+	client := New("token", direct.base[:len(direct.base)-len("/v10")], func(*url.URL) (*url.URL, error) { return url.Parse(proxy.URL) })
 
 	listen(t, client)
 	require.Equal(t, "GET /api/v10/gateway/bot", next(t, seen))

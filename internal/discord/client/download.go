@@ -42,7 +42,7 @@ func (c *Client) fetch(ctx context.Context, link string) (io.ReadCloser, error) 
 	}
 	request.Header.Set("User-Agent", userAgent)
 	plain := http.Client{
-		Transport: c.transport.next, Timeout: requestTimeout,
+		Transport: c.transport, Timeout: requestTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	response, err := plain.Do(request)

@@ -31,8 +31,7 @@ func TestDownload(t *testing.T) {
 	}))
 	defer proxy.Close()
 	read := func(base, path string, stallLimit time.Duration) (string, error) {
-		client, err := New("token", base, func(*url.URL) (*url.URL, error) { return url.Parse(proxy.URL) })
-		require.NoError(t, err)
+		client := New("token", base, func(*url.URL) (*url.URL, error) { return url.Parse(proxy.URL) })
 		defer client.CloseIdleConnections()
 		body, err := client.Download(t.Context(), t.Context(), origin.URL+path, stallLimit)
 		if err != nil {

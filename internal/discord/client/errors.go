@@ -30,6 +30,15 @@ type Error struct {
 	Fields  json.RawMessage `json:"errors"`
 }
 
+func newError(status int, answer []byte) *Error {
+	e := &Error{Status: status, Message: http.StatusText(status)}
+	_ = json.Unmarshal(answer, e) // a proxy's answer need not be JSON
+	if status == http.StatusRequestEntityTooLarge {
+		e.Code = discordgo.ErrCodeRequestEntityTooLarge
+	}
+	return e
+}
+
 func (e *Error) Error() string {
 	text := fmt.Sprintf("Discord answered %d (code %d): %s", e.Status, e.Code, e.Message)
 	if len(e.Fields) > 0 {
@@ -47,16 +56,19 @@ func Refusal(err error) (*Error, bool) {
 	return e, true
 }
 
-// CodeOf returns the code in err, or zero.
-func CodeOf(err error) int {
+// StatusOf returns the HTTP status in err, or zero.
+func StatusOf(err error) int {
 	if e, ok := errors.AsType[*Error](err); ok {
-		return e.Code
+		return e.Status
 	}
 	return 0
 }
 
 // Is reports whether err has one of these codes.
-func Is(err error, codes ...int) bool { return slices.Contains(codes, CodeOf(err)) }
+func Is(err error, codes ...int) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(codes, e.Code)
+}
 
 // Ignore drops an error with one of these codes.
 func Ignore(err error, codes ...int) error {
@@ -72,16 +84,8 @@ func IsRefused(err error) bool {
 	return refused
 }
 
-// redact replaces discordgo's and net/http's errors, whose URL may hold an interaction's token.
+// redact replaces net/http's errors, whose URL may hold an interaction's token.
 func redact(err error) error {
-	if rest, ok := errors.AsType[*discordgo.RESTError](err); ok {
-		e := &Error{Status: rest.Response.StatusCode, Message: http.StatusText(rest.Response.StatusCode)}
-		_ = json.Unmarshal(rest.ResponseBody, e) // a proxy's answer need not be JSON
-		if e.Status == http.StatusRequestEntityTooLarge {
-			e.Code = discordgo.ErrCodeRequestEntityTooLarge
-		}
-		return e
-	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("reaching Discord: %w", failed.Err)
 	}

@@ -77,7 +77,7 @@ func (c *Client) Listen(ctx context.Context, log *slog.Logger, mayIdentify func(
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if refusal, ok := Refusal(err); ok && refusal.Status == http.StatusUnauthorized {
+		if StatusOf(err) == http.StatusUnauthorized {
 			return err
 		}
 		if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
@@ -114,7 +114,7 @@ func (g *gateway) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dialer := websocket.Dialer{Proxy: g.client.proxy, HandshakeTimeout: connectTimeout}
+	dialer := websocket.Dialer{Proxy: g.client.transport.Proxy, HandshakeTimeout: connectTimeout}
 	socket, response, err := dialer.DialContext(ctx, address+"?v=10&encoding=json", http.Header{"User-Agent": {userAgent}})
 	if response != nil {
 		_ = response.Body.Close()
@@ -131,19 +131,12 @@ func (g *gateway) address(ctx context.Context) (string, error) {
 	if g.session.URL != "" {
 		return g.session.URL, nil
 	}
-	info, err := call[struct {
-		URL    string `json:"url"`
-		Starts struct {
-			Total       int   `json:"total"`
-			Remaining   int   `json:"remaining"`
-			ResetMillis int64 `json:"reset_after"`
-		} `json:"session_start_limit"`
-	}](ctx, g.client, http.MethodGet, "/gateway/bot", nil)
+	info, err := call[discordgo.GatewayBotResponse](ctx, g.client, http.MethodGet, "/gateway/bot", nil)
 	if err != nil {
 		return "", err
 	}
-	if g.session.ID == "" && info.Starts.Total > spareIdentifies && info.Starts.Remaining <= spareIdentifies {
-		wait := time.Duration(info.Starts.ResetMillis) * time.Millisecond
+	if starts := info.SessionStartLimit; g.session.ID == "" && starts.Total > spareIdentifies && starts.Remaining <= spareIdentifies {
+		wait := time.Duration(starts.ResetAfter) * time.Millisecond
 		g.log.Warn("the bot has connected so often today that Discord would soon reset its token; waiting for the count to start over", "wait", wait)
 		retry.Sleep(ctx, wait)
 	}

@@ -35,7 +35,7 @@ type Message struct {
 		} `json:"question"`
 	} `json:"poll"`
 
-	Reference reference `json:"message_reference"`
+	Reference discordgo.MessageReference `json:"message_reference"`
 	// Referenced is what a reply answers. It is nil if that is gone, or Discord did not look.
 	Referenced *Message `json:"referenced_message"`
 	// Forwards have no id and no author.

@@ -42,7 +42,7 @@ type messageBody struct {
 	Components      []discordgo.MessageComponent     `json:"components"`
 	Nonce           string                           `json:"nonce,omitempty"`
 	EnforceNonce    bool                             `json:"enforce_nonce,omitempty"`
-	Reference       *reference                       `json:"message_reference,omitempty"`
+	Reference       *discordgo.MessageReference      `json:"message_reference,omitempty"`
 
 	uploads []*discordgo.File
 }
@@ -50,11 +50,6 @@ type messageBody struct {
 type attachment struct {
 	ID       string `json:"id"`
 	Filename string `json:"filename"`
-}
-
-type reference struct {
-	MessageID       string `json:"message_id"`
-	FailIfNotExists bool   `json:"fail_if_not_exists"`
 }
 
 func (d Draft) body() messageBody {
@@ -74,7 +69,7 @@ func (c *Client) CreateMessage(ctx context.Context, channel, replyTo, nonce stri
 	body.Nonce, body.EnforceNonce = nonce, true
 	body.AllowedMentions.Users, body.AllowedMentions.Roles = draft.Users, draft.Roles
 	if replyTo != "" {
-		body.Reference = &reference{MessageID: replyTo}
+		body.Reference = &discordgo.MessageReference{MessageID: replyTo, FailIfNotExists: new(false)}
 	}
 	return call[Message](ctx, c, http.MethodPost, "/channels/"+channel+"/messages", body)
 }
