@@ -51,7 +51,7 @@ func (r *Receiver) catchUp(ctx context.Context, f *feed, agent store.Agent) erro
 	}
 	for channelID, lastID := range f.unread {
 		if skipped[channelID] != "" {
-			r.cursors.advance(agent, channelID, lastID)
+			r.advanceCursor(agent, channelID, lastID)
 		}
 	}
 	clear(f.unread)
@@ -62,15 +62,6 @@ func (r *Receiver) catchUp(ctx context.Context, f *feed, agent store.Agent) erro
 		f.pauses.Reset()
 	}
 	return nil
-}
-
-// cursorOf returns a channel's cursor, which starts at the agent's creation or adoption.
-func (r *Receiver) cursorOf(ctx context.Context, agent store.Agent, channelID string) (string, error) {
-	at, err := r.cursors.at(ctx, agent, channelID)
-	if at == "" {
-		at = client.IDAt(r.Client.DiscordTime(agent.CreatedAt))
-	}
-	return at, err
 }
 
 // ignoreHidden drops the error of a channel that is gone or hidden, which must not hold up the others.
@@ -199,7 +190,7 @@ func (r *Receiver) submitHistory(ctx context.Context, f *feed, agent store.Agent
 			r.retractUnstored(ctx, m, notices[m.ID])
 		}
 		if !overflowed[m.ChannelID] {
-			r.cursors.advance(agent, m.ChannelID, m.ID)
+			r.advanceCursor(agent, m.ChannelID, m.ID)
 		}
 	}
 	return nil
@@ -212,8 +203,8 @@ func (r *Receiver) reportSkipped(ctx context.Context, agent store.Agent, channel
 	return r.Core.Announce(ctx, agent.Key("skipped/"+first), channelID, store.Content{Text: text, ReplyTo: first})
 }
 
-func (r *Receiver) enqueueCatchUp(ctx context.Context, channel string, g *gap) {
-	r.enqueue(ctx, channel, "missed messages were not fetched", func(ctx context.Context) error {
+func (r *Receiver) enqueueCatchUp(channel string, g *gap) {
+	r.enqueue(channel, "missed messages were not fetched", func(ctx context.Context) error {
 		f := r.lockFeed(channel, g)
 		defer f.mu.Unlock()
 		agent, err := r.agentAt(ctx, f.channel)
@@ -248,6 +239,6 @@ func (r *Receiver) retryLater(f *feed) {
 		f.mu.Lock()
 		f.retrying = false
 		f.mu.Unlock()
-		r.enqueueCatchUp(r.running, f.channel, g)
+		r.enqueueCatchUp(f.channel, g)
 	})
 }

@@ -1,14 +1,12 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"sync"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -16,62 +14,47 @@ import (
 // second reading, since the orchestrator runs a message once however often it is submitted.
 const saveCursorsEvery = 5 * time.Second
 
-// cursors hold, for each channel and thread of an agent, the id up to which every message is handled.
-type cursors struct {
-	orch *orchestrator.Orchestrator
-
-	mu      sync.Mutex
-	unsaved map[string]cursor // by key
-}
-
+// A cursor is the id up to which every message of a channel or thread is handled.
 type cursor struct {
-	agent store.Agent
-	id    string
+	agentID      int64
+	agentChannel string
+	id           string
 }
 
 func cursorKey(agent store.Agent, channelID string) string { return agent.Key("cursor/" + channelID) }
 
-// at returns "" for a channel that has no cursor yet.
-func (c *cursors) at(ctx context.Context, agent store.Agent, channelID string) (string, error) {
-	key := cursorKey(agent, channelID)
-	c.mu.Lock()
-	unsaved := c.unsaved[key].id
-	c.mu.Unlock()
-	saved, err := c.orch.Fact(ctx, key)
-	return client.Newest(saved, unsaved), err
+func (r *Receiver) unsavedCursor(key string) string {
+	value, _ := r.unsaved.Load(key)
+	unsaved, _ := value.(cursor)
+	return unsaved.id
 }
 
-func (c *cursors) advance(agent store.Agent, channelID, id string) {
+// cursorOf returns a channel's cursor, which starts at the agent's creation or adoption.
+func (r *Receiver) cursorOf(ctx context.Context, agent store.Agent, channelID string) (string, error) {
 	key := cursorKey(agent, channelID)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.unsaved[key] = cursor{agent, client.Newest(c.unsaved[key].id, id)}
+	unsaved := r.unsavedCursor(key)
+	saved, err := r.Core.Fact(ctx, key)
+	return cmp.Or(client.Newest(saved, unsaved), client.IDAt(r.Client.DiscordTime(agent.CreatedAt))), err
 }
 
-func (c *cursors) save(ctx context.Context) error {
-	c.mu.Lock()
-	batch := maps.Clone(c.unsaved)
-	c.mu.Unlock()
-	for key, saving := range batch {
-		// An agent that was erased meanwhile must leave nothing behind.
-		agent, err := c.orch.AgentAt(ctx, saving.agent.ChannelID)
-		if agent.ID == saving.agent.ID && err == nil {
-			err = c.orch.SetFact(ctx, key, saving.id)
-		}
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			return err
-		}
-		c.mu.Lock()
-		if c.unsaved[key].id == saving.id {
-			delete(c.unsaved, key)
-		}
-		c.mu.Unlock()
-	}
-	return nil
+// advanceCursor is called with the channel's feed locked.
+func (r *Receiver) advanceCursor(agent store.Agent, channelID, id string) {
+	key := cursorKey(agent, channelID)
+	r.unsaved.Store(key, cursor{agent.ID, agent.ChannelID, client.Newest(r.unsavedCursor(key), id)})
 }
 
 func (r *Receiver) saveCursors() {
-	if err := r.cursors.save(r.storing); err != nil {
-		r.Log.Warn("cannot record how far the channels are read; the next start may read some again", "error", err)
+	for key, value := range r.unsaved.Range {
+		saving := value.(cursor)
+		// An agent that was erased meanwhile must leave nothing behind.
+		agent, err := r.Core.AgentAt(r.storing, saving.agentChannel)
+		if agent.ID == saving.agentID && err == nil {
+			err = r.Core.SetFact(r.storing, key.(string), saving.id)
+		}
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			r.Log.Warn("cannot record how far the channels are read; the next start may read some again", "error", err)
+			return
+		}
+		r.unsaved.CompareAndDelete(key, saving)
 	}
 }

@@ -10,13 +10,13 @@ import (
 )
 
 // dispatch runs on the gateway's goroutine, so it only updates the directory and queues work.
-func (r *Receiver) dispatch(ctx context.Context, event discordgo.Event) {
+func (r *Receiver) dispatch(event discordgo.Event) {
 	var err error
 	switch event.Type {
 	case "READY":
 		err = client.Decode(event, func(ready struct{ Guilds []client.Guild }) { r.Directory.SetGuilds(ready.Guilds) })
 	case "GUILD_CREATE":
-		err = client.Decode(event, func(guild client.Guild) { r.guildCreated(ctx, guild) })
+		err = client.Decode(event, r.guildCreated)
 	case "GUILD_UPDATE":
 		err = client.Decode(event, r.Directory.PutGuild)
 	case "GUILD_DELETE":
@@ -28,21 +28,21 @@ func (r *Receiver) dispatch(ctx context.Context, event discordgo.Event) {
 	case "CHANNEL_CREATE", "THREAD_CREATE", "THREAD_UPDATE":
 		err = client.Decode(event, r.Directory.PutChannel)
 	case "CHANNEL_DELETE":
-		err = client.Decode(event, func(channel client.Channel) { r.channelDeleted(ctx, channel) })
+		err = client.Decode(event, r.channelDeleted)
 	case "THREAD_DELETE":
 		err = client.Decode(event, func(thread client.Channel) {
-			r.enqueue(ctx, thread.ID, "a deleted thread's messages were not cancelled", func(ctx context.Context) error { return r.Core.CancelInChannel(ctx, thread.ID) })
+			r.enqueue(thread.ID, "a deleted thread's messages were not cancelled", func(ctx context.Context) error { return r.Core.CancelInChannel(ctx, thread.ID) })
 		})
 	case "MESSAGE_CREATE":
-		err = client.Decode(event, func(m client.Message) { r.messageCreated(ctx, m) })
+		err = client.Decode(event, r.messageCreated)
 	case "TYPING_START":
-		err = client.Decode(event, func(t typing) { r.typingStarted(ctx, t) })
+		err = client.Decode(event, r.typingStarted)
 	case "MESSAGE_UPDATE":
-		err = client.Decode(event, func(m client.Message) { r.messageUpdated(ctx, m) })
+		err = client.Decode(event, r.messageUpdated)
 	case "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
-		err = client.Decode(event, func(d deletion) { r.messagesDeleted(ctx, d) })
+		err = client.Decode(event, r.messagesDeleted)
 	case "INTERACTION_CREATE":
-		err = client.Decode(event, func(i client.Interaction) { r.workers.Go(func() { r.interactionCreated(ctx, i) }) })
+		err = client.Decode(event, func(i client.Interaction) { r.workers.Go(func() { r.interactionCreated(i) }) })
 	}
 	if err != nil {
 		r.Log.Error("cannot read an event from Discord", "event", event.Type, "error", err)
@@ -70,9 +70,9 @@ func (r *Receiver) isInServer(m client.Message) bool {
 func isFromPerson(m client.Message) bool { return !m.Author.Bot && m.IsOrdinary() }
 
 // messageCreated passes on the bot's own messages too, which move the cursor.
-func (r *Receiver) messageCreated(ctx context.Context, m client.Message) {
+func (r *Receiver) messageCreated(m client.Message) {
 	if g := r.gap; r.isInServer(m) {
-		r.enqueue(ctx, m.ChannelID, "a message was not taken", func(ctx context.Context) error { return r.receive(ctx, g, m) })
+		r.enqueue(m.ChannelID, "a message was not taken", func(ctx context.Context) error { return r.receive(ctx, g, m) })
 	}
 }
 
@@ -83,30 +83,30 @@ type typing struct {
 }
 
 // typingStarted skips the job queue: it is only a hint, and must never make a message wait.
-func (r *Receiver) typingStarted(ctx context.Context, t typing) {
+func (r *Receiver) typingStarted(t typing) {
 	if t.Member.User.Bot || t.GuildID == "" || t.GuildID != r.Directory.GuildID() {
 		return
 	}
 	r.workers.Go(func() {
-		channel, err := r.channel(ctx, t.ChannelID)
+		channel, err := r.channel(r.running, t.ChannelID)
 		if err != nil {
 			return
 		}
-		if agent, err := r.Core.AgentAt(ctx, channel.RootID()); err == nil {
-			r.Core.Prewarm(ctx, r.person(t.Member.User, t.Member), agent, t.ChannelID)
+		if agent, err := r.Core.AgentAt(r.running, channel.RootID()); err == nil {
+			r.Core.Prewarm(r.running, r.person(t.Member.User, t.Member), agent, t.ChannelID)
 		}
 	})
 }
 
 // messageUpdated is also called for link previews and pins. On a message that was edited earlier they
 // look like edits, but bring the text that the orchestrator has already.
-func (r *Receiver) messageUpdated(ctx context.Context, m client.Message) {
+func (r *Receiver) messageUpdated(m client.Message) {
 	if m.Edited.IsZero() {
 		return
 	}
 	r.openings.Remove(m.ID)
 	if r.isInServer(m) && isFromPerson(m) {
-		r.enqueue(ctx, m.ChannelID, "an edit was not followed", func(ctx context.Context) error { return r.applyEdit(ctx, m) })
+		r.enqueue(m.ChannelID, "an edit was not followed", func(ctx context.Context) error { return r.applyEdit(ctx, m) })
 	}
 }
 
@@ -117,33 +117,33 @@ type deletion struct {
 	ChannelID string   `json:"channel_id"`
 }
 
-func (r *Receiver) messagesDeleted(ctx context.Context, d deletion) {
+func (r *Receiver) messagesDeleted(d deletion) {
 	if d.ID != "" {
 		d.IDs = []string{d.ID}
 	}
 	for _, id := range d.IDs {
 		r.openings.Remove(id)
 	}
-	r.enqueue(ctx, d.ChannelID, "a deleted message was not withdrawn", func(ctx context.Context) error { return r.cancelDeleted(ctx, d.IDs) })
+	r.enqueue(d.ChannelID, "a deleted message was not withdrawn", func(ctx context.Context) error { return r.cancelDeleted(ctx, d.IDs) })
 }
 
-func (r *Receiver) channelDeleted(ctx context.Context, channel client.Channel) {
-	r.enqueue(ctx, channel.ID, "a deleted channel was not dealt with", func(storing context.Context) error {
+func (r *Receiver) channelDeleted(channel client.Channel) {
+	r.enqueue(channel.ID, "a deleted channel was not dealt with", func(storing context.Context) error {
 		r.feeds.Delete(channel.ID)
 		err := retryBriefly(storing, func() error { return r.OnChannelDeleted(storing, channel.ID) })
 		if err != nil || !r.isManagement(channel.ID) {
 			return err
 		}
-		return r.OnManagementDeleted(ctx)
+		return r.OnManagementDeleted(r.running)
 	})
 }
 
-func (r *Receiver) interactionCreated(ctx context.Context, i client.Interaction) {
+func (r *Receiver) interactionCreated(i client.Interaction) {
 	select {
 	case <-r.Joined:
 		if i.GuildID == r.Directory.GuildID() {
-			r.OnInteraction(ctx, i, r.person(i.Member.User, i.Member))
+			r.OnInteraction(r.running, i, r.person(i.Member.User, i.Member))
 		}
-	case <-ctx.Done():
+	case <-r.running.Done():
 	}
 }

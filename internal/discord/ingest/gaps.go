@@ -57,7 +57,7 @@ func newGap(number int, guild client.Guild) *gap {
 func (g *gap) hadChannel(channel string) bool { return g.lastIDs[channel] != nil }
 
 // guildCreated comes with every new session, and after an outage of the server.
-func (r *Receiver) guildCreated(ctx context.Context, guild client.Guild) {
+func (r *Receiver) guildCreated(guild client.Guild) {
 	r.Directory.PutGuild(guild)
 	if guildID := r.Directory.GuildID(); guild.Unavailable || (guildID != "" && guildID != guild.ID) {
 		return
@@ -69,8 +69,8 @@ func (r *Receiver) guildCreated(ctx context.Context, guild client.Guild) {
 		warn := func(err error, _ time.Duration) {
 			r.Log.Warn("cannot tell which agents have missed messages; trying again", "error", err)
 		}
-		if r.awaitReady(ctx) {
-			_ = retry.Policy{Notify: warn}.Do(ctx, func() error { return r.catchUpAll(ctx, g) }) // it fails only at shutdown
+		if r.awaitReady() {
+			_ = retry.Policy{Notify: warn}.Do(r.running, func() error { return r.catchUpAll(r.running, g) }) // it fails only at shutdown
 		}
 	})
 }
@@ -92,7 +92,7 @@ func (r *Receiver) catchUpAll(ctx context.Context, g *gap) error {
 		case err != nil:
 			return err
 		case urgent:
-			r.enqueueCatchUp(ctx, channel, g)
+			r.enqueueCatchUp(channel, g)
 		case g.hadChannel(channel):
 			idle = append(idle, channel)
 		}
@@ -103,7 +103,7 @@ func (r *Receiver) catchUpAll(ctx context.Context, g *gap) error {
 	for _, channel := range idle {
 		select {
 		case <-time.After(pace.Reserve().Delay()):
-			r.enqueueCatchUp(ctx, channel, g)
+			r.enqueueCatchUp(channel, g)
 		case <-g.superseded:
 			return nil
 		case <-ctx.Done():

@@ -76,7 +76,7 @@ func (r *Receiver) receive(ctx context.Context, g *gap, m client.Message) error 
 	}
 	switch {
 	case err == nil:
-		r.cursors.advance(agent, m.ChannelID, m.ID)
+		r.advanceCursor(agent, m.ChannelID, m.ID)
 	case !errors.Is(err, store.ErrNotFound):
 		f.markUnread(m.ChannelID, m.ID)
 		r.notifyUnstored(ctx, f, agent, m, err)

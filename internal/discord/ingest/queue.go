@@ -16,13 +16,13 @@ type jobQueues struct {
 	slots chan struct{}
 
 	mu sync.Mutex
-	// waiting has an entry, perhaps empty, for each key whose worker runs.
-	waiting map[string][]func()
+	// last has, for each key with jobs, a channel that is closed when the latest of them is done.
+	last map[string]chan struct{}
 }
 
 // enqueue runs a job after all earlier ones of its channel and that channel's threads. The job's
 // context outlasts a shutdown by storeGrace. failure is logged if the job fails.
-func (r *Receiver) enqueue(ctx context.Context, channelID, failure string, job func(context.Context) error) {
+func (r *Receiver) enqueue(channelID, failure string, job func(context.Context) error) {
 	q := &r.jobs
 	select {
 	case q.slots <- struct{}{}:
@@ -33,19 +33,17 @@ func (r *Receiver) enqueue(ctx context.Context, channelID, failure string, job f
 	defer q.mu.Unlock()
 	// A thread whose channel is not known yet gets its own key, and keeps it until its jobs are done.
 	key := channelID
-	if channel, known := r.Directory.Channels.Get(channelID); known && q.waiting[channelID] == nil {
+	if channel, known := r.Directory.Channels.Get(channelID); known && q.last[channelID] == nil {
 		key = channel.RootID()
 	}
-	if q.waiting[key] == nil {
-		r.workers.Go(func() {
-			for job := q.next(key); job != nil; job = q.next(key) {
-				job()
-				<-q.slots
-			}
-		})
-	}
-	q.waiting[key] = append(q.waiting[key], func() {
-		if !r.awaitReady(ctx) {
+	previous, done := q.last[key], make(chan struct{})
+	q.last[key] = done
+	r.workers.Go(func() {
+		defer q.finish(key, done)
+		if previous != nil {
+			<-previous
+		}
+		if !r.awaitReady() {
 			return
 		}
 		if err := client.CatchPanic(func() error { return job(r.storing) }); err != nil {
@@ -54,14 +52,12 @@ func (r *Receiver) enqueue(ctx context.Context, channelID, failure string, job f
 	})
 }
 
-func (q *jobQueues) next(key string) func() {
+func (q *jobQueues) finish(key string, done chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	jobs := q.waiting[key]
-	if len(jobs) == 0 {
-		delete(q.waiting, key)
-		return nil
+	if q.last[key] == done {
+		delete(q.last, key)
 	}
-	q.waiting[key] = jobs[1:]
-	return jobs[0]
+	close(done)
+	<-q.slots
 }

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bwmarrin/discordgo"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
@@ -68,7 +67,7 @@ type Receiver struct {
 	// gap is the latest one. Only the gateway's goroutine uses this field.
 	gap     *gap
 	feeds   sync.Map // channel id to *feed
-	cursors cursors
+	unsaved sync.Map // cursorKey to cursor
 	// openings caches ThreadOpening, by thread.
 	openings *lru.Cache[string, []store.Part]
 }
@@ -78,27 +77,26 @@ type Receiver struct {
 func (r *Receiver) Run(ctx context.Context, mayIdentify func(context.Context) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	r.running, r.fetching, r.storing = ctx, withGrace(ctx, fetchGrace), withGrace(ctx, storeGrace)
-	r.jobs = jobQueues{slots: make(chan struct{}, maxJobs), waiting: map[string][]func(){}}
-	r.cursors = cursors{orch: r.Core, unsaved: map[string]cursor{}}
+	r.jobs = jobQueues{slots: make(chan struct{}, maxJobs), last: map[string]chan struct{}{}}
 	r.gap, r.openings = newGap(0, client.Guild{}), client.NewCache[[]store.Part](maxOpenings)
 	r.workers.Go(func() {
 		for retry.Sleep(ctx, saveCursorsEvery) {
 			r.saveCursors()
 		}
 	})
-	err := r.Client.Listen(ctx, r.Log, mayIdentify, func(event discordgo.Event) { r.dispatch(ctx, event) })
+	err := r.Client.Listen(ctx, r.Log, mayIdentify, r.dispatch)
 	stop()
 	r.workers.Wait()
 	r.saveCursors()
 	return err
 }
 
-// awaitReady reports false if ctx ended before the guild was set up.
-func (r *Receiver) awaitReady(ctx context.Context) bool {
+// awaitReady reports false if the bot was stopped before the guild was set up.
+func (r *Receiver) awaitReady() bool {
 	select {
 	case <-r.Ready:
 		return true
-	case <-ctx.Done():
+	case <-r.running.Done():
 		_, err := r.Chat.ManagementChannel()
 		return err == nil
 	}
