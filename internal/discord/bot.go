@@ -56,7 +56,7 @@ var _ orchestrator.Chat = (*Bot)(nil)
 func New(opts Options) (*Bot, error) {
 	token := strings.TrimPrefix(strings.TrimSpace(opts.Token), "Bot ")
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, errBadToken
+		return nil, ErrBadToken
 	}
 	base := cmp.Or(opts.APIURL, "https://discord.com/api")
 	if u, err := url.Parse(base); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {

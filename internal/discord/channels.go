@@ -30,7 +30,7 @@ func (b *Bot) CreateChannel(ctx context.Context, request orchestrator.Channel) (
 	if err != nil {
 		return "", render.Explain(err, client.ToManageChannels)
 	}
-	channel := b.findAgentChannel(request.Agent.Name, request.Agent.CreatedAt, guild.Channels)
+	channel := b.findAgentChannel(request.Agent.Name, request.Agent.CreatedAt, guild.channels)
 	if channel.ID == "" {
 		if channel, err = guild.createChannel(ctx, request); err != nil {
 			return "", render.Explain(err, client.ToManageChannels)
@@ -103,7 +103,7 @@ func (b *Bot) findAgentChannel(agent string, since time.Time, channels []client.
 // Its permissions are never changed, since Discord would pass that on to channels that are not ours.
 func (g *guildState) categoryWithRoom(ctx context.Context, memory orchestrator.Memory) (id string, hidden bool, err error) {
 	held := map[string]int{}
-	for _, channel := range g.Channels {
+	for _, channel := range g.channels {
 		held[channel.ParentID]++
 	}
 	for number := 1; ; number++ {
@@ -111,17 +111,7 @@ func (g *guildState) categoryWithRoom(ctx context.Context, memory orchestrator.M
 		if number > 1 {
 			wanted.Name += fmt.Sprint(" ", number)
 		}
-		known, err := memory.Fact(ctx, key)
-		if err != nil {
-			return "", false, err
-		}
-		category, hidden, err := g.find(ctx, known, wanted)
-		if err == nil && category.ID == "" {
-			category, err = g.client.CreateChannel(ctx, g.ID, wanted)
-		}
-		if err == nil && category.ID != known {
-			err = memory.SetFact(ctx, key, category.ID)
-		}
+		category, hidden, err := g.findOrCreate(ctx, memory, key, wanted, func() (client.Channel, error) { return g.client.CreateChannel(ctx, g.ID, wanted) })
 		if err != nil || held[category.ID] < client.MaxInCategory {
 			return category.ID, hidden, err
 		}

@@ -37,23 +37,20 @@ func (b *Bot) checkServer(ctx context.Context, application string) (name string,
 	case !slices.Contains(guilds, guildID):
 		return "", setupError("The bot is not in the server that DISCORD_GUILD_ID names. Correct that, or add the bot with this link: " + client.InviteLink(application, guildID))
 	}
-	guild, err := b.client.Guild(ctx, b.directory.GuildID())
+	guild, err := b.readGuild(ctx)
 	if err != nil {
 		return "", err
 	}
-	return guild.Name, b.checkPermissions(ctx, application, guild)
+	return guild.Name, guild.checkPermissions()
 }
 
 // explainCheck is explainFatal, but also explains the failures that start-up would retry.
 func explainCheck(err error) error {
-	if !needsOperator(err) {
+	if err != nil && !needsOperator(err) {
 		return fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
 	return explainFatal(err)
 }
-
-// ErrBadToken says that Discord does not know the token.
-const ErrBadToken = errBadToken
 
 // An Application is what a token belongs to.
 type Application struct {
@@ -65,7 +62,7 @@ type Application struct {
 }
 
 // A Server is one that the bot has joined. Its name is chosen by others.
-type Server struct{ ID, Name string }
+type Server = client.Guild
 
 // Application checks the token, and what the Developer Portal holds for it.
 func (b *Bot) Application(ctx context.Context) (Application, error) {
@@ -84,15 +81,8 @@ func (b *Bot) Application(ctx context.Context) (Application, error) {
 // Servers lists the first 200 servers that the bot is in.
 func (b *Bot) Servers(ctx context.Context) ([]Server, error) {
 	defer b.client.CloseIdleConnections()
-	guilds, err := b.client.Guilds(ctx)
-	if err != nil {
-		return nil, explainCheck(err)
-	}
-	var servers []Server
-	for _, guild := range guilds {
-		servers = append(servers, Server{guild.ID, guild.Name})
-	}
-	return servers, nil
+	servers, err := b.client.Guilds(ctx)
+	return servers, explainCheck(err)
 }
 
 // Invite returns the link that adds the bot to a server, and the names of the permissions it asks for.

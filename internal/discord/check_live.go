@@ -76,49 +76,42 @@ func (b *Bot) testGuild(ctx context.Context) (string, error) {
 // Echo posts a text, and returns the message's id and text as Discord's gateway delivers them. It
 // has a session of its own, in which it answers nothing, so it may run beside the serving bot.
 func (b *Bot) Echo(ctx context.Context, channel, text string) (id, delivered string, err error) {
-	var listener sync.WaitGroup
-	defer listener.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	ready, arrived := make(chan struct{}), make(chan client.Message, 1)
-	listener.Go(func() {
-		stop(b.client.Listen(ctx, b.log, context.Context.Err, func(event discordgo.Event) {
-			switch event.Type {
-			case "GUILD_CREATE": // A server's events begin with this one.
-				_ = client.Decode(event, func(guild client.Guild) {
-					if guild.ID == b.directory.GuildID() && !guild.Unavailable {
-						closeOnce(ready)
-					}
-				})
-			case "MESSAGE_CREATE":
-				_ = client.Decode(event, func(m client.Message) {
-					if m.ChannelID == channel && m.Content == text && len(arrived) == 0 {
-						arrived <- m
-					}
-				})
-			}
-		}))
-	})
-	select {
-	case <-ready:
-		nonce := rand.Text()[:24]
+	nonce := rand.Text()[:24]
+	post := sync.OnceFunc(func() {
 		err := client.Retry.Do(ctx, func() error {
 			_, err := b.client.CreateMessage(ctx, channel, "", nonce, client.Draft{Content: text})
 			return err
 		})
-		if err != nil && ctx.Err() == nil {
-			return "", "", explainTest(err, client.ToPost)
+		if err != nil {
+			stop(explainTest(err, client.ToPost))
 		}
-	case <-ctx.Done():
-	}
-	select {
-	case m := <-arrived:
-		return m.ID, m.Content, nil
-	case <-ctx.Done():
-		if cause := context.Cause(ctx); !errors.Is(cause, context.DeadlineExceeded) {
-			return "", "", explainFatal(cause)
+	})
+	stop(b.client.Listen(ctx, b.log, context.Context.Err, func(event discordgo.Event) {
+		switch event.Type {
+		case "GUILD_CREATE": // A server's events begin with this one.
+			_ = client.Decode(event, func(guild client.Guild) {
+				if guild.ID == b.directory.GuildID() && !guild.Unavailable {
+					post()
+				}
+			})
+		case "MESSAGE_CREATE":
+			_ = client.Decode(event, func(m client.Message) {
+				if m.ChannelID == channel && m.Content == text && id == "" {
+					id, delivered = m.ID, m.Content
+					stop(nil)
+				}
+			})
 		}
+	}))
+	switch cause := context.Cause(ctx); {
+	case id != "":
+		return id, delivered, nil
+	case errors.Is(cause, context.DeadlineExceeded):
 		return "", "", errNotDelivered
+	default:
+		return "", "", explainFatal(cause)
 	}
 }
 
@@ -141,8 +134,5 @@ func (b *Bot) CheckAnswered(ctx context.Context, channel, id string) error {
 
 // explainTest explains a failed request of the live check, which retries less than the serving bot.
 func explainTest(err error, needs int64) error {
-	if err == nil {
-		return nil
-	}
 	return explainCheck(render.Explain(err, needs))
 }

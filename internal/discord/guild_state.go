@@ -15,10 +15,11 @@ import (
 
 const viewChannel = discordgo.PermissionViewChannel
 
-// A guildState is the server as Discord described it a moment ago. Its Channels are only those
-// that the bot can see.
+// A guildState is the server as Discord described it a moment ago.
 type guildState struct {
 	client.Guild
+	// channels are only those that the bot can see.
+	channels    []client.Channel
 	client      *client.Client
 	application client.Application
 	bot         client.Member
@@ -37,14 +38,14 @@ func (b *Bot) readGuild(ctx context.Context) (*guildState, error) {
 		return nil, err
 	}
 	g := &guildState{client: b.client, bot: bot, members: map[string]bool{bot.User.ID: true}}
-	if g.Guild, err = b.client.Guild(ctx, guildID); err != nil {
-		return nil, err
-	}
 	if g.application, err = b.client.Application(ctx); err != nil {
 		return nil, err
 	}
 	b.directory.SetApplication(g.application)
-	g.Channels, err = b.client.Channels(ctx, guildID)
+	if g.channels, err = b.client.Channels(ctx, guildID); err != nil {
+		return nil, err
+	}
+	g.Guild, err = b.client.Guild(ctx, guildID) // last, so that the owner which start-up stores is fresh
 	return g, err
 }
 
@@ -59,17 +60,20 @@ func (g *guildState) isBot(id string) bool {
 }
 
 func (g *guildState) channel(id string) (channel client.Channel, listed bool) {
-	if at := slices.IndexFunc(g.Channels, func(c client.Channel) bool { return c.ID == id }); at >= 0 {
-		return g.Channels[at], true
+	if at := slices.IndexFunc(g.channels, func(c client.Channel) bool { return c.ID == id }); at >= 0 {
+		return g.channels[at], true
 	}
 	return channel, false
 }
 
-// find returns the channel with the known id or, if that is gone, one with the type and name of like.
-// For a channel that is hidden from the bot it returns like, with the known id. If there is none, the id is empty.
-func (g *guildState) find(ctx context.Context, known string, like client.Channel) (channel client.Channel, hidden bool, err error) {
-	if channel, listed := g.channel(known); listed {
-		return channel, false, nil
+// findOrCreate returns the channel whose id is kept under key or, if that is gone, one with the type and name of like.
+// If there is none, it calls create. For a channel that is hidden from the bot it returns like, with the kept id.
+func (g *guildState) findOrCreate(ctx context.Context, memory orchestrator.Memory, key string, like client.Channel,
+	create func() (client.Channel, error),
+) (channel client.Channel, hidden bool, err error) {
+	known, err := memory.Fact(ctx, key)
+	if channel, listed := g.channel(known); listed || err != nil {
+		return channel, false, err
 	}
 	if known != "" {
 		if gone, err := g.client.ChannelIsGone(ctx, known); err != nil || !gone {
@@ -77,12 +81,13 @@ func (g *guildState) find(ctx context.Context, known string, like client.Channel
 			return like, true, err
 		}
 	}
-	for _, channel := range g.Channels {
-		if channel.Type == like.Type && strings.EqualFold(channel.Name, like.Name) {
-			return channel, false, nil
-		}
+	isLike := func(c client.Channel) bool { return c.Type == like.Type && strings.EqualFold(c.Name, like.Name) }
+	if at := slices.IndexFunc(g.channels, isLike); at >= 0 {
+		channel = g.channels[at]
+	} else if channel, err = create(); err != nil {
+		return channel, false, err
 	}
-	return like, false, nil
+	return channel, false, memory.SetFact(ctx, key, channel.ID)
 }
 
 // resolve turns a Channel's Readers into ids, of which the bot's comes first. open is set if

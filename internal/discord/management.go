@@ -14,27 +14,14 @@ import (
 const managementTopic = "Make and manage agents here. Type / to see the commands."
 
 // openManagement finds or makes the management channel, and greets there once.
-func (s *service) openManagement(ctx context.Context) (client.Channel, error) {
-	guild, err := s.readGuild(ctx)
-	if err != nil {
-		return client.Channel{}, err
-	}
+func (s *service) openManagement(ctx context.Context, guild *guildState) (client.Channel, error) {
 	// Discord would rewrite the name like this, and the next start would not find it.
 	name := strings.ToLower(strings.Join(strings.Fields(strings.TrimPrefix(s.managementName, "#")), "-"))
 	// The key holds the configured name: a renamed channel is still used, but a changed setting picks another.
 	key := "discord/management/" + guild.ID + "/" + name
-	known, err := s.orch.Fact(ctx, key)
+	like := client.Channel{Type: discordgo.ChannelTypeGuildText, Name: name}
+	channel, _, err := guild.findOrCreate(ctx, s.orch, key, like, func() (client.Channel, error) { return s.createManagement(ctx, guild, name) })
 	if err != nil {
-		return client.Channel{}, err
-	}
-	channel, _, err := guild.find(ctx, known, client.Channel{Type: discordgo.ChannelTypeGuildText, Name: name})
-	if err == nil && channel.ID == "" {
-		channel, err = s.createManagement(ctx, guild, name)
-	}
-	if err != nil {
-		return client.Channel{}, err
-	}
-	if err := s.orch.SetFact(ctx, key, channel.ID); err != nil {
 		return client.Channel{}, err
 	}
 	s.orch.SetManagementChannel(channel.ID)
@@ -62,7 +49,11 @@ func (s *service) createManagement(ctx context.Context, guild *guildState, name 
 
 // replaceManagement makes a new management channel after the old one was deleted.
 func (s *service) replaceManagement(ctx context.Context) error {
-	channel, err := s.openManagement(ctx)
+	guild, err := s.readGuild(ctx)
+	if err != nil {
+		return render.Explain(err, client.ToManageChannels)
+	}
+	channel, err := s.openManagement(ctx, guild)
 	if err != nil {
 		return render.Explain(err, client.ToManageChannels)
 	}

@@ -23,7 +23,8 @@ func (e setupError) Error() string { return string(e) }
 const (
 	portal = "https://discord.com/developers/applications"
 
-	errBadToken = setupError("DISCORD_BOT_TOKEN is not a token that Discord accepts. Open " + portal +
+	// ErrBadToken says that Discord does not know the token.
+	ErrBadToken = setupError("DISCORD_BOT_TOKEN is not a token that Discord accepts. Open " + portal +
 		", choose your application, press Reset Token under Bot, and put the new token in .env.")
 	errIntentOff = setupError("The bot may not read messages: its Message Content intent is off. Open " + portal +
 		", choose your application, switch on Message Content Intent under Bot, and save.")
@@ -40,7 +41,7 @@ func explainFatal(err error) error {
 	refusal, isRefusal := client.Refusal(err)
 	switch {
 	case isClosed && closed.Code == client.CloseBadToken, isRefusal && refusal.Status == http.StatusUnauthorized:
-		return errBadToken
+		return ErrBadToken
 	case isClosed && closed.Code == client.CloseIntentRefused:
 		return errIntentOff
 	case isRefusal && refusal.Code == 0:
@@ -122,13 +123,13 @@ func (b *Bot) errSeveralGuilds(ctx context.Context, guilds []string) error {
 }
 
 func (s *service) setUpGuild(ctx context.Context) error {
-	guild, err := s.client.Guild(ctx, s.directory.GuildID())
+	guild, err := s.readGuild(ctx)
 	if err != nil {
 		return fmt.Errorf("looking up the server: %w", err)
 	}
-	s.directory.PutGuild(guild)
+	s.directory.PutGuild(guild.Guild)
 	closeOnce(s.joined)
-	if err := s.checkPermissions(ctx, s.application.ID, guild); err != nil {
+	if err := guild.checkPermissions(); err != nil {
 		return err
 	}
 	err = s.client.SetCommands(ctx, s.application.ID, guild.ID, commands.Declarations())
@@ -138,7 +139,7 @@ func (s *service) setUpGuild(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("registering commands: %w", err)
 	}
-	channel, err := s.openManagement(ctx)
+	channel, err := s.openManagement(ctx, guild)
 	if err != nil {
 		return fmt.Errorf("setting up #%s: %w", s.managementName, render.Explain(err, client.ToManageChannels))
 	}
@@ -147,14 +148,10 @@ func (s *service) setUpGuild(ctx context.Context) error {
 	return nil
 }
 
-func (b *Bot) checkPermissions(ctx context.Context, application string, guild client.Guild) error {
-	member, err := b.client.SelfMember(ctx, guild.ID)
-	if err != nil {
-		return fmt.Errorf("looking up the bot's roles: %w", err)
-	}
-	if missing := client.RequiredPermissions &^ guild.PermissionsOf(member); missing != 0 {
+func (g *guildState) checkPermissions() error {
+	if missing := client.RequiredPermissions &^ g.PermissionsOf(g.bot); missing != 0 {
 		return setupError(fmt.Sprintf("In %q the bot lacks a permission: %s. Grant it to the bot's role, or invite the bot again with this link: %s",
-			guild.Name, client.PermissionNames(missing), client.InviteLink(application, guild.ID)))
+			g.Name, client.PermissionNames(missing), client.InviteLink(g.application.ID, g.ID)))
 	}
 	return nil
 }
