@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"github.com/uptrace/bun"
 )
 
 // A Permit lets a user, or all who hold a role, use DisClaw.
@@ -19,26 +17,19 @@ type Permit struct {
 
 // AddPermit stores a permit, unless its like is there already.
 func (s *Store) AddPermit(ctx context.Context, permit Permit) error {
-	_, err := s.db.NewInsert().Model(&permit).On("CONFLICT DO NOTHING").Returning("NULL").Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(&permit).On("CONFLICT DO NOTHING").Returning("NULL"))
 }
 
 // DeletePermits removes the permits that are like these.
 func (s *Store) DeletePermits(ctx context.Context, permits []Permit) error {
-	return s.transact(ctx, func(tx bun.Tx) error {
+	return s.transact(ctx, func(tx *transaction) {
 		for _, p := range permits {
-			_, err := tx.ExecContext(ctx, "DELETE FROM permits WHERE who = ? AND admin = ? AND ifnull(agent_id, 0) = ?", p.Who, p.Admin, p.AgentID)
-			if err != nil {
-				return err
-			}
+			tx.exec("DELETE FROM permits WHERE who = ? AND admin = ? AND ifnull(agent_id, 0) = ?", p.Who, p.Admin, p.AgentID)
 		}
-		return nil
 	})
 }
 
 // Permits lists all permits, the oldest first.
 func (s *Store) Permits(ctx context.Context) ([]Permit, error) {
-	var permits []Permit
-	err := s.db.NewSelect().Model(&permits).OrderExpr("rowid").Scan(ctx)
-	return permits, err
+	return all[Permit](ctx, s.db, "SELECT * FROM permits ORDER BY rowid")
 }

@@ -62,66 +62,54 @@ const (
 
 // AddAgent stores a new agent and sets its ID. It returns ErrExists if the name is taken.
 func (s *Store) AddAgent(ctx context.Context, agent *Agent) error {
-	result, err := s.db.NewInsert().Model(agent).On("CONFLICT (name) DO NOTHING").Returning("id").Exec(ctx)
-	return changed(result, err, ErrExists)
+	return mustChange(ctx, s.db.NewInsert().Model(agent).On("CONFLICT (name) DO NOTHING").Returning("id"), ErrExists)
 }
 
 // UpdateAgent stores what can change about an agent.
 func (s *Store) UpdateAgent(ctx context.Context, agent Agent) error {
-	return updateAgent(ctx, s.db, agent)
+	return mustChange(ctx, updateAgent(s.db, agent), ErrNotFound)
 }
 
-func updateAgent(ctx context.Context, db bun.IDB, agent Agent) error {
-	result, err := db.NewUpdate().Model(&agent).ExcludeColumn("name", "created_at", "served_at").WherePK().Exec(ctx)
-	return changed(result, err, ErrNotFound)
+func updateAgent(db bun.IDB, agent Agent) statement {
+	return db.NewUpdate().Model(&agent).ExcludeColumn("name", "created_at", "served_at").WherePK()
 }
 
 // DeleteAgent removes an agent with every row that belongs to it.
 func (s *Store) DeleteAgent(ctx context.Context, id int64) error {
-	_, err := s.db.NewDelete().Model(&Agent{ID: id}).WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewDelete().Model(&Agent{ID: id}).WherePK())
 }
 
 // Agents lists all agents, in any state, by name.
 func (s *Store) Agents(ctx context.Context) ([]Agent, error) {
-	var agents []Agent
-	err := s.db.NewSelect().Model(&agents).Order("name").Scan(ctx)
-	return agents, err
+	return all[Agent](ctx, s.db, "SELECT * FROM agents ORDER BY name")
 }
+
+const readyAgents = "SELECT * FROM agents WHERE state = 'ready' AND "
 
 // AgentNamed returns the ready agent with this name.
 func (s *Store) AgentNamed(ctx context.Context, name string) (Agent, error) {
-	return s.readyAgent(ctx, "name = ?", storable(name))
+	return one[Agent](ctx, s.db, readyAgents+"name = ?", storable(name))
 }
 
 // AgentAt returns the ready agent that lives in this channel.
 func (s *Store) AgentAt(ctx context.Context, channelID string) (Agent, error) {
-	return s.readyAgent(ctx, "channel_id = ?", channelID)
-}
-
-func (s *Store) readyAgent(ctx context.Context, condition string, value any) (Agent, error) {
-	var agent Agent
-	err := s.db.NewSelect().Model(&agent).Where(condition, value).Where("state = ?", AgentReady).Scan(ctx)
-	return agent, orNotFound(err)
+	return one[Agent](ctx, s.db, readyAgents+"channel_id = ?", channelID)
 }
 
 // Agent returns the agent with this id, in any state.
 func (s *Store) Agent(ctx context.Context, id int64) (Agent, error) {
-	agent := Agent{ID: id}
-	err := s.db.NewSelect().Model(&agent).WherePK().Scan(ctx)
-	return agent, orNotFound(err)
+	return one[Agent](ctx, s.db, "SELECT * FROM agents WHERE id = ?", id)
 }
 
 // ChangeAgent reads, changes and stores a ready agent in one step, so that no other change is
 // lost and an agent that is being deleted never comes back. change must not use the Store.
 func (s *Store) ChangeAgent(ctx context.Context, id int64, change func(*Agent)) (Agent, error) {
 	agent := Agent{ID: id}
-	err := s.transact(ctx, func(tx bun.Tx) error {
-		if err := tx.NewSelect().Model(&agent).WherePK().Where("state = ?", AgentReady).Scan(ctx); err != nil {
-			return orNotFound(err)
+	err := s.transact(ctx, func(tx *transaction) {
+		if tx.scan(&agent, readyAgents+"id = ?", id) {
+			change(&agent)
+			tx.mustChange(updateAgent(tx, agent), ErrNotFound)
 		}
-		change(&agent)
-		return updateAgent(ctx, tx, agent)
 	})
 	return agent, err
 }

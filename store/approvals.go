@@ -19,22 +19,15 @@ type Approval struct {
 
 // AddApprovals stores approvals, keeping those that exist.
 func (s *Store) AddApprovals(ctx context.Context, approvals []Approval) error {
-	_, err := s.db.NewInsert().Model(&approvals).On("CONFLICT DO NOTHING").Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(&approvals).On("CONFLICT DO NOTHING"))
 }
 
 // ApprovalKeys lists the keys of an agent's approvals.
 func (s *Store) ApprovalKeys(ctx context.Context, agentID int64) ([]string, error) {
-	var keys []string
-	err := s.db.NewSelect().Model((*Approval)(nil)).Column("key").Where("agent_id = ?", agentID).Order("key").Scan(ctx, &keys)
-	return keys, err
+	return all[string](ctx, s.db, "SELECT key FROM grants WHERE agent_id = ? ORDER BY key", agentID)
 }
 
 // DeleteApprovals forgets an agent's approvals, and returns how many there were.
 func (s *Store) DeleteApprovals(ctx context.Context, agentID int64) (int64, error) {
-	result, err := s.db.NewDelete().Model((*Approval)(nil)).Where("agent_id = ?", agentID).Exec(ctx)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return count(ctx, s.db.NewRaw("DELETE FROM grants WHERE agent_id = ?", agentID))
 }

@@ -24,8 +24,7 @@ type AuditEntry struct {
 
 // AddAuditEntry appends to the audit log.
 func (s *Store) AddAuditEntry(ctx context.Context, entry AuditEntry) error {
-	_, err := s.db.NewInsert().Model(&entry).Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(&entry))
 }
 
 // Audit returns the latest entries, oldest first. An agentID of 0 stands for all agents.

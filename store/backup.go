@@ -48,29 +48,26 @@ func copyDatabase(ctx context.Context, db *bun.DB, to string) error {
 }
 
 // ActivityAt lists the agents by name in a database of any format, without locking or upgrading it.
-func ActivityAt(ctx context.Context, path string) (agents []Activity, err error) {
-	err = scanAt(ctx, path, &agents, `SELECT id, name, coalesce(served_at, '') AS served_at,
+func ActivityAt(ctx context.Context, path string) ([]Activity, error) {
+	return allAt[Activity](ctx, path, `SELECT id, name, coalesce(served_at, '') AS served_at,
 		state <> 'ready' OR id IN (SELECT agent_id FROM messages WHERE state = 'running') AS working FROM agents ORDER BY name`)
-	return agents, err
 }
 
 // AgentsAt lists only their names.
-func AgentsAt(ctx context.Context, path string) (names []string, err error) {
-	err = scanAt(ctx, path, &names, "SELECT name FROM agents ORDER BY name")
-	return names, err
+func AgentsAt(ctx context.Context, path string) ([]string, error) {
+	return allAt[string](ctx, path, "SELECT name FROM agents ORDER BY name")
 }
 
-func scanAt(ctx context.Context, path string, into any, query string) error {
+func allAt[T any](ctx context.Context, path, query string) ([]T, error) {
 	db, err := connectWith(path, readOnly)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer db.Close()
-	var version int
-	if err := db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil || version == 0 {
-		return err
+	if version, err := one[int](ctx, db, "PRAGMA user_version"); err != nil || version == 0 {
+		return nil, err
 	}
-	return db.NewRaw(query).Scan(ctx, into)
+	return all[T](ctx, db, query)
 }
 
 // removeDatabase removes the journals first: left behind, they would be applied to the next

@@ -25,36 +25,24 @@ type OrphanedChannel struct {
 }
 
 // OrphanedChannels lists them, the oldest agent's first.
-func (s *Store) OrphanedChannels(ctx context.Context) (orphans []OrphanedChannel, err error) {
-	err = s.db.NewSelect().Model(&orphans).Order("id").Scan(ctx)
-	return orphans, err
+func (s *Store) OrphanedChannels(ctx context.Context) ([]OrphanedChannel, error) {
+	return all[OrphanedChannel](ctx, s.db, "SELECT * FROM vacancies ORDER BY id")
 }
 
 // DeleteOrphanedChannel forgets the channel of a deleted agent.
 func (s *Store) DeleteOrphanedChannel(ctx context.Context, agentID int64) error {
-	_, err := s.db.NewDelete().Model(&OrphanedChannel{ID: agentID}).WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewDelete().Model(&OrphanedChannel{ID: agentID}).WherePK())
 }
 
 // moveConversation moves the conversation that an agent had without a channel to its new channel.
 // The agent must have no active run, since that would keep using the old conversation.
-func moveConversation(ctx context.Context, tx bun.Tx, agent Agent) error {
-	if agent.ChannelID == NoChannel {
-		return nil
-	}
+func moveConversation(tx *transaction, agent Agent) {
 	const withoutChannel = " WHERE agent_id = ?0 AND conversation = ?1"
-	if found, err := tx.NewSelect().Table("conversations").Where("agent_id = ? AND conversation = ?", agent.ID, NoChannel).Exists(ctx); !found {
-		return err
+	args, found := []any{agent.ID, NoChannel, agent.ChannelID}, false
+	if agent.ChannelID != NoChannel && tx.scan(&found, "SELECT count(*) > 0 FROM conversations"+withoutChannel, args...) && found {
+		tx.exec("INSERT OR IGNORE INTO sessions SELECT agent_id, ?2, engine_id, context_used, context_size FROM sessions"+withoutChannel, args...)
+		tx.exec("UPDATE undo_notes SET conversation = ?2"+withoutChannel, args...)
+		tx.exec("DELETE FROM sessions"+withoutChannel, args...)
+		tx.exec("UPDATE messages SET conversation = ?2"+withoutChannel, args...)
 	}
-	for _, statement := range []string{
-		"INSERT OR IGNORE INTO sessions SELECT agent_id, ?2, engine_id, context_used, context_size FROM sessions" + withoutChannel,
-		"UPDATE undo_notes SET conversation = ?2" + withoutChannel,
-		"DELETE FROM sessions" + withoutChannel,
-		"UPDATE messages SET conversation = ?2" + withoutChannel,
-	} {
-		if _, err := tx.ExecContext(ctx, statement, agent.ID, NoChannel, agent.ChannelID); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"github.com/uptrace/bun"
 )
 
 // maxUndoNotes is how many notes wait for one session. Older ones are dropped.
@@ -51,89 +49,65 @@ func (c Checkpoint) InEffect() bool { return c.TakesBack == c.Undone }
 
 // AddCheckpoint stores a turn's checkpoint and sets its ID.
 func (s *Store) AddCheckpoint(ctx context.Context, checkpoint *Checkpoint) error {
-	_, err := s.db.NewInsert().Model(checkpoint).Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(checkpoint))
 }
 
 // BeginUndo stores an undo's checkpoint and sets its ID. In the same transaction it copies Undone to the
 // turn's other checkpoints, and leaves note for each session that has had a message since the turn.
 func (s *Store) BeginUndo(ctx context.Context, undo *Checkpoint, note string) error {
-	return s.transact(ctx, func(tx bun.Tx) error {
-		if _, err := tx.NewInsert().Model(undo).Exec(ctx); err != nil {
-			return err
-		}
-		for _, statement := range []string{
-			"UPDATE checkpoints SET undone = ?1 WHERE agent_id = ?0 AND turn = ?2",
-			`INSERT INTO undo_notes (agent_id, conversation, text) SELECT agent_id, conversation, ?3 FROM sessions s
-				WHERE agent_id = ?0 AND (conversation = ?4 OR EXISTS (
-					SELECT 1 FROM messages WHERE agent_id = ?0 AND conversation = s.conversation AND id >= ?5))`,
-			`DELETE FROM undo_notes WHERE id IN (SELECT id FROM (
-				SELECT id, row_number() OVER (PARTITION BY conversation ORDER BY id DESC) AS age FROM undo_notes WHERE agent_id = ?0
-			) WHERE age > ?6)`,
-		} {
-			_, err := tx.ExecContext(ctx, statement, undo.AgentID, undo.Undone, undo.Turn, s.text(note), undo.ChannelID, undo.MessageID, maxUndoNotes)
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+	return s.transact(ctx, func(tx *transaction) {
+		tx.run(tx.NewInsert().Model(undo))
+		tx.exec("UPDATE checkpoints SET undone = ? WHERE agent_id = ? AND turn = ?", undo.Undone, undo.AgentID, undo.Turn)
+		tx.exec(`INSERT INTO undo_notes (agent_id, conversation, text) SELECT agent_id, conversation, ?1 FROM sessions s
+			WHERE agent_id = ?0 AND (conversation = ?2 OR EXISTS (
+				SELECT 1 FROM messages WHERE agent_id = ?0 AND conversation = s.conversation AND id >= ?3))`,
+			undo.AgentID, s.text(note), undo.ChannelID, undo.MessageID)
+		tx.exec(`DELETE FROM undo_notes WHERE id IN (SELECT id FROM (
+			SELECT id, row_number() OVER (PARTITION BY conversation ORDER BY id DESC) AS age FROM undo_notes WHERE agent_id = ?
+		) WHERE age > ?)`, undo.AgentID, maxUndoNotes)
 	})
 }
 
 // CancelUndo reverses BeginUndo, for an undo that changed nothing.
 func (s *Store) CancelUndo(ctx context.Context, undo Checkpoint, note string) error {
-	return s.transact(ctx, func(tx bun.Tx) error {
-		for _, statement := range []string{
-			"DELETE FROM checkpoints WHERE id = ?4",
-			"UPDATE checkpoints SET undone = ?1 WHERE agent_id = ?0 AND turn = ?2",
-			"DELETE FROM undo_notes WHERE agent_id = ?0 AND text = ?3",
-		} {
-			if _, err := tx.ExecContext(ctx, statement, undo.AgentID, !undo.Undone, undo.Turn, s.text(note), undo.ID); err != nil {
-				return err
-			}
-		}
-		return nil
+	return s.transact(ctx, func(tx *transaction) {
+		tx.exec("DELETE FROM checkpoints WHERE id = ?", undo.ID)
+		tx.exec("UPDATE checkpoints SET undone = ? WHERE agent_id = ? AND turn = ?", !undo.Undone, undo.AgentID, undo.Turn)
+		tx.exec("DELETE FROM undo_notes WHERE agent_id = ? AND text = ?", undo.AgentID, s.text(note))
 	})
 }
 
 // ReplaceUndoNote changes the note that BeginUndo left.
 func (s *Store) ReplaceUndoNote(ctx context.Context, agentID int64, old, note string) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE undo_notes SET text = ? WHERE agent_id = ? AND text = ?", s.text(note), agentID, s.text(old))
-	return err
+	return s.exec(ctx, "UPDATE undo_notes SET text = ? WHERE agent_id = ? AND text = ?", s.text(note), agentID, s.text(old))
 }
 
 // SetCheckpointEnd stores a checkpoint's After and Gap.
 func (s *Store) SetCheckpointEnd(ctx context.Context, checkpoint Checkpoint) error {
-	_, err := s.db.NewUpdate().Model(&checkpoint).Column("after", "gap").WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewUpdate().Model(&checkpoint).Column("after", "gap").WherePK())
 }
 
 // Checkpoint returns the checkpoint with this key, or ErrNotFound.
-func (s *Store) Checkpoint(ctx context.Context, key string) (checkpoint Checkpoint, err error) {
-	err = s.db.NewSelect().Model(&checkpoint).Where("key = ?", key).Scan(ctx)
-	return checkpoint, orNotFound(err)
+func (s *Store) Checkpoint(ctx context.Context, key string) (Checkpoint, error) {
+	return one[Checkpoint](ctx, s.db, "SELECT * FROM checkpoints WHERE key = ?", key)
 }
 
 // Checkpoints lists a tree's checkpoints, newest first.
-func (s *Store) Checkpoints(ctx context.Context, tree Tree) (checkpoints []Checkpoint, err error) {
-	err = s.db.NewSelect().Model(&checkpoints).Where("agent_id = ?", tree).Order("id DESC").Scan(ctx)
-	return checkpoints, err
+func (s *Store) Checkpoints(ctx context.Context, tree Tree) ([]Checkpoint, error) {
+	return all[Checkpoint](ctx, s.db, "SELECT * FROM checkpoints WHERE agent_id = ? ORDER BY id DESC", tree)
 }
 
 // DeleteCheckpoint forgets a checkpoint.
 func (s *Store) DeleteCheckpoint(ctx context.Context, checkpoint Checkpoint) error {
-	_, err := s.db.NewDelete().Model(&checkpoint).WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewDelete().Model(&checkpoint).WherePK())
 }
 
 // UndoNotes lists what a session has yet to be told, oldest first.
-func (s *Store) UndoNotes(ctx context.Context, agentID int64, conversation string) (notes []string, err error) {
-	err = s.db.NewRaw("SELECT text FROM undo_notes WHERE agent_id = ? AND conversation = ? ORDER BY id", agentID, conversation).Scan(ctx, &notes)
-	return notes, err
+func (s *Store) UndoNotes(ctx context.Context, agentID int64, conversation string) ([]string, error) {
+	return all[string](ctx, s.db, "SELECT text FROM undo_notes WHERE agent_id = ? AND conversation = ? ORDER BY id", agentID, conversation)
 }
 
 // ClearUndoNotes records that a session has been told.
 func (s *Store) ClearUndoNotes(ctx context.Context, agentID int64, conversation string) error {
-	_, err := s.db.ExecContext(ctx, "DELETE FROM undo_notes WHERE agent_id = ? AND conversation = ?", agentID, conversation)
-	return err
+	return s.exec(ctx, "DELETE FROM undo_notes WHERE agent_id = ? AND conversation = ?", agentID, conversation)
 }

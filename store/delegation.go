@@ -10,21 +10,17 @@ type Link struct {
 
 // AddLink stores a link, unless it is there already.
 func (s *Store) AddLink(ctx context.Context, link Link) error {
-	_, err := s.db.NewInsert().Model(&link).On("CONFLICT DO NOTHING").Returning("NULL").Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(&link).On("CONFLICT DO NOTHING").Returning("NULL"))
 }
 
 // DeleteLink removes a link, if it is there.
 func (s *Store) DeleteLink(ctx context.Context, link Link) error {
-	_, err := s.db.NewDelete().Model(&link).WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewDelete().Model(&link).WherePK())
 }
 
 // LinkedAgents lists by name the ready agents to which one may give tasks.
-func (s *Store) LinkedAgents(ctx context.Context, askerID int64) (agents []Agent, err error) {
-	err = s.db.NewSelect().Model(&agents).Where("state = ?", AgentReady).
-		Where("id IN (SELECT receiver_id FROM links WHERE asker_id = ?)", askerID).Order("name").Scan(ctx)
-	return agents, err
+func (s *Store) LinkedAgents(ctx context.Context, askerID int64) ([]Agent, error) {
+	return all[Agent](ctx, s.db, readyAgents+"id IN (SELECT receiver_id FROM links WHERE asker_id = ?) ORDER BY name", askerID)
 }
 
 // A Delegation is a task that one agent gave to another. It is kept until its chain is over.
@@ -57,14 +53,12 @@ type Delegation struct {
 
 // AddDelegation stores a delegation and sets its ID.
 func (s *Store) AddDelegation(ctx context.Context, delegation *Delegation) error {
-	_, err := s.db.NewInsert().Model(delegation).Returning("id").Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(delegation).Returning("id"))
 }
 
 // Delegations lists those of all chains, the oldest first.
-func (s *Store) Delegations(ctx context.Context) (delegations []Delegation, err error) {
-	err = s.db.NewSelect().Model(&delegations).Order("id").Scan(ctx)
-	return delegations, err
+func (s *Store) Delegations(ctx context.Context) ([]Delegation, error) {
+	return all[Delegation](ctx, s.db, "SELECT * FROM delegations ORDER BY id")
 }
 
 // ChainUnderWay reports whether tasks that grew from a message are not yet over.
@@ -74,24 +68,20 @@ func (s *Store) ChainUnderWay(ctx context.Context, sourceID string) (bool, error
 
 // DelegationReturned records that nothing more is owed for a task.
 func (s *Store) DelegationReturned(ctx context.Context, id int64) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE delegations SET returned = TRUE WHERE id = ?", id)
-	return err
+	return s.exec(ctx, "UPDATE delegations SET returned = TRUE WHERE id = ?", id)
 }
 
 // MarkChainFull records that a chain may not grow.
 func (s *Store) MarkChainFull(ctx context.Context, chain string) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE delegations SET spent = TRUE WHERE chain = ?", chain)
-	return err
+	return s.exec(ctx, "UPDATE delegations SET spent = TRUE WHERE chain = ?", chain)
 }
 
 // StopChain records that nothing of a chain may run any more.
 func (s *Store) StopChain(ctx context.Context, chain, reason string) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE delegations SET stop_reason = ? WHERE chain = ?", s.text(reason), chain)
-	return err
+	return s.exec(ctx, "UPDATE delegations SET stop_reason = ? WHERE chain = ?", s.text(reason), chain)
 }
 
 // DeleteChain removes the delegations of a chain.
 func (s *Store) DeleteChain(ctx context.Context, chain string) error {
-	_, err := s.db.ExecContext(ctx, "DELETE FROM delegations WHERE chain = ?", chain)
-	return err
+	return s.exec(ctx, "DELETE FROM delegations WHERE chain = ?", chain)
 }

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-
-	"github.com/uptrace/bun"
 )
 
 // needsScrubFact is set while the files may still hold erased text.
@@ -19,20 +17,13 @@ func (s *Store) EraseAgent(ctx context.Context, agent Agent) error {
 		UNION SELECT place FROM messages WHERE agent_id = ?0
 		UNION SELECT conversation FROM sessions WHERE agent_id = ?0
 		EXCEPT SELECT channel_id FROM agents WHERE id <> ?0) `
-	return s.transact(ctx, func(tx bun.Tx) error {
-		for _, statement := range []string{
-			withChannels + "DELETE FROM posts WHERE message_id IS NULL AND (place IN channels OR key GLOB ?1)",
-			withChannels + "DELETE FROM facts WHERE key GLOB ?1 OR EXISTS (SELECT 1 FROM channels WHERE key GLOB '*/' || channels.id)",
-			`INSERT INTO vacancies SELECT id, coalesce(channel_id, ''), iif(channel_id IS NULL, name, ''), created_at
-				FROM agents WHERE id = ?0 AND (channel_id IS NOT NULL OR channel_pending)`,
-			"DELETE FROM agents WHERE id = ?0",
-			"INSERT OR REPLACE INTO facts VALUES (?2, ?0)",
-		} {
-			if _, err := tx.ExecContext(ctx, statement, agent.ID, agent.Key("*"), needsScrubFact); err != nil {
-				return err
-			}
-		}
-		return nil
+	return s.transact(ctx, func(tx *transaction) {
+		tx.exec(withChannels+"DELETE FROM posts WHERE message_id IS NULL AND (place IN channels OR key GLOB ?1)", agent.ID, agent.Key("*"))
+		tx.exec(withChannels+"DELETE FROM facts WHERE key GLOB ?1 OR EXISTS (SELECT 1 FROM channels WHERE key GLOB '*/' || channels.id)", agent.ID, agent.Key("*"))
+		tx.exec(`INSERT INTO vacancies SELECT id, coalesce(channel_id, ''), iif(channel_id IS NULL, name, ''), created_at
+			FROM agents WHERE id = ? AND (channel_id IS NOT NULL OR channel_pending)`, agent.ID)
+		tx.exec("DELETE FROM agents WHERE id = ?", agent.ID)
+		tx.exec("INSERT OR REPLACE INTO facts VALUES (?, ?)", needsScrubFact, agent.ID)
 	})
 }
 
@@ -46,7 +37,7 @@ func (s *Store) Scrub(ctx context.Context) error {
 		return err
 	}
 	// secure_delete misses the copies that a row leaves behind when it moves between pages.
-	if _, err := s.db.ExecContext(ctx, "VACUUM"); err != nil {
+	if err := s.exec(ctx, "VACUUM"); err != nil {
 		return err
 	}
 	var blocked, frames, moved int
@@ -56,6 +47,5 @@ func (s *Store) Scrub(ctx context.Context) error {
 	if blocked != 0 {
 		return errors.New("another program is reading the database, so its log cannot be emptied")
 	}
-	_, err = s.db.ExecContext(ctx, "DELETE FROM facts WHERE key = ? AND value = ?", needsScrubFact, erased)
-	return err
+	return s.exec(ctx, "DELETE FROM facts WHERE key = ? AND value = ?", needsScrubFact, erased)
 }

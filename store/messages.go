@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/uptrace/bun"
-
 	"github.com/disclaw/disclaw/internal/notice"
 )
 
@@ -110,47 +108,35 @@ type Person struct {
 // whatever the reply. It sets the ID, and returns ErrExists if the source id is known.
 func (s *Store) AddMessage(ctx context.Context, message *Message, reply Reply, notices []Content) error {
 	message.Via, message.Tree = storable(message.Via), cmp.Or(message.Tree, Agent{ID: message.AgentID}.Tree())
-	return s.transact(ctx, func(tx bun.Tx) error {
-		result, err := tx.NewInsert().Model(message).On("CONFLICT (source_id) DO NOTHING").Returning("id").Exec(ctx)
-		if err := changed(result, err, ErrExists); err != nil {
-			return err
-		}
+	return s.transact(ctx, func(tx *transaction) {
+		tx.mustChange(tx.NewInsert().Model(message).On("CONFLICT (source_id) DO NOTHING").Returning("id"), ErrExists)
 		for i, content := range notices {
-			post := Post{Key: fmt.Sprintf("notice:%s:%d", message.SourceID, i), ChannelID: message.ChannelID, MessageID: message.ID, Content: content}
-			if err := putPost(ctx, tx, post); err != nil {
-				return err
-			}
+			key := fmt.Sprintf("notice:%s:%d", message.SourceID, i)
+			tx.run(putPost(tx, Post{Key: key, ChannelID: message.ChannelID, MessageID: message.ID, Content: content}))
 		}
-		if reply.isEmpty() {
-			return nil
+		if !reply.isEmpty() {
+			showReply(tx, *message, reply)
 		}
-		return showReply(ctx, tx, *message, reply)
 	})
 }
 
 // MessageFrom returns the message with this source id.
 func (s *Store) MessageFrom(ctx context.Context, sourceID string) (Message, error) {
-	var message Message
-	err := s.db.NewSelect().Model(&message).Where("source_id = ?", sourceID).Scan(ctx)
-	return message, orNotFound(err)
+	return one[Message](ctx, s.db, "SELECT * FROM messages WHERE source_id = ?", sourceID)
 }
 
 // MessageWithAgent returns a message and its agent, or ErrNotFound unless that agent is ready.
-func (s *Store) MessageWithAgent(ctx context.Context, id int64) (Message, Agent, error) {
-	message := Message{ID: id}
-	if err := s.db.NewSelect().Model(&message).WherePK().Scan(ctx); err != nil {
-		return message, Agent{}, orNotFound(err)
+func (s *Store) MessageWithAgent(ctx context.Context, id int64) (message Message, agent Agent, err error) {
+	if message, err = one[Message](ctx, s.db, "SELECT * FROM messages WHERE id = ?", id); err == nil {
+		agent, err = one[Agent](ctx, s.db, readyAgents+"id = ?", message.AgentID)
 	}
-	agent, err := s.readyAgent(ctx, "id = ?", message.AgentID)
 	return message, agent, err
 }
 
 // History returns the latest answered messages of a conversation since its last Reset, oldest first.
 func (s *Store) History(ctx context.Context, agentID int64, conversation string, limit int) ([]Message, error) {
-	var messages []Message
-	err := s.db.NewSelect().Model(&messages).
-		Where("agent_id = ? AND conversation = ? AND state = ?", agentID, conversation, Answered).
-		Order("id DESC").Limit(int64(limit)).Scan(ctx)
+	messages, err := all[Message](ctx, s.db, "SELECT * FROM messages WHERE agent_id = ? AND conversation = ? AND state = ? ORDER BY id DESC LIMIT ?",
+		agentID, conversation, Answered, limit)
 	if at := slices.IndexFunc(messages, func(m Message) bool { return m.Kind == Reset }); at >= 0 {
 		messages = messages[:at]
 	}

@@ -22,11 +22,10 @@ func (s *Store) migrate(ctx context.Context, files fs.FS, beforeUpgrade func(con
 	if err != nil {
 		return err
 	}
-	var version int
-	if err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
-		return err
-	}
+	version, err := one[int](ctx, s.db, "PRAGMA user_version")
 	switch {
+	case err != nil:
+		return err
 	case version == len(scripts):
 		return nil
 	case version > len(scripts) || version < 0:
@@ -71,8 +70,8 @@ func (s *Store) withoutCascades(ctx context.Context, work func(context.Context, 
 }
 
 func checkReferences(ctx context.Context, db bun.IDB) error {
-	var tables []string
-	if err := db.NewRaw(`SELECT DISTINCT "table" FROM pragma_foreign_key_check`).Scan(ctx, &tables); err != nil || len(tables) == 0 {
+	tables, err := all[string](ctx, db, `SELECT DISTINCT "table" FROM pragma_foreign_key_check`)
+	if err != nil || len(tables) == 0 {
 		return err
 	}
 	return fmt.Errorf("rows of %q refer to rows that are missing", tables)

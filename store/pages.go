@@ -42,21 +42,18 @@ const (
 )
 
 // AllMessages lists the messages of all agents.
-func (s *Store) AllMessages(ctx context.Context, page Page) (excerpts []Excerpt, err error) {
-	err = s.db.NewRaw(pageOfAll, ExcerptLength, page.before(), page.Size).Scan(ctx, &excerpts)
-	return excerpts, err
+func (s *Store) AllMessages(ctx context.Context, page Page) ([]Excerpt, error) {
+	return all[Excerpt](ctx, s.db, pageOfAll, ExcerptLength, page.before(), page.Size)
 }
 
 // MessagesIn lists the messages of one conversation.
-func (s *Store) MessagesIn(ctx context.Context, agentID int64, conversation string, page Page) (excerpts []Excerpt, err error) {
-	err = s.db.NewRaw(pageOfConversation, ExcerptLength, page.before(), page.Size, agentID, storable(conversation)).Scan(ctx, &excerpts)
-	return excerpts, err
+func (s *Store) MessagesIn(ctx context.Context, agentID int64, conversation string, page Page) ([]Excerpt, error) {
+	return all[Excerpt](ctx, s.db, pageOfConversation, ExcerptLength, page.before(), page.Size, agentID, storable(conversation))
 }
 
 // Conversations lists the newest message of each of an agent's conversations.
-func (s *Store) Conversations(ctx context.Context, agentID int64, page Page) (excerpts []Excerpt, err error) {
-	err = s.db.NewRaw(pageOfNewest, ExcerptLength, page.before(), page.Size, agentID).Scan(ctx, &excerpts)
-	return excerpts, err
+func (s *Store) Conversations(ctx context.Context, agentID int64, page Page) ([]Excerpt, error) {
+	return all[Excerpt](ctx, s.db, pageOfNewest, ExcerptLength, page.before(), page.Size, agentID)
 }
 
 // RunsOf returns the runs of some messages by message id, oldest first.
@@ -71,14 +68,12 @@ func (s *Store) RunsOf(ctx context.Context, messageIDs []int64) (map[int64][]Run
 }
 
 // AuditOfRun lists a run's entries that follow the one with the id after, oldest first.
-func (s *Store) AuditOfRun(ctx context.Context, runID, after int64, limit int) (entries []AuditEntry, err error) {
-	err = s.db.NewRaw(pageOfActions, runID, after, limit).Scan(ctx, &entries)
-	return entries, err
+func (s *Store) AuditOfRun(ctx context.Context, runID, after int64, limit int) ([]AuditEntry, error) {
+	return all[AuditEntry](ctx, s.db, pageOfActions, runID, after, limit)
 }
 
 // Revision differs from its last value whenever a row has changed since. It reads no table: all
 // writing goes through one connection, which counts its changes.
-func (s *Store) Revision(ctx context.Context) (revision int64, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT total_changes()").Scan(&revision)
-	return revision, err
+func (s *Store) Revision(ctx context.Context) (int64, error) {
+	return one[int64](ctx, s.db, "SELECT total_changes()")
 }

@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -51,87 +49,71 @@ func (r Reply) isEmpty() bool { return r.Note.IsEmpty() && len(r.Parts) == 0 }
 
 // ShowReply replaces the reply to a message that is still running.
 func (s *Store) ShowReply(ctx context.Context, message Message, reply Reply) error {
-	return s.transact(ctx, func(tx bun.Tx) error {
-		running, err := tx.NewSelect().Model(&message).WherePK().Where("state = 'running'").Exists(ctx)
-		if err != nil || !running {
-			return err
+	return s.transact(ctx, func(tx *transaction) {
+		var running bool
+		if tx.scan(&running, "SELECT count(*) > 0 FROM messages WHERE id = ? AND state = 'running'", message.ID) && running {
+			showReply(tx, message, reply)
 		}
-		return showReply(ctx, tx, message, reply)
 	})
 }
 
 // NoteQueued replies with a note to a tree's first queued message in each channel, unless that has
 // a reply already, and returns those channels. The message's answer replaces the note.
 func (s *Store) NoteQueued(ctx context.Context, tree Tree, note notice.Notice) (channelIDs []string, err error) {
-	err = s.transact(ctx, func(tx bun.Tx) error {
+	err = s.transact(ctx, func(tx *transaction) {
 		var messages []Message
-		err := tx.NewRaw(`SELECT * FROM messages m WHERE id IN (
+		tx.scan(&messages, `SELECT * FROM messages m WHERE id IN (
 				SELECT min(id) FROM messages INDEXED BY messages_by_tree
 				WHERE tree = ? AND state IN ('queued', 'running') AND state = 'queued' AND place <> ? AND NOT may_stay_quiet GROUP BY place)
-			AND NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND in_reply)`, tree, NoChannel).Scan(ctx, &messages)
-		for i := 0; i < len(messages) && err == nil; i++ {
-			channelIDs, err = append(channelIDs, messages[i].ChannelID), showReply(ctx, tx, messages[i], Reply{Note: note})
+			AND NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND in_reply)`, tree, NoChannel)
+		for _, message := range messages {
+			showReply(tx, message, Reply{Note: note})
+			channelIDs = append(channelIDs, message.ChannelID)
 		}
-		return err
 	})
 	return channelIDs, err
 }
 
-func showReply(ctx context.Context, tx bun.Tx, message Message, reply Reply) error {
+func showReply(tx *transaction, message Message, reply Reply) {
 	kept := []string{""}
-	put := func(name string, content Content) error {
-		key := fmt.Sprintf("reply:%s:%s", message.SourceID, name)
-		kept = append(kept, key)
-		return putPost(ctx, tx, Post{Key: key, ChannelID: message.ChannelID, MessageID: message.ID, InReply: true, Content: content})
-	}
-	if !reply.Note.IsEmpty() {
-		if err := put("note", Content{Notice: reply.Note}); err != nil {
-			return err
+	put := func(name string, content Content) {
+		if key := fmt.Sprintf("reply:%s:%s", message.SourceID, name); !content.isEmpty() {
+			kept = append(kept, key)
+			tx.run(putPost(tx, Post{Key: key, ChannelID: message.ChannelID, MessageID: message.ID, InReply: true, Content: content}))
 		}
 	}
-	if message.Heading != "" && len(reply.Parts) > 0 {
-		if err := put("heading", Content{Text: message.Heading}); err != nil {
-			return err
-		}
+	put("note", Content{Notice: reply.Note})
+	if len(reply.Parts) > 0 {
+		put("heading", Content{Text: message.Heading})
 	}
 	for i, part := range reply.Parts {
-		if part.isEmpty() {
-			continue
-		}
-		if err := put(fmt.Sprint(i), part); err != nil {
-			return err
-		}
+		put(fmt.Sprint(i), part)
 	}
 	// A removed post gives up its key, so that the key can name a new post before this one is gone.
-	_, err := tx.ExecContext(ctx, `UPDATE posts SET content = ?, revision = revision + 1, in_reply = FALSE, key = 'removed:' || id
+	tx.exec(`UPDATE posts SET content = ?, revision = revision + 1, in_reply = FALSE, key = 'removed:' || id
 		WHERE message_id = ? AND in_reply AND key NOT IN (?)`, Content{Removed: true}, message.ID, bun.List(kept))
-	return err
 }
 
 // PutPost puts a post in the outbox, as a new revision if its key has been used.
-func (s *Store) PutPost(ctx context.Context, post Post) error { return putPost(ctx, s.db, post) }
+func (s *Store) PutPost(ctx context.Context, post Post) error { return run(ctx, putPost(s.db, post)) }
 
-func putPost(ctx context.Context, db bun.IDB, post Post) error {
-	_, err := insertPost(db, post).On("CONFLICT (key) DO UPDATE").
-		Set("content = excluded.content, revision = revision + 1").Where("content <> excluded.content").Exec(ctx)
-	return err
+func putPost(db bun.IDB, post Post) statement {
+	return insertPost(db, post, "DO UPDATE").Set("content = excluded.content, revision = revision + 1").Where("content <> excluded.content")
 }
 
 // AddPost puts a post in the outbox unless its key has been used.
 func (s *Store) AddPost(ctx context.Context, post Post) error {
-	_, err := insertPost(s.db, post).On("CONFLICT (key) DO NOTHING").Exec(ctx)
-	return err
+	return run(ctx, insertPost(s.db, post, "DO NOTHING"))
 }
 
-func insertPost(db bun.IDB, post Post) *bun.InsertQuery {
+func insertPost(db bun.IDB, post Post, ifKeyIsUsed string) *bun.InsertQuery {
 	post.Revision, post.CreatedAt = 1, time.Now()
-	return db.NewInsert().Model(&post).Returning("NULL")
+	return db.NewInsert().Model(&post).Returning("NULL").On("CONFLICT (key) " + ifKeyIsUsed)
 }
 
 // ReplyParts returns the parts of a message's reply as they are stored, by position.
 func (s *Store) ReplyParts(ctx context.Context, messageID int64) (parts []Content, err error) {
-	var posts []Post
-	err = s.db.NewSelect().Model(&posts).Where("message_id = ? AND in_reply", messageID).Scan(ctx)
+	posts, err := all[Post](ctx, s.db, "SELECT * FROM posts WHERE message_id = ? AND in_reply", messageID)
 	for _, post := range posts {
 		if at, err := strconv.Atoi(post.Key[strings.LastIndex(post.Key, ":")+1:]); err == nil {
 			parts = append(parts, make([]Content, max(0, at+1-len(parts)))...)
@@ -143,72 +125,55 @@ func (s *Store) ReplyParts(ctx context.Context, messageID int64) (parts []Conten
 
 // RemoveButton takes the button with this action off a message's posts.
 func (s *Store) RemoveButton(ctx context.Context, messageID int64, action string) error {
-	return s.transact(ctx, func(tx bun.Tx) error {
+	return s.transact(ctx, func(tx *transaction) {
 		var posts []Post
-		if err := tx.NewSelect().Model(&posts).Where("message_id = ?", messageID).Scan(ctx); err != nil {
-			return err
-		}
+		tx.scan(&posts, "SELECT * FROM posts WHERE message_id = ?", messageID)
 		for _, post := range posts {
 			kept := slices.DeleteFunc(slices.Clone(post.Content.Buttons), func(c Button) bool { return c.Action == action })
 			if len(kept) < len(post.Content.Buttons) {
 				post.ID, post.Content.Buttons = 0, kept
-				if err := putPost(ctx, tx, post); err != nil {
-					return err
-				}
+				tx.run(putPost(tx, post))
 			}
 		}
-		return nil
 	})
 }
 
 // NextPost returns the oldest post of a channel with an unsent revision, or ErrNotFound.
 func (s *Store) NextPost(ctx context.Context, channelID string) (Post, error) {
-	var post Post
-	err := s.db.NewSelect().Model(&post).Where("place = ? AND revision > sent_revision AND NOT held", channelID).Order("id").Limit(1).Scan(ctx)
-	return post, orNotFound(err)
+	return one[Post](ctx, s.db, "SELECT * FROM posts WHERE place = ? AND revision > sent_revision AND NOT held ORDER BY id LIMIT 1", channelID)
 }
 
 // NewestChatID returns the chat's id of the post that appeared last in a channel, or "".
-func (s *Store) NewestChatID(ctx context.Context, channelID string) (id string, err error) {
-	err = s.db.NewRaw("SELECT chat_id FROM posts WHERE place = ? ORDER BY position DESC LIMIT 1", channelID).Scan(ctx, &id)
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
-	return id, err
+func (s *Store) NewestChatID(ctx context.Context, channelID string) (string, error) {
+	return orZero(one[string](ctx, s.db, "SELECT chat_id FROM posts WHERE place = ? ORDER BY position DESC LIMIT 1", channelID))
 }
 
 // PostSent records that this revision needs no more attempts. Files are not kept past that.
-func (s *Store) PostSent(ctx context.Context, post Post) (err error) {
+func (s *Store) PostSent(ctx context.Context, post Post) error {
 	if post.Content.Removed {
-		_, err = s.db.NewDelete().Model(&post).WherePK().Exec(ctx)
-		return err
+		return s.exec(ctx, "DELETE FROM posts WHERE id = ?", post.ID)
 	}
-	_, err = s.db.ExecContext(ctx, `UPDATE posts SET sent_revision = ?0, chat_id = ?1, edited_at = iif(chat_id = ?1, ?4, NULL),
+	return s.exec(ctx, `UPDATE posts SET sent_revision = ?0, chat_id = ?1, edited_at = iif(chat_id = ?1, ?4, NULL),
 		position = iif(chat_id = ?1, position, (SELECT max(position) + 1 FROM posts WHERE place = ?3)),
 		content = iif(revision = ?0, json_remove(content, '$.files'), content)
 		WHERE id = ?2`, post.Revision, post.ChatID, post.ID, post.ChannelID, time.Now())
-	return err
 }
 
 // PostUndeliverable gives up on this revision. If it was the last word on a message, the message
 // gets the reaction of a failure. excuse is tried instead, once for each message.
 func (s *Store) PostUndeliverable(ctx context.Context, post Post, excuse Content) error {
 	var held bool
-	err := s.transact(ctx, func(tx bun.Tx) error {
-		result, err := tx.ExecContext(ctx, `UPDATE posts SET held = TRUE WHERE id = ? AND in_reply
+	err := s.transact(ctx, func(tx *transaction) {
+		held = tx.exec(`UPDATE posts SET held = TRUE WHERE id = ? AND in_reply
 			AND EXISTS (SELECT 1 FROM messages WHERE id = message_id AND state = 'running')`, post.ID)
-		if held = changed(result, err, ErrNotFound) == nil; held || err != nil || post.MessageID == 0 || post.Content.Removed {
-			return err
+		if held || post.MessageID == 0 || post.Content.Removed {
+			return
 		}
 		if post.InReply {
-			_, err := tx.ExecContext(ctx, "UPDATE messages SET reason = ? WHERE id = ? AND state = 'answered'", notice.Notice{Kind: notice.Failed}, post.MessageID)
-			if err != nil {
-				return err
-			}
+			tx.exec("UPDATE messages SET reason = ? WHERE id = ? AND state = 'answered'", notice.Notice{Kind: notice.Failed}, post.MessageID)
 		}
 		instead := Post{Key: fmt.Sprint("undeliverable:", post.MessageID), ChannelID: post.ChannelID, MessageID: post.MessageID, Content: excuse}
-		_, err = insertPost(tx, instead).On("CONFLICT (key) DO NOTHING").Exec(ctx)
-		return err
+		tx.run(insertPost(tx, instead, "DO NOTHING"))
 	})
 	if held || err != nil {
 		return err
@@ -218,8 +183,6 @@ func (s *Store) PostUndeliverable(ctx context.Context, post Post, excuse Content
 
 // ChannelsWithUnsent lists the channels with a post or a reaction still to send.
 func (s *Store) ChannelsWithUnsent(ctx context.Context) ([]string, error) {
-	var channelIDs []string
-	err := s.db.NewRaw(`SELECT place FROM posts WHERE revision > sent_revision
-		UNION SELECT place FROM messages WHERE mark <> shown_mark`).Scan(ctx, &channelIDs)
-	return channelIDs, err
+	return all[string](ctx, s.db, `SELECT place FROM posts WHERE revision > sent_revision
+		UNION SELECT place FROM messages WHERE mark <> shown_mark`)
 }

@@ -23,20 +23,17 @@ type Push struct {
 
 // AddPushes stores the updates of a push that is about to be sent.
 func (s *Store) AddPushes(ctx context.Context, pushes []Push) error {
-	_, err := s.db.NewInsert().Model(&pushes).Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(&pushes))
 }
 
 // DeletePush removes the run's latest record of an update, which the host has rejected.
 func (s *Store) DeletePush(ctx context.Context, push Push) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM pushes WHERE id = (SELECT max(id) FROM pushes
+	return s.exec(ctx, `DELETE FROM pushes WHERE id = (SELECT max(id) FROM pushes
 		WHERE message_id = ? AND run_id = ? AND repository = ? AND ref = ? AND old_commit = ? AND new_commit = ?)`,
 		push.MessageID, push.RunID, push.Repository, s.text(push.Ref), push.OldCommit, push.NewCommit)
-	return err
 }
 
 // PushesSince lists what an agent has pushed through its routes since a time, oldest first.
-func (s *Store) PushesSince(ctx context.Context, agentID int64, since time.Time) (pushes []Push, err error) {
-	err = s.db.NewSelect().Model(&pushes).Where("agent_id = ? AND at >= ?", agentID, since).Order("id").Scan(ctx)
-	return pushes, err
+func (s *Store) PushesSince(ctx context.Context, agentID int64, since time.Time) ([]Push, error) {
+	return all[Push](ctx, s.db, "SELECT * FROM pushes WHERE agent_id = ? AND at >= ? ORDER BY id", agentID, since)
 }

@@ -49,7 +49,7 @@ var (
 
 // apply begins the update that stores a transition, with the message's Reason and some more of its columns.
 // It matches no message that is in another state, so a late event never overwrites an earlier one.
-func (t Transition) apply(tx bun.Tx, message *Message, columns ...string) *bun.UpdateQuery {
+func (t Transition) apply(tx *transaction, message *Message, columns ...string) *bun.UpdateQuery {
 	message.State = t.To
 	return tx.NewUpdate().Model(message).Column("state", "reason").Column(columns...).Where("state IN (?)", bun.List(t.from))
 }
@@ -62,22 +62,15 @@ const heads = "SELECT min(id) FROM messages INDEXED BY messages_by_tree WHERE st
 // tree that is not busy, and prefers the agent that was served longest ago, so that a busy agent cannot
 // starve a quiet one. It returns ErrNotFound when nothing can run now.
 func (s *Store) Claim(ctx context.Context, now time.Time, busy []Tree) (message Message, agent Agent, err error) {
-	err = s.transact(ctx, func(tx bun.Tx) error {
-		err := tx.NewRaw(`SELECT m.* FROM messages m JOIN agents a ON a.id = m.agent_id
+	err = s.transact(ctx, func(tx *transaction) {
+		tx.scan(&message, `SELECT m.* FROM messages m JOIN agents a ON a.id = m.agent_id
 			WHERE m.id IN (`+heads+`) AND m.state = 'queued' AND coalesce(m.not_before <= ?, TRUE) AND a.state = 'ready' AND m.tree NOT IN (?)
-			ORDER BY a.served_at, m.id LIMIT 1`, now, bun.List(append([]Tree{0}, busy...))).Scan(ctx, &message)
-		if err != nil {
-			return orNotFound(err)
-		}
+			ORDER BY a.served_at, m.id LIMIT 1`, now, bun.List(append([]Tree{0}, busy...)))
 		message.Reason, message.Attempts = notice.Notice{}, message.Attempts+1
-		if _, err := Start.apply(tx, &message, "attempts").WherePK().Exec(ctx); err != nil {
-			return err
-		}
-		if err := tx.NewRaw("UPDATE agents SET served_at = ? WHERE id = ? RETURNING *", now, message.AgentID).Scan(ctx, &agent); err != nil {
-			return err
-		}
+		tx.run(Start.apply(tx, &message, "attempts").WherePK())
+		tx.scan(&agent, "UPDATE agents SET served_at = ? WHERE id = ? RETURNING *", now, message.AgentID)
 		message.Conversation = cmp.Or(message.Conversation, agent.ChannelID)
-		return moveConversation(ctx, tx, agent)
+		moveConversation(tx, agent)
 	})
 	return message, agent, err
 }
@@ -99,30 +92,22 @@ type Ending struct {
 // End stores an outcome together with the posts that tell of it. It returns ErrNotFound unless the message is running.
 func (s *Store) End(ctx context.Context, ending Ending) error {
 	message := ending.Message
-	return s.transact(ctx, func(tx bun.Tx) error {
-		result, err := ending.apply(tx, &message, "not_before", "attempts", "overloads", "answer").WherePK().Exec(ctx)
-		if err := changed(result, err, ErrNotFound); err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, "UPDATE posts SET held = FALSE WHERE message_id = ? AND held", message.ID); err != nil {
-			return err
-		}
-		if err := endRun(ctx, tx, message.ID, ending.Run); err != nil {
-			return err
+	return s.transact(ctx, func(tx *transaction) {
+		tx.mustChange(ending.apply(tx, &message, "not_before", "attempts", "overloads", "answer").WherePK(), ErrNotFound)
+		tx.exec("UPDATE posts SET held = FALSE WHERE message_id = ? AND held", message.ID)
+		if ending.Run != nil {
+			updateRun(tx, ending.Run)
+		} else { // a dead process may have left one open
+			tx.exec("UPDATE runs SET outcome = ? WHERE message_id = ? AND outcome = ''", outcomeInterrupted, message.ID)
 		}
 		if ending.Session != "" {
-			if err := setSession(ctx, tx, message, ending.Session); err != nil {
-				return err
-			}
+			setSession(tx, message, ending.Session)
 		}
 		if ending.ContextUsed > 0 {
-			_, err := tx.ExecContext(ctx, "UPDATE sessions SET context_used = ?, context_size = ? WHERE agent_id = ? AND conversation = ?",
+			tx.exec("UPDATE sessions SET context_used = ?, context_size = ? WHERE agent_id = ? AND conversation = ?",
 				ending.ContextUsed, ending.ContextSize, message.AgentID, message.Conversation)
-			if err != nil {
-				return err
-			}
 		}
-		return showReply(ctx, tx, message, ending.Reply)
+		showReply(tx, message, ending.Reply)
 	})
 }
 
@@ -130,42 +115,32 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 // unless the message is queued or offered.
 func (s *Store) CancelQueued(ctx context.Context, message Message) error {
 	message.Text, message.Parts, message.Reason = "", nil, notice.Notice{}
-	return s.transact(ctx, func(tx bun.Tx) error {
-		result, err := Cancel.apply(tx, &message, "text", "parts").WherePK().Exec(ctx)
-		if err := changed(result, err, ErrNotFound); err != nil {
-			return err
-		}
-		return showReply(ctx, tx, message, Reply{})
+	return s.transact(ctx, func(tx *transaction) {
+		tx.mustChange(Cancel.apply(tx, &message, "text", "parts").WherePK(), ErrNotFound)
+		showReply(tx, message, Reply{})
 	})
 }
 
 // CloseOffer applies Accept or Cancel to the offered messages in a post's channel, and stores the post's
 // last revision, which frees its key. It returns ErrNotFound if no post has that key.
 func (s *Store) CloseOffer(ctx context.Context, post Post, transition Transition) error {
-	return s.transact(ctx, func(tx bun.Tx) error {
-		result, err := tx.ExecContext(ctx, "UPDATE posts SET content = ?, revision = revision + 1, key = 'offered:' || id WHERE key = ?", post.Content, post.Key)
-		if err := changed(result, err, ErrNotFound); err != nil {
-			return err
-		}
-		_, err = transition.apply(tx, &Message{}).Where("state = 'offered' AND place = ?", post.ChannelID).Exec(ctx)
-		return err
+	return s.transact(ctx, func(tx *transaction) {
+		tx.mustChange(tx.NewRaw("UPDATE posts SET content = ?, revision = revision + 1, key = 'offered:' || id WHERE key = ?", post.Content, post.Key), ErrNotFound)
+		tx.run(transition.apply(tx, &Message{}).Where("state = 'offered' AND place = ?", post.ChannelID))
 	})
 }
 
 // EditQueued changes a message's text. It returns ErrNotFound unless the message is queued or offered.
 func (s *Store) EditQueued(ctx context.Context, messageID int64, text string) error {
-	result, err := s.db.ExecContext(ctx, "UPDATE messages SET text = ? WHERE id = ? AND state IN ('queued', 'offered')", s.text(text), messageID)
-	return changed(result, err, ErrNotFound)
+	return mustChange(ctx, s.db.NewRaw("UPDATE messages SET text = ? WHERE id = ? AND state IN ('queued', 'offered')", s.text(text), messageID), ErrNotFound)
 }
 
 // AmendRunning stores what changes while a message runs: its text, its parts and CalledTool.
 func (s *Store) AmendRunning(ctx context.Context, message Message) error {
-	_, err := s.db.NewUpdate().Model(&message).Column("text", "parts", "called_tool").WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewUpdate().Model(&message).Column("text", "parts", "called_tool").WherePK())
 }
 
 // RequestStop records that a message must not run again. It returns ErrNotFound unless it is running.
 func (s *Store) RequestStop(ctx context.Context, messageID int64) error {
-	result, err := s.db.ExecContext(ctx, "UPDATE messages SET stop_requested = TRUE WHERE id = ? AND state = 'running'", messageID)
-	return changed(result, err, ErrNotFound)
+	return mustChange(ctx, s.db.NewRaw("UPDATE messages SET stop_requested = TRUE WHERE id = ? AND state = 'running'", messageID), ErrNotFound)
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"github.com/uptrace/bun"
 
 	"github.com/disclaw/disclaw/internal/notice"
 )
@@ -28,10 +27,7 @@ func TestATransitionChangesOnlyTheStatesThatItStartsFrom(t *testing.T) {
 			count++
 			message := Message{SourceID: fmt.Sprint(count), ChannelID: fmt.Sprint(count), AgentID: agent.ID, Tree: count, State: from}
 			require.NoError(t, s.AddMessage(ctx, &message, Reply{}, nil))
-			require.NoError(t, s.transact(ctx, func(tx bun.Tx) error {
-				_, err := transition.apply(tx, &message).WherePK().Exec(ctx)
-				return err
-			}))
+			require.NoError(t, s.transact(ctx, func(tx *transaction) { tx.run(transition.apply(tx, &message).WherePK()) }))
 			want := from
 			if slices.Contains(transition.from, from) {
 				want = transition.To

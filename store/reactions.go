@@ -26,24 +26,21 @@ const (
 
 // NextToReactTo returns the oldest message of a channel whose reaction is out of date, or ErrNotFound.
 // A final reaction waits until the message's posts are out, so it never promises a reply that is not there.
-func (s *Store) NextToReactTo(ctx context.Context, channelID string) (message Message, err error) {
-	err = s.db.NewRaw(`SELECT * FROM messages m WHERE place = ? AND mark <> shown_mark AND (state IN ('queued', 'running')
-		OR NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND revision > sent_revision)) ORDER BY id LIMIT 1`, channelID).Scan(ctx, &message)
-	return message, orNotFound(err)
+func (s *Store) NextToReactTo(ctx context.Context, channelID string) (Message, error) {
+	return one[Message](ctx, s.db, `SELECT * FROM messages m WHERE place = ? AND mark <> shown_mark AND (state IN ('queued', 'running')
+		OR NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND revision > sent_revision)) ORDER BY id LIMIT 1`, channelID)
 }
 
 // ReactionShown records which reaction the chat shows on a message.
 func (s *Store) ReactionShown(ctx context.Context, messageID int64, reaction Reaction) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE messages SET shown_mark = ? WHERE id = ?", reaction, messageID)
-	return err
+	return s.exec(ctx, "UPDATE messages SET shown_mark = ? WHERE id = ?", reaction, messageID)
 }
 
 // ShowAsWaiting gives the queued messages that were admitted before a time a Reason of that kind, and
 // returns their channels. It also reports whether any younger ones are left.
 func (s *Store) ShowAsWaiting(ctx context.Context, before time.Time) (channelIDs []string, more bool, err error) {
-	var seen []Message
-	err = s.db.NewRaw(`SELECT id, admitted_at FROM messages INDEXED BY messages_unfinished
-		WHERE state IN ('queued', 'running') AND state = 'queued' AND mark = ?`, ReactionSeen).Scan(ctx, &seen)
+	seen, err := all[Message](ctx, s.db, `SELECT id, admitted_at FROM messages INDEXED BY messages_unfinished
+		WHERE state IN ('queued', 'running') AND state = 'queued' AND mark = ?`, ReactionSeen)
 	var due []int64
 	for _, message := range seen {
 		if message.AdmittedAt.Before(before) {
@@ -51,8 +48,8 @@ func (s *Store) ShowAsWaiting(ctx context.Context, before time.Time) (channelIDs
 		}
 	}
 	if err == nil && len(due) > 0 {
-		err = s.db.NewRaw("UPDATE messages SET reason = ? WHERE id IN (?) AND state = 'queued' RETURNING place",
-			notice.Notice{Kind: notice.Waiting}, bun.List(due)).Scan(ctx, &channelIDs)
+		channelIDs, err = all[string](ctx, s.db, "UPDATE messages SET reason = ? WHERE id IN (?) AND state = 'queued' RETURNING place",
+			notice.Notice{Kind: notice.Waiting}, bun.List(due))
 	}
 	return channelIDs, len(due) < len(seen), err
 }

@@ -59,14 +59,12 @@ type RequesterSpending struct {
 // SpendingByRequester sums the runs that began at from or later and before until. Unlike the ledger,
 // it knows only the messages that are still kept. A person goes by the name in their latest one.
 func (s *Store) SpendingByRequester(ctx context.Context, from, until time.Time) ([]RequesterSpending, error) {
-	var sums []RequesterSpending
 	// SQLite takes the name from the row that max picks. The joins' order lets runs_by_agent find the runs.
-	err := s.db.NewRaw(`SELECT agent_id, requester_id, requester_name, requester_origin, requester_via, runs, tokens, usd FROM (
+	return all[RequesterSpending](ctx, s.db, `SELECT agent_id, requester_id, requester_name, requester_origin, requester_via, runs, tokens, usd FROM (
 		SELECT r.agent_id, m.author_id AS requester_id, m.author_name AS requester_name, max(m.id),
 			iif(m.origin = ?2, '', m.origin) AS requester_origin, m.via AS requester_via, count(*) AS runs,
 			sum(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens) AS tokens, total(min(max(cost_usd, 0), 1000)) AS usd
 		FROM agents a CROSS JOIN runs r ON r.agent_id = a.id CROSS JOIN messages m ON m.id = r.message_id
 		WHERE r.started_at >= ?0 AND r.started_at < ?1
-		GROUP BY r.agent_id, requester_id, requester_origin, requester_via)`, from, until, FromCommand).Scan(ctx, &sums)
-	return sums, err
+		GROUP BY r.agent_id, requester_id, requester_origin, requester_via)`, from, until, FromCommand)
 }

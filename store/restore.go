@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/uptrace/bun"
 )
 
 const restoredFact, notYetStarted = "restored_at", "not yet started"
@@ -79,23 +78,17 @@ func (s *Store) prepareStaged(ctx context.Context) error {
 	if err := s.migrate(ctx, migrationFiles, func(context.Context) error { return nil }); err != nil {
 		return err
 	}
-	if _, err := s.db.ExecContext(ctx, "UPDATE facts SET value = lower(hex(randomblob(8))) WHERE key = 'install'"); err != nil {
-		return err
-	}
 	if err := s.prepareRestored(ctx); err != nil {
 		return err
 	}
 	// Only the main file is renamed, so nothing may stay in the log.
-	_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode = DELETE")
-	return err
+	return s.exec(ctx, "PRAGMA journal_mode = DELETE")
 }
 
 func (s *Store) checkIntegrity(ctx context.Context) error {
-	var result string
-	if err := s.db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&result); err != nil {
+	if result, err := one[string](ctx, s.db, "PRAGMA integrity_check(1)"); err != nil {
 		return err
-	}
-	if result != "ok" {
+	} else if result != "ok" {
 		return fmt.Errorf("%q", result)
 	}
 	if _, err := s.Install(ctx); err != nil {
@@ -118,31 +111,19 @@ func (r *Restoration) Close() error { return errors.Join(removeDatabase(r.draft)
 // prepareRestored readies a database that came from a backup. The installation it was taken from may
 // have gone on, so nothing unfinished may run unasked, and no post of such a message may be touched.
 func (s *Store) prepareRestored(ctx context.Context) error {
-	return s.transact(ctx, func(tx bun.Tx) error {
+	return s.transact(ctx, func(tx *transaction) {
 		const unfinished = "(SELECT id FROM messages WHERE state IN ('queued', 'running'))"
-		for _, statement := range []string{
-			"UPDATE posts SET in_reply = FALSE, key = 'restored:' || id, sent_revision = revision, held = FALSE WHERE message_id IN " + unfinished,
-			"UPDATE runs SET outcome = '" + outcomeInterrupted + "' WHERE outcome = '' AND message_id IN " + unfinished,
-			"DELETE FROM questions",
-			"DELETE FROM vacancies WHERE channel_id = ''", // the name may have gone to a later agent, whose channel must stay
-		} {
-			if _, err := tx.ExecContext(ctx, statement); err != nil {
-				return err
-			}
-		}
-		if _, err := Restore.apply(tx, &Message{}, "attempts", "not_before").Exec(ctx); err != nil {
-			return err
-		}
+		tx.exec("UPDATE posts SET in_reply = FALSE, key = 'restored:' || id, sent_revision = revision, held = FALSE WHERE message_id IN " + unfinished)
+		tx.exec("UPDATE runs SET outcome = ? WHERE outcome = '' AND message_id IN "+unfinished, outcomeInterrupted)
+		tx.exec("DELETE FROM questions")
+		tx.exec("DELETE FROM vacancies WHERE channel_id = ''") // the name may have gone to a later agent, whose channel must stay
+		tx.run(Restore.apply(tx, &Message{}, "attempts", "not_before"))
 		// The reactions stay as they are, since they show what the other installation has answered.
-		if _, err := tx.ExecContext(ctx, "UPDATE messages SET shown_mark = mark WHERE state = 'offered'"); err != nil {
-			return err
-		}
+		tx.exec("UPDATE messages SET shown_mark = mark WHERE state = 'offered'")
 		// Without a channel, nobody would see the offer.
-		if _, err := Cancel.apply(tx, &Message{}).Where("place = ?", NoChannel).Exec(ctx); err != nil {
-			return err
-		}
-		_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO facts VALUES (?, ?)", restoredFact, notYetStarted)
-		return err
+		tx.run(Cancel.apply(tx, &Message{}).Where("place = ?", NoChannel))
+		tx.exec("INSERT OR REPLACE INTO facts VALUES (?, ?)", restoredFact, notYetStarted)
+		tx.exec("UPDATE facts SET value = lower(hex(randomblob(8))) WHERE key = 'install'")
 	})
 }
 

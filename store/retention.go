@@ -39,11 +39,7 @@ func (s *Store) ExpireAudit(ctx context.Context, before time.Time, limit int) (i
 }
 
 func (s *Store) expire(ctx context.Context, before time.Time, limit int, statement string) (int, error) {
-	result, err := s.db.ExecContext(ctx, statement, before, limit)
-	if err != nil {
-		return 0, err
-	}
-	rows, err := result.RowsAffected()
+	rows, err := count(ctx, s.db.NewRaw(statement, before, limit))
 	if err == nil && rows > 0 {
 		err = s.expireInUpgradeCopy(ctx, before, statement)
 	}
@@ -51,9 +47,8 @@ func (s *Store) expire(ctx context.Context, before time.Time, limit int, stateme
 }
 
 // SessionsInUse lists the engine's ids of the sessions that an agent's conversations would resume.
-func (s *Store) SessionsInUse(ctx context.Context, agentID int64) (ids []string, err error) {
-	err = s.db.NewRaw("SELECT engine_id FROM sessions WHERE agent_id = ?", agentID).Scan(ctx, &ids)
-	return ids, err
+func (s *Store) SessionsInUse(ctx context.Context, agentID int64) ([]string, error) {
+	return all[string](ctx, s.db, "SELECT engine_id FROM sessions WHERE agent_id = ?", agentID)
 }
 
 // IsFull reports whether a method failed because the disk has no room. It has then changed nothing.

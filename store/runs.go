@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"github.com/uptrace/bun"
 )
 
 // A Run is one time that a message was put to an agent.
@@ -51,40 +49,28 @@ func (u Usage) Plus(more Usage) Usage {
 // BeginRun stores the session that a message is about to be put to, and the run with it unless
 // that has an ID already, as when a lost session is replaced.
 func (s *Store) BeginRun(ctx context.Context, message Message, run *Run, session string) error {
-	return s.transact(ctx, func(tx bun.Tx) error {
-		if err := setSession(ctx, tx, message, session); err != nil || run.ID != 0 {
-			return err
+	return s.transact(ctx, func(tx *transaction) {
+		setSession(tx, message, session)
+		if run.ID == 0 {
+			run.AgentID, run.MessageID = message.AgentID, message.ID
+			tx.run(tx.NewInsert().Model(run).Value("counted_at", "?", time.Now().Unix()))
 		}
-		run.AgentID, run.MessageID = message.AgentID, message.ID
-		_, err := tx.NewInsert().Model(run).Value("counted_at", "?", time.Now().Unix()).Exec(ctx)
-		return err
 	})
 }
 
 // UpdateRun stores a run's figures so far, so that a crash loses none.
 func (s *Store) UpdateRun(ctx context.Context, run Run) error {
-	return s.transact(ctx, func(tx bun.Tx) error { return updateRun(ctx, tx, &run) })
+	return s.transact(ctx, func(tx *transaction) { updateRun(tx, &run) })
 }
 
 // updateRun reads the clock inside the transaction, so nothing is booked to a quarter of an hour
 // that a reader has already seen end.
-func updateRun(ctx context.Context, tx bun.Tx, run *Run) error {
-	_, err := tx.NewUpdate().Model(run).Value("counted_at", "?", time.Now().Unix()).WherePK().Exec(ctx)
-	return err
+func updateRun(tx *transaction, run *Run) {
+	tx.run(tx.NewUpdate().Model(run).Value("counted_at", "?", time.Now().Unix()).WherePK())
 }
 
 // Runs lists the runs of a message, oldest first.
 func (s *Store) Runs(ctx context.Context, messageID int64) ([]Run, error) {
-	var runs []Run
-	err := s.db.NewSelect().Model(&runs).Where("message_id = ?", messageID).Order("id").Scan(ctx)
-	return runs, err
-}
-
-// endRun stores a run's end. Given none, it closes whichever run a dead process left open.
-func endRun(ctx context.Context, tx bun.Tx, messageID int64, run *Run) error {
-	if run != nil {
-		return updateRun(ctx, tx, run)
-	}
-	_, err := tx.ExecContext(ctx, "UPDATE runs SET outcome = ? WHERE message_id = ? AND outcome = ''", outcomeInterrupted, messageID)
-	return err
+	runs, err := s.RunsOf(ctx, []int64{messageID})
+	return runs[messageID], err
 }

@@ -33,30 +33,25 @@ type Schedule struct {
 
 // AddSchedule stores a new schedule and sets its ID.
 func (s *Store) AddSchedule(ctx context.Context, schedule *Schedule) error {
-	_, err := s.db.NewInsert().Model(schedule).Returning("id").Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(schedule).Returning("id"))
 }
 
 // UpdateSchedule stores a schedule as it now is, unless it is gone.
 func (s *Store) UpdateSchedule(ctx context.Context, schedule Schedule) error {
-	_, err := s.db.NewUpdate().Model(&schedule).WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewUpdate().Model(&schedule).WherePK())
 }
 
 // DeleteSchedule removes a schedule.
 func (s *Store) DeleteSchedule(ctx context.Context, id int64) error {
-	_, err := s.db.NewDelete().Model(&Schedule{ID: id}).WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewDelete().Model(&Schedule{ID: id}).WherePK())
 }
 
 // SchedulesOf lists an agent's schedules that have a time left, oldest first.
-func (s *Store) SchedulesOf(ctx context.Context, agentID int64) (schedules []Schedule, err error) {
-	err = s.db.NewSelect().Model(&schedules).Where("agent_id = ? AND next_at IS NOT NULL", agentID).Order("id").Scan(ctx)
-	return schedules, err
+func (s *Store) SchedulesOf(ctx context.Context, agentID int64) ([]Schedule, error) {
+	return all[Schedule](ctx, s.db, "SELECT * FROM schedules WHERE agent_id = ? AND next_at IS NOT NULL ORDER BY id", agentID)
 }
 
 // ActiveSchedules lists the schedules of all agents that are not paused, soonest first.
-func (s *Store) ActiveSchedules(ctx context.Context) (schedules []Schedule, err error) {
-	err = s.db.NewSelect().Model(&schedules).Where("paused_for = ''").Order("next_at", "id").Scan(ctx)
-	return schedules, err
+func (s *Store) ActiveSchedules(ctx context.Context) ([]Schedule, error) {
+	return all[Schedule](ctx, s.db, "SELECT * FROM schedules WHERE paused_for = '' ORDER BY next_at, id")
 }

@@ -1,12 +1,6 @@
 package store
 
-import (
-	"context"
-	"database/sql"
-	"errors"
-
-	"github.com/uptrace/bun"
-)
+import "context"
 
 // A Session ties one conversation of one agent to the engine's record of it.
 type Session struct {
@@ -20,22 +14,17 @@ type Session struct {
 
 // Session returns a conversation's session, which may not have begun yet.
 func (s *Store) Session(ctx context.Context, agentID int64, conversation string) (Session, error) {
-	session := Session{AgentID: agentID, Conversation: conversation}
-	err := s.db.NewSelect().Model(&session).WherePK().Scan(ctx)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
-	}
+	session, err := orZero(one[Session](ctx, s.db, "SELECT * FROM sessions WHERE agent_id = ? AND conversation = ?", agentID, conversation))
+	session.AgentID, session.Conversation = agentID, conversation
 	return session, err
 }
 
 // ForgetSession makes a conversation's next message start a new session.
 func (s *Store) ForgetSession(ctx context.Context, agentID int64, conversation string) error {
-	_, err := s.db.NewDelete().Model(&Session{AgentID: agentID, Conversation: conversation}).WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewDelete().Model(&Session{AgentID: agentID, Conversation: conversation}).WherePK())
 }
 
-func setSession(ctx context.Context, tx bun.Tx, message Message, engineID string) error {
+func setSession(tx *transaction, message Message, engineID string) {
 	session := Session{AgentID: message.AgentID, Conversation: message.Conversation, EngineID: storable(engineID)}
-	_, err := tx.NewInsert().Model(&session).On("CONFLICT DO UPDATE").Set("engine_id = excluded.engine_id").Exec(ctx)
-	return err
+	tx.run(tx.NewInsert().Model(&session).On("CONFLICT DO UPDATE").Set("engine_id = excluded.engine_id"))
 }

@@ -25,14 +25,10 @@ const sumSpending = `
 
 // Spending sums, by agent, what was used at from or later and before until.
 func (s *Store) Spending(ctx context.Context, from, until time.Time) ([]Spending, error) {
-	var sums []Spending
-	err := s.db.NewRaw(sumSpending+" GROUP BY 1", from.Unix(), until.Unix()).Scan(ctx, &sums)
-	return sums, err
+	return all[Spending](ctx, s.db, sumSpending+" GROUP BY 1", from.Unix(), until.Unix())
 }
 
 // SpendingOf is Spending for one agent.
 func (s *Store) SpendingOf(ctx context.Context, agentID int64, from, until time.Time) (Spending, error) {
-	var sum Spending
-	err := s.db.NewRaw(sumSpending+" AND agent_id = ?", from.Unix(), until.Unix(), agentID).Scan(ctx, &sum)
-	return sum, err
+	return one[Spending](ctx, s.db, sumSpending+" AND agent_id = ?", from.Unix(), until.Unix(), agentID)
 }

@@ -95,29 +95,3 @@ func connectWith(path, options string) (*bun.DB, error) {
 
 // Close closes the database and lets another process open it.
 func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()) }
-
-// transact runs work in a transaction. With one connection, work must use tx and never s.db.
-func (s *Store) transact(ctx context.Context, work func(tx bun.Tx) error) error {
-	return s.db.RunInTx(ctx, nil, func(_ context.Context, tx bun.Tx) error { return work(tx) })
-}
-
-func orNotFound(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return ErrNotFound
-	}
-	return err
-}
-
-// changed turns the result of a statement that changed no row into the error otherwise.
-func changed(result sql.Result, err, otherwise error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return otherwise
-	}
-	if err != nil {
-		return err
-	}
-	if rows, err := result.RowsAffected(); err != nil || rows > 0 {
-		return err
-	}
-	return otherwise
-}

@@ -23,33 +23,29 @@ type Upload struct {
 
 // AddUpload records a file. It belongs to the conversation's present session until BindUploads says otherwise.
 func (s *Store) AddUpload(ctx context.Context, upload Upload, conversation string) error {
-	_, err := s.db.NewInsert().Model(&upload).Value("session", sessionOf, upload.AgentID, conversation).Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(&upload).Value("session", sessionOf, upload.AgentID, conversation))
 }
 
 const sessionOf = "(SELECT engine_id FROM sessions WHERE agent_id = ? AND conversation = ?)"
 
 // BindUploads gives files to a conversation's present session.
 func (s *Store) BindUploads(ctx context.Context, agentID int64, conversation string, paths []string) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE uploads SET session = "+sessionOf+" WHERE agent_id = ? AND path IN (?)",
+	return s.exec(ctx, "UPDATE uploads SET session = "+sessionOf+" WHERE agent_id = ? AND path IN (?)",
 		agentID, conversation, agentID, bun.List(paths))
-	return err
 }
 
 // Uploads lists an agent's, oldest first.
-func (s *Store) Uploads(ctx context.Context, agentID int64) (uploads []Upload, err error) {
-	err = s.db.NewRaw(`WITH unfinished AS MATERIALIZED (
+func (s *Store) Uploads(ctx context.Context, agentID int64) ([]Upload, error) {
+	return all[Upload](ctx, s.db, `WITH unfinished AS MATERIALIZED (
 			SELECT parts FROM messages WHERE state IN ('queued', 'running') AND agent_id = ?0
 			UNION ALL SELECT parts FROM messages INDEXED BY messages_offered WHERE state = 'offered' AND agent_id = ?0)
 		SELECT agent_id, path, digest, size, place,
 			EXISTS (SELECT 1 FROM unfinished WHERE instr(parts, u.path)) AS waiting,
 			coalesce(session IN (SELECT engine_id FROM sessions WHERE agent_id = ?0), FALSE) AS in_session
-		FROM uploads u WHERE agent_id = ?0 ORDER BY id`, agentID).Scan(ctx, &uploads)
-	return uploads, err
+		FROM uploads u WHERE agent_id = ?0 ORDER BY id`, agentID)
 }
 
 // DeleteUpload forgets a file.
 func (s *Store) DeleteUpload(ctx context.Context, upload Upload) error {
-	_, err := s.db.ExecContext(ctx, "DELETE FROM uploads WHERE agent_id = ? AND path = ?", upload.AgentID, upload.Path)
-	return err
+	return s.exec(ctx, "DELETE FROM uploads WHERE agent_id = ? AND path = ?", upload.AgentID, upload.Path)
 }

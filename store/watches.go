@@ -44,36 +44,30 @@ const (
 
 // AddWatch stores a new watch and sets its ID.
 func (s *Store) AddWatch(ctx context.Context, watch *Watch) error {
-	_, err := s.db.NewInsert().Model(watch).Returning("id").Exec(ctx)
-	return err
+	return run(ctx, s.db.NewInsert().Model(watch).Returning("id"))
 }
 
 // Watches lists an agent's watches, oldest first.
-func (s *Store) Watches(ctx context.Context, agentID int64) (watches []Watch, err error) {
-	err = s.db.NewSelect().Model(&watches).Where("agent_id = ?", agentID).Order("id").Scan(ctx)
-	return watches, err
+func (s *Store) Watches(ctx context.Context, agentID int64) ([]Watch, error) {
+	return all[Watch](ctx, s.db, "SELECT * FROM watches WHERE agent_id = ? ORDER BY id", agentID)
 }
 
 // WatchingAgents lists the agents that have a watch.
-func (s *Store) WatchingAgents(ctx context.Context) (agents []Agent, err error) {
-	err = s.db.NewSelect().Model(&agents).Where("id IN (SELECT agent_id FROM watches)").Scan(ctx)
-	return agents, err
+func (s *Store) WatchingAgents(ctx context.Context) ([]Agent, error) {
+	return all[Agent](ctx, s.db, "SELECT * FROM agents WHERE id IN (SELECT agent_id FROM watches)")
 }
 
 // SaveWatch stores all that a watch has seen and done. It returns ErrNotFound if the watch is gone.
 func (s *Store) SaveWatch(ctx context.Context, watch Watch) error {
-	result, err := s.db.NewUpdate().Model(&watch).Column("busy_at", "firings", "outgoing", "gathered", "files").WherePK().Exec(ctx)
-	return changed(result, err, ErrNotFound)
+	return mustChange(ctx, s.db.NewUpdate().Model(&watch).Column("busy_at", "firings", "outgoing", "gathered", "files").WherePK(), ErrNotFound)
 }
 
 // SaveWatchBusy is SaveWatch for BusyAt alone.
 func (s *Store) SaveWatchBusy(ctx context.Context, watch Watch) error {
-	result, err := s.db.NewUpdate().Model(&watch).Column("busy_at").WherePK().Exec(ctx)
-	return changed(result, err, ErrNotFound)
+	return mustChange(ctx, s.db.NewUpdate().Model(&watch).Column("busy_at").WherePK(), ErrNotFound)
 }
 
 // DeleteWatch removes a watch, and succeeds when it is gone already.
 func (s *Store) DeleteWatch(ctx context.Context, id int64) error {
-	_, err := s.db.NewDelete().Model(&Watch{ID: id}).WherePK().Exec(ctx)
-	return err
+	return run(ctx, s.db.NewDelete().Model(&Watch{ID: id}).WherePK())
 }
