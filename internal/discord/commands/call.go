@@ -24,6 +24,8 @@ type call struct {
 	from      orchestrator.Person
 	channel   client.Channel
 	arguments []client.Argument
+	// typed is the text so far of the option that suggestions are wanted for.
+	typed string
 }
 
 // say is the answer of a command that has only words.
@@ -48,11 +50,7 @@ func (c call) checkThread(ctx context.Context, agent store.Agent) error {
 }
 
 // message is from this person to the agent of this channel or thread.
-func (c call) message(ctx context.Context, kind store.MessageKind, text string) (orchestrator.Message, error) {
-	agent, err := c.channelAgent(ctx)
-	if err != nil {
-		return orchestrator.Message{}, err
-	}
+func (c call) message(ctx context.Context, agent store.Agent, kind store.MessageKind, text string) orchestrator.Message {
 	message := orchestrator.Message{
 		SourceID: c.id, Origin: store.FromCommand, Kind: kind, Agent: agent.Name,
 		ChannelID: c.channel.ID, ChannelName: cmp.Or(c.channel.Name, agent.Name), PrivateThreadAuthor: c.channel.PrivateAuthor(c.from.ID),
@@ -61,7 +59,7 @@ func (c call) message(ctx context.Context, kind store.MessageKind, text string) 
 	if c.channel.IsThread() && kind != store.Reset {
 		message.Parts = c.ThreadOpening(ctx, c.channel)
 	}
-	return message, nil
+	return message
 }
 
 var errNoAgent = fmt.Errorf("%w: %w",
@@ -78,44 +76,31 @@ func (c call) namedAgent(ctx context.Context) (store.Agent, error) {
 	}
 	agent, err := c.channelAgent(ctx)
 	if errors.Is(err, errNoChannelAgent) {
-		err = errNoAgent
+		return store.Agent{}, errNoAgent
 	}
-	if err != nil {
-		return store.Agent{}, err
-	}
-	return agent, nil
+	return agent, err
 }
 
-func suggestAgents(ctx context.Context, c call, typed string) []client.Choice {
-	agents, _ := c.Core.AgentsFor(ctx, c.from) // a name can be typed without suggestions
-	var choices []client.Choice
+func suggestAgents(ctx context.Context, c call) (choices []client.Choice, err error) {
+	agents, err := c.Core.AgentsFor(ctx, c.from)
 	for _, agent := range agents {
-		if matches(agent.Name, typed) {
+		if c.matches(agent.Name) {
 			choices = append(choices, client.Choice{Name: agent.Name, Value: agent.Name})
 		}
 	}
-	return choices
+	return choices, err
 }
 
-// submit queues a message from this person for the agent of this channel or thread.
-func (c call) submit(ctx context.Context, kind store.MessageKind, text string) error {
-	message, err := c.message(ctx, kind, text)
-	if err != nil {
-		return err
-	}
-	return c.Core.Submit(ctx, message)
-}
+// An action gives a command's answer, or an option's suggestions.
+type action[Out any] func(context.Context, call) (Out, error)
 
-// An agentCommand is a command's work on one agent.
-type agentCommand func(context.Context, call, store.Agent) (store.Content, error)
-
-// withAgent runs a command on the agent that find returns: call.channelAgent or call.namedAgent.
-func withAgent(find func(call, context.Context) (store.Agent, error), run agentCommand) func(context.Context, call) (store.Content, error) {
-	return func(ctx context.Context, c call) (store.Content, error) {
+// withAgent acts on the agent that find returns: call.channelAgent or call.namedAgent.
+func withAgent[Out any](find func(call, context.Context) (store.Agent, error), act func(context.Context, call, store.Agent) (Out, error)) action[Out] {
+	return func(ctx context.Context, c call) (out Out, err error) {
 		agent, err := find(c, ctx)
 		if err != nil {
-			return store.Content{}, err
+			return out, err
 		}
-		return run(ctx, c, agent)
+		return act(ctx, c, agent)
 	}
 }

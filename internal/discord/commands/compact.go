@@ -18,7 +18,7 @@ var compactSession = command{
 		if status.Session.EngineID == "" && (status.Running == nil || status.Running.ChannelID != c.channel.ID) {
 			return store.Content{}, orchestrator.Problem("There is no session here yet, so there is nothing to compact.")
 		}
-		if err := c.submit(ctx, store.Command, "/compact"); err != nil {
+		if err := c.Core.Submit(ctx, c.message(ctx, agent, store.Command, "/compact")); err != nil {
 			return store.Content{}, err
 		}
 		if status.Running != nil || len(status.Queued) > 0 {

@@ -10,7 +10,7 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-var pathOption = option[string]{name: "path", description: "Its path in the workspace", required: true, suggest: suggestPaths}
+var pathOption = option[string]{name: "path", description: "Its path in the workspace", required: true, suggest: withAgent(call.channelAgent, suggestPaths)}
 
 // fetchFile is private because an admin may fetch what members must not see.
 var fetchFile = command{
@@ -25,13 +25,8 @@ var fetchFile = command{
 	}),
 }
 
-func suggestPaths(ctx context.Context, c call, typed string) []client.Choice {
-	agent, err := c.channelAgent(ctx)
-	if err != nil {
-		return nil
-	}
-	paths, _ := c.Files.Paths(ctx, c.from, agent, typed) // a path can be typed without suggestions
-	var choices []client.Choice
+func suggestPaths(ctx context.Context, c call, agent store.Agent) (choices []client.Choice, err error) {
+	paths, err := c.Files.Paths(ctx, c.from, agent, c.typed)
 	for _, path := range paths {
 		// A path that would not come back as it is cannot be offered.
 		garbled := strings.ContainsFunc(path, func(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar })
@@ -39,5 +34,5 @@ func suggestPaths(ctx context.Context, c call, typed string) []client.Choice {
 			choices = append(choices, client.Choice{Name: path, Value: path})
 		}
 	}
-	return choices
+	return choices, err
 }

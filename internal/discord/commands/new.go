@@ -8,10 +8,10 @@ import (
 
 var newSession = command{
 	name: "new", description: "Start a fresh session here",
-	run: func(ctx context.Context, c call) (store.Content, error) {
-		if err := c.submit(ctx, store.Reset, ""); err != nil {
+	run: withAgent(call.channelAgent, func(ctx context.Context, c call, agent store.Agent) (store.Content, error) {
+		if err := c.Core.Submit(ctx, c.message(ctx, agent, store.Reset, "")); err != nil {
 			return store.Content{}, err
 		}
 		return say("Messages from here on go to a fresh session. The workspace stays as it is.")
-	},
+	}),
 }

@@ -43,12 +43,11 @@ var newAgent = command{
 	},
 }
 
-func suggestProfiles(_ context.Context, c call, typed string) []client.Choice {
-	var choices []client.Choice
+func suggestProfiles(_ context.Context, c call) (choices []client.Choice, _ error) {
 	for _, profile := range c.Core.Profiles() {
-		if matches(profile.Name, typed) {
+		if c.matches(profile.Name) {
 			choices = append(choices, labelledChoice(profile.Name, profile.Description))
 		}
 	}
-	return choices
+	return choices, nil
 }

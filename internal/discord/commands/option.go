@@ -25,7 +25,7 @@ type option[T string | int | bool] struct {
 	name, description string
 	required          bool
 	// suggest completes what has been typed. People can still send any value.
-	suggest func(ctx context.Context, c call, typed string) []client.Choice
+	suggest action[[]client.Choice]
 	// labelled says that the suggestions come from labelledChoice. Discord sends a label in place of
 	// its value if the person has touched the text, so only what precedes labelSeparator counts.
 	labelled bool
@@ -47,20 +47,23 @@ func labelledChoice(value string, details ...string) client.Choice {
 	return client.Choice{Name: render.Label(text, client.ChoiceLimit), Value: value}
 }
 
-// of returns the option's value in a call, or zero if it was left out.
-func (o option[T]) of(c call) T {
-	var value T
-	for _, argument := range c.arguments {
-		if argument.Name == o.name {
-			_ = json.Unmarshal(argument.Value, &value) // Discord holds values to the declared type
-		}
+// given returns nil if the option was left out, so that this differs from a zero value.
+func (o option[T]) given(c call) *T {
+	at := slices.IndexFunc(c.arguments, func(argument client.Argument) bool { return argument.Name == o.name })
+	if at < 0 {
+		return nil
 	}
-	if text, isText := any(&value).(*string); isText && o.labelled {
+	value := new(T)
+	_ = json.Unmarshal(c.arguments[at].Value, value) // Discord holds values to the declared type
+	if text, isText := any(value).(*string); isText && o.labelled {
 		before, _, _ := strings.Cut(*text, labelSeparator)
 		*text = strings.TrimSpace(before)
 	}
 	return value
 }
+
+// of returns the option's value in a call, or zero if it was left out.
+func (o option[T]) of(c call) T { return *cmp.Or(o.given(c), new(T)) }
 
 // number reads the number of a schedule or a watch. For other text it returns 0, which none has.
 func number(text string) int64 {
@@ -85,29 +88,23 @@ func (o option[T]) suggestions(ctx context.Context, c call) []client.Choice {
 	if o.suggest == nil {
 		return nil
 	}
-	return o.suggest(ctx, c, option[string](o).of(c))
+	c.typed = option[string](o).of(c)
+	choices, _ := o.suggest(ctx, c) // a value can be typed without suggestions
+	return choices
 }
 
-// given returns nil if the option was left out, so that this differs from a zero value.
-func (o option[T]) given(c call) *T {
-	if !slices.ContainsFunc(c.arguments, func(argument client.Argument) bool { return argument.Name == o.name }) {
-		return nil
-	}
-	return new(o.of(c))
-}
-
-func suggestWords(words ...string) func(context.Context, call, string) []client.Choice {
-	return func(_ context.Context, _ call, typed string) (choices []client.Choice) {
+func suggestWords(words ...string) action[[]client.Choice] {
+	return func(_ context.Context, c call) (choices []client.Choice, _ error) {
 		for _, word := range words {
-			if matches(word, typed) {
+			if c.matches(word) {
 				choices = append(choices, client.Choice{Name: word, Value: word})
 			}
 		}
-		return choices
+		return choices, nil
 	}
 }
 
 // matches reports whether a name in lower case holds what has been typed.
-func matches(name, typed string) bool {
-	return strings.Contains(name, strings.ToLower(strings.TrimSpace(typed)))
+func (c call) matches(name string) bool {
+	return strings.Contains(name, strings.ToLower(strings.TrimSpace(c.typed)))
 }

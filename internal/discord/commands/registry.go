@@ -49,7 +49,7 @@ type command struct {
 	admins bool
 	// options list the required ones first.
 	options []parameter
-	run     func(context.Context, call) (store.Content, error)
+	run     action[store.Content]
 	// subcommands are used instead of private, options and run.
 	subcommands []command
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	runName      = option[string]{name: "name", description: "Which command or skill", required: true, suggest: suggestCommands, labelled: true}
+	runName      = option[string]{name: "name", description: "Which command or skill", required: true, suggest: withAgent(call.channelAgent, suggestCommands), labelled: true}
 	runArguments = option[string]{name: "arguments", description: "What to pass to it"}
 )
 
@@ -22,22 +22,17 @@ var runCommand = command{
 		if err != nil {
 			return store.Content{}, err
 		}
-		if err := c.submit(ctx, store.Command, line); err != nil {
+		if err := c.Core.Submit(ctx, c.message(ctx, agent, store.Command, line)); err != nil {
 			return store.Content{}, err
 		}
 		return say("Sent to **%s**: %s", agent.Name, notice.Code(notice.Shorten(line, maxEcho)))
 	}),
 }
 
-func suggestCommands(ctx context.Context, c call, typed string) []client.Choice {
-	agent, err := c.channelAgent(ctx)
-	if err != nil {
-		return nil
-	}
-	found, _ := c.Files.Commands(ctx, c.from, agent, typed) // a name can be typed without suggestions
-	var choices []client.Choice
+func suggestCommands(ctx context.Context, c call, agent store.Agent) (choices []client.Choice, err error) {
+	found, err := c.Files.Commands(ctx, c.from, agent, c.typed)
 	for _, one := range found {
 		choices = append(choices, labelledChoice(one.Name, one.Description))
 	}
-	return choices
+	return choices, err
 }

@@ -84,20 +84,16 @@ func resumeSchedule(ctx context.Context, c call, agent store.Agent) (store.Conte
 	return say("⏰ Resumed schedule %d. It runs as you, next <t:%d:F>.", resumed.ID, resumed.NextAt.Unix())
 }
 
-func suggestSchedules(onlyPaused bool) func(context.Context, call, string) []client.Choice {
-	return func(ctx context.Context, c call, typed string) (choices []client.Choice) {
-		agent, err := c.namedAgent(ctx)
-		if err != nil {
-			return nil
-		}
-		schedules, _ := c.Schedule.List(ctx, c.from, agent) // a number can be typed without suggestions
+func suggestSchedules(onlyPaused bool) action[[]client.Choice] {
+	return withAgent(call.namedAgent, func(ctx context.Context, c call, agent store.Agent) (choices []client.Choice, err error) {
+		schedules, err := c.Schedule.List(ctx, c.from, agent)
 		for _, one := range schedules {
 			text := fmt.Sprintf("%d %s %s", one.ID, one.Timing, one.Prompt)
-			found := strings.Contains(strings.ToLower(text), strings.ToLower(typed))
+			found := strings.Contains(strings.ToLower(text), strings.ToLower(c.typed))
 			if found && c.Schedule.MayChange(c.from, one) && (!onlyPaused || one.PausedFor != "") {
 				choices = append(choices, labelledChoice(fmt.Sprint(one.ID), one.Timing, one.Prompt))
 			}
 		}
-		return choices
-	}
+		return choices, err
+	})
 }

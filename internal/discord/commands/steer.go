@@ -20,11 +20,11 @@ var steerRun = command{
 		if text == "" {
 			return store.Content{}, orchestrator.Problem("Put what the agent should know or do in `text`.")
 		}
-		message, err := c.message(ctx, store.Say, text)
+		agent, err := c.channelAgent(ctx)
 		if err != nil {
 			return store.Content{}, err
 		}
-		steered, err := c.Core.Steer(ctx, message)
+		steered, err := c.Core.Steer(ctx, c.message(ctx, agent, store.Say, text))
 		if err != nil {
 			return store.Content{}, err
 		}

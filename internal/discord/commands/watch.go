@@ -13,7 +13,7 @@ import (
 var (
 	watchGlob   = option[string]{name: "glob", description: "Which files of the workspace, such as notes/**/*.md", required: true}
 	watchPrompt = option[string]{name: "prompt", description: "What the agent is to do when they change", required: true}
-	watchNumber = option[string]{name: "watch", description: "Its number in /watch list", required: true, suggest: suggestWatches, labelled: true}
+	watchNumber = option[string]{name: "watch", description: "Its number in /watch list", required: true, suggest: withAgent(call.channelAgent, suggestWatches), labelled: true}
 )
 
 var manageWatches = command{
@@ -70,18 +70,14 @@ func removeWatch(ctx context.Context, c call, agent store.Agent) (store.Content,
 	return say("Watch %d on %s is removed.", removed.ID, notice.Code(removed.Glob))
 }
 
-func suggestWatches(ctx context.Context, c call, typed string) (choices []client.Choice) {
-	agent, err := c.channelAgent(ctx)
-	if err != nil {
-		return nil
-	}
-	watches, _ := c.Watch.List(ctx, c.from, agent) // a number can be typed without suggestions
+func suggestWatches(ctx context.Context, c call, agent store.Agent) (choices []client.Choice, err error) {
+	watches, err := c.Watch.List(ctx, c.from, agent)
 	for _, w := range watches {
-		if strings.Contains(fmt.Sprintf("%d %s", w.ID, w.Glob), typed) {
+		if strings.Contains(fmt.Sprintf("%d %s", w.ID, w.Glob), c.typed) {
 			choices = append(choices, labelledChoice(fmt.Sprint(w.ID), w.Glob))
 		}
 	}
-	return choices
+	return choices, err
 }
 
 func promptPreview(prompt string) string {
