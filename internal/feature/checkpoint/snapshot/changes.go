@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"strconv"
 	"time"
@@ -40,15 +39,13 @@ type Change struct {
 // Changes lists the paths that differ, each folder before what it holds. A folder counts if it
 // came, went or got another mode. A file that became a folder, or the reverse, is deleted and
 // added. What either side ignored is no change.
-func (s *Store) Changes(from, to ID) (changes []Change, err error) {
-	err = s.withObjects(context.Background(), func(o *objects) error {
-		found, err := o.compare(from, to)
-		for _, d := range flatten(nil, found) {
+func (s *Store) Changes(from, to ID) ([]Change, error) {
+	return query(s, func(o *objects) (changes []Change) {
+		for _, d := range flatten(nil, o.compare(o.between(from, to))) {
 			changes = append(changes, d.change())
 		}
-		return err
+		return changes
 	})
-	return changes, err
 }
 
 func flatten(flat, found []difference) []difference {
@@ -78,20 +75,15 @@ func (d difference) change() Change {
 // Patch returns a unified diff in UTF-8, with a line for each change that a diff cannot show. It
 // is cut, after a whole line, if it would exceed limit bytes or take more than a few seconds.
 func (s *Store) Patch(from, to ID, limit int) (text []byte, cut bool, err error) {
-	err = s.withObjects(context.Background(), func(o *objects) error {
-		found, err := o.compare(from, to)
-		start := time.Now()
-		for _, d := range flatten(nil, found) {
+	text, err = query(s, func(o *objects) (text []byte) {
+		found, start := flatten(nil, o.compare(o.between(from, to))), time.Now()
+		for _, d := range found {
 			if cut = len(text) > limit || time.Since(start) > maxPatchTime; cut {
 				break
 			}
-			part, err := o.describe(d)
-			if err != nil {
-				return err
-			}
-			text = append(text, part...)
+			text = append(text, o.describe(d)...)
 		}
-		return err
+		return text
 	})
 	if err != nil {
 		return nil, false, err
@@ -102,7 +94,7 @@ func (s *Store) Patch(from, to ID, limit int) (text []byte, cut bool, err error)
 	return text, cut, nil
 }
 
-func (o *objects) describe(d difference) (string, error) {
+func (o *objects) describe(d difference) string {
 	change := d.change()
 	note := func(what, detail string) string {
 		return fmt.Sprintf("%s %s %s%s\n", what, quote(d.path), change.Kind, detail)
@@ -110,14 +102,14 @@ func (o *objects) describe(d difference) (string, error) {
 	var text string
 	switch {
 	case !change.Restorable:
-		return note("Entry", " ("+reasons[max(d.from.kind, d.to.kind)]+")"), nil
+		return note("Entry", " ("+reasons[max(d.from.kind, d.to.kind)]+")")
 	case d.from.kind == d.to.kind && d.from.mode != d.to.mode:
 		text = note("Mode of", fmt.Sprintf(" from %v to %v", d.from.mode, d.to.mode))
 		if change.IsFolder || d.from.data == d.to.data {
-			return text, nil
+			return text
 		}
 	case change.IsFolder:
-		return note("Folder", ""), nil
+		return note("Folder", "")
 	}
 	var labels, sides [2]string
 	for i, side := range []entry{d.from, d.to} {
@@ -129,24 +121,22 @@ func (o *objects) describe(d difference) (string, error) {
 			sides[i] = "link to " + quote(side.data) + "\n"
 		default:
 			if o.locations[side.sum()].size > maxDiffBytes {
-				return text + note("Large file", ""), nil
+				return text + note("Large file", "")
 			}
-			data, err := o.get(side.sum())
-			if err != nil {
-				return "", err
-			}
+			data := o.content(side)
 			if bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data) {
-				return text + note("Binary file", ""), nil
+				return text + note("Binary file", "")
 			}
 			sides[i] = string(data)
 		}
 	}
 	if sides[0] == sides[1] {
-		return note("File", ""), nil
+		return note("File", "")
 	}
 	// udiff.Unified would end the process on an error.
 	diff, err := udiff.ToUnified(labels[0], labels[1], sides[0], udiff.Lines(sides[0], sides[1]), udiff.DefaultContextLines)
-	return text + diff, err
+	o.fail(err)
+	return text + diff
 }
 
 // quote keeps a name from breaking a line or the encoding.

@@ -11,56 +11,32 @@ import (
 
 // Lost lists the paths that were left out of from and are gone in to, or were too large and have
 // been replaced. Revert cannot bring them back, and may remove what they were turned into.
-func (s *Store) Lost(from, to ID) (paths []string, err error) {
-	err = s.withObjects(context.Background(), func(o *objects) error {
-		before, after, err := o.tops(from, to)
-		if err == nil {
-			paths, err = o.lost(difference{from: before, to: after})
-		}
-		return err
-	})
+func (s *Store) Lost(from, to ID) ([]string, error) {
+	paths, err := query(s, func(o *objects) []string { return o.lost(o.between(from, to)) })
 	slices.Sort(paths)
 	return paths, err
 }
 
-// missingFiles lists the files of an ignored folder that are not known to be still in it.
-func (o *objects) missingFiles(d difference) (paths []string, err error) {
-	before, err := o.names(d.from)
-	if err != nil {
-		return nil, err
-	}
-	after, err := o.names(d.to)
-	for _, name := range before {
-		if _, stays := slices.BinarySearch(after, name); !stays {
-			paths = append(paths, join(d.path, name))
-		}
-	}
-	return paths, err
-}
-
-func (o *objects) lost(d difference) (paths []string, err error) {
+func (o *objects) lost(d difference) (paths []string) {
 	switch {
 	case d.from == d.to || d.from.kind == repository: // Repositories reports a lost .git.
-		return nil, nil
-	case d.from.hasNames() && d.to.kind != absent:
-		return o.missingFiles(d)
-	case d.to.leftOut():
-		return nil, nil
-	case d.from.kind == tooLarge || d.from.leftOut() && d.to.kind == absent:
-		return []string{d.path}, nil
-	}
-	before, after, err := o.listings(d.from, d.to)
-	if err != nil {
-		return nil, err
-	}
-	for name, was := range before {
-		below, err := o.lost(difference{path: join(d.path, name), from: was, to: after[name]})
-		if err != nil {
-			return nil, err
+	case d.from.hasNames() && d.to.kind != absent: // The files of an ignored folder count unless they are known to be still in it.
+		after := o.names(d.to)
+		for _, name := range o.names(d.from) {
+			if _, stays := slices.BinarySearch(after, name); !stays {
+				paths = append(paths, join(d.path, name))
+			}
 		}
-		paths = append(paths, below...)
+	case d.to.leftOut():
+	case d.from.kind == tooLarge || d.from.leftOut() && d.to.kind == absent:
+		return []string{d.path}
+	default:
+		after := o.children(d.to)
+		for name, was := range o.children(d.from) {
+			paths = append(paths, o.lost(difference{path: join(d.path, name), from: was, to: after[name]})...)
+		}
 	}
-	return paths, nil
+	return paths
 }
 
 // The limits on the names that a snapshot notes in one ignored folder, and in all. The first keeps
@@ -135,10 +111,9 @@ func isReplaceable(name string) bool { return defaultRules.ignore(name, name, tr
 func (e entry) hasNames() bool { return e.kind == ignored && e.data != "" }
 
 // names returns the sorted paths of the files in an ignored folder, if they were noted.
-func (o *objects) names(e entry) ([]string, error) {
+func (o *objects) names(e entry) []string {
 	if !e.hasNames() {
-		return nil, nil
+		return nil
 	}
-	stored, err := o.get(e.sum())
-	return strings.Split(string(stored), "\x00"), err
+	return strings.Split(string(o.content(e)), "\x00")
 }

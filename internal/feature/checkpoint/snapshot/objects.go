@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -32,7 +33,12 @@ type objects struct {
 	pendingBytes int64
 	openPack     *packWriter
 	changed      bool // The index differs from the one on the disk.
+	// err is the first failure in a walk over stored snapshots. The walk goes on as if nothing were
+	// there, so its result is void: withObjects returns the error, and commit refuses.
+	err error
 }
+
+func (o *objects) fail(err error) { o.err = cmp.Or(o.err, err) }
 
 type packWriter struct {
 	*bufio.Writer
@@ -65,6 +71,15 @@ func (o *objects) get(object sum) ([]byte, error) {
 	return data, err
 }
 
+// content is the object of an entry, or nil after a failure.
+func (o *objects) content(e entry) []byte {
+	data, err := o.get(e.sum())
+	if o.fail(err); o.err != nil {
+		return nil
+	}
+	return data
+}
+
 func (o *objects) put(data []byte) (sum, error) {
 	object := sha256.Sum256(data)
 	if o.has(object) {
@@ -95,6 +110,9 @@ func (o *objects) putIn(e *entry, data []byte) error {
 }
 
 func (o *objects) commit() error {
+	if o.err != nil {
+		return o.err
+	}
 	if pack := o.openPack; pack != nil {
 		if err := errors.Join(pack.Flush(), pack.file.Sync(), pack.file.Close()); err != nil {
 			return err

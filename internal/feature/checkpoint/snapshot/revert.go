@@ -35,9 +35,9 @@ func (s *Store) Revert(ctx context.Context, workspace string, from, to ID) error
 		if err != nil {
 			return err
 		}
-		steps, err := o.plan(from, to, now.ID)
-		if err != nil {
-			return err
+		steps := o.plan(o.top(now.ID), o.compare(o.between(from, to)))
+		if o.err != nil {
+			return o.err
 		}
 		r := reverter{objects: o, owner: owner}
 		if err := r.applyAll(ctx, top, steps, owner.Mode()); err != nil {
@@ -181,54 +181,35 @@ type step struct {
 
 // Conflicts lists the paths that Revert would touch and that differ between to and now. One that
 // is already as it was in from needs no touching.
-func (s *Store) Conflicts(from, to, now ID) (paths []string, err error) {
-	var collect func([]step)
-	collect = func(steps []step) {
-		for _, step := range steps {
-			if step.conflict {
-				paths = append(paths, step.path)
-			}
-			collect(step.below)
-		}
-	}
-	err = s.withObjects(context.Background(), func(o *objects) error {
-		steps, err := o.plan(from, to, now)
-		collect(steps)
-		return err
-	})
+func (s *Store) Conflicts(from, to, now ID) ([]string, error) {
+	paths, err := query(s, func(o *objects) []string { return conflicts(o.plan(o.top(now), o.compare(o.between(from, to)))) })
 	slices.Sort(paths)
 	return paths, err
 }
 
-func (o *objects) plan(from, to, now ID) ([]step, error) {
-	found, err := o.compare(from, to)
-	if err != nil {
-		return nil, err
+func conflicts(steps []step) (paths []string) {
+	for _, s := range steps {
+		if s.conflict {
+			paths = append(paths, s.path)
+		}
+		paths = append(paths, conflicts(s.below)...)
 	}
-	top, err := o.top(now)
-	if err != nil {
-		return nil, err
-	}
-	return o.planBelow(top, found)
+	return paths
 }
 
-func (o *objects) planBelow(parent entry, found []difference) ([]step, error) {
+// plan returns the steps that undo the differences in a folder, given what is at its path now.
+func (o *objects) plan(parent entry, found []difference) []step {
 	if len(found) == 0 {
-		return nil, nil
+		return nil
 	}
-	present, err := o.children(parent)
-	if err != nil {
-		return nil, err
-	}
+	present := o.children(parent)
 	var removals, others []step
 	for _, d := range found {
 		if !d.restorable() {
 			continue
 		}
 		s := step{path: d.path, have: present[path.Base(d.path)], want: d.from}
-		if s.below, err = o.planBelow(s.have, d.below); err != nil {
-			return nil, err
-		}
+		s.below = o.plan(s.have, d.below)
 		// A folder that only leads to a difference stays as it is, unless it has to be made again.
 		if d.from.shallowEqual(d.to) && (s.have.kind == folder || len(s.below) == 0 && !s.have.leftOut()) {
 			s.want = s.have
@@ -243,5 +224,5 @@ func (o *objects) planBelow(parent entry, found []difference) ([]step, error) {
 		}
 	}
 	// On a file system that ignores case, removing "readme" after restoring "README" would lose both.
-	return append(removals, others...), nil
+	return append(removals, others...)
 }

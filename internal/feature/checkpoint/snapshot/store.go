@@ -4,6 +4,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,17 @@ func (s *Store) withObjects(ctx context.Context, work func(*objects) error) erro
 	}
 	o := &objects{dir: s.dir, index: known, fits: s.fits}
 	defer o.close()
-	return work(o)
+	err = work(o)
+	return cmp.Or(o.err, err)
+}
+
+// query is withObjects for work that reports its failures in the objects. Its result is void after an error.
+func query[T any](s *Store, work func(*objects) T) (result T, err error) {
+	err = s.withObjects(context.Background(), func(o *objects) error {
+		result = work(o)
+		return nil
+	})
+	return result, err
 }
 
 // Keep drops every snapshot but these, and returns the bytes that the store then takes. It skips
@@ -63,32 +74,24 @@ func (s *Store) withObjects(ctx context.Context, work func(*objects) error) erro
 func (s *Store) Keep(ids []ID) (bytes int64, err error) {
 	err = s.withObjects(context.Background(), func(o *objects) error {
 		live, walked := map[sum]bool{}, map[entry]bool{}
-		var mark func(entry) error
-		mark = func(e entry) error {
+		var mark func(entry)
+		mark = func(e entry) {
 			if e.hasObject() {
 				live[e.sum()] = true
 			}
-			if e.kind != folder || walked[e] {
-				return nil
+			var children listing
+			if e.kind == folder && !walked[e] {
+				walked[e], children = true, o.children(e)
 			}
-			walked[e] = true
-			children, err := o.children(e)
+			if errors.Is(o.err, ErrGone) {
+				o.err = nil
+			}
 			for _, child := range children {
-				if err := mark(child); err != nil {
-					return err
-				}
+				mark(child)
 			}
-			if errors.Is(err, ErrGone) {
-				return nil
-			}
-			return err
 		}
 		for _, id := range ids {
-			if top, err := o.top(id); err == nil {
-				if err := mark(top); err != nil {
-					return err
-				}
-			}
+			mark(o.top(id))
 		}
 		bytes, err = o.keepOnly(live)
 		return err

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"encoding/hex"
 	"io/fs"
 	"maps"
@@ -62,34 +61,31 @@ func appendEntry(stored []byte, name string, e entry) []byte {
 }
 
 // children is empty for anything but a folder. It trusts the listing, which matched its sum.
-func (o *objects) children(parent entry) (listing, error) {
+func (o *objects) children(parent entry) listing {
+	children := listing{}
 	if parent.kind != folder {
-		return nil, nil
-	}
-	stored, err := o.get(parent.sum())
-	if err != nil {
-		return nil, err
+		return children
 	}
 	const nameStart = 9
-	children := listing{}
-	for len(stored) > 0 {
+	for stored := o.content(parent); len(stored) > 0; {
 		nameEnd := nameStart + int(order.Uint16(stored[5:]))
 		end := nameEnd + int(order.Uint16(stored[7:]))
 		children[string(stored[nameStart:nameEnd])] = entry{entryKind(stored[0]), fs.FileMode(order.Uint32(stored[1:])), string(stored[nameEnd:end])}
 		stored = stored[end:]
 	}
-	return children, nil
+	return children
 }
 
 func idOf(top entry) ID { return ID(hex.EncodeToString([]byte(top.data))) }
 
 // top returns the entry of a snapshot's top folder, whose mode is not recorded.
-func (o *objects) top(id ID) (entry, error) {
+func (o *objects) top(id ID) entry {
 	data, err := hex.DecodeString(string(id))
 	if err != nil || len(data) != len(sum{}) || !o.has(sum(data)) {
-		return entry{}, ErrGone
+		o.fail(ErrGone)
+		return entry{}
 	}
-	return entry{kind: folder, data: string(data)}, nil
+	return entry{kind: folder, data: string(data)}
 }
 
 // A difference is a path that is not the same in two snapshots, or has such a path below it.
@@ -101,20 +97,6 @@ type difference struct {
 
 func (d difference) restorable() bool { return !d.from.leftOut() && !d.to.leftOut() }
 
-// tops is top for two snapshots.
-func (o *objects) tops(a, b ID) (entry, entry, error) {
-	first, firstErr := o.top(a)
-	second, secondErr := o.top(b)
-	return first, second, cmp.Or(firstErr, secondErr)
-}
-
-// listings is children for two entries.
-func (o *objects) listings(a, b entry) (listing, listing, error) {
-	first, firstErr := o.children(a)
-	second, secondErr := o.children(b)
-	return first, second, cmp.Or(firstErr, secondErr)
-}
-
 // namesOfBoth returns the names that are in either listing, sorted.
 func namesOfBoth(a, b listing) []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
@@ -122,36 +104,27 @@ func namesOfBoth(a, b listing) []string {
 	return slices.Compact(names)
 }
 
-func (o *objects) compare(from, to ID) ([]difference, error) {
-	before, after, err := o.tops(from, to)
-	if err != nil {
-		return nil, err
-	}
-	return o.compareBelow(difference{from: before, to: after})
+// between is the difference of two snapshots' top folders, with nothing below it yet.
+func (o *objects) between(from, to ID) difference {
+	return difference{from: o.top(from), to: o.top(to)}
 }
 
-// compareBelow skips what either side ignored, since nothing is known of how that changed.
-func (o *objects) compareBelow(parent difference) (found []difference, err error) {
+// compare lists the differences below one. It skips what either side ignored, since nothing is known of how that changed.
+func (o *objects) compare(parent difference) (found []difference) {
 	if !parent.restorable() {
-		return nil, nil
+		return nil
 	}
-	before, after, err := o.listings(parent.from, parent.to)
-	if err != nil {
-		return nil, err
-	}
+	before, after := o.children(parent.from), o.children(parent.to)
 	for _, name := range namesOfBoth(before, after) {
 		if before[name] == after[name] || before[name].isIgnored() || after[name].isIgnored() {
 			continue
 		}
 		d := difference{path: join(parent.path, name), from: before[name], to: after[name]}
-		if d.below, err = o.compareBelow(d); err != nil {
-			return nil, err
-		}
-		if len(d.below) > 0 || !d.from.shallowEqual(d.to) {
+		if d.below = o.compare(d); len(d.below) > 0 || !d.from.shallowEqual(d.to) {
 			found = append(found, d)
 		}
 	}
-	return found, nil
+	return found
 }
 
 // join treats an empty parent as the workspace itself.
