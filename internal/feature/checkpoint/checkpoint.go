@@ -8,9 +8,11 @@ import (
 	"log/slog"
 	"path/filepath"
 	"slices"
-	"sync"
+
+	"github.com/puzpuzpuz/xsync/v3"
 
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
+	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -39,25 +41,21 @@ type Options struct {
 
 // A Service keeps the checkpoints of one orchestrator.
 type Service struct {
-	opts  Options
-	orch  *orchestrator.Orchestrator
-	store *store.Store
-	// pruneWanted wakes Run when unpruned has trees.
-	pruneWanted chan struct{}
-
-	mu        sync.Mutex
-	snapshots map[store.Tree]*treeSnapshots
-	turns     map[*orchestrator.Run]*turn
-	// unpruned holds the trees that have new snapshots.
-	unpruned map[store.Tree]bool
+	opts      Options
+	orch      *orchestrator.Orchestrator
+	store     *store.Store
+	snapshots *xsync.MapOf[store.Tree, *treeSnapshots]
+	turns     *xsync.MapOf[*orchestrator.Run, *turn]
+	// pruneWanted wakes Run when a tree is unpruned.
+	pruneWanted retry.Signal
 }
 
 // Plug adds the feature to an orchestrator. It should come last, so that a checkpoint holds what
 // other features put in the workspace, and no tool that they refuse has to wait for it.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{
-		opts: opts, orch: orch, store: opts.Store, pruneWanted: make(chan struct{}, 1),
-		snapshots: map[store.Tree]*treeSnapshots{}, turns: map[*orchestrator.Run]*turn{}, unpruned: map[store.Tree]bool{},
+		opts: opts, orch: orch, store: opts.Store, pruneWanted: retry.NewSignal(),
+		snapshots: xsync.NewMapOf[store.Tree, *treeSnapshots](), turns: xsync.NewMapOf[*orchestrator.Run, *turn](),
 	}
 	orch.Plug(orchestrator.Plugin{
 		Hooks: orchestrator.Hooks{BeforePrompt: s.beginTurn, BeforeAction: s.awaitCheckpoint, BeforeReceipt: s.countChanges, AfterRun: s.endTurn},

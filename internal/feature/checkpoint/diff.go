@@ -105,6 +105,20 @@ type Changes struct {
 	Cut   bool
 }
 
+func (c Changes) isEmpty() bool { return len(paths(c.Paths, nil))+len(c.Git) == 0 }
+
+// difference fills in Paths and Git, which are all that an undo would revert.
+func (snaps *treeSnapshots) difference(from, to snapshot.ID) (c Changes, err error) {
+	if c.Paths, err = snaps.Changes(from, to); err != nil {
+		return c, err
+	}
+	repositories, err := snaps.Repositories(from, to, to)
+	for _, repository := range repositories {
+		c.Git = append(c.Git, repository.Changes()...)
+	}
+	return c, err
+}
+
 // ChangesOf returns what one message's turn changed. It has no Paths if the turn is not over, changed
 // nothing, or is no longer kept.
 func (s *Service) ChangesOf(ctx context.Context, by orchestrator.Person, agent store.Agent, messageID int64) (Changes, error) {
@@ -119,17 +133,14 @@ func (s *Service) ChangesOf(ctx context.Context, by orchestrator.Person, agent s
 	return s.changes(checkpoints[at])
 }
 
-func (s *Service) changes(checkpoint store.Checkpoint) (Changes, error) {
-	changes := Changes{Checkpoint: checkpoint}
-	err := s.withSnapshots(checkpoint.Tree(), func(snaps *treeSnapshots) error {
+func (s *Service) changes(checkpoint store.Checkpoint) (changes Changes, err error) {
+	err = s.withSnapshots(checkpoint.Tree(), func(snaps *treeSnapshots) (err error) {
 		before, after := snapshotIDs(checkpoint)
-		changed, err := snaps.difference(before, after)
-		if err != nil {
+		if changes, err = snaps.difference(before, after); err != nil {
 			return err
 		}
-		changes.Paths, changes.Git = changed.changes, changed.git
 		patch, cut, err := snaps.Patch(before, after, maxPatchBytes)
-		changes.Patch, changes.Cut = s.orch.Secrets().Mask(withoutSecrets(string(patch))), cut
+		changes.Checkpoint, changes.Patch, changes.Cut = checkpoint, s.orch.Secrets().Mask(withoutSecrets(string(patch))), cut
 		return err
 	})
 	return changes, err

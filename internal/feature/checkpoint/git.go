@@ -16,26 +16,6 @@ import (
 
 const gitTimeout = 2 * time.Minute
 
-// A difference is all that an undo would revert between two snapshots.
-type difference struct {
-	changes []snapshot.Change
-	// git names the refs, indexes and whole repositories that differ.
-	git []string
-}
-
-func (snaps *treeSnapshots) difference(from, to snapshot.ID) (d difference, err error) {
-	if d.changes, err = snaps.Changes(from, to); err != nil {
-		return d, err
-	}
-	repositories, err := snaps.Repositories(from, to, to)
-	for _, repository := range repositories {
-		d.git = append(d.git, repository.Changes()...)
-	}
-	return d, err
-}
-
-func (d difference) isEmpty() bool { return len(paths(d.changes, nil))+len(d.git) == 0 }
-
 // planGit works out and checks git's part of an undo. It starts a box only if git has work to do.
 func (s *Service) planGit(ctx context.Context, snaps *treeSnapshots, agent store.Agent, target, undo store.Checkpoint) (*gitstate.Undo, error) {
 	before, after := snapshotIDs(target)

@@ -31,7 +31,7 @@ func (snaps *treeSnapshots) riskOf(target store.Checkpoint, git *gitstate.Undo, 
 		if err != nil {
 			return r, err
 		}
-		r.duringGap = append(paths(own.changes, func(c snapshot.Change) bool { return c.Restorable }), own.git...)
+		r.duringGap = append(paths(own.Paths, func(c snapshot.Change) bool { return c.Restorable }), own.Git...)
 	}
 	if r.edited, err = snaps.Conflicts(before, after, now); err != nil {
 		return r, err

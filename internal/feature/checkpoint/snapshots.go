@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
@@ -27,8 +28,9 @@ const (
 // treeSnapshots is one tree's snapshot store, with the lock that guards it.
 type treeSnapshots struct {
 	*snapshot.Store
-	tree store.Tree
-	mu   sync.Mutex
+	// unpruned is set if the store has new files.
+	unpruned atomic.Bool
+	mu       sync.Mutex
 	// newest survives pruning, since its checkpoint may not be stored yet.
 	newest  snapshot.ID
 	removed bool
@@ -39,13 +41,7 @@ func (s *Service) snapshotDir(tree store.Tree) string {
 }
 
 func (s *Service) lock(tree store.Tree) *treeSnapshots {
-	s.mu.Lock()
-	snaps := s.snapshots[tree]
-	if snaps == nil {
-		snaps = &treeSnapshots{tree: tree}
-		s.snapshots[tree] = snaps
-	}
-	s.mu.Unlock()
+	snaps, _ := s.snapshots.LoadOrStore(tree, &treeSnapshots{})
 	snaps.mu.Lock()
 	return snaps
 }
@@ -82,7 +78,8 @@ func (s *Service) take(ctx context.Context, snaps *treeSnapshots, agent store.Ag
 	defer cancel()
 	now, err := snaps.WithSpaceCheck(fits).Take(ctx, s.workspace(agent))
 	if err != nil || now.ID != snaps.newest { // a failure may leave files behind
-		s.pruneSoon(snaps.tree)
+		snaps.unpruned.Store(true)
+		s.pruneWanted.Send()
 	}
 	if err == nil {
 		snaps.newest = now.ID
@@ -99,32 +96,17 @@ func (s *Service) Remove(agentID int64) error {
 	return os.RemoveAll(s.snapshotDir(tree))
 }
 
-func (s *Service) pruneSoon(tree store.Tree) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.unpruned[tree] = true
-	select {
-	case s.pruneWanted <- struct{}{}:
-	default:
-	}
-}
-
 // Run cleans up after an earlier process, and then prunes old checkpoints until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	if err := s.cleanUp(ctx); err != nil && ctx.Err() == nil {
 		s.opts.Log.Warn("cannot clean up the checkpoints", "error", err)
 	}
-	for {
-		select {
-		case <-s.pruneWanted:
-		case <-ctx.Done():
-			return
-		}
-		s.mu.Lock()
-		trees := s.unpruned
-		s.unpruned = map[store.Tree]bool{}
-		s.mu.Unlock()
-		for tree := range trees {
+	for ctx.Err() == nil {
+		s.pruneWanted.Wait(ctx, time.Time{})
+		for tree, snaps := range s.snapshots.Range {
+			if ctx.Err() != nil || !snaps.unpruned.Swap(false) {
+				continue
+			}
 			if err := s.prune(ctx, tree, maxCheckpoints, maxBytes); err != nil && !errors.Is(err, errGone) && ctx.Err() == nil {
 				s.opts.Log.Warn("cannot prune the checkpoints", "tree", tree, "error", err)
 			}

@@ -27,20 +27,10 @@ type turn struct {
 	told bool
 }
 
-func (s *Service) turnOf(run *orchestrator.Run) *turn {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.turns[run]
-}
-
 // beginTurn starts the snapshot, which runs in parallel with the model's first request. endTurn waits for it.
 func (s *Service) beginTurn(ctx context.Context, run *orchestrator.Run, prompt *orchestrator.Prompt) {
-	t := s.turnOf(run) // a run whose session was lost is prompted twice
-	if t == nil {
-		t = &turn{taken: make(chan struct{})}
-		s.mu.Lock()
-		s.turns[run] = t
-		s.mu.Unlock()
+	t, begun := s.turns.LoadOrStore(run, &turn{taken: make(chan struct{})})
+	if !begun { // a run whose session was lost is prompted twice
 		go func() {
 			defer close(t.taken)
 			t.failure = s.withSnapshots(run.Message.Tree, func(snaps *treeSnapshots) (err error) {
@@ -95,8 +85,8 @@ func (s *Service) gapOnResume(ctx context.Context, snaps *treeSnapshots, agent s
 
 // awaitCheckpoint blocks every action until the checkpoint is stored, or is known to have failed.
 func (s *Service) awaitCheckpoint(ctx context.Context, run *orchestrator.Run, _ orchestrator.Action) orchestrator.Verdict {
-	t := s.turnOf(run)
-	if t == nil {
+	t, begun := s.turns.Load(run)
+	if !begun {
 		return orchestrator.Verdict{}
 	}
 	select {
@@ -119,12 +109,12 @@ func (t *turn) wait() {
 }
 
 func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, receipt *orchestrator.Receipt) {
-	t := s.turnOf(run)
-	if t == nil {
+	t, begun := s.turns.Load(run)
+	if !begun {
 		return
 	}
 	t.wait()
-	var changed difference
+	var changed Changes
 	err := t.failure
 	if err == nil && t.checkpoint.ID != 0 {
 		err = s.withSnapshots(run.Message.Tree, func(snaps *treeSnapshots) (err error) {
@@ -132,7 +122,7 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 			return err
 		})
 	}
-	switch files := paths(changed.changes, nil); {
+	switch files := paths(changed.Paths, nil); {
 	case errors.Is(err, snapshot.ErrTooLarge):
 		receipt.Notes = append(receipt.Notes, "Cannot be undone: the workspace is too large for a checkpoint")
 	case errors.Is(err, snapshot.ErrNoSpace):
@@ -143,21 +133,18 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 	case len(files) > 0:
 		receipt.Notes = append(receipt.Notes, notice.Counted(len(files), "file")+" changed")
 		receipt.Buttons = append(receipt.Buttons, buttons(t.checkpoint)...)
-	case len(changed.git) > 0:
+	case len(changed.Git) > 0:
 		receipt.Notes = append(receipt.Notes, "Changed in git only")
 		receipt.Buttons = append(receipt.Buttons, buttons(t.checkpoint)...)
 	}
 }
 
 func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome orchestrator.Outcome) {
-	t := s.turnOf(run)
-	if t == nil {
+	t, begun := s.turns.LoadAndDelete(run)
+	if !begun {
 		return
 	}
 	t.wait()
-	s.mu.Lock()
-	delete(s.turns, run)
-	s.mu.Unlock()
 	// Otherwise the model may never have seen the prompt, so the notes stay for the next one.
 	if t.told && (t.acted || outcome.Kind == orchestrator.Answered) {
 		if err := s.store.ClearUndoNotes(ctx, run.Agent.ID, run.Message.Conversation); err != nil {
@@ -168,7 +155,7 @@ func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome or
 
 // end takes a checkpoint's second snapshot, and returns the difference. It deletes the checkpoint if
 // the turn changed nothing, or if the snapshot fails, since a later one would include others' edits.
-func (s *Service) end(ctx context.Context, snaps *treeSnapshots, agent store.Agent, checkpoint *store.Checkpoint) (changed difference, err error) {
+func (s *Service) end(ctx context.Context, snaps *treeSnapshots, agent store.Agent, checkpoint *store.Checkpoint) (changed Changes, err error) {
 	fits := s.aboveReserve
 	if !checkpoint.IsTurn() {
 		fits = nil // The snapshot after an undo is small, and without it the removed files could not be restored.
@@ -179,7 +166,7 @@ func (s *Service) end(ctx context.Context, snaps *treeSnapshots, agent store.Age
 	}
 	if err != nil || (checkpoint.IsTurn() && changed.isEmpty()) {
 		// If ctx has ended, the deletion fails too, and the checkpoint is ended later.
-		return difference{}, errors.Join(err, s.store.DeleteCheckpoint(ctx, *checkpoint))
+		return Changes{}, errors.Join(err, s.store.DeleteCheckpoint(ctx, *checkpoint))
 	}
 	checkpoint.After = string(now.ID)
 	return changed, s.store.SetCheckpointEnd(ctx, *checkpoint)

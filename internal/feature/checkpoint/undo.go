@@ -164,7 +164,7 @@ func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoReques
 		return store.Content{}, errors.Join(gitFailure(gitErr), s.store.CancelUndo(ctx, undo, warning))
 	}
 	s.opts.Log.Info("undo", "agent", r.agent.Name, "person", r.by.ID, "takes_back", undo.TakesBack,
-		"changes", len(changes), "git_changes", len(changed.git))
+		"changes", len(changes), "git_changes", len(changed.Git))
 
 	if blocked, ok := errors.AsType[*snapshot.BlockedError](failure); ok {
 		for i, change := range changes {

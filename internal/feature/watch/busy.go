@@ -18,19 +18,17 @@ const (
 // before it collects what people changed, and a scan after it adds the rest to the baseline. Both run
 // in the background, so only a tool may have to wait for them, never the model.
 type busyPeriod struct {
-	run *orchestrator.Run
 	// begun is closed when files may be changed, over when no more will be, and done when that is stored.
 	begun, over, done chan struct{}
 }
 
 func (s *Service) beforePrompt(_ context.Context, run *orchestrator.Run, _ *orchestrator.Prompt) {
-	if s.periodOf(run) == nil { // a run that loses its session is prompted twice
-		s.begin(run.Agent, run)
-	}
+	// A run that loses its session is prompted twice.
+	s.periods.LoadOrCompute(run, func() *busyPeriod { return s.begin(run.Agent) })
 }
 
 func (s *Service) beforeAction(ctx context.Context, run *orchestrator.Run, _ orchestrator.Action) orchestrator.Verdict {
-	if period := s.periodOf(run); period != nil {
+	if period, ok := s.periods.Load(run); ok {
 		select {
 		case <-period.begun:
 		case <-ctx.Done():
@@ -41,36 +39,27 @@ func (s *Service) beforeAction(ctx context.Context, run *orchestrator.Run, _ orc
 }
 
 func (s *Service) afterRun(_ context.Context, run *orchestrator.Run, _ orchestrator.Outcome) {
-	if period := s.periodOf(run); period != nil {
+	if period, ok := s.periods.LoadAndDelete(run); ok {
 		s.end(period)
 	}
 }
 
 func (s *Service) locked(agent store.Agent) (done func()) {
-	period := s.begin(agent, nil)
+	period := s.begin(agent)
 	<-period.begun
 	return func() { s.end(period) }
 }
 
-func (s *Service) periodOf(run *orchestrator.Run) *busyPeriod {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if period := s.periods[run.Agent.ID]; period != nil && period.run == run {
-		return period
-	}
-	return nil
-}
-
-func (s *Service) begin(agent store.Agent, run *orchestrator.Run) *busyPeriod {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	period, previous := &busyPeriod{run, make(chan struct{}), make(chan struct{}), make(chan struct{})}, s.periods[agent.ID]
-	s.periods[agent.ID] = period
+func (s *Service) begin(agent store.Agent) *busyPeriod {
+	period, set := &busyPeriod{make(chan struct{}), make(chan struct{}), make(chan struct{})}, s.setOf(agent)
+	previous := set.latest.Swap(period)
 	go func() { // end or Run waits for it
 		defer close(period.done)
 		if previous != nil {
 			<-previous.done
 		}
+		set.busy.Store(true)
+		defer set.busy.Store(false)
 		// A stopped run has changed files too, so nothing cancels this.
 		s.trackPeriod(context.Background(), agent, period)
 	}()
@@ -80,7 +69,6 @@ func (s *Service) begin(agent store.Agent, run *orchestrator.Run) *busyPeriod {
 func (s *Service) end(period *busyPeriod) {
 	close(period.over)
 	s.mu.Lock()
-	period.run = nil
 	if s.running {
 		defer s.mu.Unlock()
 		s.closing.Go(func() { <-period.done })
@@ -91,22 +79,13 @@ func (s *Service) end(period *busyPeriod) {
 }
 
 func (s *Service) trackPeriod(ctx context.Context, agent store.Agent, period *busyPeriod) {
-	set := s.setOf(agent)
-	setBusy := func(busy bool) {
-		set.Lock()
-		defer set.Unlock()
-		set.busy = busy
-	}
-	saveBusy := func(_ *watchSet, w *watcher) error {
+	saveBusy := func(w *watcher) error {
 		w.BusyAt = time.Now()
 		return s.save(ctx, w)
 	}
-
-	setBusy(true)
-	defer setBusy(false)
-	s.forEach(ctx, agent, func(set *watchSet, w *watcher) error {
+	s.forEach(ctx, agent, func(w *watcher) error {
 		s.rescan(ctx, agent, w, w.inInterruptedPeriod)
-		return saveBusy(set, w)
+		return saveBusy(w)
 	})
 	close(period.begun)
 	for {
@@ -114,7 +93,7 @@ func (s *Service) trackPeriod(ctx context.Context, agent store.Agent, period *bu
 		case <-time.After(heartbeat):
 			s.forEach(ctx, agent, saveBusy)
 		case <-period.over:
-			s.forEach(ctx, agent, func(_ *watchSet, w *watcher) error {
+			s.forEach(ctx, agent, func(w *watcher) error {
 				s.rescan(ctx, agent, w, func(time.Time) bool { return true })
 				return s.save(ctx, w)
 			})

@@ -23,8 +23,8 @@ const (
 )
 
 // poll scans for changes and fires if they are due. In a busy period it only fires, so that a busy agent still gets them.
-func (s *Service) poll(ctx context.Context, agent store.Agent, w *watcher, busy bool) error {
-	if !busy {
+func (s *Service) poll(ctx context.Context, agent store.Agent, w *watcher) error {
+	if !s.setOf(agent).busy.Load() {
 		interrupted, before := !w.BusyAt.IsZero(), w.problem
 		s.rescan(ctx, agent, w, w.inInterruptedPeriod)
 		if interrupted && w.BusyAt.IsZero() {

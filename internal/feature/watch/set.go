@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/workspace"
@@ -19,7 +20,9 @@ type watchSet struct {
 	loaded   bool
 	watchers []*watcher
 	// busy is set during a busy period.
-	busy bool
+	busy atomic.Bool
+	// latest is the period that the next one waits for.
+	latest atomic.Pointer[busyPeriod]
 }
 
 // A watcher is a watch in memory. What polling finds would be found again after a restart, so it is
@@ -55,20 +58,16 @@ func (s *Service) withSet(ctx context.Context, agent store.Agent, use func(*watc
 }
 
 func (s *Service) setOf(agent store.Agent) *watchSet {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.sets[agent.ID] == nil {
-		s.sets[agent.ID] = &watchSet{}
-	}
-	return s.sets[agent.ID]
+	set, _ := s.sets.LoadOrStore(agent.ID, &watchSet{})
+	return set
 }
 
 // forEach calls visit for an agent's watchers. It drops those for which that returns store.ErrNotFound.
-func (s *Service) forEach(ctx context.Context, agent store.Agent, visit func(*watchSet, *watcher) error) {
+func (s *Service) forEach(ctx context.Context, agent store.Agent, visit func(*watcher) error) {
 	var failures error
 	err := s.withSet(ctx, agent, func(set *watchSet) error {
 		set.watchers = slices.DeleteFunc(set.watchers, func(w *watcher) bool {
-			err := visit(set, w)
+			err := visit(w)
 			gone := errors.Is(err, store.ErrNotFound)
 			if !gone {
 				failures = errors.Join(failures, err)

@@ -13,6 +13,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/puzpuzpuz/xsync/v3"
+
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/internal/workspace"
@@ -41,11 +43,11 @@ type Service struct {
 	orch  *orchestrator.Orchestrator
 	opts  Options
 	added retry.Signal
+	sets  *xsync.MapOf[int64, *watchSet]
+	// periods holds the busy periods of the runs in progress.
+	periods *xsync.MapOf[*orchestrator.Run, *busyPeriod]
 
-	mu   sync.Mutex
-	sets map[int64]*watchSet
-	// periods holds each agent's latest busy period.
-	periods map[int64]*busyPeriod
+	mu sync.Mutex
 	// While running is set, Run waits for the periods that are closing.
 	running bool
 	closing sync.WaitGroup
@@ -53,7 +55,7 @@ type Service struct {
 
 // Plug adds watches to the orchestrator. They fire while Run runs.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
-	s := &Service{orch: orch, opts: opts, added: retry.NewSignal(), sets: map[int64]*watchSet{}, periods: map[int64]*busyPeriod{}}
+	s := &Service{orch: orch, opts: opts, added: retry.NewSignal(), sets: xsync.NewMapOf[int64, *watchSet](), periods: xsync.NewMapOf[*orchestrator.Run, *busyPeriod]()}
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
 		BeforePrompt: s.beforePrompt, BeforeAction: s.beforeAction, AfterRun: s.afterRun, Locked: s.locked,
 	}})
@@ -93,7 +95,7 @@ func (s *Service) Add(ctx context.Context, by orchestrator.Person, agent store.A
 		if w.Files, err = scan(ctx, s.opts.Workspaces, agent.Name, glob); err != nil {
 			return fmt.Errorf("%w: %w", scanProblem(err), err)
 		}
-		if set.busy {
+		if set.busy.Load() {
 			w.BusyAt = time.Now()
 		}
 		if err := s.opts.Store.AddWatch(ctx, &w.Watch); err != nil {
@@ -155,7 +157,7 @@ func (s *Service) Run(ctx context.Context) {
 		}
 		for _, agent := range agents {
 			if agent.State == store.AgentReady {
-				s.forEach(ctx, agent, func(set *watchSet, w *watcher) error { return s.poll(ctx, agent, w, set.busy) })
+				s.forEach(ctx, agent, func(w *watcher) error { return s.poll(ctx, agent, w) })
 			}
 		}
 		if len(agents) == 0 && err == nil {

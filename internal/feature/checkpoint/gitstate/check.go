@@ -13,9 +13,6 @@ import (
 // changes nothing in the workspace. Whatever cannot be undone is taken out of the plan and reported as a Fact.
 func (u *Undo) Check(run Runner) error {
 	output, err := u.runScript(run, checkScript, func(s *step, in stepInput) {
-		if s.moveFrom != "" {
-			return
-		}
 		needed := append(s.Before.tips(s.refs, s.checkout), s.stagedBefore()...)
 		in.lines("needed", needed)
 		// The stash's commits are git's own bookkeeping, so they are not shown.

@@ -40,7 +40,7 @@ func (in stepInput) lines(name string, lines []string) {
 	in.file(name, []byte(strings.Join(append(lines[:len(lines):len(lines)], ""), "\n")))
 }
 
-// runScript starts no box if no step has work to do.
+// runScript calls add for each step that resets something. It starts no box if no step has work to do.
 func (u *Undo) runScript(run Runner, script string, add func(*step, stepInput)) ([]byte, error) {
 	var input bytes.Buffer
 	archive := tar.NewWriter(&input)
@@ -53,10 +53,8 @@ func (u *Undo) runScript(run Runner, script string, add func(*step, stepInput)) 
 		case s.resets():
 			in.file("dir", []byte("./"+s.Now.Dir))
 			in.file("common", []byte("./"+s.Now.CommonDir))
-		default:
-			continue
+			add(s, in)
 		}
-		add(s, in)
 	}
 	if input.Len() == 0 {
 		return nil, nil
@@ -72,9 +70,6 @@ func (u *Undo) Apply(run Runner) error {
 	// Linked worktrees share their refs, and each has a step that names them.
 	done := map[[2]string]bool{}
 	_, err := u.runScript(run, applyScript, func(s *step, in stepInput) {
-		if s.moveFrom != "" {
-			return
-		}
 		var keep, remove, update []string
 		for _, ref := range s.refs {
 			if done[[2]string{s.Now.CommonDir, ref}] {
