@@ -87,7 +87,7 @@ func (s *Service) setAside(ctx context.Context, agent store.Agent, state *agentS
 		s.opts.Log.Warn("changes to the instructions set aside", "agent", agent.Name, "files", len(found.Changes), "moved_whole", len(found.Moved))
 	}
 	if !state.running {
-		if err := s.deleteBaseline(agent); err != nil {
+		if err := s.remove(agent.ID, func(name string) bool { return name == baselineFile }); err != nil {
 			return changed, err
 		}
 		state.baseline = nil

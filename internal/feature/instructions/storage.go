@@ -42,17 +42,22 @@ func (s *Service) load(agentID int64, name string, into any) error {
 	return gob.NewDecoder(file).Decode(into)
 }
 
-// inFolder calls change in the agent's folder and then syncs it, so that the change survives a power cut.
-func (s *Service) inFolder(agentID int64, change func(*os.Root) error) error {
+// remove deletes the agent's files for which unwanted holds, in a way that survives a power cut.
+func (s *Service) remove(agentID int64, unwanted func(name string) bool) error {
 	folder, err := os.OpenRoot(s.folder(agentID))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer folder.Close()
-	if err := change(folder); err != nil {
-		return err
+	files, err := fs.ReadDir(folder.FS(), ".")
+	for _, file := range files {
+		if unwanted(file.Name()) {
+			err = errors.Join(err, folder.Remove(file.Name()))
+		}
 	}
-	return disk.SyncFolder(folder)
+	return errors.Join(err, disk.SyncFolder(folder))
 }
 
 func (s *Service) saveBaseline(agent store.Agent, b *baseline) error {
@@ -69,28 +74,11 @@ func (s *Service) loadBaseline(agent store.Agent) (*baseline, error) {
 	return b, err
 }
 
-// deleteBaseline succeeds if there is none.
-func (s *Service) deleteBaseline(agent store.Agent) error {
-	err := s.inFolder(agent.ID, func(folder *os.Root) error { return folder.Remove(baselineFile) })
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}
-
 // pruneFindings removes the findings that no longer wait for Keep. A failure leaves them to the next call.
 func (s *Service) pruneFindings(ctx context.Context, agent store.Agent) {
 	waiting, err := s.opts.Store.SetAsideKeys(ctx, agent.ID)
 	if err == nil {
-		err = s.inFolder(agent.ID, func(folder *os.Root) error {
-			files, err := fs.ReadDir(folder.FS(), ".")
-			for _, file := range files {
-				if file.Name() != baselineFile && !slices.Contains(waiting, file.Name()) {
-					err = errors.Join(err, folder.Remove(file.Name()))
-				}
-			}
-			return err
-		})
+		err = s.remove(agent.ID, func(name string) bool { return name != baselineFile && !slices.Contains(waiting, name) })
 	}
 	if err != nil {
 		s.opts.Log.Warn("cannot remove old changes to the instructions", "agent", agent.Name, "error", err)
