@@ -1,14 +1,16 @@
 // Package disk holds the file operations that differ between systems or are easy to get wrong:
-// measuring free space, writing so that a power cut loses nothing, and opening a file that someone
-// else may be replacing.
+// measuring free space, writing so that a power cut loses nothing, and opening or archiving a file
+// that someone else may be changing.
 package disk
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/moby/sys/atomicwriter"
@@ -35,6 +37,31 @@ func WriteFile(path string, data []byte) error {
 	}
 	defer folder.Close()
 	return SyncFolder(folder)
+}
+
+// WriteNew writes and syncs a file that must not exist yet, so it never writes through a link.
+func WriteNew(folder *os.Root, name string, mode fs.FileMode, content io.Reader) error {
+	file, err := folder.OpenFile(name, os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// Names returns up to limit of the names in a folder, sorted.
+func Names(parent *os.Root, folder string, limit int) ([]string, error) {
+	dir, err := parent.Open(folder + "/.") // With the dot, a pipe fails to open and does not block.
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(limit)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	slices.Sort(names)
+	return names, nil
 }
 
 // ErrSwapped means that a file or folder was replaced between Lstat and opening it.

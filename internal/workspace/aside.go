@@ -23,19 +23,17 @@ func (r *Root) MoveAside(agent, name string) ([]Moved, error) {
 	to := path.Join(SetAsideFolder, strings.ToLower(rand.Text()[:8])+"-"+strings.ToValidUTF8(base[:min(len(base), 200)], "_"))
 	var moved []Moved
 	err := r.inUnlocked(agent, path.Dir(name), 0o700, func(parent *os.Root, _ fs.FileInfo) error {
-		info, err := parent.Lstat(base)
-		if errors.Is(err, fs.ErrNotExist) {
+		if _, err := parent.Lstat(base); errors.Is(err, fs.ErrNotExist) {
 			return nil
-		} else if err == nil && info.IsDir() {
-			_ = parent.Chmod(base, info.Mode()|0o700) // A read-only folder cannot be moved.
 		}
+		unlock(parent, base, 0o700) // A read-only folder cannot be moved.
 		return r.inUnlocked(agent, ".", 0o700, func(top *os.Root, owner fs.FileInfo) error {
-			err := ensureFolder(top, SetAsideFolder, owner)
-			if err == nil {
-				err = withinUnlocked(top, SetAsideFolder, 0o700, func(*os.Root) error { return top.Rename(name, to) })
+			if err := ensureFolder(top, SetAsideFolder, owner); err != nil {
+				return err
 			}
+			unlock(top, SetAsideFolder, 0o700)
 			moved = []Moved{{name, to}}
-			return err
+			return within(top, SetAsideFolder, func(*os.Root) error { return top.Rename(name, to) })
 		})
 	})
 	if err != nil {

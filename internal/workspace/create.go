@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -85,28 +87,12 @@ func write(folder *os.Root, file profiles.File) error {
 	if err := folder.MkdirAll(path.Dir(file.Path), 0o755); err != nil {
 		return err
 	}
-	out, err := folder.OpenFile(file.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = out.Write(file.Data)
-	return errors.Join(err, out.Sync(), out.Close())
+	return disk.WriteNew(folder, file.Path, 0o644, bytes.NewReader(file.Data))
 }
 
-// matchOwners is MatchOwner for an entry and all below it. Unlike fs.WalkDir, it takes names that are not UTF-8.
-func matchOwners(parent *os.Root, name string, owner fs.FileInfo) error {
-	info, err := parent.Lstat(name)
-	if err == nil {
-		err = MatchOwner(parent, name, owner)
-	}
-	if err != nil || !info.IsDir() {
-		return err
-	}
-	return within(parent, name, func(folder *os.Root) error {
-		entries, err := fs.ReadDir(folder.FS(), ".")
-		for i := 0; i < len(entries) && err == nil; i++ {
-			err = matchOwners(folder, entries[i].Name(), owner)
-		}
-		return err
-	})
+// matchOwners is MatchOwner for an entry and all below it.
+func matchOwners(root *os.Root, name string, owner fs.FileInfo) error {
+	return walker{visit: func(parent *os.Root, _ string, info fs.FileInfo) (bool, error) {
+		return info.IsDir(), MatchOwner(parent, info.Name(), owner)
+	}}.walk(context.Background(), root, ".", name)
 }

@@ -1,11 +1,9 @@
 package workspace
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -13,26 +11,16 @@ import (
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/disk"
-	"github.com/disclaw/disclaw/profiles"
 )
 
-// inParent opens the folder that holds name, one step at a time so that no link is followed.
+// inParent opens the folder that holds name.
 func (r *Root) inParent(agent, name string, use func(folder *os.Root, base string, owner fs.FileInfo) error) error {
 	name = path.Clean(name)
 	if _, err := filepath.Localize(name); err != nil {
 		return ErrOutside
 	}
-	return withoutPath(r.inRoot(agent, func(folder *os.Root, owner fs.FileInfo) error {
-		defer func() { _ = folder.Close() }()
-		for step := range strings.SplitSeq(path.Join(agent, path.Dir(name)), "/") {
-			next, err := openFolder(folder, step)
-			if err != nil {
-				return err
-			}
-			_ = folder.Close()
-			folder = next
-		}
-		return use(folder, path.Base(name), owner)
+	return withoutPath(r.inRoot(agent, func(root *os.Root, owner fs.FileInfo) error {
+		return within(root, path.Join(agent, path.Dir(name)), func(folder *os.Root) error { return use(folder, path.Base(name), owner) })
 	}))
 }
 
@@ -48,19 +36,13 @@ func (r *Root) inUnlocked(agent, name string, needed fs.FileMode, use func(folde
 		return ErrOutside
 	}
 	return r.inRoot(agent, func(root *os.Root, owner fs.FileInfo) error {
-		var descend func(parent *os.Root, steps []string) error
-		descend = func(parent *os.Root, steps []string) error {
-			return withinUnlocked(parent, steps[0], needed, func(folder *os.Root) error {
-				if len(steps) == 1 {
-					return use(folder, owner)
-				}
-				if err := makeFolder(folder, steps[1], owner); err != nil {
-					return err
-				}
-				return descend(folder, steps[1:])
-			})
+		prepare := func(parent *os.Root, step string) error {
+			if unlock(parent, step, needed); parent == root { // a missing workspace stays missing
+				return nil
+			}
+			return makeFolder(parent, step, owner)
 		}
-		return descend(root, strings.Split(path.Join(agent, name), "/"))
+		return descend(root, path.Join(agent, name), prepare, func(folder *os.Root) error { return use(folder, owner) })
 	})
 }
 
@@ -72,42 +54,39 @@ func withoutPath(err error) error {
 	return err
 }
 
-func withinUnlocked(parent *os.Root, name string, needed fs.FileMode, use func(folder *os.Root) error) error {
+// unlock gives a folder's owner all permissions on it, if a needed one is lacking.
+func unlock(parent *os.Root, name string, needed fs.FileMode) {
 	if info, err := parent.Lstat(name); err == nil && info.IsDir() && info.Mode()&needed != needed {
 		_ = parent.Chmod(name, info.Mode()|0o700) // If it stays locked, its use says so.
 	}
-	return within(parent, name, use)
 }
 
-func within(parent *os.Root, name string, use func(folder *os.Root) error) error {
-	folder, err := openFolder(parent, name)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return use(folder)
+// within opens a folder below top, one step at a time so that no link is followed.
+func within(top *os.Root, name string, use func(folder *os.Root) error) error {
+	return descend(top, name, func(*os.Root, string) error { return nil }, use)
 }
 
-// eachEntry visits a folder of any size in bounded memory. It describes links themselves.
-func eachEntry(ctx context.Context, folder *os.Root, visit func(fs.FileInfo)) error {
-	const batch = 256
-	dir, err := folder.Open(".")
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	for ctx.Err() == nil {
-		entries, err := dir.Readdir(batch)
-		for _, entry := range entries {
-			visit(entry)
+// descend is within, and calls prepare before each step.
+func descend(top *os.Root, name string, prepare func(parent *os.Root, step string) error, use func(folder *os.Root) error) error {
+	folder := top
+	leave := func() {
+		if folder != top {
+			_ = folder.Close()
 		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	}
+	defer leave()
+	for step := range strings.SplitSeq(name, "/") {
+		if err := prepare(folder, step); err != nil {
 			return err
 		}
+		next, err := openFolder(folder, step)
+		if err != nil {
+			return err
+		}
+		leave()
+		folder = next
 	}
-	return ctx.Err()
+	return use(folder)
 }
 
 // ensureFolder makes one of our folders, in place of anything else that has its name.
@@ -151,7 +130,7 @@ func replace(folder *os.Root, name string, node Node, owner fs.FileInfo) (err er
 	defer func() { _ = folder.Remove(draft) }()
 	if node.IsLink() {
 		err = folder.Symlink(node.Data, draft)
-	} else if err = write(folder, profiles.File{Path: draft, Data: []byte(node.Data)}); err == nil {
+	} else if err = disk.WriteNew(folder, draft, 0o644, strings.NewReader(node.Data)); err == nil {
 		_ = folder.Chmod(draft, node.Mode) // Some file systems have no modes.
 	}
 	if err := errors.Join(err, MatchOwner(folder, draft, owner)); err != nil {

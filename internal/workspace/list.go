@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -31,37 +30,24 @@ func (r *Root) List(ctx context.Context, agent, top string, enter func(folder st
 	var files []Entry
 	folders, seen := []string{top}, 0
 	for at := 0; at < min(len(folders), maxFolders) && seen < maxEntries && ctx.Err() == nil; at++ {
-		var entries []fs.FileInfo
-		err := r.inFolder(agent, folders[at], func(folder *os.Root) (err error) {
-			entries, err = entriesOf(folder)
-			return err
+		limit := seen + maxInFolder
+		err := r.inFolder(agent, folders[at], func(folder *os.Root) error {
+			return eachEntry(context.WithoutCancel(ctx), folder, func(entry fs.FileInfo) error {
+				switch name := path.Join(folders[at], entry.Name()); {
+				case seen == limit:
+					return fs.SkipDir
+				case entry.Mode().IsRegular():
+					files = append(files, Entry{name, entry.ModTime()})
+				case entry.IsDir() && enter(name):
+					folders = append(folders, name)
+				}
+				seen++
+				return nil
+			})
 		})
-		if err != nil && at == 0 { // one below may have gone, or be locked
+		if err != nil && !errors.Is(err, fs.SkipDir) && at == 0 { // one below may have gone, or be locked
 			return nil, fmt.Errorf("list %q in workspace %s: %w", top, agent, err)
-		}
-		seen += len(entries)
-		for _, entry := range entries {
-			switch name := path.Join(folders[at], entry.Name()); {
-			case entry.Mode().IsRegular():
-				files = append(files, Entry{name, entry.ModTime()})
-			case entry.IsDir() && enter(name):
-				folders = append(folders, name)
-			}
 		}
 	}
 	return files, nil
-}
-
-// entriesOf describes links themselves, not what they point to.
-func entriesOf(folder *os.Root) ([]fs.FileInfo, error) {
-	dir, err := folder.Open(".")
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	entries, err := dir.Readdir(maxInFolder)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return entries, err
 }

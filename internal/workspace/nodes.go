@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,57 +41,27 @@ type Nodes map[string]Node
 // accepts. If a file or link stands where a folder above top should, it returns that instead.
 // A folder that its owner may not read is made readable.
 func (r *Root) ReadNodes(ctx context.Context, agent, top string, enter func(folder string) bool) (Nodes, error) {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
 	nodes, entries, remaining := Nodes{}, 0, int64(MaxNodeBytes)
-	var read func(parent *os.Root, name string, info fs.FileInfo) error
-	read = func(parent *os.Root, name string, info fs.FileInfo) error {
+	w := walker{visit: func(parent *os.Root, name string, info fs.FileInfo) (bool, error) {
 		if entries++; entries > MaxNodes || len(name) > maxNodePath {
-			return ErrTooManyFiles
+			return false, ErrTooManyFiles
 		}
 		if !info.IsDir() {
 			node, err := readNode(parent, info, remaining)
-			if err != nil {
-				return fmt.Errorf("%q: %w", name, withoutPath(err))
-			}
 			nodes[name], remaining = node, remaining-int64(len(node.Data))
-			return nil
+			return false, wrap(withoutPath(err), "%q", name)
 		}
-		rest, isAbove := strings.CutPrefix(top, name+"/")
-		if !isAbove && !enter(name) {
-			return nil
+		if !strings.HasPrefix(top, name+"/") && !enter(name) {
+			return false, nil
 		}
-		return withinUnlocked(parent, info.Name(), 0o500, func(folder *os.Root) error {
-			if isAbove {
-				return readStep(folder, name, rest, read)
-			}
-			return eachEntry(ctx, folder, func(entry fs.FileInfo) {
-				if err := read(folder, path.Join(name, entry.Name()), entry); err != nil {
-					fail(err)
-				}
-			})
-		})
-	}
-	err := r.inUnlocked(agent, ".", 0o500, func(folder *os.Root, _ fs.FileInfo) error { return readStep(folder, ".", top, read) })
-	if cause := context.Cause(ctx); cause != nil {
-		err = cause
-	}
-	if err != nil {
+		unlock(parent, info.Name(), 0o500)
+		return true, nil
+	}}
+	err := r.inUnlocked(agent, ".", 0o500, func(folder *os.Root, _ fs.FileInfo) error { return w.walk(ctx, folder, ".", top) })
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, fmt.Errorf("read %q in workspace %s: %w", top, agent, err)
 	}
 	return nodes, nil
-}
-
-// readStep passes the first part of rest to read, if the folder has it.
-func readStep(folder *os.Root, at, rest string, read func(*os.Root, string, fs.FileInfo) error) error {
-	step, _, _ := strings.Cut(rest, "/")
-	info, err := folder.Lstat(step)
-	if isAny(err, fs.ErrNotExist, errImpossibleName) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return read(folder, path.Join(at, step), info)
 }
 
 func readNode(folder *os.Root, info fs.FileInfo, limit int64) (Node, error) {

@@ -3,11 +3,11 @@ package workspace
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
@@ -121,26 +121,18 @@ func (f *profileSync) save() error {
 
 // put writes a file, and the folders above it.
 func (r *Root) put(agent string, file profiles.File) error {
-	if err := r.makeFolders(agent, path.Dir(file.Path)); err != nil {
-		return fmt.Errorf("make the folder of %q: %w", file.Path, err)
+	steps := strings.Split(file.Path, "/")
+	for depth := 1; depth < len(steps); depth++ {
+		if err := r.inParent(agent, path.Join(steps[:depth]...), makeFolder); err != nil {
+			return fmt.Errorf("make the folder of %q: %w", file.Path, err)
+		}
 	}
 	return r.WriteFile(agent, file.Path, file.Data)
 }
 
-func (r *Root) makeFolders(agent, name string) error {
-	if name == "." {
-		return nil
-	}
-	if err := r.makeFolders(agent, path.Dir(name)); err != nil {
-		return err
-	}
-	return r.inParent(agent, name, makeFolder)
-}
-
 func (r *Root) removeWithEmptyFolder(agent, name string) error {
-	remove := func(parent *os.Root, base string, _ fs.FileInfo) error { return parent.Remove(base) }
-	err := r.ownWrite(agent, name, Node{}, func() error { return r.inParent(agent, name, remove) })
-	_ = r.inParent(agent, path.Dir(name), remove) // fails while it holds anything else
+	err := r.ownWrite(agent, name, Node{}, func() error { return r.RemoveFile(agent, name) })
+	_ = r.RemoveFile(agent, path.Dir(name)) // fails while it holds anything else
 	return err
 }
 

@@ -2,11 +2,9 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
-	"strings"
 )
 
 // maxScannedPath bounds the paths of a scan in bytes, and so its depth.
@@ -25,42 +23,22 @@ type Scan struct {
 
 // Scan follows no link, and skips locked folders and overlong paths.
 func (r *Root) Scan(ctx context.Context, agent string, scan Scan) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	var walk func(folder *os.Root, at string, steps []string)
-	descend := func(parent *os.Root, at, name string, steps []string) {
-		err := within(parent, name, func(folder *os.Root) error {
-			walk(folder, path.Join(at, name), steps)
-			return nil
-		})
-		if err != nil && !isAny(err, fs.ErrNotExist, fs.ErrPermission, ErrLink, ErrNotFolder) {
-			fail(err)
-		}
-	}
-	walk = func(folder *os.Root, at string, steps []string) {
-		if len(steps) > 0 {
-			descend(folder, at, steps[0], steps[1:])
-			return
-		}
-		err := eachEntry(ctx, folder, func(entry fs.FileInfo) {
-			name := path.Join(at, entry.Name())
+	w := walker{
+		visit: func(_ *os.Root, name string, entry fs.FileInfo) (bool, error) {
 			switch scan.MaxEntries--; {
 			case scan.MaxEntries < 0:
-				fail(ErrTooManyFiles)
+				return false, ErrTooManyFiles
 			case len(name) > maxScannedPath:
+				return false, nil
 			case entry.Mode().IsRegular():
 				scan.Visit(name, entry)
-			case entry.IsDir() && scan.Enter(name):
-				descend(folder, at, entry.Name(), nil)
 			}
-		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			fail(err)
-		}
+			return entry.IsDir() && scan.Enter(name), nil
+		},
+		skip: func(_ string, err error) bool {
+			return isAny(err, fs.ErrNotExist, fs.ErrPermission, ErrLink, ErrNotFolder)
+		},
 	}
-	err := r.inParent(agent, ".", func(top *os.Root, _ string, _ fs.FileInfo) error {
-		walk(top, ".", strings.Split(scan.Top, "/"))
-		return context.Cause(ctx)
-	})
+	err := r.inFolder(agent, ".", func(top *os.Root) error { return w.walkBelow(ctx, top, scan.Top, path.Clean(scan.Top)) })
 	return wrap(err, "scan workspace %s", agent)
 }

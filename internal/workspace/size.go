@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 )
 
 const (
@@ -22,9 +23,8 @@ type inode struct{ device, number uint64 }
 // the folders that it cannot read.
 func (r *Root) Size(ctx context.Context, agent string) (bytes int64, err error) {
 	counted := map[inode]bool{}
-	var add func(folder *os.Root, depth int) error
-	add = func(folder *os.Root, depth int) error {
-		return eachEntry(ctx, folder, func(entry fs.FileInfo) {
+	w := walker{
+		visit: func(_ *os.Root, name string, entry fs.FileInfo) (bool, error) {
 			size, shared := diskUsage(entry)
 			if counted[shared] {
 				size = 0
@@ -32,12 +32,11 @@ func (r *Root) Size(ctx context.Context, agent string) (bytes int64, err error) 
 				counted[shared] = true
 			}
 			bytes += max(size, minEntryBytes)
-			if entry.IsDir() && depth < maxDepth {
-				_ = within(folder, entry.Name(), func(below *os.Root) error { return add(below, depth+1) })
-			}
-		})
+			return entry.IsDir() && strings.Count(name, "/") < maxDepth, nil
+		},
+		skip: func(name string, _ error) bool { return name != "." },
 	}
-	err = r.inParent(agent, ".", func(top *os.Root, _ string, _ fs.FileInfo) error { return add(top, 0) })
+	err = r.inFolder(agent, ".", func(top *os.Root) error { return w.walkBelow(ctx, top, ".", ".") })
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return 0, fmt.Errorf("measure workspace %s: %w", agent, err)
 	}

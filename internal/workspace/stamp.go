@@ -99,22 +99,11 @@ func (s *Stamper) Walk(name string, visit func(name string), skip ...string) {
 	if s.err != nil {
 		return
 	}
-	folder, err := s.folder.Open(name + "/.") // With the dot, a pipe fails to open and does not block.
-	if err != nil {
-		if s.fail(err); !errors.Is(err, fs.ErrNotExist) {
-			visit(name)
-		}
-		return
-	}
-	names, err := folder.Readdirnames(maxStampEntries + 1)
-	_ = folder.Close()
-	if errors.Is(err, syscall.ENOTDIR) { // Windows drops the dot, and so opens a file.
+	names, err := disk.Names(s.folder, name, maxStampEntries+1)
+	if s.fail(err); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		visit(name)
-		return
 	}
-	s.fail(err)
 	s.count(len(names))
-	slices.Sort(names)
 	for _, below := range names {
 		if below = path.Join(name, below); !slices.Contains(skip, below) {
 			s.Walk(below, visit, skip...)

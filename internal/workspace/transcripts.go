@@ -33,15 +33,16 @@ func (r *Root) TrimTranscripts(ctx context.Context, agent string, before time.Ti
 		}
 	}
 	trim := func(folder *os.Root, onlySessions bool) error {
-		return eachEntry(ctx, folder, func(entry fs.FileInfo) {
+		return eachEntry(ctx, folder, func(entry fs.FileInfo) error {
 			session := sessionID.FindString(entry.Name())
 			if !entry.ModTime().Before(before) || session == "" && onlySessions || session != "" && slices.Contains(inUse, session) {
-				return
+				return nil
 			}
 			err := folder.RemoveAll(entry.Name())
 			if note(err); err == nil {
 				removed++
 			}
+			return nil
 		})
 	}
 	for _, name := range scratchFolders {
@@ -49,8 +50,9 @@ func (r *Root) TrimTranscripts(ctx context.Context, agent string, before time.Ti
 	}
 	// A project's folder also holds the agent's memory.
 	note(r.inFolder(agent, path.Join(cliState, "projects"), func(projects *os.Root) error {
-		return eachEntry(ctx, projects, func(project fs.FileInfo) {
+		return eachEntry(ctx, projects, func(project fs.FileInfo) error {
 			note(within(projects, project.Name(), func(folder *os.Root) error { return trim(folder, true) }))
+			return nil
 		})
 	}))
 	return removed, wrap(failure, "trim the transcripts of %s", agent)

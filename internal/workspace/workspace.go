@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -58,10 +59,15 @@ func Open(path string) (*Root, error) {
 	return &Root{path: path}, err
 }
 
+// ValidName refuses what is no folder directly under the root, and DisClaw's hidden ones.
+func ValidName(name string) bool {
+	return filepath.IsLocal(name) && !strings.HasPrefix(name, ".") && !strings.ContainsAny(name, "/\\:\x00")
+}
+
 // inRoot checks a workspace's name and opens the root afresh, so a folder that was restored or
 // remounted is found. New files get the owner of the root.
 func (r *Root) inRoot(name string, use func(root *os.Root, owner fs.FileInfo) error) error {
-	if !filepath.IsLocal(name) || strings.HasPrefix(name, ".") || strings.ContainsAny(name, "/\\:\x00") {
+	if !ValidName(name) {
 		return fmt.Errorf("%q is not a workspace's name", name)
 	}
 	root, err := os.OpenRoot(r.path)
@@ -109,19 +115,13 @@ func removeTree(root *os.Root, name string) error {
 	if root.RemoveAll(name) == nil {
 		return nil
 	}
-	unlock(root, name)
+	// Some folders are read-only, as in Go's module cache. The removal reports any that stay so.
+	unlocker := walker{skip: func(string, error) bool { return true }, visit: func(parent *os.Root, _ string, info fs.FileInfo) (bool, error) {
+		unlock(parent, info.Name(), 0o700)
+		return info.IsDir(), nil
+	}}
+	_ = unlocker.walk(context.Background(), root, ".", name)
 	return root.RemoveAll(name)
-}
-
-// unlock makes folders writable, as those of Go's module cache are not. The removal that follows reports any failure.
-func unlock(parent *os.Root, name string) {
-	_ = withinUnlocked(parent, name, 0o700, func(folder *os.Root) error {
-		entries, err := fs.ReadDir(folder.FS(), ".")
-		for _, entry := range entries {
-			unlock(folder, entry.Name())
-		}
-		return err
-	})
 }
 
 // wrap puts what was being done before an error, unless that is nil.

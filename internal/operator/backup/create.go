@@ -2,12 +2,12 @@ package backup
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -76,30 +76,31 @@ func Create(ctx context.Context, in Installation, file string, opts Options) (re
 	return report, disk.SyncFolder(folder)
 }
 
-// addHead adds all that comes before the agents' files.
-func (p *packer) addHead(ctx context.Context, about manifest, snapshot, settings string) error {
-	data, err := json.Marshal(about)
-	if err != nil {
-		return err
-	}
+// addHead adds all that comes before the agents' files. It follows the names of the settings and of
+// the profiles if they are links, since they are the operator's.
+func (p *packer) addHead(ctx context.Context, about manifest, snapshot, settingsFolder string) error {
+	data, _ := json.Marshal(about) // its types always can be
 	if err := p.addData(manifestFile, data); err != nil {
 		return err
 	}
 	if err := p.addSnapshot(ctx, snapshot); err != nil {
 		return err
 	}
-	return p.addSettings(ctx, settings)
+	settings, err := os.ReadFile(filepath.Join(settingsFolder, settingsFile))
+	if err == nil {
+		err = p.addData(settingsFile, settings)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return p.addTree(ctx, tree{parent: filepath.Join(settingsFolder, profilesFolder), base: ".", name: profilesFolder, optional: true})
 }
 
 func (p *packer) addData(name string, data []byte) error {
 	if len(data) > maxSmallFile {
 		return fmt.Errorf("%s is larger than 1 MiB", name)
 	}
-	if err := p.archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(data)), ModTime: p.report.Created}); err != nil {
-		return err
-	}
-	_, err := p.archive.Write(data)
-	return err
+	return disk.AddToTar(p.archive, &tar.Header{Name: name, Mode: 0o600, Size: int64(len(data)), ModTime: p.report.Created}, bytes.NewReader(data))
 }
 
 func (p *packer) addSnapshot(ctx context.Context, path string) error {
@@ -112,28 +113,5 @@ func (p *packer) addSnapshot(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := p.archive.WriteHeader(headerOf(databaseFile, info, "")); err != nil {
-		return err
-	}
-	_, err = io.Copy(p.archive, contextReader{ctx, file})
-	return err
-}
-
-// addSettings follows the two names if they are links, since they are the operator's.
-func (p *packer) addSettings(ctx context.Context, folder string) error {
-	settings, err := os.ReadFile(filepath.Join(folder, settingsFile))
-	if err == nil {
-		err = p.addData(settingsFile, settings)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	profiles, err := os.OpenRoot(filepath.Join(folder, profilesFolder))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer profiles.Close()
-	return p.add(ctx, profiles, ".", profilesFolder, new(treeSize))
+	return disk.AddToTar(p.archive, disk.TarHeader(databaseFile, info, ""), contextReader{ctx, file})
 }

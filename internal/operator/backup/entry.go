@@ -19,9 +19,7 @@ type entry struct {
 }
 
 func (e entry) close() {
-	if e.file != nil {
-		_ = e.file.Close()
-	}
+	_ = e.file.Close() // even if nil
 	if e.folder != nil {
 		_ = e.folder.Close()
 	}

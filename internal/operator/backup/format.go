@@ -104,11 +104,6 @@ func (t *treeSize) add(name string, size int64) error {
 	return nil
 }
 
-// isWorkspaceName refuses what is no folder directly under the root, and DisClaw's hidden ones.
-func isWorkspaceName(name string) bool {
-	return filepath.IsLocal(name) && !strings.HasPrefix(name, ".") && !strings.ContainsAny(name, "/\\:\x00")
-}
-
 func isAgentID(name string) bool {
 	id, err := strconv.ParseInt(name, 10, 64)
 	return err == nil && id > 0 && name == strconv.FormatInt(id, 10)

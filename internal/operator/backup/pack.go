@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -70,7 +71,7 @@ func (p *packer) addTree(ctx context.Context, t tree) error {
 		return err
 	}
 	defer parent.Close()
-	if info, err := parent.Lstat(t.base); err == nil && info.IsDir() {
+	if info, err := parent.Lstat(t.base); err == nil && info.IsDir() || errors.Is(err, fs.ErrPermission) {
 		return p.add(ctx, parent, t.base, t.name, new(treeSize))
 	} else if !t.optional {
 		p.report.miss(t.name, errors.New("the agent has no such folder"))
@@ -107,7 +108,7 @@ func (p *packer) add(ctx context.Context, parent *os.Root, base, name string, us
 	case found.link == "" && found.file == nil:
 		return nil // a pipe, a socket or a device
 	}
-	header := headerOf(name, found.info, found.link)
+	header := disk.TarHeader(name, found.info, found.link)
 	if err := used.add(name, header.Size); err != nil {
 		p.report.miss(name, err)
 		return nil
@@ -156,13 +157,11 @@ func (p *packer) addFile(ctx context.Context, header *tar.Header, file io.Reader
 		}
 		content, header.Size = spooled, spooled.Size()
 	}
-	if err := p.archive.WriteHeader(header); err != nil {
-		return err
+	err := disk.AddToTar(p.archive, header, io.LimitReader(content, header.Size))
+	if errors.Is(err, disk.ErrResized) {
+		return fmt.Errorf("%.200q: %w", header.Name, errChanged)
 	}
-	if _, err := io.CopyN(p.archive, content, header.Size); !errors.Is(err, io.EOF) {
-		return err
-	}
-	return fmt.Errorf("%.200q: %w", header.Name, errChanged)
+	return err
 }
 
 // An eofOnErrorReader ends where its file fails, so that an error from a copy always comes from the archive.
@@ -177,17 +176,4 @@ func (r *eofOnErrorReader) Read(data []byte) (int, error) {
 		r.failure, err = err, io.EOF
 	}
 	return n, err
-}
-
-func headerOf(name string, info fs.FileInfo, link string) *tar.Header {
-	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}
-	switch {
-	case link != "":
-		header.Typeflag, header.Linkname = tar.TypeSymlink, link
-	case info.IsDir():
-		header.Typeflag, header.Name = tar.TypeDir, name+"/"
-	default:
-		header.Typeflag, header.Size = tar.TypeReg, info.Size()
-	}
-	return header
 }

@@ -11,6 +11,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/disclaw/disclaw/internal/workspace"
 )
 
 // A reader goes through an archive that anyone may have made, and passes on only the entries
@@ -45,7 +47,7 @@ func newReader(ctx context.Context, file io.ReadSeeker) (*reader, error) {
 		return nil, fmt.Errorf("the backup has format %d and this DisClaw reads up to %d; upgrade DisClaw", m.Format, format)
 	case err != nil:
 		return nil, damaged(err)
-	case m.Format < 1 || slices.ContainsFunc(m.Agents, func(name string) bool { return !isWorkspaceName(name) }):
+	case m.Format < 1 || slices.ContainsFunc(m.Agents, func(name string) bool { return !workspace.ValidName(name) }):
 		return nil, damaged(errors.New("its manifest is not valid"))
 	}
 	return r, nil

@@ -9,6 +9,7 @@ import (
 	"path"
 
 	"github.com/disclaw/disclaw/internal/disk"
+	"github.com/disclaw/disclaw/internal/workspace"
 )
 
 const (
@@ -51,7 +52,7 @@ func (s *stage) prepare() (err error) {
 		var names []string
 		_ = json.Unmarshal(journal, &names) // If it is cut short, nothing was moved yet.
 		for _, name := range names {
-			if !exists(s.target, path.Join(s.name, name)) && isWorkspaceName(name) {
+			if !exists(s.target, path.Join(s.name, name)) && workspace.ValidName(name) {
 				s.moved = append(s.moved, name)
 			}
 		}
@@ -82,7 +83,7 @@ func (s *stage) moveToTarget(rename func(name string) string) error {
 	}
 	if s.journaled {
 		journal, _ := json.Marshal(names) // strings always can be
-		if err := errors.Join(writeNew(s.folder, journalFile, 0o600, bytes.NewReader(journal)), disk.SyncFolder(s.folder)); err != nil {
+		if err := errors.Join(disk.WriteNew(s.folder, journalFile, 0o600, bytes.NewReader(journal)), disk.SyncFolder(s.folder)); err != nil {
 			return err
 		}
 	}

@@ -76,19 +76,10 @@ func (u *unpacker) make(parent *os.Root, base string, header *tar.Header, conten
 		}
 		return err
 	}
-	if err := writeNew(parent, base, mode, content); err != nil {
+	if err := disk.WriteNew(parent, base, mode, content); err != nil {
 		return err
 	}
 	return setTime()
-}
-
-func writeNew(folder *os.Root, name string, mode fs.FileMode, content io.Reader) error {
-	file, err := folder.OpenFile(name, os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Sync(), file.Close())
 }
 
 func (u *unpacker) closeFrom(depth int) (err error) {

@@ -2,10 +2,13 @@ package project
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
+
+	"github.com/disclaw/disclaw/internal/disk"
 )
 
 var errChanged = errors.New("it changed while it was read; try again when nothing writes in the folder")
@@ -26,44 +29,30 @@ func (s *Source) pack(archive *tar.Writer, name string) error {
 	if err != nil {
 		return err
 	}
-	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Size: sizeOf(info), Format: tar.FormatPAX}
-	switch info.Mode().Type() {
-	case fs.ModeDir:
-		header.Typeflag = tar.TypeDir
-		return archive.WriteHeader(header)
-	case fs.ModeSymlink:
-		header.Typeflag = tar.TypeSymlink
-		if header.Linkname, err = s.root.Readlink(name); err != nil {
+	var link string
+	if info.Mode().Type() == fs.ModeSymlink {
+		if link, err = s.root.Readlink(name); err != nil {
 			return err
 		}
-		return archive.WriteHeader(header)
-	case 0:
-		header.Typeflag = tar.TypeReg
-		return s.packFile(archive, header)
 	}
-	return errChanged
-}
-
-func (s *Source) packFile(archive *tar.Writer, header *tar.Header) error {
-	if data, ok := s.edited[header.Name]; ok {
+	header := disk.TarHeader(name, info, link)
+	header.Format = tar.FormatPAX // which keeps fractions of a second
+	switch data, isEdited := s.edited[name]; {
+	case header.Typeflag != tar.TypeReg:
+		return archive.WriteHeader(header)
+	case !info.Mode().IsRegular():
+		return errChanged
+	case isEdited:
 		header.Size = int64(len(data))
-		if err := archive.WriteHeader(header); err != nil {
-			return err
-		}
-		_, err := archive.Write(data)
-		return err
+		return disk.AddToTar(archive, header, bytes.NewReader(data))
 	}
-	file, err := s.open(header.Name)
+	file, err := s.open(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := archive.WriteHeader(header); err != nil {
+	if err := disk.AddToTar(archive, header, file); !errors.Is(err, disk.ErrResized) {
 		return err
 	}
-	copied, err := io.Copy(archive, file)
-	if errors.Is(err, tar.ErrWriteTooLong) || err == nil && copied < header.Size {
-		return errChanged
-	}
-	return err
+	return errChanged
 }

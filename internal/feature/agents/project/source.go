@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/secret"
 )
 
@@ -140,15 +141,10 @@ func (v *scanner) visit(ctx context.Context, name string, depth int) error {
 	} else if !info.IsDir() {
 		return nil
 	}
-	folder, err := v.root.Open(name + "/.") // with the dot, a pipe that is swapped in does not block
+	children, err := disk.Names(v.root, name, maxEntries+1)
 	if err != nil {
 		return cannotRead(name, err)
 	}
-	children, err := folder.Readdirnames(maxEntries + 1)
-	if _ = folder.Close(); err != nil && !errors.Is(err, io.EOF) {
-		return cannotRead(name, err)
-	}
-	slices.Sort(children)
 	for _, child := range children {
 		if err := v.visit(ctx, path.Join(name, child), depth+1); err != nil {
 			return err
