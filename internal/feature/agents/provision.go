@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -85,20 +86,16 @@ func (s *Service) deleteOrphan(ctx context.Context, orphan store.OrphanedChannel
 	}
 	var refusal error
 	if id != "" {
-		if refusal = s.opts.Chat.DeleteChannel(ctx, id); orchestrator.IsProblem(refusal) {
-			s.opts.Log.Error("cannot delete a deleted agent's channel; delete it by hand", "channel", id, "error", refusal)
-			err = s.orch.NotifyAdmins(ctx, "channel-stays/"+id, notice.New("⚠️ I was not allowed to delete %s, whose agent is deleted. Delete it by hand.", notice.Channel(id)))
-		} else {
-			err = refusal
-		}
+		err = s.opts.Chat.DeleteChannel(ctx, id)
 	}
-	if err == nil {
-		err = s.opts.Store.DeleteOrphanedChannel(ctx, orphan.ID)
+	if orchestrator.IsProblem(err) {
+		s.opts.Log.Error("cannot delete a deleted agent's channel; delete it by hand", "channel", id, "error", err)
+		refusal, err = err, s.orch.NotifyAdmins(ctx, "channel-stays/"+id, notice.New("⚠️ I was not allowed to delete %s, whose agent is deleted. Delete it by hand.", notice.Channel(id)))
 	}
 	if err != nil {
 		return err
 	}
-	return refusal
+	return cmp.Or(s.opts.Store.DeleteOrphanedChannel(ctx, orphan.ID), refusal)
 }
 
 // findOrphan returns the channel that was created for an agent but never stored, or "".
