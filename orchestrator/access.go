@@ -112,7 +112,7 @@ func (o *Orchestrator) whoAnswers(asker Person, adminsOnly bool) ([]string, erro
 	if asker.ID != operatorID && (!adminsOnly || o.CheckAdmin(asker) == nil) {
 		return []string{asker.ID}, nil
 	}
-	return o.holders(Permit.isAdmin)
+	return o.Admins()
 }
 
 // tellNoAccess tells a person why they get no answer: a stranger once, and a member once for each agent.

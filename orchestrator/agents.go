@@ -68,26 +68,22 @@ func (o *Orchestrator) AgentAt(ctx context.Context, channelID string) (store.Age
 // AgentFor returns the named agent if the person may use it. To anyone else a private one does not exist.
 func (o *Orchestrator) AgentFor(ctx context.Context, p Person, name string) (store.Agent, error) {
 	agent, err := o.AgentNamed(ctx, name)
+	if err == nil {
+		err = o.CheckAgent(p, agent)
+	}
+	if agent.Private && errors.Is(err, ErrNoAccess) {
+		err = errNoSuchAgent
+	}
 	if err != nil {
 		return store.Agent{}, err
 	}
-	switch err := o.CheckAgent(p, agent); {
-	case err == nil:
-		return agent, nil
-	case agent.Private && errors.Is(err, ErrNoAccess):
-		return store.Agent{}, errNoSuchAgent
-	default:
-		return store.Agent{}, err
-	}
+	return agent, nil
 }
 
 // AgentNamed returns an agent, or a Problem that wraps store.ErrNotFound.
 func (o *Orchestrator) AgentNamed(ctx context.Context, name string) (store.Agent, error) {
 	agent, err := o.store.AgentNamed(ctx, strings.ToLower(strings.TrimSpace(name)))
-	if errors.Is(err, store.ErrNotFound) {
-		return agent, errNoSuchAgent
-	}
-	return agent, err
+	return agent, replace(err, store.ErrNotFound, errNoSuchAgent)
 }
 
 // NewAgent makes an agent's record, channel and workspace, together or not at all.

@@ -2,7 +2,6 @@ package orchestrator
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"strings"
 
@@ -44,14 +43,17 @@ func action(verb string, messageID int64) string {
 	return verb + ":" + strconv.FormatInt(messageID, 10)
 }
 
-// clickedMessage returns the message of such a button, if the person may use its agent.
-func (o *Orchestrator) clickedMessage(ctx context.Context, click Click) (store.Message, store.Agent, error) {
-	id, _ := strconv.ParseInt(click.Argument, 10, 64) // 0 is no message's id
-	message, agent, err := o.store.MessageWithAgent(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		err = ErrStale
-	} else if err == nil {
-		err = o.CheckAgent(click.By, agent)
+// onMessage makes the handler of such a button. It calls act if the person may use the message's agent.
+func (o *Orchestrator) onMessage(act func(context.Context, Person, store.Agent, store.Message) error) ButtonHandler {
+	return func(ctx context.Context, click Click) (notice.Notice, error) {
+		id, _ := strconv.ParseInt(click.Argument, 10, 64) // 0 is no message's id
+		message, agent, err := o.store.MessageWithAgent(ctx, id)
+		if err == nil {
+			err = o.CheckAgent(click.By, agent)
+		}
+		if err != nil {
+			return notice.Notice{}, replace(err, store.ErrNotFound, ErrStale)
+		}
+		return notice.Notice{}, act(ctx, click.By, agent, message)
 	}
-	return message, agent, err
 }

@@ -46,42 +46,32 @@ func StoppedBy(person Person) notice.Notice {
 // StopMessage is Stop for someone who looks at one run. It returns ErrStale if that is over, and
 // so never stops the next.
 func (o *Orchestrator) StopMessage(ctx context.Context, by Person, messageID int64) error {
-	_, err := o.stopClicked(ctx, Click{By: by, Argument: strconv.FormatInt(messageID, 10)})
+	_, err := o.buttons[stopVerb](ctx, Click{By: by, Argument: strconv.FormatInt(messageID, 10)})
 	return err
 }
 
-func (o *Orchestrator) stopClicked(ctx context.Context, click Click) (notice.Notice, error) {
-	message, agent, err := o.clickedMessage(ctx, click)
-	if err != nil {
-		return notice.Notice{}, err
+func (o *Orchestrator) stopClicked(ctx context.Context, by Person, agent store.Agent, message store.Message) error {
+	if o.queue.locks.runOf(message) == nil {
+		return ErrStale
 	}
-	if o.queue.locks.runOf(message) != nil {
-		if err := o.Stop(ctx, click.By, agent); !errors.Is(err, errNotRunning) {
-			return notice.Notice{}, err
-		}
-	}
-	return notice.Notice{}, ErrStale
+	return replace(o.Stop(ctx, by, agent), errNotRunning, ErrStale)
 }
 
 // continueClicked asks the session to go on. The prompt is not repeated: its effects may be real.
-func (o *Orchestrator) continueClicked(ctx context.Context, click Click) (notice.Notice, error) {
-	earlier, agent, err := o.clickedMessage(ctx, click)
-	if err != nil {
-		return notice.Notice{}, err
-	}
+func (o *Orchestrator) continueClicked(ctx context.Context, by Person, agent store.Agent, earlier store.Message) error {
 	sourceID := action(continueVerb, earlier.ID)
 	if _, err := o.store.MessageFrom(ctx, sourceID); err == nil {
-		return notice.Notice{}, ErrStale
+		return ErrStale
 	}
-	err = o.Submit(ctx, Message{
+	err := o.Submit(ctx, Message{
 		SourceID: sourceID, Origin: store.FromCommand, Agent: agent.Name, ChannelID: earlier.ChannelID, ChannelName: earlier.ChannelName,
-		Conversation: earlier.Conversation, From: click.By, Text: continueText,
+		Conversation: earlier.Conversation, From: by, Text: continueText,
 	})
 	if err != nil {
-		return notice.Notice{}, err
+		return err
 	}
 	defer o.outbox.wake(earlier.ChannelID)
-	return notice.Notice{}, o.store.RemoveButton(ctx, earlier.ID, sourceID)
+	return o.store.RemoveButton(ctx, earlier.ID, sourceID)
 }
 
 // Steer adds a message to the turn that is running in its channel, and reports whether it could.
@@ -170,12 +160,4 @@ func (o *Orchestrator) changeMessage(ctx context.Context, sourceID string, ifQue
 	default:
 		return err
 	}
-}
-
-// except returns err unless it is the harmless one.
-func except(err, harmless error) error {
-	if errors.Is(err, harmless) {
-		return nil
-	}
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/store"
@@ -16,7 +17,7 @@ type meter struct {
 	mu  sync.Mutex
 	row store.Run
 	// unstored is set while the store lacks some of the usage.
-	unstored bool
+	unstored atomic.Bool
 }
 
 // begin stores the session of a box, and the run's row if that is its first.
@@ -40,16 +41,13 @@ func (m *meter) add(usage store.Usage) error {
 	defer m.mu.Unlock()
 	m.row.Usage, m.row.DurationMS = m.row.Plus(usage), time.Since(m.row.StartedAt).Milliseconds()
 	err := m.store.UpdateRun(context.Background(), m.row)
-	m.unstored = err != nil
+	m.unstored.Store(err != nil)
 	return err
 }
 
 // flush stores what an earlier add could not.
 func (m *meter) flush() error {
-	m.mu.Lock()
-	unstored := m.unstored
-	m.mu.Unlock()
-	if unstored {
+	if m.unstored.Load() {
 		return m.add(store.Usage{})
 	}
 	return nil

@@ -73,18 +73,11 @@ func (o *Orchestrator) renewOffers(ctx context.Context) error {
 
 // closeOffer returns the handler that accepts or cancels a channel's offered messages.
 func (o *Orchestrator) closeOffer(transition store.Transition, done string) ButtonHandler {
-	return func(ctx context.Context, click Click) (notice.Notice, error) {
-		first, _, err := o.clickedMessage(ctx, click)
-		if err != nil {
-			return notice.Notice{}, err
-		}
+	return o.onMessage(func(ctx context.Context, by Person, _ store.Agent, first store.Message) error {
 		closed := store.Post{Key: offerKey(first.ChannelID), ChannelID: first.ChannelID, MessageID: first.ID}
-		closed.Content.Notice = notice.New("The messages that were held back: %s by %s.", done, notice.Text(click.By.Name))
-		if err = o.store.CloseOffer(ctx, closed, transition); errors.Is(err, store.ErrNotFound) {
-			err = ErrStale
-		}
-		o.queue.wake()
-		o.outbox.wake(first.ChannelID)
-		return notice.Notice{}, err
-	}
+		closed.Content.Notice = notice.New("The messages that were held back: %s by %s.", done, notice.Text(by.Name))
+		defer o.queue.wake()
+		defer o.outbox.wake(first.ChannelID)
+		return replace(o.store.CloseOffer(ctx, closed, transition), store.ErrNotFound, ErrStale)
+	})
 }

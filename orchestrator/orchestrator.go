@@ -79,7 +79,7 @@ func New(opts Options) *Orchestrator {
 	o.outbox.Orchestrator, o.warm.log = o, opts.Log
 	o.hooks = []Hooks{{BeforeMessage: o.admitFromPrivateThread, BeforeRun: o.runInPrivateThread}}
 	o.buttons = map[string]ButtonHandler{
-		answerVerb: o.answerQuestion, stopVerb: o.stopClicked, continueVerb: o.continueClicked,
+		answerVerb: o.answerQuestion, stopVerb: o.onMessage(o.stopClicked), continueVerb: o.onMessage(o.continueClicked),
 		runVerb: o.closeOffer(store.Accept, "run"), skipVerb: o.closeOffer(store.Cancel, "skipped"),
 	}
 	return o

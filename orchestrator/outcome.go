@@ -48,12 +48,11 @@ func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
 		name = "stopped"
 	}
 	_ = retry.Policy{}.Do(ctx, func() error { // If it never works, the next start finds the message interrupted.
-		err := r.meter.end(context.WithoutCancel(ctx), ending, name)
-		if err == nil || errors.Is(err, store.ErrNotFound) {
-			return nil
+		err := except(r.meter.end(context.WithoutCancel(ctx), ending, name), store.ErrNotFound)
+		if err != nil {
+			r.Log.Error("cannot store the run's outcome", "error", err)
+			r.closeBox() // something in it may be what fills the disk
 		}
-		r.Log.Error("cannot store the run's outcome", "error", err)
-		r.closeBox() // something in it may be what fills the disk
 		return err
 	})
 	r.o.outbox.wake(r.Message.ChannelID)
@@ -205,9 +204,4 @@ func quoted(detail string) string {
 		return ""
 	}
 	return "\n> " + notice.Shorten(detail, maxDetail)
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

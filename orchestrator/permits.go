@@ -87,11 +87,8 @@ func (o *Orchestrator) ReloadPermits(ctx context.Context) error {
 	defer o.permits.changing.Unlock()
 	ctx = context.WithoutCancel(ctx) // what is stored must come into force
 	rows, err := o.store.Permits(ctx)
-	if err != nil {
-		return fmt.Errorf("read who has access: %w", err)
-	}
-	agents, err := o.store.Agents(ctx)
-	if err != nil {
+	agents, otherErr := o.store.Agents(ctx)
+	if err := cmp.Or(err, otherErr); err != nil {
 		return fmt.Errorf("read who has access: %w", err)
 	}
 	names := map[int64]string{}

@@ -23,10 +23,7 @@ type explained interface {
 }
 
 // IsProblem reports whether err wraps a Problem or a notice.
-func IsProblem(err error) bool {
-	_, ok := errors.AsType[explained](err)
-	return ok
-}
+func IsProblem(err error) bool { return is[explained](err) }
 
 // Explain returns what a person may be told about err.
 func Explain(err error) notice.Notice {
@@ -34,4 +31,20 @@ func Explain(err error) notice.Notice {
 		return problem.Notice()
 	}
 	return notice.Markdown("Something went wrong on DisClaw's side. Try again; if it keeps happening, the log has the cause.")
+}
+
+// replace returns err, or with if err wraps old.
+func replace(err, old, with error) error {
+	if errors.Is(err, old) {
+		return with
+	}
+	return err
+}
+
+// except returns err unless it is the harmless one.
+func except(err, harmless error) error { return replace(err, harmless, nil) }
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
 }

@@ -163,7 +163,7 @@ func (all *runQuestions) closeAll() {
 func (q *openQuestion) content(id int64, ping []string) store.Content {
 	choose := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
 	content := store.Content{Notice: q.Text, Footer: q.Hint, Files: q.Files, Ping: ping}
-	if q.Many || len(q.Options) > maxButtons || slices.ContainsFunc(q.Options, func(o Option) bool { return o.Detail != "" }) {
+	if q.Many && len(q.Options) > 0 || len(q.Options) > maxButtons || slices.ContainsFunc(q.Options, func(o Option) bool { return o.Detail != "" }) {
 		content.Menu = &store.Menu{Action: choose(fromMenu), Many: q.Many}
 	}
 	for i, option := range q.Options {
@@ -173,21 +173,20 @@ func (q *openQuestion) content(id int64, ping []string) store.Content {
 			content.Buttons = append(content.Buttons, store.Button{Label: option.Label, Action: choose(i), Style: option.Style})
 		}
 	}
-	if len(q.Options) == 0 {
-		content.Menu = nil
-	}
 	if q.FreeText {
 		content.Buttons = append(content.Buttons, store.Button{Label: "Something else…", Action: choose(inOwnWords), AsksFor: "Your answer"})
 	}
 	return content
 }
 
-func (q *openQuestion) isOpen() bool {
+func (q *openQuestion) isOpen() bool { return !isClosed(q.closed) }
+
+func isClosed(event <-chan struct{}) bool {
 	select {
-	case <-q.closed:
-		return false
-	default:
+	case <-event:
 		return true
+	default:
+		return false
 	}
 }
 
@@ -233,10 +232,8 @@ func (o *Orchestrator) answerQuestion(ctx context.Context, click Click) (notice.
 	if err := o.CheckAgent(click.By, q.run.Agent); err != nil {
 		return notice.Notice{}, err
 	}
-	if q.AdminsOnly {
-		if err := o.CheckAdmin(click.By); err != nil {
-			return notice.Notice{}, err
-		}
+	if err := o.CheckAdmin(click.By); q.AdminsOnly && err != nil {
+		return notice.Notice{}, err
 	}
 	answer, words, err := q.read(click, how)
 	if err == nil && q.Accept != nil {

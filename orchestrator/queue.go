@@ -37,11 +37,8 @@ func (q *queue) run(ctx context.Context) {
 
 	q.isOpen.Store(true)
 	for ctx.Err() == nil {
-		select {
-		case <-time.After(q.dispatch(runs, &working)):
-		case <-q.locks.freed:
-		case <-ctx.Done():
-		}
+		wait := q.dispatch(runs, &working)
+		q.locks.freed.Wait(ctx, time.Now().Add(wait))
 	}
 
 	q.isOpen.Store(false)

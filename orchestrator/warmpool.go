@@ -140,12 +140,7 @@ func (p *warmPool) keep(ctx context.Context, w *warmBox, prepare func(context.Co
 
 // isUsable is true of a box that is still starting, since it may yet turn out well.
 func (w *warmBox) isUsable() bool {
-	select {
-	case <-w.ready:
-		return w.box != nil && !w.box.Stale()
-	default:
-		return true
-	}
+	return !isClosed(w.ready) || w.box != nil && !w.box.Stale()
 }
 
 // remove is called with mu held.
