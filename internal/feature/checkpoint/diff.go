@@ -107,16 +107,18 @@ type Changes struct {
 
 func (c Changes) isEmpty() bool { return len(paths(c.Paths, nil))+len(c.Git) == 0 }
 
-// difference fills in Paths and Git, which are all that an undo would revert.
-func (snaps *treeSnapshots) difference(from, to snapshot.ID) (c Changes, err error) {
-	if c.Paths, err = snaps.Changes(from, to); err != nil {
-		return c, err
-	}
-	repositories, err := snaps.Repositories(from, to, to)
-	for _, repository := range repositories {
+func changesIn(compared snapshot.Comparison) Changes {
+	c := Changes{Paths: compared.Changes}
+	for _, repository := range compared.Repositories {
 		c.Git = append(c.Git, repository.Changes()...)
 	}
-	return c, err
+	return c
+}
+
+// difference fills in Paths and Git, which are all that an undo would revert.
+func (snaps *treeSnapshots) difference(from, to snapshot.ID) (Changes, error) {
+	compared, err := snaps.Compare(from, to, to)
+	return changesIn(compared), err
 }
 
 // ChangesOf returns what one message's turn changed. It has no Paths if the turn is not over, changed

@@ -17,17 +17,8 @@ import (
 const gitTimeout = 2 * time.Minute
 
 // planGit works out and checks git's part of an undo. It starts a box only if git has work to do.
-func (s *Service) planGit(ctx context.Context, snaps *treeSnapshots, agent store.Agent, target, undo store.Checkpoint) (*gitstate.Undo, error) {
-	before, after := snapshotIDs(target)
-	changes, err := snaps.Changes(before, after)
-	if err != nil {
-		return nil, err
-	}
-	repositories, err := snaps.Repositories(before, after, snapshot.ID(undo.Before))
-	if err != nil {
-		return nil, err
-	}
-	git := gitstate.Plan(repositories, paths(changes, nil), shortKey(undo.Turn), shortKey(undo.Key))
+func (s *Service) planGit(ctx context.Context, own snapshot.Comparison, agent store.Agent, target, undo store.Checkpoint) (*gitstate.Undo, error) {
+	git := gitstate.Plan(own.Repositories, paths(own.Changes, nil), shortKey(undo.Turn), shortKey(undo.Key))
 	if err := git.Check(s.gitRunner(ctx, agent)); err != nil {
 		return nil, gitFailure(err)
 	}

@@ -22,32 +22,24 @@ type risk struct {
 	git       *gitstate.Undo
 }
 
-// riskOf is given all the changes that the undo would revert, including those of later commits.
-func (snaps *treeSnapshots) riskOf(target store.Checkpoint, git *gitstate.Undo, changes []snapshot.Change, now snapshot.ID) (r risk, err error) {
-	before, after := snapshotIDs(target)
-	r.git = git
+// riskOf is given the target's own changes, and all that the undo would revert, including those of later commits.
+func riskOf(target store.Checkpoint, git *gitstate.Undo, own snapshot.Comparison, changes []snapshot.Change) risk {
+	r := risk{git: git}
 	if target.Gap != "" {
-		own, err := snaps.difference(before, after)
-		if err != nil {
-			return r, err
-		}
-		r.duringGap = append(paths(own.Paths, func(c snapshot.Change) bool { return c.Restorable }), own.Git...)
-	}
-	if r.edited, err = snaps.Conflicts(before, after, now); err != nil {
-		return r, err
+		r.duringGap = append(paths(own.Changes, func(c snapshot.Change) bool { return c.Restorable }), changesIn(own).Git...)
 	}
 	later := git.LaterFiles()
 	slices.Sort(later)
-	r.edited = append(r.edited, paths(changes, func(c snapshot.Change) bool {
+	r.edited = slices.Concat(own.Conflicts, paths(changes, func(c snapshot.Change) bool {
 		_, found := slices.BinarySearch(later, c.Path)
 		return found
-	})...)
+	}))
 	slices.Sort(r.edited)
 	r.edited = slices.Compact(r.edited)
 	if slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind != snapshot.Deleted && !c.IsFolder }) {
-		r.lost, err = snaps.Lost(before, after)
+		r.lost = own.Lost
 	}
-	return r, err
+	return r
 }
 
 func (r risk) exists() bool {

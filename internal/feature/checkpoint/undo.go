@@ -125,25 +125,26 @@ func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoReques
 	undo := target
 	undo.ID, undo.Key, undo.ChannelID, undo.Before, undo.After = 0, rand.Text(), r.channelID, string(now.ID), ""
 	undo.TakesBack, undo.Undone, undo.Gap = !target.Undone, !target.Undone, ""
-	git, err := s.planGit(ctx, snaps, r.agent, target, undo)
+	before, after := snapshotIDs(target)
+	own, err := snaps.Compare(before, after, now.ID)
+	if err != nil {
+		return store.Content{}, err
+	}
+	git, err := s.planGit(ctx, own, r.agent, target, undo)
 	if err != nil {
 		return store.Content{}, err
 	}
 	git.NoteLeftOut(now.LeftOut)
 	// Commits made since the turn go with the branch, so their files count as the turn's own.
-	before, after := snapshotIDs(target)
 	if after, err = snaps.Overlay(after, now.ID, git.LaterFiles()); err != nil {
 		return store.Content{}, err
 	}
-	changes, err := snaps.Changes(before, after)
+	all, err := snaps.Compare(before, after, now.ID)
 	if err != nil {
 		return store.Content{}, err
 	}
-	risk, err := snaps.riskOf(target, git, changes, now.ID)
-	if err != nil {
-		return store.Content{}, err
-	}
-	if risk.exists() && risk.digest() != r.accepted {
+	changes := all.Changes
+	if risk := riskOf(target, git, own, changes); risk.exists() && risk.digest() != r.accepted {
 		return risk.question(target), nil
 	}
 

@@ -2,12 +2,16 @@ package snapshot
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/disclaw/disclaw/internal/feature/checkpoint/gitstate"
 )
 
 // The limits of a patch.
@@ -36,16 +40,36 @@ type Change struct {
 	Restorable bool
 }
 
-// Changes lists the paths that differ, each folder before what it holds. A folder counts if it
-// came, went or got another mode. A file that became a folder, or the reverse, is deleted and
-// added. What either side ignored is no change.
-func (s *Store) Changes(from, to ID) ([]Change, error) {
-	return query(s, func(o *objects) (changes []Change) {
-		for _, d := range flatten(nil, o.compare(o.between(from, to))) {
-			changes = append(changes, d.change())
+// A Comparison says how two snapshots differ, and what would come of reverting that.
+type Comparison struct {
+	// Changes has each folder before what it holds. A folder counts if it came, went or got another
+	// mode. A file that became a folder, or the reverse, is deleted and added. What either side ignored is no change.
+	Changes []Change
+	// Repositories are those whose state, or anything in whose folder, differs. Each comes before
+	// those inside it. One in a folder that a snapshot left out is not listed.
+	Repositories []gitstate.Repository
+	// Conflicts are the paths that Revert would touch and that have changed since the second snapshot.
+	// One that is already as it was in the first needs no touching.
+	Conflicts []string
+	// Lost were left out of the first snapshot and are gone in the second, or were too large and have
+	// been replaced. Revert cannot bring them back, and may remove what they were turned into.
+	Lost []string
+}
+
+// Compare compares from with to. now is the state that Revert would find.
+func (s *Store) Compare(from, to, now ID) (c Comparison, err error) {
+	err = s.withObjects(context.Background(), func(o *objects) error {
+		tops, present := o.between(from, to), o.top(now)
+		found := o.compare(tops)
+		for _, d := range flatten(nil, found) {
+			c.Changes = append(c.Changes, d.change())
 		}
-		return changes
+		c.Repositories, c.Conflicts, c.Lost = o.repositories(".", tops.from, tops.to, present), conflicts(o.plan(present, found)), o.lost(tops)
+		return nil
 	})
+	slices.Sort(c.Conflicts)
+	slices.Sort(c.Lost)
+	return c, err
 }
 
 func flatten(flat, found []difference) []difference {
@@ -75,7 +99,7 @@ func (d difference) change() Change {
 // Patch returns a unified diff in UTF-8, with a line for each change that a diff cannot show. It
 // is cut, after a whole line, if it would exceed limit bytes or take more than a few seconds.
 func (s *Store) Patch(from, to ID, limit int) (text []byte, cut bool, err error) {
-	text, err = query(s, func(o *objects) (text []byte) {
+	err = s.withObjects(context.Background(), func(o *objects) error {
 		found, start := flatten(nil, o.compare(o.between(from, to))), time.Now()
 		for _, d := range found {
 			if cut = len(text) > limit || time.Since(start) > maxPatchTime; cut {
@@ -83,7 +107,7 @@ func (s *Store) Patch(from, to ID, limit int) (text []byte, cut bool, err error)
 			}
 			text = append(text, o.describe(d)...)
 		}
-		return text
+		return nil
 	})
 	if err != nil {
 		return nil, false, err

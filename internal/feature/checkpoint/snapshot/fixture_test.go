@@ -87,17 +87,15 @@ func (f *fixture) take() ID { return f.snapshot().ID }
 
 func (f *fixture) revert(from, to ID) error { return f.Revert(context.Background(), f.dir, from, to) }
 
-func (f *fixture) changes(from, to ID) []Change {
-	changes, err := f.Changes(from, to)
+func (f *fixture) compare(from, to, now ID) Comparison {
+	c, err := f.Compare(from, to, now)
 	f.must(err)
-	return changes
+	return c
 }
 
-func (f *fixture) conflicts(from, to ID) []string {
-	paths, err := f.Conflicts(from, to, f.take())
-	f.must(err)
-	return paths
-}
+func (f *fixture) changes(from, to ID) []Change { return f.compare(from, to, to).Changes }
+
+func (f *fixture) conflicts(from, to ID) []string { return f.compare(from, to, f.take()).Conflicts }
 
 // state describes every path by its mode and content, without the package's help.
 func (f *fixture) state() map[string]string {

@@ -9,17 +9,10 @@ import (
 	"strings"
 )
 
-// Lost lists the paths that were left out of from and are gone in to, or were too large and have
-// been replaced. Revert cannot bring them back, and may remove what they were turned into.
-func (s *Store) Lost(from, to ID) ([]string, error) {
-	paths, err := query(s, func(o *objects) []string { return o.lost(o.between(from, to)) })
-	slices.Sort(paths)
-	return paths, err
-}
-
+// lost finds the paths for Comparison.Lost.
 func (o *objects) lost(d difference) (paths []string) {
 	switch {
-	case d.from == d.to || d.from.kind == repository: // Repositories reports a lost .git.
+	case d.from == d.to || d.from.kind == repository: // Comparison.Repositories has a lost .git.
 	case d.from.hasNames() && d.to.kind != absent: // The files of an ignored folder count unless they are known to be still in it.
 		after := o.names(d.to)
 		for _, name := range o.names(d.from) {
@@ -49,7 +42,7 @@ const (
 
 var errTooManyNames = errors.New("too many names")
 
-// A nameCollector gathers the names of the files in an ignored folder, so that Lost can tell which have left it.
+// A nameCollector gathers the names of the files in an ignored folder, so that a comparison can tell which have left it.
 type nameCollector struct {
 	names     []string
 	remaining int

@@ -33,8 +33,8 @@ type objects struct {
 	pendingBytes int64
 	openPack     *packWriter
 	changed      bool // The index differs from the one on the disk.
-	// err is the first failure in a walk over stored snapshots. The walk goes on as if nothing were
-	// there, so its result is void: withObjects returns the error, and commit refuses.
+	// err is the first failure of a walk. After it objects read as empty and none is added, so the
+	// walk's result is void: withObjects returns the error, and commit refuses.
 	err error
 }
 
@@ -80,32 +80,30 @@ func (o *objects) content(e entry) []byte {
 	return data
 }
 
-func (o *objects) put(data []byte) (sum, error) {
+// put stores an object, and returns its sum as an entry holds it.
+func (o *objects) put(data []byte) string {
 	object := sha256.Sum256(data)
-	if o.has(object) {
-		return object, nil
+	if o.err == nil && !o.has(object) {
+		o.err = o.add(object, data)
 	}
+	return string(object[:])
+}
+
+func (o *objects) add(object sum, data []byte) error {
 	if !o.hasSpace(o.pendingBytes + int64(len(data))) {
-		return object, ErrNoSpace
+		return ErrNoSpace
 	}
 	if o.openPack == nil {
 		id := rand.Uint64()
 		file, err := os.OpenFile(filepath.Join(o.dir, packName(id)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
-			return object, err
+			return err
 		}
 		o.openPack = &packWriter{Writer: bufio.NewWriterSize(file, packBuffer), file: file, id: id}
 	}
 	o.locations[object], o.changed = location{o.openPack.id, o.openPack.size, uint64(len(data))}, true
 	o.openPack.size += uint64(len(data))
 	_, err := o.openPack.Write(data)
-	return object, err
-}
-
-// putIn stores data as the content of an entry.
-func (o *objects) putIn(e *entry, data []byte) error {
-	object, err := o.put(data)
-	e.data = string(object[:])
 	return err
 }
 
@@ -198,7 +196,7 @@ func (o *objects) repack() error {
 			delete(o.locations, object)
 			o.changed = true
 			if err == nil {
-				_, err = o.put(data)
+				err = o.add(object, data)
 			}
 			if err != nil && !errors.Is(err, ErrGone) {
 				return err

@@ -1,21 +1,22 @@
 package snapshot
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
 )
 
 // Overlay returns a snapshot that is base, except that the files at these paths are as in source.
-func (s *Store) Overlay(base, source ID, paths []string) (ID, error) {
+func (s *Store) Overlay(base, source ID, paths []string) (result ID, err error) {
 	if len(paths) == 0 {
 		return base, nil
 	}
-	return query(s, func(o *objects) ID {
-		top := o.overlay(o.top(base), o.top(source), paths)
-		o.fail(o.commit())
-		return idOf(top)
+	err = s.withObjects(context.Background(), func(o *objects) error {
+		result = idOf(o.overlay(o.top(base), o.top(source), paths))
+		return o.commit()
 	})
+	return result, err
 }
 
 // overlay takes paths that are relative to the two entries. The empty path is the entry itself.
@@ -48,6 +49,6 @@ func (o *objects) overlay(base, source entry, paths []string) entry {
 	if base.kind != folder {
 		base = source
 	}
-	o.fail(o.putIn(&base, stored))
+	base.data = o.put(stored)
 	return base
 }

@@ -10,22 +10,12 @@ import (
 const gitFolder = ".git"
 
 // storeRepository leaves data empty for a .git that git could not use.
-func (s *scan) storeRepository(n *node) error {
-	state := s.git.Read(path.Dir(n.path))
-	if state == nil {
-		return nil
+func (s *scan) storeRepository(n *node) {
+	if state := s.git.Read(path.Dir(n.path)); state != nil {
+		record, err := json.Marshal(state)
+		s.objects.fail(err)
+		n.data = s.objects.put(record)
 	}
-	record, err := json.Marshal(state)
-	if err != nil {
-		return err
-	}
-	return s.objects.putIn(&n.entry, record)
-}
-
-// Repositories lists the repositories whose state, or anything in whose folder, differs between from
-// and to. Each comes before those inside it. One in a folder that a snapshot left out is not listed.
-func (s *Store) Repositories(from, to, now ID) ([]gitstate.Repository, error) {
-	return query(s, func(o *objects) []gitstate.Repository { return o.repositories(".", o.top(from), o.top(to), o.top(now)) })
 }
 
 // repositories takes the entries at dir in each of the three snapshots.

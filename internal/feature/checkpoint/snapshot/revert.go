@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 
 	"github.com/disclaw/disclaw/internal/workspace"
 )
@@ -177,14 +176,6 @@ type step struct {
 	// conflict means that the step touches the path, and that it has changed since.
 	conflict bool
 	below    []step
-}
-
-// Conflicts lists the paths that Revert would touch and that differ between to and now. One that
-// is already as it was in from needs no touching.
-func (s *Store) Conflicts(from, to, now ID) ([]string, error) {
-	paths, err := query(s, func(o *objects) []string { return conflicts(o.plan(o.top(now), o.compare(o.between(from, to)))) })
-	slices.Sort(paths)
-	return paths, err
 }
 
 func conflicts(steps []step) (paths []string) {

@@ -60,15 +60,6 @@ func (s *Store) withObjects(ctx context.Context, work func(*objects) error) erro
 	return cmp.Or(o.err, err)
 }
 
-// query is withObjects for work that reports its failures in the objects. Its result is void after an error.
-func query[T any](s *Store, work func(*objects) T) (result T, err error) {
-	err = s.withObjects(context.Background(), func(o *objects) error {
-		result = work(o)
-		return nil
-	})
-	return result, err
-}
-
 // Keep drops every snapshot but these, and returns the bytes that the store then takes. It skips
 // those that are gone already.
 func (s *Store) Keep(ids []ID) (bytes int64, err error) {

@@ -48,9 +48,8 @@ func TestAnIgnoredFolderOverTheBoundsHidesNoOther(t *testing.T) {
 	}
 	from := f.take()
 	f.remove(long+"0", "data/rows")
-	lost, err := f.Lost(from, f.take())
-	f.must(err)
-	require.Equal(t, []string{"data/rows"}, lost)
+	to := f.take()
+	require.Equal(t, []string{"data/rows"}, f.compare(from, to, to).Lost)
 }
 
 func TestPatch(t *testing.T) {

@@ -62,9 +62,7 @@ func (o *objects) take(ctx context.Context, top *os.Root) (Snapshot, error) {
 	if err := s.list(ctx, top, &tree, defaultRules, 0); err != nil {
 		return Snapshot{}, err
 	}
-	if err := s.storeFolder(ctx, top, &tree); err != nil {
-		return Snapshot{}, err
-	}
+	s.storeFolder(ctx, top, &tree)
 	if !maps.Equal(o.byFingerprint, s.fingerprints) {
 		o.byFingerprint, o.changed = s.fingerprints, true
 	}
@@ -217,46 +215,45 @@ func (s *scan) classify(ctx context.Context, dir *os.Root, n *node, ignoreRules 
 }
 
 // storeFolder needs the folder to be open only if it is unread.
-func (s *scan) storeFolder(ctx context.Context, dir *os.Root, parent *node) error {
+func (s *scan) storeFolder(ctx context.Context, dir *os.Root, parent *node) {
 	stored := make([]byte, 0, 64*len(parent.children))
 	for i := range parent.children {
-		n := &parent.children[i]
-		if err := errors.Join(context.Cause(ctx), s.store(ctx, dir, n)); err != nil {
-			return err
+		if s.objects.fail(context.Cause(ctx)); s.objects.err != nil {
+			return
 		}
+		n := &parent.children[i]
+		s.store(ctx, dir, n)
 		if n.leftOut() && n.kind != repository {
 			s.leftOut = append(s.leftOut, n.path)
 		}
 		stored = appendEntry(stored, n.info.Name(), n.entry)
 	}
-	return s.objects.putIn(&parent.entry, stored)
+	parent.data = s.objects.put(stored)
 }
 
-func (s *scan) store(ctx context.Context, dir *os.Root, n *node) error {
+func (s *scan) store(ctx context.Context, dir *os.Root, n *node) {
 	switch {
 	case n.kind == folder && !n.unread:
-		return s.storeFolder(ctx, nil, n)
+		s.storeFolder(ctx, nil, n)
 	case n.kind == folder:
-		if below, err := openFolder(dir, n.info.Name()); err == nil {
-			defer below.Close()
-			return s.storeFolder(ctx, below, n)
+		below, err := openFolder(dir, n.info.Name())
+		if err != nil {
+			n.leaveOut(unreadable)
+			return
 		}
-		n.leaveOut(unreadable)
+		defer below.Close()
+		s.storeFolder(ctx, below, n)
 	case n.kind == repository:
-		return s.storeRepository(n)
+		s.storeRepository(n)
 	case len(n.names) > 0:
-		return s.objects.putIn(&n.entry, n.names)
+		n.data = s.objects.put(n.names)
 	case n.unread:
 		s.objects.pendingBytes -= n.info.Size()
 		trusted := isStable(n.info, time.Now())
-		if readFile(dir, n.info, &s.buffer) == nil {
-			err := s.objects.putIn(&n.entry, s.buffer.Bytes())
-			if trusted {
-				s.fingerprints[fingerprint(n.path, n.info)] = n.sum()
-			}
-			return err
+		if readFile(dir, n.info, &s.buffer) != nil {
+			n.leaveOut(unreadable)
+		} else if n.data = s.objects.put(s.buffer.Bytes()); trusted {
+			s.fingerprints[fingerprint(n.path, n.info)] = n.sum()
 		}
-		n.leaveOut(unreadable)
 	}
-	return nil
 }
