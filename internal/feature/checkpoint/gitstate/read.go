@@ -146,25 +146,12 @@ func (r *Reader) walk(base, name string, depth int, visit func(name string)) {
 	case !info.IsDir():
 		visit(name)
 	default:
-		for _, child := range r.names(path.Join(base, name)) {
+		var children []string
+		children, r.err = disk.Names(r.root, path.Join(base, name), maxEntries+1)
+		for _, child := range children {
 			r.walk(base, name+"/"+child, depth+1, visit)
 		}
 	}
-}
-
-func (r *Reader) names(folder string) []string {
-	dir, err := r.root.Open(folder + "/.") // With the dot, a pipe fails to open and does not block.
-	if err != nil {
-		r.err = err
-		return nil
-	}
-	defer dir.Close()
-	names, err := dir.Readdirnames(maxEntries + 1)
-	if !errors.Is(err, io.EOF) {
-		r.err = err
-	}
-	slices.Sort(names)
-	return names
 }
 
 func (r *Reader) lstat(name string) (fs.FileInfo, bool) {
