@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/docker/docker/api/types"
@@ -31,6 +32,7 @@ type daemon struct {
 	facts
 
 	pathResolver pathResolver
+	down         atomic.Bool
 }
 
 type facts struct {
@@ -60,7 +62,7 @@ func (r *Runtime) Ping(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	if _, err := d.ServerVersion(limited); err != nil && ctx.Err() == nil {
-		return r.disconnect(d, err)
+		return d.disconnect(err)
 	}
 	return ctx.Err()
 }
@@ -73,7 +75,7 @@ func (r *Runtime) connect(ctx context.Context) (*daemon, error) {
 	if r.ctx.Err() != nil {
 		return nil, errClosed
 	}
-	if d := r.daemon.Load(); d != nil {
+	if d := r.daemon.Load(); d != nil && !d.down.Load() {
 		return d, nil
 	}
 	docker, err := r.endpoint.client()

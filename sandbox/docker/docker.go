@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,16 +40,16 @@ type Runtime struct {
 	endpoint   endpoint
 	startLimit time.Duration // for one start, without any build
 
-	ctx    context.Context // ends with Close
-	cancel context.CancelFunc
-	work   sync.WaitGroup // containers until they are removed, and builds
+	ctx     context.Context // ends with Close
+	cancel  context.CancelFunc
+	closing sync.Mutex     // orders cancel and the adding of work
+	work    sync.WaitGroup // containers until they are removed, and builds
 
 	connecting *semaphore.Weighted    // one caller connects at a time
-	daemon     atomic.Pointer[daemon] // nil until the daemon is reached, and again once it was down
+	daemon     atomic.Pointer[daemon] // nil until the daemon is first reached
 
-	mu      sync.Mutex
-	tracked map[string]bool   // container names, from before creation until after removal
-	builds  map[string]*build // by tag: running, or done and the image believed present
+	tracked sync.Map // container names, from before creation until after removal
+	builds  sync.Map // a *build by tag: running, or done and the image believed present
 }
 
 // New makes a Runtime without contacting the daemon, which may be down.
@@ -67,14 +68,7 @@ func New(opts Options) (*Runtime, error) {
 	}
 	opts.Log.Info("using Docker", "endpoint", endpoint.host, "from", endpoint.origin)
 
-	r := &Runtime{
-		opts:       opts,
-		endpoint:   endpoint,
-		startLimit: 2 * callTimeout,
-		connecting: semaphore.NewWeighted(1),
-		tracked:    map[string]bool{},
-		builds:     map[string]*build{},
-	}
+	r := &Runtime{opts: opts, endpoint: endpoint, startLimit: 2 * callTimeout, connecting: semaphore.NewWeighted(1)}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	return r, nil
 }
@@ -94,24 +88,28 @@ func (r *Runtime) sweep(ctx context.Context, d *daemon) error {
 		filters.Arg("label", labelAgent),
 	)})
 	if err != nil {
-		return r.explain(d, "listing containers", err)
+		return d.explain("listing containers", err)
 	}
 	var failures []error
 	for _, c := range found {
-		if r.isTracked(c.Names) {
+		// A container that is just being created or removed may be listed without a name.
+		if len(c.Names) == 0 {
+			continue
+		}
+		if _, inUse := r.tracked.Load(strings.TrimPrefix(c.Names[0], "/")); inUse {
 			continue
 		}
 		r.opts.Log.Info("removing a leftover container", "agent", c.Labels[labelAgent], "state", c.State)
-		failures = append(failures, r.remove(ctx, d, c.ID))
+		failures = append(failures, d.remove(ctx, c.ID))
 	}
 	return errors.Join(failures...)
 }
 
 // Close ends running containers and builds, and waits until the containers are removed.
 func (r *Runtime) Close() error {
-	r.mu.Lock()
+	r.closing.Lock()
 	r.cancel()
-	r.mu.Unlock()
+	r.closing.Unlock()
 	r.work.Wait()
 	if d := r.daemon.Swap(nil); d != nil {
 		return d.Close()
@@ -119,42 +117,31 @@ func (r *Runtime) Close() error {
 	return nil
 }
 
-// track hides a container's name from Sweep, and makes Close wait for its release.
-func (r *Runtime) track(name string) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// addWork makes Close wait for a call of r.work.Done.
+func (r *Runtime) addWork() error {
+	r.closing.Lock()
+	defer r.closing.Unlock()
 	if r.ctx.Err() != nil {
 		return errClosed
 	}
-	r.tracked["/"+name] = true
 	r.work.Add(1)
 	return nil
 }
 
 // release removes a tracked container. If that fails, the next Sweep takes it.
 func (r *Runtime) release(d *daemon, name string) {
-	defer r.work.Done()
+	defer r.tracked.Delete(name)
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	if err := r.remove(ctx, d, name); err != nil {
+	if err := d.remove(ctx, name); err != nil {
 		r.opts.Log.Warn("a container is left for the next sweep", "container", name, "error", err)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.tracked, "/"+name)
 }
 
-func (r *Runtime) isTracked(names []string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	// A container that is just being created or removed may be listed without a name.
-	return len(names) == 0 || r.tracked[names[0]]
-}
-
-func (r *Runtime) remove(ctx context.Context, d *daemon, name string) error {
+func (d *daemon) remove(ctx context.Context, name string) error {
 	err := d.ContainerRemove(ctx, name, container.RemoveOptions{Force: true, RemoveVolumes: true})
-	if err == nil || cerrdefs.IsNotFound(err) || cerrdefs.IsConflict(err) { // gone, or already going
+	if cerrdefs.IsNotFound(err) || cerrdefs.IsConflict(err) { // gone, or already going
 		return nil
 	}
-	return r.explain(d, "removing a container", err)
+	return d.explain("removing a container", err)
 }

@@ -27,19 +27,21 @@ var (
 	errClosed = errors.New("the sandbox is closed")
 )
 
-// explain wraps the error of a call to Docker, and notes if the daemon is down.
-func (r *Runtime) explain(d *daemon, doing string, err error) error {
-	var network *net.OpError
-	away := client.IsErrConnectionFailed(err) || errors.As(err, &network)
-	if !away || errors.Is(err, context.Canceled) {
-		return fmt.Errorf("%s: %w", doing, err)
+// explain wraps the error of a call to Docker, if there is one, and notes if the daemon is down.
+func (d *daemon) explain(doing string, err error) error {
+	_, isNetwork := errors.AsType[*net.OpError](err)
+	switch {
+	case err == nil:
+		return nil
+	case (isNetwork || client.IsErrConnectionFailed(err)) && !errors.Is(err, context.Canceled):
+		return d.disconnect(err)
 	}
-	return r.disconnect(d, err)
+	return fmt.Errorf("%s: %w", doing, err)
 }
 
 // disconnect makes the next call reach the daemon afresh.
-func (r *Runtime) disconnect(d *daemon, err error) error {
-	r.daemon.CompareAndSwap(d, nil)
+func (d *daemon) disconnect(err error) error {
+	d.down.Store(true)
 	_ = d.Close() // only idle connections: running containers go on using this client
 	return unreachable(err)
 }

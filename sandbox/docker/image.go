@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -19,16 +20,26 @@ const buildTimeout = time.Hour
 // A build makes one image, however many callers wait for it.
 type build struct {
 	images.Build
-	progress *progress // guarded by Runtime.mu
-	done     chan struct{}
-	err      error // set before done is closed
+	latest atomic.Pointer[progress]
 }
 
-// progress is a list of lines that grows at its end, which each waiter follows at its own pace.
+// progress is a list that grows at its end, which each waiter follows at its own pace. Its last
+// element has the build's result.
 type progress struct {
-	line    string
+	line  string
+	ended bool
+	err   error
+
 	next    *progress
 	hasNext chan struct{}
+}
+
+func (b *build) add(next progress) {
+	next.hasNext = make(chan struct{})
+	if last := b.latest.Swap(&next); last != nil {
+		last.next = &next
+		close(last.hasNext)
+	}
 }
 
 // Image implements sandbox.Images. It returns the tag of the recipe's image, and builds it first
@@ -42,79 +53,52 @@ func (r *Runtime) Image(ctx context.Context, recipe images.Recipe, progress func
 }
 
 func (r *Runtime) ensureImage(ctx context.Context, wanted images.Build, report func(string)) error {
-	b, at, err := r.findOrStartBuild(wanted)
-	if err != nil {
+	if err := r.addWork(); err != nil {
 		return err
 	}
-	for !b.ended() {
-		if report != nil && at.line != "" {
-			report(at.line)
+	b := &build{Build: wanted}
+	b.add(progress{})
+	if known, found := r.builds.LoadOrStore(b.Tag, b); found {
+		r.work.Done()
+		return known.(*build).latest.Load().follow(ctx, report)
+	}
+	first := b.latest.Load()
+	go func() {
+		defer r.work.Done()
+		err := r.buildIfMissing(b)
+		if err != nil {
+			r.builds.CompareAndDelete(b.Tag, b)
+		}
+		b.add(progress{ended: true, err: err})
+	}()
+	return first.follow(ctx, report)
+}
+
+// follow reports this line and all later ones, and returns the build's result.
+func (p *progress) follow(ctx context.Context, report func(string)) error {
+	for ; !p.ended; p = p.next {
+		if report != nil && p.line != "" {
+			report(p.line)
 		}
 		select {
-		case <-at.hasNext:
-			at = at.next
-		case <-b.done:
+		case <-p.hasNext:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	return b.err
+	return p.err
 }
 
-// findOrStartBuild also returns the latest line of progress.
-func (r *Runtime) findOrStartBuild(wanted images.Build) (*build, *progress, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.ctx.Err() != nil {
-		return nil, nil, errClosed
-	}
-	b := r.builds[wanted.Tag]
-	if b == nil {
-		b = &build{Build: wanted, done: make(chan struct{}), progress: &progress{hasNext: make(chan struct{})}}
-		r.builds[b.Tag] = b
-		r.work.Go(func() {
-			defer close(b.done)
-			if b.err = r.buildIfMissing(b); b.err != nil {
-				r.forget(b)
-			}
-		})
-	}
-	return b, b.progress, nil
-}
-
-// knownBuild returns the build of a tag, if there is one, and whether it has ended.
-func (r *Runtime) knownBuild(tag string) (b *build, ended bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	b = r.builds[tag]
-	return b, b != nil && b.ended()
-}
-
-func (b *build) ended() bool {
-	select {
-	case <-b.done:
-		return true
-	default:
-		return false
-	}
-}
-
-func (r *Runtime) forget(b *build) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.builds[b.Tag] == b {
-		delete(r.builds, b.Tag)
-	}
+// knownBuild returns nil if the tag has no build.
+func (r *Runtime) knownBuild(tag string) *build {
+	known, _ := r.builds.Load(tag)
+	b, _ := known.(*build)
+	return b
 }
 
 func (r *Runtime) reportStep(b *build, line string) {
 	r.opts.Log.Info("building an agent image", "image", b.Tag, "step", line)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	last := b.progress
-	last.next = &progress{line: line, hasNext: make(chan struct{})}
-	b.progress = last.next
-	close(last.hasNext)
+	b.add(progress{line: line})
 }
 
 func (r *Runtime) buildIfMissing(b *build) error {
@@ -124,10 +108,8 @@ func (r *Runtime) buildIfMissing(b *build) error {
 	if err != nil {
 		return err
 	}
-	if _, err := d.ImageInspect(ctx, b.Tag); err == nil {
-		return nil
-	} else if !cerrdefs.IsNotFound(err) {
-		return r.explain(d, "looking for an image", err)
+	if _, err := d.ImageInspect(ctx, b.Tag); !cerrdefs.IsNotFound(err) {
+		return d.explain("looking for an image", err)
 	}
 
 	err = r.runBuild(ctx, d, b)
@@ -135,7 +117,7 @@ func (r *Runtime) buildIfMissing(b *build) error {
 		_, err = d.ImageInspect(ctx, b.Tag) // the output also ends when the daemon stops
 	}
 	if err != nil {
-		return r.explain(d, "building "+b.Tag, fmt.Errorf("%w: %w", ErrImageBuild, err))
+		return d.explain("building "+b.Tag, fmt.Errorf("%w: %w", ErrImageBuild, err))
 	}
 	r.opts.Log.Info("built an agent image", "image", b.Tag)
 	return nil
@@ -157,7 +139,7 @@ func (r *Runtime) RetireImages(ctx context.Context, before time.Time, wanted fun
 	}
 	found, err := d.ImageList(ctx, image.ListOptions{Filters: filters.NewArgs(filters.Arg("reference", agentRepository))})
 	if err != nil {
-		return nil, r.explain(d, "listing images", err)
+		return nil, d.explain("listing images", err)
 	}
 	for _, summary := range found {
 		for _, tag := range summary.RepoTags {
@@ -170,8 +152,8 @@ func (r *Runtime) RetireImages(ctx context.Context, before time.Time, wanted fun
 					removed = append(removed, tag)
 				}
 			}
-			if failure != nil && !cerrdefs.IsNotFound(failure) && !cerrdefs.IsConflict(failure) {
-				err = errors.Join(err, r.explain(d, "removing "+tag, failure))
+			if !cerrdefs.IsNotFound(failure) && !cerrdefs.IsConflict(failure) {
+				err = errors.Join(err, d.explain("removing "+tag, failure))
 			}
 		}
 	}

@@ -85,7 +85,7 @@ func (r *Runtime) NeighbourLogs(ctx context.Context, name string, lines int) (st
 	if cerrdefs.IsNotImplemented(err) {
 		return "", ErrNoLogs
 	} else if err != nil {
-		return "", r.explain(d, "asking for logs", err)
+		return "", d.explain("asking for logs", err)
 	}
 	defer logs.Close()
 	last := tail.Buffer{Limit: maxLogBytes}
@@ -95,7 +95,7 @@ func (r *Runtime) NeighbourLogs(ctx context.Context, name string, lines int) (st
 		_, err = stdcopy.StdCopy(&last, &last, logs)
 	}
 	if err != nil {
-		return "", r.explain(d, "reading logs", err)
+		return "", d.explain("reading logs", err)
 	}
 	return last.String(), nil
 }
@@ -108,10 +108,7 @@ func (r *Runtime) RestartNeighbour(ctx context.Context, name string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, restartTimeout)
 	defer cancel()
-	if err := d.ContainerRestart(ctx, found.ID, container.StopOptions{}); err != nil {
-		return r.explain(d, "restarting a container", err)
-	}
-	return nil
+	return d.explain("restarting a container", d.ContainerRestart(ctx, found.ID, container.StopOptions{}))
 }
 
 func (r *Runtime) findNeighbour(ctx context.Context, name string) (*daemon, container.InspectResponse, error) {
@@ -125,7 +122,7 @@ func (r *Runtime) findNeighbour(ctx context.Context, name string) (*daemon, cont
 	found, err := d.ContainerInspect(ctx, name)
 	switch {
 	case err != nil && !cerrdefs.IsNotFound(err):
-		return nil, none, r.explain(d, "inspecting a container", err)
+		return nil, none, d.explain("inspecting a container", err)
 	case err != nil || found.ContainerJSONBase == nil || found.Name != "/"+name: // Docker also takes ids, their prefixes and link aliases
 		return nil, none, fmt.Errorf("%w: %s", ErrNoNeighbour, name)
 	case found.ID == d.self || found.Config.Labels[labelAgent] != "":

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"regexp"
 	"strings"
 	"time"
 
@@ -19,13 +21,14 @@ import (
 // Start implements sandbox.Runtime. If the image was removed, it is built again. A start that
 // takes over a minute, not counting that build, fails with ErrUnreachable.
 func (r *Runtime) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Container, error) {
-	b, wasPresent := r.knownBuild(spec.Image)
+	b := r.knownBuild(spec.Image)
+	wasPresent := b != nil && b.latest.Load().ended
 	c, err := r.start(ctx, spec)
 	if b == nil || !cerrdefs.IsNotFound(err) {
 		return c, err
 	}
 	if wasPresent { // so someone has removed the image; otherwise it is being built again already
-		r.forget(b)
+		r.builds.CompareAndDelete(b.Tag, b)
 	}
 	if err := r.ensureImage(ctx, b.Build, nil); err != nil {
 		return nil, err
@@ -52,7 +55,7 @@ func (r *Runtime) start(ctx context.Context, spec sandbox.Spec) (*sandbox.Contai
 		return err
 	})
 	if hung(err) {
-		return nil, r.disconnect(d, err)
+		return nil, d.disconnect(err)
 	}
 	return c, d.platform.diagnose(err)
 }
@@ -70,13 +73,15 @@ func (r *Runtime) startAt(ctx context.Context, d *daemon, root location, spec sa
 	}
 	_ = takeFromRoot(workspace, d.owner) // The marker will show whether the folder is usable.
 
-	// We choose the name, so that even a container whose creation timed out can be removed.
-	name := "disclaw-" + strings.ToLower(rand.Text()[:16])
-	if err := r.track(name); err != nil {
+	if err := r.addWork(); err != nil {
 		return nil, err
 	}
-	c, err := sandbox.Launch(ctx, spec, workspace, instance{r, d, name, config, hostConfig}, r.opts.Log)
+	// We choose the name, so that even a container whose creation timed out can be removed.
+	name := "disclaw-" + strings.ToLower(rand.Text()[:16])
+	r.tracked.Store(name, true)
+	c, err := sandbox.Launch(ctx, spec, workspace, instance{d, name, config, hostConfig, r.opts.Log}, r.opts.Log)
 	go func() {
+		defer r.work.Done()
 		defer r.release(d, name)
 		if c != nil {
 			defer context.AfterFunc(r.ctx, func() { _ = c.Close() })()
@@ -94,11 +99,11 @@ const (
 
 // instance implements sandbox.Instance.
 type instance struct {
-	runtime    *Runtime
 	daemon     *daemon
 	name       string
 	config     *container.Config
 	hostConfig *container.HostConfig
+	log        *slog.Logger
 }
 
 func (i instance) Create(ctx context.Context) (io.WriteCloser, func(stdout, stderr io.Writer) error, error) {
@@ -108,14 +113,14 @@ func (i instance) Create(ctx context.Context) (io.WriteCloser, func(stdout, stde
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(creationGrace, cancel) })()
 	created, err := i.daemon.ContainerCreate(creating, i.config, i.hostConfig, nil, nil, i.name)
 	if err != nil {
-		return nil, nil, i.runtime.explain(i.daemon, "creating a container", markMountError(err))
+		return nil, nil, i.daemon.explain("creating a container", markMountError(err))
 	}
 	for _, warning := range created.Warnings {
-		i.runtime.opts.Log.Warn("Docker warns about a container", "warning", warning)
+		i.log.Warn("Docker warns about a container", "warning", warning)
 	}
 	output, input, err := i.daemon.attach(ctx, i.name)
 	if err != nil {
-		return nil, nil, i.runtime.explain(i.daemon, "attaching to a container", err)
+		return nil, nil, i.daemon.explain("attaching to a container", err)
 	}
 	return input, func(stdout, stderr io.Writer) error {
 		_, err := stdcopy.StdCopy(stdout, stderr, output)
@@ -124,10 +129,7 @@ func (i instance) Create(ctx context.Context) (io.WriteCloser, func(stdout, stde
 }
 
 func (i instance) Start(ctx context.Context) error {
-	if err := i.daemon.ContainerStart(ctx, i.name, container.StartOptions{}); err != nil {
-		return i.runtime.explain(i.daemon, "starting a container", markMountError(err))
-	}
-	return nil
+	return i.daemon.explain("starting a container", markMountError(i.daemon.ContainerStart(ctx, i.name, container.StartOptions{})))
 }
 
 func (i instance) Stop() (sandbox.Exit, error) {
@@ -149,16 +151,15 @@ func (i instance) Stop() (sandbox.Exit, error) {
 	if cerrdefs.IsNotFound(err) {
 		return sandbox.Exit{Code: -1}, nil
 	}
-	return sandbox.Exit{Code: -1}, i.runtime.explain(i.daemon, "stopping a container", err)
+	return sandbox.Exit{Code: -1}, i.daemon.explain("stopping a container", err)
 }
 
-// markMountError recognises the daemon's refusals of a mount, which have no code of their own.
+// mountRefused recognises the daemon's refusals of a mount, which have no code of their own.
+var mountRefused = regexp.MustCompile(`(?i)invalid mount config|mounts denied|mount source path|cannot access path|not shared`)
+
 func markMountError(err error) error {
-	text := strings.ToLower(err.Error())
-	for _, sign := range []string{"invalid mount config", "mounts denied", "mount source path", "cannot access path", "not shared"} {
-		if strings.Contains(text, sign) {
-			return fmt.Errorf("%w: %s", sandbox.ErrMount, err.Error())
-		}
+	if err != nil && mountRefused.MatchString(err.Error()) {
+		return fmt.Errorf("%w: %s", sandbox.ErrMount, err.Error())
 	}
 	return err
 }
