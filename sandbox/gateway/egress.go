@@ -91,10 +91,14 @@ func (e *Egress) Close() {
 	e.single.CloseIdleConnections()
 }
 
-// A destination is a target and how to reach it: through a proxy, or else to addresses that have been checked.
+// A destination is a target and, once resolved, how to reach it: through a proxy, or else to addresses
+// that have been checked.
 type destination struct {
-	target    hostrule.Target
-	trusted   bool
+	scheme string
+	target hostrule.Target
+	// trusted is set for a target that the operator named, which may have any address.
+	trusted bool
+
 	proxy     *url.URL
 	addresses []netip.Addr
 }
@@ -126,31 +130,28 @@ func (e *Egress) exception(target hostrule.Target) (pinned netip.Addr, found boo
 	return pinned, found
 }
 
-// resolve makes the one lookup for a connection. A trusted target was named by the operator, and
-// may have any address.
-func (e *Egress) resolve(ctx context.Context, scheme string, target hostrule.Target, trusted bool) (destination, error) {
-	found := destination{target: target, trusted: trusted}
-	pinned, excepted := e.exception(target)
+// resolve makes the one lookup for a connection.
+func (e *Egress) resolve(ctx context.Context, dest destination) (_ destination, err error) {
+	pinned, excepted := e.exception(dest.target)
 	if pinned.IsValid() {
-		found.addresses = []netip.Addr{pinned}
-		return found, nil
+		dest.addresses = []netip.Addr{pinned}
+		return dest, nil
 	}
-	var err error
-	if found.proxy, err = e.options.Proxy(&url.URL{Scheme: scheme, Host: target.String()}); err != nil {
+	if dest.proxy, err = e.options.Proxy(&url.URL{Scheme: dest.scheme, Host: dest.target.String()}); err != nil {
 		return destination{}, errProxy
 	}
-	exempt, proxied := trusted || excepted, found.proxy != nil
+	exempt, proxied := dest.trusted || excepted, dest.proxy != nil
 	if exempt && proxied {
-		return found, nil
+		return dest, nil
 	}
-	found.addresses, err = e.lookUp(ctx, target)
+	dest.addresses, err = e.lookUp(ctx, dest.target)
 	switch {
 	case err != nil && !proxied:
 		return destination{}, errLookup
-	case err != nil && isLocalName(target.Host), !exempt && !e.allPublic(found.addresses):
+	case err != nil && isLocalName(dest.target.Host), !exempt && !e.allPublic(dest.addresses):
 		return destination{}, errPrivate
 	}
-	return found, nil
+	return dest, nil
 }
 
 func (e *Egress) lookUp(ctx context.Context, target hostrule.Target) ([]netip.Addr, error) {

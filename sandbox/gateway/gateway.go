@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/disclaw/disclaw/internal/hostrule"
 	"github.com/disclaw/disclaw/sandbox/gitpush"
 )
@@ -102,10 +104,10 @@ type Run struct {
 type Gateway struct {
 	policy      Policy
 	hosts       []hostrule.Rule
-	modelSlots  chan struct{}
-	connections chan struct{}
-	pushSlot    chan struct{}   // one push at a time, since each holds the start of its pack in memory
-	closed      context.Context // ends with Close
+	modelSlots  *semaphore.Weighted
+	connections *semaphore.Weighted
+	pushSlot    *semaphore.Weighted // one push at a time, since each holds the start of its pack in memory
+	closed      context.Context     // ends with Close
 	end         context.CancelFunc
 	requests    sync.WaitGroup
 
@@ -125,7 +127,7 @@ func New(policy Policy) *Gateway {
 	closed, end := context.WithCancel(context.Background())
 	return &Gateway{
 		policy: policy, hosts: hosts, closed: closed, end: end, answers: map[string]verdict{},
-		modelSlots: make(chan struct{}, maxInFlight), connections: make(chan struct{}, maxConnections), pushSlot: make(chan struct{}, 1),
+		modelSlots: semaphore.NewWeighted(maxInFlight), connections: semaphore.NewWeighted(maxConnections), pushSlot: semaphore.NewWeighted(1),
 	}
 }
 
@@ -160,19 +162,14 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.serveModel(w, r, run)
 	case !routed && r.Method != http.MethodConnect && !r.URL.IsAbs():
 		run.deny(w, requestAction(r), "the gateway has nothing at this path")
+	case !g.connections.TryAcquire(1):
+		run.deny(w, requestAction(r), fmt.Sprintf("%d connections are open already; close some and try again", maxConnections))
+	case routed:
+		defer g.connections.Release(1)
+		g.serveRoute(w, r, run, route)
 	default:
-		select {
-		case g.connections <- struct{}{}:
-			defer func() { <-g.connections }()
-		default:
-			run.deny(w, requestAction(r), fmt.Sprintf("%d connections are open already; close some and try again", maxConnections))
-			return
-		}
-		if routed {
-			g.serveRoute(w, r, run, route)
-		} else {
-			g.serveProxy(w, r, run)
-		}
+		defer g.connections.Release(1)
+		g.serveProxy(w, r, run)
 	}
 }
 
@@ -210,11 +207,9 @@ func requestAction(r *http.Request) Action {
 }
 
 // awaitSlot aborts the request if its client hangs up first.
-func awaitSlot(r *http.Request, slots chan struct{}) (release func()) {
-	select {
-	case slots <- struct{}{}:
-		return func() { <-slots }
-	case <-r.Context().Done():
+func awaitSlot(r *http.Request, slots *semaphore.Weighted) (release func()) {
+	if slots.Acquire(r.Context(), 1) != nil {
 		panic(http.ErrAbortHandler)
 	}
+	return func() { slots.Release(1) }
 }

@@ -59,7 +59,7 @@ const (
 
 // servePush has a push decided by the Run. repository is its whole path at the host.
 func (c *routeCall) servePush(w http.ResponseWriter, r *http.Request, repository string) {
-	defer awaitSlot(r, c.pushSlot)()
+	defer awaitSlot(r, c.gateway.pushSlot)()
 	action := Action{Kind: Push, Target: c.upstream.Scheme + "://" + c.upstream.Host + path.Join("/", repository)}
 	push, err := readPush(w, r)
 	if err != nil {
@@ -115,10 +115,11 @@ func (c *routeCall) sendPush(w http.ResponseWriter, r *http.Request, push *gitpu
 	r.Header.Del("Accept-Encoding") // so that the answer can be read
 
 	var status int
-	var report reportBuffer
+	var report bytes.Buffer
 	c.observe = func(response *http.Response) {
 		status = response.StatusCode
-		response.Body = readCloser{io.TeeReader(response.Body, &report), response.Body}
+		start := io.TeeReader(io.LimitReader(response.Body, maxReportBytes), &report)
+		response.Body = readCloser{io.MultiReader(start, response.Body), response.Body}
 	}
 	defer func() { // forward panics if the client hangs up
 		rejected, reason := push.Rejected(report.Bytes())
@@ -136,17 +137,10 @@ func (c *routeCall) sendPush(w http.ResponseWriter, r *http.Request, push *gitpu
 	c.forward(w, r, action)
 }
 
-// A reportBuffer keeps the start of what is written to it.
-type reportBuffer struct{ bytes.Buffer }
-
-func (b *reportBuffer) Write(data []byte) (int, error) {
-	b.Buffer.Write(data[:min(len(data), maxReportBytes-b.Len())])
-	return len(data), nil
-}
-
 // fetch sends a request to git-upload-pack of the repository that is being pushed to.
 func (c *routeCall) fetch(ctx context.Context, request []byte) (io.ReadCloser, error) {
-	dest, err := c.egress.resolve(ctx, c.upstream.Scheme, c.target, c.Secret != nil)
+	egress := c.gateway.policy.Egress
+	dest, err := egress.resolve(ctx, c.dest)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +152,7 @@ func (c *routeCall) fetch(ctx context.Context, request []byte) (io.ReadCloser, e
 	}
 	out.Header.Set("Content-Type", "application/x-git-upload-pack-request")
 	c.authorize(out.Header)
-	response, err := c.egress.single.RoundTrip(out)
+	response, err := egress.single.RoundTrip(out)
 	if err != nil {
 		return nil, err
 	}

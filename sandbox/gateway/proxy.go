@@ -19,7 +19,7 @@ const maxQuestions = 64
 // readAheadBytes bounds what is held of a request's body while its host is asked about.
 const readAheadBytes = 256 << 10
 
-// A verdict is on a host's name. Its address is judged afterwards.
+// A verdict is on an action. The address that it leads to is judged afterwards.
 type verdict struct {
 	allowed bool
 	reason  string
@@ -28,19 +28,21 @@ type verdict struct {
 
 // serveProxy answers CONNECT and plain HTTP in proxy form.
 func (g *Gateway) serveProxy(w http.ResponseWriter, r *http.Request, run *Run) {
-	tunnel, scheme := r.Method == http.MethodConnect, "https"
-	if !tunnel {
-		if scheme = r.URL.Scheme; scheme != "http" || !isRelayed(r.Method) {
-			run.deny(w, requestAction(r), "the proxy takes CONNECT, and the usual methods for http:// addresses")
-			return
-		}
+	tunnel := r.Method == http.MethodConnect
+	if !tunnel && (r.URL.Scheme != "http" || !isRelayed(r.Method)) {
+		run.deny(w, requestAction(r), "the proxy takes CONNECT, and the usual methods for http:// addresses")
+		return
 	}
 	target, err := hostrule.ParseTarget(r.URL.Host, defaultPort(r.URL))
 	if err != nil {
 		run.deny(w, requestAction(r), err.Error())
 		return
 	}
-	dest, ok := g.admit(w, r, run, scheme, target)
+	dest := destination{scheme: "http", target: target}
+	if tunnel {
+		dest.scheme = "https"
+	}
+	dest, ok := g.admit(w, r, run, Action{Kind: Host, Target: target.String()}, g.judgeName(r, run, target), dest)
 	switch {
 	case !ok:
 	case tunnel:
@@ -54,29 +56,24 @@ func (g *Gateway) serveProxy(w http.ResponseWriter, r *http.Request, run *Run) {
 	}
 }
 
-// admit judges the name before any lookup, because a lookup alone carries data out.
-func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, run *Run, scheme string, target hostrule.Target) (dest destination, ok bool) {
-	action := Action{Kind: Host, Target: target.String()}
-	name := g.judgeName(r, run, target)
-	if !name.allowed {
-		if !name.asked {
-			run.Judged(action, false, name.reason)
+// admit resolves the destination of an allowed action, or else answers the request. The verdict
+// comes before any lookup, because a lookup alone carries data out.
+func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, run *Run, action Action, v verdict, dest destination) (resolved destination, ok bool) {
+	var err error
+	if v.allowed {
+		if resolved, err = g.policy.Egress.resolve(r.Context(), dest); errors.Is(err, errPrivate) {
+			v = verdict{reason: err.Error()}
 		}
-		writeText(w, http.StatusForbidden, refusalText(action.Target, name.reason))
-		return destination{}, false
 	}
-	dest, err := g.policy.Egress.resolve(r.Context(), scheme, target, false)
-	if errors.Is(err, errPrivate) {
-		run.deny(w, action, err.Error())
-		return destination{}, false
+	if !v.asked {
+		run.Judged(action, v.allowed, v.reason)
 	}
-	if !name.asked {
-		run.Judged(action, true, name.reason)
+	if !v.allowed {
+		writeText(w, http.StatusForbidden, refusalText(action.Target, v.reason))
+	} else if err != nil {
+		writeUnreachable(w, dest.target, err)
 	}
-	if err != nil {
-		writeUnreachable(w, target, err)
-	}
-	return dest, err == nil
+	return resolved, v.allowed && err == nil
 }
 
 func (g *Gateway) judgeName(r *http.Request, run *Run, target hostrule.Target) verdict {

@@ -60,19 +60,18 @@ func (g *Gateway) findRoute(r *http.Request) (Route, bool) {
 type routeCall struct {
 	Route
 
-	egress   *Egress
+	gateway  *Gateway
 	run      *Run
-	pushSlot chan struct{}
 	upstream *url.URL
-	target   hostrule.Target
-	rest     string // the path below the route's, unescaped
+	dest     destination // not yet resolved
+	rest     string      // the path below the route's, unescaped
 	secret   string
 	// observe, if set, sees the upstream's response as it came.
 	observe func(*http.Response)
 }
 
 func (g *Gateway) serveRoute(w http.ResponseWriter, r *http.Request, run *Run, route Route) {
-	call := &routeCall{Route: route, egress: g.policy.Egress, run: run, pushSlot: g.pushSlot}
+	call := &routeCall{Route: route, gateway: g, run: run}
 	switch err := call.prepare(r); {
 	case err != nil:
 		run.deny(w, requestAction(r), err.Error())
@@ -90,7 +89,8 @@ func (g *Gateway) serveRoute(w http.ResponseWriter, r *http.Request, run *Run, r
 
 func (c *routeCall) prepare(r *http.Request) (err error) {
 	if c.upstream, err = url.Parse(c.Upstream); err == nil {
-		c.target, err = hostrule.ParseTarget(c.upstream.Host, defaultPort(c.upstream))
+		c.dest = destination{scheme: c.upstream.Scheme, trusted: c.Secret != nil}
+		c.dest.target, err = hostrule.ParseTarget(c.upstream.Host, defaultPort(c.upstream))
 	}
 	if err != nil || (c.upstream.Scheme != "http" && c.upstream.Scheme != "https") {
 		return errors.New("the route's upstream must start with http:// or https:// and name a host")
@@ -123,23 +123,16 @@ func mayEscape(path string) bool {
 
 // forward reports the action, unless the Run has itself allowed it.
 func (c *routeCall) forward(w http.ResponseWriter, r *http.Request, action Action) {
-	dest, err := c.egress.resolve(r.Context(), c.upstream.Scheme, c.target, c.Secret != nil)
-	if errors.Is(err, errPrivate) {
-		c.run.deny(w, action, err.Error())
-		return
-	}
-	if action.Kind == Request {
-		c.run.Judged(action, true, "it is on the route "+c.Name)
-	}
-	if err != nil {
-		writeUnreachable(w, c.target, err)
+	v := verdict{allowed: true, reason: "it is on the route " + c.Name, asked: action.Kind != Request}
+	dest, ok := c.gateway.admit(w, r, c.run, action, v, c.dest)
+	if !ok {
 		return
 	}
 	opts := relayOptions{dest: dest, rewrite: c.rewrite, inspect: c.inspect}
 	if c.secret != "" {
 		opts.secrets = []string{c.gitAuth(), c.secret}
 	}
-	c.egress.relay(w, r, opts)
+	c.gateway.policy.Egress.relay(w, r, opts)
 }
 
 func (c *routeCall) gitAuth() string {
@@ -181,13 +174,13 @@ func (c *routeCall) inspect(response *http.Response) error {
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized && c.secret == "":
 		return replacement{http.StatusForbidden, fmt.Sprintf(
-			"DisClaw has no token for %s, which asks for one. Check the address; if it is private, the operator must set up a route with a token.", c.target.Host)}
+			"DisClaw has no token for %s, which asks for one. Check the address; if it is private, the operator must set up a route with a token.", c.dest.target.Host)}
 	case status == http.StatusUnauthorized:
 		return replacement{http.StatusForbidden, fmt.Sprintf(
-			"DisClaw: the operator's token was rejected by %s. The operator must renew the secret of the route %s in .env.", c.target.Host, c.Name)}
+			"DisClaw: the operator's token was rejected by %s. The operator must renew the secret of the route %s in .env.", c.dest.target.Host, c.Name)}
 	case status/100 == 3 && status != http.StatusNotModified:
 		return replacement{http.StatusBadGateway, fmt.Sprintf(
-			"DisClaw does not follow the redirect that %s answered with. Use the final address; a repository may have moved, or need .git at its end.", c.target.Host)}
+			"DisClaw does not follow the redirect that %s answered with. Use the final address; a repository may have moved, or need .git at its end.", c.dest.target.Host)}
 	}
 	return nil
 }
