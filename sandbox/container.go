@@ -132,15 +132,17 @@ type LimitsHit = wire.LimitsHit
 func (c *Container) LimitsHit(ctx context.Context) LimitsHit {
 	ctx, cancel := context.WithTimeout(ctx, limitsTimeout)
 	defer cancel()
-	answered := make(chan struct{})
 	select {
-	case c.pipe.limitQueries <- answered:
-		select {
-		case <-answered:
-		case <-ctx.Done():
-		}
-	case <-c.done:
+	case <-c.pipe.limitQuery.DoChan("", c.refreshLimits):
 	case <-ctx.Done():
 	}
 	return LimitsHit{Memory: c.pipe.hitMemory.Load(), Processes: c.pipe.hitProcesses.Load()}
+}
+
+func (c *Container) refreshLimits() (any, error) {
+	err := c.pipe.queryLimits()
+	if c.pipe.ctx.Err() != nil { // The container is ending, and the runtime has yet to tell about its memory.
+		<-c.done
+	}
+	return nil, err
 }

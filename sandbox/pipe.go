@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/hashicorp/yamux"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/disclaw/disclaw/images/wire"
+	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/sandbox/internal/tail"
 )
 
@@ -37,12 +39,12 @@ type pipe struct {
 	drained chan struct{} // closed at the end of the container's output
 	stderr  tail.Buffer
 
-	limitQueries            chan chan struct{} // each is closed once the guest has said which limits were hit
+	limitQuery              singleflight.Group // one at a time, so a guest that stalls ties up one stream
 	hitMemory, hitProcesses atomic.Bool
 }
 
 func openPipe(input io.WriteCloser, copyOutput func(stdout, stderr io.Writer) error) (*pipe, error) {
-	p := &pipe{drained: make(chan struct{}), limitQueries: make(chan chan struct{})}
+	p := &pipe{drained: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	stdout, sink := io.Pipe()
 	p.work.Go(func() {
@@ -66,39 +68,26 @@ func openPipe(input io.WriteCloser, copyOutput func(stdout, stderr io.Writer) er
 		p.work.Wait()
 		return nil, p.broken(err)
 	}
-	p.work.Go(p.sendHeartbeats)
-	p.work.Go(p.queryLimits)
+	p.work.Go(func() {
+		for retry.Sleep(p.ctx, wire.Heartbeat) {
+			_, _ = p.session.Ping()
+		}
+	})
 	return p, nil
 }
 
-func (p *pipe) sendHeartbeats() {
-	for {
-		select {
-		case <-p.ctx.Done():
-			return
-		case <-time.After(wire.Heartbeat):
-			_, _ = p.session.Ping()
-		}
+// queryLimits asks the guest which limits were hit, and notes its answer.
+func (p *pipe) queryLimits() error {
+	stream, err := wire.Open(p.session, wire.LimitsStream)
+	if err != nil {
+		return err
 	}
-}
-
-// queryLimits asks the guest one query at a time, so a guest that stalls holds up no caller.
-func (p *pipe) queryLimits() {
-	for {
-		select {
-		case <-p.ctx.Done():
-			return
-		case answered := <-p.limitQueries:
-			if stream, err := wire.Open(p.session, wire.LimitsStream); err == nil {
-				var hit wire.LimitsHit
-				if wire.Receive(stream, &hit) == nil {
-					p.noteLimits(hit)
-				}
-				_ = stream.Close()
-			}
-			close(answered)
-		}
+	defer stream.Close()
+	var hit wire.LimitsHit
+	if err = wire.Receive(stream, &hit); err == nil {
+		p.noteLimits(hit)
 	}
+	return err
 }
 
 func (p *pipe) noteLimits(hit wire.LimitsHit) {
