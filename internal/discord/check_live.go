@@ -29,12 +29,12 @@ func (b *Bot) CreateTestChannel(ctx context.Context) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	self, err := b.client.SelfID(ctx)
+	self, err := b.client.Self(ctx)
 	if err != nil {
 		return "", explainCheck(err)
 	}
 	channel, err := b.client.CreateChannel(ctx, guild, client.Channel{Name: TestChannelName, Topic: testChannelTopic, Overwrites: []discordgo.PermissionOverwrite{
-		{ID: self, Type: discordgo.PermissionOverwriteTypeMember, Allow: viewChannel},
+		{ID: self.ID, Type: discordgo.PermissionOverwriteTypeMember, Allow: viewChannel},
 		{ID: guild, Type: discordgo.PermissionOverwriteTypeRole, Deny: viewChannel},
 	}})
 	return channel.ID, explainTest(err, client.ToManageChannels)

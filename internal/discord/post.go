@@ -95,7 +95,7 @@ func (b *Bot) edit(ctx context.Context, post orchestrator.Post, draft client.Dra
 // findAttempt returns the message that an earlier attempt made, or a zero one. The nonce alone
 // would not do: Discord forgets it after a few minutes.
 func (b *Bot) findAttempt(ctx context.Context, post orchestrator.Post) (client.Message, error) {
-	self, err := b.client.SelfID(ctx)
+	self, err := b.client.Self(ctx)
 	if err != nil {
 		return client.Message{}, err
 	}
@@ -106,7 +106,7 @@ func (b *Bot) findAttempt(ctx context.Context, post orchestrator.Post) (client.M
 			return client.Message{}, err
 		}
 		for _, message := range page {
-			if message.Author.ID == self && message.IsOrdinary() && !ingest.IsDirectNotice(message) {
+			if message.Author.ID == self.ID && message.IsOrdinary() && !ingest.IsDirectNotice(message) {
 				return message, nil
 			}
 			after = message.ID

@@ -50,7 +50,7 @@ type Client struct {
 	readyTimeout time.Duration
 	connected    atomic.Bool
 
-	selfID atomic.Pointer[string]
+	self atomic.Pointer[discordgo.User]
 
 	clockOffset atomic.Int64 // Discord's clock minus ours
 	globalPause atomic.Int64 // Unix nanoseconds at which a global 429 ends

@@ -12,11 +12,6 @@ func (c *Client) Application(ctx context.Context) (Application, error) {
 	return call[Application](ctx, c, http.MethodGet, "/applications/@me", nil)
 }
 
-// Self returns the bot's account.
-func (c *Client) Self(ctx context.Context) (discordgo.User, error) {
-	return call[discordgo.User](ctx, c, http.MethodGet, "/users/@me", nil)
-}
-
 // Guilds lists the first 200 guilds that the bot is in, with only their ids and names.
 func (c *Client) Guilds(ctx context.Context) ([]Guild, error) {
 	return call[[]Guild](ctx, c, http.MethodGet, "/users/@me/guilds", nil)
@@ -32,30 +27,29 @@ func (c *Client) Member(ctx context.Context, guild, user string) (Member, error)
 	return call[Member](ctx, c, http.MethodGet, "/guilds/"+guild+"/members/"+user, nil)
 }
 
-// SelfID returns the id of the bot's account.
-func (c *Client) SelfID(ctx context.Context) (string, error) {
-	if id := c.selfID.Load(); id != nil {
-		return *id, nil
+// Self returns the bot's account. It asks Discord only once.
+func (c *Client) Self(ctx context.Context) (discordgo.User, error) {
+	if self := c.self.Load(); self != nil {
+		return *self, nil
 	}
-	user, err := c.Self(ctx)
-	if err != nil {
-		return "", err
+	self, err := call[discordgo.User](ctx, c, http.MethodGet, "/users/@me", nil)
+	if err == nil {
+		c.self.Store(&self)
 	}
-	c.selfID.Store(&user.ID)
-	return user.ID, nil
+	return self, err
 }
 
-// IsSelf reports whether a user is the bot. It is false until SelfID has succeeded.
+// IsSelf reports whether a user is the bot. It is false until Self has succeeded.
 func (c *Client) IsSelf(user discordgo.User) bool {
-	id := c.selfID.Load()
-	return id != nil && *id == user.ID
+	self := c.self.Load()
+	return self != nil && self.ID == user.ID
 }
 
 // SelfMember returns the bot's membership of a guild.
 func (c *Client) SelfMember(ctx context.Context, guild string) (Member, error) {
-	self, err := c.SelfID(ctx)
+	self, err := c.Self(ctx)
 	if err != nil {
 		return Member{}, err
 	}
-	return c.Member(ctx, guild, self)
+	return c.Member(ctx, guild, self.ID)
 }

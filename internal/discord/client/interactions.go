@@ -71,9 +71,7 @@ func (c *Client) SetCommands(ctx context.Context, application, guild string, com
 
 // Reply answers an interaction, without files. A private answer is seen only by the person who asked.
 func (c *Client) Reply(ctx context.Context, to Interaction, draft Draft, private bool) error {
-	body := draft.body()
-	body.Flags |= privacy(private)
-	return c.callback(ctx, to, discordgo.InteractionResponseChannelMessageWithSource, body)
+	return c.callback(ctx, to, discordgo.InteractionResponseChannelMessageWithSource, draft.body(privacy(private)))
 }
 
 // Defer promises an answer through EditReply within fifteen minutes.
@@ -85,7 +83,7 @@ func (c *Client) Defer(ctx context.Context, to Interaction, private bool) error 
 
 // EditReply replaces the answer to an interaction.
 func (c *Client) EditReply(ctx context.Context, to Interaction, draft Draft) error {
-	return c.send(ctx, http.MethodPatch, to.webhook()+"/messages/@original", draft.body())
+	return c.send(ctx, http.MethodPatch, to.webhook()+"/messages/@original", draft.body(0))
 }
 
 // Acknowledge answers a click or a form without showing anything.
@@ -95,9 +93,7 @@ func (c *Client) Acknowledge(ctx context.Context, to Interaction) error {
 
 // FollowUp adds a private message to an interaction that has been answered.
 func (c *Client) FollowUp(ctx context.Context, to Interaction, draft Draft) error {
-	body := draft.body()
-	body.Flags |= discordgo.MessageFlagsEphemeral
-	return c.send(ctx, http.MethodPost, to.webhook(), body)
+	return c.send(ctx, http.MethodPost, to.webhook(), draft.body(discordgo.MessageFlagsEphemeral))
 }
 
 func (i Interaction) webhook() string { return "/webhooks/" + i.ApplicationID + "/" + i.Token }

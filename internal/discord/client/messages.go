@@ -52,8 +52,8 @@ type attachment struct {
 	Filename string `json:"filename"`
 }
 
-func (d Draft) body() messageBody {
-	body := messageBody{Content: d.Content, Flags: discordgo.MessageFlagsSuppressEmbeds, Components: append([]discordgo.MessageComponent{}, d.Rows...)}
+func (d Draft) body(flags discordgo.MessageFlags) messageBody {
+	body := messageBody{Content: d.Content, Flags: flags | discordgo.MessageFlagsSuppressEmbeds, Components: append([]discordgo.MessageComponent{}, d.Rows...)}
 	body.AllowedMentions.Parse = []discordgo.AllowedMentionType{} // null would mean the defaults
 	for i, file := range d.Files {
 		body.Attachments = append(body.Attachments, attachment{ID: strconv.Itoa(i), Filename: file.Name})
@@ -65,7 +65,7 @@ func (d Draft) body() messageBody {
 // CreateMessage posts a message, as a reply if replyTo is not empty. For a few minutes,
 // repeating a nonce returns the first message unchanged.
 func (c *Client) CreateMessage(ctx context.Context, channel, replyTo, nonce string, draft Draft) (Message, error) {
-	body := draft.body()
+	body := draft.body(0)
 	body.Nonce, body.EnforceNonce = nonce, true
 	body.AllowedMentions.Users, body.AllowedMentions.Roles = draft.Users, draft.Roles
 	if replyTo != "" {
@@ -81,7 +81,7 @@ func (c *Client) Message(ctx context.Context, channel, message string) (Message,
 
 // EditMessage replaces a message's text and components. Its files stay unless the draft has others.
 func (c *Client) EditMessage(ctx context.Context, channel, message string, draft Draft) error {
-	return c.send(ctx, http.MethodPatch, messagePath(channel, message), draft.body())
+	return c.send(ctx, http.MethodPatch, messagePath(channel, message), draft.body(0))
 }
 
 // DeleteMessage deletes a message.
