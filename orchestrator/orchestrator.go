@@ -59,6 +59,7 @@ type Orchestrator struct {
 	outbox  outbox
 	warm    warmPool
 	pause   pauseState
+	stuck   stuckList
 	permits permitCache
 	// questions holds each open question by its id.
 	questions sync.Map
@@ -76,6 +77,7 @@ func New(opts Options) *Orchestrator {
 		opts.Store.Mask(opts.Secrets)
 	}
 	o.queue = queue{Orchestrator: o, locks: newTreeLocks(opts.MaxConcurrent)}
+	o.stuck = stuckList{byKey: map[string]Stuck{}, told: map[string]*toldStuck{}, changed: retry.NewSignal()}
 	o.outbox.Orchestrator, o.warm.log = o, opts.Log
 	o.hooks = []Hooks{{BeforeMessage: o.admitFromPrivateThread, BeforeRun: o.runInPrivateThread}}
 	o.buttons = map[string]ButtonHandler{
@@ -91,7 +93,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	// Start-up is brief and must not be left half done.
 	starting := context.WithoutCancel(ctx)
 	agents, err := o.store.Agents(starting)
-	err = errors.Join(err, o.endInterrupted(starting), o.closeOldQuestions(starting), o.renewOffers(starting), o.restorePause(starting))
+	err = errors.Join(err, o.endInterrupted(starting), o.closeOldQuestions(starting), o.renewOffers(starting), o.restoreStuck(starting), o.restorePause(starting))
 	if err != nil {
 		return fmt.Errorf("recover what was left unfinished: %w", err)
 	}
@@ -103,6 +105,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { o.ResumeCreation(ctx, agents) })
+	background.Go(func() { o.tellOfStuck(ctx) })
 	background.Go(func() { <-ctx.Done(); o.warm.close() })
 	o.queue.run(ctx)
 	return nil

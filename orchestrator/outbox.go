@@ -44,6 +44,7 @@ func (o *Orchestrator) SetManagementChannel(channelID string) {
 	if err := o.store.SetFact(context.Background(), managementFact, channelID); err != nil {
 		o.log.Error("cannot store the management channel", "error", err)
 	}
+	o.stuck.changed.Send()
 }
 
 // The outbox makes the chat show what the store holds. Each channel gets its posts in order.
