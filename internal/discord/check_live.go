@@ -88,7 +88,7 @@ func (b *Bot) Echo(ctx context.Context, channel, text string) (id, delivered str
 			stop(explainTest(err, client.ToPost))
 		}
 	})
-	stop(b.client.Listen(ctx, b.log, context.Context.Err, func(event discordgo.Event) {
+	stop(b.client.Listen(ctx, b.log, func(context.Context, discordgo.SessionInformation) error { return nil }, func(event discordgo.Event) {
 		switch event.Type {
 		case "GUILD_CREATE": // A server's events begin with this one.
 			_ = client.Decode(event, func(guild client.Guild) {

@@ -5,46 +5,55 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
+
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 )
 
-// Discord resets the token of a bot that begins 1,000 sessions in a day. This allows 820.
 const (
-	identifyBurst = 100
-	identifyEvery = 2 * time.Minute
-	identifyKey   = "discord/identifies"
+	// identifyWindow is Discord's 5 seconds, plus some for a socket that is slow to open.
+	identifyWindow = 5500 * time.Millisecond
+	// spareIdentifies of the day's sessions are left unused: Discord resets the token of a bot that uses them all.
+	spareIdentifies = 20
+	identifyKey     = "discord/identifies"
 )
 
-// An identifyBudget is a token bucket that survives restarts, kept as the time when it is full again.
-type identifyBudget struct {
+// An identifyPacer spaces new gateway sessions as Discord asks, also across restarts.
+type identifyPacer struct {
 	memory orchestrator.Memory
 	log    *slog.Logger
-	fullAt time.Time
+	last   time.Time
 }
 
-// spend waits until a new session may begin. It ignores a database failure, since a bot that is offline
-// could not report it, and the gateway client also checks Discord's own count.
-func (b *identifyBudget) spend(ctx context.Context) error {
-	if b.fullAt.IsZero() {
-		stored, err := b.memory.Fact(ctx, identifyKey)
+// wait returns when a new session may begin. Once half of the day's sessions are used, the rest are spread over
+// what is left of the day. It ignores a database failure, since a bot that is offline could not report it.
+func (p *identifyPacer) wait(ctx context.Context, limit discordgo.SessionInformation) error {
+	if p.last.IsZero() {
+		stored, err := p.memory.Fact(ctx, identifyKey)
 		if err != nil {
-			b.log.Warn("cannot recall how often the bot has connected", "error", err)
+			p.log.Warn("cannot recall when the bot last connected", "error", err)
 		}
-		b.fullAt, _ = time.Parse(time.RFC3339Nano, stored) // no record is a full bucket
+		p.last, _ = time.Parse(time.RFC3339Nano, stored) // no record means long ago
 	}
-	now := time.Now()
-	// The upper bound is for a clock that was set back.
-	debt := min(max(b.fullAt.Sub(now), 0), identifyBurst*identifyEvery) + identifyEvery
-	if wait := debt - identifyBurst*identifyEvery; wait > 0 {
-		b.log.Warn("the bot has connected very often; waiting, so that Discord does not reset its token", "wait", wait.Round(time.Second))
-		if !retry.Sleep(ctx, wait) {
-			return ctx.Err()
+	elapsed := max(time.Since(p.last), 0) // the clock may have been set back
+	wait := identifyWindow/time.Duration(max(limit.MaxConcurrency, 1)) - elapsed
+	if limit.Remaining < limit.Total/2 {
+		share := time.Duration(limit.ResetAfter) * time.Millisecond
+		if usable := limit.Remaining - spareIdentifies; usable > 0 {
+			share = share/time.Duration(usable) - elapsed
 		}
+		wait = max(wait, share)
 	}
-	b.fullAt = now.Add(debt)
-	if err := b.memory.SetFact(ctx, identifyKey, b.fullAt.UTC().Format(time.RFC3339Nano)); err != nil {
-		b.log.Warn("cannot record how often the bot has connected", "error", err)
+	if wait > identifyWindow {
+		p.log.Warn("the bot has connected very often; waiting, so that Discord does not reset its token", "wait", wait.Round(time.Second))
+	}
+	if !retry.Sleep(ctx, wait) {
+		return ctx.Err()
+	}
+	p.last = time.Now()
+	if err := p.memory.SetFact(ctx, identifyKey, p.last.UTC().Format(time.RFC3339Nano)); err != nil {
+		p.log.Warn("cannot record when the bot connected", "error", err)
 	}
 	return ctx.Err()
 }

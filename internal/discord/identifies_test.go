@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
@@ -20,45 +21,56 @@ func (n fakeMemory) SetFact(_ context.Context, key, value string) error {
 	return nil
 }
 
-func TestCrashLoopStaysUnderTheDailyIdentifies(t *testing.T) {
+func TestCrashLoopKeepsToDiscordsLimitsOnSessions(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		memory, began := fakeMemory{}, time.Now()
+		memory, began, remaining := fakeMemory{}, time.Now(), 1000
+		var last time.Time
 		start := func(life time.Duration) bool {
 			ctx, kill := context.WithTimeout(t.Context(), life)
 			defer kill()
-			return (&identifyBudget{memory: memory, log: slog.New(slog.DiscardHandler)}).spend(ctx) == nil
-		}
-		for range 100 {
-			require.True(t, start(time.Second))
-		}
-		require.Zero(t, time.Since(began), "ordinary restarts do not wait")
-		sessions := 100
-		for time.Since(began) < 24*time.Hour && sessions < 1000 {
-			if start(7 * time.Second) {
-				sessions++
+			limit := discordgo.SessionInformation{Total: 1000, Remaining: remaining, MaxConcurrency: 1, ResetAfter: int((24*time.Hour - time.Since(began)).Milliseconds())}
+			if (&identifyPacer{memory: memory, log: slog.New(slog.DiscardHandler)}).wait(ctx, limit) != nil {
+				return false
 			}
+			require.Greater(t, time.Since(last), 5*time.Second)
+			last, remaining = time.Now(), remaining-1
+			return true
 		}
-		require.InDelta(t, 820, sessions, 1)
-
-		memory[identifyKey] = time.Now().AddDate(1, 0, 0).Format(time.RFC3339)
-		require.True(t, start(3*time.Minute), "a clock that was set back costs one wait")
+		memory[identifyKey] = time.Now().AddDate(1, 0, 0).Format(time.RFC3339) // the clock was set back
+		for range 500 {
+			require.True(t, start(6*time.Second), "a restart waits only for the 5 seconds")
+		}
+		for time.Since(began) < 24*time.Hour-time.Minute {
+			start(7 * time.Second)
+			require.Less(t, time.Since(last), 4*time.Minute)
+		}
+		require.InDelta(t, spareIdentifies, remaining, 1)
+		remaining = spareIdentifies
+		require.False(t, start(30*time.Second), "the spare ones stay unused")
 	})
 }
 
-func TestFatalCodeEndsTheBotAndItsSessionsAreCounted(t *testing.T) {
+func TestARestartIsNotRefusedForIdentifyingTooSoon(t *testing.T) {
+	w := newFixture(t, simdiscord.Options{RateLimits: true})
+	first := w.start()
+	w.awaitLog("connected to Discord")
+	first.stop()
+	w.start()
+	w.awaitLog("connected to Discord")
+	require.Equal(t, 2, w.Identifies())
+}
+
+func TestFatalCodeEndsTheBotAndFewSessionsLeftMakeItWait(t *testing.T) {
 	w := newFixture(t, simdiscord.Options{})
 	w.InsteadOfReady(simdiscord.CloseWith(4014))
 	first := w.start()
 	require.ErrorIs(t, <-first.ended, errIntentOff)
-	record, err := w.db.Fact(t.Context(), identifyKey)
-	require.NoError(t, err)
-	require.NotEmpty(t, record)
-	require.NoError(t, w.db.SetFact(t.Context(), identifyKey, time.Now().Add(identifyBurst*identifyEvery).Format(time.RFC3339)))
 	first.stop()
 
+	w.UseIdentifies(599)
 	w.start()
 	w.awaitLog("connected very often")
-	require.Equal(t, 1, w.Identifies())
+	require.Equal(t, 600, w.Identifies())
 }
 
 func TestHealthIsDownUntilTheSessionIsResumed(t *testing.T) {

@@ -49,10 +49,10 @@ func (s *service) run(ctx context.Context, queue ingest.Queue, features commands
 		OnManagementDeleted: func(ctx context.Context) error { return s.retrySetup(ctx, s.replaceManagement) },
 	}
 	handler.ThreadOpening = receiver.ThreadOpening
-	identifies := identifyBudget{memory: s.orch, log: s.log}
+	identifies := identifyPacer{memory: s.orch, log: s.log}
 
 	parts, ctx := errgroup.WithContext(ctx)
-	parts.Go(func() error { return receiver.Run(ctx, identifies.spend) })
+	parts.Go(func() error { return receiver.Run(ctx, identifies.wait) })
 	parts.Go(func() error { return s.followGuilds(ctx) })
 	parts.Go(func() error {
 		select {

@@ -29,8 +29,6 @@ const (
 	flappingPause = 4 * time.Second
 	// maxResumes is how many sockets in a row may fail to resume a session before it is given up.
 	maxResumes = 3
-	// spareIdentifies of the day's sessions are left unused: Discord resets the token of a bot that uses them all.
-	spareIdentifies = 20
 )
 
 // A ClosedError means that Discord closed the gateway and forbids connecting again.
@@ -52,7 +50,7 @@ type gateway struct {
 	readyAt time.Time
 	// failedSockets counts the sockets opened since the last READY or RESUMED.
 	failedSockets int
-	mayIdentify   func(context.Context) error
+	mayIdentify   IdentifyGate
 }
 
 type session struct {
@@ -61,13 +59,16 @@ type session struct {
 	sequence *int64
 }
 
+// An IdentifyGate is called before each new session, with what Discord says of its limits on them. It may wait.
+type IdentifyGate func(context.Context, discordgo.SessionInformation) error
+
 // Connected is true from READY or RESUMED until the connection is found to be lost.
 func (c *Client) Connected() bool { return c.connected.Load() }
 
 // Listen passes events to handle, in order, and reconnects until ctx ends or Discord refuses
 // for good. A READY begins a new session, which replays nothing.
-// handle must be quick. mayIdentify is called before each new session, and may wait.
-func (c *Client) Listen(ctx context.Context, log *slog.Logger, mayIdentify func(context.Context) error, handle func(discordgo.Event)) error {
+// handle must be quick.
+func (c *Client) Listen(ctx context.Context, log *slog.Logger, mayIdentify IdentifyGate, handle func(discordgo.Event)) error {
 	g := &gateway{client: c, handle: handle, log: log, mayIdentify: mayIdentify}
 	afterFailure := retry.Policy{Max: maxReconnectPause, Jitter: jitter}.BackOff()
 	afterDrop := retry.Policy{Max: flappingPause, Jitter: jitter}.BackOff()
@@ -108,9 +109,6 @@ func (c *Client) Listen(ctx context.Context, log *slog.Logger, mayIdentify func(
 // connect serves one connection and returns why it ended.
 func (g *gateway) connect(ctx context.Context) error {
 	address, err := g.address(ctx)
-	if err == nil && g.session.ID == "" {
-		err = g.mayIdentify(ctx)
-	}
 	if err != nil {
 		return err
 	}
@@ -127,6 +125,7 @@ func (g *gateway) connect(ctx context.Context) error {
 	return (&connection{gateway: g, socket: socket}).serve(ctx)
 }
 
+// address returns where to connect, as soon as that is allowed.
 func (g *gateway) address(ctx context.Context) (string, error) {
 	if g.session.URL != "" {
 		return g.session.URL, nil
@@ -135,12 +134,10 @@ func (g *gateway) address(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if starts := info.SessionStartLimit; g.session.ID == "" && starts.Total > spareIdentifies && starts.Remaining <= spareIdentifies {
-		wait := time.Duration(starts.ResetAfter) * time.Millisecond
-		g.log.Warn("the bot has connected so often today that Discord would soon reset its token; waiting for the count to start over", "wait", wait)
-		retry.Sleep(ctx, wait)
+	if g.session.ID == "" {
+		err = g.mayIdentify(ctx, info.SessionStartLimit)
 	}
-	return info.URL, ctx.Err()
+	return info.URL, err
 }
 
 // Decode passes the data of an event to handle.

@@ -28,7 +28,7 @@ func listen(t *testing.T, client *Client) <-chan error {
 	ended := make(chan error, 1)
 	go func() {
 		defer close(ended)
-		ended <- client.Listen(ctx, slog.New(slog.DiscardHandler), func(context.Context) error { return nil }, func(discordgo.Event) {})
+		ended <- client.Listen(ctx, slog.New(slog.DiscardHandler), func(context.Context, discordgo.SessionInformation) error { return nil }, func(discordgo.Event) {})
 	}()
 	t.Cleanup(func() { cancel(); <-ended })
 	return ended

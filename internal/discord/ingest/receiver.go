@@ -73,8 +73,7 @@ type Receiver struct {
 }
 
 // Run listens until ctx ends or Discord refuses for good, and then finishes the work in hand.
-// mayIdentify is called before each new gateway session, and may wait.
-func (r *Receiver) Run(ctx context.Context, mayIdentify func(context.Context) error) error {
+func (r *Receiver) Run(ctx context.Context, mayIdentify client.IdentifyGate) error {
 	ctx, stop := context.WithCancel(ctx)
 	r.running, r.fetching, r.storing = ctx, withGrace(ctx, fetchGrace), withGrace(ctx, storeGrace)
 	r.jobs = jobQueues{slots: make(chan struct{}, maxJobs), last: map[string]chan struct{}{}}

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -74,6 +75,11 @@ func (s *Server) Identifies() int {
 	return len(s.identifies)
 }
 
+// UseIdentifies counts n more of them, as if earlier processes had made them.
+func (s *Server) UseIdentifies(n int) {
+	s.changeGateway(func() { s.identifies = append(s.identifies, slices.Repeat([]time.Time{s.now()}, n)...) })
+}
+
 // Resumes counts the sessions that were resumed.
 func (s *Server) Resumes() int {
 	s.mu.Lock()
@@ -104,11 +110,19 @@ func (s *Server) getGatewayBot(c *call) (any, *refusal) {
 		MaxConcurrency int   `json:"max_concurrency"`
 	}
 	const day = 24 * time.Hour
+	used := s.identifiesWithin(day)
+	limit := startLimit{Total: dailyIdentifies, Remaining: max(0, dailyIdentifies-used), MaxConcurrency: dailyIdentifies}
+	if used > 0 {
+		limit.ResetAfter = (day - s.now().Sub(s.identifies[len(s.identifies)-used])).Milliseconds()
+	}
+	if s.opts.RateLimits {
+		limit.MaxConcurrency = 1
+	}
 	return struct {
 		URL    string     `json:"url"`
 		Shards int        `json:"shards"`
 		Limit  startLimit `json:"session_start_limit"`
-	}{"ws" + origin(c.Request) + "/gateway", 1, startLimit{dailyIdentifies, max(0, dailyIdentifies-s.identifiesWithin(day)), day.Milliseconds(), 1}}, nil
+	}{"ws" + origin(c.Request) + "/gateway", 1, limit}, nil
 }
 
 func (s *Server) open(k *socket, r *http.Request) {
