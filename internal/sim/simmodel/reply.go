@@ -3,7 +3,9 @@ package simmodel
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"time"
 )
 
 // A Reply is one turn of the model. Make it with the functions of this package.
@@ -18,6 +20,8 @@ type Reply struct {
 	Broken bool `json:"broken,omitempty"`
 	// Hung keeps the connection open and silent after the blocks, until the client gives up.
 	Hung bool `json:"hung,omitempty"`
+	// Refused ends the message with the stop reason "refusal".
+	Refused bool `json:"refused,omitempty"`
 	// Echo answers with the request's Results.
 	Echo bool `json:"echo,omitempty"`
 	// Gate is called before each piece is streamed, counting from 0, and may block.
@@ -98,6 +102,17 @@ func Fail(status int, errorType, message string, header http.Header) Reply {
 // FailInStream answers as an overloaded service may: with the status 200, and then an error.
 func FailInStream() Reply {
 	return Reply{Failure: &Failure{Status: 529, Type: "overloaded_error", Message: "Overloaded", InStream: true}}
+}
+
+// Refusal answers as the model does when its safeguards stop it: with no content, and the stop reason "refusal".
+func Refusal() Reply { return Reply{Refused: true} }
+
+// UsageLimit answers as a subscription's limit does. claim names the limit, such as "five_hour" or "seven_day_opus".
+func UsageLimit(claim string, lifts time.Time) Reply {
+	const unified = "Anthropic-Ratelimit-Unified-"
+	return Fail(http.StatusTooManyRequests, "rate_limit_error", "This request would exceed your account's rate limit. Please try again later.", http.Header{
+		unified + "Status": {"rejected"}, unified + "Reset": {fmt.Sprint(lifts.Unix())}, unified + "Representative-Claim": {claim},
+	})
 }
 
 // Hang starts a message and never goes on.

@@ -93,6 +93,9 @@ func (r Reply) message(request Request) wireMessage {
 			message.StopReason = new("tool_use")
 		}
 	}
+	if r.Refused {
+		message.StopReason = new("refusal")
+	}
 	return message
 }
 
