@@ -47,6 +47,10 @@ type Message struct {
 	Attempts int
 	// Overloads counts the turns that were delayed because the model was overloaded.
 	Overloads int
+	// Began is set once the message has had a run. It stays set if the message is queued again.
+	Began bool
+	// Edited is set if Text has changed since the prompt went in.
+	Edited bool
 	// CalledTool is set before a tool is first allowed. From then on the message may have had
 	// effects, and must not be run again.
 	CalledTool bool
@@ -93,6 +97,8 @@ const (
 	Command MessageKind = "command"
 	// Reset ends the conversation's session when its turn comes. No agent runs for it.
 	Reset MessageKind = "reset"
+	// TypedAnswer was the answer to a running agent's question, so it has no turn of its own.
+	TypedAnswer MessageKind = "answer"
 )
 
 // A Person is whoever asks for something. The adapter that met them vouches for these facts.
@@ -133,13 +139,12 @@ func (s *Store) MessageWithAgent(ctx context.Context, id int64) (message Message
 	return message, agent, err
 }
 
-// History returns the latest answered messages of a conversation since its last Reset, oldest first.
+// History returns the latest answered messages of a conversation since it last started afresh, oldest first.
 func (s *Store) History(ctx context.Context, agentID int64, conversation string, limit int) ([]Message, error) {
-	messages, err := all[Message](ctx, s.db, "SELECT * FROM messages WHERE agent_id = ? AND conversation = ? AND state = ? ORDER BY id DESC LIMIT ?",
-		agentID, conversation, Answered, limit)
-	if at := slices.IndexFunc(messages, func(m Message) bool { return m.Kind == Reset }); at >= 0 {
-		messages = messages[:at]
-	}
+	messages, err := all[Message](ctx, s.db, `SELECT * FROM messages WHERE agent_id = ?0 AND conversation = ?1 AND state = 'answered' AND kind NOT IN (?2, ?3)
+		AND id >= (SELECT coalesce(max(id), 0) FROM messages WHERE agent_id = ?0 AND conversation = ?1
+			AND (kind = ?2 AND state = 'answered' OR fresh_session AND began))
+		ORDER BY id DESC LIMIT ?4`, agentID, conversation, Reset, TypedAnswer, limit)
 	slices.Reverse(messages)
 	return messages, err
 }

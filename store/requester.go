@@ -62,7 +62,7 @@ func (s *Store) SpendingByRequester(ctx context.Context, from, until time.Time) 
 	// SQLite takes the name from the row that max picks. The joins' order lets runs_by_agent find the runs.
 	return all[RequesterSpending](ctx, s.db, `SELECT agent_id, requester_id, requester_name, requester_origin, requester_via, runs, tokens, usd FROM (
 		SELECT r.agent_id, m.author_id AS requester_id, m.author_name AS requester_name, max(m.id),
-			iif(m.origin = ?2, '', m.origin) AS requester_origin, m.via AS requester_via, count(*) AS runs,
+			iif(m.origin = ?2, '', m.origin) AS requester_origin, m.via AS requester_via, count(DISTINCT m.id) AS runs,
 			sum(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens) AS tokens, total(min(max(cost_usd, 0), 1000)) AS usd
 		FROM agents a CROSS JOIN runs r ON r.agent_id = a.id CROSS JOIN messages m ON m.id = r.message_id
 		WHERE r.started_at >= ?0 AND r.started_at < ?1

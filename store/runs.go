@@ -54,6 +54,7 @@ func (s *Store) BeginRun(ctx context.Context, message Message, run *Run, session
 		if run.ID == 0 {
 			run.AgentID, run.MessageID = message.AgentID, message.ID
 			tx.run(tx.NewInsert().Model(run).Value("counted_at", "?", time.Now().Unix()))
+			tx.exec("UPDATE messages SET began = TRUE WHERE id = ?", message.ID)
 		}
 	})
 }

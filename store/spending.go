@@ -9,7 +9,7 @@ import (
 const SpendingStep = 15 * time.Minute
 
 // Spending is what an agent's runs used over some time. It outlasts the runs and the agent.
-// A run counts when it begins, and its tokens and cost when they are stored.
+// Runs counts each message once, when its first run begins. Tokens and cost count when they are stored.
 type Spending struct {
 	// AgentID is zero for all deleted agents together.
 	AgentID int64

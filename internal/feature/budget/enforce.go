@@ -19,6 +19,9 @@ const (
 )
 
 func (s *Service) beforeRun(ctx context.Context, run *orchestrator.Run) error {
+	if run.Message.Began { // Its run has been counted, and beforeRequest keeps it to the other limits.
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// This comes before the ledger is read, so a run that begins in between is not missed by both.

@@ -30,6 +30,7 @@ type throttle struct {
 
 // A sentMessage is a message that was admitted, or refused with an explanation.
 type sentMessage struct {
+	id      string
 	person  string
 	at      time.Time
 	refused bool
@@ -39,7 +40,7 @@ func (t *throttle) beforeMessage(_ context.Context, _ store.Agent, message *orch
 	if message.Origin != store.FromChat && message.Origin != store.FromCommand {
 		return nil
 	}
-	if admitted, told := t.admit(message.From.ID, cmp.Or(message.SentAt, time.Now())); !admitted {
+	if admitted, told := t.admit(message.SourceID, message.From.ID, cmp.Or(message.SentAt, time.Now())); !admitted {
 		var reason notice.Notice
 		if !told || message.Origin == store.FromCommand { // a command has no message to react to
 			reason = notice.New("That is more than %s in a minute, so this one will not run, nor any other marked 🛑. "+
@@ -55,13 +56,14 @@ func (t *throttle) beforeMessage(_ context.Context, _ store.Agent, message *orch
 }
 
 // admit counts a message unless that would put too many into some minute. It also reports whether
-// the person has been told of this burst.
-func (t *throttle) admit(person string, at time.Time) (admitted, told bool) {
+// the person has been told of this burst. A message that is tried again counts once.
+func (t *throttle) admit(id, person string, at time.Time) (admitted, told bool) {
 	if t.perMinute == 0 {
 		return true, false
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.seen = slices.DeleteFunc(t.seen, func(other sentMessage) bool { return other.id == id })
 	near := []time.Time{at}
 	for _, other := range t.seen {
 		switch {
@@ -78,7 +80,7 @@ func (t *throttle) admit(person string, at time.Time) (admitted, told bool) {
 		admitted = near[last].Sub(near[last-t.perMinute]) >= time.Minute
 	}
 	if admitted || !told { // Recording every refusal would let a flood push out the admitted messages.
-		t.seen = append(t.seen, sentMessage{person: person, at: at, refused: !admitted})
+		t.seen = append(t.seen, sentMessage{id: id, person: person, at: at, refused: !admitted})
 		t.seen = t.seen[max(0, len(t.seen)-maxRemembered-t.perMinute):]
 	}
 	return admitted, told

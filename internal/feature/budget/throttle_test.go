@@ -11,11 +11,11 @@ import (
 func TestAThrottleIsBoundedAndAFloodDoesNotResetIt(t *testing.T) {
 	limiter, now := &throttle{perMinute: 1}, time.Now()
 	for i := range maxRemembered + 10 {
-		admitted, _ := limiter.admit("member", now)
+		admitted, _ := limiter.admit(strconv.Itoa(i), "member", now)
 		require.Equal(t, i == 0, admitted)
 	}
 	for i := range maxRemembered + 10 {
-		limiter.admit(strconv.Itoa(i), now)
+		limiter.admit("other-"+strconv.Itoa(i), strconv.Itoa(i), now)
 	}
 	require.Len(t, limiter.seen, maxRemembered+1)
 }

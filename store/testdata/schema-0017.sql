@@ -61,7 +61,7 @@ CREATE TABLE messages (
     WHEN 'failed' THEN 'failed'
     WHEN 'refused' THEN iif(reason ->> 'kind' IN ('throttled', 'too_long'), reason ->> 'kind', 'failed')
     ELSE iif(reason ->> 'kind' = 'waiting', 'waiting', 'seen')
-END) VIRTUAL);
+END) VIRTUAL, began BOOLEAN NOT NULL DEFAULT FALSE, edited BOOLEAN NOT NULL DEFAULT FALSE);
 CREATE TABLE runs (
     id                 INTEGER PRIMARY KEY AUTOINCREMENT,
     agent_id           INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
@@ -267,22 +267,22 @@ INSERT INTO checkpoints VALUES (2, 'UNDO', 'TURN', 1, 1, '100', '2026-03-02 09:3
 INSERT INTO conversations VALUES (1, '100', 2);
 INSERT INTO delegations VALUES (1, '201', NULL, 1, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 1, 'scout', 0, 0, '');
 INSERT INTO facts VALUES ('agent/1/note', 'kept');
-INSERT INTO facts VALUES ('install', 'a9f015594d884209');
+INSERT INTO facts VALUES ('install', '91d14e0658ca7353');
 INSERT INTO facts VALUES ('unscrubbed', '2');
 INSERT INTO grants VALUES (1, 'host:example.com', '1', '2026-03-02 09:30:00+00:00');
 INSERT INTO links VALUES (1, 1);
-INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, 0, 1, 0, 0, 'An answer.', '', '{}', 1);
-INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, 0, 0, 0, 0, '', '', '{}', 1);
+INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, 0, 1, 0, 0, 'An answer.', '', '{}', 1, 1, 0);
+INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, 0, 0, 0, 0, '', '', '{}', 1, 0, 0);
 INSERT INTO permits VALUES ('2', 0, 1, '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-29 15:50:08.570876+00:00');
-INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-29 15:50:08.594415+00:00');
+INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-29 18:07:17.639164+00:00');
+INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-29 18:07:17.640723+00:00');
 INSERT INTO pushes VALUES (1, 1, 1, 1, '2026-03-02 09:30:00+00:00', 'https://git.example/notes', 'refs/heads/main', '', '5ca1ab1e');
 INSERT INTO questions VALUES (1, 1, '100', '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', '2026-03-02 09:30:00+00:00');
-INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798559408);
+INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798567637);
 INSERT INTO schedules VALUES (1, 1, '1', 'owner', '["7"]', 1, '0 9 * * mon-fri', 'Sum up the new notes.', 1, 1, '2026-03-02 09:30:00+00:00', '2026-03-03 09:30:00+00:00', '201', 1, '', 0);
 INSERT INTO sessions VALUES (1, '100', 'session-1', 120, 200000);
 INSERT INTO set_asides VALUES (1, 'CHANGE', 1, '100', 0);
-INSERT INTO spending VALUES (1798559100, 1, 1, 100, 20, 0, 0, 0.25);
+INSERT INTO spending VALUES (1798567200, 1, 1, 100, 20, 0, 0, 0.25);
 INSERT INTO undo_notes VALUES (1, 1, '100', 'A turn was undone.');
 INSERT INTO uploads VALUES (1, 1, '.disclaw-inbox/a.txt', 'a', 1, '100', 'session-1');
 INSERT INTO vacancies VALUES (2, '101', '', '2026-03-02 09:30:00+00:00');
@@ -297,10 +297,6 @@ CREATE INDEX posts_sent ON posts (place, position);
 CREATE INDEX posts_by_message ON posts (message_id);
 CREATE UNIQUE INDEX permits_once ON permits (who, admin, ifnull(agent_id, 0));
 CREATE INDEX spending_by_time ON spending (quarter);
-CREATE TRIGGER spending_on_begin AFTER INSERT ON runs BEGIN
-    INSERT INTO spending VALUES (new.counted_at / 900 * 900, new.agent_id, 1, 0, 0, 0, 0, 0)
-    ON CONFLICT DO UPDATE SET runs = runs + 1;
-END;
 CREATE INDEX audit_by_agent ON audit_entries (agent_id, id);
 CREATE INDEX audit_by_age ON audit_entries (at);
 CREATE INDEX messages_by_age ON messages (admitted_at);
@@ -344,4 +340,9 @@ END;
 CREATE INDEX messages_unmarked ON messages (place, id) WHERE mark <> shown_mark;
 CREATE UNIQUE INDEX messages_running ON messages (tree) WHERE state = 'running';
 CREATE INDEX messages_by_tree ON messages (tree, id) WHERE state IN ('queued', 'running');
-PRAGMA user_version = 16;
+CREATE TRIGGER spending_on_begin AFTER INSERT ON runs
+WHEN NOT EXISTS (SELECT 1 FROM runs WHERE message_id = new.message_id AND id <> new.id) BEGIN
+    INSERT INTO spending VALUES (new.counted_at / 900 * 900, new.agent_id, 1, 0, 0, 0, 0, 0)
+    ON CONFLICT DO UPDATE SET runs = runs + 1;
+END;
+PRAGMA user_version = 17;
