@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"crypto/rand"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,7 +17,7 @@ import (
 type ledger struct {
 	*Service
 	t       *testing.T
-	message store.Message
+	agentID int64
 }
 
 func newLedger(t *testing.T, zone string) ledger {
@@ -27,15 +28,15 @@ func newLedger(t *testing.T, zone string) ledger {
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	agent := store.Agent{Name: "scout", State: store.AgentReady}
 	require.NoError(t, db.AddAgent(t.Context(), &agent))
-	message := store.Message{SourceID: "1", AgentID: agent.ID, State: store.Queued}
-	require.NoError(t, db.AddMessage(t.Context(), &message, store.Reply{}, nil))
-	return ledger{&Service{store: db, opts: Options{Location: location}}, t, message}
+	return ledger{&Service{store: db, opts: Options{Location: location}}, t, agent.ID}
 }
 
-// run stores a run of 10 tokens, in two steps.
+// run stores a message with a run of 10 tokens, in two steps.
 func (l ledger) run(usd float64) {
+	message := store.Message{SourceID: rand.Text(), AgentID: l.agentID, State: store.Queued}
+	require.NoError(l.t, l.store.AddMessage(l.t.Context(), &message, store.Reply{}, nil))
 	run := store.Run{StartedAt: time.Now()}
-	require.NoError(l.t, l.store.BeginRun(l.t.Context(), l.message, &run, "session"))
+	require.NoError(l.t, l.store.BeginRun(l.t.Context(), message, &run, "session"))
 	run.InputTokens = 1
 	require.NoError(l.t, l.store.UpdateRun(l.t.Context(), run))
 	run.OutputTokens, run.CacheReadTokens, run.CacheWriteTokens, run.CostUSD = 2, 3, 4, usd
@@ -45,7 +46,7 @@ func (l ledger) run(usd float64) {
 func (l ledger) today() Spend {
 	spends, err := l.Today(l.t.Context())
 	require.NoError(l.t, err)
-	return spends[l.message.AgentID]
+	return spends[l.agentID]
 }
 
 func TestADayLastsFromOneLocalMidnightToTheNext(t *testing.T) {
@@ -84,7 +85,7 @@ func TestACostlyRunCountsWholeAndSpendingOutlastsItsAgent(t *testing.T) {
 		}
 		require.Equal(t, Spend{Runs: 5, Tokens: 50, USD: 2501}, l.today())
 
-		require.NoError(t, l.store.DeleteAgent(t.Context(), l.message.AgentID))
+		require.NoError(t, l.store.DeleteAgent(t.Context(), l.agentID))
 		sums, err := l.store.Spending(t.Context(), time.Now(), time.Now().Add(time.Hour))
 		require.NoError(t, err)
 		usage := store.Usage{InputTokens: 5, OutputTokens: 10, CacheReadTokens: 15, CacheWriteTokens: 20, CostUSD: 2501}
