@@ -54,25 +54,24 @@ type CLI struct {
 	events  chan event
 	readErr error // may be read once events is closed
 	input   chan command
-	closing chan struct{}
 	tasks   sync.WaitGroup
 	close   func() error
 
-	stopIdling chan struct{}
-	idling     sync.WaitGroup
-	exited     atomic.Bool // while it was idle
-
-	mu   sync.Mutex
-	used bool
+	// ready is closed after the handshake, and closing by Close.
+	ready, closing chan struct{}
+	// used is set by Run or Close, and exited when the output ends.
+	used, exited atomic.Bool
+	// running is held throughout Run.
+	running sync.Mutex
 }
 
 // New starts to talk to a process that was started from launch. Close stops it.
 func New(process Process, launch Launch, session string, log *slog.Logger) *CLI {
 	c := &CLI{
 		process: process, launch: launch, session: session, log: log,
-		tools: launch.Tools, servers: launch.servers(), web: newWebCalls(launch.isPublic()),
+		tools: launch.Tools, servers: launch.servers(), web: &webCalls{public: launch.isPublic(), fetches: map[string]*fetch{}},
 		events: make(chan event), input: make(chan command, 4*maxOpenCalls), fatal: make(chan orchestrator.Outcome, 1),
-		closing: make(chan struct{}), stopIdling: make(chan struct{}),
+		ready: make(chan struct{}), closing: make(chan struct{}), steering: steering{pending: map[string]bool{}},
 	}
 	c.close = sync.OnceValue(c.shutDown)
 	c.tasks.Go(c.read)
@@ -82,18 +81,19 @@ func New(process Process, launch Launch, session string, log *slog.Logger) *CLI 
 
 // Initialize returns once the CLI is ready for a message. It may then wait for Run for any time.
 func (c *CLI) Initialize(ctx context.Context) error {
-	err := c.handshake(ctx)
-	if err == nil {
-		c.idling.Go(c.idle)
+	if err := c.handshake(ctx); err != nil {
+		return err
 	}
-	return err
+	close(c.ready)
+	time.AfterFunc(warmUpAfter, c.warmUp)
+	return nil
 }
 
 // Session is the id under which the CLI records its work.
 func (c *CLI) Session() string { return c.session }
 
 // Usable reports whether Run could still give an answer.
-func (c *CLI) Usable() bool { return c.unresumable == "" && !c.exited.Load() && !c.isUsed() }
+func (c *CLI) Usable() bool { return c.unresumable == "" && !c.exited.Load() && !c.used.Load() }
 
 // Close may be repeated. It returns once the process has stopped and Run has returned.
 func (c *CLI) Close() error { return c.close() }
@@ -131,38 +131,23 @@ func (c *CLI) handshake(ctx context.Context) error {
 	}
 }
 
-// idle discards the events between the handshake and the message.
-func (c *CLI) idle() {
-	warmUp := time.After(warmUpAfter)
-	for {
-		select {
-		case <-warmUp:
-			// To measure its context the CLI builds most of a request, which makes the real one
-			// quicker. A summary needs no model, and leaves no trace in the session.
-			c.send(request(hostRequest{Subtype: "get_context_usage", Detail: "summary"}))
-		case e, open := <-c.events:
-			if !open {
-				c.exited.Store(true)
-				return
-			}
-			if e.Type == "control_response" {
-				c.log.Debug("the CLI has warmed up")
-			}
-		case <-c.stopIdling:
-			return
-		}
+// warmUp has a CLI that still waits measure its context. For that it builds most of a request, which
+// makes the real one quicker. A summary needs no model, and leaves no trace in the session.
+func (c *CLI) warmUp() {
+	if !c.used.Load() {
+		c.send(request(hostRequest{Subtype: "get_context_usage", Detail: "summary"}))
 	}
 }
 
 func (c *CLI) shutDown() error {
-	c.mu.Lock()
-	c.used = true
-	c.mu.Unlock()
+	c.used.Store(true)
 	c.steering.finish(true)
 	close(c.closing)
-	defer c.idling.Wait()
-	defer c.tasks.Wait()
-	return c.process.Stop()
+	err := c.process.Stop()
+	c.running.Lock()
+	defer c.running.Unlock()
+	c.tasks.Wait()
+	return err
 }
 
 // send never blocks. Only a CLI that has stopped reading can fill the queue.
@@ -189,35 +174,28 @@ func (c *CLI) write() {
 
 func (c *CLI) read() {
 	defer close(c.events)
+	defer c.exited.Store(true)
 	c.readErr = readEvents(c.process.Stdout, func(e event) bool {
-		if e.Request.Subtype == "mcp_message" && (e.Request.MCP.Method != "tools/call" || !c.isUsed()) {
+		used := c.used.Load()
+		if e.Request.Subtype == "mcp_message" && (e.Request.MCP.Method != "tools/call" || !used) {
 			c.send(c.tools.answer(e))
 			return true
 		}
+		idle := c.ready
+		if used {
+			idle = nil
+		}
 		select {
 		case c.events <- e:
-			return true
+		case <-idle: // Nothing needs the events between the handshake and the message.
+			if e.Type == "control_response" {
+				c.log.Debug("the CLI has warmed up")
+			}
 		case <-c.closing:
 			return false
 		}
+		return true
 	})
-}
-
-func (c *CLI) isUsed() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.used
-}
-
-func (c *CLI) claim() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.used {
-		return errors.New("the CLI has already been run or closed")
-	}
-	c.used = true
-	c.tasks.Add(1)
-	return nil
 }
 
 func (c *CLI) endOfOutput() error {

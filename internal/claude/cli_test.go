@@ -200,7 +200,7 @@ func TestInterruptNeedsNoHelpFromTheCLI(t *testing.T) {
 }
 
 func TestACommandIsNotSentUnlessAttachmentsStop(t *testing.T) {
-	b := &CLI{launch: plainLaunch, input: make(chan command, 2), events: make(chan event, 1), stopIdling: make(chan struct{})}
+	b := &CLI{launch: plainLaunch, input: make(chan command, 2), events: make(chan event, 1)}
 	b.events <- event{Type: "control_response", Response: controlResponse{Subtype: "error", RequestID: "apply_flag_settings"}}
 	_, err := b.Run(t.Context(), orchestrator.Prompt{Text: "/show @a", IsCommand: true}, &fakeHost{})
 	require.ErrorContains(t, err, "refused")

@@ -35,9 +35,6 @@ func (c *CLI) Steer(prompt orchestrator.Prompt) bool {
 	}
 	line := userLine(prompt, c.launch.Location)
 	line.UUID = uuid.NewString()
-	if s.pending == nil {
-		s.pending = map[string]bool{}
-	}
 	s.pending[line.UUID] = true
 	if s.prompted {
 		c.send(line)

@@ -38,12 +38,11 @@ type turn struct {
 
 // Run follows the contract of orchestrator.Box. With ErrExited, the caller must set the outcome's Kind.
 func (c *CLI) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
-	if err := c.claim(); err != nil {
-		return orchestrator.Outcome{}, err
+	c.running.Lock()
+	defer c.running.Unlock()
+	if c.used.Swap(true) {
+		return orchestrator.Outcome{}, errors.New("the CLI has already been run or closed")
 	}
-	defer c.tasks.Done()
-	close(c.stopIdling)
-	c.idling.Wait()
 	if c.unresumable != "" {
 		return orchestrator.Outcome{Kind: c.unresumable}, nil
 	}

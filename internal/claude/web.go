@@ -21,17 +21,13 @@ const afterWebTool = "web"
 // returns the answer, which the agent can dictate. So the page is read from that request, and a
 // random marker at the start of the prompt shows where it ends and which fetch it belongs to.
 type webCalls struct {
+	// public is false in the other network modes, where nothing is followed.
+	public bool
+
 	mu      sync.Mutex
-	fetches map[string]*fetch // by tool call id; nil in the other network modes
+	fetches map[string]*fetch // by tool call id
 	// ranProgram is set once the CLI is no longer alone in the box. A program can forge all that the CLI reports.
 	ranProgram bool
-}
-
-func newWebCalls(public bool) *webCalls {
-	if !public {
-		return &webCalls{}
-	}
-	return &webCalls{fetches: map[string]*fetch{}}
 }
 
 // A fetch is a call of WebFetch that was allowed and has not ended.
@@ -63,7 +59,7 @@ func (w *webCalls) startFetch(call toolCall) json.RawMessage {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	address, err := hostrule.ParseAddress(call.field("url"))
-	if w.fetches == nil || err != nil || call.afterProgram != w.ranProgram {
+	if !w.public || err != nil || call.afterProgram != w.ranProgram {
 		return nil
 	}
 	f := &fetch{address: address, marker: "(Request " + rand.Text() + ")"}
@@ -134,7 +130,7 @@ func (w *webCalls) finish(call toolCall) (_ orchestrator.Reading, found bool) {
 	f := w.fetches[call.ID]
 	delete(w.fetches, call.ID)
 	switch {
-	case w.fetches == nil || w.ranProgram || json.Unmarshal(call.Output, &output) != nil:
+	case !w.public || w.ranProgram || json.Unmarshal(call.Output, &output) != nil:
 	case call.Name == "WebSearch":
 		return orchestrator.Reading{Kind: orchestrator.SearchResults, Request: call.field("query"), Text: searchLinks(output.Results)}, true
 	case f != nil && !f.summarised: // No model took part: it is a redirect, or a page passed on as it is.
