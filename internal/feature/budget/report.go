@@ -138,18 +138,15 @@ func (s *Service) History(ctx context.Context, by orchestrator.Person, days int)
 	var history []Day
 	// A query for each day, so that the queue's own queries are not held up.
 	for ahead := 1 - days; ahead <= 0; ahead++ {
-		day := Day{Start: startOfDay(now, ahead), Agents: map[int64]Spend{}}
-		sums, err := s.store.Spending(ctx, day.Start, startOfDay(now, ahead+1))
+		agents, err := s.spendOn(ctx, now, ahead)
 		if err != nil {
 			return nil, err
 		}
-		for _, sum := range sums {
-			day.Agents[sum.AgentID] = Spend{}.plus(sum)
-		}
-		if day.Requesters, err = s.store.SpendingByRequester(ctx, day.Start, startOfDay(now, ahead+1)); err != nil {
+		requesters, err := s.store.SpendingByRequester(ctx, startOfDay(now, ahead), startOfDay(now, ahead+1))
+		if err != nil {
 			return nil, err
 		}
-		history = append(history, day)
+		history = append(history, Day{Start: startOfDay(now, ahead), Agents: agents, Requesters: requesters})
 	}
 	return history, nil
 }

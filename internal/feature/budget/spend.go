@@ -2,7 +2,6 @@ package budget
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -25,32 +24,29 @@ func (s Spend) plus(sums ...store.Spending) Spend {
 	return s
 }
 
-// Today returns today's spend by agent id. Agents that have not run today are absent.
+// Today returns today's spend by agent id, with all deleted agents under 0. Agents that have not run today are absent.
 func (s *Service) Today(ctx context.Context) (map[int64]Spend, error) {
-	sums, err := s.lastDays(ctx, s.now(), 1)
-	if err != nil {
-		return nil, err
-	}
+	return s.spendOn(ctx, s.now(), 0)
+}
+
+// spendOn returns the spend on the day that is this many days from now, by agent id.
+func (s *Service) spendOn(ctx context.Context, now time.Time, days int) (map[int64]Spend, error) {
+	sums, err := s.store.Spending(ctx, startOfDay(now, days), startOfDay(now, days+1))
 	spends := make(map[int64]Spend, len(sums))
-	for id, sum := range sums {
-		spends[id] = Spend{}.plus(sum)
+	for _, sum := range sums {
+		spends[sum.AgentID] = Spend{}.plus(sum)
 	}
-	return spends, nil
+	return spends, err
 }
 
 // lastDays returns the spending of the last days, today included, by agent id.
 func (s *Service) lastDays(ctx context.Context, now time.Time, days int) (map[int64]store.Spending, error) {
 	sums, err := s.store.Spending(ctx, startOfDay(now, 1-days), startOfDay(now, 1))
-	if err != nil {
-		return nil, fmt.Errorf("read the spending: %w", err)
-	}
 	byAgent := make(map[int64]store.Spending, len(sums))
 	for _, sum := range sums {
-		if sum.AgentID != 0 {
-			byAgent[sum.AgentID] = sum
-		}
+		byAgent[sum.AgentID] = sum
 	}
-	return byAgent, nil
+	return byAgent, err
 }
 
 // A monthCache remembers the part of the month that is over, so that each step of the ledger is

@@ -103,9 +103,9 @@ func (s *Service) getConsent(ctx context.Context, run *orchestrator.Run, r reque
 	if !strings.Contains(text, r.subject) { // so that nobody has to agree to what they cannot read
 		files = []store.File{{Name: "in-full.txt", Data: []byte(notice.Visible(r.subject))}}
 	}
-	options := r.options()
+	options, hint := r.choices()
 	answer, err := run.Ask(ctx, orchestrator.Question{
-		Text: notice.Markdown(text), Hint: r.hint(), Files: files, Options: options, AdminsOnly: true, Key: r.runKey,
+		Text: notice.Markdown(text), Hint: hint, Files: files, Options: options, AdminsOnly: true, Key: r.runKey,
 		Accept: func(ctx context.Context, answer orchestrator.Answer) error {
 			if options[answer.Picked[0]] != allowAlways {
 				return nil

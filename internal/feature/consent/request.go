@@ -46,26 +46,16 @@ func (r request) text(agent string, requester store.Requester) (text string, fit
 	return head, limit >= minSubjectLength
 }
 
-func (r request) approvable() bool {
-	return !slices.ContainsFunc(r.needs, func(need guard.Need) bool { return need.Once })
-}
-
-func (r request) options() []orchestrator.Option {
-	if !r.approvable() {
-		return []orchestrator.Option{allowOnce, deny}
+// choices returns the question's options, and the hint that says what they cover.
+func (r request) choices() (options []orchestrator.Option, hint string) {
+	if slices.ContainsFunc(r.needs, func(need guard.Need) bool { return need.Once }) {
+		return []orchestrator.Option{allowOnce, deny}, "This needs consent every time."
 	}
-	return []orchestrator.Option{allowOnce, allowAlways, deny}
-}
-
-func (r request) hint() string {
-	if !r.approvable() {
-		return "This needs consent every time."
-	}
-	always := cmp.Or(r.alwaysHint, "“Always allow” covers exactly what is listed, for this agent.")
+	hint = cmp.Or(r.alwaysHint, "“Always allow” covers exactly what is listed, for this agent.")
 	if r.runKey != "" {
-		return "“Allow once” lasts for this message. " + always
+		hint = "“Allow once” lasts for this message. " + hint
 	}
-	return always
+	return []orchestrator.Option{allowOnce, allowAlways, deny}, hint
 }
 
 // shortenMiddle cuts out the middle of a text that would not fit a code block of limit UTF-16 units.

@@ -77,12 +77,9 @@ func (s *Service) removeTool(ctx context.Context, run *orchestrator.Run, input j
 		Text: notice.New("⏰ Remove schedule %d? %s", schedule.ID, s.Describe(schedule)), Hint: "Its author or an admin can remove it.",
 		Options: []orchestrator.Option{{Label: "Remove it", Style: store.Danger, Outcome: "✅ Removed"}},
 	}
-	if err := confirm(ctx, run, question, func(ctx context.Context, by orchestrator.Person) error {
+	return "Removed.", confirm(ctx, run, question, func(ctx context.Context, by orchestrator.Person) error {
 		return s.Remove(ctx, by, run.Agent, schedule.ID)
-	}); err != nil {
-		return "", err
-	}
-	return "Removed.", nil
+	})
 }
 
 // confirm offers Cancel beside a question's one option, and acts for the person who picks that option.
