@@ -15,7 +15,7 @@ DIST ?= dist
 ROOT_TAG := $(if $(filter 0,$(shell id -u)),root)
 ROOT_NOTE := $(if $(ROOT_TAG),,@echo 'The tests with the tag "root" are left out. Run make as root to include them.')
 
-.PHONY: help build dist demo test test-unit test-integration test-slow chaos bench lint picture
+.PHONY: help build dist demo test test-unit test-integration test-slow simulate chaos bench lint picture
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -52,6 +52,10 @@ test-slow: ## Test the dashboard in Chromium, whole projects, Compose, the packa
 	go test -tags slow -p 1 -count=1 -timeout 20m ./integration/dashboard ./integration/developer
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos
+
+simulate: ## Check 100,000 messages under faults, with a fake engine, chat and clock; SEED and MESSAGES change that
+	@scripts/need.sh go
+	go test -count=1 -timeout 0 -v ./internal/sim/simulation -seed $(or $(SEED),$$RANDOM$$RANDOM) -messages $(or $(MESSAGES),100000)
 
 chaos: ## Check 300 messages under kills and outages; CHAOS_SEED repeats a run
 	@scripts/need.sh go docker bases

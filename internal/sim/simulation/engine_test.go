@@ -1,0 +1,108 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+// engine is Docker and the model, as one process reaches them.
+type engine struct{ *process }
+
+func (e engine) Prepare(ctx context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
+	defer e.lock()()
+	switch {
+	case !e.sleep(ctx, ticks(e.luck, 0, 1, 2)):
+		return nil, ctx.Err()
+	case !e.survives(), e.has(engineAway):
+		return nil, orchestrator.ErrEngineUnavailable
+	case e.has(boxesCrash) && e.luck.IntN(3) == 0:
+		if m := e.agentNamed(plan.Agent).serving; m != nil {
+			m.mayFail = true
+		}
+		return nil, orchestrator.ErrBadStart
+	}
+	e.openBoxes++
+	b := &box{process: e.process, plan: plan, session: plan.Session}
+	if b.session == "" {
+		b.session = e.newName("session-")
+	}
+	return b, nil
+}
+
+func (e engine) Check(context.Context) error {
+	defer e.lock()()
+	if e.has(engineAway) || e.has(credentialRejected) {
+		return orchestrator.ErrEngineUnavailable
+	}
+	return nil
+}
+
+func (e engine) Clone(ctx context.Context, _ orchestrator.Plan) error {
+	defer e.lock()()
+	switch {
+	case !e.sleep(ctx, oneOf(e.luck, 6*time.Second, 40*time.Second)):
+		return ctx.Err()
+	case !e.survives(), e.has(engineAway):
+		return orchestrator.ErrEngineUnavailable
+	}
+	return nil
+}
+
+func (engine) RunJob(context.Context, orchestrator.Plan, orchestrator.Job) ([]byte, error) {
+	return nil, errors.New("no workspace of the simulation has a repository")
+}
+
+func (engine) RetireImages(context.Context, time.Time, func(string) bool) ([]string, error) {
+	return nil, nil
+}
+
+// A box passes its prompts to a run of the agent.
+type box struct {
+	*process
+	plan    orchestrator.Plan
+	session string
+	// steered holds the prompts that the agent gets at its next model request. isOver is set once there will be none.
+	steered          []orchestrator.Prompt
+	isOver, isClosed bool
+}
+
+func (b *box) Session() string { return b.session }
+func (b *box) Stale() bool     { return false }
+
+func (b *box) Steer(prompt orchestrator.Prompt) bool {
+	defer b.lock()()
+	b.steered = append(b.steered, prompt)
+	return !b.isOver
+}
+
+func (b *box) Close() error {
+	defer b.lock()()
+	if !b.isClosed {
+		b.isClosed = true
+		b.openBoxes--
+	}
+	return nil
+}
+
+func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
+	defer b.lock()()
+	defer func() { b.isOver = true }()
+	switch {
+	case !b.survives():
+		return orchestrator.Outcome{}, errDead
+	case ctx.Err() != nil:
+		return orchestrator.Outcome{Kind: orchestrator.Interrupted}, nil
+	case b.plan.Session == "":
+		b.sessions[b.session] = &session{heard: map[string]bool{}}
+	case b.sessions[b.session] == nil:
+		b.note("%s has lost its session", b.agentNamed(b.plan.Agent).serving.name)
+		return orchestrator.Outcome{Kind: orchestrator.SessionLost}, nil
+	}
+	r := &run{box: b, message: b.agentNamed(b.plan.Agent).serving, memory: b.sessions[b.session], ctx: ctx, host: host}
+	outcome := r.serve(prompt)
+	outcome.Session = b.session
+	return outcome, nil
+}

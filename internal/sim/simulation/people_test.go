@@ -1,0 +1,377 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/feature/schedule"
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+var (
+	admin  = orchestrator.Person{ID: "1", Name: "admin"}
+	member = orchestrator.Person{ID: "2", Name: "member"}
+	// The guest's access is granted, and may be revoked.
+	guest = orchestrator.Person{ID: "3", Name: "guest"}
+
+	// Each of these may give tasks to the others.
+	firstAgents = []string{"lead", "writer", "tester"}
+)
+
+// actions are what people do. Messages are counted apart.
+var actions = []event{
+	{"", 120, (*world).send},
+	{"edits", 12, (*world).edit},
+	{"deletions", 6, (*world).delete},
+	{"steers", 10, (*world).steer},
+	{"stops", 5, (*world).stopAgent},
+	{"cancels", 4, (*world).cancel},
+	{"buttons", 36, (*world).pressAny},
+	{"undos", 2, (*world).undo},
+	{"schedules", 2, (*world).addSchedule},
+	{"backups", 2, (*world).backUp},
+}
+
+func (w *world) setUp() {
+	w.channels[management] = &channel{id: management}
+	w.start()
+	p := w.process
+	w.outside(func() {
+		p.core.SetManagementChannel(management)
+		var made []store.Agent
+		for _, name := range firstAgents {
+			agent, err := p.core.NewAgent(p.ctx, admin, orchestrator.AgentRequest{Name: name, Profile: "developer"})
+			require.NoError(w.t, err)
+			for _, other := range made {
+				require.NoError(w.t, p.db.AddLink(p.ctx, store.Link{AskerID: agent.ID, ReceiverID: other.ID}))
+				require.NoError(w.t, p.db.AddLink(p.ctx, store.Link{AskerID: other.ID, ReceiverID: agent.ID}))
+			}
+			made = append(made, agent)
+		}
+		_, err := p.core.Grant(p.ctx, admin, orchestrator.Permit{Who: guest.ID})
+		require.NoError(w.t, err)
+	})
+}
+
+func (w *world) agentNamed(name string) *agent {
+	return w.agents[slices.IndexFunc(w.agents, func(a *agent) bool { return a.Name == name })]
+}
+
+func (w *world) anyAgent(dice *rand.Rand) *agent {
+	return pick(dice, w.agents, len(w.agents), func(a *agent) bool { return !a.isGone })
+}
+
+func (w *world) newMessage(prefix string, origin store.Origin, in *channel, author orchestrator.Person) *message {
+	m := &message{name: w.newName(prefix), origin: origin, channel: in, author: author, sentAt: time.Now()}
+	m.owed, w.messages, w.byName[m.name] = []string{m.text()}, append(w.messages, m), m
+	return m
+}
+
+// write makes a person's message to an agent, in its channel or one of its threads.
+func (w *world) write(dice *rand.Rand, origin store.Origin, in *channel) *message {
+	m := w.newMessage("m", origin, in, oneOf(dice, admin, member, guest))
+	m.sourceID, m.agent, m.script = m.name, in.agent, newScript(dice, true)
+	return m
+}
+
+func (w *world) anyChannel(dice *rand.Rand) *channel {
+	a := w.anyAgent(dice)
+	id := a.ChannelID + oneOf(dice, "", "", "", "/one", "/two")
+	if w.channels[id] == nil {
+		w.channels[id] = &channel{id: id, agent: a}
+	}
+	return w.channels[id]
+}
+
+func (m *message) submitted() orchestrator.Message {
+	message := orchestrator.Message{
+		SourceID: m.sourceID, Origin: m.origin, Agent: m.agent.Name, ChannelID: m.channel.id, ChannelName: m.channel.id,
+		From: m.author, Text: m.text(), SentAt: m.sentAt,
+	}
+	if m.hasFile {
+		open := func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("text")), nil }
+		message.Attachments = []orchestrator.Attachment{{Name: m.file(), MediaType: "text/plain", Size: 4, Open: open}}
+	}
+	return message
+}
+
+// A delivery passes on one thing that a person did in the chat. It is repeated until DisClaw has taken it.
+type delivery func(*process) (taken bool)
+
+func (w *world) enqueue(a *agent, d delivery) {
+	if a.inbox = append(a.inbox, d); w.process != nil {
+		w.process.arrived.Send()
+	}
+}
+
+// deliver does the work of internal/discord/ingest: each agent gets what happened in its channels, in order and at least once.
+func (p *process) deliver(ctx context.Context) {
+	defer p.lock()()
+	for ctx.Err() == nil {
+		wait := time.Hour
+		for _, a := range p.agents {
+			for a.read < len(a.inbox) && !a.isGone && ctx.Err() == nil {
+				if p.has(chatDown) || !a.inbox[a.read](p) || p.isDead {
+					wait = 2 * time.Second
+					break
+				}
+				a.read++
+			}
+		}
+		p.outside(func() { p.arrived.Wait(ctx, time.Now().Add(wait)) })
+	}
+}
+
+// took makes a call, and reports whether the process has agreed to it.
+func (p *process) took(what string, call func(context.Context) error) bool {
+	_, err := ask(p.world, func() (any, error) { return nil, call(context.Background()) })
+	if !p.isDead {
+		p.note("%s is passed on: %v", what, err)
+	}
+	return !p.isDead && (err == nil || errors.Is(err, orchestrator.ErrNoAccess))
+}
+
+func (w *world) send(dice *rand.Rand) bool {
+	m := w.write(dice, store.FromChat, w.anyChannel(dice))
+	m.hasFile = dice.IntN(12) == 0
+	w.note("%s sends %s in %s", m.author.Name, m.name, m.channel.id)
+	w.total.messages["from people"]++
+	w.enqueue(m.agent, func(p *process) bool {
+		if m.isDeleted {
+			return true
+		}
+		message := m.submitted()
+		if m.position == 0 {
+			if m.owed = []string{m.text()}; m.hasFile {
+				m.owed = append(m.owed, m.file())
+			}
+		}
+		taken := p.took(message.Text, func(ctx context.Context) error { return p.core.Submit(ctx, message) })
+		if taken && m.position == 0 {
+			m.position = w.next()
+		}
+		return taken
+	})
+	return true
+}
+
+// recent returns one of the latest messages in the chat, and mostly an unfinished one.
+func (w *world) recent(dice *rand.Rand) *message {
+	anyState := dice.IntN(5) == 0
+	return pick(dice, w.messages, 8, func(m *message) bool {
+		return m.origin == store.FromChat && !m.isDeleted && !m.agent.isGone && (anyState || !isFinal(m.reaction))
+	})
+}
+
+func (w *world) edit(dice *rand.Rand) bool {
+	m := w.recent(dice)
+	if m == nil {
+		return false
+	}
+	m.edits++
+	w.note("%s is edited", m.name)
+	w.enqueue(m.agent, func(p *process) bool {
+		if m.isDeleted || m.author.ID == guest.ID && w.guestIsOut {
+			return true
+		}
+		text := m.text()
+		taken := p.took("the edit "+text, func(ctx context.Context) error { return p.core.Edit(ctx, m.sourceID, text) })
+		if taken && !m.mayBeAnswered() {
+			m.owed[0] = text
+		}
+		return taken
+	})
+	return true
+}
+
+func (w *world) delete(dice *rand.Rand) bool {
+	m := w.recent(dice)
+	if m == nil {
+		return false
+	}
+	w.note("%s is deleted", m.name)
+	m.isDeleted, m.mayStop = true, true
+	w.enqueue(m.agent, func(p *process) bool {
+		taken := p.took("the deletion of "+m.name, func(ctx context.Context) error { return p.core.CancelDeleted(ctx, m.sourceID) })
+		m.isStopped = m.isStopped || taken
+		return taken
+	})
+	return true
+}
+
+// unfinished lists an agent's running and queued messages, as /status does.
+func (p *process) unfinished(a *agent) (messages []*message, rows []store.Message) {
+	rows, _ = ask(p.world, func() ([]store.Message, error) { return p.db.Unfinished(context.Background(), a.ID) })
+	for _, row := range rows {
+		messages = append(messages, p.identify(row, a))
+	}
+	return messages, rows
+}
+
+func (w *world) steer(dice *rand.Rand) bool {
+	p, in := w.up(), w.anyChannel(dice)
+	if p == nil {
+		return false
+	}
+	if r := in.agent.running; r != nil && r.message.channel != nil {
+		in = r.message.channel
+	}
+	m := w.write(dice, store.FromCommand, in)
+	message := m.submitted()
+	var steered bool
+	var rows []store.Message
+	p.call("/steer sends "+m.name, func(ctx context.Context) (err error) {
+		if steered, err = p.core.Steer(ctx, message); steered {
+			rows, _ = p.db.Unfinished(context.Background(), m.agent.ID)
+		}
+		return err
+	}, func(err error) {
+		if err == nil && !steered {
+			m.position = -1 // commands have no order among messages
+			w.total.messages["from late steers"]++
+		}
+		for _, row := range rows {
+			if target := w.identify(row, m.agent); err == nil && strings.Contains(fmt.Sprint(row.Parts), m.text()) && !target.mayBeAnswered() {
+				w.note("%s is added to %s", m.name, target.name)
+				target.owed = append(target.owed, m.text())
+			}
+		}
+	})
+	return true
+}
+
+// stopAgent is the one command that races with nothing, or nobody could say which message it was meant for.
+func (w *world) stopAgent(dice *rand.Rand) bool {
+	w.rest()
+	p, a := w.up(), w.anyAgent(dice)
+	if p == nil {
+		return false
+	}
+	queue, rows := p.unfinished(a)
+	var target *message
+	if len(queue) > 0 && (rows[0].State == store.Running || len(queue[0].runs) > 0) {
+		target = queue[0]
+	}
+	for _, m := range w.messages { // An agent that is not at work stops the tasks that it waits for.
+		m.mayStop = m.mayStop || m == target || target == nil && m.agent == a
+	}
+	p.call("/stop for "+a.Name, func(ctx context.Context) error { return p.core.Stop(ctx, member, a.Agent) }, func(err error) {
+		if target != nil && err == nil {
+			w.note("%s is stopped", target.name)
+			target.isStopped = true
+		}
+	})
+	w.rest()
+	return true
+}
+
+// cancel is the dashboard's button, which messages of every origin have.
+func (w *world) cancel(dice *rand.Rand) bool {
+	p := w.up()
+	if p == nil {
+		return false
+	}
+	queue, _ := p.unfinished(w.anyAgent(dice))
+	if len(queue) == 0 || w.up() == nil {
+		return false
+	}
+	m := oneOf(dice, queue[0], oneOf(dice, queue...))
+	m.mayStop = true
+	sourceID := m.sourceID
+	p.call(m.name+" is cancelled", func(ctx context.Context) error { return p.core.Cancel(ctx, sourceID, orchestrator.StoppedBy(admin)) },
+		func(err error) { m.isStopped = m.isStopped || err == nil })
+	return true
+}
+
+// A button is one that people can see.
+type button struct {
+	store.Button
+	post *post
+}
+
+func (w *world) buttons(labels ...string) (found []*button) {
+	for _, id := range slices.Sorted(maps.Keys(w.channels)) {
+		for _, p := range w.channels[id].posts {
+			for _, b := range p.Buttons {
+				if slices.Contains(labels, b.Label) && (p.channel.agent == nil || !p.channel.agent.isGone) {
+					found = append(found, &button{b, p})
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (w *world) pressAny(dice *rand.Rand) bool {
+	buttons := w.buttons("Yes", "Allow once", "Deny", "Run them")
+	if len(buttons) == 0 || dice.IntN(4) == 0 {
+		buttons = w.buttons(oneOf(dice, "Continue", "Continue", "Continue", "Stop", "Undo", "Skip"))
+	}
+	return len(buttons) > 0 && w.press(oneOf(dice, buttons...))
+}
+
+func (w *world) pressAll(labels ...string) (pressed bool) {
+	for _, b := range w.buttons(labels...) {
+		pressed = w.press(b) && !b.post.isForgotten || pressed
+	}
+	return pressed
+}
+
+func (w *world) press(b *button) bool {
+	p, in := w.up(), b.post.channel
+	if p == nil {
+		return false
+	}
+	for _, m := range w.messages {
+		switch {
+		case m.channel != in:
+		case b.Label == "Stop":
+			m.mayStop = m.mayStop || slices.Contains(m.stopButtons, b.Action)
+		case b.Label == "Skip":
+			m.mayStop = m.mayStop || m.isRestored
+		case b.Label == "Run them":
+			m.isOffered = false
+		}
+	}
+	if b.Label == "Continue" {
+		w.newMessage("m", store.FromCommand, in, admin).agent = in.agent // for the rate
+	}
+	p.call(fmt.Sprintf("%s is pressed on post %d in %s", b.Label, b.post.id, in.id), func(ctx context.Context) error {
+		_, err := p.core.Press(ctx, admin, b.Action, nil)
+		return err
+	}, nil)
+	return true
+}
+
+func (w *world) undo(dice *rand.Rand) bool {
+	p, a := w.up(), w.anyAgent(dice)
+	if p != nil {
+		p.call("/undo for "+a.Name, func(ctx context.Context) error {
+			_, err := p.checkpoints.Undo(ctx, admin, a.Agent, a.ChannelID)
+			return err
+		}, nil)
+	}
+	return p != nil
+}
+
+func (w *world) addSchedule(dice *rand.Rand) bool {
+	p, a := w.up(), w.anyAgent(dice)
+	if p != nil {
+		request := schedule.Request{When: oneOf(dice, "in 5s", "in 40s", "in 2m"), Prompt: "Report.", KeepSession: dice.IntN(2) == 0}
+		p.call("a schedule is added for "+a.Name, func(ctx context.Context) error {
+			_, err := p.schedules.Add(ctx, member, a.Agent, request)
+			return err
+		}, nil)
+	}
+	return p != nil
+}
