@@ -222,6 +222,8 @@ type Outcome struct {
 	ContextUsed, ContextSize int64
 	// RetryAt is when a usage limit lifts, if that is known.
 	RetryAt time.Time
+	// ModelOnly is set if the limit leaves other models free.
+	ModelOnly bool
 }
 
 // OutcomeKind tells outcomes apart.
@@ -241,6 +243,8 @@ const (
 	Limited OutcomeKind = "limited"
 	// Overloaded means that the model's service is busy, failing or out of reach.
 	Overloaded OutcomeKind = "overloaded"
+	// Declined means that the model's safeguards stopped it, over this message or anything earlier in the session.
+	Declined OutcomeKind = "declined"
 	// Rejected means that the model's service refused the request for another reason.
 	Rejected    OutcomeKind = "rejected"
 	OutOfMemory OutcomeKind = "out_of_memory"

@@ -20,7 +20,7 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// Options are an Orchestrator's parts and settings. All but Secrets are required.
+// Options are an Orchestrator's parts and settings. All but Secrets and CredentialID are required.
 type Options struct {
 	Store      *store.Store
 	Engine     Engine
@@ -31,6 +31,8 @@ type Options struct {
 	Access     Access
 	// Secrets are masked in all text that is posted, shown or stored.
 	Secrets *secret.Set
+	// CredentialID tells the model's credential from any other, and may be stored. A change lifts the old one's limits.
+	CredentialID func() string
 	// ManagementName is the name of the management channel, which no new agent may take.
 	ManagementName string
 
@@ -58,7 +60,7 @@ type Orchestrator struct {
 	queue   queue
 	outbox  outbox
 	warm    warmPool
-	pause   pauseState
+	pauses  pauseList
 	stuck   stuckList
 	permits permitCache
 	// questions holds each open question by its id.
@@ -77,12 +79,13 @@ func New(opts Options) *Orchestrator {
 		opts.Store.Mask(opts.Secrets)
 	}
 	o.queue = queue{Orchestrator: o, locks: newTreeLocks(opts.MaxConcurrent)}
+	o.pauses = pauseList{byModel: map[string]pause{}, added: retry.NewSignal()}
 	o.stuck = stuckList{byKey: map[string]Stuck{}, told: map[string]*toldStuck{}, changed: retry.NewSignal()}
 	o.outbox.Orchestrator, o.warm.log = o, opts.Log
 	o.hooks = []Hooks{{BeforeMessage: o.admitFromPrivateThread, BeforeRun: o.runInPrivateThread}}
 	o.buttons = map[string]ButtonHandler{
 		answerVerb: o.answerQuestion, stopVerb: o.onMessage(o.stopClicked), continueVerb: o.onMessage(o.continueClicked),
-		runVerb: o.closeOffer(store.Accept, "run"), skipVerb: o.closeOffer(store.Cancel, "skipped"),
+		freshVerb: o.onMessage(o.freshClicked), runVerb: o.closeOffer(store.Accept, "run"), skipVerb: o.closeOffer(store.Cancel, "skipped"),
 	}
 	return o
 }
@@ -93,7 +96,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	// Start-up is brief and must not be left half done.
 	starting := context.WithoutCancel(ctx)
 	agents, err := o.store.Agents(starting)
-	err = errors.Join(err, o.endInterrupted(starting), o.closeOldQuestions(starting), o.renewOffers(starting), o.restoreStuck(starting), o.restorePause(starting))
+	err = errors.Join(err, o.endInterrupted(starting), o.closeOldQuestions(starting), o.renewOffers(starting), o.restoreStuck(starting), o.restorePauses(starting))
 	if err != nil {
 		return fmt.Errorf("recover what was left unfinished: %w", err)
 	}
@@ -105,6 +108,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { o.ResumeCreation(ctx, agents) })
+	background.Go(func() { o.watchPauses(ctx) })
 	background.Go(func() { o.tellOfStuck(ctx) })
 	background.Go(func() { <-ctx.Done(); o.warm.close() })
 	o.queue.run(ctx)

@@ -49,6 +49,7 @@ func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
 	}
 	_ = retry.Policy{}.Do(ctx, func() error { // If it never works, the next start finds the message interrupted.
 		err := except(r.meter.end(context.WithoutCancel(ctx), ending, name), store.ErrNotFound)
+		r.o.ReportTry("outcome:"+r.Agent.Name, Stuck{What: notice.New("Storing the answer of %s", notice.Text(r.Agent.Name)), Agent: r.Agent.Name}, err)
 		if err != nil {
 			r.Log.Error("cannot store the run's outcome", "error", err)
 			r.closeBox() // something in it may be what fills the disk
@@ -83,7 +84,7 @@ func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 		return finish(store.Stop, Explain(cause).WithKind(notice.Stopped), r.ID() != 0)
 	case errors.Is(cause, ErrEngineUnavailable):
 		r.Log.Warn("run delayed", "error", cause)
-		r.o.pauseQueue(engineUnavailable, Explain(cause), time.Time{})
+		r.o.addPause(pause{Cause: engineUnavailable, detail: Explain(cause)})
 		return delayed(message, Delay{})
 	case errors.Is(cause, errShutdown):
 		r.Log.Warn("run aborted", "error", cause)
@@ -94,9 +95,17 @@ func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 	case cause != nil:
 		r.Log.Error("run aborted", "error", cause)
 		return finish(store.Fail, asFailure(cause), r.ID() != 0 && (is[limitError](cause) || message.CalledTool))
-	case outcome.Kind == Limited, outcome.Kind == Unauthorized:
-		r.o.pauseQueue(outcome.Kind, notice.Markdown(outcome.Text), outcome.RetryAt)
+	case outcome.Kind == Unauthorized, outcome.Kind == Limited && (time.Until(outcome.RetryAt) > briefLimit || r.meter.current().Tokens() > 0):
+		r.pauseFor(outcome)
 		return delayed(message, Delay{})
+	case outcome.Kind == Limited && message.Overloads < maxOverloads: // A request that is larger than a minute's limit never passes.
+		r.pauseFor(outcome)
+		message.Overloads++
+		return delayed(message, Delay{})
+	case outcome.Kind == Declined:
+		r.Log.Warn("run failed", "outcome", outcome.Kind)
+		message.Reason = asFailure(advice(outcome))
+		return store.Ending{Transition: store.Fail, Message: message, Reply: r.reply.unanswered(withFreshSession(reasonPost(message), message), outcome)}
 	case outcome.Kind == Overloaded && message.Overloads < maxOverloads:
 		wait := min(firstOverloadWait<<message.Overloads, maxOverloadWait)
 		r.Log.Warn("run delayed", "outcome", outcome.Kind, "for", wait)
@@ -111,7 +120,7 @@ func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 	case message.Kind == store.Reset:
 		return store.Ending{Transition: store.Answer, Message: message}
 	}
-	r.o.forgetPause()
+	r.o.forgetPauses(r.Agent)
 	message.Answer = outcome.Text
 	return store.Ending{Transition: store.Answer, Message: message, Reply: r.reply.answered(outcome)}
 }
@@ -191,6 +200,8 @@ func withContinue(post store.Content, message store.Message) store.Content {
 func advice(outcome Outcome) notice.Notice {
 	return notice.Markdown(cmp.Or(map[OutcomeKind]string{
 		Overloaded:     "The model's service has been overloaded or out of reach for a long time, so I gave up. Try again later.",
+		Limited:        "This message has met the model's rate limit at every try, so I gave up. Start a fresh session, which sends less, or raise the limit.",
+		Declined:       "The model declined to answer. If the cause is earlier in this conversation, it will decline every message until you start a fresh session.",
 		Rejected:       "The model's service refused the request.",
 		SessionRefused: "The model refused this message even in a new session. Make it shorter, or leave its images out.",
 		OutOfMemory:    "The agent ran out of memory and was stopped. Ask for smaller steps, or raise its profile's memory limit.",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -142,5 +143,123 @@ func TestAChannelThatTakesNoPostsIsReportedOnce(t *testing.T) {
 		r.say("scout", "rude")
 		r.say("scout", "rude")
 		require.Contains(t, r.onlyText("#disclaw"), "<##scout>")
+	})
+}
+
+// limitOn ends every run of one model at a limit that lifts in three days, for as long as the credential is the first.
+func (r *fixture) limitOn(model string) (changeCredential func()) {
+	var changed atomic.Bool
+	r.opts.CredentialID = func() string { return fmt.Sprint(changed.Load()) }
+	limit := orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: time.Now().Add(72 * time.Hour), ModelOnly: true}
+	r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+		if t.Model == model && !changed.Load() {
+			return limit
+		}
+		return echo(ctx, t)
+	}
+	return func() { changed.Store(true) }
+}
+
+func (r *fixture) setModel(name, model string) {
+	agent, err := r.AgentNamed(r.t.Context(), name)
+	require.NoError(r.t, err)
+	_, err = r.opts.Store.ChangeAgent(r.t.Context(), agent.ID, func(agent *store.Agent) { agent.Model = model })
+	require.NoError(r.t, err)
+	r.AgentChanged()
+	r.pass(0)
+}
+
+func TestALimitOnOneModelHoldsOnlyItsMessagesUntilTheModelOrTheCredentialChanges(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		changeCredential := r.limitOn("opus")
+		r.start("first", "second", "free")
+		r.SetManagementChannel("#disclaw")
+		r.setModel("first", "opus")
+		r.setModel("second", "opus")
+		first, second := r.say("first", "one"), r.say("second", "two")
+		r.say("free", "three")
+		r.start()
+		r.say("free", "four")
+		r.pass(30 * time.Minute)
+		require.Equal(t, []string{"one", "three", "four"}, r.engine.asked())
+		require.Equal(t, []string{"re: three", "re: four"}, r.chat.texts("#free"))
+		require.Contains(t, r.onlyText("#second"), "`opus` model's usage limit")
+		require.Contains(t, r.onlyText("#disclaw"), "Messages for the `opus` model")
+		require.True(t, r.AllStuck()[0].EndsByItself)
+		require.True(t, r.Paused().IsEmpty())
+
+		r.setModel("first", "sonnet")
+		require.Equal(t, store.ReactionDone, r.chat.reactionOn(first))
+		require.Equal(t, store.ReactionWaiting, r.chat.reactionOn(second))
+
+		r.stop()
+		changeCredential()
+		r.start()
+		r.pass(time.Second)
+		require.Equal(t, store.ReactionDone, r.chat.reactionOn(second))
+		require.Empty(t, r.AllStuck())
+		require.Len(t, r.chat.texts("#disclaw"), 2)
+		require.Contains(t, r.chat.texts("#disclaw")[1], "No longer stuck")
+	})
+}
+
+func TestARateLimitThatNeverLiftsFailsTheMessageWithItsText(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+			if t.Text == "huge" {
+				return orchestrator.Outcome{Kind: orchestrator.Limited, Text: "30,000 input tokens per minute", RetryAt: time.Now().Add(time.Minute), ModelOnly: true}
+			}
+			return echo(ctx, t)
+		}
+		r.start("scout")
+		huge, next := r.say("scout", "huge"), r.say("scout", "small")
+		r.pass(20 * time.Minute)
+		require.Equal(t, store.ReactionFailed, r.chat.reactionOn(huge))
+		require.Equal(t, store.ReactionDone, r.chat.reactionOn(next))
+		require.Len(t, r.chat.texts("#scout"), 3, "the wait, the failure and the answer")
+		require.Contains(t, r.chat.texts("#scout")[1], "30,000 input tokens")
+		require.Empty(t, r.AllStuck())
+	})
+}
+
+func TestAnEngineThatIsAwayIsStuckWithoutAMessageUntilItIsBack(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.start()
+		r.engine.set(func(e *fakeEngine) {
+			e.prepareErr = fmt.Errorf("%w: %w", orchestrator.Problem("Start Docker."), orchestrator.ErrEngineUnavailable)
+		})
+		r.CheckEngine(t.Context())
+		r.pass(time.Hour)
+		require.Len(t, r.AllStuck(), 1)
+		require.False(t, r.AllStuck()[0].EndsByItself)
+		require.ErrorContains(t, r.AllStuck()[0].Why, "Start Docker.")
+
+		r.engine.set(func(e *fakeEngine) { e.prepareErr = nil })
+		r.pass(time.Minute)
+		require.Empty(t, r.AllStuck())
+	})
+}
+
+func TestARefusalOffersAFreshSessionOnce(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.start("scout")
+		r.say("scout", "one")
+		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+			if t.Session == "session-1" {
+				return orchestrator.Outcome{Kind: orchestrator.Declined, Text: "Its safeguards flagged this."}
+			}
+			return echo(ctx, t)
+		}
+		require.Equal(t, store.ReactionFailed, r.chat.reactionOn(r.say("scout", "two")))
+		refusal := r.chat.in("#scout")[1]
+		require.Contains(t, refusal.Text, "safeguards")
+		require.ErrorIs(t, r.click(stranger, refusal, "Start a fresh session"), orchestrator.ErrNoAccess)
+		require.NoError(t, r.click(member, refusal, "Start a fresh session"))
+		require.ErrorIs(t, r.click(member, refusal, "Start a fresh session"), orchestrator.ErrStale)
+
+		require.Equal(t, store.ReactionDone, r.chat.reactionOn(r.say("scout", "three")))
+		require.Empty(t, r.engine.last().History)
+		require.Empty(t, r.chat.in("#scout")[1].Buttons)
+		require.Contains(t, r.chat.texts("#scout")[2], "started a fresh session")
 	})
 }

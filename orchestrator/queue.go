@@ -1,13 +1,13 @@
 package orchestrator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -50,27 +50,29 @@ func (q *queue) run(ctx context.Context) {
 // dispatch starts all that can start, and returns how long to wait if nothing wakes the queue.
 func (q *queue) dispatch(ctx context.Context, working *sync.WaitGroup) time.Duration {
 	now := time.Now()
-	var pause time.Duration
+	var wait time.Duration
 	var err error
 	for err == nil {
-		if err, pause = store.ErrNotFound, q.pausedFor(ctx); pause == 0 {
-			err = q.startNext(ctx, now, working)
-		}
+		err = q.startNext(ctx, now, working)
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		var wait time.Duration
-		if wait, err = q.showWaiting(ctx, now); err == nil {
-			return min(wait, cmp.Or(min(pause, recheck), wait))
-		}
+		wait, err = q.showWaiting(ctx, now)
 	}
-	q.log.Error("cannot read the queue", "error", err)
-	return time.Second
+	if q.ReportTry("queue", Stuck{What: notice.Markdown("The queue")}, err); err != nil {
+		q.log.Error("cannot read the queue", "error", err)
+		return time.Second
+	}
+	return wait
 }
 
 // startNext starts one run, or returns store.ErrNotFound.
 func (q *queue) startNext(ctx context.Context, now time.Time, working *sync.WaitGroup) error {
+	paused, err := q.pausedTrees(ctx)
+	if err != nil {
+		return err
+	}
 	return q.locks.lockForRun(func(busy []store.Tree) (*Run, error) {
-		message, agent, err := q.store.Claim(ctx, now, busy)
+		message, agent, err := q.store.Claim(ctx, now, append(busy, paused...))
 		if err != nil {
 			return nil, err
 		}

@@ -32,9 +32,11 @@ type Run struct {
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 	claimedAt time.Time
-	box       Box
-	wasWarm   bool
-	counters  sync.Map
+	// credential is the CredentialID at that time.
+	credential string
+	box        Box
+	wasWarm    bool
+	counters   sync.Map
 
 	// Each part has its own state and its own lock.
 	request   request
@@ -53,6 +55,7 @@ func (r *Run) Counter(name string) *atomic.Int64 {
 
 func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message store.Message) *Run {
 	r := &Run{Agent: agent, Message: message, Log: o.log.With("agent", agent.Name, "message", message.SourceID), o: o, claimedAt: time.Now()}
+	r.credential = o.credentialID()
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.request = request{store: o.store, message: message}
 	r.record = record{secrets: o.Secrets(), changed: retry.NewSignal(), seen: map[traffic]bool{}}

@@ -38,13 +38,14 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 		status.Turn, status.Since = run.turn(), run.claimedAt
 	}
 	if len(status.Queued) > 0 {
-		status.WaitingFor = o.whyQueued(status.Queued[0])
+		status.WaitingFor = o.whyQueued(agent, status.Queued[0])
 	}
 	return status, nil
 }
 
 // whyQueued is for the first queued message of a tree.
-func (o *Orchestrator) whyQueued(message store.Message) notice.Notice {
+func (o *Orchestrator) whyQueued(agent store.Agent, message store.Message) notice.Notice {
+	paused := o.pausedFor(o.modelOf(agent))
 	switch lock, isLocked := o.queue.locks.of(message.Tree); {
 	case lock.run != nil: // which may have answered, and wait for its container to exit
 		return notice.Markdown("The agent answers one message at a time.")
@@ -52,8 +53,8 @@ func (o *Orchestrator) whyQueued(message store.Message) notice.Notice {
 		return notice.Markdown(lock.reason)
 	case !o.queue.isOpen.Load():
 		return notice.Markdown("DisClaw is stopped or stopping. Messages are kept for its next start.")
-	case !o.Paused().IsEmpty():
-		return o.Paused()
+	case !paused.IsEmpty():
+		return paused
 	case message.NotBefore.After(time.Now()):
 		return message.Reason
 	case o.queue.locks.isFull():

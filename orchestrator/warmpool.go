@@ -46,7 +46,7 @@ func (o *Orchestrator) prewarmAfter(ctx context.Context, r *Run) {
 // prewarm does nothing if it cannot, since the run then starts its own box and reports the cause.
 func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, conversation string, mayStart func() bool) {
 	profile, known := o.opts.Profiles.Get(agent.Profile)
-	if o.opts.WarmBoxes == 0 || !known || !o.Paused().IsEmpty() {
+	if o.opts.WarmBoxes == 0 || !known || !o.pausedFor(o.modelOf(agent)).IsEmpty() {
 		return
 	}
 	session, err := o.store.Session(ctx, agent.ID, conversation)

@@ -50,9 +50,15 @@ func (s *Store) Offered(ctx context.Context, channelID string) ([]Message, error
 	return all[Message](ctx, s.db, "SELECT * FROM messages WHERE state = 'offered' AND place = ? ORDER BY id", channelID)
 }
 
+// A QueuedChannel has queued messages for an agent.
+type QueuedChannel struct {
+	ID      string
+	AgentID int64
+}
+
 // ChannelsWithQueued lists the channels that have queued messages.
-func (s *Store) ChannelsWithQueued(ctx context.Context) ([]string, error) {
-	return all[string](ctx, s.db, `SELECT DISTINCT place FROM messages INDEXED BY messages_unfinished
+func (s *Store) ChannelsWithQueued(ctx context.Context) ([]QueuedChannel, error) {
+	return all[QueuedChannel](ctx, s.db, `SELECT DISTINCT place AS id, agent_id FROM messages INDEXED BY messages_unfinished
 		WHERE state IN ('queued', 'running') AND state = 'queued'`)
 }
 

@@ -109,7 +109,7 @@ func (in *installation) build(install string, profileSet *profiles.Set, grace ti
 		Store: in.db, Engine: engine, Chat: in.bot, Workspaces: in.workspaces, Profiles: profileSet, Log: log,
 		Access: orchestrator.Access(cfg.Access), ManagementName: cfg.ManagementChannel, Secrets: cfg.SecretSet(),
 		MaxConcurrent: cfg.MaxConcurrentAgents, SilenceLimit: cfg.SilenceLimit, RunLimit: cfg.RunLimit,
-		WarmBoxes: cfg.WarmContainers, Streaming: cfg.Streaming, Grace: grace,
+		WarmBoxes: cfg.WarmContainers, Streaming: cfg.Streaming, Grace: grace, CredentialID: engine.CredentialID,
 	})
 	return closeEngine, nil
 }

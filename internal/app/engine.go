@@ -7,7 +7,9 @@ import (
 
 	"github.com/disclaw/disclaw/images"
 	"github.com/disclaw/disclaw/internal/app/box"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
+	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox"
 	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/gateway"
@@ -47,6 +49,7 @@ func (in installation) superviseRuntime(ctx context.Context) error {
 	for retry.Sleep(ctx, sweepEvery) {
 		if err := in.runtime.Sweep(ctx); err != nil && ctx.Err() == nil {
 			in.log.Warn("cannot sweep leftover containers", "error", err)
+			in.core.CheckEngine(ctx)
 		}
 	}
 	return nil
@@ -67,7 +70,8 @@ func (in installation) proveRuntime(ctx context.Context) error {
 	whileDown := retry.Policy{First: 3 * time.Second, Max: 3 * time.Second, Notify: logOnce, Permanent: func(err error) bool {
 		return slowly.Permanent(err) || !errors.Is(err, sandbox.ErrUnavailable)
 	}}
-	prove := func() error {
+	prove := func() (err error) {
+		defer func() { in.reportProof(ctx, err) }()
 		image, err := in.images.Image(ctx, images.Recipe{Base: "minimal"}, nil)
 		if err != nil {
 			return err
@@ -75,4 +79,18 @@ func (in installation) proveRuntime(ctx context.Context) error {
 		return sandbox.Prove(ctx, in.runtime, image)
 	}
 	return slowly.Do(ctx, func() error { return whileDown.Do(ctx, prove) })
+}
+
+// reportProof shows a failed try at start-up as stuck. An outage is the queue's pause to show.
+func (in installation) reportProof(ctx context.Context, err error) {
+	const key = "sandbox"
+	switch {
+	case err == nil:
+		in.core.ClearStuck(key)
+	case errors.Is(err, sandbox.ErrUnavailable):
+		in.core.CheckEngine(ctx)
+	case ctx.Err() == nil:
+		why := notice.New("%s DisClaw tries again every minute, and `disclaw doctor` shows the details.", box.Explain(err))
+		in.core.SetStuck(key, orchestrator.Stuck{What: notice.Markdown("Building and checking the agents' sandbox"), Why: why})
+	}
 }

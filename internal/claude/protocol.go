@@ -56,6 +56,7 @@ type result struct {
 	IsError        bool     `json:"is_error"`
 	APIStatus      int      `json:"api_error_status"`
 	APIError       string   `json:"api_error"`
+	StopReason     string   `json:"stop_reason"`
 	ResumeFailed   bool     `json:"resume_failed"`
 	StartupFailure string   `json:"startup_failure_reason"`
 	Errors         []string `json:"errors"`
@@ -235,4 +236,9 @@ var aboutMessages = regexp.MustCompile(`^API Error: 400 messages[.:]`)
 func (r result) refusesSession() bool {
 	return slices.Contains([]string{"prompt_too_long", "request_too_large", "media_removed", "tool_history_mismatch"}, r.APIError) ||
 		aboutMessages.MatchString(r.Result)
+}
+
+// needsCredits reports whether the service's 429 is one that only a payment lifts.
+func (r result) needsCredits() bool {
+	return r.APIError == "model_requires_usage_credits" || r.APIError == "long_context_credits_required"
 }

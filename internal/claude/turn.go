@@ -173,8 +173,13 @@ func (t *turn) outcomeOf(e event, answer string) orchestrator.Outcome {
 	switch {
 	case !e.IsError:
 		return orchestrator.Outcome{Kind: orchestrator.Answered, Text: answer}
+	case e.needsCredits():
+		return orchestrator.Outcome{Kind: orchestrator.Rejected, Text: OneLine(e.Result, 300)}
 	case len(t.fatal) > 0:
 		return <-t.fatal
+	case e.StopReason == "refusal":
+		cause, _, _ := strings.Cut(strings.TrimPrefix(e.Result, "API Error: "), "\n") // The rest is advice for a terminal.
+		return orchestrator.Outcome{Kind: orchestrator.Declined, Text: OneLine(cause, 300)}
 	case e.APIStatus == http.StatusTooManyRequests, e.APIStatus >= http.StatusInternalServerError, e.APIStatus == 0 && t.retrying:
 		return t.outage(e.APIStatus)
 	case e.refusesSession():

@@ -22,6 +22,10 @@ type Failure struct {
 	Status int
 	// Err is the cause, for the log.
 	Err error
+	// Code is the service's name for the cause, if it gave one.
+	Code string
+	// UsageLimit names the subscription's limit that is used up, if one is.
+	UsageLimit string
 	// RetryAt is when the service said to try again, if it did.
 	RetryAt time.Time
 }
@@ -122,10 +126,11 @@ func (c *modelCall) relayRefusal(response *http.Response) {
 	response.Header.Set("Content-Length", strconv.Itoa(len(body)))
 
 	var parsed apiError
-	if json.Unmarshal(body, &parsed) != nil || parsed.Error.Message == "" {
-		parsed.Error.Message = response.Status
-	}
-	c.run.Failed(Failure{Credential: c.credential, Status: response.StatusCode, Err: errors.New(parsed.Error.Message), RetryAt: retryAt(response.Header)})
+	_ = json.Unmarshal(body, &parsed) // a proxy's answer need not be JSON
+	c.run.Failed(Failure{
+		Credential: c.credential, Status: response.StatusCode, Err: errors.New(cmp.Or(parsed.Error.Message, response.Status)),
+		Code: parsed.Error.Details.Code, UsageLimit: usageLimit(response.Header), RetryAt: retryAt(response.Header),
+	})
 }
 
 func (c *modelCall) fail(w http.ResponseWriter, r *http.Request, err error) {
@@ -137,9 +142,19 @@ func (c *modelCall) fail(w http.ResponseWriter, r *http.Request, err error) {
 	writeError(w, http.StatusBadGateway, "api_error", "DisClaw got no usable response from the model's service.")
 }
 
+// UnnamedLimit is the Failure.UsageLimit of a limit that the service did not name.
+const UnnamedLimit = "unnamed"
+
+func usageLimit(header http.Header) string {
+	if header.Get("Anthropic-Ratelimit-Unified-Status") != "rejected" {
+		return ""
+	}
+	return cmp.Or(header.Get("Anthropic-Ratelimit-Unified-Representative-Claim"), UnnamedLimit)
+}
+
 func retryAt(header http.Header) time.Time {
 	// A subscription's reset time comes with every response, but counts only once it is used up.
-	if header.Get("Anthropic-Ratelimit-Unified-Status") == "rejected" {
+	if usageLimit(header) != "" {
 		if unix, err := strconv.ParseInt(header.Get("Anthropic-Ratelimit-Unified-Reset"), 10, 64); err == nil {
 			return time.Unix(unix, 0)
 		}

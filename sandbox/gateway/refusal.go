@@ -37,6 +37,9 @@ type apiError struct {
 	Error struct {
 		Type    string `json:"type"`
 		Message string `json:"message"`
+		Details struct {
+			Code string `json:"error_code"`
+		} `json:"details,omitzero"`
 	} `json:"error"`
 }
 

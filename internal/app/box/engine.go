@@ -6,6 +6,7 @@ package box
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -72,6 +73,13 @@ func (e *Engine) Check(ctx context.Context) error {
 		return errSameCredential
 	}
 	return explain(e.options.Runtime.Ping(ctx))
+}
+
+// CredentialID is a short digest of the credential in use, from which that cannot be recovered.
+func (e *Engine) CredentialID() string {
+	credential := e.options.Credential()
+	sum := sha256.Sum256([]byte(credential.Secret + "\x00" + credential.WorkspaceID))
+	return fmt.Sprintf("%x", sum[:4])
 }
 
 func (e *Engine) launch(plan orchestrator.Plan) claude.Launch {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox"
 )
@@ -37,6 +38,9 @@ func explain(err error) error {
 	}
 	return err
 }
+
+// Explain returns what a person may be told about an error of the sandbox.
+func Explain(err error) notice.Notice { return orchestrator.Explain(explain(err)) }
 
 // explainStart marks a failure of no known cause as worth a try with another container.
 func explainStart(err error) error {

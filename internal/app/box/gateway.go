@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,12 +97,16 @@ const findWorkspace = " The id is under Settings > Workspaces in the Claude Cons
 var (
 	spendLimit   = regexp.MustCompile(`^You have reached your (\w+ )*API usage limits`)
 	noCredit     = regexp.MustCompile(`^(Your credit balance is too low|You're out of extra usage|Third-party apps now draw from your extra usage)`)
+	needsCredits = regexp.MustCompile(`(?i)(usage credits are|extra usage is) required`)
 	disabled     = regexp.MustCompile(`^(This|Your) (organization|account) has been disabled`)
 	noWorkspace  = regexp.MustCompile(`^(This API key is not scoped to a workspace|anthropic-workspace-id is required)`)
 	badWorkspace = regexp.MustCompile(`^((The )?anthropic-workspace-id header must be|Workspace \S+ not found)`)
 	aboutAccount = regexp.MustCompile(`(?i)\b(revoked|token|api.key|credential|organization|account)\b`)
 	aboutModel   = regexp.MustCompile(`(?i)\bmodels?\b`)
 )
+
+// accountLimits are the limits of a subscription that count for all its models. Any other limit is taken to be one model's.
+var accountLimits = []string{"five_hour", "seven_day", "overage", gateway.UnnamedLimit}
 
 // classify says what a failed model request means, and whether retrying within the turn is useless.
 // The outcome is zero if the service refused only this request.
@@ -116,8 +121,15 @@ func classify(failure gateway.Failure) (outcome orchestrator.Outcome, fatal bool
 		return unauthorized("`.env` has no model credential.")
 	case spendLimit.MatchString(said): // Not Limited: a person can raise it long before the month ends.
 		return unauthorized("The account has reached its spending limit.")
+	case status == http.StatusTooManyRequests && (failure.Code == "credits_required" || needsCredits.MatchString(said)): // No wait lifts it.
+		return orchestrator.Outcome{Kind: orchestrator.Rejected, Text: claude.OneLine(said, claude.MaxSummaryBytes)}, false
 	case status == http.StatusTooManyRequests:
-		return orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: failure.RetryAt}, lasts
+		modelOnly := !slices.Contains(accountLimits, failure.UsageLimit)
+		// The model may be only a sub-agent's, without which the turn can go on. If it is the agent's own, the CLI ends the turn.
+		mayGoOn := modelOnly && failure.UsageLimit != "" && failure.Credential.Kind == gateway.OAuthToken
+		return orchestrator.Outcome{
+			Kind: orchestrator.Limited, Text: claude.OneLine(said, claude.MaxSummaryBytes), RetryAt: failure.RetryAt, ModelOnly: modelOnly,
+		}, lasts && !mayGoOn
 	case status == 0, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
 		return orchestrator.Outcome{Kind: orchestrator.Overloaded, RetryAt: failure.RetryAt}, lasts
 	case status == http.StatusPaymentRequired, noCredit.MatchString(said):

@@ -88,6 +88,7 @@ func (s *Service) change(ctx context.Context, by orchestrator.Person, agentID in
 	if after, err = s.opts.Store.ChangeAgent(ctx, agentID, func(agent *store.Agent) { change.apply(agent, s.opts.DailyBudget) }); err != nil {
 		return before, nil, orGone(err)
 	}
+	s.orch.AgentChanged()
 	s.opts.Log.Info("agent changed", "agent", after.Name, "profile", after.Profile, "model", after.Model, "person", by.ID)
 	notes = []notice.Notice{notice.New("Saved. It counts from the next message.")}
 	if status, err := s.orch.Status(ctx, by, after, after.ChannelID); err == nil && status.Running != nil {

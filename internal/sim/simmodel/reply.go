@@ -31,10 +31,12 @@ type Reply struct {
 
 // A Failure is an error response.
 type Failure struct {
-	Status  int         `json:"status"`
-	Type    string      `json:"type"`
-	Message string      `json:"message"`
-	Header  http.Header `json:"header,omitempty"`
+	Status  int    `json:"status"`
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	// Code is the error_code in the error's details.
+	Code   string      `json:"code,omitempty"`
+	Header http.Header `json:"header,omitempty"`
 	// InStream sends it to a request for a stream as the only event, after the status 200.
 	InStream bool `json:"in_stream,omitempty"`
 }
@@ -113,6 +115,11 @@ func UsageLimit(claim string, lifts time.Time) Reply {
 	return Fail(http.StatusTooManyRequests, "rate_limit_error", "This request would exceed your account's rate limit. Please try again later.", http.Header{
 		unified + "Status": {"rejected"}, unified + "Reset": {fmt.Sprint(lifts.Unix())}, unified + "Representative-Claim": {claim},
 	})
+}
+
+// CreditsRequired answers as a subscription does for a model that it does not include.
+func CreditsRequired() Reply {
+	return Reply{Failure: &Failure{Status: http.StatusTooManyRequests, Type: "rate_limit_error", Message: "This model needs credits.", Code: "credits_required"}}
 }
 
 // Hang starts a message and never goes on.

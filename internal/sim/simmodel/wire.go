@@ -39,8 +39,13 @@ type wireDelta struct {
 }
 
 type wireError struct {
-	Type    string `json:"type"`
-	Message string `json:"message"`
+	Type    string      `json:"type"`
+	Message string      `json:"message"`
+	Details wireDetails `json:"details,omitzero"`
+}
+
+type wireDetails struct {
+	Code string `json:"error_code"`
 }
 
 func (f *Failure) write(w http.ResponseWriter) {
@@ -51,7 +56,7 @@ func (f *Failure) write(w http.ResponseWriter) {
 }
 
 func (f *Failure) event() wireEvent {
-	return wireEvent{Type: "error", Error: wireError{Type: f.Type, Message: f.Message}}
+	return wireEvent{Type: "error", Error: wireError{Type: f.Type, Message: f.Message, Details: wireDetails{f.Code}}}
 }
 
 func sendEvent(w http.ResponseWriter, event wireEvent) {
