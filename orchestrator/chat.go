@@ -36,11 +36,12 @@ type Chat interface {
 }
 
 // A Layout turns what an agent said into at least one post, each with room for a footer. A post keeps
-// its position from one call to the next, and an empty one shows nothing.
+// its position from one call to the next, and an empty one shows nothing. shown is how many posts with
+// text the last draft had: a turn that grows too long to post keeps those.
 type Layout interface {
-	Draft(turn Turn) []store.Content
+	Draft(turn Turn, shown int) []store.Content
 	// Final also reports whether its last post is one that no draft had.
-	Final(turn Turn) (posts []store.Content, lastIsNew bool)
+	Final(turn Turn, shown int) (posts []store.Content, lastIsNew bool)
 }
 
 // Pace is the least time between two edits of a post, and how often Typing is repeated.

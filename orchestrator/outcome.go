@@ -42,6 +42,12 @@ func (e limitError) Unwrap() error { return e.error }
 func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
 	ending, name := r.decide(outcome, cause), string(cmp.Or(outcome.Kind, Crashed))
 	ending.Session, ending.ContextUsed, ending.ContextSize = outcome.Session, outcome.ContextUsed, outcome.ContextSize
+	if r.ID() != 0 {
+		turn := r.record.current()
+		if ending.Turn = r.reply.unstored(turn); ending.To == store.Queued && len(ending.Reply.Parts) == 0 {
+			ending.Reply.Parts = r.reply.layout.draft(turn)
+		}
+	}
 	if limit, ok := errors.AsType[limitError](cause); ok {
 		name = limit.outcome
 	} else if is[stopError](cause) {
@@ -151,9 +157,6 @@ func (o *Orchestrator) interrupted(message store.Message, said []store.Content, 
 	if message.CalledTool && !message.StopRequested {
 		last = withContinue(last, message)
 	}
-	for i := range said {
-		said[i].Footer, said[i].Buttons = "", nil
-	}
 	return store.Ending{Transition: transition, Message: message, Reply: store.Reply{Parts: append(said, last)}}
 }
 
@@ -161,11 +164,14 @@ func (o *Orchestrator) interrupted(message store.Message, said []store.Content, 
 func (o *Orchestrator) endInterrupted(ctx context.Context) error {
 	messages, err := o.store.RunningMessages(ctx)
 	for _, message := range messages {
-		said, err := o.store.ReplyParts(ctx, message.ID)
+		said, draft, err := o.storedReply(ctx, message)
 		if err != nil {
 			return err
 		}
 		ending := o.interrupted(message, said, store.Run{})
+		if ending.To == store.Queued {
+			ending.Reply.Parts = draft
+		}
 		o.log.Warn("run was cut off", "message", message.SourceID, "now", ending.To)
 		if err := o.store.End(ctx, ending); err != nil {
 			return err

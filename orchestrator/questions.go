@@ -145,7 +145,7 @@ func (all *runQuestions) open(ctx context.Context, r *Run, question Question) (*
 	}
 	q.expiry = time.AfterFunc(questionLife, func() { q.giveUp(ErrUnanswered, string(ErrUnanswered)) })
 	all.asked = append(all.asked, q)
-	r.record.add(Step{Kind: Asked})
+	r.record.add(store.Step{Kind: store.Asked})
 	r.o.outbox.wake(r.Message.ChannelID)
 	return q, nil
 }

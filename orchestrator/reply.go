@@ -20,21 +20,93 @@ const longRun = time.Minute
 // nothingToReport is the answer with which a run that may stay quiet does so.
 const nothingToReport = "NOTHING_TO_REPORT"
 
-// A reply shows a run's turn in the chat: as drafts with a status line, and at the end with a receipt.
+// A reply stores a run's turn and shows it in the chat: as drafts with a status line, and at the end with a receipt.
 type reply struct {
 	*Run
-	layout     Layout
-	isStreamed bool
-	added      Receipt
+	layout turnLayout
+	// stored is the turn as the store has it.
+	stored store.Turn
+	added  Receipt
 }
 
-// stream keeps the drafts in step with the turn until it is stopped. The first text goes out at once.
+// A turnLayout lays out one message's turn, over all of its runs.
+type turnLayout struct {
+	Layout
+	isStreamed bool
+	// shown is how many posts with text the last draft had.
+	shown int
+}
+
+func (o *Orchestrator) newTurnLayout(message store.Message) turnLayout {
+	return turnLayout{Layout: o.opts.Chat.NewLayout(), isStreamed: o.opts.Streaming && !message.MayStayQuiet}
+}
+
+// load returns what a message's earlier runs said and did, and goes on from their drafts.
+func (l *turnLayout) load(ctx context.Context, db *store.Store, message store.Message) (store.Turn, error) {
+	turn, err := db.TurnOf(ctx, message.ID)
+	if err != nil {
+		return turn, err
+	}
+	parts, err := db.ReplyParts(ctx, message.ID)
+	l.shown = store.CountTexts(parts)
+	return turn, err
+}
+
+// draft returns no posts unless the turn is streamed.
+func (l *turnLayout) draft(turn Turn) (posts []store.Content) {
+	if l.isStreamed {
+		posts = l.Draft(turn, l.shown)
+		l.shown = store.CountTexts(posts)
+	}
+	return posts
+}
+
+func (l *turnLayout) final(turn Turn) (posts []store.Content, lastIsNew bool) {
+	if !l.isStreamed { // All of its posts follow whatever else the turn posted.
+		turn.Steps = slices.DeleteFunc(slices.Clone(turn.Steps), func(step store.Step) bool { return step.Kind != store.Resumed })
+	}
+	return l.Final(turn, l.shown)
+}
+
+// storedReply returns the posts of all that was said for a message that has no run at work: as they
+// stay for good, and as they stand while it waits for another run.
+func (o *Orchestrator) storedReply(ctx context.Context, message store.Message) (final, draft []store.Content, err error) {
+	layout := o.newTurnLayout(message)
+	turn, err := layout.load(ctx, o.store, message)
+	final, _ = layout.final(Turn{Turn: turn})
+	return final, layout.draft(Turn{Turn: turn}), err
+}
+
+// TurnOf returns a message's turn so far if a run is at work on it, and else an empty one.
+func (o *Orchestrator) TurnOf(message store.Message) Turn {
+	if run := o.queue.locks.runOf(message); run != nil && message.State == store.Running {
+		return run.turn()
+	}
+	return Turn{}
+}
+
+// restore makes the run add to the turn of the message's earlier runs.
+func (r *reply) restore(ctx context.Context) error {
+	if !r.Message.Began {
+		return nil
+	}
+	earlier, err := r.layout.load(context.WithoutCancel(ctx), r.o.store, r.Message)
+	r.record.restore(earlier)
+	return err
+}
+
+// unstored is what the store lacks of a turn. A run's first change writes all of it, since masking may have moved the earlier words.
+func (r *reply) unstored(turn Turn) store.TurnChange {
+	return store.TurnChange{From: r.stored, To: turn.Turn}
+}
+
+// stream keeps the stored turn and the drafts in step with the record until it is stopped. The first text goes out at once.
 func (r *reply) stream(ctx context.Context) (stop func()) {
 	const minTick, maxTick = 4 * time.Second, 30 * time.Second
 	ctx, cancel := context.WithCancel(ctx)
 	var streaming sync.WaitGroup
 	streaming.Go(func() {
-		for open := r.isStreamed; open; open = retry.Sleep(ctx, r.o.opts.Chat.Pace().Edit) {
+		for open := true; open; open = retry.Sleep(ctx, r.o.opts.Chat.Pace().Edit) {
 			select {
 			case <-r.record.changed:
 			case <-time.After(min(max(r.elapsed()/6, minTick), maxTick)):
@@ -42,11 +114,15 @@ func (r *reply) stream(ctx context.Context) (stop func()) {
 				return
 			}
 			turn := r.turn()
-			posts := r.layout.Draft(turn)
-			last := &posts[len(posts)-1]
-			last.Footer = turn.Doing() + " · " + shortDuration(r.elapsed())
-			last.Buttons = []store.Button{{Label: "Stop", Action: action(stopVerb, r.Message.ID), Style: store.Danger}}
-			r.show(ctx, store.Reply{Parts: posts})
+			posts := r.layout.draft(turn)
+			if len(posts) > 0 {
+				last := &posts[len(posts)-1]
+				last.Footer = turn.Doing() + " · " + shortDuration(r.elapsed())
+				last.Buttons = []store.Button{{Label: "Stop", Action: action(stopVerb, r.Message.ID), Style: store.Danger}}
+			}
+			if r.show(ctx, r.unstored(turn), store.Reply{Parts: posts}) {
+				r.stored = turn.Turn
+			}
 		}
 	})
 	return func() { cancel(); streaming.Wait() }
@@ -54,15 +130,17 @@ func (r *reply) stream(ctx context.Context) (stop func()) {
 
 func (r *reply) showPreparing(ctx context.Context, step string) {
 	r.record.prepare(step)
-	r.show(ctx, store.Reply{Note: notice.New("🛠️ %s", step)})
+	r.show(ctx, store.TurnChange{}, store.Reply{Note: notice.New("🛠️ %s", step)})
 }
 
-// show replaces the reply so far. Missing one is harmless: the ending replaces it again.
-func (r *reply) show(ctx context.Context, reply store.Reply) {
-	if err := r.o.store.ShowReply(context.WithoutCancel(ctx), r.Message, reply); err != nil {
+// show replaces the reply so far, and reports whether it could. Missing one is harmless: the ending replaces it again.
+func (r *reply) show(ctx context.Context, turn store.TurnChange, reply store.Reply) bool {
+	err := r.o.store.ShowProgress(context.WithoutCancel(ctx), r.Message, turn, reply)
+	if err != nil {
 		r.Log.Warn("cannot store the reply so far", "error", err)
 	}
 	r.o.outbox.wake(r.Message.ChannelID)
+	return err == nil
 }
 
 func (r *reply) keepTyping(ctx context.Context) {
@@ -75,15 +153,16 @@ func (r *reply) keepTyping(ctx context.Context) {
 
 // answered is the final reply to a message that has an answer.
 func (r *reply) answered(outcome Outcome) store.Reply {
+	r.record.conclude(outcome.Text)
 	if said := strings.Trim(outcome.Text, " \n.*`"); r.Message.MayStayQuiet && (said == "" || said == nothingToReport) {
 		return store.Reply{}
 	}
-	posts, lastIsNew := r.layout.Final(r.record.final(outcome, r.isStreamed))
-	if !slices.ContainsFunc(posts, func(post store.Content) bool { return post.Text != "" }) {
+	posts, lastIsNew := r.layout.final(r.record.current())
+	if store.CountTexts(posts) == 0 {
 		posts[len(posts)-1].Notice = notice.Markdown("*The agent finished without a reply.*")
 	}
 	// An edit notifies nobody.
-	if r.notifies() && r.isStreamed && !lastIsNew {
+	if r.notifies() && r.layout.isStreamed && !lastIsNew {
 		posts = append(posts, store.Content{})
 	}
 	return r.withReceipt(posts, outcome)
@@ -91,14 +170,14 @@ func (r *reply) answered(outcome Outcome) store.Reply {
 
 // unanswered is the final reply to any other: what was said so far, and a post that says why there is no more.
 func (r *reply) unanswered(why store.Content, outcome Outcome) store.Reply {
-	if r.ID() == 0 {
+	if r.ID() == 0 && !r.Message.Began {
 		return store.Reply{Parts: []store.Content{why}}
 	}
 	return r.withReceipt(append(r.saidSoFar(), why), outcome)
 }
 
 func (r *reply) saidSoFar() []store.Content {
-	posts, _ := r.layout.Final(r.record.final(Outcome{}, r.isStreamed))
+	posts, _ := r.layout.final(r.record.current())
 	return posts
 }
 
@@ -110,11 +189,11 @@ func (r *reply) notifies() bool {
 func (r *reply) withReceipt(posts []store.Content, outcome Outcome) store.Reply {
 	const maxRefusal = 60
 	turn, items := r.record.current(), []string{shortDuration(r.elapsed())}
-	if tools := turn.Summaries(UsedTool); len(tools) > 0 {
+	if tools := turn.Summaries(store.UsedTool); len(tools) > 0 {
 		items = append(items, notice.Counted(len(tools), "tool"))
 	}
 	items = slices.Concat(items, []string{r.o.spent(r.Message.ID, r.meter.current())}, r.added.Notes, outcome.Notes)
-	if refused := turn.Summaries(WasRefused); len(refused) > 0 {
+	if refused := turn.Summaries(store.WasRefused); len(refused) > 0 {
 		for i := range refused {
 			refused[i] = notice.Shorten(refused[i], maxRefusal)
 		}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
-	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
@@ -40,7 +39,7 @@ type Run struct {
 
 	// Each part has its own state and its own lock.
 	request   request
-	record    record
+	record    *record
 	meter     meter
 	questions runQuestions
 	timeouts  timeouts
@@ -58,9 +57,9 @@ func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message st
 	r.credential = o.credentialID()
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.request = request{store: o.store, message: message}
-	r.record = record{secrets: o.Secrets(), changed: retry.NewSignal(), seen: map[traffic]bool{}}
+	r.record = newRecord(o.Secrets())
 	r.meter = meter{store: o.store}
-	r.reply = reply{Run: r, layout: o.opts.Chat.NewLayout(), isStreamed: o.opts.Streaming && !message.MayStayQuiet}
+	r.reply = reply{Run: r, layout: o.newTurnLayout(message)}
 	r.timeouts.init(o.opts.SilenceLimit, o.opts.RunLimit, r.cancel)
 	return r
 }
@@ -107,6 +106,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 			err = context.Cause(ctx)
 		}
 	}()
+	if err := r.reply.restore(ctx); err != nil {
+		return Outcome{}, err
+	}
 	if r.Message.StopRequested { // while it was being requeued
 		return Outcome{}, stopError{notice.Markdown("Stopped.")}
 	}
@@ -278,7 +280,7 @@ func (r *Run) Post(ctx context.Context, content store.Content) error {
 	if err := r.o.store.AddPost(ctx, post); err != nil {
 		return err
 	}
-	r.record.add(Step{Kind: Posted})
+	r.record.add(store.Step{Kind: store.Posted})
 	r.o.outbox.wake(post.ChannelID)
 	return nil
 }

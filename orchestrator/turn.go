@@ -1,7 +1,6 @@
 package orchestrator
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,60 +9,28 @@ import (
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/internal/secret"
+	"github.com/disclaw/disclaw/store"
 )
 
-// A Turn is what an agent has said, done and asked for one message, in order. Every surface draws from it.
+// A Turn is a message's words and steps, with what only a run at work knows. Every surface draws from it.
 type Turn struct {
-	// Said is all of the agent's words. Answer is the part that concludes them, once there is one.
-	Said, Answer string
-	Steps        []Step
-	// Plan is the progress on the agent's to-do list.
+	store.Turn
+	// Answer is the part of Said that concludes it, once there is one.
+	Answer string
+	// Tool is the summary of the latest tool call that has not ended, and Plan the progress on the agent's to-do list.
+	Tool string
 	Plan Event
 	// Preparing is the slow step that the box waits for, if any. Asking is set while the run waits for a person.
 	Preparing string
 	Asking    bool
 }
 
-// A Step is something other than words.
-type Step struct {
-	Kind StepKind
-	// At is how many bytes of Said came before it.
-	At int
-	// Summary is one line, such as "Bash: npm test".
-	Summary string
-	// openID is the engine's id of a tool call that has not ended.
-	openID string
-}
-
-// StepKind tells steps apart.
-type StepKind int
-
-// The kinds of Step.
-const (
-	UsedTool StepKind = iota
-	WasRefused
-	Asked
-	Posted
-)
-
-// Summaries lists the steps of one kind.
-func (t Turn) Summaries(kind StepKind) (summaries []string) {
-	for _, step := range t.Steps {
-		if step.Kind == kind {
-			summaries = append(summaries, step.Summary)
-		}
-	}
-	return summaries
-}
-
 // Doing says in a few words what the agent is at.
 func (t Turn) Doing() string {
 	const maxTool, maxStep = 40, 22
 	doing := "Working"
-	for _, step := range t.Steps {
-		if step.openID != "" {
-			doing = "Running " + notice.Shorten(step.Summary, maxTool)
-		}
+	if t.Tool != "" {
+		doing = "Running " + notice.Shorten(t.Tool, maxTool)
 	}
 	if t.Asking {
 		doing = "Waiting for an answer"
@@ -74,21 +41,35 @@ func (t Turn) Doing() string {
 	return doing
 }
 
-// maxSteps is above what the audit log lets a run do, so only a box that invents events reaches it.
-const maxSteps = 25_000
+const (
+	paragraphBreak = "\n\n"
+	// cutMark stands where words were left out, and maxAnswer is the room kept after it for the conclusion.
+	cutMark   = "\n\n*[Words beyond the limit of 4 MiB are left out.]*"
+	maxAnswer = 64 << 10
+)
 
-// A record builds a Turn from a run's events, with secrets masked.
+// A record builds a Turn from a run's events. An event costs the same however long the turn is:
+// the words are joined and masked only when they are read.
 type record struct {
 	secrets *secret.Set
 	changed retry.Signal
 
-	mu   sync.Mutex
-	turn Turn
-	// earlier is what the run's box before this one said.
-	earlier string
-	// written is ahead of turn.Said while it ends in what may be the start of a secret.
+	mu sync.Mutex
+	// turn has the steps, whose offsets count unmasked words. Its Said is what earlier boxes said, and written is this box's.
+	turn    Turn
 	written string
+	// complete is the length of written at the last step. Past that, it may end in the start of a secret.
+	complete int
+	// isResuming is set until a later box has done more than repeat what the last one said.
+	isResuming bool
+	// open has the position in the steps of each tool call that has not ended, by the engine's id.
+	open    map[string]int
+	refused map[string]bool
 	seen    map[traffic]bool
+}
+
+func newRecord(secrets *secret.Set) *record {
+	return &record{secrets: secrets, changed: retry.NewSignal(), open: map[string]int{}, refused: map[string]bool{}, seen: map[traffic]bool{}}
 }
 
 // traffic is a verdict of the gateway's, in brief.
@@ -109,49 +90,93 @@ func (r *record) isRepeated(t traffic) bool {
 	return repeated
 }
 
-func (r *record) change(apply func(*Turn)) {
+func (r *record) observe(event Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	apply(&r.turn)
+	switch event.Kind {
+	case Wrote:
+		r.write(event.Text)
+	case ToolStarted:
+		if r.appendStep(store.Step{Kind: store.UsedTool, Summary: r.secrets.MaskClipped(event.Text)}) {
+			r.open[event.ID] = len(r.turn.Steps) - 1
+		}
+	case ToolEnded:
+		delete(r.open, event.ID)
+	case Planned:
+		event.Text = r.secrets.MaskClipped(event.Text)
+		r.turn.Plan = event
+	case Alive:
+		return
+	}
 	r.changed.Send()
 }
 
-func (r *record) observe(event Event) {
-	switch event.Kind {
-	case Wrote:
-		r.change(func(t *Turn) {
-			if r.earlier != "" {
-				event.Text = r.earlier + "\n\n" + event.Text
-			}
-			t.Said, r.written = r.secrets.MaskPartial(event.Text), r.secrets.Mask(event.Text)
-		})
-	case ToolStarted:
-		r.add(Step{Kind: UsedTool, Summary: r.secrets.MaskClipped(event.Text), openID: event.ID})
-	case ToolEnded:
-		r.change(func(t *Turn) {
-			if at := slices.IndexFunc(t.Steps, func(step Step) bool { return step.openID == event.ID }); at >= 0 {
-				t.Steps[at].openID = ""
-			}
-		})
-	case Planned:
-		event.Text = r.secrets.MaskClipped(event.Text)
-		r.change(func(t *Turn) { t.Plan = event })
-	case Alive:
+// write takes all that this box has said. A box that starts over with the words of the last does not say them twice.
+func (r *record) write(text string) {
+	if r.isResuming {
+		from := 0
+		if steps := r.turn.Steps; len(steps) > 0 {
+			from = steps[len(steps)-1].At
+		}
+		switch last := strings.TrimPrefix(r.turn.Said[from:], paragraphBreak); {
+		case last != "" && strings.HasPrefix(text, last):
+			r.turn.Said, r.isResuming = r.turn.Said[:from], false
+		case strings.HasPrefix(last, text):
+			return
+		default:
+			r.resume()
+		}
+	}
+	r.written = text
+	if len(text) < r.complete { // words were taken back
+		r.complete = len(text)
+	}
+	for i := len(r.turn.Steps) - 1; i >= 0 && r.turn.Steps[i].At > r.length(); i-- {
+		r.turn.Steps[i].At = r.length()
 	}
 }
 
-// add appends a step. The agent has finished its sentence by then, so no secret is half written.
-// A refusal can come at any time from a program's traffic, and one that repeats is left out.
-func (r *record) add(step Step) {
-	r.change(func(t *Turn) {
-		if step.Kind != WasRefused {
-			t.Said = r.written
-		}
-		step.At = len(t.Said)
-		if len(t.Steps) < maxSteps && (step.Kind != WasRefused || !slices.Contains(t.Summaries(WasRefused), step.Summary)) {
-			t.Steps = append(t.Steps, step)
-		}
-	})
+func (r *record) resume() {
+	r.isResuming = false
+	r.appendStep(store.Step{Kind: store.Resumed})
+}
+
+func (r *record) separator() string {
+	if r.turn.Said == "" || r.written == "" {
+		return ""
+	}
+	return paragraphBreak
+}
+
+func (r *record) length() int { return len(r.turn.Said) + len(r.separator()) + len(r.written) }
+
+// add appends a step that the engine does not report.
+func (r *record) add(step store.Step) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.appendStep(step)
+	r.changed.Send()
+}
+
+// appendStep reports whether it kept the step. The agent has finished its sentence by then, unless it
+// is a refusal, which can come at any time from a program's traffic. One that repeats is left out.
+func (r *record) appendStep(step store.Step) bool {
+	if r.isResuming {
+		r.resume()
+	}
+	isRefusal := step.Kind == store.WasRefused
+	if !isRefusal {
+		r.complete = len(r.written)
+	}
+	if len(r.turn.Steps) >= store.MaxSteps || isRefusal && r.refused[step.Summary] {
+		return false
+	}
+	if isRefusal {
+		r.refused[step.Summary] = true
+	}
+	step.At = r.length()
+	r.turn.Steps = append(r.turn.Steps, step)
+	return true
 }
 
 // prepare sends no signal, since a draft would have nothing in it.
@@ -161,38 +186,77 @@ func (r *record) prepare(step string) {
 	r.turn.Preparing = step
 }
 
+// restore begins the record with what the message's earlier runs said and did.
+func (r *record) restore(earlier store.Turn) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.turn.Turn = earlier
+	for i, step := range earlier.Steps {
+		// The store masks secrets that are newer than the words, which moves them.
+		r.turn.Steps[i].At = min(step.At, len(earlier.Said))
+		r.refused[step.Summary] = r.refused[step.Summary] || step.Kind == store.WasRefused
+	}
+}
+
 // beginBox keeps what an earlier box said, and ends its tool calls.
 func (r *record) beginBox() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.earlier, r.turn.Preparing = r.turn.Said, ""
-	for i := range r.turn.Steps {
-		r.turn.Steps[i].openID = ""
+	r.turn.Turn, r.turn.Preparing = r.masked(), ""
+	r.written, r.complete, r.isResuming = "", 0, r.turn.Said != ""
+	clear(r.open)
+}
+
+// conclude adds an answer that the engine did not report as it was written.
+func (r *record) conclude(answer string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.turn.Answer, r.complete = strings.TrimRight(answer, " \n"), len(r.written)
+	// A steered run's answer joins several, with more said between them, so its last paragraph decides.
+	closing := strings.TrimSpace(r.turn.Answer[strings.LastIndex(r.turn.Answer, paragraphBreak)+1:])
+	if said := r.secrets.Mask(r.written); !strings.HasSuffix(strings.TrimRight(said, " \n"), closing) {
+		r.write(strings.TrimLeft(r.written+paragraphBreak+r.turn.Answer, "\n"))
+		r.complete = len(r.written)
 	}
 }
 
 func (r *record) current() Turn {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	turn := r.turn
-	turn.Steps = slices.Clone(turn.Steps)
+	turn, latest := r.turn, -1
+	turn.Turn = r.masked()
+	for _, at := range r.open {
+		latest = max(latest, at)
+	}
+	if latest >= 0 {
+		turn.Tool = turn.Steps[latest].Summary
+	}
 	return turn
 }
 
-// final returns the turn as its reply shows it. That is all that was said if it was streamed, and else only the answer.
-func (r *record) final(outcome Outcome, isStreamed bool) Turn {
-	if outcome.Kind == Answered {
-		r.change(func(t *Turn) { t.Said, t.Answer = r.written, strings.TrimRight(outcome.Text, " \n") })
+// masked returns a copy of the words and steps without the secrets, within store.MaxSaid.
+func (r *record) masked() store.Turn {
+	mask := r.secrets.Mask
+	if len(r.written) > r.complete {
+		mask = r.secrets.MaskPartial
 	}
-	turn := r.current()
-	// A steered run's answer joins several, with more said between them, so its last paragraph decides.
-	closing := turn.Answer[strings.LastIndex(turn.Answer, "\n\n")+1:]
-	switch {
-	case !isStreamed:
-		turn.Said = cmp.Or(turn.Answer, turn.Said)
-		turn.Steps = slices.DeleteFunc(turn.Steps, func(step Step) bool { return step.Kind == Asked || step.Kind == Posted })
-	case !strings.HasSuffix(strings.TrimRight(turn.Said, " \n"), closing):
-		turn.Said = strings.TrimLeft(turn.Said+"\n\n"+turn.Answer, "\n")
+	raw := r.turn.Said + r.separator() + r.written
+	turn := store.Turn{Said: shortened(mask(raw)), Steps: slices.Clone(r.turn.Steps)}
+	if turn.Said != raw {
+		from, at := 0, 0
+		for i, step := range turn.Steps {
+			from, at = max(from, step.At), at+len(r.secrets.Mask(raw[from:max(from, step.At)]))
+			turn.Steps[i].At = min(at, len(turn.Said))
+		}
 	}
 	return turn
+}
+
+// shortened keeps the start of words that pass the limit, and their end, which has the conclusion.
+func shortened(said string) string {
+	if len(said) <= store.MaxSaid {
+		return said
+	}
+	start, end := said[:store.MaxSaid-len(cutMark+paragraphBreak)-maxAnswer], said[len(said)-maxAnswer:]
+	return strings.ToValidUTF8(start+cutMark+paragraphBreak+end, "")
 }

@@ -30,7 +30,7 @@ type Excerpt struct {
 }
 
 const (
-	selectExcerpts = `SELECT m.id, m.origin, m.via, m.kind, m.agent_id, m.conversation, m.place, m.place_name, m.author_name,
+	selectExcerpts = `SELECT m.id, m.origin, m.via, m.kind, m.agent_id, m.tree, m.conversation, m.place, m.place_name, m.author_name,
 			m.sent_at, m.state, m.reason, substr(m.text, 1, ?0) AS text, substr(m.answer, 1, ?0) AS answer,
 			length(m.text) > ?0 OR length(m.answer) > ?0 AS cut, (SELECT name FROM agents WHERE id = m.agent_id) AS agent_name `
 

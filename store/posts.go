@@ -41,31 +41,42 @@ type Reply struct {
 	// Note says why there is no answer yet. It is a post of its own, so that the answer, when
 	// it comes, is a new message at the end of the channel.
 	Note notice.Notice
-	// Parts are posts, by position. An empty one shows nothing.
+	// Parts are posts, by position. An empty one shows nothing. With none at all, those that are shown stay.
 	Parts []Content
 }
 
 func (r Reply) isEmpty() bool { return r.Note.IsEmpty() && len(r.Parts) == 0 }
 
-// ShowReply replaces the reply to a message that is still running.
-func (s *Store) ShowReply(ctx context.Context, message Message, reply Reply) error {
+// CountTexts counts the posts that have an agent's words.
+func CountTexts(posts []Content) (count int) {
+	for _, post := range posts {
+		if post.Text != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// ShowProgress stores the turn of a message that is still running, and replaces its reply.
+func (s *Store) ShowProgress(ctx context.Context, message Message, turn TurnChange, reply Reply) error {
 	return s.transact(ctx, func(tx *transaction) {
 		var running bool
 		if tx.scan(&running, "SELECT count(*) > 0 FROM messages WHERE id = ? AND state = 'running'", message.ID) && running {
+			turn.apply(tx, message.ID)
 			showReply(tx, message, reply)
 		}
 	})
 }
 
 // NoteQueued replies with a note to a tree's first queued message in each channel, unless that has
-// a reply already, and returns those channels. The message's answer replaces the note.
+// a note already, and returns those channels. The message's answer replaces the note.
 func (s *Store) NoteQueued(ctx context.Context, tree Tree, note notice.Notice) (channelIDs []string, err error) {
 	err = s.transact(ctx, func(tx *transaction) {
 		var messages []Message
 		tx.scan(&messages, `SELECT * FROM messages m WHERE id IN (
 				SELECT min(id) FROM messages INDEXED BY messages_by_tree
 				WHERE tree = ? AND state IN ('queued', 'running') AND state = 'queued' AND place <> ? AND NOT may_stay_quiet GROUP BY place)
-			AND NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND in_reply)`, tree, NoChannel)
+			AND NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND in_reply AND key GLOB '*:note')`, tree, NoChannel)
 		for _, message := range messages {
 			showReply(tx, message, Reply{Note: note})
 			channelIDs = append(channelIDs, message.ChannelID)
@@ -82,16 +93,17 @@ func showReply(tx *transaction, message Message, reply Reply) {
 			tx.run(putPost(tx, Post{Key: key, ChannelID: message.ChannelID, MessageID: message.ID, InReply: true, Content: content}))
 		}
 	}
-	put("note", Content{Notice: reply.Note})
-	if len(reply.Parts) > 0 {
+	if slices.ContainsFunc(reply.Parts, func(part Content) bool { return !part.isEmpty() }) {
 		put("heading", Content{Text: message.Heading})
 	}
 	for i, part := range reply.Parts {
 		put(fmt.Sprint(i), part)
 	}
+	put("note", Content{Notice: reply.Note})
 	// A removed post gives up its key, so that the key can name a new post before this one is gone.
 	tx.exec(`UPDATE posts SET content = ?, revision = revision + 1, in_reply = FALSE, key = 'removed:' || id
-		WHERE message_id = ? AND in_reply AND key NOT IN (?)`, Content{Removed: true}, message.ID, bun.List(kept))
+		WHERE message_id = ? AND in_reply AND key NOT IN (?) AND (? OR key GLOB '*:note')`,
+		Content{Removed: true}, message.ID, bun.List(kept), len(reply.Parts) > 0)
 }
 
 // PutPost puts a post in the outbox, as a new revision if its key has been used.

@@ -86,6 +86,7 @@ type Ending struct {
 	Session string
 	// ContextUsed and ContextSize are the session's, in tokens; 0 leaves the stored ones.
 	ContextUsed, ContextSize int64
+	Turn                     TurnChange
 	Reply                    Reply
 }
 
@@ -107,6 +108,7 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 			tx.exec("UPDATE sessions SET context_used = ?, context_size = ? WHERE agent_id = ? AND conversation = ?",
 				ending.ContextUsed, ending.ContextSize, message.AgentID, message.Conversation)
 		}
+		ending.Turn.apply(tx, message.ID)
 		showReply(tx, message, ending.Reply)
 	})
 }

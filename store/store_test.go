@@ -129,7 +129,7 @@ func TestALateEndingOverwritesNothing(t *testing.T) {
 
 	require.NoError(t, s.End(ctx, Ending{Transition: Fail, Message: message, Reply: Reply{Parts: []Content{{Text: "first"}}}}))
 	require.ErrorIs(t, s.End(ctx, Ending{Transition: Answer, Message: message, Reply: Reply{Parts: []Content{{Text: "late"}}}}), ErrNotFound)
-	require.NoError(t, s.ShowReply(ctx, message, Reply{Parts: []Content{{Text: "later"}}}))
+	require.NoError(t, s.ShowProgress(ctx, message, TurnChange{}, Reply{Parts: []Content{{Text: "later"}}}))
 
 	post, err := s.NextPost(ctx, "here")
 	require.NoError(t, err)

@@ -19,6 +19,7 @@ var outcomeCodes = map[store.MessageState]int{store.Failed: console.ExitRunFaile
 func askCommand() *cobra.Command {
 	var request api.NewMessage
 	var timeout time.Duration
+	var whole bool
 	cmd := &cobra.Command{
 		Use:   "ask AGENT [TEXT]...",
 		Short: "Send an agent a message, and print its answer",
@@ -39,6 +40,7 @@ func askCommand() *cobra.Command {
 		ValidArgsFunction: completeAgent,
 	}
 	cmd.Flags().BoolVar(&request.NewSession, "new", false, "start a fresh session, which the channel then goes on with")
+	cmd.Flags().BoolVar(&whole, "all", false, "print all that the agent said, also before a tool call or a stop")
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "cancel the message after this `DURATION`, such as 90s or 10m")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -64,8 +66,12 @@ func askCommand() *cobra.Command {
 			OnWait: func(reason string) { note(cmd, "Waiting: %s", reason) },
 		}
 		message, err := client.Run(ctx, args[0], request)
-		if message.State == store.Answered || wantsJSON(cmd) && message.ID != 0 && (err == nil || ctx.Err() != nil) {
-			err = errors.Join(err, printResult(cmd, message, strings.TrimSuffix(message.Answer, "\n")))
+		text := message.Answer
+		if whole {
+			text = message.Said
+		}
+		if message.State == store.Answered || text != "" || wantsJSON(cmd) && message.ID != 0 && (err == nil || ctx.Err() != nil) {
+			err = errors.Join(err, printResult(cmd, message, strings.TrimSuffix(text, "\n")))
 		}
 		if err == nil && message.State != store.Answered {
 			return console.ExitError{Code: outcomeCodes[message.State], Reason: message.Cause}

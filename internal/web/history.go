@@ -5,9 +5,9 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"unicode/utf8"
 
 	"github.com/disclaw/disclaw/internal/web/api"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -59,22 +59,40 @@ func (s *Server) entriesOf(ctx context.Context, excerpts []store.Excerpt) ([]api
 		ids[i] = excerpt.ID
 	}
 	runs, err := s.opts.Store.RunsOf(ctx, ids)
-	turns := s.core.Turns()
+	if err != nil {
+		return nil, err
+	}
 	entries := make([]api.Entry, len(excerpts))
 	for i, excerpt := range excerpts {
-		entry := s.entryOf(excerpt.Message, excerpt.AgentName, runs[excerpt.ID], turns[excerpt.ID])
-		draft := []rune(entry.Draft)
-		entry.Draft = string(draft[:min(len(draft), store.ExcerptLength)])
-		entry.Cut = excerpt.Cut || len(draft) > store.ExcerptLength
-		entries[i] = entry
+		// The extra character tells a turn that just fits from a longer one.
+		said, err := s.said(ctx, excerpt.Message, utf8.UTFMax*(store.ExcerptLength+1))
+		if err != nil {
+			return nil, err
+		}
+		start := firstCharacters(said, store.ExcerptLength)
+		isCut := len(start) < len(said)
+		if isCut { // A list has more use for the conclusion than for the start.
+			start = cmp.Or(excerpt.Answer, start)
+		}
+		entries[i] = s.entryOf(excerpt.Message, excerpt.AgentName, runs[excerpt.ID], start)
+		entries[i].Cut = excerpt.Cut || isCut
 	}
-	return entries, err
+	return entries, nil
 }
 
-func (s *Server) entryOf(stored store.Message, agent string, runs []store.Run, turn orchestrator.Turn) api.Entry {
+func firstCharacters(text string, count int) string {
+	for at := range text {
+		if count--; count < 0 {
+			return text[:at]
+		}
+	}
+	return text
+}
+
+func (s *Server) entryOf(stored store.Message, agent string, runs []store.Run, said string) api.Entry {
 	entry := api.Entry{Message: s.messageOf(stored, agent, runs), Conversation: stored.Conversation, ChannelName: stored.ChannelName, Kind: string(stored.Kind)}
-	if stored.State == store.Running {
-		entry.Doing, entry.Draft = turn.Doing(), turn.Said
+	if entry.Said = said; stored.State == store.Running {
+		entry.Doing, entry.Draft = s.core.TurnOf(stored).Doing(), said
 	}
 	return entry
 }

@@ -33,16 +33,28 @@ func (s *Server) messageOf(stored store.Message, agent string, runs []store.Run)
 	return message
 }
 
-// describeMessage is messageOf for a single message, and adds why it waits.
+// describeMessage is messageOf for a single message, and adds all that was said and why it waits.
 func (s *Server) describeMessage(ctx context.Context, stored agentMessage) (api.Message, error) {
 	runs, err := s.opts.Store.Runs(ctx, stored.ID)
 	message := s.messageOf(stored.Message, stored.agent.Name, runs)
+	if err == nil {
+		message.Said, err = s.said(ctx, stored.Message, store.MaxSaid)
+	}
 	if err == nil && !stored.State.Finished() {
 		var why notice.Notice
 		why, err = s.core.WaitingFor(ctx, orchestrator.Operator(), stored.agent, stored.Message)
 		message.WaitingFor = s.plain(why)
 	}
 	return message, err
+}
+
+// said returns all of a message's words, or at least so many bytes of them.
+func (s *Server) said(ctx context.Context, message store.Message, bytes int) (string, error) {
+	if turn := s.core.TurnOf(message); turn.Said != "" {
+		return turn.Said, nil
+	}
+	said, err := s.opts.Store.Said(ctx, message.ID, bytes)
+	return cmp.Or(said, message.Answer), err // which is all that earlier versions kept
 }
 
 func (s *Server) showMessage(r request) (api.Message, error) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 const (
@@ -15,7 +16,11 @@ const (
 
 func (s *Server) listRuns(r request, message agentMessage) (api.Runs, error) {
 	runs, err := s.opts.Store.Runs(r.Context(), message.ID)
-	list := api.Runs{Message: s.entryOf(message.Message, message.agent.Name, runs, s.core.Turns()[message.ID]), Runs: []api.Run{}}
+	if err != nil {
+		return api.Runs{}, err
+	}
+	said, err := s.said(r.Context(), message.Message, store.MaxSaid)
+	list := api.Runs{Message: s.entryOf(message.Message, message.agent.Name, runs, said), Runs: []api.Run{}}
 	for _, run := range runs[max(0, len(runs)-maxRuns):] {
 		list.Runs = append(list.Runs, api.Run{
 			ID: run.ID, StartedAt: run.StartedAt, Outcome: run.Outcome, DurationMS: run.DurationMS, USD: run.CostUSD,

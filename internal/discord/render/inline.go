@@ -16,6 +16,10 @@ var (
 	paragraphsOnly = parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0))
 	inlineParser   = parser.NewParser(paragraphsOnly, parser.WithInlineParsers(parser.DefaultInlineParsers()...))
 
+	// filePath matches an address with a dot or a slash, and with no scheme but those that models write for files.
+	filePath  = regexp.MustCompile("^(?:file://|sandbox:|computer://)?([^:`]*[./][^:`]*(?::[\\d:-]+)?)$")
+	afterWord = regexp.MustCompile(`[\pL\d\])]`)
+
 	simpleTag = regexp.MustCompile(`^<(/?)([a-z]+)(?: open)? ?/?>$`)
 	// pairedTags are replaced only in pairs: one alone is more likely talked about than meant.
 	pairedTags = map[string]string{
@@ -30,9 +34,9 @@ type edit struct {
 	with        string
 }
 
-// inline rewrites the images and the HTML in one line. lineBreak stands in for <br>.
+// inline rewrites the images, the links to files and the HTML in one line. lineBreak stands in for <br>.
 func (r *rewriter) inline(line, lineBreak string) string {
-	if !strings.Contains(line, "<") && !strings.Contains(line, "![") || !r.afford(len(line)) {
+	if !strings.Contains(line, "<") && !strings.Contains(line, "](") || !r.afford(len(line)) {
 		return line
 	}
 	var edits []edit
@@ -41,6 +45,8 @@ func (r *rewriter) inline(line, lineBreak string) string {
 		switch node := node.(type) {
 		case *ast.Image:
 			edits = append(edits, imageEdits(node, line)...)
+		case *ast.Link:
+			edits = append(edits, fileLinkEdits(node, line)...)
 		case *ast.RawHTML:
 			at := node.Segments.At(0)
 			tag := simpleTag.FindStringSubmatch(strings.ToLower(line[at.Start:at.Stop]))
@@ -92,6 +98,23 @@ func imageEdits(image *ast.Image, line string) []edit {
 	default:
 		return []edit{{start, middle + len("]"), name + " "}}
 	}
+}
+
+// fileLinkEdits name the file that a link leads to, since nobody in the chat could follow it.
+func fileLinkEdits(link *ast.Link, line string) []edit {
+	start, address := link.Pos(), string(link.Destination)
+	path := filePath.FindStringSubmatch(address)
+	middle := start + strings.Index(line[start:], "](")
+	_, rest, found := strings.Cut(line[max(middle, start):], address)
+	// After a word it is more likely code, as in handlers[name](request.body).
+	if path == nil || middle < start || !found || afterWord.MatchString(line[max(0, start-1):start]) || strings.Contains(line[start:middle], "![") {
+		return nil
+	}
+	end, name := len(line)-len(rest)+strings.Index(rest, ")")+1, "`"+path[1]+"`"
+	if strings.HasSuffix(path[1], strings.Trim(line[start+1:middle], "`")) {
+		return []edit{{start, end, name}}
+	}
+	return []edit{{start, start + 1, ""}, {middle, end, " (" + name + ")"}}
 }
 
 // plain gives a cell's text for a code block, in which no markup is drawn. It reports false if

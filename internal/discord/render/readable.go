@@ -30,8 +30,8 @@ type rewriter struct {
 	parsed int
 }
 
-// readable rewrites tables, deep headings, rules, images, task boxes and simple HTML. Code, all
-// other text, and whatever lies beyond the limits above stay as they are, byte for byte.
+// readable rewrites tables, deep headings, rules, images, links to files, task boxes and simple HTML.
+// Code, all other text, and whatever lies beyond the limits above stay as they are, byte for byte.
 func readable(text string) string {
 	var (
 		r      rewriter

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,52 +19,49 @@ var Pace = orchestrator.Pace{Edit: 1200 * time.Millisecond, Typing: 8 * time.Sec
 type Layout struct {
 	// Split cuts Markdown into texts that each fit a post.
 	Split func(text string) []string
-	// AttachAfter is the number of characters above which an answer comes as a preview and a file.
+	// AttachAfter is the number of posted characters above which an answer comes as a preview and a file.
 	AttachAfter int
-
-	// shown is the text of the latest draft. It stops following the turn when that gets too long.
-	shown string
 }
 
 // Draft implements orchestrator.Layout.
-func (l *Layout) Draft(turn orchestrator.Turn) []store.Content {
-	if utf8.RuneCountInString(turn.Said) <= l.AttachAfter {
-		l.shown = turn.Said
+func (l *Layout) Draft(turn orchestrator.Turn, shown int) []store.Content {
+	if posts, fits := l.posts(turn.Turn, math.MaxInt); fits {
+		return posts
 	}
-	return l.posts(l.shown, turn)
+	preview, _ := l.posts(turn.Turn, max(shown, 1))
+	return preview
 }
 
 // Final implements orchestrator.Layout.
-func (l *Layout) Final(turn orchestrator.Turn) (posts []store.Content, lastIsNew bool) {
-	posts = l.posts(turn.Said, turn)
-	length := utf8.RuneCountInString(turn.Said)
-	if length <= l.AttachAfter {
+func (l *Layout) Final(turn orchestrator.Turn, shown int) (posts []store.Content, lastIsNew bool) {
+	if posts, fits := l.posts(turn.Turn, math.MaxInt); fits {
 		return posts, false
 	}
 	file := store.Content{
-		Text:  fmt.Sprintf("*The whole answer, %d characters, is in the file.*", length),
+		Text:  fmt.Sprintf("*The whole answer, %d characters, is in the file.*", utf8.RuneCountInString(turn.Said)),
 		Files: []store.File{{Name: "answer.md", Data: []byte(turn.Said)}},
 	}
+	preview := l.Draft(turn, shown)
 	// After long work people want the conclusion, which may lie beyond the preview.
-	var conclusion []store.Content
-	before := strings.TrimSuffix(strings.TrimRight(turn.Said, " \n"), turn.Answer)
-	if texts := l.Split(turn.Answer); len(texts) > 0 && len(before) > len(l.shown) {
-		posts, conclusion = l.posts(before, turn), []store.Content{{Text: texts[0]}}
+	before, concludes := strings.CutSuffix(strings.TrimRight(turn.Said, " \n"), turn.Answer)
+	earlier, _ := l.posts(store.Turn{Said: before, Steps: turn.Steps}, max(shown, 1))
+	if texts := l.Split(l.clip(turn.Answer)); concludes && len(texts) > 0 && store.CountTexts(earlier) == store.CountTexts(preview) {
+		preview = append(earlier, store.Content{Text: texts[0]})
 	}
-	preview := posts[:min(len(l.posts(l.shown, turn)), len(posts))]
-	return slices.Concat(preview, conclusion, []store.Content{file}), true
+	return append(slices.Clip(preview), file), true
 }
 
-// posts starts a new post wherever the turn posted something else, so that the channel reads in order.
+// posts lays out at most limit texts, and reports whether they stay within AttachAfter. It starts a new post wherever
+// the turn posted something else, so that the channel reads in order, and wherever a later run took it up.
 // A stretch with no text keeps an empty post, so that the others keep their positions between drafts.
-func (l *Layout) posts(text string, turn orchestrator.Turn) (posts []store.Content) {
+func (l *Layout) posts(turn store.Turn, limit int) (posts []store.Content, fits bool) {
 	var ends []int
 	for _, step := range turn.Steps {
-		if step.Kind == orchestrator.Asked || step.Kind == orchestrator.Posted {
+		if step.Kind == store.Asked || step.Kind == store.Posted || step.Kind == store.Resumed {
 			ends = append(ends, step.At)
 		}
 	}
-	from := 0
+	text, from, length := l.clip(turn.Said), 0, 0
 	for _, to := range append(ends, len(text)) {
 		// Words can be taken back, so a step may no longer lie between two characters.
 		to = min(max(to, from), len(text))
@@ -71,13 +69,22 @@ func (l *Layout) posts(text string, turn orchestrator.Turn) (posts []store.Conte
 			to++
 		}
 		texts := l.Split(text[from:to])
-		if len(texts) == 0 {
+		texts = texts[:min(len(texts), limit)]
+		if limit -= len(texts); len(texts) == 0 {
 			texts = []string{""}
 		}
 		for _, text := range texts {
-			posts = append(posts, store.Content{Text: text})
+			posts, length = append(posts, store.Content{Text: text}), length+utf8.RuneCountInString(text)
 		}
 		from = to
 	}
-	return posts
+	return posts, length <= l.AttachAfter && len(text) == len(turn.Said)
+}
+
+// clip leaves out what could never be posted, so that a draft costs the same however long the turn is.
+func (l *Layout) clip(text string) string {
+	if most := maxParsed + utf8.UTFMax*l.AttachAfter; len(text) > most {
+		return strings.ToValidUTF8(text[:most], "")
+	}
+	return text
 }

@@ -24,7 +24,9 @@ type Message struct {
 	State store.MessageState `json:"state"`
 	// WaitingFor says why an unfinished message makes no progress.
 	WaitingFor string `json:"waiting_for,omitempty"`
-	// Answer is the agent's Markdown. Cause says why a finished message has none.
+	// Said is all of the agent's Markdown so far, whatever the state, and Answer the part that concludes it.
+	// Cause says why a finished message has no answer.
+	Said   string `json:"said,omitempty"`
 	Answer string `json:"answer,omitempty"`
 	Cause  string `json:"cause,omitempty"`
 	Usage  Spend  `json:"usage"`

@@ -19,7 +19,7 @@
 /**
  * @typedef {{ id: number, agent: string, from: string, origin: string, via?: string, text: string, sent_at: string,
  *   state: 'queued' | 'running' | 'offered' | 'answered' | 'failed' | 'refused' | 'cancelled', answer?: string, cause?: string,
- *   usage: Spend, conversation: string, place: string, kind?: string, doing?: string, draft?: string, cut?: boolean }} Entry
+ *   usage: Spend, conversation: string, place: string, kind?: string, doing?: string, said?: string, cut?: boolean }} Entry
  */
 /**
  * @typedef {{ id: number, started_at: string, outcome: string, duration_ms: number, usd: number,

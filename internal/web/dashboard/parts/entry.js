@@ -39,7 +39,7 @@ export function entryRow(entry) {
 
 /** @param {Entry} entry @param {Shared} shared @param {Child} [footer] */
 export function exchange(entry, shared, footer) {
-  const said = entry.answer || entry.draft;
+  const { said } = entry;
   const isAsking = entry.state === 'running' && shared.questions.some(({ message }) => message === entry.id);
   const status = statusOf(entry, shared);
   return h('article', { key: entry.id, class: 'card exchange' },
@@ -58,11 +58,11 @@ export function exchange(entry, shared, footer) {
 }
 
 /** Says why there is no answer, or none yet. @param {Entry} entry @param {Shared} shared @returns {Child} */
-function statusOf({ id, state, doing, cause, answer, kind }, shared) {
+function statusOf({ id, state, doing, cause, said, kind }, shared) {
   if (state === 'running') return exact(doing || 'Starting');
   if (state === 'queued') return inline(shared.queue.waiting.find((job) => job.id === id)?.status ?? 'It waits in the queue.');
   if (state === 'offered') return 'It came while DisClaw was away, and runs only if someone asks for that in Discord.';
-  if (state === 'answered') return !answer && !kind && 'The agent finished without a reply.';
+  if (state === 'answered') return !said && !kind && 'The agent finished without a reply.';
   return cause && inline(cause);
 }
 

@@ -74,7 +74,7 @@ CREATE TABLE runs (
     cache_read_tokens  INTEGER NOT NULL,
     cache_write_tokens INTEGER NOT NULL,
     cost_usd           REAL NOT NULL
-, counted_at INTEGER NOT NULL DEFAULT 0);
+, counted_at INTEGER NOT NULL DEFAULT 0, newest_post_id INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE posts (
     id            INTEGER PRIMARY KEY AUTOINCREMENT,
     key           TEXT NOT NULL UNIQUE,
@@ -258,6 +258,20 @@ CREATE TABLE uploads (
     session  TEXT,
     UNIQUE (agent_id, path)
 );
+CREATE TABLE turn_words (
+    message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    at         INTEGER NOT NULL,
+    text       BLOB NOT NULL,
+    PRIMARY KEY (message_id, at)
+);
+CREATE TABLE turn_steps (
+    message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    position   INTEGER NOT NULL,
+    kind       TEXT NOT NULL,
+    at         INTEGER NOT NULL,
+    summary    TEXT NOT NULL,
+    PRIMARY KEY (message_id, position)
+) WITHOUT ROWID;
 INSERT INTO addresses VALUES (1, 1, 'web', '0123456789abcdef0123456789abcdef');
 INSERT INTO agents VALUES (1, 'scout', 'Scout 🔭', 'Finds what''s new.
 Briefly.', 'researcher', 'sonnet', 'https://git.example/notes.git', 1, '{"runs":5,"tokens":0,"usd":1.5}', '100', 'ready', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', '', 0);
@@ -267,22 +281,24 @@ INSERT INTO checkpoints VALUES (2, 'UNDO', 'TURN', 1, 1, '100', '2026-03-02 09:3
 INSERT INTO conversations VALUES (1, '100', 2);
 INSERT INTO delegations VALUES (1, '201', NULL, 1, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 1, 'scout', 0, 0, '');
 INSERT INTO facts VALUES ('agent/1/note', 'kept');
-INSERT INTO facts VALUES ('install', '91d14e0658ca7353');
+INSERT INTO facts VALUES ('install', 'c378b6ff6f0ebd49');
 INSERT INTO facts VALUES ('unscrubbed', '2');
 INSERT INTO grants VALUES (1, 'host:example.com', '1', '2026-03-02 09:30:00+00:00');
 INSERT INTO links VALUES (1, 1);
 INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, 0, 1, 0, 0, 'An answer.', '', '{}', 1, 1, 0);
 INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, 0, 0, 0, 0, '', '', '{}', 1, 0, 0);
 INSERT INTO permits VALUES ('2', 0, 1, '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-29 18:07:17.639164+00:00');
-INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-29 18:07:17.640723+00:00');
+INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-29 18:11:43.126043+00:00');
+INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-29 18:11:43.132512+00:00');
 INSERT INTO pushes VALUES (1, 1, 1, 1, '2026-03-02 09:30:00+00:00', 'https://git.example/notes', 'refs/heads/main', '', '5ca1ab1e');
 INSERT INTO questions VALUES (1, 1, '100', '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', '2026-03-02 09:30:00+00:00');
-INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798567637);
+INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798567903, 0);
 INSERT INTO schedules VALUES (1, 1, '1', 'owner', '["7"]', 1, '0 9 * * mon-fri', 'Sum up the new notes.', 1, 1, '2026-03-02 09:30:00+00:00', '2026-03-03 09:30:00+00:00', '201', 1, '', 0);
 INSERT INTO sessions VALUES (1, '100', 'session-1', 120, 200000);
 INSERT INTO set_asides VALUES (1, 'CHANGE', 1, '100', 0);
 INSERT INTO spending VALUES (1798567200, 1, 1, 100, 20, 0, 0, 0.25);
+INSERT INTO turn_steps VALUES (1, 0, 'tool', 8, 'Read notes.md');
+INSERT INTO turn_words VALUES (1, 0, X'52656164696E672E0A0A416E20616E737765722E');
 INSERT INTO undo_notes VALUES (1, 1, '100', 'A turn was undone.');
 INSERT INTO uploads VALUES (1, 1, '.disclaw-inbox/a.txt', 'a', 1, '100', 'session-1');
 INSERT INTO vacancies VALUES (2, '101', '', '2026-03-02 09:30:00+00:00');
@@ -345,4 +361,4 @@ WHEN NOT EXISTS (SELECT 1 FROM runs WHERE message_id = new.message_id AND id <> 
     INSERT INTO spending VALUES (new.counted_at / 900 * 900, new.agent_id, 1, 0, 0, 0, 0, 0)
     ON CONFLICT DO UPDATE SET runs = runs + 1;
 END;
-PRAGMA user_version = 17;
+PRAGMA user_version = 18;
