@@ -165,6 +165,8 @@ func (o *Orchestrator) checkAuthor(ctx context.Context, r *Run) (err error) {
 		err = o.CheckAgent(r.Message.Author, r.Agent)
 	}
 	switch {
+	case errors.Is(err, ErrNoAccess) && r.Message.Began:
+		return notAllowed{Problem("This did not go on, because your access was revoked while it waited.")}
 	case errors.Is(err, ErrNoAccess):
 		return notAllowed{Problem("This did not run, because your access was revoked while it waited.")}
 	case err != nil:

@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/disclaw/disclaw/internal/notice"
@@ -13,29 +14,48 @@ const (
 	stopVerb     = "stop"
 	continueVerb = "continue"
 
-	continueText = "Continue where you left off. Check what is done already before you repeat a step."
+	continueText   = "Continue where you left off. Check what is done already before you repeat a step."
+	correctionText = "I have corrected my message. It now reads:\n\n"
 
 	errNotRunning = Problem("Nothing is running here.")
 )
 
-// Stop ends the run in an agent's tree, in whichever channel. The session is kept, and so is the queue.
+// Stop ends the turn in an agent's tree, in whichever channel. The session is kept, and so is the queue.
 func (o *Orchestrator) Stop(ctx context.Context, by Person, agent store.Agent) error {
 	if err := o.CheckAgent(by, agent); err != nil {
 		return err
 	}
-	lock, _ := o.queue.locks.of(agent.Tree())
+	message, err := o.underWay(ctx, agent)
+	if err != nil {
+		return err
+	}
+	return o.stop(ctx, by, agent, message)
+}
+
+// underWay returns the message that runs in an agent's tree, or else the one that has run and waits
+// to go on. It is zero if there is neither.
+func (o *Orchestrator) underWay(ctx context.Context, agent store.Agent) (found store.Message, err error) {
+	unfinished, err := o.store.Unfinished(ctx, agent.ID)
+	for _, message := range unfinished {
+		if message.Tree == agent.Tree() && (message.State == store.Running || message.Began && found.ID == 0) {
+			found = message
+		}
+	}
+	return found, err
+}
+
+func (o *Orchestrator) stop(ctx context.Context, by Person, agent store.Agent, message store.Message) error {
 	var stoppedMore bool
 	for _, h := range o.hooks {
-		stoppedMore = h.Stop != nil && h.Stop(ctx, by, agent) || stoppedMore
+		stoppedMore = h.Stop != nil && h.Stop(ctx, by, agent, message) || stoppedMore
 	}
-	var err error = errNotRunning
-	if lock.run != nil {
-		err = lock.run.stop(ctx, StoppedBy(by))
+	switch {
+	case message.ID != 0:
+		return o.Cancel(ctx, message.SourceID, StoppedBy(by))
+	case stoppedMore:
+		return nil
 	}
-	if stoppedMore {
-		return except(err, errNotRunning)
-	}
-	return err
+	return errNotRunning
 }
 
 // StoppedBy is the reason shown for work that a person has stopped.
@@ -51,10 +71,10 @@ func (o *Orchestrator) StopMessage(ctx context.Context, by Person, messageID int
 }
 
 func (o *Orchestrator) stopClicked(ctx context.Context, by Person, agent store.Agent, message store.Message) error {
-	if o.queue.locks.runOf(message) == nil {
+	if message.State != store.Running && (message.State != store.Queued || !message.Began) {
 		return ErrStale
 	}
-	return replace(o.Stop(ctx, by, agent), errNotRunning, ErrStale)
+	return o.stop(ctx, by, agent, message)
 }
 
 // continueClicked asks the session to go on. The prompt is not repeated: its effects may be real.
@@ -63,9 +83,11 @@ func (o *Orchestrator) continueClicked(ctx context.Context, by Person, agent sto
 	if _, err := o.store.MessageFrom(ctx, sourceID); err == nil {
 		return ErrStale
 	}
+	// The agent may have been stopped before it read these.
+	additions := slices.DeleteFunc(earlier.Parts, func(part store.Part) bool { return part.Kind != store.Addition })
 	err := o.Submit(ctx, Message{
 		SourceID: sourceID, Origin: store.FromCommand, Agent: agent.Name, ChannelID: earlier.ChannelID, ChannelName: earlier.ChannelName,
-		Conversation: earlier.Conversation, From: by, Text: continueText,
+		Conversation: earlier.Conversation, From: by, Text: continueText, Parts: append(additions, corrections(earlier)...),
 	})
 	if err != nil {
 		return err
@@ -74,7 +96,7 @@ func (o *Orchestrator) continueClicked(ctx context.Context, by Person, agent sto
 	return o.store.RemoveButton(ctx, earlier.ID, sourceID)
 }
 
-// Steer adds a message to the turn that is running in its channel, and reports whether it could.
+// Steer adds a message to the turn that is under way in its channel, and reports whether it could.
 // If not, the message is queued like any other.
 func (o *Orchestrator) Steer(ctx context.Context, message Message) (steered bool, err error) {
 	agent, err := o.AgentNamed(ctx, message.Agent)
@@ -84,51 +106,113 @@ func (o *Orchestrator) Steer(ctx context.Context, message Message) (steered bool
 	if err := o.CheckAgent(message.From, agent); err != nil {
 		return false, err
 	}
-	if lock, _ := o.queue.locks.of(agent.Tree()); lock.run != nil && lock.run.Message.ChannelID == message.ChannelID {
+	current, err := o.underWay(ctx, agent)
+	if err != nil {
+		return false, err
+	}
+	if current.ID != 0 && current.ChannelID == message.ChannelID {
 		// An addition is held to the limits of any message.
 		if err := o.beforeMessage(ctx, agent, &message); err != nil {
 			return false, Explain(err).Or(notice.Markdown("That was not added. Try again in a minute."))
 		}
-		addition := store.Part{Kind: store.Addition, From: message.From.Name, Text: message.Text}
-		steered, err = lock.run.request.amend(ctx, message, func(m *store.Message) { m.Parts = append(m.Parts, addition) })
-		if steered || err != nil {
+		if steered, err = o.addTo(ctx, current, message); steered || err != nil {
 			return steered, err
 		}
 	}
 	return false, o.Submit(ctx, message)
 }
 
-// Edit follows a person's change to their message: one in the queue takes the new text, and the
-// running one is steered with it. A finished or unknown message is left alone.
+// addTo reports false if the message takes no addition, or no longer does.
+func (o *Orchestrator) addTo(ctx context.Context, message store.Message, addition Message) (bool, error) {
+	if message.Kind != store.Say || len(message.Parts) >= maxAmendments {
+		return false, nil
+	}
+	part := store.Part{Kind: store.Addition, From: addition.From.Name, Text: addition.Text}
+	if err := o.store.AddToQueued(ctx, message.ID, part); !errors.Is(err, store.ErrNotFound) {
+		return err == nil, err
+	}
+	if run := o.queue.locks.runOf(message); run != nil {
+		return run.request.amend(ctx, addition, func(m *store.Message) { m.Parts = append(m.Parts, part) })
+	}
+	return false, nil
+}
+
+// Edit follows a person's change to their message. It runs with the new text, and an agent that has had
+// the old one gets a correction: at once, or when it goes on. A finished or unknown message is left alone.
 func (o *Orchestrator) Edit(ctx context.Context, sourceID, text string) error {
-	text = o.Secrets().Mask(text) // as the stored text is, to which it is compared
-	ifQueued := func(message store.Message) error { return o.store.EditQueued(ctx, message.ID, text) }
-	return o.changeMessage(ctx, sourceID, ifQueued, func(message store.Message, run *Run) error {
-		if run == nil || message.Text == text {
-			return nil
-		}
-		if err := o.CheckAgent(message.Author, run.Agent); err != nil {
-			return err
-		}
-		correction := Message{From: message.Author, Text: "I have corrected my message. It now reads:\n\n" + text}
-		_, err := run.request.amend(ctx, correction, func(m *store.Message) { m.Text = text })
-		return err
-	})
+	message, err := o.store.MessageFrom(ctx, sourceID)
+	if run := o.queue.locks.runOf(message); run != nil {
+		err = o.CheckAgent(message.Author, run.Agent)
+	}
+	if err == nil {
+		message, err = o.store.Edit(ctx, sourceID, text)
+	}
+	if err != nil {
+		return except(err, store.ErrNotFound)
+	}
+	if message.State == store.Offered {
+		return o.offer(ctx, message.ChannelID)
+	}
+	if run := o.queue.locks.runOf(message); run != nil && run.request.current().Text != message.Text {
+		correction := Message{From: message.Author, Text: correctionText + message.Text}
+		_, err = run.request.amend(ctx, correction, func(m *store.Message) { m.Text, m.Edited = message.Text, message.Edited })
+	}
+	return err
+}
+
+// corrections tells an agent that goes on with a message of the edit to it, if there was one.
+func corrections(message store.Message) []store.Part {
+	if !message.Edited {
+		return nil
+	}
+	return []store.Part{{Kind: store.Addition, From: message.Author.Name, Text: correctionText + message.Text}}
 }
 
 // Cancel ends a message that waits or runs. The reason is shown if it had begun to run.
 func (o *Orchestrator) Cancel(ctx context.Context, sourceID string, reason notice.Notice) error {
-	ifQueued := func(message store.Message) error {
-		defer o.queue.wake()
-		defer o.outbox.wake(message.ChannelID)
-		return o.store.CancelQueued(ctx, message)
-	}
-	return o.changeMessage(ctx, sourceID, ifQueued, func(message store.Message, run *Run) error {
-		if run == nil { // It was interrupted by a crash, and the start has yet to see that.
-			return except(o.store.RequestStop(ctx, message.ID), store.ErrNotFound)
+	for {
+		message, err := o.store.MessageFrom(ctx, sourceID)
+		if err != nil || message.State.Finished() {
+			return except(err, store.ErrNotFound)
 		}
-		return except(run.stop(ctx, reason), errNotRunning)
-	})
+		cancel := o.cancelWaiting
+		if message.State == store.Running {
+			cancel = o.cancelRunning
+		}
+		// With ErrNotFound, the message has changed its state since it was read.
+		if err := cancel(ctx, message, reason); !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+}
+
+// cancelRunning stores the request first, so that a crash does not turn it into another attempt.
+// A message has no run if a crash interrupted it, and the start has yet to see that.
+func (o *Orchestrator) cancelRunning(ctx context.Context, message store.Message, reason notice.Notice) error {
+	err := o.store.RequestStop(ctx, message.ID)
+	if run := o.queue.locks.runOf(message); run != nil && !errors.Is(err, store.ErrNotFound) {
+		run.cancel(stopError{reason})
+	}
+	return err
+}
+
+func (o *Orchestrator) cancelWaiting(ctx context.Context, message store.Message, reason notice.Notice) (err error) {
+	defer o.queue.wake()
+	defer o.outbox.wake(message.ChannelID)
+	var posts []store.Content
+	if message.Began {
+		if posts, _, err = o.storedReply(ctx, message); err != nil {
+			return err
+		}
+		message.Reason = reason.WithKind(notice.Stopped)
+		last := withContinue(reasonPost(message), message)
+		last.Footer = o.spent(message.ID, store.Run{})
+		posts = append(posts, last)
+	}
+	if err := o.store.CancelQueued(ctx, message, posts); err != nil || message.State != store.Offered {
+		return err
+	}
+	return o.offer(ctx, message.ChannelID)
 }
 
 // CancelDeleted cancels a message that its author has deleted.
@@ -143,21 +227,4 @@ func (o *Orchestrator) CancelInChannel(ctx context.Context, channelID string) er
 		err = errors.Join(err, o.CancelDeleted(ctx, sourceID))
 	}
 	return err
-}
-
-// changeMessage calls one of two functions for an unfinished message. It may start at any moment, so
-// ifQueued is always tried first, and says with store.ErrNotFound that it came too late.
-func (o *Orchestrator) changeMessage(ctx context.Context, sourceID string, ifQueued func(store.Message) error, ifRunning func(store.Message, *Run) error) error {
-	message, err := o.store.MessageFrom(ctx, sourceID)
-	if err != nil || message.State.Finished() {
-		return except(err, store.ErrNotFound)
-	}
-	switch err := ifQueued(message); {
-	case errors.Is(err, store.ErrNotFound):
-		return ifRunning(message, o.queue.locks.runOf(message))
-	case err == nil && message.State == store.Offered:
-		return o.offer(ctx, message.ChannelID)
-	default:
-		return err
-	}
 }

@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -182,4 +183,68 @@ func TestWorkInADeletedChannelIsCancelled(t *testing.T) {
 		r.pass(time.Hour)
 		require.Equal(t, []string{"in thread", "in #scout"}, r.engine.asked())
 	})
+}
+
+// shown is the text of all posts in a channel.
+func (r *fixture) shown(channelID string) string { return strings.Join(r.chat.texts(channelID), "\n") }
+
+func TestTheHistoryForALostSessionEndsAtAFreshStart(t *testing.T) {
+	for first, history := range map[orchestrator.OutcomeKind][]orchestrator.Utterance{
+		orchestrator.Answered: {{Role: "user", Text: "fresh"}, {Role: "assistant", Text: "re: fresh"}},
+		orchestrator.Rejected: nil,
+	} {
+		t.Run(string(first), func(t *testing.T) {
+			withFixture(t, func(t *testing.T, r *fixture) {
+				r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+					outcome := echo(ctx, t)
+					if t.Text == "fresh" {
+						outcome.Kind = first
+					} else if t.Text == "lost" && t.Session != "" {
+						outcome.Kind = orchestrator.SessionLost
+					}
+					return outcome
+				}
+				r.start("scout")
+				r.say("scout", "old")
+				fresh := r.message("scout", "fresh")
+				fresh.FreshSession = true
+				r.submit(fresh)
+				r.say("scout", "lost")
+				require.Equal(t, []string{"old", "fresh", "lost", "lost"}, r.engine.asked())
+				require.Equal(t, history, r.engine.last().History)
+			})
+		})
+	}
+}
+
+// limitedAfterATool uses a tool and meets a usage limit, except when it is told to continue.
+func limitedAfterATool(ctx context.Context, t turn) orchestrator.Outcome {
+	if strings.HasPrefix(t.Text, "Continue") {
+		return answered("done")
+	}
+	t.Decide(ctx, orchestrator.Action{Name: "Write"})
+	return orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: time.Now().Add(30 * time.Minute)}
+}
+
+func TestAStopOrAnEditIsNotLostWhileARunIsBeingRequeued(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.engine.script, r.engine.closeTakes = limitedAfterATool, 2*time.Second
+		r.plugins = []orchestrator.Plugin{{Hooks: orchestrator.Hooks{BeforeReceipt: offerUndo}}}
+		r.start("scout")
+		id := r.say("scout", "one")
+		r.pass(time.Second) // The turn is over, and its receipt waits for the box.
+		require.NoError(t, r.Edit(t.Context(), id, "uno"))
+		require.NoError(t, r.Stop(t.Context(), owner, r.agent("scout")))
+		r.pass(10 * time.Second)
+		require.Equal(t, store.ReactionStopped, r.chat.reactionOn(id))
+
+		posts := r.chat.in("#scout")
+		require.NoError(t, r.click(owner, posts[len(posts)-1], "Continue"))
+		r.pass(time.Hour)
+		require.Equal(t, []store.Part{{Kind: store.Addition, From: "owner", Text: "I have corrected my message. It now reads:\n\nuno"}}, r.engine.last().Parts)
+	})
+}
+
+func offerUndo(_ context.Context, _ *orchestrator.Run, receipt *orchestrator.Receipt) {
+	receipt.Notes, receipt.Buttons = []string{"1 file changed"}, []store.Button{{Label: "Undo", Action: "undo:1"}}
 }

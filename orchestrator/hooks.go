@@ -52,8 +52,9 @@ type Hooks struct {
 	AfterRun func(ctx context.Context, run *Run, outcome Outcome)
 	// AfterReply follows a finished message, once its posts and its reaction are out.
 	AfterReply func(ctx context.Context, message store.Message)
-	// Stop is called when a person stops an agent, before its run ends. It reports whether it stopped anything itself.
-	Stop func(ctx context.Context, by Person, agent store.Agent) (stopped bool)
+	// Stop is called when a person stops an agent, before the message that it works on ends. If there is
+	// none, that is zero. It reports whether it stopped anything itself.
+	Stop func(ctx context.Context, by Person, agent store.Agent, message store.Message) (stopped bool)
 	// Locked is called when WithLock has an agent's tree, and done when that work is over.
 	Locked func(agent store.Agent) (done func())
 }

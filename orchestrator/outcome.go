@@ -47,6 +47,9 @@ func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
 		if ending.Turn = r.reply.unstored(turn); ending.To == store.Queued && len(ending.Reply.Parts) == 0 {
 			ending.Reply.Parts = r.reply.layout.draft(turn)
 		}
+		if ending.To == store.Queued && ending.Message.CalledTool {
+			ending.Pause = r.pausePost(outcome)
+		}
 	}
 	if limit, ok := errors.AsType[limitError](cause); ok {
 		name = limit.outcome
@@ -63,11 +66,34 @@ func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
 		return err
 	})
 	r.o.outbox.wake(r.Message.ChannelID)
+	if ending.To == store.Queued {
+		r.cancelIfStopped(context.WithoutCancel(ctx))
+	}
+}
+
+// pausePost gives the receipt of a turn that is partly done. It pings nobody, since each retry posts it anew.
+func (r *Run) pausePost(outcome Outcome) store.Content {
+	paused := notice.New("This is partly done. It goes on by itself, unless you end it with %s.", notice.Command("stop"))
+	post := r.reply.withReceipt([]store.Content{{Notice: paused.WithKind(notice.Waiting)}}, outcome).Parts[0]
+	post.Ping = nil
+	return post
+}
+
+// cancelIfStopped follows up a stop that came too late for the run. Otherwise it would take effect only after the wait.
+func (r *Run) cancelIfStopped(ctx context.Context) {
+	message, err := r.o.store.MessageFrom(ctx, r.Message.SourceID)
+	if err == nil && message.StopRequested && message.State == store.Queued {
+		err = r.o.cancelWaiting(ctx, message, notice.Markdown("Stopped."))
+	}
+	if except(err, store.ErrNotFound) != nil {
+		r.Log.Warn("cannot end a message that was stopped", "error", err)
+	}
 }
 
 // decide picks the message's next state, and logs why if that is not an answer.
 func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 	message := r.request.current()
+	began := message.Began || r.ID() != 0
 	finish := func(transition store.Transition, reason notice.Notice, canContinue bool) store.Ending {
 		message.Reason = reason
 		post := reasonPost(message)
@@ -84,10 +110,10 @@ func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 	case is[notAllowed](cause):
 		r.Log.Warn("run refused", "reason", cause)
 		// A refused Continue has used up its button, and gets a new one.
-		return finish(store.Refuse, asFailure(cause), strings.HasPrefix(message.SourceID, continueVerb+":"))
+		return finish(store.Refuse, asFailure(cause), began || strings.HasPrefix(message.SourceID, continueVerb+":"))
 	case is[stopError](cause):
 		r.Log.Info("run stopped", "reason", cause)
-		return finish(store.Stop, Explain(cause).WithKind(notice.Stopped), r.ID() != 0)
+		return finish(store.Stop, Explain(cause).WithKind(notice.Stopped), began)
 	case errors.Is(cause, ErrEngineUnavailable):
 		r.Log.Warn("run delayed", "error", cause)
 		r.o.addPause(pause{Cause: engineUnavailable, detail: Explain(cause)})
@@ -100,7 +126,7 @@ func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 		return store.Ending{Transition: store.Requeue, Message: message}
 	case cause != nil:
 		r.Log.Error("run aborted", "error", cause)
-		return finish(store.Fail, asFailure(cause), r.ID() != 0 && (is[limitError](cause) || message.CalledTool))
+		return finish(store.Fail, asFailure(cause), began && (is[limitError](cause) || message.CalledTool))
 	case outcome.Kind == Unauthorized, outcome.Kind == Limited && (time.Until(outcome.RetryAt) > briefLimit || r.meter.current().Tokens() > 0):
 		r.pauseFor(outcome)
 		return delayed(message, Delay{})

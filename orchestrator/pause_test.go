@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -58,7 +59,7 @@ func TestARejectedCredentialPausesUntilItIsMendedAndARunWithEffectsContinues(t *
 		r.say("scout", "one")
 		r.say("scout", "two")
 		r.pass(10 * time.Minute)
-		require.Contains(t, r.onlyText("#scout"), "`.env`")
+		require.Equal(t, 1, strings.Count(r.shown("#scout"), "`.env`"))
 
 		r.engine.set(func(e *fakeEngine) { e.prepareErr, e.script = nil, echo })
 		r.pass(2 * time.Second)

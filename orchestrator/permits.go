@@ -169,7 +169,7 @@ func (o *Orchestrator) Revoke(ctx context.Context, by Person, like Permit) ([]Pe
 func (o *Orchestrator) stopRevoked(ctx context.Context) (err error) {
 	for _, run := range o.queue.locks.runs() {
 		if errors.Is(o.CheckAgent(run.Message.Author, run.Agent), ErrNoAccess) {
-			err = errors.Join(err, except(run.stop(ctx, notice.Markdown("Stopped, because your access was revoked.")), errNotRunning))
+			err = errors.Join(err, o.Cancel(ctx, run.Message.SourceID, notice.Markdown("Stopped, because your access was revoked.")))
 		}
 	}
 	return err

@@ -37,7 +37,7 @@ type Question struct {
 	Hint    string
 	Files   []store.File
 	Options []Option
-	// Many lets a person pick several options, and FreeText answer in their own words.
+	// Many lets a person pick several options, and FreeText answer in their own words, also by a message.
 	Many, FreeText bool
 	AdminsOnly     bool
 	// Key makes all that ask with it in one run share one question, and its answer. Such a
@@ -67,9 +67,10 @@ type Answer struct {
 // An openQuestion is a Question that has been asked.
 type openQuestion struct {
 	Question
-	run    *Run
-	stored store.Question
-	expiry *time.Timer
+	run     *Run
+	stored  store.Question
+	askedAt time.Time
+	expiry  *time.Timer
 
 	mu     sync.Mutex
 	closed chan struct{}
@@ -131,7 +132,7 @@ func (all *runQuestions) open(ctx context.Context, r *Run, question Question) (*
 		return nil, err
 	}
 	question.Options = question.Options[:min(len(question.Options), maxOptions)]
-	q := &openQuestion{Question: question, run: r, closed: make(chan struct{})}
+	q := &openQuestion{Question: question, run: r, askedAt: time.Now(), closed: make(chan struct{})}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.stored = store.Question{MessageID: r.Message.ID, ChannelID: r.Message.ChannelID, ExpiresAt: time.Now().Add(questionLife)}
@@ -148,6 +149,12 @@ func (all *runQuestions) open(ctx context.Context, r *Run, question Question) (*
 	r.record.add(store.Step{Kind: store.Asked})
 	r.o.outbox.wake(r.Message.ChannelID)
 	return q, nil
+}
+
+func (all *runQuestions) stillOpen() []*openQuestion {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(all.asked), func(q *openQuestion) bool { return !q.isOpen() })
 }
 
 // closeAll takes back whatever is still open when the run ends.

@@ -8,6 +8,9 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
+// maxAmendments bounds the corrections and additions that one turn takes.
+const maxAmendments = 50
+
 // A request is a running message as it stands now. Each change is stored, so that it also counts if
 // the message has to run again.
 type request struct {
@@ -37,13 +40,12 @@ func (q *request) steer(box Box) store.Message {
 
 // amend changes the message, and passes addition to the agent if it is at work. It reports false if it is too late.
 func (q *request) amend(ctx context.Context, addition Message, change func(*store.Message)) (bool, error) {
-	const maxAmendments = 50
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.amendments++; q.closed || q.amendments > maxAmendments || q.message.Kind != store.Say || strings.TrimSpace(addition.Text) == "" {
 		return false, nil
 	}
-	if q.box != nil && !q.box.Steer(Prompt{From: addition.From.Name, Channel: q.message.ChannelName, SentAt: addition.sentAt(), Text: addition.Text}) {
+	if q.box != nil && !q.box.Steer(Prompt{From: addition.From.Name, Channel: q.message.ChannelName, SentAt: addition.sentAt(), Text: addition.Text, Parts: addition.Parts}) {
 		return false, nil
 	}
 	change(&q.message)

@@ -3,7 +3,6 @@ package orchestrator
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -244,6 +243,9 @@ func promptFor(message store.Message, isNewSession bool) Prompt {
 		known := part.Kind == store.Opening || (message.CalledTool && part.Kind != store.Addition)
 		return known && !isNewSession
 	})
+	if message.CalledTool {
+		prompt.Parts = append(prompt.Parts, corrections(message)...)
+	}
 	return prompt
 }
 
@@ -283,16 +285,6 @@ func (r *Run) Post(ctx context.Context, content store.Content) error {
 	r.record.add(store.Step{Kind: store.Posted})
 	r.o.outbox.wake(post.ChannelID)
 	return nil
-}
-
-// stop stores the request first, so that a crash does not turn it into another attempt.
-func (r *Run) stop(ctx context.Context, reason notice.Notice) error {
-	err := r.o.store.RequestStop(ctx, r.Message.ID)
-	if errors.Is(err, store.ErrNotFound) {
-		return errNotRunning
-	}
-	r.cancel(stopError{reason})
-	return err
 }
 
 func (r *Run) elapsed() time.Duration { return time.Since(r.claimedAt) }

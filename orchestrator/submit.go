@@ -23,6 +23,8 @@ type Message struct {
 	ChannelID, ChannelName, Conversation string
 	// PrivateThreadAuthor is who started the channel, if that is a private thread.
 	PrivateThreadAuthor string
+	// ReplyTo is the chat's id of the message that this one replies to, if any.
+	ReplyTo string
 	// FreshSession starts the conversation's session anew.
 	FreshSession bool
 	// Via names the agent, schedule or watch that sends the message on behalf of From.
@@ -92,7 +94,15 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 		row.State = store.Offered
 	}
 
-	switch err := o.store.AddMessage(ctx, &row, reply, o.openingPosts(&row, message.Heading)); {
+	add := func(row store.Message, reply store.Reply) error {
+		return o.store.AddMessage(ctx, &row, reply, o.openingPosts(&row, message.Heading))
+	}
+	if row.State == store.Queued && row.Origin == store.FromChat {
+		err = o.addFromChat(ctx, row, message.ReplyTo, add)
+	} else {
+		err = add(row, reply)
+	}
+	switch {
 	case errors.Is(err, store.ErrExists):
 		return nil
 	case store.IsFull(err):

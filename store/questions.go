@@ -39,6 +39,12 @@ func (s *Store) CloseQuestion(ctx context.Context, question Question, ending str
 	})
 }
 
+// QuestionShownAs returns the id of a message's question whose post has this id in the chat, or 0.
+func (s *Store) QuestionShownAs(ctx context.Context, messageID int64, chatID string) (int64, error) {
+	return orZero(one[int64](ctx, s.db, `SELECT CAST(substr(key, length('question:') + 1) AS INTEGER) FROM posts
+		WHERE message_id = ? AND chat_id = ? AND chat_id <> '' AND key GLOB 'question:*'`, messageID, chatID))
+}
+
 // Questions lists the open questions, oldest first.
 func (s *Store) Questions(ctx context.Context) ([]Question, error) {
 	return all[Question](ctx, s.db, "SELECT * FROM questions ORDER BY id")

@@ -34,7 +34,8 @@ type Transition struct {
 	To   MessageState
 }
 
-// The state machine. A message begins as Queued, Offered or Refused, and changes in no other way than these.
+// The state machine. A message begins as Queued, Offered or Refused, or as Answered if it is a TypedAnswer.
+// It changes in no other way than these.
 var (
 	Accept  = Transition{[]MessageState{Offered}, Queued}
 	Cancel  = Transition{[]MessageState{Offered, Queued}, Cancelled}
@@ -67,7 +68,8 @@ func (s *Store) Claim(ctx context.Context, now time.Time, busy []Tree) (message 
 			WHERE m.id IN (`+heads+`) AND m.state = 'queued' AND coalesce(m.not_before <= ?, TRUE) AND a.state = 'ready' AND m.tree NOT IN (?)
 			ORDER BY a.served_at, m.id LIMIT 1`, now, bun.List(append([]Tree{0}, busy...)))
 		message.Reason, message.Attempts = notice.Notice{}, message.Attempts+1
-		tx.run(Start.apply(tx, &message, "attempts").WherePK())
+		message.Edited = message.Edited && message.CalledTool // otherwise the prompt goes in anew
+		tx.run(Start.apply(tx, &message, "attempts", "edited").WherePK())
 		tx.scan(&agent, "UPDATE agents SET served_at = ? WHERE id = ? RETURNING *", now, message.AgentID)
 		message.Conversation = cmp.Or(message.Conversation, agent.ChannelID)
 		moveConversation(tx, agent)
@@ -88,6 +90,9 @@ type Ending struct {
 	ContextUsed, ContextSize int64
 	Turn                     TurnChange
 	Reply                    Reply
+	// Pause, if set, follows the Reply of a message that is queued again and partly done. It has the
+	// receipt so far, which passes to the message's last post if no other run begins.
+	Pause Content
 }
 
 // End stores an outcome together with the posts that tell of it. It returns ErrNotFound unless the message is running.
@@ -109,17 +114,28 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 				ending.ContextUsed, ending.ContextSize, message.AgentID, message.Conversation)
 		}
 		ending.Turn.apply(tx, message.ID)
-		showReply(tx, message, ending.Reply)
+		reply := ending.Reply
+		if message.State.Finished() {
+			reply.Parts = endPause(tx, message, reply.Parts)
+		}
+		showReply(tx, message, reply)
+		if !ending.Pause.isEmpty() {
+			tx.run(putPost(tx, pausePost(message, ending.Pause)))
+		}
 	})
 }
 
-// CancelQueued takes a message out of the queue and forgets its text. It returns ErrNotFound
-// unless the message is queued or offered.
-func (s *Store) CancelQueued(ctx context.Context, message Message) error {
-	message.Text, message.Parts, message.Reason = "", nil, notice.Notice{}
+// CancelQueued takes a message out of the queue. One that Began keeps its text, and gets its Reason and these posts.
+// The text of any other is forgotten. It returns ErrNotFound unless the message is queued or offered, with the same Began.
+func (s *Store) CancelQueued(ctx context.Context, message Message, parts []Content) error {
+	message.StopRequested = true
+	columns := []string{"stop_requested"}
+	if !message.Began {
+		message.Text, message.Parts, message.Reason, columns = "", nil, notice.Notice{}, []string{"text", "parts"}
+	}
 	return s.transact(ctx, func(tx *transaction) {
-		tx.mustChange(Cancel.apply(tx, &message, "text", "parts").WherePK(), ErrNotFound)
-		showReply(tx, message, Reply{})
+		tx.mustChange(Cancel.apply(tx, &message, columns...).WherePK().Where("began = ?", message.Began), ErrNotFound)
+		showReply(tx, message, Reply{Parts: endPause(tx, message, parts)})
 	})
 }
 
@@ -132,14 +148,26 @@ func (s *Store) CloseOffer(ctx context.Context, post Post, transition Transition
 	})
 }
 
-// EditQueued changes a message's text. It returns ErrNotFound unless the message is queued or offered.
-func (s *Store) EditQueued(ctx context.Context, messageID int64, text string) error {
-	return mustChange(ctx, s.db.NewRaw("UPDATE messages SET text = ? WHERE id = ? AND state IN ('queued', 'offered')", s.text(text), messageID), ErrNotFound)
+// Edit changes a message's text, and returns the message. It returns ErrNotFound if the message is finished or has that text.
+func (s *Store) Edit(ctx context.Context, sourceID, text string) (Message, error) {
+	return one[Message](ctx, s.db, `UPDATE messages SET text = ?0, edited = began OR state = 'running'
+		WHERE source_id = ?1 AND state IN ('offered', 'queued', 'running') AND text <> ?0 RETURNING *`, s.text(text), sourceID)
 }
 
-// AmendRunning stores what changes while a message runs: its text, its parts and CalledTool.
+// AddToQueued gives a message another part. It returns ErrNotFound unless the message is queued.
+func (s *Store) AddToQueued(ctx context.Context, messageID int64, part Part) error {
+	return s.transact(ctx, func(tx *transaction) {
+		var message Message
+		if tx.scan(&message, "SELECT * FROM messages WHERE id = ? AND state = 'queued'", messageID) {
+			message.Parts = append(message.Parts, part)
+			tx.run(tx.NewUpdate().Model(&message).Column("parts").WherePK())
+		}
+	})
+}
+
+// AmendRunning stores what a run changes in its message: its parts and CalledTool.
 func (s *Store) AmendRunning(ctx context.Context, message Message) error {
-	return run(ctx, s.db.NewUpdate().Model(&message).Column("text", "parts", "called_tool").WherePK())
+	return run(ctx, s.db.NewUpdate().Model(&message).Column("parts", "called_tool").WherePK())
 }
 
 // RequestStop records that a message must not run again. It returns ErrNotFound unless it is running.

@@ -55,6 +55,7 @@ func (s *Store) BeginRun(ctx context.Context, message Message, run *Run, session
 			run.AgentID, run.MessageID = message.AgentID, message.ID
 			tx.run(tx.NewInsert().Model(run).Value("counted_at", "?", time.Now().Unix()).Value("newest_post_id", "(SELECT coalesce(max(id), 0) FROM posts)"))
 			tx.exec("UPDATE messages SET began = TRUE WHERE id = ?", message.ID)
+			endPause(tx, message, nil)
 		}
 	})
 }

@@ -96,6 +96,7 @@ func (r *Receiver) submit(ctx context.Context, agent store.Agent, channel client
 		ChannelName: cmp.Or(channel.Name, agent.Name),
 		From:        r.person(m.Author, m.Member),
 		SentAt:      m.Timestamp,
+		ReplyTo:     m.Reference.MessageID,
 
 		PrivateThreadAuthor: channel.PrivateAuthor(m.Author.ID),
 	}

@@ -170,6 +170,45 @@ func TestStoppingAnyAgentEndsTheWholeChain(t *testing.T) {
 	}
 }
 
+func TestStoppingEndsOnlyWhatGrewFromThatMessage(t *testing.T) {
+	for name, stopped := range map[string]string{"the asker's next message": "a", "the receiver's own job": "b"} {
+		t.Run(name, func(t *testing.T) {
+			withFixture(t, "a>b", func(t *testing.T, f *fixture) {
+				// While the tree is held, the task waits behind whatever else its receiver was sent.
+				held, release := context.WithCancel(t.Context())
+				go f.Hold(held, f.agents["b"].Tree(), "Held.")
+				f.wait()
+				f.scripts["a"], f.scripts["b"] = unlessBusy(passOn("b")), unlessBusy(func(turn) string { return "done" })
+				busy := orchestrator.Message{SourceID: "busy", Agent: stopped, ChannelID: stopped, From: owner, Text: "busy"}
+				if stopped == "b" {
+					require.NoError(t, f.Submit(t.Context(), busy))
+				}
+				f.say(owner, "a")
+				require.NoError(t, f.Submit(t.Context(), busy))
+				f.wait()
+				release()
+				f.wait()
+
+				require.NoError(t, f.Stop(t.Context(), member, f.agents[stopped]))
+				f.wait()
+				require.Equal(t, store.ReactionStopped, f.chat.ReactionOn("busy"))
+				require.Contains(t, f.told("a"), "Answer to task 1:\n\ndone")
+				f.requireNoChains()
+			})
+		})
+	}
+}
+
+// unlessBusy plays a script, except for the message "busy", which lasts until it is stopped.
+func unlessBusy(script func(turn) string) func(turn) string {
+	return func(t turn) string {
+		if t.Text == "busy" {
+			return hang(t)
+		}
+		return script(t)
+	}
+}
+
 func TestEveryFailureComesBack(t *testing.T) {
 	for reason, cause := range map[string]func(*fixture){
 		"Withdrawn.": func(f *fixture) {

@@ -112,8 +112,9 @@ func (s *Service) announce(ctx context.Context, t task, what string, n notice.No
 	return s.orch.Announce(ctx, key, t.ChannelID, store.Content{Notice: n})
 }
 
-// stop ends every chain in which an agent owes an answer or waits for one.
-func (s *Service) stop(ctx context.Context, by orchestrator.Person, agent store.Agent) (stopped bool) {
+// stop ends the chain of the message that is stopped. If the agent works on none, it ends every chain
+// in which the agent owes an answer or waits for one.
+func (s *Service) stop(ctx context.Context, by orchestrator.Person, agent store.Agent, message store.Message) (stopped bool) {
 	defer s.changed.Send()
 	if agent.State == store.AgentDeleting { // its askers go on, and are told
 		s.forgetLinks()
@@ -122,6 +123,9 @@ func (s *Service) stop(ctx context.Context, by orchestrator.Person, agent store.
 	s.chainsMu.Lock()
 	defer s.chainsMu.Unlock()
 	involved := func(t task) bool {
+		if message.ID != 0 {
+			return message.SourceID == t.Chain || message.ID == t.request.ID || message.ID == t.answer.ID
+		}
 		return t.AskerID == agent.ID && t.isOpen() || t.ReceiverID == agent.ID && !t.Returned
 	}
 	chains, err := s.chains(ctx)
