@@ -82,9 +82,9 @@ func (s *Store) ReplaceUndoNote(ctx context.Context, agentID int64, old, note st
 	return s.exec(ctx, "UPDATE undo_notes SET text = ? WHERE agent_id = ? AND text = ?", s.text(note), agentID, s.text(old))
 }
 
-// SetCheckpointEnd stores a checkpoint's After and Gap.
-func (s *Store) SetCheckpointEnd(ctx context.Context, checkpoint Checkpoint) error {
-	return run(ctx, s.db.NewUpdate().Model(&checkpoint).Column("after", "gap").WherePK())
+// UpdateCheckpoint stores a checkpoint's snapshots and Gap.
+func (s *Store) UpdateCheckpoint(ctx context.Context, checkpoint Checkpoint) error {
+	return run(ctx, s.db.NewUpdate().Model(&checkpoint).Column("before", "after", "gap").WherePK())
 }
 
 // Checkpoint returns the checkpoint with this key, or ErrNotFound.

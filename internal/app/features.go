@@ -58,6 +58,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 		EndLeftovers: in.docker.Check, Log: in.log,
 	})
 	f.Checkpoint = checkpoint.Plug(in.core, in.checkpointOptions())
+	in.workspaces.SetRecorder(f.Checkpoint.RecordOwnWrite)
 	return f, []func(context.Context){
 		protection.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
 		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, f.Checkpoint.Run,

@@ -22,6 +22,7 @@ const unfinished = ".disclaw-unfinished-"
 type Root struct {
 	path      string
 	protector Protector
+	recorder  Recorder
 }
 
 // A Protector tells DisClaw's own changes to a workspace from a turn's.
@@ -35,11 +36,29 @@ type Protector interface {
 // SetProtector must be called before the Root is put to any other use.
 func (r *Root) SetProtector(protector Protector) { r.protector = protector }
 
+// A Recorder wraps each of DisClaw's own changes as Protector.Write does, to keep it out of a turn's checkpoint.
+type Recorder func(agent, name string, node Node, write func() error) error
+
+// SetRecorder must be called before the Root is put to any other use.
+func (r *Root) SetRecorder(recorder Recorder) { r.recorder = recorder }
+
 func (r *Root) ownWrite(agent, name string, node Node, write func() error) error {
 	if r.protector == nil {
+		return r.record(agent, name, node, write)
+	}
+	return r.protector.Write(agent, name, node, func() error { return r.record(agent, name, node, write) })
+}
+
+func (r *Root) record(agent, name string, node Node, write func() error) error {
+	if r.recorder == nil {
 		return write()
 	}
-	return r.protector.Write(agent, name, node, write)
+	return r.recorder(agent, name, node, write)
+}
+
+// PutOwn is Put for a change that the Protector makes itself, and that is no part of a turn.
+func (r *Root) PutOwn(agent, name string, node Node) error {
+	return r.record(agent, name, node, func() error { return r.Put(agent, name, node) })
 }
 
 // Open creates the root if it is missing, and clears away what a crash left half done.

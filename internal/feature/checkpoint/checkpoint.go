@@ -58,7 +58,9 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		snapshots: xsync.NewMapOf[store.Tree, *treeSnapshots](), turns: xsync.NewMapOf[*orchestrator.Run, *turn](),
 	}
 	orch.Plug(orchestrator.Plugin{
-		Hooks: orchestrator.Hooks{BeforePrompt: s.beginTurn, BeforeAction: s.awaitCheckpoint, BeforeReceipt: s.countChanges, AfterRun: s.endTurn},
+		Hooks: orchestrator.Hooks{
+			BeforeRun: s.finishBeforeRun, BeforePrompt: s.beginTurn, BeforeAction: s.awaitCheckpoint, BeforeReceipt: s.countChanges, AfterRun: s.endTurn,
+		},
 		Buttons: map[string]orchestrator.ButtonHandler{
 			diffVerb: s.diffClicked, undoVerb: s.undoClicked, forceVerb: s.undoClicked,
 		},

@@ -29,7 +29,7 @@ func newFixture(t *testing.T) fixture {
 	db, err := store.Open(t.Context(), simcore.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
-	f := fixture{t: t, agent: store.Agent{Name: "scout", State: store.AgentReady, CreatedAt: time.Now()}}
+	f := fixture{t: t, agent: store.Agent{Name: "scout", Profile: "developer", State: store.AgentReady, CreatedAt: time.Now()}}
 	f.Service = Plug(orchestrator.New(orchestrator.Options{}), Options{Store: db, Dir: t.TempDir(), WorkspacesRoot: t.TempDir(), Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, db.AddAgent(t.Context(), &f.agent))
 	require.NoError(t, os.Mkdir(f.workspace(f.agent), 0o700))

@@ -16,18 +16,24 @@ import (
 
 const gitTimeout = 2 * time.Minute
 
-// planGit works out and checks git's part of an undo. It starts a box only if git has work to do.
-func (s *Service) planGit(ctx context.Context, own snapshot.Comparison, agent store.Agent, target, undo store.Checkpoint) (*gitstate.Undo, error) {
+// checkGit works out and checks git's part of an undo. It starts a box only if git has work to do.
+func (s *Service) checkGit(ctx context.Context, own snapshot.Comparison, agent store.Agent, undo store.Checkpoint) (*gitstate.Undo, error) {
 	git := gitstate.Plan(own.Repositories, paths(own.Changes, nil), shortKey(undo.Turn), shortKey(undo.Key))
-	if err := git.Check(s.gitRunner(ctx, agent)); err != nil {
+	return git, git.Check(s.gitRunner(ctx, agent))
+}
+
+// planGit is checkGit, with the pushes that the gateway recorded.
+func (s *Service) planGit(ctx context.Context, own snapshot.Comparison, agent store.Agent, undo store.Checkpoint) (*gitstate.Undo, error) {
+	git, err := s.checkGit(ctx, own, agent, undo)
+	if err != nil {
 		return nil, gitFailure(err)
 	}
 	if !undo.TakesBack {
 		return git, nil
 	}
-	pushes, err := s.store.PushesSince(ctx, agent.ID, target.TurnAt)
+	pushes, err := s.store.PushesSince(ctx, agent.ID, undo.TurnAt)
 	for _, push := range pushes {
-		if push.MessageID == target.MessageID || git.HasWork() {
+		if push.MessageID == undo.MessageID || git.HasWork() {
 			git.AddPush(push.Repository, push.Ref, push.NewCommit)
 		}
 	}
@@ -62,7 +68,7 @@ type factLabels struct {
 	question, notice string
 }
 
-func labelsFor(git *gitstate.Undo) []factLabels {
+func labelsFor(git gitstate.Report) []factLabels {
 	always := func(kind gitstate.Kind, label string) factLabels { return factLabels{kind, true, label, label} }
 	kept, aside := "kept under `"+git.BackupRefs+"`", "`"+git.AsideDir+"`"
 	return []factLabels{
@@ -86,11 +92,10 @@ func labelsFor(git *gitstate.Undo) []factLabels {
 }
 
 // gitLines gives a line to each kind of fact for which label returns a text.
-func gitLines(git *gitstate.Undo, limit int, label func(factLabels) string) (text string) {
-	facts := git.Facts()
+func gitLines(git gitstate.Report, limit int, label func(factLabels) string) (text string) {
 	for _, w := range labelsFor(git) {
 		var names []string
-		for _, fact := range facts {
+		for _, fact := range git.Facts {
 			if fact.Kind == w.kind && label(w) != "" {
 				names = append(names, fact.Name)
 			}
@@ -101,9 +106,9 @@ func gitLines(git *gitstate.Undo, limit int, label func(factLabels) string) (tex
 }
 
 // gitRisks lists the facts that call for a question.
-func gitRisks(git *gitstate.Undo) []gitstate.Fact {
+func gitRisks(git gitstate.Report) []gitstate.Fact {
 	all := labelsFor(git)
-	return slices.DeleteFunc(git.Facts(), func(fact gitstate.Fact) bool {
+	return slices.DeleteFunc(slices.Clone(git.Facts), func(fact gitstate.Fact) bool {
 		return !slices.ContainsFunc(all, func(w factLabels) bool { return w.asks && w.kind == fact.Kind })
 	})
 }

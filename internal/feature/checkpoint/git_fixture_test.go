@@ -58,7 +58,6 @@ func newGitFixture(t *testing.T) *gitFixture {
 		}
 		return output, err
 	}}
-	f.agent.Profile = "developer"
 	f.orch = simcore.New(t, orchestrator.Options{Store: f.store, Engine: engine, Chat: &simcore.Chat{}})
 	f.sh(`git init -q --bare "$HOST"; git init -q "$HOST.work"
 		(cd "$HOST.work"; save README one; save code one; git remote add origin "$HOST"; git push -qu origin main)

@@ -184,6 +184,7 @@ func TestAPushThroughARouteIsNamedOnce(t *testing.T) {
 func TestWhatCannotGoBackIsAskedAboutAndNamed(t *testing.T) {
 	for name, c := range map[string]struct{ before, turn, says string }{
 		"removed":              {"", "rm -rf app", "removed or replaced, and cannot come back: `app`"},
+		"removed and unread":   {"cd app; git update-index --split-index", "rm -rf app", "removed or replaced, and cannot come back: `app`"},
 		"collected commit":     {"cd app; save code mine", "cd app; echo two > code; git commit -qa --amend -m New; " + collect, "no longer has the commit: `app: on main at"},
 		"collected branch":     {"cd app; git switch -qc side; save a a; git switch -q main", "cd app; git branch -qD side; save code two; " + collect, "Git: `app: main at \\w+`\n.*\n.*no longer has the commit: `app: side at"},
 		"linked reflog":        {"echo rules > CLAUDE.md", "cd app; save code two; ln -f ../CLAUDE.md .git/logs/HEAD", "cannot read: `app`"},
@@ -287,41 +288,6 @@ func TestAnUndoThatGitLeavesHalfDoneSaysSoAndCanBeTakenBack(t *testing.T) {
 	}
 	require.Contains(t, f.undoNewest("").Text, "Git failed (the log has the cause), so the undo of")
 	f.undo()
-	require.Equal(t, after, f.state())
-}
-
-func TestACrashBetweenGitAndTheFilesIsToldToPeopleAndTheAgent(t *testing.T) {
-	f, ctx := newGitFixture(t), t.Context()
-	require.NoError(t, f.store.AddMessage(ctx, &store.Message{
-		SourceID: "1", AgentID: f.agent.ID, Conversation: "here", ChannelID: "here", SentAt: time.Now(), AdmittedAt: time.Now(), State: store.Queued,
-	}, store.Reply{}, nil))
-	message, _, err := f.store.Claim(ctx, time.Now(), nil)
-	require.NoError(t, err)
-	require.NoError(t, f.store.BeginRun(ctx, message, &store.Run{StartedAt: time.Now()}, "session"))
-	f.turn("cd app; save code two")
-	after := f.state()
-	f.afterJob = func(job int) {
-		if job == 2 {
-			panic("crash")
-		}
-	}
-	require.Panics(t, func() {
-		_ = f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) error {
-			_, err := f.revert(ctx, snaps, undoRequest{agent: f.agent, channelID: "notices"}, f.kept()[0])
-			return err
-		})
-	})
-	require.Equal(t, "M code", f.sh("git -C app status --short"))
-
-	f.Service = Plug(f.orch, f.opts)
-	require.NoError(t, f.cleanUp(ctx))
-	post, err := f.store.NextPost(ctx, "notices")
-	require.NoError(t, err)
-	require.Regexp(t, "DisClaw was stopped, so the undo of .* may be only partly done", render.Worded(post.Content).Text)
-	notes, err := f.store.UndoNotes(ctx, f.agent.ID, "here")
-	require.NoError(t, err)
-	require.Regexp(t, "did not finish, so files and git branches may disagree", notes)
-	f.undoAnyway()
 	require.Equal(t, after, f.state())
 }
 

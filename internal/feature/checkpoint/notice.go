@@ -2,13 +2,13 @@ package checkpoint
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/gitstate"
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
 	"github.com/disclaw/disclaw/internal/notice"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -18,6 +18,8 @@ const (
 	maxNameLength                    = 100
 	// maxNoticeLength is below the length at which a chat shortens a notice.
 	maxNoticeLength = 1600
+
+	lostLabel = "No checkpoint holds these, so they cannot come back"
 )
 
 func buttons(checkpoint store.Checkpoint) []store.Button {
@@ -73,18 +75,37 @@ func fitNotice(write func(limit int) notice.Notice) notice.Notice {
 	return write(limit)
 }
 
-// effects lists what an undo did to files and repositories.
-func effects(changes []snapshot.Change, git *gitstate.Undo, limit int) string {
-	return listLine("Restored", paths(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind != snapshot.Added }), limit) +
-		listLine("Removed", paths(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind == snapshot.Added }), limit) +
-		listLine("Not taken back (too large, unreadable, or something is in the way)", paths(changes, func(c snapshot.Change) bool { return !c.Restorable }), limit) +
-		gitLines(git, limit, func(w factLabels) string { return w.notice })
+// effects are what an undo does to files and repositories, and what it cannot do.
+type effects struct {
+	changes []snapshot.Change
+	lost    []string
+	git     gitstate.Report
 }
 
-func undoneNotice(by orchestrator.Person, target, undo store.Checkpoint, changes []snapshot.Change, git *gitstate.Undo, leftOut []string) store.Content {
+func (e effects) list(limit int) string {
+	return listLine("Restored", paths(e.changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind != snapshot.Added }), limit) +
+		listLine("Removed", paths(e.changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind == snapshot.Added }), limit) +
+		listLine("Not taken back (too large, unreadable, or something is in the way)", paths(e.changes, func(c snapshot.Change) bool { return !c.Restorable }), limit) +
+		listLine(lostLabel, e.lost, limit) + gitLines(e.git, limit, func(w factLabels) string { return w.notice })
+}
+
+// markBlocked marks the changes at and below these paths as not restorable.
+func (e effects) markBlocked(paths []string) {
+	blocked := map[string]bool{}
+	for _, name := range paths {
+		blocked[name] = true
+	}
+	for i, change := range e.changes {
+		for name := change.Path; name != "." && e.changes[i].Restorable; name = path.Dir(name) {
+			e.changes[i].Restorable = !blocked[name]
+		}
+	}
+}
+
+func undoneNotice(heading notice.Notice, undo store.Checkpoint, e effects, leftOut []string) store.Content {
 	return store.Content{
 		Notice: fitNotice(func(limit int) notice.Notice {
-			return notice.New("↩️ %s undid %s.%s%s", notice.Text(by.Name), title(target), effects(changes, git, limit), listLine("Left out", leftOut, limit))
+			return notice.New("%s%s%s", heading, e.list(limit), listLine("Left out", leftOut, limit))
 		}),
 		Footer: "DisClaw's own folders, ignored files and very large files are left out. " +
 			"Undo here brings back what was removed, until newer checkpoints take its place. The agent is told with its next message.",
@@ -100,14 +121,14 @@ func partlyDoneNotice(undo store.Checkpoint, cause string) store.Content {
 }
 
 // undoNote tells an agent of an undo.
-func undoNote(undo store.Checkpoint, changes []snapshot.Change, git *gitstate.Undo) string {
+func undoNote(undo store.Checkpoint, e effects) string {
 	what := "A person has undone the changes that were made in the turn of %s."
 	if !undo.TakesBack {
 		what = "A person has put back the changes that were made in the turn of %s and later undone."
 	}
 	return fmt.Sprintf(what, undo.TurnAt.UTC().Format(time.RFC3339)) +
 		" Nothing was changed at any git host. Read a file again before you rely on it, and do not reverse this unless you are asked to." +
-		effects(changes, git, maxNoteListLength)
+		e.list(maxNoteListLength)
 }
 
 // unfinishedNote is what an agent is told of an undo that did not finish. The key makes the text unique.

@@ -15,20 +15,20 @@ import (
 type risk struct {
 	// edited have changed since the checkpoint.
 	edited []string
-	// lost cannot come back, and the undo would remove or overwrite files that may be their only copy.
-	lost []string
+	// lost cannot come back. If overwrites is set, the undo would remove or overwrite files that may be their only copy.
+	lost       []string
+	overwrites bool
 	// duringGap changed while the turn was paused or interrupted, so people may have edited them.
 	duringGap []string
-	git       *gitstate.Undo
+	git       gitstate.Report
 }
 
-// riskOf is given the target's own changes, and all that the undo would revert, including those of later commits.
-func riskOf(target store.Checkpoint, git *gitstate.Undo, own snapshot.Comparison, changes []snapshot.Change) risk {
-	r := risk{git: git}
+// riskOf is given the target's own changes, and the files of later commits, which the undo would revert too.
+func riskOf(target store.Checkpoint, own snapshot.Comparison, later []string, e effects) risk {
+	r, changes := risk{git: e.git}, e.changes
 	if target.Gap != "" {
 		r.duringGap = append(paths(own.Changes, func(c snapshot.Change) bool { return c.Restorable }), changesIn(own).Git...)
 	}
-	later := git.LaterFiles()
 	slices.Sort(later)
 	r.edited = slices.Concat(own.Conflicts, paths(changes, func(c snapshot.Change) bool {
 		_, found := slices.BinarySearch(later, c.Path)
@@ -36,9 +36,10 @@ func riskOf(target store.Checkpoint, git *gitstate.Undo, own snapshot.Comparison
 	}))
 	slices.Sort(r.edited)
 	r.edited = slices.Compact(r.edited)
-	if slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind != snapshot.Deleted && !c.IsFolder }) {
-		r.lost = own.Lost
+	if e.git.HasWork || slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Restorable }) {
+		r.lost = e.lost
 	}
+	r.overwrites = slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind != snapshot.Deleted && !c.IsFolder })
 	return r
 }
 
@@ -66,8 +67,10 @@ func (r risk) describe(target store.Checkpoint, limit int) notice.Notice {
 			n, notice.Counted(len(r.edited), "file"), title(target), listNames(r.edited, 2*limit))
 	}
 	if len(r.lost) > 0 {
-		n = notice.New("%s\nNo checkpoint holds these, so they cannot come back: %s\nUndoing %s would remove or overwrite files that may be their only copy.",
-			n, listNames(r.lost, limit), title(target))
+		n = notice.New("%s%s", n, listLine(lostLabel, r.lost, limit))
+		if r.overwrites {
+			n = notice.New("%s\nUndoing %s would remove or overwrite files that may be their only copy.", n, title(target))
+		}
 	}
 	if len(r.duringGap) > 0 {
 		why := notice.New("Files changed while %s was paused", title(target))

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,7 +27,7 @@ func (f fixture) begin(messageID int64) (end func()) {
 func (f fixture) undoNewest(accepted string) (notice store.Content) {
 	require.NoError(f.t, f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) (err error) {
 		notice, err = f.revert(f.t.Context(), snaps, undoRequest{agent: f.agent, accepted: accepted}, f.kept()[0])
-		return err
+		return errors.Join(err, f.dropPlan(f.t.Context(), f.agent))
 	}))
 	return render.Worded(notice)
 }
@@ -86,6 +87,21 @@ func TestAnUndoAsksAboutAFileThatWasMovedOutOfAnIgnoredFolder(t *testing.T) {
 	notice := f.undoNewest("")
 	require.Contains(t, notice.Text, "Removed: `new`", "packages can be installed again")
 	require.Contains(t, notice.Footer, "Undo here brings back")
+}
+
+func TestAnUndoAsksAboutWhatCannotComeBackAndNamesIt(t *testing.T) {
+	f := newFixture(t)
+	f.run(1, "lib/.gitignore", ".env\ndata", "lib/.env", "KEY=1", "lib/data/rows", "", "lib/code", "one")
+	f.run(2, "lib/.gitignore", ".env")
+	require.NotContains(t, f.undoNewest("").Text, "cannot come back", "a folder that is no longer ignored is still there")
+
+	end := f.begin(3)
+	require.NoError(t, os.RemoveAll(f.path("lib")))
+	end()
+	const lost = "cannot come back: `lib/.env`, `lib/data`$"
+	question := f.undoNewest("")
+	require.Regexp(t, "^⚠️ Nothing was undone.\n.*"+lost, question.Text)
+	require.Regexp(t, "Restored: .*`lib/code`\n.*"+lost, f.undoNewest(strings.Split(question.Buttons[0].Action, ":")[2]).Text)
 }
 
 func TestAnUndoLeavesALargeFileThatWasRenamed(t *testing.T) {

@@ -14,11 +14,14 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
+	"github.com/disclaw/disclaw/internal/retry"
+	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
 const (
-	// A tree keeps its newest checkpoints within these limits, and always at least one.
+	// A tree keeps its newest checkpoints within these limits, and always at least one. Turns and undos
+	// are counted apart, so that an undo never takes the place of a turn.
 	maxCheckpoints = 30
 	maxBytes       = 2 << 30
 	// snapshotTimeout limits how long a tool or a receipt waits for a snapshot.
@@ -31,9 +34,11 @@ type treeSnapshots struct {
 	// unpruned is set if the store has new files.
 	unpruned atomic.Bool
 	mu       sync.Mutex
-	// newest survives pruning, since its checkpoint may not be stored yet.
+	// newest survives pruning, so that the next snapshot finds its files stored.
 	newest  snapshot.ID
 	removed bool
+	// running is the checkpoint of the run at work, which may not be stored yet.
+	running *store.Checkpoint
 }
 
 func (s *Service) snapshotDir(tree store.Tree) string {
@@ -47,9 +52,14 @@ func (s *Service) lock(tree store.Tree) *treeSnapshots {
 }
 
 // withSnapshots calls work while nothing else uses the tree's snapshots.
-func (s *Service) withSnapshots(tree store.Tree, work func(*treeSnapshots) error) (err error) {
+func (s *Service) withSnapshots(tree store.Tree, work func(*treeSnapshots) error) error {
 	snaps := s.lock(tree)
 	defer snaps.mu.Unlock()
+	return s.withStore(tree, snaps, work)
+}
+
+// withStore is withSnapshots for a caller that holds the lock.
+func (s *Service) withStore(tree store.Tree, snaps *treeSnapshots, work func(*treeSnapshots) error) (err error) {
 	if snaps.removed {
 		return errGone
 	}
@@ -73,10 +83,11 @@ func (s *Service) aboveReserve(bytes int64) bool {
 	return err != nil || free-bytes >= int64(s.opts.ReserveMB)<<20
 }
 
-func (s *Service) take(ctx context.Context, snaps *treeSnapshots, agent store.Agent, fits snapshot.SpaceCheck) (snapshot.Snapshot, error) {
+// take ignores no path that one of the earlier snapshots holds.
+func (s *Service) take(ctx context.Context, snaps *treeSnapshots, agent store.Agent, fits snapshot.SpaceCheck, earlier ...snapshot.ID) (snapshot.Snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, snapshotTimeout)
 	defer cancel()
-	now, err := snaps.WithSpaceCheck(fits).Take(ctx, s.workspace(agent))
+	now, err := snaps.WithSpaceCheck(fits).Take(ctx, s.workspace(agent), earlier...)
 	if err != nil || now.ID != snaps.newest { // a failure may leave files behind
 		snaps.unpruned.Store(true)
 		s.pruneWanted.Send()
@@ -93,14 +104,21 @@ func (s *Service) Remove(agentID int64) error {
 	snaps := s.lock(tree)
 	defer snaps.mu.Unlock()
 	snaps.Store, snaps.removed = nil, true
+	s.reportFinish(store.Agent{ID: agentID}, nil)
 	return os.RemoveAll(s.snapshotDir(tree))
 }
 
 // Run cleans up after an earlier process, and then prunes old checkpoints until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	if err := s.cleanUp(ctx); err != nil && ctx.Err() == nil {
-		s.opts.Log.Warn("cannot clean up the checkpoints", "error", err)
-	}
+	var cleaning sync.WaitGroup
+	defer cleaning.Wait()
+	cleaning.Go(func() {
+		// Only an undo's git part needs the engine, which may start later than DisClaw.
+		untilEngineIsUp := retry.Policy{Permanent: func(err error) bool { return !errors.Is(err, orchestrator.ErrEngineUnavailable) }}
+		if err := untilEngineIsUp.Do(ctx, func() error { return s.cleanUp(ctx) }); err != nil && ctx.Err() == nil {
+			s.opts.Log.Warn("cannot clean up the checkpoints", "error", err)
+		}
+	})
 	for ctx.Err() == nil {
 		s.pruneWanted.Wait(ctx, time.Time{})
 		for tree, snaps := range s.snapshots.Range {
@@ -149,21 +167,30 @@ func (s *Service) removeOrphan(tree store.Tree) error {
 // prune forgets the oldest checkpoints until the rest fit, and frees what only they needed.
 func (s *Service) prune(ctx context.Context, tree store.Tree, count int, bytes int64) error {
 	return s.withSnapshots(tree, func(snaps *treeSnapshots) error {
-		kept, err := s.store.Checkpoints(ctx, tree)
+		if plan, err := s.loadPlan(ctx, store.Agent{ID: int64(tree)}); plan != nil || err != nil {
+			return err // An unfinished undo needs its snapshots.
+		}
+		all, err := s.store.Checkpoints(ctx, tree)
 		if err != nil {
 			return err
 		}
-		for {
-			if len(kept) <= count {
-				size, err := snaps.WithSpaceCheck(s.aboveReserve).Keep(snaps.needed(kept))
-				if err != nil || size <= bytes || len(kept) <= 1 {
-					return err
-				}
+		var kept []store.Checkpoint
+		counts := map[bool]int{}
+		for _, checkpoint := range all {
+			if counts[checkpoint.IsTurn()]++; counts[checkpoint.IsTurn()] <= count {
+				kept = append(kept, checkpoint)
+			} else if err := s.store.DeleteCheckpoint(ctx, checkpoint); err != nil {
+				return err
+			}
+		}
+		for ; ; kept = kept[:len(kept)-1] {
+			size, err := snaps.WithSpaceCheck(s.aboveReserve).Keep(snaps.needed(kept))
+			if err != nil || size <= bytes || len(kept) <= 1 {
+				return err
 			}
 			if err := s.store.DeleteCheckpoint(ctx, kept[len(kept)-1]); err != nil {
 				return err
 			}
-			kept = kept[:len(kept)-1]
 		}
 	})
 }
@@ -174,6 +201,9 @@ func snapshotIDs(checkpoint store.Checkpoint) (before, after snapshot.ID) {
 
 func (snaps *treeSnapshots) needed(checkpoints []store.Checkpoint) []snapshot.ID {
 	ids := []snapshot.ID{snaps.newest}
+	if snaps.running != nil {
+		checkpoints = append(slices.Clip(checkpoints), *snaps.running)
+	}
 	for _, checkpoint := range checkpoints {
 		before, after := snapshotIDs(checkpoint)
 		ids = append(ids, before, after)

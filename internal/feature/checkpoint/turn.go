@@ -17,7 +17,8 @@ import (
 // A turn is the checkpoint of a run in progress.
 type turn struct {
 	// taken is closed once checkpoint has its Before, or failure is set.
-	taken      chan struct{}
+	taken chan struct{}
+	// checkpoint is guarded by the lock of the tree's snapshots.
 	checkpoint store.Checkpoint
 	failure    error
 	// first stores the checkpoint before the run's first action, and sets acted.
@@ -34,7 +35,9 @@ func (s *Service) beginTurn(ctx context.Context, run *orchestrator.Run, prompt *
 		go func() {
 			defer close(t.taken)
 			t.failure = s.withSnapshots(run.Message.Tree, func(snaps *treeSnapshots) (err error) {
-				t.checkpoint, err = s.open(ctx, snaps, run)
+				if t.checkpoint, err = s.open(ctx, snaps, run); err == nil {
+					snaps.running = &t.checkpoint
+				}
 				return err
 			})
 		}()
@@ -57,7 +60,7 @@ func (s *Service) open(ctx context.Context, snaps *treeSnapshots, run *orchestra
 	}
 	if len(earlier) > 0 && earlier[0].IsTurn() && earlier[0].MessageID == run.Message.ID {
 		earlier[0].Gap, earlier[0].After = s.gapOnResume(ctx, snaps, run.Agent, earlier[0]), ""
-		return earlier[0], s.store.SetCheckpointEnd(ctx, earlier[0])
+		return earlier[0], s.store.UpdateCheckpoint(ctx, earlier[0])
 	}
 	if err := s.endInterrupted(ctx, snaps, run.Agent, earlier); err != nil {
 		return store.Checkpoint{}, err
@@ -75,7 +78,7 @@ func (s *Service) gapOnResume(ctx context.Context, snaps *treeSnapshots, agent s
 	if isOpen(paused) {
 		return store.GapInterrupted
 	}
-	if now, err := s.take(ctx, snaps, agent, s.aboveReserve); err == nil {
+	if now, err := s.take(ctx, snaps, agent, s.aboveReserve, snapshot.ID(paused.Before)); err == nil {
 		if since, err := snaps.difference(snapshot.ID(paused.After), now.ID); err == nil && since.isEmpty() {
 			return paused.Gap
 		}
@@ -96,7 +99,9 @@ func (s *Service) awaitCheckpoint(ctx context.Context, run *orchestrator.Run, _ 
 	}
 	t.first.Do(func() {
 		if t.acted = true; t.failure == nil && t.checkpoint.ID == 0 {
-			t.failure = s.store.AddCheckpoint(context.WithoutCancel(ctx), &t.checkpoint)
+			t.failure = s.withSnapshots(run.Message.Tree, func(*treeSnapshots) error {
+				return s.store.AddCheckpoint(context.WithoutCancel(ctx), &t.checkpoint)
+			})
 		}
 	})
 	return orchestrator.Verdict{}
@@ -119,6 +124,7 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 	if err == nil && t.checkpoint.ID != 0 {
 		err = s.withSnapshots(run.Message.Tree, func(snaps *treeSnapshots) (err error) {
 			changed, err = s.end(ctx, snaps, run.Agent, &t.checkpoint)
+			changed.Checkpoint = t.checkpoint
 			return err
 		})
 	}
@@ -132,10 +138,10 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 		receipt.Notes = append(receipt.Notes, "Cannot be undone: the checkpoint failed")
 	case len(files) > 0:
 		receipt.Notes = append(receipt.Notes, notice.Counted(len(files), "file")+" changed")
-		receipt.Buttons = append(receipt.Buttons, buttons(t.checkpoint)...)
+		receipt.Buttons = append(receipt.Buttons, buttons(changed.Checkpoint)...)
 	case len(changed.Git) > 0:
 		receipt.Notes = append(receipt.Notes, "Changed in git only")
-		receipt.Buttons = append(receipt.Buttons, buttons(t.checkpoint)...)
+		receipt.Buttons = append(receipt.Buttons, buttons(changed.Checkpoint)...)
 	}
 }
 
@@ -145,6 +151,9 @@ func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome or
 		return
 	}
 	t.wait()
+	snaps := s.lock(run.Message.Tree)
+	snaps.running = nil
+	snaps.mu.Unlock()
 	// Otherwise the model may never have seen the prompt, so the notes stay for the next one.
 	if t.told && (t.acted || outcome.Kind == orchestrator.Answered) {
 		if err := s.store.ClearUndoNotes(ctx, run.Agent.ID, run.Message.Conversation); err != nil {
@@ -155,12 +164,12 @@ func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome or
 
 // end takes a checkpoint's second snapshot, and returns the difference. It deletes the checkpoint if
 // the turn changed nothing, or if the snapshot fails, since a later one would include others' edits.
-func (s *Service) end(ctx context.Context, snaps *treeSnapshots, agent store.Agent, checkpoint *store.Checkpoint) (changed Changes, err error) {
+func (s *Service) end(ctx context.Context, snaps *treeSnapshots, agent store.Agent, checkpoint *store.Checkpoint, earlier ...snapshot.ID) (changed Changes, err error) {
 	fits := s.aboveReserve
 	if !checkpoint.IsTurn() {
 		fits = nil // The snapshot after an undo is small, and without it the removed files could not be restored.
 	}
-	now, err := s.take(ctx, snaps, agent, fits)
+	now, err := s.take(ctx, snaps, agent, fits, append(earlier, snapshot.ID(checkpoint.Before))...)
 	if err == nil {
 		changed, err = snaps.difference(snapshot.ID(checkpoint.Before), now.ID)
 	}
@@ -169,7 +178,7 @@ func (s *Service) end(ctx context.Context, snaps *treeSnapshots, agent store.Age
 		return Changes{}, errors.Join(err, s.store.DeleteCheckpoint(ctx, *checkpoint))
 	}
 	checkpoint.After = string(now.ID)
-	return changed, s.store.SetCheckpointEnd(ctx, *checkpoint)
+	return changed, s.store.UpdateCheckpoint(ctx, *checkpoint)
 }
 
 func isOpen(checkpoint store.Checkpoint) bool { return checkpoint.After == "" }
@@ -185,7 +194,10 @@ func (s *Service) endInterrupted(ctx context.Context, snaps *treeSnapshots, agen
 			return ctx.Err()
 		} else if err != nil {
 			s.opts.Log.Warn("cannot end a checkpoint that was interrupted", "agent", agent.Name, "error", err)
-		} else if !checkpoint.IsTurn() {
+		} else if !checkpoint.IsTurn() { // which finishUndo has given up
+			if _, err := snaps.Revert(ctx, s.workspace(agent), snaps.newest, snaps.newest); err != nil {
+				s.opts.Log.Warn("cannot remove the drafts of an undo that was interrupted", "agent", agent.Name, "error", err)
+			}
 			if err := s.announce(ctx, agent, checkpoint.ChannelID, partlyDoneNotice(checkpoint, "DisClaw was stopped")); err != nil {
 				return err
 			}
@@ -194,10 +206,11 @@ func (s *Service) endInterrupted(ctx context.Context, snaps *treeSnapshots, agen
 	return nil
 }
 
-// recoverInterrupted ends an agent's open checkpoints at once, before people edit the workspace.
+// recoverInterrupted finishes an agent's undo and ends its open checkpoints at once, before people edit the workspace.
 func (s *Service) recoverInterrupted(ctx context.Context, agent store.Agent) error {
 	checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
-	if err != nil || !slices.ContainsFunc(checkpoints, isOpen) {
+	plan, planErr := s.loadPlan(ctx, agent)
+	if err = errors.Join(err, planErr); err != nil || plan == nil && !slices.ContainsFunc(checkpoints, isOpen) {
 		return err
 	}
 	if err := s.withLock(ctx, agent, func(*treeSnapshots) error { return nil }); !errors.Is(err, errBusy) { // a busy agent's run ends them itself

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,6 +36,8 @@ type undoRequest struct {
 	channelID string
 	// accepted is the digest of the risk that the person has agreed to.
 	accepted string
+	// announce has the notice posted, and not only returned.
+	announce bool
 }
 
 // Undo takes back an agent's latest turn whose changes are still in effect. It returns the notice,
@@ -51,10 +52,7 @@ func (s *Service) undoClicked(ctx context.Context, click orchestrator.Click) (no
 	if err != nil {
 		return notice.Notice{}, err
 	}
-	content, err := s.undo(ctx, undoRequest{by: click.By, agent: agent, key: key, channelID: checkpoint.ChannelID, accepted: accepted})
-	if err == nil {
-		err = s.announce(context.WithoutCancel(ctx), agent, checkpoint.ChannelID, content)
-	}
+	_, err = s.undo(ctx, undoRequest{by: click.By, agent: agent, key: key, channelID: checkpoint.ChannelID, accepted: accepted, announce: true})
 	if err != nil || accepted == "" {
 		return notice.Notice{}, err
 	}
@@ -66,7 +64,7 @@ func (s *Service) announce(ctx context.Context, agent store.Agent, channelID str
 	return s.orch.Announce(ctx, agent.Key("checkpoint/"+rand.Text()), channelID, content)
 }
 
-// withLock locks the agent's tree and its snapshots, ends any open checkpoint, and calls work.
+// withLock locks the agent's tree and its snapshots, finishes what was interrupted, and calls work.
 func (s *Service) withLock(ctx context.Context, agent store.Agent, work func(*treeSnapshots) error) error {
 	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
@@ -74,6 +72,9 @@ func (s *Service) withLock(ctx context.Context, agent store.Agent, work func(*tr
 	err := s.orch.WithLock(waiting, agent, func() error {
 		began = true
 		return s.withSnapshots(agent.Tree(), func(snaps *treeSnapshots) error {
+			if err := s.finishUndo(ctx, snaps, agent); err != nil {
+				return err
+			}
 			checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
 			if err == nil {
 				err = s.endInterrupted(ctx, snaps, agent, checkpoints)
@@ -104,8 +105,16 @@ func (s *Service) undo(ctx context.Context, r undoRequest) (content store.Conten
 		} else if target, err = s.byKey(ctx, r.key); err == nil && !target.InEffect() {
 			err = errUndone
 		}
-		if err == nil {
-			content, err = s.revert(ctx, snaps, r, target)
+		if err != nil {
+			return err
+		}
+		content, err = s.revert(ctx, snaps, r, target)
+		ctx := context.WithoutCancel(ctx)
+		if err == nil && r.announce {
+			err = s.announce(ctx, r.agent, r.channelID, content)
+		}
+		if err := s.dropPlan(ctx, r.agent); err != nil { // Then the next run repeats the undo, which does no harm.
+			s.opts.Log.Warn("cannot record that an undo is over", "agent", r.agent.Name, "error", err)
 		}
 		return err
 	})
@@ -117,73 +126,92 @@ func (s *Service) undo(ctx context.Context, r undoRequest) (content store.Conten
 	return content, err
 }
 
+// revert returns the question about the risks, or else undoes the target. It leaves the plan stored.
 func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoRequest, target store.Checkpoint) (store.Content, error) {
-	now, err := s.take(ctx, snaps, r.agent, s.aboveReserve)
+	before, after := snapshotIDs(target)
+	now, err := s.take(ctx, snaps, r.agent, s.aboveReserve, before, after)
 	if err != nil {
 		return store.Content{}, err
 	}
 	undo := target
 	undo.ID, undo.Key, undo.ChannelID, undo.Before, undo.After = 0, rand.Text(), r.channelID, string(now.ID), ""
 	undo.TakesBack, undo.Undone, undo.Gap = !target.Undone, !target.Undone, ""
-	before, after := snapshotIDs(target)
 	own, err := snaps.Compare(before, after, now.ID)
 	if err != nil {
 		return store.Content{}, err
 	}
-	git, err := s.planGit(ctx, own, r.agent, target, undo)
+	git, err := s.planGit(ctx, own, r.agent, undo)
 	if err != nil {
 		return store.Content{}, err
 	}
 	git.NoteLeftOut(now.LeftOut)
+	plan := undoPlan{Key: undo.Key, Heading: notice.New("↩️ %s undid %s.", notice.Text(r.by.Name), title(target)), From: before, Git: git.Report()}
 	// Commits made since the turn go with the branch, so their files count as the turn's own.
-	if after, err = snaps.Overlay(after, now.ID, git.LaterFiles()); err != nil {
+	if plan.To, err = snaps.Overlay(after, now.ID, git.LaterFiles()); err != nil {
 		return store.Content{}, err
 	}
-	all, err := snaps.Compare(before, after, now.ID)
-	if err != nil {
+	u := undoing{undoPlan: plan, agent: r.agent, checkpoint: undo, leftOut: now.LeftOut}
+	if u.effects, err = snaps.effectsOf(plan); err != nil {
 		return store.Content{}, err
 	}
-	changes := all.Changes
-	if risk := riskOf(target, git, own, changes); risk.exists() && risk.digest() != r.accepted {
+	if risk := riskOf(target, own, git.LaterFiles(), u.effects); risk.exists() && risk.digest() != r.accepted {
 		return risk.question(target), nil
 	}
 
-	// Stored first, so that an undo which is interrupted can be undone too, and the agent is warned.
-	warning := unfinishedNote(undo)
-	if err := s.store.BeginUndo(ctx, &undo, warning); err != nil {
+	// Stored first, so that an undo which is interrupted can be finished or undone, and the agent is warned.
+	if err := s.savePlan(ctx, r.agent, plan); err != nil {
 		return store.Content{}, err
 	}
+	if err := s.store.BeginUndo(ctx, &u.checkpoint, unfinishedNote(undo)); err != nil {
+		return store.Content{}, err
+	}
+	s.opts.Log.Info("undo", "agent", r.agent.Name, "person", r.by.ID, "takes_back", undo.TakesBack, "changes", len(u.effects.changes))
 	ctx = context.WithoutCancel(ctx) // half an undo is worse than a late shutdown
 	// Git goes first. If it fails there may be nothing to repair, and no commit can revert pulled work.
-	gitErr := git.Apply(s.gitRunner(ctx, r.agent))
+	return s.complete(ctx, snaps, u, git.Apply(s.gitRunner(ctx, r.agent)))
+}
+
+// An undoing is an undo in progress.
+type undoing struct {
+	undoPlan
+	agent      store.Agent
+	checkpoint store.Checkpoint
+	effects    effects
+	leftOut    []string
+}
+
+func (snaps *treeSnapshots) effectsOf(plan undoPlan) (effects, error) {
+	changed, err := snaps.difference(plan.From, plan.To)
+	if err != nil {
+		return effects{}, err
+	}
+	lost, err := snaps.Lost(plan.From, plan.To)
+	return effects{changed.Paths, lost, plan.Git}, err
+}
+
+// complete does all that follows git's part of an undo, and returns the notice.
+func (s *Service) complete(ctx context.Context, snaps *treeSnapshots, u undoing, gitErr error) (store.Content, error) {
+	warning := unfinishedNote(u.checkpoint)
 	failure, cause := gitErr, "Git failed (the log has the cause)"
 	if gitErr == nil {
-		failure, cause = snaps.Revert(ctx, s.workspace(r.agent), before, after), "Some files could not be written (the log has the cause)"
+		var blocked []string
+		blocked, failure = snaps.Revert(ctx, s.workspace(u.agent), u.From, u.To)
+		cause = "Some files could not be written (the log has the cause)"
+		u.effects.markBlocked(blocked)
 	}
-	changed, endErr := s.end(ctx, snaps, r.agent, &undo)
+	changed, endErr := s.end(ctx, snaps, u.agent, &u.checkpoint, u.From)
 	if gitErr != nil && endErr == nil && changed.isEmpty() {
-		return store.Content{}, errors.Join(gitFailure(gitErr), s.store.CancelUndo(ctx, undo, warning))
+		return store.Content{}, errors.Join(gitFailure(gitErr), s.store.CancelUndo(ctx, u.checkpoint, warning))
 	}
-	s.opts.Log.Info("undo", "agent", r.agent.Name, "person", r.by.ID, "takes_back", undo.TakesBack,
-		"changes", len(changes), "git_changes", len(changed.Git))
-
-	if blocked, ok := errors.AsType[*snapshot.BlockedError](failure); ok {
-		for i, change := range changes {
-			changes[i].Restorable = change.Restorable && !slices.ContainsFunc(blocked.Paths, func(path string) bool {
-				return strings.HasPrefix(change.Path+"/", path+"/")
-			})
-		}
-		failure = nil
-	}
-	content := undoneNotice(r.by, target, undo, changes, git, now.LeftOut)
+	content := undoneNotice(u.Heading, u.checkpoint, u.effects, u.leftOut)
 	if failure != nil {
-		s.opts.Log.Error("cannot finish an undo", "agent", r.agent.Name, "error", failure)
-		content = partlyDoneNotice(undo, cause)
-	} else if err := s.store.ReplaceUndoNote(ctx, r.agent.ID, warning, undoNote(undo, changes, git)); err != nil {
-		s.opts.Log.Warn("cannot record that an undo has finished", "agent", r.agent.Name, "error", err)
+		s.opts.Log.Error("cannot finish an undo", "agent", u.agent.Name, "error", failure)
+		content = partlyDoneNotice(u.checkpoint, cause)
+	} else if err := s.store.ReplaceUndoNote(ctx, u.agent.ID, warning, undoNote(u.checkpoint, u.effects)); err != nil {
+		s.opts.Log.Warn("cannot record that an undo has finished", "agent", u.agent.Name, "error", err)
 	}
 	if endErr != nil {
-		s.opts.Log.Warn("cannot take the checkpoint after an undo", "agent", r.agent.Name, "error", endErr)
+		s.opts.Log.Warn("cannot take the checkpoint after an undo", "agent", u.agent.Name, "error", endErr)
 		content = store.Content{Notice: content.Notice, Text: "This undo cannot itself be undone: its checkpoint failed."}
 	}
 	return content, nil

@@ -84,7 +84,7 @@ func (s *Service) keep(ctx context.Context, agent store.Agent, b *baseline, chan
 		return notice.New("Nothing was kept, because that would overwrite later changes to %s. "+
 			"Ask the agent to make the change again, or make it by hand from the patch.", listNames(edited))
 	}
-	if err := s.apply(agent, due); err != nil {
+	if err := apply(agent, due, s.opts.Workspaces.PutOwn); err != nil {
 		return fmt.Errorf("%w: %w", orchestrator.Problem("Not all of it could be written; the log has the cause. Press Keep again to finish."), err)
 	}
 	return s.trust(agent, b, wanted)

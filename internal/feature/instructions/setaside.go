@@ -140,17 +140,17 @@ func (s *Service) restore(agent store.Agent, moved []string, changes []change) e
 			return err
 		}
 	}
-	return s.apply(agent, changes)
+	return apply(agent, changes, s.opts.Workspaces.Put)
 }
 
 // apply removes before it writes, since a file may need the name of a folder, or the reverse.
-func (s *Service) apply(agent store.Agent, changes []change) error {
+func apply(agent store.Agent, changes []change, put func(agent, name string, node workspace.Node) error) error {
 	for _, exists := range []bool{false, true} {
 		for _, c := range changes {
 			if c.After.Exists != exists {
 				continue
 			}
-			if err := s.opts.Workspaces.Put(agent.Name, c.Path, c.After); err != nil {
+			if err := put(agent.Name, c.Path, c.After); err != nil {
 				return err
 			}
 		}

@@ -17,7 +17,11 @@ func (u *Undo) Check(run Runner) error {
 		in.lines("needed", needed)
 		// The stash's commits are git's own bookkeeping, so they are not shown.
 		refs := slices.DeleteFunc(slices.Clone(s.refs), func(ref string) bool { return ref == stashRef })
-		others := slices.DeleteFunc(allKeys(s.Now.Refs), func(ref string) bool { return ref == stashRef || slices.Contains(refs, ref) })
+		slices.Sort(refs)
+		others := slices.DeleteFunc(allKeys(s.Now.Refs), func(ref string) bool {
+			_, goesBack := slices.BinarySearch(refs, ref)
+			return goesBack || ref == stashRef
+		})
 		leaving, coming, staying := s.Now.tips(refs, s.checkout), s.Before.tips(refs, s.checkout), s.Now.tips(others, !s.checkout)
 		in.lines(string(Dropped), slices.Concat(leaving, excluded(coming), excluded(staying)))
 		in.lines(string(Held), slices.Concat(leaving, excluded(coming), excluded(s.Before.tips(others, !s.checkout))))

@@ -10,10 +10,10 @@ import (
 
 // An Undo is what git has to do so that repositories go back with their files. Call Check, then Apply.
 type Undo struct {
-	// BackupRefs is the prefix of the refs that keep what is dropped.
-	BackupRefs string
-	// AsideDir is the folder that takes the .git of repositories which the turn made.
-	AsideDir string
+	// backupRefs is the prefix of the refs that keep what is dropped.
+	backupRefs string
+	// asideDir is the folder that takes the .git of repositories which the turn made.
+	asideDir string
 	steps    []*step
 	// pushes are those that the gateway recorded.
 	pushes []Fact
@@ -37,11 +37,11 @@ type step struct {
 // Plan works out an undo from the recorded states alone. files are those that the turn changed. turnID
 // is the same for all undos of one turn, and undoID is new for each.
 func Plan(repositories []Repository, files []string, turnID, undoID string) *Undo {
-	u := &Undo{BackupRefs: "refs/disclaw/undo/" + undoID, AsideDir: ".disclaw/undone/" + turnID}
+	u := &Undo{backupRefs: "refs/disclaw/undo/" + undoID, asideDir: ".disclaw/undone/" + turnID}
 	owned := filesByRepository(repositories, files)
 	for _, r := range repositories {
 		s := &step{Repository: r}
-		s.plan(owned[r.Path], path.Join(u.AsideDir, r.Path, ".git"))
+		s.plan(owned[r.Path], path.Join(u.asideDir, r.Path, ".git"))
 		u.steps = append(u.steps, s)
 	}
 	u.pairRenames()
@@ -70,6 +70,8 @@ func (s *step) plan(files []string, aside string) {
 	changed := len(s.Changes()) > 0
 	switch unknown := cmp.Or(unknownIn(before), unknownIn(after), unknownIn(now)); {
 	case !changed && len(files) == 0:
+	case unknown != "" && before != nil && now == nil:
+		s.note(Removed, "")
 	case unknown != "":
 		s.note(unknown, "")
 	case before == nil && now == nil:
@@ -194,8 +196,18 @@ func (u *Undo) LaterFiles() (files []string) {
 	return files
 }
 
-// Facts lists, each once, what hinders the undo and what it does.
-func (u *Undo) Facts() (facts []Fact) {
+// A Report describes an Undo. It is stored as JSON.
+type Report struct {
+	BackupRefs, AsideDir string
+	HasWork              bool
+	// Facts lists, each once, what hinders the undo and what it does.
+	Facts []Fact
+}
+
+// Report describes the undo as it is planned now.
+func (u *Undo) Report() Report { return Report{u.backupRefs, u.asideDir, u.HasWork(), u.facts()} }
+
+func (u *Undo) facts() (facts []Fact) {
 	for _, s := range u.steps {
 		facts = append(facts, s.facts...)
 	}

@@ -77,7 +77,7 @@ func (u *Undo) Apply(run Runner) error {
 			}
 			done[[2]string{s.Now.CommonDir, ref}] = true
 			for i, id := range s.Now.objects(ref) {
-				name := u.BackupRefs + strings.TrimPrefix(ref, "refs")
+				name := u.backupRefs + strings.TrimPrefix(ref, "refs")
 				if ref == stashRef {
 					name += fmt.Sprint("-", i)
 				}
@@ -94,14 +94,14 @@ func (u *Undo) Apply(run Runner) error {
 			}
 		}
 		if s.checkout && s.Now.isDetached() {
-			keep = append(keep, fmt.Sprintf("update %s/detached-%d %s", u.BackupRefs, in.at, s.Now.Head))
+			keep = append(keep, fmt.Sprintf("update %s/detached-%d %s", u.backupRefs, in.at, s.Now.Head))
 		}
 		in.lines("keep", keep)
 		in.lines("remove", remove)
 		in.lines("update", update)
 		in.file("locks", []byte(strings.Join(s.Now.Locks, "\x00")))
 		if s.checkout {
-			s.addCheckout(in, fmt.Sprintf("%s/staged-%d", u.BackupRefs, in.at))
+			s.addCheckout(in, fmt.Sprintf("%s/staged-%d", u.backupRefs, in.at))
 		}
 	})
 	return err

@@ -51,9 +51,6 @@ type Comparison struct {
 	// Conflicts are the paths that Revert would touch and that have changed since the second snapshot.
 	// One that is already as it was in the first needs no touching.
 	Conflicts []string
-	// Lost were left out of the first snapshot and are gone in the second, or were too large and have
-	// been replaced. Revert cannot bring them back, and may remove what they were turned into.
-	Lost []string
 }
 
 // Compare compares from with to. now is the state that Revert would find.
@@ -64,11 +61,10 @@ func (s *Store) Compare(from, to, now ID) (c Comparison, err error) {
 		for _, d := range flatten(nil, found) {
 			c.Changes = append(c.Changes, d.change())
 		}
-		c.Repositories, c.Conflicts, c.Lost = o.repositories(".", tops.from, tops.to, present), conflicts(o.plan(present, found)), o.lost(tops)
+		c.Repositories, c.Conflicts = o.repositories(".", tops.from, tops.to, present), conflicts(o.plan(present, found))
 		return nil
 	})
 	slices.Sort(c.Conflicts)
-	slices.Sort(c.Lost)
 	return c, err
 }
 

@@ -77,15 +77,26 @@ func (f *fixture) remove(names ...string) {
 	}
 }
 
-func (f *fixture) snapshot() Snapshot {
-	taken, err := f.Take(context.Background(), f.dir)
+func (f *fixture) snapshot(earlier ...ID) Snapshot {
+	taken, err := f.Take(context.Background(), f.dir, earlier...)
 	f.must(err)
 	return taken
 }
 
-func (f *fixture) take() ID { return f.snapshot().ID }
+func (f *fixture) take(earlier ...ID) ID { return f.snapshot(earlier...).ID }
 
-func (f *fixture) revert(from, to ID) error { return f.Revert(context.Background(), f.dir, from, to) }
+// revert requires that nothing is in the way.
+func (f *fixture) revert(from, to ID) error {
+	blocked, err := f.Revert(context.Background(), f.dir, from, to)
+	require.Empty(f.t, blocked)
+	return err
+}
+
+func (f *fixture) lost(from, to ID) []string {
+	paths, err := f.Lost(from, to)
+	f.must(err)
+	return paths
+}
 
 func (f *fixture) compare(from, to, now ID) Comparison {
 	c, err := f.Compare(from, to, now)

@@ -7,8 +7,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// tempPrefix starts the name of a file that is still being written.
-const tempPrefix = ".disclaw-unfinished-"
+const (
+	ignoreFile = ".gitignore"
+	// tempPrefix starts the name of a file that is still being written.
+	tempPrefix = ".disclaw-unfinished-"
+)
 
 // isInternal is true of DisClaw's own entries, which a snapshot does not even list.
 func isInternal(parent, name string) bool {

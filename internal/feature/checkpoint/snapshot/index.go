@@ -75,6 +75,13 @@ func (x index) write(dir string) error {
 	return disk.WriteFile(filepath.Join(dir, indexFile), slices.Concat([]byte(indexFormat), check[:], body))
 }
 
+// forgetFingerprints makes the next snapshot read every file, and so replace the damaged copies.
+func forgetFingerprints(dir string) {
+	if x, err := readIndex(dir); err == nil && len(x.byFingerprint) > 0 {
+		_ = index{locations: x.locations}.write(dir) // If it fails, the damage is found again.
+	}
+}
+
 // fingerprint hashes a file's metadata. Any write changes it, provided that isStable is true of the file.
 func fingerprint(path string, info fs.FileInfo) sum {
 	inode, changed := disk.Identity(info)

@@ -9,13 +9,27 @@ import (
 	"strings"
 )
 
-// lost finds the paths for Comparison.Lost.
+// Lost lists what was left out of the first snapshot and is gone in the second, or was too large and
+// has been replaced. Revert cannot bring it back, and may remove what it was turned into.
+func (s *Store) Lost(from, to ID) (paths []string, err error) {
+	err = s.withObjects(context.Background(), func(o *objects) error {
+		paths = o.lost(o.between(from, to))
+		return nil
+	})
+	slices.Sort(paths)
+	return paths, err
+}
+
 func (o *objects) lost(d difference) (paths []string) {
 	switch {
 	case d.from == d.to || d.from.kind == repository: // Comparison.Repositories has a lost .git.
 	case d.from.hasNames() && d.to.kind != absent: // The files of an ignored folder count unless they are known to be still in it.
-		after := o.names(d.to)
-		for _, name := range o.names(d.from) {
+		before, after := o.names(d.from), o.names(d.to)
+		if before == nil {
+			return []string{d.path}
+		}
+		slices.Sort(after)
+		for _, name := range before {
 			if _, stays := slices.BinarySearch(after, name); !stays {
 				paths = append(paths, join(d.path, name))
 			}
@@ -103,10 +117,18 @@ func isReplaceable(name string) bool { return defaultRules.ignore(name, name, tr
 
 func (e entry) hasNames() bool { return e.kind == ignored && e.data != "" }
 
-// names returns the sorted paths of the files in an ignored folder, if they were noted.
-func (o *objects) names(e entry) []string {
-	if !e.hasNames() {
-		return nil
+// names returns the paths of the files in a folder. Of an ignored one, it has none if they were not noted or are damaged.
+func (o *objects) names(e entry) (paths []string) {
+	if e.hasNames() {
+		if data, err := o.get(e.sum()); err == nil {
+			return strings.Split(string(data), "\x00")
+		}
 	}
-	return strings.Split(string(o.content(e)), "\x00")
+	for name, child := range o.children(e) {
+		paths = append(paths, name)
+		for _, below := range o.names(child) {
+			paths = append(paths, name+"/"+below)
+		}
+	}
+	return paths
 }

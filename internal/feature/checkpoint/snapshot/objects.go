@@ -32,13 +32,23 @@ type objects struct {
 	// abandoned before it fills the disk.
 	pendingBytes int64
 	openPack     *packWriter
-	changed      bool // The index differs from the one on the disk.
+	readers      map[uint64]*os.File
+	// damaged is set once an object has been found damaged, until a snapshot has read every file again.
+	damaged bool
+	changed bool // The index differs from the one on the disk.
 	// err is the first failure of a walk. After it objects read as empty and none is added, so the
 	// walk's result is void: withObjects returns the error, and commit refuses.
 	err error
 }
 
 func (o *objects) fail(err error) { o.err = cmp.Or(o.err, err) }
+
+// despiteDamage makes a read whose object is gone give nothing, and not fail the walk.
+func (o *objects) despiteDamage(read func()) {
+	if read(); errors.Is(o.err, ErrGone) {
+		o.err = nil
+	}
+}
 
 type packWriter struct {
 	*bufio.Writer
@@ -60,15 +70,47 @@ func (o *objects) get(object sum) ([]byte, error) {
 		return nil, ErrGone
 	}
 	data := make([]byte, at.size)
-	pack, err := os.Open(filepath.Join(o.dir, packName(at.pack)))
+	pack, err := o.reader(at.pack)
 	if err == nil {
-		defer pack.Close()
 		_, err = pack.ReadAt(data, int64(at.offset))
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF) || err == nil && sha256.Sum256(data) != object {
+		o.damaged = true
 		return nil, fmt.Errorf("%w: %s is damaged", ErrGone, packName(at.pack))
 	}
 	return data, err
+}
+
+// reader keeps a few packs open, since most reads follow one in the same pack.
+func (o *objects) reader(id uint64) (*os.File, error) {
+	const maxOpen = 16
+	if pack := o.readers[id]; pack != nil {
+		return pack, nil
+	}
+	if len(o.readers) == maxOpen {
+		o.closeReaders()
+	}
+	pack, err := os.Open(filepath.Join(o.dir, packName(id)))
+	if err == nil {
+		o.readers[id] = pack
+	}
+	return pack, err
+}
+
+func (o *objects) closeReaders() {
+	for id, pack := range o.readers {
+		_ = pack.Close()
+		delete(o.readers, id)
+	}
+}
+
+// isIntact reports whether the store can give an object back.
+func (o *objects) isIntact(object sum) bool {
+	if at, ok := o.locations[object]; ok && o.openPack != nil && at.pack == o.openPack.id {
+		return true
+	}
+	_, err := o.get(object)
+	return err == nil
 }
 
 // content is the object of an entry, or nil after a failure.
@@ -80,10 +122,10 @@ func (o *objects) content(e entry) []byte {
 	return data
 }
 
-// put stores an object, and returns its sum as an entry holds it.
+// put stores an object, and returns its sum as an entry holds it. It replaces a damaged copy.
 func (o *objects) put(data []byte) string {
 	object := sha256.Sum256(data)
-	if o.err == nil && !o.has(object) {
+	if o.err == nil && !o.isIntact(object) {
 		o.err = o.add(object, data)
 	}
 	return string(object[:])
@@ -126,6 +168,7 @@ func (o *objects) commit() error {
 
 // close drops what was not committed.
 func (o *objects) close() {
+	o.closeReaders()
 	if o.openPack != nil {
 		_ = o.openPack.file.Close()
 		_ = os.Remove(o.openPack.file.Name())
@@ -164,6 +207,7 @@ func (o *objects) packs() map[uint64][]sum {
 
 // removeUnusedPacks removes the packs that the index does not point into.
 func (o *objects) removeUnusedPacks() error {
+	o.closeReaders()
 	used := map[string]bool{}
 	for id := range o.packs() {
 		used[packName(id)] = true

@@ -2,9 +2,12 @@ package snapshot
 
 import (
 	"context"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/disclaw/disclaw/internal/workspace"
 )
 
 // Overlay returns a snapshot that is base, except that the files at these paths are as in source.
@@ -37,10 +40,15 @@ func (o *objects) overlay(base, source entry, paths []string) entry {
 	for name, paths := range below {
 		result[name] = o.overlay(result[name], others[name], paths)
 	}
+	return o.withChildren(base, source, result)
+}
+
+// withChildren returns base with other children. If that leaves it empty and source is no folder, it returns source.
+func (o *objects) withChildren(base, source entry, children listing) entry {
 	var stored []byte
-	for _, name := range slices.Sorted(maps.Keys(result)) {
-		if result[name].kind != absent {
-			stored = appendEntry(stored, name, result[name])
+	for _, name := range slices.Sorted(maps.Keys(children)) {
+		if children[name].kind != absent {
+			stored = appendEntry(stored, name, children[name])
 		}
 	}
 	if len(stored) == 0 && source.kind != folder {
@@ -51,4 +59,39 @@ func (o *objects) overlay(base, source entry, paths []string) entry {
 	}
 	base.data = o.put(stored)
 	return base
+}
+
+// With returns a snapshot that is base, except that this path holds the node.
+func (s *Store) With(base ID, path string, node workspace.Node) (result ID, err error) {
+	if top, _, _ := strings.Cut(path, "/"); isInternal("", top) {
+		return base, nil
+	}
+	err = s.withObjects(context.Background(), func(o *objects) error {
+		var leaf entry
+		if node.IsLink() {
+			leaf = entry{kind: link, data: node.Data}
+		} else if node.Exists {
+			leaf = entry{file, node.Mode & fileBits, o.put([]byte(node.Data))}
+		}
+		result = idOf(o.with(o.top(base), entry{kind: folder}, path, leaf))
+		return o.commit()
+	})
+	return result, err
+}
+
+// with puts leaf at a path below parent. blank stands in for a parent that is no folder, or ends up empty.
+func (o *objects) with(parent, blank entry, path string, leaf entry) entry {
+	name, rest, isAbove := strings.Cut(path, "/")
+	children := o.children(parent)
+	switch child := children[name]; {
+	case child.isIgnored(), isAbove && child.kind != folder && leaf.kind == absent:
+		return parent
+	case !isAbove:
+		children[name] = leaf
+	case leaf.kind == absent:
+		children[name] = o.with(child, entry{}, rest, leaf)
+	default:
+		children[name] = o.with(child, entry{kind: folder, mode: fs.ModeDir | 0o755}, rest, leaf)
+	}
+	return o.withChildren(parent, blank, children)
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,25 +13,17 @@ import (
 	"github.com/disclaw/disclaw/internal/workspace"
 )
 
-// A BlockedError means that Revert restored everything but these paths. Each is now left out of
-// snapshots, or is a folder that holds something which Revert may not remove.
-type BlockedError struct{ Paths []string }
-
-func (e *BlockedError) Error() string {
-	return fmt.Sprintf("%d paths were not restored, since other files are in the way; the first is %q", len(e.Paths), e.Paths[0])
-}
-
 // Revert makes every restorable path that differs between the two snapshots as it was in from,
 // over any later edit, and touches nothing else. It never destroys what a snapshot could not bring
-// back: a new folder stays while it holds anything else (see BlockedError). After a failure or
-// a crash each file is whole, and the call may be repeated.
-func (s *Store) Revert(ctx context.Context, workspace string, from, to ID) error {
-	return s.withWorkspace(ctx, workspace, func(o *objects, top *os.Root) error {
+// back, and returns the paths at which such a thing is in the way. After a failure or a crash each
+// file is whole, and the call may be repeated. Any call removes the drafts that a crash left.
+func (s *Store) Revert(ctx context.Context, workspace string, from, to ID) (blocked []string, err error) {
+	err = s.withWorkspace(ctx, workspace, func(o *objects, top *os.Root) error {
 		owner, err := top.Stat(".")
 		if err != nil {
 			return err
 		}
-		now, err := o.take(ctx, top)
+		now, err := o.take(ctx, top, from, to)
 		if err != nil {
 			return err
 		}
@@ -38,31 +31,38 @@ func (s *Store) Revert(ctx context.Context, workspace string, from, to ID) error
 		if o.err != nil {
 			return o.err
 		}
-		r := reverter{objects: o, owner: owner}
-		if err := r.applyAll(ctx, top, steps, owner.Mode()); err != nil {
-			return err
+		for _, name := range now.drafts {
+			if err := top.Remove(name); err != nil {
+				return err
+			}
 		}
-		if len(r.blocked) > 0 {
-			return &BlockedError{r.blocked}
-		}
-		return nil
+		r := reverter{objects: o, owner: owner, batch: newBatch(workspace, top)}
+		err = r.applyAll(ctx, top, step{path: ".", below: steps}, owner.Mode())
+		blocked = r.blocked
+		return errors.Join(err, r.batch.finish())
 	})
+	return blocked, err
 }
 
 type reverter struct {
 	objects *objects
 	owner   fs.FileInfo
+	batch   *batch
 	blocked []string
 }
 
-// applyAll makes a folder writable for the steps in it, and leaves it with the given mode.
-func (r *reverter) applyAll(ctx context.Context, dir *os.Root, steps []step, mode fs.FileMode) (err error) {
+// applyAll makes a folder writable for the steps below it, and leaves it with the given mode.
+func (r *reverter) applyAll(ctx context.Context, parent *os.Root, in step, mode fs.FileMode) (err error) {
 	const ownerMayAll = 0o700
+	dir, err := openFolder(parent, path.Base(in.path))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.batch.leave(dir, in.path, mode)) }()
 	if err := setMode(dir, mode|ownerMayAll); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, setMode(dir, mode)) }()
-	for _, s := range steps {
+	for _, s := range in.below {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -92,9 +92,9 @@ func (r *reverter) apply(ctx context.Context, dir *os.Root, s step) error {
 		if err := r.makeFolder(dir, name, s.have); err != nil {
 			return err
 		}
-		return r.enter(ctx, dir, s, s.want.mode)
+		return r.applyAll(ctx, dir, s, s.want.mode)
 	case s.have.kind == folder:
-		if err := r.enter(ctx, dir, s, s.have.mode); err != nil {
+		if err := r.applyAll(ctx, dir, s, s.have.mode); err != nil {
 			return err
 		}
 		// Removing a folder that is not empty gives ErrExist.
@@ -109,16 +109,7 @@ func (r *reverter) apply(ctx context.Context, dir *os.Root, s step) error {
 	case s.want.kind == absent:
 		return dir.Remove(name)
 	}
-	return r.replace(dir, name, s.want)
-}
-
-func (r *reverter) enter(ctx context.Context, parent *os.Root, s step, mode fs.FileMode) error {
-	dir, err := openFolder(parent, path.Base(s.path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return r.applyAll(ctx, dir, s.below, mode)
+	return r.replace(dir, s)
 }
 
 func (r *reverter) makeFolder(dir *os.Root, name string, have entry) error {
@@ -136,37 +127,50 @@ func (r *reverter) makeFolder(dir *os.Root, name string, have entry) error {
 	return workspace.MatchOwner(dir, name, r.owner)
 }
 
-// replace renames a new file or link into place, so it writes through no link, hard or soft.
-func (r *reverter) replace(dir *os.Root, name string, want entry) (err error) {
-	temp := tempPrefix + rand.Text()
-	if want.kind == link {
-		err = dir.Symlink(want.data, temp)
+// replace has a new file or link renamed into place, so it writes through no link, hard or soft.
+func (r *reverter) replace(dir *os.Root, s step) (err error) {
+	d := draft{dir: dir, name: tempPrefix + rand.Text(), path: s.path}
+	if s.want.kind == link {
+		err = dir.Symlink(s.want.data, d.name)
 	} else {
-		err = r.write(dir, temp, want)
+		err = r.write(&d, s.want)
 	}
 	if err == nil {
-		err = workspace.MatchOwner(dir, temp, r.owner)
-	}
-	if err == nil {
-		err = dir.Rename(temp, name)
+		err = workspace.MatchOwner(dir, d.name, r.owner)
 	}
 	if err != nil {
-		_ = dir.Remove(temp)
+		return d.finish(err)
 	}
-	return err
+	return r.batch.add(d)
 }
 
-func (r *reverter) write(dir *os.Root, name string, want entry) error {
+func (r *reverter) write(d *draft, want entry) error {
 	data, err := r.objects.get(want.sum())
 	if err != nil {
 		return err
 	}
-	out, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if d.file, err = d.dir.OpenFile(d.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 		return err
 	}
-	_, err = out.Write(data)
-	return errors.Join(err, out.Chmod(want.mode), out.Sync(), out.Close())
+	d.size = len(data)
+	return errors.Join(writeSparse(d.file, data), d.file.Chmod(want.mode))
+}
+
+// writeSparse leaves a hole for each block of zeros.
+func writeSparse(out *os.File, data []byte) error {
+	var hole [4096]byte
+	for start, at := 0, 0; start < len(data); at += len(hole) {
+		if rest := data[min(at, len(data)):]; len(rest) > 0 && !bytes.HasPrefix(rest, hole[:]) {
+			continue
+		}
+		if _, err := out.WriteAt(data[start:min(at, len(data))], int64(start)); err != nil {
+			return err
+		}
+		if start = at + len(hole); start == len(data) {
+			return out.Truncate(int64(start))
+		}
+	}
+	return nil
 }
 
 // A step turns what a path holds into what it should hold, after the steps below it.

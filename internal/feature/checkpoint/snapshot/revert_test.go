@@ -3,8 +3,12 @@
 package snapshot
 
 import (
+	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -25,15 +29,19 @@ func TestRevertSparesWhatEitherSideIgnored(t *testing.T) {
 }
 
 func TestRevertNamesWhatIsInTheWayAndRestoresTheRest(t *testing.T) {
-	f := newFixture(t, "app", "old", "hidden", "old", "plain", "old")
+	f := newFixture(t, "app", "old", "grown", "old", "hidden", "old", "plain", "old")
 	from := f.take()
 	f.remove("app")
-	f.write("app/main.js", "new", "app/.git/HEAD", "new", "hidden", "new", "plain", "new")
+	f.write("app/main.js", "new", "app/.git/HEAD", "new", "grown", "new", "hidden", "new", "plain", "new")
 	to := f.take()
 	f.write(".gitignore", "hidden")
+	f.must(os.Truncate(f.at("grown"), maxFileBytes+1))
 
-	require.Equal(t, &BlockedError{[]string{"app", "hidden"}}, f.revert(from, to))
-	f.holds(".gitignore", "hidden", "app/.git/HEAD", "new", "hidden", "new", "plain", "old")
+	blocked, err := f.Revert(t.Context(), f.dir, from, to)
+	f.must(err)
+	require.Equal(t, []string{"app", "grown"}, blocked)
+	f.must(os.Truncate(f.at("grown"), 3))
+	f.holds(".gitignore", "hidden", "app/.git/HEAD", "new", "grown", "new", "hidden", "old", "plain", "old")
 }
 
 func TestLaterEditsConflictOnlyWhereRevertWouldTouchThem(t *testing.T) {
@@ -67,7 +75,8 @@ func TestRevertWritesThroughNoLink(t *testing.T) {
 
 	linked := filepath.Join(f.base, "linked")
 	f.must(os.Symlink("workspace", linked))
-	require.ErrorIs(t, f.Revert(t.Context(), linked, to, from), syscall.ENOTDIR)
+	_, err := f.Revert(t.Context(), linked, to, from)
+	require.ErrorIs(t, err, syscall.ENOTDIR)
 }
 
 func TestWhatCannotBeStoredIsCountedAndLeftAlone(t *testing.T) {
@@ -98,6 +107,43 @@ Entry shut changed (unreadable)
 
 	f.must(os.Truncate(f.at("grown"), maxFileBytes+2))
 	require.Equal(t, []Change{{"grown", Changed, false, false}}, f.changes(to.ID, f.take()))
+}
+
+func TestModesAndHolesComeBack(t *testing.T) {
+	zeros := strings.Repeat("\x00", 4<<20)
+	f := newFixture(t, "shared/page", "old", "middle", "start"+zeros+"end", "tail", "start"+zeros, "all", zeros, "odd", zeros+"\x00")
+	f.must(os.Chmod(f.at("shared"), 0o775|fs.ModeSetgid), os.Chmod(f.at("shared/page"), 0o664))
+	before, from := f.state(), f.take()
+	f.remove("shared", "middle", "tail", "all", "odd")
+
+	f.must(f.revert(from, f.take()))
+	require.True(t, maps.Equal(before, f.state()))
+	for _, name := range []string{"middle", "tail", "all", "odd"} {
+		info, err := os.Stat(f.at(name))
+		f.must(err)
+		require.Less(t, info.Sys().(*syscall.Stat_t).Blocks*512, int64(1<<20), name)
+	}
+}
+
+func TestManyBatchesComeBackIntoReadOnlyFolders(t *testing.T) {
+	withoutRoot(t)
+	f := newFixture(t)
+	for i := range maxBatchOpen + 100 {
+		f.write(fmt.Sprintf("top/%d/%d", i/3, i), fmt.Sprint(i))
+	}
+	chmodAll := func(mode fs.FileMode) {
+		folders, err := filepath.Glob(f.at("top/*"))
+		for _, name := range append(folders, f.at("top")) {
+			f.must(err, os.Chmod(name, mode))
+		}
+	}
+	chmodAll(0o555)
+	before, from := f.state(), f.take()
+	chmodAll(0o755)
+	f.remove("top")
+
+	f.must(f.revert(from, f.take()))
+	require.Equal(t, before, f.state())
 }
 
 func TestRestoredEntriesGetTheOwnerOfTheWorkspace(t *testing.T) {

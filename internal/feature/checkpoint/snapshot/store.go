@@ -54,9 +54,11 @@ func (s *Store) withObjects(ctx context.Context, work func(*objects) error) erro
 	if err != nil {
 		return err
 	}
-	o := &objects{dir: s.dir, index: known, fits: s.fits}
+	o := &objects{dir: s.dir, index: known, fits: s.fits, readers: map[uint64]*os.File{}}
 	defer o.close()
-	err = work(o)
+	if err = work(o); o.damaged {
+		forgetFingerprints(s.dir)
+	}
 	return cmp.Or(o.err, err)
 }
 
@@ -72,17 +74,14 @@ func (s *Store) Keep(ids []ID) (bytes int64, err error) {
 			}
 			var children listing
 			if e.kind == folder && !walked[e] {
-				walked[e], children = true, o.children(e)
-			}
-			if errors.Is(o.err, ErrGone) {
-				o.err = nil
+				o.despiteDamage(func() { walked[e], children = true, o.children(e) })
 			}
 			for _, child := range children {
 				mark(child)
 			}
 		}
 		for _, id := range ids {
-			mark(o.top(id))
+			o.despiteDamage(func() { mark(o.top(id)) })
 		}
 		bytes, err = o.keepOnly(live)
 		return err

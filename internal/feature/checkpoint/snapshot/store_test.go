@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/disclaw/disclaw/internal/disk"
+	"github.com/disclaw/disclaw/internal/workspace"
 )
 
 func TestIgnoreRules(t *testing.T) {
@@ -49,7 +50,7 @@ func TestAnIgnoredFolderOverTheBoundsHidesNoOther(t *testing.T) {
 	from := f.take()
 	f.remove(long+"0", "data/rows")
 	to := f.take()
-	require.Equal(t, []string{"data/rows"}, f.compare(from, to, to).Lost)
+	require.Equal(t, []string{"data/rows"}, f.lost(from, to))
 }
 
 func TestPatch(t *testing.T) {
@@ -179,6 +180,55 @@ func TestADamagedStoreRestoresNothingWrong(t *testing.T) {
 
 		require.ErrorIs(t, f.revert(from, f.take()), ErrGone)
 		f.holds("page", "new")
+	}
+}
+
+// damage changes a byte wherever a pack has the text.
+func (f *fixture) damage(text string) {
+	var found bool
+	for _, name := range f.packFiles() {
+		data, err := os.ReadFile(name)
+		found = found || strings.Contains(string(data), text)
+		f.must(err, os.WriteFile(name, []byte(strings.ReplaceAll(string(data), text, "?"+text[1:])), 0))
+	}
+	require.True(f.t, found)
+}
+
+func TestADamagedNameListFailsNothing(t *testing.T) {
+	f := newFixture(t, ".gitignore", "data", "data/first-rows", "", "page", "old")
+	from := f.take()
+	f.damage("first-rows")
+	f.write("data/more", "", "page", "new")
+	to := f.take(from)
+	require.Equal(t, []Change{{"page", Changed, false, true}}, f.changes(from, to))
+	require.Equal(t, []string{"data"}, f.lost(from, to))
+	f.must(f.revert(from, to))
+}
+
+func TestNewSnapshotsReplaceDamagedObjects(t *testing.T) {
+	for name, damage := range map[string]func(*fixture){
+		"a listing": func(f *fixture) { f.damage("manual") },
+		"all packs": func(f *fixture) {
+			for _, name := range f.packFiles() {
+				f.must(os.Remove(name))
+			}
+		},
+		"a file, once that is noticed": func(f *fixture) {
+			f.damage("old text")
+			now := f.take()
+			without, err := f.With(now, "docs/manual", workspace.Node{})
+			f.must(err)
+			_, _, err = f.Patch(without, now, 1<<10)
+			require.ErrorIs(t, err, ErrGone)
+		},
+	} {
+		f := newFixture(t, "docs/manual", "old text")
+		f.awaitStable(1)
+		damage(f)
+		from := f.take()
+		f.write("docs/manual", "new text")
+		require.NoError(t, f.revert(from, f.take(from)), name)
+		f.holds("docs/manual", "old text")
 	}
 }
 

@@ -42,34 +42,45 @@ type Snapshot struct {
 	// LeftOut are the paths whose content is not stored, apart from .git and DisClaw's own entries.
 	// A folder stands for all that is in it.
 	LeftOut []string
+	// drafts are the files that a crash left half written.
+	drafts []string
 }
 
-// Take records the workspace at this path. The same files give the same ID.
-func (s *Store) Take(ctx context.Context, workspace string) (taken Snapshot, err error) {
+// Take records the workspace at this path. The same files give the same ID. As git does for
+// tracked files, it ignores no path that one of the earlier snapshots holds, so that they can be compared.
+func (s *Store) Take(ctx context.Context, workspace string, earlier ...ID) (taken Snapshot, err error) {
 	err = s.withWorkspace(ctx, workspace, func(o *objects, top *os.Root) error {
-		taken, err = o.take(ctx, top)
+		taken, err = o.take(ctx, top, earlier...)
 		return err
 	})
 	return taken, err
 }
 
 // take lists the whole tree before it stores any of it, so one over the limits is refused quickly.
-func (o *objects) take(ctx context.Context, top *os.Root) (Snapshot, error) {
+func (o *objects) take(ctx context.Context, top *os.Root, earlier ...ID) (Snapshot, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxTakeTime, fmt.Errorf("%w: it takes over %v to read", ErrTooLarge, maxTakeTime))
 	defer cancel()
 	s := scan{objects: o, git: gitstate.NewReader(top), fingerprints: make(map[sum]sum, len(o.byFingerprint))}
 	tree := node{entry: entry{kind: folder}}
+	for _, id := range earlier {
+		o.despiteDamage(func() { tree.earlier = append(tree.earlier, o.top(id)) })
+	}
 	if err := s.list(ctx, top, &tree, defaultRules, 0); err != nil {
 		return Snapshot{}, err
 	}
 	s.storeFolder(ctx, top, &tree)
+	if o.damaged && len(o.byFingerprint) > 0 && o.err == nil { // The files that were not read may be damaged too.
+		o.byFingerprint, o.changed = nil, true
+		return o.take(ctx, top, earlier...)
+	}
+	o.damaged = false
 	if !maps.Equal(o.byFingerprint, s.fingerprints) {
 		o.byFingerprint, o.changed = s.fingerprints, true
 	}
 	if err := o.commit(); err != nil {
 		return Snapshot{}, err
 	}
-	return Snapshot{idOf(tree.entry), s.leftOut}, nil
+	return Snapshot{idOf(tree.entry), s.leftOut, s.drafts}, nil
 }
 
 type scan struct {
@@ -77,6 +88,7 @@ type scan struct {
 	git          *gitstate.Reader
 	fingerprints map[sum]sum
 	leftOut      []string
+	drafts       []string
 	buffer       bytes.Buffer
 
 	entries, pathsBytes, names int
@@ -89,6 +101,10 @@ type node struct {
 	path     string
 	info     fs.FileInfo
 	children []node
+	// earlier is what the earlier snapshots hold at the path.
+	earlier []entry
+	// hidden is set if a rule names the path or a folder above it.
+	hidden bool
 	// names are those of the files in an ignored folder.
 	names []byte
 	// unread marks a file that the store does not know by its fingerprint, and the folders above it.
@@ -131,11 +147,16 @@ func (s *scan) list(ctx context.Context, dir *os.Root, parent *node, ignoreRules
 		}
 	}
 	parent.children = make([]node, 0, len(infos))
+	earlier := s.earlierListings(parent)
 	for _, info := range infos {
+		n := node{path: join(parent.path, info.Name()), info: info, earlier: heldIn(earlier, info.Name())}
 		if isInternal(parent.path, info.Name()) {
+			if strings.HasPrefix(info.Name(), tempPrefix) && !info.IsDir() {
+				s.drafts = append(s.drafts, n.path)
+			}
 			continue
 		}
-		n := node{path: join(parent.path, info.Name()), info: info}
+		n.hidden = parent.hidden || ignoreRules.ignore(n.path, info.Name(), info.IsDir())
 		s.pathsBytes += len(n.path)
 		err := s.classify(ctx, dir, &n, ignoreRules, depth)
 		if errors.Is(err, ErrTooLarge) {
@@ -151,8 +172,29 @@ func (s *scan) list(ctx context.Context, dir *os.Root, parent *node, ignoreRules
 	return nil
 }
 
+// earlierListings lists a folder as each of the earlier snapshots has it.
+func (s *scan) earlierListings(dir *node) (listings []listing) {
+	for _, e := range slices.Compact(dir.earlier) {
+		if e.kind == folder {
+			s.objects.despiteDamage(func() { listings = append(listings, s.objects.children(e)) })
+		}
+	}
+	return listings
+}
+
+// heldIn returns the entries of a name that were not ignored. A new .gitignore counts, since it could
+// otherwise hide itself. One in a new folder does not, since tools put those in their caches.
+func heldIn(listings []listing, name string) (held []entry) {
+	for _, l := range listings {
+		if e := l[name]; !e.isIgnored() && (e.kind != absent || name == ignoreFile) {
+			held = append(held, e)
+		}
+	}
+	return held
+}
+
 func isIgnoreFile(info fs.FileInfo) bool {
-	return info.Name() == ".gitignore" && info.Mode().IsRegular()
+	return info.Name() == ignoreFile && info.Mode().IsRegular()
 }
 
 // readFolder does not follow links, and sorts by name.
@@ -180,7 +222,7 @@ func (s *scan) classify(ctx context.Context, dir *os.Root, n *node, ignoreRules 
 	switch name, mode := n.info.Name(), n.info.Mode(); {
 	case name == gitFolder:
 		n.kind = repository
-	case ignoreRules.ignore(n.path, name, mode.IsDir()):
+	case n.hidden && len(n.earlier) == 0:
 		n.kind = ignored
 		if mode.IsDir() && !isReplaceable(name) {
 			n.names = s.namesIn(ctx, dir, name)
