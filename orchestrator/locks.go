@@ -39,6 +39,22 @@ func (o *Orchestrator) Hold(ctx context.Context, tree store.Tree, reason string)
 	})
 }
 
+// Suspend starts no further run in a tree until resume is called, or limit has passed. It does not wait for the one at work.
+func (o *Orchestrator) Suspend(tree store.Tree, limit time.Duration) (resume func()) {
+	l := o.queue.locks
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.wanted[tree]++
+	resume = sync.OnceFunc(func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.unwant(tree)
+		l.freed.Send()
+	})
+	time.AfterFunc(limit, resume)
+	return resume
+}
+
 func (o *Orchestrator) withLock(ctx context.Context, tree store.Tree, reason string, work func() error) error {
 	if err := o.queue.locks.lock(ctx, tree, reason); err != nil {
 		return err
@@ -57,7 +73,7 @@ type treeLocks struct {
 	mu sync.Mutex
 	// A lock outlasts its message's state in the store: it is held until the container has exited.
 	held map[store.Tree]*treeLock
-	// wanted counts the callers of lock that wait. They go before new runs, and so do slotWaiters.
+	// wanted counts the callers of lock that wait, and of Suspend. They go before new runs, and so do slotWaiters.
 	wanted      map[store.Tree]int
 	slotWaiters []slotWaiter
 }
@@ -104,15 +120,19 @@ func (l *treeLocks) lock(ctx context.Context, tree store.Tree, reason string) er
 	for l.held[tree] != nil && ctx.Err() == nil {
 		l.await(ctx, l.held[tree].released)
 	}
-	if l.wanted[tree]--; l.wanted[tree] == 0 {
-		delete(l.wanted, tree)
-	}
+	l.unwant(tree)
 	if ctx.Err() != nil {
 		l.freed.Send()
 		return ctx.Err()
 	}
 	l.held[tree] = &treeLock{reason: reason, released: make(chan struct{})}
 	return nil
+}
+
+func (l *treeLocks) unwant(tree store.Tree) {
+	if l.wanted[tree]--; l.wanted[tree] == 0 {
+		delete(l.wanted, tree)
+	}
 }
 
 func (l *treeLocks) unlock(tree store.Tree) {

@@ -74,6 +74,9 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	unlock()
+	if err := in.bot.SuspendUnchecked(ctx, in.core, in.db); err != nil {
+		return err
+	}
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return in.superviseRuntime(ctx) })

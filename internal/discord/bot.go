@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
+	"github.com/disclaw/disclaw/internal/discord/ingest"
 	"github.com/disclaw/disclaw/internal/discord/render"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -43,9 +44,10 @@ type Bot struct {
 	managementName string
 	attachAfter    int
 	directory      *client.Directory
-	// stallLimit and maxBacklog are for ingest.Receiver.
-	stallLimit time.Duration
-	maxBacklog int
+	// stallLimit, patience, maxBacklog and unchecked are for ingest.Receiver.
+	stallLimit, patience time.Duration
+	maxBacklog           int
+	unchecked            ingest.Unchecked
 	// management is the id of the management channel, and nil until the guild is set up.
 	management atomic.Pointer[string]
 }
@@ -69,6 +71,7 @@ func New(opts Options) (*Bot, error) {
 		attachAfter:    opts.AttachAfter,
 		directory:      client.NewDirectory(opts.GuildID),
 		stallLimit:     15 * time.Second,
+		patience:       15 * time.Second,
 		maxBacklog:     500,
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -255,7 +256,7 @@ func TestFailedLookAtTheQueueIsRetried(t *testing.T) {
 	holding := w.hold()
 	next := w.Owner().Say("scribe", "next")
 	w.awaitReaction(next, "👀", "⏳")
-	w.Fail(simdiscord.Fault{Method: "GET", Path: "/messages/" + holding.ID, Times: 2})
+	w.Fail(simdiscord.Fault{Method: "GET", Path: "/messages", Times: 2})
 	w.whileDisconnected(func() { w.Owner().Delete(holding) })
 	w.awaitReaction(next, "✅")
 	require.NotContains(t, fmt.Sprint(w.said("scribe")), "❌", "the deleted message ran until its limit")
@@ -268,4 +269,106 @@ func TestHiddenHistoryDoesNotHoldUpLiveMessages(t *testing.T) {
 	w.awaitLog("cannot look for missed messages")
 	w.Owner().Say("scribe", "live")
 	require.Equal(t, "live", w.asked().Text)
+}
+
+func TestEveryWaitingMessageIsCheckedBeforeAnyRunsAfterARestart(t *testing.T) {
+	w := newRecorder(t)
+	first, owner := w.open(), w.Owner()
+	thread := owner.StartThread("scribe", "aside").ID
+	doomed := []simdiscord.Message{w.hold()}
+	for range 120 { // more than a page of history
+		doomed = append(doomed, owner.Say("scribe", "deleted"))
+	}
+	kept, edited := owner.Say("scribe", "kept"), owner.Say("scribe", "tpyo")
+	lastOfThread := owner.Say(thread, "deleted")
+	w.awaitReaction(lastOfThread, "👀", "⏳")
+	first.stop()
+
+	w.Purge(doomed...)
+	owner.Delete(lastOfThread)
+	owner.Edit(edited, "typo")
+	lift := w.Fail(simdiscord.Fault{Method: "GET", Path: kept.ChannelID + "/messages", Times: simdiscord.Always})
+	w.start()
+	w.awaitLog("waiting in a channel's history")
+	lift()
+	w.awaitReaction(edited, "✅")
+	w.awaitReaction(owner.Say("scribe", "new"), "✅")
+	require.Equal(t, []string{"kept", "typo", "new"}, w.askedTexts())
+}
+
+func TestOfferedMessagesFollowWhatHappenedInAGap(t *testing.T) {
+	w := newRecorder(t)
+	first, owner := w.open(), w.Owner()
+	deleted, edited := owner.Say("scribe", "hold"), owner.Say("scribe", "tpyo")
+	w.awaitReaction(edited, "👀", "⏳")
+	w.asked()
+	first.stop()
+	w.sql("UPDATE messages SET state = 'offered'") // as after a restore
+
+	owner.Delete(deleted)
+	owner.Edit(edited, "typo")
+	w.start()
+	w.await(func() bool {
+		return slices.ContainsFunc(w.said("scribe"), func(text string) bool { return strings.Contains(text, "1 message") && strings.Contains(text, "typo") })
+	})
+}
+
+func TestAHistoryThatMayNotBeReadDeletesNothing(t *testing.T) {
+	w := recording(t)
+	holding, next := w.hold(), w.Owner().Say("scribe", "next")
+	w.awaitReaction(next, "👀", "⏳")
+	w.whileDisconnected(func() { w.SetOverwrite("scribe", w.BotID(), simdiscord.ViewChannel, simdiscord.ReadMessageHistory) })
+	w.awaitLog("may not read the channel's history")
+	w.Owner().Delete(holding)
+	require.Equal(t, "next", w.asked().Text)
+}
+
+func TestWhatKeepsFailingIsGoneRoundReportedAndTakenLater(t *testing.T) {
+	for _, failing := range []string{"list the archived threads", "read the history", "look up a message's author", "store a message"} {
+		t.Run(failing, func(t *testing.T) {
+			w := newRecorder(t)
+			configure := w.configure
+			w.configure = func(opts *orchestrator.Options) {
+				configure(opts)
+				w.bot.patience = 0
+			}
+			role := w.AddRole("team")
+			w.access.Members = []string{role}
+			first, owner, member := w.open(), w.Owner(), w.AddMember("member", role)
+			thread := owner.StartThread("scribe", "aside").ID
+			first.stop()
+
+			late, missed := member.Say(thread, "late"), owner.Say("scribe", "missed")
+			lift := func() { w.sql("DROP TRIGGER broken") }
+			fail := func(path string) {
+				lift = w.Fail(simdiscord.Fault{Method: "GET", Contains: path, Times: simdiscord.Always})
+			}
+			switch failing {
+			case "list the archived threads":
+				w.ArchiveThread(thread)
+				fail("/archived/")
+			case "read the history":
+				fail(thread + "/messages")
+			case "look up a message's author":
+				fail("/members/" + member.ID)
+			default:
+				w.sql("CREATE TRIGGER broken BEFORE INSERT ON messages WHEN NEW.text = 'late' BEGIN SELECT RAISE(FAIL, 'broken'); END")
+			}
+			w.start()
+			w.awaitReaction(missed, "✅")
+			w.await(func() bool { return strings.Contains(fmt.Sprint(w.said("disclaw")), "cannot "+failing) })
+			require.Equal(t, missed.ChannelID, w.core.AllStuck()[0].ChannelID)
+			w.awaitReaction(owner.Say("scribe", "live"), "✅")
+			if failing != "list the archived threads" { // which a message would take the thread out of
+				w.awaitReaction(owner.Say(thread, "overtakes"), "✅")
+			}
+
+			lift()
+			w.awaitReaction(owner.Say("scribe", "after"), "✅")
+			w.awaitReaction(late, "✅")
+			asked := slices.DeleteFunc(w.askedTexts(), func(text string) bool { return text == "overtakes" })
+			require.Equal(t, []string{"missed", "live", "late", "after"}, asked)
+			require.Empty(t, w.core.AllStuck())
+		})
+	}
 }

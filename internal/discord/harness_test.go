@@ -44,8 +44,9 @@ type fixture struct {
 	database string
 	db       *store.Store
 	folders  *fakeWorkspaces
-	// bot is that of the latest start.
-	bot *Bot
+	// bot and core are those of the latest start.
+	bot  *Bot
+	core *orchestrator.Orchestrator
 
 	// configure changes the orchestrator's options, such as its Engine or Workspaces, at each start.
 	configure func(*orchestrator.Options)
@@ -137,6 +138,8 @@ func (w *fixture) start() process {
 	for _, plugin := range w.plugins {
 		orch.Plug(plugin)
 	}
+	w.core = orch
+	require.NoError(w.t, bot.SuspendUnchecked(w.t.Context(), orch, db))
 	ctx, cancel := context.WithCancel(w.t.Context())
 	var parts sync.WaitGroup
 	p := process{ended: make(chan error, 1)}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 )
@@ -21,16 +22,20 @@ const (
 
 // An identifyPacer spaces new gateway sessions as Discord asks, also across restarts.
 type identifyPacer struct {
-	memory orchestrator.Memory
-	log    *slog.Logger
-	last   time.Time
+	core interface {
+		orchestrator.Memory
+		SetStuck(key string, s orchestrator.Stuck)
+		ClearStuck(key string)
+	}
+	log  *slog.Logger
+	last time.Time
 }
 
 // wait returns when a new session may begin. Once half of the day's sessions are used, the rest are spread over
 // what is left of the day. It ignores a database failure, since a bot that is offline could not report it.
 func (p *identifyPacer) wait(ctx context.Context, limit discordgo.SessionInformation) error {
 	if p.last.IsZero() {
-		stored, err := p.memory.Fact(ctx, identifyKey)
+		stored, err := p.core.Fact(ctx, identifyKey)
 		if err != nil {
 			p.log.Warn("cannot recall when the bot last connected", "error", err)
 		}
@@ -46,13 +51,18 @@ func (p *identifyPacer) wait(ctx context.Context, limit discordgo.SessionInforma
 		wait = max(wait, share)
 	}
 	if wait > identifyWindow {
+		p.core.SetStuck("sessions", orchestrator.Stuck{What: notice.Markdown("Connecting to Discord"), Why: notice.New(
+			"The bot has connected %d times today, and Discord resets its token at %d. The next try is at %s. "+
+				"Find out from the log why DisClaw restarts or reconnects so often, and whether another program uses its token.",
+			limit.Total-limit.Remaining, limit.Total, notice.At(time.Now().Add(wait)))})
+		defer p.core.ClearStuck("sessions")
 		p.log.Warn("the bot has connected very often; waiting, so that Discord does not reset its token", "wait", wait.Round(time.Second))
 	}
 	if !retry.Sleep(ctx, wait) {
 		return ctx.Err()
 	}
 	p.last = time.Now()
-	if err := p.memory.SetFact(ctx, identifyKey, p.last.UTC().Format(time.RFC3339Nano)); err != nil {
+	if err := p.core.SetFact(ctx, identifyKey, p.last.UTC().Format(time.RFC3339Nano)); err != nil {
 		p.log.Warn("cannot record when the bot connected", "error", err)
 	}
 	return ctx.Err()

@@ -11,10 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
 )
 
 type fakeMemory map[string]string
 
+func (fakeMemory) SetStuck(string, orchestrator.Stuck)                  {}
+func (fakeMemory) ClearStuck(string)                                    {}
 func (n fakeMemory) Fact(_ context.Context, key string) (string, error) { return n[key], nil }
 func (n fakeMemory) SetFact(_ context.Context, key, value string) error {
 	n[key] = value
@@ -29,7 +32,7 @@ func TestCrashLoopKeepsToDiscordsLimitsOnSessions(t *testing.T) {
 			ctx, kill := context.WithTimeout(t.Context(), life)
 			defer kill()
 			limit := discordgo.SessionInformation{Total: 1000, Remaining: remaining, MaxConcurrency: 1, ResetAfter: int((24*time.Hour - time.Since(began)).Milliseconds())}
-			if (&identifyPacer{memory: memory, log: slog.New(slog.DiscardHandler)}).wait(ctx, limit) != nil {
+			if (&identifyPacer{core: memory, log: slog.New(slog.DiscardHandler)}).wait(ctx, limit) != nil {
 				return false
 			}
 			require.Greater(t, time.Since(last), 5*time.Second)
@@ -70,6 +73,7 @@ func TestFatalCodeEndsTheBotAndFewSessionsLeftMakeItWait(t *testing.T) {
 	w.UseIdentifies(599)
 	w.start()
 	w.awaitLog("connected very often")
+	require.Contains(t, w.core.AllStuck()[0].Why.Error(), "connected 600 times today")
 	require.Equal(t, 600, w.Identifies())
 }
 

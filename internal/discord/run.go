@@ -9,6 +9,7 @@ import (
 	"github.com/disclaw/disclaw/internal/discord/client"
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/discord/ingest"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 )
@@ -20,6 +21,12 @@ type service struct {
 	application client.Application
 	// joined is closed once the guild and its owner are known, and ready once the guild is set up.
 	joined, ready chan struct{}
+}
+
+// SuspendUnchecked keeps the stored messages from running until Run has looked whether they were edited or deleted
+// while DisClaw was off. It must be called before the orchestrator runs.
+func (b *Bot) SuspendUnchecked(ctx context.Context, orch *orchestrator.Orchestrator, queue ingest.Queue) error {
+	return b.unchecked.Suspend(ctx, orch, queue)
 }
 
 // Run serves the server until ctx ends, and then returns nil. It waits while Discord is away
@@ -43,13 +50,13 @@ func (s *service) run(ctx context.Context, queue ingest.Queue, features commands
 		ManagementChannel: s.ManagementChannel, SyncReaders: readers.syncForAdmin,
 	}
 	receiver := &ingest.Receiver{
-		Client: s.client, Directory: s.directory, Core: s.orch, Chat: s.Bot, Queue: queue, Log: s.log,
-		Joined: s.joined, Ready: s.ready, StallLimit: s.stallLimit, MaxBacklog: s.maxBacklog,
+		Client: s.client, Directory: s.directory, Core: s.orch, Chat: s.Bot, Queue: queue, Unchecked: &s.unchecked, Log: s.log,
+		Joined: s.joined, Ready: s.ready, StallLimit: s.stallLimit, Patience: s.patience, MaxBacklog: s.maxBacklog,
 		OnInteraction: handler.Handle, OnChannelDeleted: features.Agents.ChannelGone,
 		OnManagementDeleted: func(ctx context.Context) error { return s.retrySetup(ctx, s.replaceManagement) },
 	}
 	handler.ThreadOpening = receiver.ThreadOpening
-	identifies := identifyPacer{memory: s.orch, log: s.log}
+	identifies := identifyPacer{core: s.orch, log: s.log}
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return receiver.Run(ctx, identifies.wait) })
@@ -67,6 +74,13 @@ func (s *service) run(ctx context.Context, queue ingest.Queue, features commands
 
 // retrySetup repeats a step of start-up until it works or only the operator can fix it.
 func (s *service) retrySetup(ctx context.Context, step func(context.Context) error) error {
-	warn := func(err error, _ time.Duration) { s.log.Warn("cannot set up Discord yet; trying again", "error", err) }
+	const key = "setup"
+	defer s.orch.ClearStuck(key)
+	warn := func(err error, _ time.Duration) {
+		s.log.Warn("cannot set up Discord yet; trying again", "error", err)
+		s.orch.ReportTry(key, orchestrator.Stuck{
+			What: notice.Markdown("Setting up the Discord server"), Why: notice.Markdown("Check the network, the proxy and https://discordstatus.com. The log has the cause."),
+		}, err)
+	}
 	return retry.Policy{Permanent: needsOperator, Notify: warn}.Do(ctx, func() error { return step(ctx) })
 }

@@ -97,6 +97,19 @@ func (c *Client) MessagesAfter(ctx context.Context, channel, after string) ([]Me
 	return page, err
 }
 
+// MessagesFrom returns the page of history that begins with a message, or with the next if that is deleted.
+// It is never empty: if there is no such page, the error says that the message is unknown.
+func (c *Client) MessagesFrom(ctx context.Context, channel, message string) ([]Message, error) {
+	id, _ := strconv.ParseUint(message, 10, 64)
+	page, err := c.MessagesAfter(ctx, channel, strconv.FormatUint(max(id, 1)-1, 10))
+	if err != nil || len(page) > 0 {
+		return page, err
+	}
+	// A history that the bot may not read is empty too. Only this request tells the two apart.
+	m, err := c.Message(ctx, channel, message)
+	return []Message{m}, err
+}
+
 // React adds the bot's reaction to a message.
 func (c *Client) React(ctx context.Context, channel, message, emoji string) error {
 	return c.send(ctx, http.MethodPut, reactionPath(channel, message, emoji), nil)

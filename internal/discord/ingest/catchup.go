@@ -1,9 +1,9 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,7 +11,6 @@ import (
 
 	"github.com/disclaw/disclaw/internal/discord/client"
 	"github.com/disclaw/disclaw/internal/notice"
-	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -19,54 +18,91 @@ import (
 const (
 	maxHistoryPages = 50 // in each channel and thread
 	maxArchivePages = 10 // in each of the two archives
-	maxQueueChecks  = 25
 )
 
-// catchUp takes all that a feed has missed.
-func (r *Receiver) catchUp(ctx context.Context, f *feed, agent store.Agent) error {
-	if f.needsQueueCheck {
-		err := r.checkQueued(ctx, f, agent)
-		if err != nil {
-			r.Log.Warn("cannot tell whether waiting messages were edited or deleted", "agent", agent.Name, "error", err)
-		}
-		f.needsQueueCheck = err != nil && !isPermanent(err)
+// hurriedPass is how long a new message waits for Discord's answers, once its feed has run out of patience.
+const hurriedPass = 2 * time.Second
+
+// A pass is one try at catching a feed up. Its feed is locked.
+type pass struct {
+	*feed
+	agent store.Agent
+	// fetching bounds the requests to Discord.
+	fetching context.Context
+	// isImpatient is set if the pass goes on past a failure. It does so at the cost of the messages' order.
+	isImpatient bool
+	failure     error
+	// incomplete has the channels and threads with something that the pass could not take. Their cursors stop there.
+	incomplete    map[string]bool
+	failedLookups map[string]error
+}
+
+func (r *Receiver) newPass(fetching context.Context, f *feed, agent store.Agent) *pass {
+	return &pass{feed: f, agent: agent, fetching: fetching, isImpatient: r.isOutOfPatience(f), incomplete: map[string]bool{}, failedLookups: map[string]error{}}
+}
+
+func (r *Receiver) isOutOfPatience(f *feed) bool {
+	return !f.failingSince.IsZero() && time.Since(f.failingSince) >= r.Patience
+}
+
+// goesOn records a failure, and reports whether the pass may take what follows it. On a full disk nothing would fare better.
+func (p *pass) goesOn(err error) bool {
+	p.failure, p.isImpatient = cmp.Or(p.failure, err), p.isImpatient && !store.IsFull(err)
+	return p.isImpatient
+}
+
+// catchUp takes all that a feed has missed, and tries again later if any of it is left. It reports
+// whether newer messages may follow.
+func (r *Receiver) catchUp(ctx context.Context, p *pass) (mayFollow bool) {
+	var checkErr error
+	if p.needsQueueCheck { // it does not affect the order, so its failure keeps no message from being stored
+		checkErr = r.checkQueued(ctx, p)
+		p.needsQueueCheck = checkErr != nil
 	}
-	if f.needsArchiveSearch {
-		if err := r.ignoreHidden(ctx, f.channel, r.searchArchives(ctx, f, agent)); err != nil {
-			return fmt.Errorf("listing archived threads: %w", err)
-		}
-		f.needsArchiveSearch = false
-	}
-	history, skipped, err := r.readMissed(ctx, f, agent)
-	if err != nil {
-		return fmt.Errorf("reading history: %w", err)
-	}
-	if err := r.submitHistory(ctx, f, agent, history, skipped); err != nil {
-		return err
-	}
-	for channelID, first := range skipped {
-		if err := r.reportSkipped(ctx, agent, channelID, first); err != nil {
-			return err
-		}
-	}
-	for channelID, lastID := range f.unread {
-		if skipped[channelID] != "" {
-			r.advanceCursor(agent, channelID, lastID)
-		}
-	}
-	clear(f.unread)
-	clear(f.notified)
-	if f.needsQueueCheck { // the check does not affect the order, so it holds up no message
-		r.retryLater(f)
+	r.takeMissed(ctx, p)
+	if checkErr != nil && p.failure == nil {
+		r.failed(p.feed, step("check whether waiting messages were edited or deleted", checkErr))
+	} else if p.failure != nil {
+		r.failed(p.feed, p.failure)
 	} else {
-		f.pauses.Reset()
+		r.caughtUp(p.feed)
 	}
-	return nil
+	return p.failure == nil || p.isImpatient
+}
+
+func (r *Receiver) takeMissed(ctx context.Context, p *pass) {
+	if p.needsArchiveSearch {
+		err := r.ignoreHidden(ctx, p.channel, r.searchArchives(ctx, p))
+		if p.needsArchiveSearch = err != nil; err != nil && !p.goesOn(step("list the archived threads", err)) {
+			return
+		}
+	}
+	history, skipped, ok := r.readMissed(ctx, p)
+	if !ok || !r.submitHistory(ctx, p, history, skipped) {
+		return
+	}
+	for channelID, lastID := range p.unread {
+		if p.incomplete[channelID] {
+			continue
+		}
+		if first := skipped[channelID]; first != "" {
+			if err := r.reportSkipped(ctx, p.agent, channelID, first); err != nil {
+				p.goesOn(err)
+				continue
+			}
+			r.advanceCursor(p.agent, channelID, lastID)
+		}
+		delete(p.unread, channelID)
+	}
+}
+
+func isHidden(err error) bool {
+	return client.Is(err, discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions)
 }
 
 // ignoreHidden drops the error of a channel that is gone or hidden, which must not hold up the others.
 func (r *Receiver) ignoreHidden(ctx context.Context, channelID string, err error) error {
-	if client.Is(err, discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions) {
+	if isHidden(err) {
 		r.Log.Warn("cannot look for missed messages: the channel is gone, or the bot lacks View Channel or Read Message History", "channel", channelID)
 		if client.Is(err, discordgo.ErrCodeUnknownChannel) {
 			return nil
@@ -77,68 +113,65 @@ func (r *Receiver) ignoreHidden(ctx context.Context, channelID string, err error
 	return err
 }
 
-// searchArchives adds the archived threads that have unread messages to f.unread.
-func (r *Receiver) searchArchives(ctx context.Context, f *feed, agent store.Agent) error {
-	quietSince, err := r.cursorOf(ctx, agent, f.channel)
+// searchArchives adds the archived threads that have unread messages to the feed's.
+func (r *Receiver) searchArchives(ctx context.Context, p *pass) error {
+	at, err := r.cursorOf(ctx, p.agent, p.channel)
 	if err != nil {
 		return err
 	}
-	if err := r.searchArchive(ctx, f, agent, r.Client.PublicArchive, quietSince); err != nil {
+	p.quietSince = cmp.Or(p.quietSince, at)
+	if err := r.searchArchive(ctx, p, r.Client.PublicArchive, p.quietSince); err != nil {
 		return err
 	}
+	p.quietSince = ""
 	// Private threads are not listed by when they were archived, so any page may have unread messages.
-	return r.searchArchive(ctx, f, agent, r.Client.PrivateArchive, "")
+	return r.searchArchive(ctx, p, r.Client.PrivateArchive, "")
 }
 
 type archive func(ctx context.Context, channel string, last client.Channel) (client.ArchivePage, error)
 
 // searchArchive stops at a page that has nothing unread and ends before the id quietSince.
-func (r *Receiver) searchArchive(ctx context.Context, f *feed, agent store.Agent, list archive, quietSince string) error {
+func (r *Receiver) searchArchive(ctx context.Context, p *pass, list archive, quietSince string) error {
 	var last client.Channel
 	for range maxArchivePages {
-		page, err := list(r.fetching, f.channel, last)
+		page, err := list(p.fetching, p.channel, last)
 		if err != nil {
 			return err
 		}
 		unread := false
 		for _, last = range page.Threads {
-			at, err := r.cursorOf(ctx, agent, last.ID)
+			at, err := r.cursorOf(ctx, p.agent, last.ID)
 			if err != nil {
 				return err
 			}
 			if client.CompareIDs(last.LastMessageID, at) > 0 {
 				unread = true
 				r.Directory.PutChannel(last)
-				f.markUnread(last.ID, last.LastMessageID)
+				p.markUnread(last.ID, last.LastMessageID)
 			}
 		}
 		if !page.HasMore || !unread && client.CompareIDs(client.IDAt(last.Thread.ArchivedAt), quietSince) < 0 {
 			return nil
 		}
 	}
-	r.Log.Warn("too many archived threads; the older ones were not searched for missed messages", "agent", agent.Name)
+	r.Log.Warn("too many archived threads; the older ones were not searched for missed messages", "agent", p.agent.Name)
 	return nil
 }
 
 // readMissed returns the missed messages, the oldest first. For each channel that has too much, skipped
 // has the id of the first message left out.
-func (r *Receiver) readMissed(ctx context.Context, f *feed, agent store.Agent) (history []client.Message, skipped map[string]string, err error) {
+func (r *Receiver) readMissed(ctx context.Context, p *pass) (history []client.Message, skipped map[string]string, ok bool) {
 	// Anything newer comes from the gateway, which keeps the order across threads.
 	var newestMissed string
-	for _, lastID := range f.unread {
+	for _, lastID := range p.unread {
 		newestMissed = client.Newest(newestMissed, lastID)
 	}
 	skipped = map[string]string{}
-	for channelID, lastID := range f.unread {
-		after, err := r.cursorOf(ctx, agent, channelID)
-		if err != nil {
-			return nil, nil, err
-		}
-		for pages := 0; client.CompareIDs(lastID, after) > 0; pages++ {
-			page, err := r.Client.MessagesAfter(r.fetching, channelID, after)
-			if err := r.ignoreHidden(ctx, channelID, err); err != nil {
-				return nil, nil, err
-			}
+	for channelID, lastID := range p.unread {
+		after, err := r.cursorOf(ctx, p.agent, channelID)
+		for pages := 0; err == nil && client.CompareIDs(lastID, after) > 0; pages++ {
+			var page []client.Message
+			page, err = r.Client.MessagesAfter(p.fetching, channelID, after)
 			if pages == maxHistoryPages && len(page) > 0 {
 				skipped[channelID] = page[0].ID
 				break
@@ -152,25 +185,28 @@ func (r *Receiver) readMissed(ctx context.Context, f *feed, agent store.Agent) (
 				break
 			}
 		}
+		if err := r.ignoreHidden(ctx, channelID, err); err != nil {
+			if p.incomplete[channelID] = true; !p.goesOn(step("read the history", err)) {
+				return nil, nil, false
+			}
+		}
 	}
 	slices.SortFunc(history, func(a, b client.Message) int { return client.CompareIDs(a.ID, b.ID) })
-	return history, skipped, nil
+	return history, skipped, true
 }
 
-// submitHistory submits messages in order, and stops at the first that cannot be stored.
-func (r *Receiver) submitHistory(ctx context.Context, f *feed, agent store.Agent, history []client.Message, skipped map[string]string) error {
-	notices := r.unstoredNotices(f, history)
+// submitHistory submits messages in order, and reports whether it came to their end.
+func (r *Receiver) submitHistory(ctx context.Context, p *pass, history []client.Message, skipped map[string]string) bool {
+	notices := r.unstoredNotices(p.feed, history)
 	taken, overflowed := 0, map[string]bool{}
 	for i, m := range history {
-		if err := r.running.Err(); err != nil {
-			return err // the next start can still fetch the attachments
+		if err := r.running.Err(); err != nil { // the next start can still fetch the attachments
+			p.failure, p.isImpatient = err, false
+			return false
 		}
 		if isFromPerson(m) {
 			var err error
-			if m.Member, err = r.member(f.gap, m.Author.ID); err != nil {
-				return fmt.Errorf("looking up a member: %w", err)
-			}
-			if r.Core.CheckAgent(r.person(m.Author, m.Member), agent) == nil {
+			if m.Member, err = r.member(p, m.Author.ID); r.Core.CheckAgent(r.person(m.Author, m.Member), p.agent) == nil {
 				taken++
 			}
 			if taken > r.MaxBacklog && !overflowed[m.ChannelID] {
@@ -179,21 +215,31 @@ func (r *Receiver) submitHistory(ctx context.Context, f *feed, agent store.Agent
 			if overflowed[m.ChannelID] {
 				continue
 			}
-			channel, err := r.channel(r.fetching, m.ChannelID)
+			if err = step("look up a message's author", err); err == nil {
+				err = r.submitMissed(ctx, p, m)
+			}
 			if err == nil {
-				err = r.submit(ctx, agent, channel, m)
+				r.retractUnstored(ctx, m, notices[m.ID])
+			} else if p.incomplete[m.ChannelID] = true; p.goesOn(err) {
+				r.notifyUnstored(ctx, p.feed, p.agent, m, err)
+			} else {
+				r.notifyAllUnstored(ctx, p, history[i:], err)
+				return false
 			}
-			if err != nil {
-				r.notifyAllUnstored(ctx, f, agent, history[i:], err)
-				return err
-			}
-			r.retractUnstored(ctx, m, notices[m.ID])
 		}
-		if !overflowed[m.ChannelID] {
-			r.advanceCursor(agent, m.ChannelID, m.ID)
+		if !overflowed[m.ChannelID] && !p.incomplete[m.ChannelID] {
+			r.advanceCursor(p.agent, m.ChannelID, m.ID)
 		}
 	}
-	return nil
+	return true
+}
+
+func (r *Receiver) submitMissed(ctx context.Context, p *pass, m client.Message) error {
+	channel, err := r.channel(p.fetching, m.ChannelID)
+	if err != nil {
+		return step("look up a thread", err)
+	}
+	return r.submit(ctx, p.agent, channel, m)
 }
 
 func (r *Receiver) reportSkipped(ctx context.Context, agent store.Agent, channelID, first string) error {
@@ -207,38 +253,14 @@ func (r *Receiver) enqueueCatchUp(channel string, g *gap) {
 	r.enqueue(channel, "missed messages were not fetched", func(ctx context.Context) error {
 		f := r.lockFeed(channel, g)
 		defer f.mu.Unlock()
-		agent, err := r.agentAt(ctx, f.channel)
-		if err == nil {
-			err = r.catchUp(ctx, f, agent)
-		}
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			r.logAndRetry(f, err)
+		switch agent, err := r.agentAt(ctx, f.channel); {
+		case err == nil:
+			r.catchUp(ctx, r.newPass(r.fetching, f, agent))
+		case errors.Is(err, store.ErrNotFound):
+			r.caughtUp(f)
+		default:
+			r.failed(f, err)
 		}
 		return nil
-	})
-}
-
-func (r *Receiver) logAndRetry(f *feed, cause error) {
-	if !f.retrying && r.running.Err() == nil {
-		r.Log.Warn("messages are waiting in a channel's history; trying again", "channel", f.channel, "error", cause)
-	}
-	r.retryLater(f)
-}
-
-// retryLater waits outside the job queue, which stays open for edits and deletions.
-func (r *Receiver) retryLater(f *feed) {
-	if f.retrying || r.running.Err() != nil {
-		return
-	}
-	f.retrying = true
-	pause, g := f.pauses.NextBackOff(), f.gap
-	r.workers.Go(func() {
-		if !retry.Sleep(r.running, pause) {
-			return
-		}
-		f.mu.Lock()
-		f.retrying = false
-		f.mu.Unlock()
-		r.enqueueCatchUp(f.channel, g)
 	})
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/bwmarrin/discordgo"
-
 	"github.com/disclaw/disclaw/internal/discord/client"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -44,29 +42,17 @@ func (r *Receiver) cancelDeleted(ctx context.Context, ids []string) (err error) 
 	return err
 }
 
-// queuedMessages lists the messages from the chat that an agent has not answered yet.
-func (r *Receiver) queuedMessages(ctx context.Context, agent store.Agent) ([]store.Message, error) {
-	unfinished, err := r.Queue.Unfinished(ctx, agent.ID)
-	return slices.DeleteFunc(unfinished, func(m store.Message) bool { return m.ChatID() == "" }), err
-}
-
-// checkQueued follows the edits and deletions that an agent's next messages had during a gap.
-func (r *Receiver) checkQueued(ctx context.Context, f *feed, agent store.Agent) error {
-	queued, err := r.queuedMessages(ctx, agent)
-	var deleted []string
-	for _, stored := range queued[:min(len(queued), maxQueueChecks)] {
-		var m client.Message
-		m, err = r.Client.Message(r.fetching, stored.ChannelID, stored.ChatID())
-		if client.Is(err, discordgo.ErrCodeUnknownMessage, discordgo.ErrCodeUnknownChannel) {
-			deleted, err = append(deleted, stored.SourceID), nil
-		} else if err == nil && !m.Edited.IsZero() {
-			if m.Member, err = r.member(f.gap, m.Author.ID); err == nil {
-				err = r.applyEdit(ctx, m)
-			}
+// enqueueChange queues the work for an edit or a deletion. If that fails, the agent's messages are checked as after a gap.
+func (r *Receiver) enqueueChange(channelID, failure string, follow func(context.Context) error) {
+	g := r.gap
+	r.enqueue(channelID, failure, func(ctx context.Context) error {
+		err := follow(ctx)
+		if channel, known := r.Directory.Channels.Get(channelID); known && err != nil {
+			f := r.lockFeed(channel.RootID(), g)
+			defer f.mu.Unlock()
+			f.needsQueueCheck = true
+			r.retryLater(f)
 		}
-		if err != nil {
-			break
-		}
-	}
-	return errors.Join(err, r.cancelDeleted(ctx, deleted))
+		return err
+	})
 }

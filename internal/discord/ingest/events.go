@@ -106,7 +106,7 @@ func (r *Receiver) messageUpdated(m client.Message) {
 	}
 	r.openings.Remove(m.ID)
 	if r.isInServer(m) && isFromPerson(m) {
-		r.enqueue(m.ChannelID, "an edit was not followed", func(ctx context.Context) error { return r.applyEdit(ctx, m) })
+		r.enqueueChange(m.ChannelID, "an edit was not followed", func(ctx context.Context) error { return r.applyEdit(ctx, m) })
 	}
 }
 
@@ -124,12 +124,13 @@ func (r *Receiver) messagesDeleted(d deletion) {
 	for _, id := range d.IDs {
 		r.openings.Remove(id)
 	}
-	r.enqueue(d.ChannelID, "a deleted message was not withdrawn", func(ctx context.Context) error { return r.cancelDeleted(ctx, d.IDs) })
+	r.enqueueChange(d.ChannelID, "a deleted message was not withdrawn", func(ctx context.Context) error { return r.cancelDeleted(ctx, d.IDs) })
 }
 
 func (r *Receiver) channelDeleted(channel client.Channel) {
 	r.enqueue(channel.ID, "a deleted channel was not dealt with", func(storing context.Context) error {
 		r.feeds.Delete(channel.ID)
+		r.Core.ClearStuck(stuckKey(channel.ID))
 		err := retryBriefly(storing, func() error { return r.OnChannelDeleted(storing, channel.ID) })
 		if err != nil || !r.isManagement(channel.ID) {
 			return err

@@ -10,7 +10,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
-	"github.com/disclaw/disclaw/internal/retry"
+	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -62,15 +63,14 @@ func (r *Receiver) guildCreated(guild client.Guild) {
 	if guildID := r.Directory.GuildID(); guild.Unavailable || (guildID != "" && guildID != guild.ID) {
 		return
 	}
+	r.suspendUnchecked()
 	close(r.gap.superseded)
 	g := newGap(r.gap.number+1, guild)
 	r.gap = g
 	r.workers.Go(func() {
-		warn := func(err error, _ time.Duration) {
-			r.Log.Warn("cannot tell which agents have missed messages; trying again", "error", err)
-		}
 		if r.awaitReady() {
-			_ = retry.Policy{Notify: warn}.Do(r.running, func() error { return r.catchUpAll(r.running, g) }) // it fails only at shutdown
+			stuck := orchestrator.Stuck{What: notice.Markdown("Catching up on missed messages")}
+			_ = r.keepTrying(r.running, "catchup", stuck, func() error { return r.catchUpAll(r.running, g) }) // it fails only at shutdown
 		}
 	})
 }
@@ -123,19 +123,23 @@ func (r *Receiver) hasUnread(ctx context.Context, agent store.Agent, g *gap) (bo
 			return true, err
 		}
 	}
-	queued, err := r.queuedMessages(ctx, agent)
-	return len(queued) > 0, err
+	return r.Unchecked.count(agent) > 0, nil
 }
 
 // member returns a user's roles and nickname, which history lacks. One who has left has neither.
-func (r *Receiver) member(g *gap, user string) (client.Member, error) {
-	if seen, known := g.members.Get(user); known && time.Since(seen.at) < memberTTL {
+// A lookup that has failed is not repeated in the same pass.
+func (r *Receiver) member(p *pass, user string) (client.Member, error) {
+	if seen, known := p.gap.members.Get(user); known && time.Since(seen.at) < memberTTL {
 		return seen.member, nil
 	}
-	member, err := r.Client.Member(r.fetching, r.Directory.GuildID(), user)
+	if err := p.failedLookups[user]; err != nil {
+		return client.Member{}, err
+	}
+	member, err := r.Client.Member(p.fetching, r.Directory.GuildID(), user)
 	if err := client.Ignore(err, discordgo.ErrCodeUnknownMember, discordgo.ErrCodeUnknownUser); err != nil {
+		p.failedLookups[user] = err
 		return member, err
 	}
-	g.members.Add(user, cachedMember{member, time.Now()})
+	p.gap.members.Add(user, cachedMember{member, time.Now()})
 	return member, nil
 }

@@ -6,19 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/bwmarrin/discordgo"
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
 	"github.com/disclaw/disclaw/internal/discord/render"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
 // A feed is the messages of one channel and its threads. While it is behind, it reads them from history
-// only, so that they stay in order and no cursor moves past one that was not stored.
+// only, so that they stay in order, until it runs out of patience. No cursor ever moves past one that was not stored.
 type feed struct {
 	channel string
 
@@ -30,10 +32,14 @@ type feed struct {
 	unread map[string]string
 	// After a gap, the archived threads must be searched and the queued messages checked for changes.
 	needsArchiveSearch, needsQueueCheck bool
+	// quietSince is the channel's cursor at the first try of an archive search that has failed.
+	quietSince string
 	// notified has the messages whose authors know that they are not stored yet.
 	notified map[string]bool
-	pauses   backoff.BackOff
-	retrying bool
+	// failingSince is zero unless the latest catch-up failed.
+	failingSince time.Time
+	pauses       backoff.BackOff
+	retrying     bool
 }
 
 // lockFeed returns a channel's feed, with what it may have missed in g.
@@ -68,21 +74,41 @@ func (r *Receiver) receive(ctx context.Context, g *gap, m client.Message) error 
 		return nil // a bot's message is no reason to try again early
 	}
 	agent, err := r.agentAt(ctx, f.channel)
-	if err == nil && f.isBehind() {
-		err = r.catchUp(ctx, f, agent)
-	}
-	if err == nil && isFromPerson(m) {
-		err = r.submit(ctx, agent, channel, m)
+	if err == nil {
+		err = r.takeLive(ctx, f, agent, channel, m)
 	}
 	switch {
 	case err == nil:
-		r.advanceCursor(agent, m.ChannelID, m.ID)
 	case !errors.Is(err, store.ErrNotFound):
 		f.markUnread(m.ChannelID, m.ID)
 		r.notifyUnstored(ctx, f, agent, m, err)
-		r.logAndRetry(f, err)
+		r.failed(f, err)
 	case r.isManagement(m.ChannelID) && isFromPerson(m):
 		return r.pointToCommands(ctx, m)
+	}
+	return nil
+}
+
+func (r *Receiver) takeLive(ctx context.Context, f *feed, agent store.Agent, channel client.Channel, m client.Message) error {
+	if f.isBehind() {
+		fetching, cancel := r.fetching, func() {}
+		if r.isOutOfPatience(f) {
+			fetching, cancel = context.WithTimeout(fetching, hurriedPass)
+		}
+		defer cancel()
+		if p := r.newPass(fetching, f, agent); !r.catchUp(ctx, p) {
+			return p.failure
+		}
+	}
+	if isFromPerson(m) {
+		if err := r.submit(ctx, agent, channel, m); err != nil {
+			return err
+		}
+	}
+	if f.unread[m.ChannelID] == "" && (!f.needsArchiveSearch || !channel.IsThread()) {
+		r.advanceCursor(agent, m.ChannelID, m.ID)
+	} else { // earlier messages may be missing here, and a later pass reads up to this one
+		f.markUnread(m.ChannelID, m.ID)
 	}
 	return nil
 }
@@ -131,7 +157,11 @@ func (r *Receiver) agentAt(ctx context.Context, channelID string) (agent store.A
 // channel returns a channel or a thread, and asks Discord about one that is not in the directory.
 // It keeps asking, since until then nobody can say whether an agent listens there.
 func (r *Receiver) channel(ctx context.Context, id string) (channel client.Channel, err error) {
-	err = retry.Policy{Permanent: client.IsRefused}.Do(ctx, func() (err error) {
+	if channel, known := r.Directory.Channels.Get(id); known {
+		return channel, nil
+	}
+	stuck := orchestrator.Stuck{What: notice.New("Messages in %s", notice.Channel(id)), Why: notice.Markdown("Discord does not say which channel that is. " + discordFails)}
+	err = r.keepTrying(ctx, "lookup:"+id, stuck, func() (err error) {
 		var known bool
 		if channel, known = r.Directory.Channels.Get(id); known {
 			return nil

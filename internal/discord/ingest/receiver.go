@@ -1,7 +1,8 @@
 // Package ingest turns the gateway's events into calls of the orchestrator.
 //
 // A live message passes events.go, queue.go and message.go, which reads it with parts.go and submits it.
-// Discord never replays what the bot missed, so gaps.go and catchup.go fetch that from history, in order.
+// Discord never replays what the bot missed, so gaps.go and catchup.go fetch that from history, in order,
+// and unchecked.go finds what has become of the messages that were waiting.
 package ingest
 
 import (
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
@@ -34,11 +36,6 @@ type Chat interface {
 	ManagementChannel() (string, error)
 }
 
-// A Queue lists an agent's unanswered messages, so that they can follow edits and deletions made while the bot was away.
-type Queue interface {
-	Unfinished(ctx context.Context, agentID int64) ([]store.Message, error)
-}
-
 // A Receiver handles the gateway's events. Set all exported fields before Run.
 type Receiver struct {
 	Client    *client.Client
@@ -46,6 +43,7 @@ type Receiver struct {
 	Core      *orchestrator.Orchestrator
 	Chat      Chat
 	Queue     Queue
+	Unchecked *Unchecked
 	Log       *slog.Logger
 
 	// Joined is closed once the guild and its owner are known, and Ready once the guild is set up.
@@ -55,6 +53,8 @@ type Receiver struct {
 	StallLimit time.Duration
 	// MaxBacklog is how many missed messages, from people with access, an agent takes in one catch-up.
 	MaxBacklog int
+	// Patience is how long messages wait, for the sake of their order, behind something that cannot be read or stored.
+	Patience time.Duration
 
 	OnInteraction       func(context.Context, client.Interaction, orchestrator.Person)
 	OnChannelDeleted    func(ctx context.Context, channelID string) error
@@ -83,7 +83,10 @@ func (r *Receiver) Run(ctx context.Context, mayIdentify client.IdentifyGate) err
 			r.saveCursors()
 		}
 	})
-	err := r.Client.Listen(ctx, r.Log, mayIdentify, r.dispatch)
+	err := r.Client.Listen(ctx, r.Log, func(ctx context.Context, limit discordgo.SessionInformation) error {
+		r.suspendUnchecked()
+		return mayIdentify(ctx, limit)
+	}, r.dispatch)
 	stop()
 	r.workers.Wait()
 	r.saveCursors()

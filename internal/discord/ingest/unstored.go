@@ -52,11 +52,11 @@ func (r *Receiver) notifyUnstored(ctx context.Context, f *feed, agent store.Agen
 	f.notified[m.ID] = true
 }
 
-func (r *Receiver) notifyAllUnstored(ctx context.Context, f *feed, agent store.Agent, history []client.Message, cause error) {
+func (r *Receiver) notifyAllUnstored(ctx context.Context, p *pass, history []client.Message, cause error) {
 	for _, m := range history[:min(len(history), maxUnstoredNotices)] {
 		if isFromPerson(m) {
-			m.Member, _ = r.member(f.gap, m.Author.ID) // without roles, the next attempt tells them
-			r.notifyUnstored(ctx, f, agent, m, cause)
+			m.Member, _ = r.member(p, m.Author.ID) // without roles, the next attempt tells them
+			r.notifyUnstored(ctx, p.feed, p.agent, m, cause)
 		}
 	}
 }
