@@ -24,8 +24,8 @@ const (
 	// A run is tried after maxPause anyway, in case the cause has gone unseen. For a usage limit,
 	// which another plan would lift, it is maxLimitPause.
 	firstPause, maxPause, maxLimitPause = 30 * time.Second, 15 * time.Minute, time.Hour
-	// A pause is over if no run has met its cause again within overAfterPause.
-	overAfterPause = 30 * time.Second
+	// A pause is over if no run has met its cause again within overAfterCheck. A limit cannot be checked, so it has longer.
+	overAfterCheck, overAfterLimit = 5 * time.Second, 30 * time.Second
 	// A limit that lifts within briefLimit shows as stuck only if it keeps coming back for that long.
 	briefLimit = 5 * time.Minute
 	// engineUnavailable is the cause for ErrEngineUnavailable. The others are kinds of Outcome.
@@ -250,7 +250,7 @@ func (o *Orchestrator) watchPauses(ctx context.Context) {
 func (o *Orchestrator) reviewPause(ctx context.Context, p pause) {
 	isGone := func(after time.Duration) bool {
 		if p.Cause == Limited {
-			return time.Since(p.since) >= after && !p.LiftsAt.After(time.Now())
+			return time.Since(p.since) >= overAfterLimit && !p.LiftsAt.After(time.Now())
 		}
 		return time.Since(p.since) >= after && o.opts.Engine.Check(ctx) == nil
 	}
@@ -259,7 +259,7 @@ func (o *Orchestrator) reviewPause(ctx context.Context, p pause) {
 	case newCredential:
 	case phase == pauseHolds && (!p.Until.After(time.Now()) || (p.Cause != Limited && isGone(checkEvery))):
 		phase = pauseTrying
-	case phase == pauseTrying && isGone(overAfterPause):
+	case phase == pauseTrying && isGone(overAfterCheck):
 		phase = pauseOver
 	default:
 		return

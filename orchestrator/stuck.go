@@ -13,6 +13,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
+	"github.com/disclaw/disclaw/store"
 )
 
 const (
@@ -113,6 +114,15 @@ func (o *Orchestrator) AllStuck() []Stuck {
 	o.stuck.mu.Lock()
 	defer o.stuck.mu.Unlock()
 	return slices.DeleteFunc(o.stuck.sorted(), func(s Stuck) bool { return time.Since(s.Since) < s.After })
+}
+
+// StuckFor lists what a person may know of when they ask about an agent in a channel. The agent may be zero.
+func (o *Orchestrator) StuckFor(by Person, agent store.Agent, channelID string) []Stuck {
+	isAdmin := o.CheckAdmin(by) == nil
+	return slices.DeleteFunc(o.AllStuck(), func(s Stuck) bool {
+		isHere := s.Agent != "" && s.Agent == agent.Name || s.ChannelID != "" && (s.ChannelID == agent.ChannelID || s.ChannelID == channelID)
+		return !isAdmin && !isHere && s.Agent+s.ChannelID != ""
+	})
 }
 
 func (l *stuckList) sorted() []Stuck {

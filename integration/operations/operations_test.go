@@ -4,6 +4,7 @@
 package operations_test
 
 import (
+	"context"
 	"io"
 	"net"
 	"net/http"
@@ -90,6 +91,52 @@ func TestHealthNamesWhatIsOutOfReach(t *testing.T) {
 	health(1, "not running")
 	f.Serve().AwaitOutput("sandbox proved") // which sweeps up after the kill
 	health(0, "Healthy")
+}
+
+func TestWhatIsStuckShowsEverywhereAndOnlyWhatNeedsAPersonIsUnhealthy(t *testing.T) {
+	t.Parallel()
+	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Script: func(ctx context.Context, r simmodel.Request) simmodel.Reply {
+		if strings.Contains(r.Model, "opus") {
+			return simmodel.UsageLimit("seven_day_opus", time.Now().Add(50*time.Hour))
+		}
+		return simmodel.FollowSteps(ctx, r)
+	}})
+	f.ExpectViolations = true // the withdrawn key
+	health := func(wantCode int, want string) {
+		t.Helper()
+		check := f.Launch([]string{"health"})
+		assert.Equal(t, wantCode, check.Wait())
+		assert.Contains(t, check.Output(), want)
+		assert.NotContains(t, check.Output(), "Healthy")
+	}
+	command := func(name string, args simdiscord.Args) string {
+		response, err := f.Discord.Owner().Command("scout", name, args).Await(f.Context())
+		require.NoError(t, err)
+		return response.Content
+	}
+	adminsHear := func(text string) {
+		f.Await(text, func() bool { return strings.Contains(strings.Join(f.Texts("disclaw"), "\n"), text) })
+	}
+	f.SetVariables("ANTHROPIC_API_KEY=sk-test-withdrawn")
+	f.Serve()
+	f.NewAgent("scout", "sandboxed")
+	command("agent-config", simdiscord.Args{"model": "opus"})
+	m, asked := watch(f), f.Say("scout", "hello")
+	adminsHear("**Stuck:** The queue. The model's service rejected the credential.")
+	m.await("/healthz", "", http.StatusServiceUnavailable, `"stuck":1`)
+	m.await("/metrics", m.token, http.StatusOK, "disclaw_stuck 1", "disclaw_stuck_waiting 0")
+	health(1, "in `.env`")
+
+	f.SetVariables("ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN="+f.Key)
+	adminsHear("**No longer stuck:** The queue.")
+	adminsHear("**Waiting:** Messages for the `opus` model.")
+	require.NotContains(t, m.await("/healthz", "", http.StatusOK, `"waiting":1`), "opus")
+	m.await("/metrics", m.token, http.StatusOK, "disclaw_stuck 0", "disclaw_stuck_waiting 1", "disclaw_paused 0")
+	health(0, "`opus` model's usage limit")
+	require.Equal(t, 1, strings.Count(command("status", nil), "`opus` model's usage limit"))
+
+	command("agent-config", simdiscord.Args{"model": "sonnet"})
+	require.Equal(t, "✅", f.Outcome(asked))
 }
 
 func TestMetricsFollowTheWork(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"reflect"
 	"time"
+
+	"github.com/disclaw/disclaw/orchestrator"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 // A fingerprint changes whenever the answer of a route may have. Polling it spares every writer a hook.
 type fingerprint struct {
 	revision, heartbeat int64
-	paused              string
+	stuck               []orchestrator.Stuck
 	discord             bool
 	turns               map[int64][2]string // what each run does, and has said
 }
@@ -31,7 +33,7 @@ func (s *Server) fingerprint(ctx context.Context) (fingerprint, error) {
 	for id, turn := range s.core.Turns() {
 		turns[id] = [2]string{turn.Doing(), turn.Said}
 	}
-	return fingerprint{revision, time.Now().Truncate(heartbeat).Unix(), s.plain(s.core.Paused()), s.opts.DiscordConnected(), turns}, err
+	return fingerprint{revision, time.Now().Truncate(heartbeat).Unix(), s.core.AllStuck(), s.opts.DiscordConnected(), turns}, err
 }
 
 // streamEvents sends an event at once, and another whenever something has changed.

@@ -53,9 +53,30 @@ func (s *Server) checkHealth(ctx context.Context) api.Health {
 		Discord:  check("Discord", s.opts.DiscordConnected()),
 		Docker:   check("Docker", s.opts.PingDocker(ctx) == nil),
 	}
-	if c.health.OK = len(unreachable) == 0; !c.health.OK {
-		c.health.Error = "DisClaw cannot reach " + strings.Join(unreachable, " or ") + ". Its log has the cause."
+	for _, stuck := range s.core.AllStuck() {
+		if stuck.EndsByItself {
+			c.health.Waiting++
+		} else {
+			c.health.Stuck++
+		}
 	}
-	c.at = time.Now()
+	switch {
+	case len(unreachable) > 0:
+		c.health.Error = "DisClaw cannot reach " + strings.Join(unreachable, " or ") + ". Its log has the cause."
+	case c.health.Stuck > 0:
+		c.health.Error = "Something is stuck and needs a person."
+	}
+	c.health.OK, c.at = c.health.Error == "", time.Now()
 	return c.health
+}
+
+// listStuck reads nothing from the store, which may be what is stuck.
+func (s *Server) listStuck(request) (api.StuckList, error) {
+	list := api.StuckList{Stuck: []api.Stuck{}}
+	for _, stuck := range s.core.AllStuck() {
+		list.Stuck = append(list.Stuck, api.Stuck{
+			Kind: stuck.Kind(), What: s.plain(stuck.What), Why: s.plain(stuck.Why), Agent: stuck.Agent, Since: stuck.Since, EndsByItself: stuck.EndsByItself,
+		})
+	}
+	return list, nil
 }

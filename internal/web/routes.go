@@ -33,6 +33,7 @@ func (s *Server) routes() []route {
 
 		{pattern: "GET /api/v1/events", handler: http.HandlerFunc(s.streamEvents)},
 		{pattern: "GET /api/v1/queue", handler: jsonHandler(s, s.showQueue)},
+		{pattern: "GET /api/v1/stuck", handler: jsonHandler(s, s.listStuck)},
 		{pattern: "POST /api/v1/messages/{id}/stop", handler: jsonHandler(s, with(idInPath, s.stopRun))},
 		{pattern: "GET /api/v1/questions", handler: jsonHandler(s, s.listQuestions)},
 		{pattern: "GET /api/v1/questions/{id}/text", handler: jsonHandler(s, with(s.questionInPath, s.showFullText))},

@@ -2,7 +2,9 @@ package commands
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/discord/render"
@@ -15,7 +17,14 @@ var showStatus = command{
 	name: "status", description: "Show the run, the queue and the context",
 	private: true,
 	options: []parameter{agentOption},
-	run: withAgent(call.namedAgent, func(ctx context.Context, c call, agent store.Agent) (store.Content, error) {
+	run: func(ctx context.Context, c call) (store.Content, error) {
+		agent, err := c.namedAgent(ctx)
+		if err != nil {
+			if stuck := c.Core.StuckFor(c.from, store.Agent{}, ""); errors.Is(err, errNoAgent) && len(stuck) > 0 {
+				return store.Content{Notice: describeStuck(stuck)}, nil
+			}
+			return store.Content{}, err
+		}
 		channelID := agent.ChannelID
 		if c.channel.RootID() == channelID {
 			channelID = c.channel.ID
@@ -24,8 +33,23 @@ var showStatus = command{
 		if err != nil {
 			return store.Content{}, err
 		}
-		return say("%s\n%s", describeQueue(agent, status), describeContext(status.Session))
-	}),
+		stuck := slices.DeleteFunc(c.Core.StuckFor(c.from, agent, channelID), func(s orchestrator.Stuck) bool {
+			return s.Why.Is(status.WaitingFor) // the queue's line says it
+		})
+		return store.Content{Notice: describeStuck(stuck), Text: describeQueue(agent, status) + "\n" + describeContext(status.Session)}, nil
+	},
+}
+
+func describeStuck(stuck []orchestrator.Stuck) notice.Notice {
+	const maxListed = 4
+	var lines []notice.Notice
+	for _, s := range stuck[:min(len(stuck), maxListed)] {
+		lines = append(lines, s.Notice())
+	}
+	if more := len(stuck) - maxListed; more > 0 {
+		lines = append(lines, notice.New("The dashboard lists %d more.", more))
+	}
+	return notice.Join("\n", lines...)
 }
 
 // describeQueue leaves out what people wrote, which may be in a thread that the reader cannot see.

@@ -12,14 +12,33 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Health says whether the parts that an answer needs are reachable.
+// Health says whether the parts that an answer needs are reachable, and counts what is stuck. It needs
+// no token, so it holds no names.
 type Health struct {
 	OK       bool `json:"ok"`
 	Database bool `json:"database"`
 	Discord  bool `json:"discord"`
 	Docker   bool `json:"docker"`
-	// Error names the parts that are not.
+	// Stuck counts what needs a person, and Waiting what ends by itself.
+	Stuck   int `json:"stuck,omitempty"`
+	Waiting int `json:"waiting,omitempty"`
+	// Error says why OK is false.
 	Error string `json:"error,omitempty"`
+}
+
+// A StuckList holds all work that makes no progress, oldest first.
+type StuckList struct {
+	Stuck []Stuck `json:"stuck"`
+}
+
+// Stuck names such work in What, and gives the cause and the fix in Why.
+type Stuck struct {
+	Kind         string    `json:"kind"`
+	What         string    `json:"what"`
+	Why          string    `json:"why"`
+	Agent        string    `json:"agent,omitempty"`
+	Since        time.Time `json:"since"`
+	EndsByItself bool      `json:"ends_by_itself"`
 }
 
 // A Login is a link that lets one browser into the dashboard.

@@ -104,7 +104,12 @@ func (c *Client) Login(ctx context.Context) (Login, error) {
 	return call[Login](ctx, c, http.MethodPost, "/api/v1/logins", nil)
 }
 
-// Health returns an *Error that names what is unreachable, if anything is.
+// Health returns an *Error if anything is unreachable, or is stuck and needs a person.
 func (c *Client) Health(ctx context.Context) (Health, error) {
 	return call[Health](ctx, c, http.MethodGet, "/healthz", nil)
+}
+
+// Stuck lists the work that makes no progress.
+func (c *Client) Stuck(ctx context.Context) (StuckList, error) {
+	return call[StuckList](ctx, c, http.MethodGet, "/api/v1/stuck", nil)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -121,14 +122,18 @@ func (*metrics) Describe(chan<- *prometheus.Desc) {}
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
+	gauge := func(name, help string, value int) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), prometheus.GaugeValue, float64(value))
+	}
+	stuck := m.core.AllStuck()
+	needsPerson := len(slices.DeleteFunc(slices.Clone(stuck), func(s orchestrator.Stuck) bool { return s.EndsByItself }))
+	gauge("disclaw_stuck", "Things that are stuck and need a person.", needsPerson)
+	gauge("disclaw_stuck_waiting", "Things that are stuck and go on by themselves, as after a usage limit.", len(stuck)-needsPerson)
 	agents, listErr := m.core.Agents(ctx)
 	backlog, countErr := m.opts.Store.Backlog(ctx)
 	if err := errors.Join(listErr, countErr); err != nil {
 		out <- prometheus.NewInvalidMetric(prometheus.NewDesc("disclaw_agents", "Agents.", nil, nil), err)
 		return
-	}
-	gauge := func(name, help string, value int) {
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), prometheus.GaugeValue, float64(value))
 	}
 	gauge("disclaw_agents", "Agents.", len(agents))
 	gauge("disclaw_messages_queued", "Messages that wait.", backlog.Queued)

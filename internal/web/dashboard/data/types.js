@@ -10,6 +10,7 @@
  */
 /** @typedef {{ id: number, agent: string, from: string, text: string, since: string, status: string }} Job */
 /** @typedef {{ paused?: string, running: Job[], waiting: Job[], waiting_count: number }} Queue */
+/** @typedef {{ kind: string, what: string, why: string, agent?: string, ends_by_itself: boolean }} Stuck */
 /** @typedef {{ label: string, action: string, style?: string, asks_for?: string }} Button */
 /** @typedef {{ action: string, many: boolean, items: { label: string, detail?: string }[] }} Menu */
 /**

@@ -10,8 +10,11 @@ import { act, failureNotice } from './act.js';
 import { avatar, mark } from './bits.js';
 import { themeButton } from './theme.js';
 /** @import { Shared } from '../data/shared.js' */
+/** @import { Stuck } from '../data/types.js' */
 /** @import { Child } from '../lib/dom.js' */
 /** @import { IconName } from '../lib/icons.js' */
+
+const maxStuck = 3;
 
 export const logo = () => h('img', { class: 'logo', src: '/dashboard/logo.svg', alt: '' });
 
@@ -42,15 +45,20 @@ export function shell({ shared, online, path, content, stale }) {
 /** @param {Shared | undefined} shared @param {boolean} online @param {string} stale */
 function notices(shared, online, stale) {
   if (!online) return notice('DisClaw does not answer.', 'What you see may be out of date. This page reconnects by itself.');
-  const paused = shared?.queue.paused;
+  const stuck = shared?.stuck ?? [];
   return [
     stale && notice('This page could not be updated.', stale),
-    paused && notice('The queue is paused.', paused),
+    stuck.slice(0, maxStuck).map(stuckNotice),
+    stuck.length > maxStuck && h('details', {}, h('summary', {}, `${stuck.length - maxStuck} more`), stuck.slice(maxStuck).map(stuckNotice)),
     health?.discord === false && notice('Discord is out of reach.', 'Agents go on working, and their answers are posted when it is back.'),
     // Once a message has met the outage, the pause tells of it.
-    health?.docker === false && !paused?.includes('Docker') && notice('Docker is out of reach.', 'No agent can start until it is back.'),
+    health?.docker === false && !stuck.some(({ why }) => why.includes('Docker')) && notice('Docker is out of reach.', 'No agent can start until it is back.'),
   ];
 }
 
-/** @param {string} title @param {string} detail in Markdown */
-const notice = (title, detail) => h('div', { class: 'notice' }, icon('alert'), h('p', {}, h('strong', {}, title), ' ', inline(detail)));
+/** @param {Stuck} stuck */
+const stuckNotice = ({ what, why, agent, ends_by_itself }) =>
+  notice(`${ends_by_itself ? 'Waiting' : 'Stuck'}: ${what}${agent && !what.includes(agent) ? ` (${agent})` : ''}.`, why, ends_by_itself ? 'clock' : 'alert');
+
+/** @param {string} title @param {string} detail both in Markdown @param {IconName} [shape] */
+const notice = (title, detail, shape = 'alert') => h('div', { class: 'notice' }, icon(shape), h('p', {}, h('strong', {}, inline(title)), ' ', inline(detail)));

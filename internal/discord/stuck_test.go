@@ -1,0 +1,37 @@
+package discord
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/discord/commands"
+	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+// runningWithCore is running, for a test that calls the orchestrator too.
+func runningWithCore(t *testing.T) (w *fixture, core *orchestrator.Orchestrator) {
+	t.Helper()
+	w = newFixture(t, simdiscord.Options{})
+	w.access.Members = []string{"everyone"}
+	w.plug = func(orch *orchestrator.Orchestrator, _ *commands.Features) { core = orch }
+	w.start()
+	w.awaitLog("msg=ready")
+	w.addAgent("one")
+	return w, core
+}
+
+func TestStatusShowsMembersWhatIsStuckForTheirAgentAndAdminsAll(t *testing.T) {
+	w, core := runningWithCore(t)
+	for what, agent := range map[string]string{"for all": "", "for one": "one", "for another": "vault"} {
+		core.SetStuck(what, orchestrator.Stuck{What: notice.Markdown(what), Why: notice.Markdown("Do this."), Agent: agent})
+	}
+	forMember := w.response(w.AddMember("member").Command("one", "status", nil)).Content
+	require.Contains(t, forMember, "**Stuck:** for all. Do this.")
+	require.Contains(t, forMember, "for one")
+	require.Contains(t, forMember, "is not running")
+	require.NotContains(t, forMember, "for another")
+	require.Contains(t, w.response(w.Owner().Command("disclaw", "status", nil)).Content, "for another")
+}

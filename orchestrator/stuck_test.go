@@ -1,0 +1,62 @@
+package orchestrator_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/orchestrator"
+)
+
+var deaf = orchestrator.Stuck{What: notice.Markdown("Catching up"), Why: notice.Markdown("Do this.")}
+
+func TestAdminsHearOnceOfWhatIsStuckAndOnceOfItsEndAlsoAcrossARestart(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.start()
+		r.SetStuck("deaf", deaf)
+		r.pass(time.Second)
+		r.SetManagementChannel("#disclaw")
+		r.SetStuck("deaf", deaf)
+		r.pass(time.Second)
+		r.start()
+		r.SetStuck("deaf", deaf)
+		r.pass(time.Hour)
+		require.Equal(t, "⚠️ **Stuck:** Catching up. Do this.", r.onlyText("#disclaw"))
+
+		r.ClearStuck("deaf")
+		r.pass(time.Second)
+		r.SetStuck("deaf", deaf)
+		r.pass(time.Second)
+		r.start() // which mends it, so that nothing clears it
+		r.pass(time.Hour)
+		began, ended := r.chat.texts("#disclaw")[0], "✅ **No longer stuck:** Catching up."
+		require.Equal(t, []string{began, ended, began, ended}, r.chat.texts("#disclaw"))
+	})
+}
+
+func TestBriefFailuresAreNotStuckAndManyOfAKindDoNotFlood(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.start()
+		r.SetManagementChannel("#disclaw")
+		reportAll := func(err error, then time.Duration) {
+			for i := range 50 {
+				r.ReportTry(fmt.Sprint("deaf:", i), deaf, err)
+			}
+			r.pass(then)
+		}
+		reportAll(errors.New("/secret/path"), 50*time.Second)
+		require.Empty(t, r.AllStuck())
+		reportAll(nil, time.Hour)
+		require.Empty(t, r.chat.texts("#disclaw"))
+
+		reportAll(errors.New("/secret/path"), time.Minute)
+		require.Len(t, r.AllStuck(), 50)
+		reportAll(nil, time.Hour)
+		require.Len(t, r.chat.texts("#disclaw"), 3+3)
+		require.NotContains(t, fmt.Sprint(r.chat.texts("#disclaw")), "secret")
+	})
+}
