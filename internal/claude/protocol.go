@@ -42,6 +42,13 @@ type event struct {
 		Tokens int64 `json:"post_tokens"`
 	} `json:"compact_metadata"` // compact_boundary
 
+	UUID string `json:"uuid"`
+	// ThinkingDisplay is "updates" if the text of a thinking block is a progress update, and not reasoning.
+	ThinkingDisplay string `json:"thinking_display"` // assistant
+	// Both name earlier messages that the CLI takes back.
+	Supersedes []string `json:"supersedes"`              // assistant
+	Retracted  []string `json:"retracted_message_uuids"` // user, model_refusal_fallback
+
 	LineID    string `json:"command_uuid"` // command_lifecycle
 	LineState string `json:"state"`        // command_lifecycle
 
@@ -77,6 +84,7 @@ type streamEvent struct {
 type block struct {
 	Type      string       `json:"type"`
 	Text      string       `json:"text,omitempty"`
+	Thinking  string       `json:"thinking,omitempty"`
 	ToolUseID string       `json:"tool_use_id,omitempty"`
 	Source    *imageSource `json:"source,omitempty"`
 }

@@ -22,6 +22,8 @@ type Reply struct {
 	Hung bool `json:"hung,omitempty"`
 	// Refused ends the message with the stop reason "refusal".
 	Refused bool `json:"refused,omitempty"`
+	// BadCall ends the message as if it called a tool, though it holds no call.
+	BadCall bool `json:"bad_call,omitempty"`
 	// Echo answers with the request's Results.
 	Echo bool `json:"echo,omitempty"`
 	// Gate is called before each piece is streamed, counting from 0, and may block.
@@ -77,6 +79,11 @@ func Say(text string) Reply {
 		return Reply{}
 	}
 	return Reply{Blocks: []Block{{Type: typeText, Text: text}}}
+}
+
+// Think answers with a thinking block. Whether that is reasoning or a progress update depends on what the request asked for.
+func Think(text string) Reply {
+	return Reply{Blocks: []Block{{Type: typeThinking, Thinking: text, Signature: "c2lnbmVk"}}}
 }
 
 // Call uses a tool. It panics if input cannot be encoded as JSON.

@@ -16,6 +16,7 @@ const (
 	roleSystem    = "system"
 
 	typeText       = "text"
+	typeThinking   = "thinking"
 	typeToolUse    = "tool_use"
 	typeToolResult = "tool_result"
 )
@@ -53,6 +54,9 @@ type Block struct {
 	ToolUseID string          `json:"tool_use_id,omitempty"`
 	Content   Content         `json:"content,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
+	// Thinking and Signature are set on a thinking block.
+	Thinking  string `json:"thinking,omitempty"`
+	Signature string `json:"signature,omitempty"`
 	// URL and Title are set on a search's result.
 	URL   string `json:"url,omitempty"`
 	Title string `json:"title,omitempty"`

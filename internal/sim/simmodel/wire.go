@@ -34,6 +34,8 @@ type wireEvent struct {
 type wireDelta struct {
 	Type        string `json:"type,omitempty"`
 	Text        string `json:"text,omitempty"`
+	Thinking    string `json:"thinking,omitempty"`
+	Signature   string `json:"signature,omitempty"`
 	PartialJSON string `json:"partial_json,omitempty"`
 	StopReason  string `json:"stop_reason,omitempty"`
 }
@@ -98,6 +100,9 @@ func (r Reply) message(request Request) wireMessage {
 			message.StopReason = new("tool_use")
 		}
 	}
+	if r.BadCall {
+		message.StopReason = new("tool_use")
+	}
 	if r.Refused {
 		message.StopReason = new("refusal")
 	}
@@ -155,6 +160,12 @@ func (b Block) pieces(runes int) (opening json.RawMessage, deltas []wireDelta) {
 		}
 		b.Input = json.RawMessage(`{}`)
 		return mustJSON(b), deltas
+	}
+	if b.Type == typeThinking {
+		for chunk := range slices.Chunk([]rune(b.Thinking), runes) {
+			deltas = append(deltas, wireDelta{Type: "thinking_delta", Thinking: string(chunk)})
+		}
+		return json.RawMessage(`{"type":"thinking","thinking":"","signature":""}`), append(deltas, wireDelta{Type: "signature_delta", Signature: b.Signature})
 	}
 	for chunk := range slices.Chunk([]rune(b.Text), runes) {
 		deltas = append(deltas, wireDelta{Type: "text_delta", Text: string(chunk)})
