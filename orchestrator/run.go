@@ -178,6 +178,9 @@ func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (out
 	}
 	message := r.request.steer(r.box)
 	prompt := promptFor(message, session == "")
+	if err := r.o.addPostedMeanwhile(ctx, message, &prompt); err != nil {
+		return Outcome{}, err
+	}
 	if withHistory {
 		if prompt.History, err = r.o.history(ctx, message); err != nil {
 			return Outcome{}, err
@@ -247,24 +250,6 @@ func promptFor(message store.Message, isNewSession bool) Prompt {
 		prompt.Parts = append(prompt.Parts, corrections(message)...)
 	}
 	return prompt
-}
-
-// history stands in for a lost session: the latest messages with their answers, as many as fit.
-func (o *Orchestrator) history(ctx context.Context, message store.Message) (history []Utterance, err error) {
-	// Four bytes to a token is the usual estimate; counting exactly would cost a model request.
-	const maxMessages, maxBytes = 15, 8000 * 4
-	earlier, err := o.store.History(ctx, message.AgentID, message.Conversation, maxMessages)
-	size := 0
-	for _, pair := range slices.Backward(earlier) {
-		if size += len(pair.Text) + len(pair.Answer); size > maxBytes {
-			break
-		}
-		history = slices.Insert(history, 0, Utterance{Role: "user", Text: pair.Text}, Utterance{Role: "assistant", Text: pair.Answer})
-	}
-	if message.CalledTool { // the agent is told to continue, and must know with what
-		history = append(history, Utterance{Role: "user", Text: message.Text})
-	}
-	return history, err
 }
 
 // ID is the id of the run's row in the store, or 0 before its box has the message.

@@ -32,6 +32,8 @@ const (
 	Attached PartKind = "attached"
 	// LeftOut names, with the reason, something that the agent does not get. The person is told too.
 	LeftOut PartKind = "left_out"
+	// Meanwhile is what other sessions have posted in the channel since this one's last turn. It is never stored.
+	Meanwhile PartKind = "meanwhile"
 	// Addition is what someone added while the message ran.
 	Addition PartKind = "addition"
 )

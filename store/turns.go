@@ -90,6 +90,15 @@ func (s *Store) Said(ctx context.Context, messageID int64, bytes int) (string, e
 	return s.text(said), err
 }
 
+// SaidOrAnswer returns all of a message's words if they fit in so many bytes, and else only its answer.
+func (s *Store) SaidOrAnswer(ctx context.Context, message Message, bytes int) (string, error) {
+	said, err := s.Said(ctx, message.ID, bytes+1)
+	if said == "" || len(said) > bytes {
+		said = message.Answer
+	}
+	return said, err
+}
+
 // PostedMeanwhile returns the latest posts that other conversations have put in a running message's
 // channel since its own conversation's last turn, oldest first.
 func (s *Store) PostedMeanwhile(ctx context.Context, message Message, limit int) ([]Post, error) {

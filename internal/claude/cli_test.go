@@ -211,7 +211,9 @@ func TestACommandIsNotSentUnlessAttachmentsStop(t *testing.T) {
 func TestStreamedTextIsBoundedButTheAnswerIsWhole(t *testing.T) {
 	long := strings.Repeat("é", maxAnswerBytes)
 	var s answerText
-	s.commit([]block{{Text: "a"}, {Text: long}, {Text: long}})
+	for _, text := range []string{"a", long, long} {
+		s.handle(saying("", text))
+	}
 	assert.LessOrEqual(t, s.text.Len(), maxAnswerBytes)
 	assert.True(t, s.last(long) == long) // A failure must not print megabytes.
 }

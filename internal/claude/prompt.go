@@ -19,12 +19,13 @@ var frameTag = regexp.MustCompile(`(?i)<([\s\p{Z}\p{C}/]*(?:discord_\w+|agent_me
 
 // partTags name the parts for the model.
 var partTags = map[store.PartKind]string{
-	store.Quote:    "discord_replied_to",
-	store.Forward:  "discord_forwarded",
-	store.Opening:  "discord_thread_began_with",
-	store.Attached: "discord_attachment",
-	store.LeftOut:  "discord_left_out",
-	store.Addition: "discord_added_later",
+	store.Quote:     "discord_replied_to",
+	store.Forward:   "discord_forwarded",
+	store.Opening:   "discord_thread_began_with",
+	store.Attached:  "discord_attachment",
+	store.LeftOut:   "discord_left_out",
+	store.Meanwhile: "discord_posted_meanwhile",
+	store.Addition:  "discord_added_later",
 }
 
 func userLine(prompt orchestrator.Prompt, location *time.Location) command {

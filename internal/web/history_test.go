@@ -57,6 +57,32 @@ func TestTheHistoryComesByThePage(t *testing.T) {
 	})
 }
 
+func TestAllThatWasSaidStaysHoweverTheMessageEnds(t *testing.T) {
+	long := strings.Repeat("é", 3*store.ExcerptLength)
+	play := func(ctx context.Context, text string, host orchestrator.Host) string {
+		host.Emit(orchestrator.Event{Kind: orchestrator.Wrote, Text: strings.Replace(text, "…", long, 1)})
+		if strings.HasPrefix(text, "Stop") {
+			<-ctx.Done()
+		}
+		return "Saved."
+	}
+	withFixture(t, play, func(t *testing.T, f fixture) {
+		for _, text := range []string{"Findings.", "…", "Stop…"} {
+			f.say("one", "one", text)
+		}
+		require.Equal(t, http.StatusOK, f.post("", "/messages/3/cancel"))
+		saved, stopped := read[api.Message](f, "/messages/1"), read[api.Runs](f, "/messages/3/runs").Message
+		assert.Equal(t, []string{"Findings.\n\nSaved.", "Saved."}, []string{saved.Said, saved.Answer})
+		assert.Equal(t, []string{"Stop" + long, "", "Stopped by operator."}, []string{stopped.Said, stopped.Answer, stopped.Cause})
+
+		var listed []string
+		for _, entry := range read[api.Page[api.Entry]](f, "/messages").Items {
+			listed = append(listed, fmt.Sprint(entry.Said, entry.Cut))
+		}
+		assert.Equal(t, []string{"Stop" + strings.Repeat("é", store.ExcerptLength-4) + "true", "Saved.true", "Findings.\n\nSaved.false"}, listed)
+	})
+}
+
 func TestARunsActionsComeInOrderAndByThePage(t *testing.T) {
 	script := func(_ context.Context, text string, host orchestrator.Host) string {
 		for i := range actionsPerPage {

@@ -30,6 +30,7 @@ var rewritten = map[string][2]string{
 	"rules":                 {"a\n\n---\n* * *\n<hr>\nb", "a\n\n" + repeat("────────────\n", 3) + "b"},
 	"task boxes":            {"- [ ] a\n  1. [x] b\n[x] c", "- ⬜ a\n  1. ✅ b\n[x] c"},
 	"images":                {"![a](https://example.com/a) ![](http://example.com/b) ![c](c.png)", "[a](https://example.com/a) [image](http://example.com/b) c (c.png)"},
+	"links to files":        {"See [the report](/workspace/a_b.md), [a.go](src/a.go:12 \"t\") or ['b.go'](<file:///w/b.go>).", "See the report ('/workspace/a_b.md'), a.go ('src/a.go:12') or '/w/b.go'."},
 	"badge":                 {"[![build](https://example.com/a)](https://example.com/b)", "[build](https://example.com/b)"},
 	"line breaks":           {"a<br>b<BR />\n- c<br/>d\n> e<br>f", "a\nb\n- c\n  d\n> e\n> f"},
 	"details":               {"<details>\n<summary>Log</summary>\n<b>a</b> <kbd>b</kbd>\n</details>", "**Log**\n**a** 'b'"},
@@ -39,6 +40,7 @@ var rewritten = map[string][2]string{
 var untouched = map[string]string{
 	"table in a fence":  "'''\n| a | b |\n|---|---|\n#### c<br>\n---\n'''",
 	"quoted fence":      "> '''\n> a<br>b\n> '''",
+	"links":             "[a](https://example.com/a.md), [b](mailto:b@example.com), '[c](c.md)' and handlers[name](request.body)",
 	"shell pipes":       "Run ls | wc -l to count.\nOr cat a | sort.",
 	"uneven delimiter":  "| a | b |\n|---|",
 	"inline code":       "Use '<br>' or '![a](b)', or \\<br>.",

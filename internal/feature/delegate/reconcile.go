@@ -62,7 +62,10 @@ func (s *Service) returnIfDone(ctx context.Context, c chain, t task) error {
 	case last.State != store.Answered:
 		err = s.sendBack(ctx, t, failure(t, cmp.Or(last.Reason.Error(), "The task was "+string(last.State)+".")))
 	default:
-		err = s.sendBack(ctx, t, success(t, last.Answer))
+		var said string
+		if said, err = s.opts.Store.SaidOrAnswer(ctx, last, maxAnswer); err == nil {
+			err = s.sendBack(ctx, t, success(t, said))
+		}
 	}
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ const span = new RegExp([
   /\*\*(?<strong>\S.{0,500}?)\*\*/,
   /(?<![\w*])\*(?<em>[^\s*][^*\n]{0,500})\*(?!\w)/,
   /!?\[(?<label>[^[\]\n]{1,300})\]\((?<target>https?:\/\/[^\s()]+)\)/,
+  /(?<![\w\])])!?\[(?<name>[^[\]\n]{1,300})\]\((?:file:\/\/|sandbox:)?(?<path>(?=[^\s():]*[./])[^\s():]{1,500}(?::\d+)?)\)/,
   /(?<url>https?:\/\/[^\s<>`]*[^\s<>`.,:;!?'")\]*])/,
 ].map((pattern) => pattern.source).join('|'), 'g');
 
@@ -109,10 +110,12 @@ export function inline(text) {
 }
 
 /** @param {Record<string, string | undefined>} groups @returns {Child} */
-function spanOf({ escaped, wide, code = wide, strong, em, label, target, url = target }) {
+function spanOf({ escaped, wide, code = wide, strong, em, name, path, label, target, url = target }) {
   if (code) return h('code', {}, exact(code));
   if (strong) return h('strong', {}, inline(strong));
   if (em) return h('em', {}, inline(em));
+  // Nobody could follow a link to a file in the workspace, so the file is named.
+  if (name && path) return [inline(name), ' (', h('code', {}, exact(path)), ')'];
   if (!url || !URL.canParse(url)) return escaped;
   const { href, host } = new URL(url);
   // The label is the agent's word, so the host that the link really leads to stands beside it.
