@@ -114,7 +114,7 @@ func (g *guard) allow(requestID string, call toolCall) {
 	}
 	output := hookOutput{Event: "PreToolUse", Decision: "allow"}
 	if g.launch.mayWaitForConsent() && call.Name == "Bash" {
-		output.Input = withTimeForConsent(call.Input)
+		output.Input = call.withWatchdog()
 	} else if call.Name == "WebFetch" {
 		output.Input = g.web.startFetch(call)
 	}

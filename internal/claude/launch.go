@@ -2,7 +2,6 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -95,11 +94,6 @@ const (
 
 	// placeholder stands in for the credential, which only the gateway has.
 	placeholder = "disclaw-placeholder"
-
-	// consentTime is longer than a person has to answer a question.
-	consentTime = 11 * time.Minute
-	// These are the CLI's own limits for a command.
-	defaultCommandTime, maxCommandTime = 2 * time.Minute, 10 * time.Minute
 )
 
 // credentialVariables name the placeholder. The CLI words its requests by the kind it is given.
@@ -194,17 +188,6 @@ func (v variables) list() []string {
 		list = append(list, name+"="+v[name])
 	}
 	return list
-}
-
-// withTimeForConsent lengthens the time limit in a Bash call, because the CLI's clock runs on
-// while the gateway waits for a person.
-func withTimeForConsent(input json.RawMessage) json.RawMessage {
-	var call struct{ Timeout float64 }
-	own := defaultCommandTime.Milliseconds()
-	if json.Unmarshal(input, &call) == nil && call.Timeout > 0 {
-		own = int64(min(call.Timeout, float64(maxCommandTime.Milliseconds())))
-	}
-	return withField(input, "timeout", own+consentTime.Milliseconds())
 }
 
 func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }

@@ -110,6 +110,7 @@ type Gateway struct {
 	closed      context.Context     // ends with Close
 	end         context.CancelFunc
 	requests    sync.WaitGroup
+	clock       workClock
 
 	mu      sync.Mutex
 	run     *Run
@@ -135,6 +136,7 @@ func New(policy Policy) *Gateway {
 func (g *Gateway) Open(run Run) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	run.Ask = g.clock.pausedDuring(run.Ask)
 	g.run = &run
 }
 
@@ -157,13 +159,17 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r, release := g.cancelOnClose(w, r)
 	defer release()
 
+	isTimer := !r.URL.IsAbs() && r.URL.Path == TimerPath
 	switch route, routed := g.findRoute(r); {
 	case g.policy.Model != nil && isModelRequest(r):
 		g.serveModel(w, r, run)
-	case !routed && r.Method != http.MethodConnect && !r.URL.IsAbs():
+	case !routed && !isTimer && r.Method != http.MethodConnect && !r.URL.IsAbs():
 		run.deny(w, requestAction(r), "the gateway has nothing at this path")
 	case !g.connections.TryAcquire(1):
 		run.deny(w, requestAction(r), fmt.Sprintf("%d connections are open already; close some and try again", maxConnections))
+	case isTimer:
+		defer g.connections.Release(1)
+		g.serveTimer(w, r)
 	case routed:
 		defer g.connections.Release(1)
 		g.serveRoute(w, r, run, route)
