@@ -21,6 +21,12 @@ const interruptGrace = 700 * time.Millisecond
 
 const unknownPrice = "Unknown model, priced as the dearest"
 
+// readLess lets an agent go on after readTooMuch, at most maxReminders times in a turn.
+var readLess = frame("disclaw_note", "The files that you have just read were too large for one request, so you did not get them. "+
+	"Read one in each step, note what you need of it, and go on with the task.")
+
+const maxReminders = 2
+
 // A turn follows one message from the prompt to the outcome.
 type turn struct {
 	guard
@@ -28,6 +34,8 @@ type turn struct {
 	answer answerText
 	// retrying is true from a failed model request until the next one that succeeds.
 	retrying bool
+	// reminders counts the times that readLess was sent.
+	reminders int
 	// prompt is sent once the CLI has answered the requests in setup, one after another.
 	prompt  command
 	setup   []command
@@ -109,6 +117,11 @@ func (t *turn) loop(ctx context.Context) (orchestrator.Outcome, error) {
 				}
 				t.log.Warn("the CLI ended without a result", "error", err)
 				return orchestrator.Outcome{Kind: orchestrator.Crashed, Text: "Something in its sandbox wrote garbage on the connection to DisClaw."}, nil
+			case t.readTooMuch(e) && t.reminders < maxReminders:
+				t.noteModels(e.result)
+				t.reminders++
+				t.send(command{Type: "user", Message: &userMessage{Role: "user", Content: []block{{Type: "text", Text: readLess}}}, Verbatim: true})
+				continue
 			case e.Type == "result":
 				t.noteModels(e.result)
 				answer := t.answer.endTurn(t.context.explain(e.Result))
@@ -131,6 +144,12 @@ func (t *turn) loop(ctx context.Context) (orchestrator.Outcome, error) {
 			t.handle(ctx, e)
 		}
 	}
+}
+
+// readTooMuch reports whether the turn has ended because one step's results do not fit in a request.
+// The session is sound: the CLI compacts it at the next prompt.
+func (t *turn) readTooMuch(e event) bool {
+	return e.Type == "result" && e.APIError == "request_too_large" && t.hasAllowed
 }
 
 func (t *turn) handle(ctx context.Context, e event) {
@@ -182,7 +201,7 @@ func (t *turn) outcomeOf(e event, answer string) orchestrator.Outcome {
 		return orchestrator.Outcome{Kind: orchestrator.Declined, Text: OneLine(cause, 300)}
 	case e.APIStatus == http.StatusTooManyRequests, e.APIStatus >= http.StatusInternalServerError, e.APIStatus == 0 && t.retrying:
 		return t.outage(e.APIStatus)
-	case e.refusesSession():
+	case e.refusesSession() && !t.readTooMuch(e):
 		return orchestrator.Outcome{Kind: orchestrator.SessionRefused, Text: OneLine(e.Result, 300)}
 	case e.Subtype == "success": // the CLI's name for an error of the model's service
 		return orchestrator.Outcome{Kind: orchestrator.Rejected, Text: OneLine(e.Result, 300)}

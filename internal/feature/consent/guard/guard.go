@@ -14,7 +14,8 @@ import (
 
 const (
 	maxInput   = 8 << 20
-	maxCommand = 256 << 10
+	// maxCommand leaves room for what the CLI adds, within the 128 KB that Linux allows one argument.
+	maxCommand = 120 << 10
 	maxPath    = 4096
 	maxNeeds   = 20
 )

@@ -45,8 +45,9 @@ func newShell(c *checker) *shell {
 
 func (c *checker) bash(in toolInput) {
 	c.Subject = in.Command
-	if len(in.Command) > maxCommand {
-		c.refuse("The command is over %d KB. Put long text in a file with the Write tool.", maxCommand>>10)
+	// The CLI passes the command in single quotes, and so writes each of its own as '"'"'.
+	if len(in.Command)+4*strings.Count(in.Command, "'") > maxCommand {
+		c.refuse("The command is over %d KB, counting five bytes for each single quote. Put long text in a file with the Write tool.", maxCommand>>10)
 		return
 	}
 	newShell(c).script(stripPlaceholders.Replace(in.Command))
