@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -47,8 +48,11 @@ type Workspaces interface {
 	Exists(name string) (bool, error)
 	// Create makes the whole folder or none of it. It fails if the name is taken.
 	Create(agent store.Agent, profile *profiles.Profile) error
-	// Remove deletes the folder and succeeds when it is gone already.
+	// RecordChannel writes the agent's channel into the folder's own record of the agent.
+	RecordChannel(agent store.Agent) error
+	// Remove deletes the folder and succeeds when it is gone already. RemoveFolder does so for a folder within it.
 	Remove(name string) error
+	RemoveFolder(name, folder string) error
 }
 
 // Profiles lists the profiles that an agent can have.
@@ -86,7 +90,8 @@ func (o *Orchestrator) AgentNamed(ctx context.Context, name string) (store.Agent
 	return agent, replace(err, store.ErrNotFound, errNoSuchAgent)
 }
 
-// NewAgent makes an agent's record, channel and workspace, together or not at all.
+// NewAgent makes an agent's record, workspace and channel, together or not at all, and then clones its
+// repository. If that fails, the agent stays only if somebody has written to it meanwhile.
 func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentRequest) (agent store.Agent, err error) {
 	defer func() {
 		if err != nil {
@@ -133,7 +138,10 @@ func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentReq
 		return agent, err
 	}
 	o.log.Info("agent created", "agent", agent.Name, "profile", agent.Profile, "person", by.ID)
-	return agent, nil
+	if agent.Repository != "" {
+		err = o.awaitClone(ctx, agent)
+	}
+	return agent, err
 }
 
 func (o *Orchestrator) profileNamed(name string) (*profiles.Profile, error) {
@@ -183,34 +191,26 @@ func (o *Orchestrator) reserveFreeName(ctx context.Context, agent *store.Agent) 
 
 type workspaceMaker func(store.Agent, *profiles.Profile) error
 
-// finishCreation gives a reserved agent whatever it still lacks, or takes all of it back. If ctx ends
+// finishCreation gives a reserved agent whatever it still lacks, or takes it back. If ctx ends
 // first, the agent stays reserved and the next start goes on from there.
 func (o *Orchestrator) finishCreation(ctx context.Context, agent *store.Agent, create workspaceMaker) error {
 	err := o.createMissingParts(ctx, agent, create)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, creationLimit)
-	defer cancel()
-	if agent.ChannelID != "" {
-		err = errors.Join(err, retryChat.Do(ctx, func() error { return o.opts.Chat.DeleteChannel(ctx, agent.ChannelID) }))
-	}
-	return errors.Join(err, o.opts.Workspaces.Remove(agent.Name), o.store.DeleteAgent(context.WithoutCancel(ctx), agent.ID))
+	return errors.Join(err, o.takeBack(ctx, *agent))
 }
 
+// takeBack leaves the agent's channel, if it has one.
+func (o *Orchestrator) takeBack(ctx context.Context, agent store.Agent) error {
+	return errors.Join(o.opts.Workspaces.Remove(agent.Name), o.store.DeleteAgent(context.WithoutCancel(ctx), agent.ID))
+}
+
+// createMissingParts makes the channel last, so that the agent takes messages as soon as anybody can write one.
 func (o *Orchestrator) createMissingParts(ctx context.Context, agent *store.Agent, create workspaceMaker) error {
 	profile, err := o.profileNamed(agent.Profile)
 	if err != nil {
 		return err
-	}
-	if agent.ChannelID == "" && !agent.ChannelPending {
-		if agent.ChannelID, err = o.CreateChannel(ctx, *agent); err != nil {
-			return err
-		}
-		if err := o.store.UpdateAgent(ctx, *agent); err != nil {
-			return err
-		}
-		o.ReadersChanged()
 	}
 	exists, err := o.opts.Workspaces.Exists(agent.Name)
 	if err == nil && !exists {
@@ -223,29 +223,86 @@ func (o *Orchestrator) createMissingParts(ctx context.Context, agent *store.Agen
 			"Check that `workspaces_root` is writable and that its disk has room."), err)
 	}
 	if agent.Repository != "" {
-		if err := o.opts.Engine.Clone(ctx, o.plan(*agent, profile, "")); err != nil {
+		if err := o.store.SetFact(ctx, agent.Key(cloneFact), "yes"); err != nil {
+			return err
+		}
+	}
+	if agent.ChannelID == "" && !agent.ChannelPending {
+		if agent.ChannelID, err = o.CreateChannel(ctx, *agent); err != nil {
 			return err
 		}
 	}
 	agent.State = store.AgentReady
-	return o.store.UpdateAgent(ctx, *agent)
+	if err := o.store.UpdateAgent(ctx, *agent); err != nil || agent.ChannelID == "" {
+		return err
+	}
+	o.ReadersChanged()
+	if err := o.opts.Workspaces.RecordChannel(*agent); err != nil {
+		o.log.Warn("cannot update an agent's record", "agent", agent.Name, "error", err)
+	}
+	return nil
 }
 
-// ResumeCreation goes on with those of the agents whose creation an earlier process did not finish.
-// Run does that for all.
+// ResumeCreation goes on with those of the agents whose creation or clone an earlier process did not
+// finish, and tells the admins how each ends. It deletes no channel. Run does that for all agents.
 func (o *Orchestrator) ResumeCreation(ctx context.Context, agents []store.Agent) {
 	create := func(agent store.Agent, profile *profiles.Profile) error {
 		if agent.Project != "" {
-			return Problem("The copy of its project was cut off, so it is taken back.")
+			return Problem("The copy of its project was cut off, so nothing was created. Create it again.")
 		}
 		return o.opts.Workspaces.Create(agent, profile)
 	}
+	var clones sync.WaitGroup
+	defer clones.Wait()
 	for _, agent := range agents {
-		if agent.State != store.AgentCreating || !agent.CreatedAt.Before(o.startedAt) {
+		if !agent.CreatedAt.Before(o.startedAt) {
 			continue
 		}
-		if err := o.finishCreation(ctx, &agent, create); err != nil {
-			o.log.Error("cannot finish creating an agent", "agent", agent.Name, "error", err)
+		if agent.State == store.AgentCreating {
+			if err := o.finishCreation(ctx, &agent, create); err != nil || agent.Repository == "" {
+				o.reportCreation(ctx, agent, err)
+				continue
+			}
+		}
+		if needed, _ := o.needsClone(ctx, agent); needed && agent.State == store.AgentReady { // After an error, its next message asks again.
+			clones.Go(func() {
+				_ = o.withLock(ctx, agent.Tree(), cloning, func() error { return o.finishClone(ctx, agent, func() {}) }) // which reports a failure
+			})
 		}
 	}
+}
+
+// reportCreation tells the admins how the making of an agent has ended: of a failure once, and of the success.
+func (o *Orchestrator) reportCreation(ctx context.Context, agent store.Agent, failure error) {
+	if failure != nil && ctx.Err() != nil || errors.Is(failure, errDeletedMeanwhile) {
+		return
+	}
+	name := UnlessPrivate(agent, "**"+agent.Name+"**")
+	key, report := "made", notice.New("✅ I have finished making %s, and it is ready.", name)
+	if failure != nil {
+		o.log.Error("cannot finish creating an agent", "agent", agent.Name, "error", failure)
+		key, report = "not-made", notice.New("⚠️ I could not finish making %s. %s", name, Explain(failure))
+	}
+	if err := o.NotifyAdmins(context.WithoutCancel(ctx), agent.Key(key), report); err != nil {
+		o.log.Error("cannot tell the admins about a new agent", "agent", agent.Name, "error", err)
+	}
+}
+
+// UnlessPrivate keeps a private agent's name out of the management channel, which the bot cannot always hide from members.
+func UnlessPrivate(agent store.Agent, named string) notice.Notice {
+	if agent.Private {
+		return notice.New("a private agent (see %s)", notice.Command("list-agents"))
+	}
+	return notice.Markdown(named)
+}
+
+// CheckRoom returns a Problem unless an agent's workspace, with some more bytes, is within its limits.
+func (o *Orchestrator) CheckRoom(ctx context.Context, agent store.Agent, adding int64) (err error) {
+	profile, known := o.opts.Profiles.Get(agent.Profile)
+	for _, h := range o.hooks {
+		if h.BeforeWrite != nil && known && err == nil {
+			err = h.BeforeWrite(ctx, agent, profile, adding)
+		}
+	}
+	return err
 }

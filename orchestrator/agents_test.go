@@ -1,9 +1,11 @@
 package orchestrator_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -108,4 +110,25 @@ func TestARepositoryIsCheckedAndAFailedCloneLeavesNothing(t *testing.T) {
 		require.Len(t, r.chat.channels, 4)
 		require.Len(t, r.workspaces.folders, 4)
 	})
+}
+
+func TestACloneOutlastsTheCommandThatBeganIt(t *testing.T) {
+	for says, failure := range map[string]error{"and it is ready": nil, "No such repository.": orchestrator.Problem("No such repository.")} {
+		t.Run(says, func(t *testing.T) {
+			withFixture(t, func(t *testing.T, r *fixture) {
+				r.engine.prepareTakes, r.engine.prepareErr = 20*time.Minute, failure
+				r.start()
+				r.SetManagementChannel("management")
+				ctx, cancel := context.WithTimeout(t.Context(), 14*time.Minute)
+				defer cancel()
+				_, err := r.NewAgent(ctx, owner, orchestrator.AgentRequest{Name: "shop", Repository: "git.example/shop", Private: true})
+				require.ErrorContains(t, err, "not cloned yet")
+
+				r.pass(6 * time.Minute)
+				require.Contains(t, r.onlyText("management"), says)
+				require.NotContains(t, r.onlyText("management"), "shop", "it is private")
+				require.Equal(t, failure == nil, r.chat.channels["#shop"])
+			})
+		})
+	}
 }

@@ -28,6 +28,8 @@ type Chat interface {
 	// CreateChannel makes an agent's channel, which only its readers see. If an earlier call for this
 	// agent made one and its answer was lost, that channel is returned. Calls never overlap.
 	CreateChannel(ctx context.Context, channel Channel) (id string, err error)
+	// HasMessages reports whether anything was ever written in a channel.
+	HasMessages(ctx context.Context, id string) (bool, error)
 	// DeleteChannel succeeds when the channel is gone already.
 	DeleteChannel(ctx context.Context, id string) error
 	// Refresh returns a person with the roles and the ownership that they have now, or ErrNoAccess

@@ -10,6 +10,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/discord/render"
 	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
@@ -79,7 +80,12 @@ func (e *fakeEngine) Check(context.Context) error {
 	return e.prepareErr
 }
 
-func (e *fakeEngine) Clone(context.Context, orchestrator.Plan) error { return e.prepareErr }
+func (e *fakeEngine) Clone(ctx context.Context, _ orchestrator.Plan) error {
+	if !retry.Sleep(ctx, e.prepareTakes) {
+		return ctx.Err()
+	}
+	return e.Check(ctx)
+}
 
 func (e *fakeEngine) set(change func(*fakeEngine)) {
 	e.Lock()
@@ -236,6 +242,10 @@ func (c *fakeChat) CreateChannel(_ context.Context, channel orchestrator.Channel
 	return "#" + channel.Agent.Name, nil
 }
 
+func (c *fakeChat) HasMessages(_ context.Context, id string) (bool, error) {
+	return len(c.in(id)) > 0, nil
+}
+
 func (c *fakeChat) DeleteChannel(_ context.Context, id string) error {
 	c.set(func(c *fakeChat) { delete(c.channels, id) })
 	return nil
@@ -288,6 +298,9 @@ func (w *fakeWorkspaces) Create(agent store.Agent, _ *profiles.Profile) error {
 	}
 	return w.createErr
 }
+
+func (*fakeWorkspaces) RecordChannel(store.Agent) error { return nil }
+func (*fakeWorkspaces) RemoveFolder(_, _ string) error  { return nil }
 
 func (w *fakeWorkspaces) Remove(name string) error {
 	w.Lock()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -55,6 +56,8 @@ type Hooks struct {
 	// Stop is called when a person stops an agent, before the message that it works on ends. If there is
 	// none, that is zero. It reports whether it stopped anything itself.
 	Stop func(ctx context.Context, by Person, agent store.Agent, message store.Message) (stopped bool)
+	// BeforeWrite answers CheckRoom.
+	BeforeWrite func(ctx context.Context, agent store.Agent, profile *profiles.Profile, adding int64) error
 	// Locked is called when WithLock has an agent's tree, and done when that work is over.
 	Locked func(agent store.Agent) (done func())
 }

@@ -68,6 +68,10 @@ type Orchestrator struct {
 
 	creatingChannel sync.Mutex
 	readerChanges   retry.Signal
+	// A clone that outlasts its caller holds cloning for reading, and ends with lifetime, as Run's context does.
+	cloning     sync.RWMutex
+	lifetime    context.Context
+	endLifetime context.CancelFunc
 	// Whatever was stored before startedAt is an earlier process's work.
 	startedAt time.Time
 }
@@ -75,6 +79,7 @@ type Orchestrator struct {
 // New returns an Orchestrator that does nothing until Run.
 func New(opts Options) *Orchestrator {
 	o := &Orchestrator{opts: opts, store: opts.Store, log: opts.Log, readerChanges: retry.NewSignal(), startedAt: time.Now().Truncate(time.Microsecond)}
+	o.lifetime, o.endLifetime = context.WithCancel(context.Background())
 	if opts.Secrets != nil {
 		opts.Store.Mask(opts.Secrets)
 	}
@@ -111,6 +116,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	background.Go(func() { o.watchPauses(ctx) })
 	background.Go(func() { o.tellOfStuck(ctx) })
 	background.Go(func() { <-ctx.Done(); o.warm.close() })
+	background.Go(func() { <-ctx.Done(); o.endClones() })
 	o.queue.run(ctx)
 	return nil
 }

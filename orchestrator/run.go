@@ -122,6 +122,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 		return Outcome{}, notice.New("This agent's profile `%s` no longer exists. Put it back and restart DisClaw, "+
 			"or choose another with %s.", r.Agent.Profile, notice.ConfigureAgent)
 	}
+	if err := r.o.finishClone(ctx, r.Agent, func() { r.reply.showPreparing(ctx, cloning) }); err != nil {
+		return Outcome{}, err
+	}
 	for _, h := range r.o.hooks {
 		if h.BeforeRun != nil {
 			if err := h.BeforeRun(ctx, r); err != nil {

@@ -118,6 +118,12 @@ func (g *guildState) categoryWithRoom(ctx context.Context, memory orchestrator.M
 	}
 }
 
+// HasMessages implements orchestrator.Chat.
+func (b *Bot) HasMessages(ctx context.Context, id string) (bool, error) {
+	channel, err := b.client.Channel(ctx, id)
+	return channel.LastMessageID != "", client.Ignore(err, discordgo.ErrCodeUnknownChannel)
+}
+
 // DeleteChannel implements orchestrator.Chat.
 func (b *Bot) DeleteChannel(ctx context.Context, id string) error {
 	return render.Explain(client.Ignore(b.client.DeleteChannel(ctx, id), discordgo.ErrCodeUnknownChannel), client.ToManageChannels)

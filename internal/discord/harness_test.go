@@ -283,8 +283,10 @@ func (echo) Run(_ context.Context, p orchestrator.Prompt, _ orchestrator.Host) (
 // fakeWorkspaces keeps nothing. onCreate may be set before start, to hold up or spoil Create.
 type fakeWorkspaces struct{ onCreate func() }
 
-func (*fakeWorkspaces) Exists(string) (bool, error) { return false, nil }
-func (*fakeWorkspaces) Remove(string) error         { return nil }
+func (*fakeWorkspaces) Exists(string) (bool, error)     { return false, nil }
+func (*fakeWorkspaces) Remove(string) error             { return nil }
+func (*fakeWorkspaces) RecordChannel(store.Agent) error { return nil }
+func (*fakeWorkspaces) RemoveFolder(_, _ string) error  { return nil }
 func (f *fakeWorkspaces) Create(store.Agent, *profiles.Profile) error {
 	if f.onCreate != nil {
 		f.onCreate()

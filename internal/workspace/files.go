@@ -69,6 +69,12 @@ func (r *Root) RemoveFile(agent, name string) error {
 	return wrap(ignoreMissing(err), "remove %q in workspace %s", name, agent)
 }
 
+// RemoveFolder removes a folder with all in it, and succeeds when it is gone already.
+func (r *Root) RemoveFolder(agent, name string) error {
+	err := r.inParent(agent, name, func(folder *os.Root, base string, _ fs.FileInfo) error { return removeTree(folder, base) })
+	return wrap(ignoreMissing(err), "remove %q in workspace %s", name, agent)
+}
+
 // Link returns a link's target, with slashes, or "" if there is no link of that name.
 func (r *Root) Link(agent, name string) (target string) {
 	_ = r.inParent(agent, name, func(folder *os.Root, base string, _ fs.FileInfo) (err error) {

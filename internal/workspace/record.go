@@ -121,3 +121,9 @@ func setKey(mapping, key, value *yaml.Node) {
 	}
 	mapping.Content = append(mapping.Content, key, value)
 }
+
+// RecordChannel is WriteRecord for a workspace that was just created, which has no record to move aside.
+func (r *Root) RecordChannel(agent store.Agent) error {
+	_, err := r.WriteRecord(agent)
+	return err
+}

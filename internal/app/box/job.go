@@ -110,10 +110,8 @@ const (
 // cloneScript gives the clone its name only once it is whole.
 const cloneScript = `set -e
 if [ -e "./$2/.git" ]; then exit 0; fi
-rm -rf .disclaw/clone
-trap 'rm -rf .disclaw/clone' EXIT
-git clone --quiet -- "$1" .disclaw/clone >&2
-mv -T .disclaw/clone "./$2"`
+git clone --quiet -- "$1" "$3" >&2
+mv -T "$3" "./$2"`
 
 // cloneFailures recognize a cause by what the script said. The first match counts.
 var cloneFailures = []struct {
@@ -134,7 +132,7 @@ var cloneFailures = []struct {
 // Clone implements orchestrator.Engine.
 func (e *Engine) Clone(ctx context.Context, plan orchestrator.Plan) error {
 	_, err := e.RunJob(ctx, plan, orchestrator.Job{
-		Command: []string{"sh", "-c", cloneScript, "clone", plan.Repository, profiles.RepositoryFolder(plan.Repository)},
+		Command: []string{"sh", "-c", cloneScript, "clone", plan.Repository, profiles.RepositoryFolder(plan.Repository), orchestrator.CloneDraft},
 		Fetch:   true, Timeout: cloneTimeout,
 	})
 	job, failed := errors.AsType[*orchestrator.JobError](err)

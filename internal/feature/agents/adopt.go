@@ -100,6 +100,9 @@ func (s *Service) adopt(ctx context.Context, folder string, free map[string][]st
 		return Adoption{}, err
 	}
 	a := s.adoptionOf(folder, record)
+	if err := s.orch.CheckRoom(ctx, a.Agent, 0); err != nil {
+		return a, err
+	}
 	claims, isFree := free[record.ChannelID]
 	switch a.KeptChannel = slices.Contains(claims, folder); {
 	case a.KeptChannel:

@@ -44,6 +44,7 @@ type Chat interface {
 	ChannelClaims(ctx context.Context) (map[string][]string, error)
 	// ChannelIsGone is true only if the chat says that there is no such channel.
 	ChannelIsGone(ctx context.Context, id string) (bool, error)
+	HasMessages(ctx context.Context, id string) (bool, error)
 	DeleteChannel(ctx context.Context, id string) error
 }
 

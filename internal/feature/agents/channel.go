@@ -23,7 +23,7 @@ func (s *Service) ChannelGone(ctx context.Context, channelID string) error {
 	// The notice comes first: it is posted once however often this is tried.
 	err = s.announce(ctx, agent.Key("channel-gone/"+channelID), store.Content{
 		Notice: notice.New("The channel of %s was deleted. Its workspace is kept. Give it a new channel, "+
-			"or remove it for good with %s.", unlessPrivate(agent, "**"+agent.Name+"**"), notice.Command("delete-agent")),
+			"or remove it for good with %s.", orchestrator.UnlessPrivate(agent, "**"+agent.Name+"**"), notice.Command("delete-agent")),
 		Buttons: []store.Button{recreateButton(agent)},
 	})
 	if err != nil {
@@ -48,14 +48,6 @@ func (s *Service) announce(ctx context.Context, key string, content store.Conten
 		return err
 	}
 	return s.orch.Announce(ctx, key, management, content)
-}
-
-// unlessPrivate keeps a private agent's name out of the management channel, which the bot cannot always hide from members.
-func unlessPrivate(agent store.Agent, named string) notice.Notice {
-	if agent.Private {
-		return notice.New("a private agent (see %s)", notice.Command("list-agents"))
-	}
-	return notice.Markdown(named)
 }
 
 // checkChannels finds channels that were deleted while DisClaw was away, and clears their ids in the

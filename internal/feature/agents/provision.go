@@ -98,7 +98,7 @@ func (s *Service) deleteOrphan(ctx context.Context, orphan store.OrphanedChannel
 	return cmp.Or(s.opts.Store.DeleteOrphanedChannel(ctx, orphan.ID), refusal)
 }
 
-// findOrphan returns the channel that was created for an agent but never stored, or "".
+// findOrphan returns the channel that was created for an agent but never stored or used, or "".
 func (s *Service) findOrphan(ctx context.Context, orphan store.OrphanedChannel) (string, error) {
 	id, err := s.opts.Chat.FindChannel(ctx, orphan.Name, orphan.CreatedAt)
 	if err != nil || id == "" {
@@ -110,6 +110,10 @@ func (s *Service) findOrphan(ctx context.Context, orphan store.OrphanedChannel) 
 		if agent.ChannelID == id || agent.Name == orphan.Name && agent.State == store.AgentCreating && !agent.ChannelPending {
 			return "", nil
 		}
+	}
+	// After a restore, that agent may be missing from the store.
+	if used, otherErr := s.opts.Chat.HasMessages(ctx, id); used || otherErr != nil {
+		return "", otherErr
 	}
 	return id, err
 }
@@ -125,7 +129,7 @@ func (s *Service) createPendingChannel(ctx context.Context, agent store.Agent) e
 	}
 	s.opts.Log.Error("cannot make an agent's channel", "agent", agent.Name, "error", refusal)
 	err := s.announce(ctx, agent.Key("channel-refused"), store.Content{
-		Notice:  notice.New("⚠️ I could not make the channel of %s. %s", unlessPrivate(agent, "the new agent **"+agent.Name+"**"), orchestrator.Explain(refusal)),
+		Notice:  notice.New("⚠️ I could not make the channel of %s. %s", orchestrator.UnlessPrivate(agent, "the new agent **"+agent.Name+"**"), orchestrator.Explain(refusal)),
 		Buttons: []store.Button{{Label: "Try again", Action: action(recreateVerb, agent), Style: store.Primary}},
 	})
 	if err == nil {

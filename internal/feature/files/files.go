@@ -42,6 +42,8 @@ type Service struct {
 	// delivered holds a delivery for each unfinished message with attachments, by its source id.
 	delivered sync.Map
 
+	// writing keeps two files from each being given the same room.
+	writing sync.Mutex
 	// trimming keeps two trims from each making room for the same upload.
 	trimming sync.Mutex
 	// decoding admits one image at a time, since a decoded one is large.

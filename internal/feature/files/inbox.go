@@ -25,7 +25,7 @@ const inboxBytes = 1 << 30
 
 // Save puts a file that comes with a message into an agent's inbox, and returns its path.
 func (s *Service) Save(ctx context.Context, agent store.Agent, message orchestrator.Message, name string, data []byte) (string, error) {
-	saved, err := s.opts.Workspaces.WriteToInbox(agent.Name, inboxName(name), data)
+	saved, err := s.writeIfRoom(ctx, agent, inboxName(name), data)
 	if err != nil {
 		return "", err
 	}
@@ -38,14 +38,28 @@ func (s *Service) Save(ctx context.Context, agent store.Agent, message orchestra
 	return saved, nil
 }
 
+func (s *Service) writeIfRoom(ctx context.Context, agent store.Agent, name string, data []byte) (string, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.orch.CheckRoom(ctx, agent, int64(len(data))); orchestrator.IsProblem(err) {
+		return "", notice.New("**%s** has no room for it. %s", agent.Name, orchestrator.Explain(err))
+	} else if err != nil {
+		return "", err
+	}
+	return s.opts.Workspaces.WriteToInbox(agent.Name, name, data)
+}
+
 // CopyForTask puts a file from one agent's workspace into another's inbox. It refuses what send_file would.
 func (s *Service) CopyForTask(ctx context.Context, from, to store.Agent, name string) (store.Part, error) {
+	var saved string
 	file, err := s.read(from, name, false)
+	if err == nil {
+		saved, err = s.Save(ctx, to, orchestrator.Message{ChannelID: to.ChannelID}, file.Name, file.Data)
+	}
 	if err != nil {
 		return store.Part{}, fmt.Errorf("%w: %w", notice.New("No task was given. %s cannot go with it, because %s", notice.Code(SafeName(relative(name))), orchestrator.Explain(err)), err)
 	}
-	saved, err := s.Save(ctx, to, orchestrator.Message{ChannelID: to.ChannelID}, file.Name, file.Data)
-	return store.Part{Kind: store.Attached, Path: saved}, err
+	return store.Part{Kind: store.Attached, Path: saved}, nil
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

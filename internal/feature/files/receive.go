@@ -113,10 +113,10 @@ func (s *Service) fetchOne(ctx context.Context, agent store.Agent, message orche
 	case err != nil:
 		return fmt.Errorf("%w: %w", errNoFetch, err)
 	}
-	if a.path, err = s.Save(context.WithoutCancel(ctx), agent, message, a.Name, a.data); err != nil {
+	if a.path, err = s.Save(context.WithoutCancel(ctx), agent, message, a.Name, a.data); err != nil && !orchestrator.IsProblem(err) {
 		return fmt.Errorf("%w: %w", errNotSaved, err)
 	}
-	return nil
+	return err
 }
 
 // download reads one byte more than is allowed, if there is one.

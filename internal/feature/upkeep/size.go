@@ -7,8 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
 )
 
 const (
@@ -26,7 +29,9 @@ type workspaceSize struct {
 	// bytes were measured at the time at, when the disk's consumed counter had this value.
 	bytes, consumed int64
 	at              time.Time
-	latest          *trackedRun
+	// added is what checkRoom has been asked about since, which the disk may not show yet.
+	added  int64
+	latest *trackedRun
 }
 
 // A trackedRun is an agent's latest run.
@@ -101,6 +106,35 @@ func (ws *workspaceSize) excess(whose string) string {
 	return fmt.Sprintf("%s workspace held %d MB, over its limit of %d MB", whose, (ws.bytes+megabyte-1)/megabyte, ws.latest.limit/megabyte)
 }
 
+// checkRoom keeps what DisClaw itself puts into a workspace within the limits that hold for a run.
+func (s *Service) checkRoom(ctx context.Context, agent store.Agent, profile *profiles.Profile, adding int64) error {
+	limit := int64(profile.WorkspaceMB) * megabyte
+	if s.isBelowReserve() {
+		return orchestrator.Problem(nearlyFull + ". Ask the operator to free some space.")
+	}
+	if limit == 0 || s.fitsByEstimate(agent, adding, limit) {
+		return nil
+	}
+	bytes, err := s.opts.Workspaces.Size(ctx, agent.Name)
+	if err != nil || bytes+adding <= limit {
+		return err
+	}
+	return notice.New("The workspace would hold more than the %d MB that the `%s` profile allows. "+
+		"Use less, or have the operator raise `workspace_mb` in that profile.", profile.WorkspaceMB, profile.Name)
+}
+
+// fitsByEstimate spares an upload the walk of a large workspace. An estimate can be low, so only half the limit counts.
+func (s *Service) fitsByEstimate(agent store.Agent, adding, limit int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ws := s.sizes[agent.ID]
+	if ws == nil || adding == 0 {
+		return false
+	}
+	ws.added += adding
+	return ws.estimate(s.space) <= limit/2-ws.added
+}
+
 // monitorWorkspaces walks one workspace at a time, separately from monitorDisk, which must not wait for a walk.
 func (s *Service) monitorWorkspaces(ctx context.Context) {
 	for ctx.Err() == nil {
@@ -134,7 +168,7 @@ func (s *Service) check(ctx context.Context, ws *workspaceSize) {
 	if tracked.measured, tracked.measuredAfter = true, ended; err != nil {
 		return
 	}
-	ws.bytes, ws.consumed, ws.at = bytes, consumed, time.Now()
+	ws.bytes, ws.consumed, ws.added, ws.at = bytes, consumed, 0, time.Now()
 	if tracked.minBytes = min(tracked.minBytes, bytes); !tracked.allows(bytes) {
 		tracked.run.EndAtLimit(orchestrator.Problem("Stopped midway, because " + ws.excess("the") + ". Ask the agent to delete what it does not need, " +
 			"or have the operator raise `workspace_mb` in its profile."))

@@ -39,7 +39,7 @@ type Images interface {
 	RetireImages(ctx context.Context, before time.Time, wanted func(tag string) bool) (removed []string, err error)
 }
 
-// A Service measures disks in the background. Its hooks only read the results, so no message waits for a disk.
+// A Service measures disks in the background. Its hooks on messages and runs only read the results, so they never wait for a disk.
 type Service struct {
 	opts Options
 	orch *orchestrator.Orchestrator
@@ -56,7 +56,9 @@ type Service struct {
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{opts: opts, orch: orch, runStarted: retry.NewSignal(), sizes: map[int64]*workspaceSize{}}
 	s.measureDisks()
-	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeMessage: s.beforeMessage, BeforeRun: s.beforeRun, BeforePrompt: s.askToCleanUp}})
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
+		BeforeMessage: s.beforeMessage, BeforeRun: s.beforeRun, BeforePrompt: s.askToCleanUp, BeforeWrite: s.checkRoom,
+	}})
 	return s
 }
 

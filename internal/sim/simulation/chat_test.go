@@ -141,6 +141,12 @@ func (c chat) CreateChannel(_ context.Context, wanted orchestrator.Channel) (id 
 	return id, nil
 }
 
+func (c chat) HasMessages(_ context.Context, id string) (bool, error) {
+	defer c.lock()()
+	used := slices.ContainsFunc(c.messages, func(m *message) bool { return m.agent != nil && m.agent.ChannelID == id })
+	return used, c.request(func() error { return nil })
+}
+
 func (c chat) DeleteChannel(_ context.Context, id string) error {
 	defer c.lock()()
 	return c.request(func() error {

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// minEntryBytes is the least that an entry counts as, since even an empty one takes space.
-	minEntryBytes = 4096
+	// An entry counts as whole blocks, and as at least one, since even an empty one takes space.
+	blockBytes = 4096
 	// maxEntries and deepest bound the work of both ends.
 	maxEntries = 1_000_000
 	maxDepth   = 200
@@ -33,7 +33,7 @@ type counter struct {
 
 func (t *counter) add(name string, depth int, size int64) error {
 	t.entries++
-	t.bytes += max(size, minEntryBytes)
+	t.bytes += max(1, (size+blockBytes-1)/blockBytes) * blockBytes
 	switch {
 	case t.entries > maxEntries:
 		return Invalid("The project has more than a million files and folders. Leave out what can be built or fetched again.")

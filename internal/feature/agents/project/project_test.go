@@ -42,12 +42,12 @@ func TestABadArchiveIsRefusedWithItsCause(t *testing.T) {
 		"not a file, a folder or":       archiveOf(t, tar.Header{Name: "disk", Typeflag: tar.TypeBlock}),
 		`"a" twice`:                     archiveOf(t, tar.Header{Name: "a"}, tar.Header{Name: "./a"}),
 		"200 folders deep":              archiveOf(t, tar.Header{Name: strings.Repeat("a/", 201) + "a"}),
-		"too large":                     archiveOf(t, tar.Header{Name: "a", Size: 2 * minEntryBytes}, tar.Header{Name: "b"}, tar.Header{Name: "c"}),
+		"too large":                     archiveOf(t, tar.Header{Name: "a", Size: 2 * blockBytes}, tar.Header{Name: "b"}, tar.Header{Name: "c"}),
 		"invalid tar header":            strings.NewReader(strings.Repeat("text ", 200)),
 		"unexpected EOF":                bytes.NewReader(whole[:1000]),
 		"closed pipe":                   io.MultiReader(bytes.NewReader(whole), iotest.ErrReader(io.ErrClosedPipe)),
 	} {
-		assert.ErrorContains(t, Unpack(newFolder(t), stream, 3*minEntryBytes), says)
+		assert.ErrorContains(t, Unpack(newFolder(t), stream, 3*blockBytes), says)
 	}
 }
 
