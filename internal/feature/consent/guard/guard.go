@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxInput   = 8 << 20
+	maxInput = 8 << 20
 	// maxCommand leaves room for what the CLI adds, within the 128 KB that Linux allows one argument.
 	maxCommand = 120 << 10
 	maxPath    = 4096
