@@ -112,6 +112,7 @@ func TestARunThatStartsOverRepeatsNothingAndReplacesNothing(t *testing.T) {
 			kill()
 			r.pass(time.Minute)
 			require.Equal(t, want, r.chat.texts("#scout"))
+			require.Equal(t, len(want) > 1, r.chat.in("#scout")[0].Footer == "Interrupted here")
 		})
 	}
 }

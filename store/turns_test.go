@@ -2,6 +2,7 @@ package store
 
 import (
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -41,4 +42,18 @@ func TestATurnIsStoredByItsChangesAndErasedWithItsMessage(t *testing.T) {
 
 	require.NoError(t, s.EraseAgent(ctx, agent))
 	require.Empty(t, column(t, s.db, "SELECT at FROM turn_words UNION ALL SELECT at FROM turn_steps"))
+}
+
+func TestAnUpgradeKeepsTheDraftsOfARunThatWasKilled(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "disclaw.db")
+	load(t, "testdata/schema-0011.sql", path)
+	released, err := connectWith(path, "")
+	require.NoError(t, err)
+	_, err = released.ExecContext(t.Context(), "UPDATE messages SET state = 'running' WHERE source_id = '201'")
+	require.NoError(t, err)
+	require.NoError(t, released.Close())
+
+	turn, err := open(t, path).TurnOf(t.Context(), 1)
+	require.NoError(t, err)
+	require.Equal(t, "An answer.", turn.Said)
 }

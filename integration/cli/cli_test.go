@@ -30,7 +30,8 @@ func TestAnAgentWorksBeforeDiscordDoesAndThenMovesIn(t *testing.T) {
 	endOutage := f.Discord.Outage()
 	f.Launch([]string{"serve"}).AwaitOutput("listening")
 	const path = "/workspace/code/docs/notes.md"
-	edit := simmodel.Steps(simmodel.Call("Read", harness.File{Path: path}), simmodel.Call("Write", harness.File{Path: path, Content: "new"}), simmodel.Say("Edited."))
+	write := simmodel.Call("Write", harness.File{Path: path, Content: "new"})
+	edit := simmodel.Steps(simmodel.Call("Read", harness.File{Path: path}), simmodel.Together(simmodel.Say("It is old."), write), simmodel.Say("Edited."))
 	require.Equal(t, "Edited.\n", f.run("ask", "shop", "the first message", edit))
 	require.Equal(t, "new", f.ReadFile("shop", "code/docs/notes.md"), "the container's user owns the copy")
 	require.True(t, f.modelLastSaw("Prices are in florins."))
@@ -103,14 +104,14 @@ func TestAskWaitsThroughAQueueAQuestionAndARestartAndCancels(t *testing.T) {
 	require.Equal(t, "Scheduled.\n", patient.ends(0))
 	require.False(t, f.modelLastSaw("never to run"))
 
-	stopped := f.start("", "ask", "scout", simmodel.Steps(simmodel.Say("Pondering.").ThenHang()))
+	stopped := f.start("", "ask", "scout", "--all", simmodel.Steps(simmodel.Say("Pondering.").ThenHang()))
 	f.awaitText("scout", "Pondering.")
 	running := f.start("", "ask", "scout", simmodel.Steps(simmodel.Say("Musing.").ThenHang()))
 	f.Command("scout", "stop", nil)
-	require.Empty(t, stopped.ends(4))
+	require.Equal(t, "Pondering.\n", stopped.ends(4))
 	f.awaitText("scout", "Musing.")
 	require.NoError(t, running.Process.Signal(os.Interrupt))
-	running.ends(130)
+	require.Empty(t, running.ends(130))
 	f.awaitText("scout", "Stopped by operator.")
 }
 

@@ -147,7 +147,7 @@ func TestWithoutStreamingAnAnswerIsPostedOnce(t *testing.T) {
 	code := "```go\n" + numbered(200) + "\n```"
 	message := f.Say(agent, simmodel.Steps(
 		simmodel.Together(simmodel.Say("Let me look."), simmodel.Call("Glob", input{"pattern": "*"})), simmodel.Say(code)))
-	require.Equal(t, code, strings.ReplaceAll(strings.Join(f.answer(message), "\n"), "```\n```go\n", ""))
+	require.Equal(t, "Let me look.\n\n"+code, strings.ReplaceAll(strings.Join(f.answer(message), "\n"), "```\n```go\n", ""))
 	posts := f.after(message)
 	require.Len(t, posts, 3)
 	for _, post := range posts {

@@ -39,7 +39,7 @@ func TestAKillRepeatsOnlyARunThatHadCalledNoTool(t *testing.T) {
 	f.Serve()
 
 	f.requireAnswered(talk, behind)
-	require.Equal(t, []string{"You said: just talk", "You said: behind it"}, f.Texts(agent))
+	require.Equal(t, []string{"Half a thought", "You said: just talk", "You said: behind it"}, f.Texts(agent))
 	require.Equal(t, "❌", f.Outcome(task))
 	half = f.Discord.Message(half.ID)
 	require.Equal(t, "Half a thought", half.Content, "the status line is gone")

@@ -23,15 +23,15 @@ type fingerprint struct {
 	revision, heartbeat int64
 	stuck               []orchestrator.Stuck
 	discord             bool
-	turns               map[int64][2]string // what each run does, and has said
+	turns               map[int64]string // what each run does
 }
 
 func (s *Server) fingerprint(ctx context.Context) (fingerprint, error) {
 	// A cancelled query may cost the store its connection, which holds the revision.
 	revision, err := s.opts.Store.Revision(context.WithoutCancel(ctx))
-	turns := map[int64][2]string{}
+	turns := map[int64]string{}
 	for id, turn := range s.core.Turns() {
-		turns[id] = [2]string{turn.Doing(), turn.Said}
+		turns[id] = turn.Doing()
 	}
 	return fingerprint{revision, time.Now().Truncate(heartbeat).Unix(), s.core.AllStuck(), s.opts.DiscordConnected(), turns}, err
 }

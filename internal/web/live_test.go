@@ -118,7 +118,7 @@ func TestStreamsTellOfChangesAndAreBounded(t *testing.T) {
 		assert.Zero(t, within(time.Second))
 		f.say("one", "one", "Go on.")
 		assert.Equal(t, 1, within(4*time.Second), "a change in the store")
-		assert.Equal(t, 1, within(2*time.Second), "words that are not stored")
+		assert.Equal(t, 1, within(2*time.Second), "new words")
 		assert.Equal(t, "So far", read[api.Page[api.Entry]](f, "/messages").Items[0].Draft)
 		assert.Equal(t, 1, within(heartbeat), "the heartbeat")
 

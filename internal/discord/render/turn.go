@@ -55,16 +55,11 @@ func (l *Layout) Final(turn orchestrator.Turn, shown int) (posts []store.Content
 // the turn posted something else, so that the channel reads in order, and wherever a later run took it up.
 // A stretch with no text keeps an empty post, so that the others keep their positions between drafts.
 func (l *Layout) posts(turn store.Turn, limit int) (posts []store.Content, fits bool) {
-	var ends []int
-	for _, step := range turn.Steps {
-		if step.Kind == store.Asked || step.Kind == store.Posted || step.Kind == store.Resumed {
-			ends = append(ends, step.At)
-		}
-	}
 	text, from, length := l.clip(turn.Said), 0, 0
-	for _, to := range append(ends, len(text)) {
+	ends := slices.DeleteFunc(slices.Clone(turn.Steps), func(step store.Step) bool { return step.Kind == store.UsedTool || step.Kind == store.WasRefused })
+	for _, end := range append(ends, store.Step{At: len(text)}) {
 		// Words can be taken back, so a step may no longer lie between two characters.
-		to = min(max(to, from), len(text))
+		to := min(max(end.At, from), len(text))
 		for to < len(text) && !utf8.RuneStart(text[to]) {
 			to++
 		}
@@ -75,6 +70,9 @@ func (l *Layout) posts(turn store.Turn, limit int) (posts []store.Content, fits 
 		}
 		for _, text := range texts {
 			posts, length = append(posts, store.Content{Text: text}), length+utf8.RuneCountInString(text)
+		}
+		if last := &posts[len(posts)-1]; end.Kind == store.Resumed && last.Text != "" {
+			last.Footer = "Interrupted here"
 		}
 		from = to
 	}
