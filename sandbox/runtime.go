@@ -18,7 +18,8 @@ type Runtime interface {
 	// Start applies every lock of the Spec to an Instance, and passes that to Launch. The context
 	// bounds the start only. The caller must close the container.
 	Start(ctx context.Context, spec Spec) (*Container, error)
-	// Sweep removes this installation's containers, except those that are in use.
+	// Sweep removes this installation's containers, except those that are in use, and what a killed
+	// process has left of other containers and their folders.
 	Sweep(ctx context.Context) error
 	// Ping returns nil if containers can be started now.
 	Ping(ctx context.Context) error

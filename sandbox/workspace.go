@@ -63,7 +63,7 @@ func PrepareWorkspace(root, agent string) (workspace string, err error) {
 	if info.Mode().Perm()&0o700 != 0o700 {
 		_ = os.Chmod(workspace, info.Mode().Perm()|0o700) // an agent can lock itself out
 	}
-	removeStaleMarkers(workspace)
+	removeMarkers(workspace, staleAfter)
 	return workspace, nil
 }
 
@@ -78,8 +78,20 @@ func createMarker(workspace string) (path string, err error) {
 	return path, file.Close()
 }
 
-// removeStaleMarkers removes what a crash in the middle of a start left behind.
-func removeStaleMarkers(folder string) {
+// RemoveLeftovers removes the scratch folders and the markers that a killed process has left under a root.
+func RemoveLeftovers(root string) {
+	const longestUse = time.Hour // A sign-in waits for a person.
+	removeMarkers(root, longestUse)
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			removeMarkers(filepath.Join(root, entry.Name()), staleAfter)
+		}
+	}
+}
+
+// removeMarkers removes what a crash in the middle of a start left behind.
+func removeMarkers(folder string, olderThan time.Duration) {
 	dir, err := os.Open(folder)
 	if err != nil {
 		return
@@ -91,20 +103,20 @@ func removeStaleMarkers(folder string) {
 			continue
 		}
 		path := filepath.Join(folder, name)
-		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > staleAfter {
+		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > olderThan {
 			_ = os.RemoveAll(path) // follows no link
 		}
 	}
 }
 
 // Scratch makes an empty folder for a container that belongs to no agent. Its last element serves as
-// Spec.Agent. The caller removes it; after a crash, a later call does.
+// Spec.Agent. The caller removes it; after a crash, a later call or RemoveLeftovers does.
 func Scratch(ctx context.Context, runtime Runtime) (folder string, err error) {
 	root, err := runtime.Root(ctx)
 	if err != nil {
 		return "", err
 	}
-	removeStaleMarkers(root)
+	removeMarkers(root, staleAfter)
 	folder = filepath.Join(root, newMarker())
 	if err := os.Mkdir(folder, 0o750); err != nil {
 		return "", fmt.Errorf("%w: %w", ErrMount, err)

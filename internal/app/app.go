@@ -5,12 +5,14 @@ package app
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/discord"
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
@@ -56,6 +58,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer in.db.Close()
+	removeDrafts(cfg)
 	install, err := in.db.Install(ctx)
 	if err != nil {
 		return err
@@ -93,6 +96,13 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	}
 	log.Info("stopped")
 	return nil
+}
+
+// removeDrafts removes the files that a killed process was writing, other than those in workspaces.
+func removeDrafts(cfg *config.Config) {
+	disk.RemoveDrafts(cfg.Home, disk.TempPrefix+"*[0-9]", "checkpoints/*/instructions/"+disk.TempPrefix+"*")
+	disk.RemoveDrafts(filepath.Dir(cfg.EnvFile()), ".env"+config.DraftSuffix)
+	disk.RemoveDrafts(cfg.Dir, "disclaw.yaml"+config.DraftSuffix)
 }
 
 // build adds the other parts to an installation that has its database. Nothing runs yet.

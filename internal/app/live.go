@@ -49,6 +49,7 @@ type LiveCheck struct {
 func OpenLiveCheck(ctx context.Context, cfg *config.Config) (*LiveCheck, error) {
 	folder, own := filepath.Join(cfg.Home, liveFolder), *cfg
 	own.Home, own.WorkspacesRoot, own.WarmContainers = filepath.Join(folder, "home"), filepath.Join(cfg.WorkspacesRoot, liveFolder), 0
+	own.Temporary = true
 	bot, err := newBot(cfg, nil)
 	if err != nil {
 		return nil, err

@@ -51,3 +51,22 @@ func TestTheBotFollowsItsTokenButNotAHalfSavedFile(t *testing.T) {
 		assert.Equal(t, "second", inUse.Load())
 	})
 }
+
+func TestAStartRemovesTheFilesThatAKillLeftHalfWritten(t *testing.T) {
+	dir := t.TempDir()
+	cfg, err := config.Load(config.Source{WorkDir: dir, Env: []string{"HOME=" + dir, "DISCLAW_HOME=" + dir}})
+	require.NoError(t, err)
+	stays := map[string]bool{
+		".tmp-sessions.json123": false, "checkpoints/1/instructions/.tmp-baseline123": false, ".env.123.tmp": false, "disclaw.yaml.123.tmp": false,
+		".env.mine.tmp": true, ".tmp-notes": true, "checkpoints/1/instructions/baseline": true,
+	}
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, "checkpoints/1/instructions"), 0o700))
+	for name := range stays {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
+	}
+	removeDrafts(cfg)
+	for name, wanted := range stays {
+		_, err := os.Stat(filepath.Join(dir, name))
+		assert.Equal(t, wanted, err == nil, name)
+	}
+}

@@ -50,6 +50,8 @@ type Config struct {
 	// Container is our own container's id, where the host name is not.
 	Container string
 	LogLevel  slog.Level
+	// Temporary is set for an installation that ends with its process, as the demo's does.
+	Temporary bool
 	// Warnings are worth logging but do not stop a start.
 	Warnings []string
 
@@ -138,5 +140,12 @@ func readEnv(path string, mistakes *textfile.Mistakes) map[string]textfile.Varia
 
 // SandboxOptions are for a sandbox whose containers carry the given label. log may be nil.
 func (c *Config) SandboxOptions(install string, log *slog.Logger) docker.Options {
-	return docker.Options{Install: install, Root: c.WorkspacesRoot, Self: c.Container, Proxy: c.proxies, Log: log}
+	return docker.Options{Install: install, Root: c.WorkspacesRoot, Self: c.Container, Proxy: c.proxies, Temporary: c.Temporary, Log: log}
+}
+
+// TemporarySandboxOptions are for a command's own containers, which the bot's sweep takes only if the command is killed.
+func (c *Config) TemporarySandboxOptions(install string) docker.Options {
+	options := c.SandboxOptions(install, nil)
+	options.Temporary = true
+	return options
 }

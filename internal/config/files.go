@@ -82,3 +82,6 @@ func (c *Config) ProfilesDir() string { return filepath.Join(c.Dir, "profiles.d"
 
 // Profiles loads the built-in profiles and the operator's.
 func (c *Config) Profiles() (*profiles.Set, error) { return profiles.Load(c.ProfilesDir()) }
+
+// DraftSuffix, after the name of a settings file, matches the copies that a killed setup has left of it.
+const DraftSuffix = ".[0-9]*.tmp"

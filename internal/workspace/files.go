@@ -43,7 +43,7 @@ func (r *Root) WriteFile(agent, name string, data []byte) error {
 			if info, err := folder.Lstat(base); err == nil && info.IsDir() {
 				return ErrNotFile
 			}
-			return replace(folder, base, node, owner)
+			return r.replace(agent, path.Clean(name), folder, node, owner)
 		})
 	})
 	return wrap(err, "write %q in workspace %s", name, agent)
@@ -55,7 +55,9 @@ func (r *Root) WriteToInbox(agent, name string, data []byte) (string, error) {
 		if err := ensureFolder(folder, Inbox, owner); err != nil {
 			return err
 		}
-		return within(folder, Inbox, func(inbox *os.Root) error { return replace(inbox, name, FileNode(string(data)), owner) })
+		return within(folder, Inbox, func(inbox *os.Root) error {
+			return r.replace(agent, path.Join(Inbox, name), inbox, FileNode(string(data)), owner)
+		})
 	})
 	if err != nil {
 		return "", wrap(err, "write %q to the inbox of %s", name, agent)

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -122,19 +121,4 @@ func makeFolder(parent *os.Root, name string, owner fs.FileInfo) error {
 		return err
 	}
 	return MatchOwner(parent, name, owner)
-}
-
-// replace renames a new node into place, so it never writes through a link or into a FIFO.
-func replace(folder *os.Root, name string, node Node, owner fs.FileInfo) (err error) {
-	draft := unfinished + rand.Text()
-	defer func() { _ = folder.Remove(draft) }()
-	if node.IsLink() {
-		err = folder.Symlink(node.Data, draft)
-	} else if err = disk.WriteNew(folder, draft, 0o644, strings.NewReader(node.Data)); err == nil {
-		_ = folder.Chmod(draft, node.Mode) // Some file systems have no modes.
-	}
-	if err := errors.Join(err, MatchOwner(folder, draft, owner)); err != nil {
-		return err
-	}
-	return folder.Rename(draft, name)
 }

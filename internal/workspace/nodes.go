@@ -84,7 +84,7 @@ func (r *Root) Put(agent, name string, node Node) error {
 			}
 		}
 		if node.Exists {
-			err = replace(folder, base, node, owner)
+			err = r.replace(agent, name, folder, node, owner)
 		} else {
 			err = ignoreMissing(folder.Remove(base))
 		}

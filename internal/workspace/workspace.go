@@ -15,7 +15,7 @@ import (
 	"github.com/disclaw/disclaw/internal/disk"
 )
 
-// unfinished starts the name of a folder that is being built or removed.
+// unfinished starts the name of a file or folder that is being built or removed.
 const unfinished = ".disclaw-unfinished-"
 
 // A Root is the folder that holds all workspaces.
@@ -71,11 +71,12 @@ func Open(path string) (*Root, error) {
 		return nil, fmt.Errorf("open the workspaces folder: %w", err)
 	}
 	defer root.Close()
+	r := &Root{path: path}
 	leftovers, err := fs.Glob(root.FS(), unfinished+"*")
 	for _, name := range leftovers {
-		_ = removeTree(root, name) // A leftover that stays costs only space, and is tried again at the next start.
+		_ = r.removeLeftover(root, name) // A leftover that stays costs only space, and is tried again at the next start.
 	}
-	return &Root{path: path}, err
+	return r, err
 }
 
 // ValidName refuses what is no folder directly under the root, and DisClaw's hidden ones.

@@ -105,6 +105,20 @@ func TestOpenClearsOnlyItsOwnLeftovers(t *testing.T) {
 	assert.Equal(t, []string{".other", "notes"}, names(t, dir))
 }
 
+func TestOpenClearsTheDraftThatAKilledWriteLeft(t *testing.T) {
+	root := &Root{path: t.TempDir()}
+	folder := filepath.Join(root.path, "scout", "app", ".claude")
+	require.NoError(t, os.MkdirAll(folder, 0o750))
+	require.NoError(t, root.WriteFile("scout", "app/.claude/whole", []byte("kept")))
+	require.Equal(t, []string{"scout"}, names(t, root.path))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, root.noteDraft("scout", "app/.claude")), []byte("ha"), 0o600))
+
+	_, err := Open(root.path)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"whole"}, names(t, folder))
+	assert.Equal(t, []string{"scout"}, names(t, root.path))
+}
+
 func TestRenderSettingsMovesAsideWhateverIsInTheWay(t *testing.T) {
 	root, profile := setUp(t)
 	if os.Geteuid() == 0 {

@@ -20,6 +20,8 @@ import (
 	"github.com/docker/docker/api/types/filters"
 	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/disclaw/disclaw/sandbox"
 )
 
 // callTimeout bounds the calls to Docker that should be quick.
@@ -29,6 +31,8 @@ type Options struct {
 	Install string // tells this installation's containers from others' on the same daemon
 	Root    string // the folder of workspaces, as this process sees it
 	Self    string // the container this process runs in, if that cannot be found out
+	// Temporary says that nobody will use Install again, so any Runtime may sweep its containers once they have ended.
+	Temporary bool
 	// Proxy is for building images, unless the docker command's settings name one.
 	Proxy httpproxy.Config
 	Log   *slog.Logger
@@ -75,6 +79,7 @@ func New(opts Options) (*Runtime, error) {
 
 // Sweep implements sandbox.Runtime.
 func (r *Runtime) Sweep(ctx context.Context) error {
+	sandbox.RemoveLeftovers(r.opts.Root)
 	d, err := r.connect(ctx)
 	if err != nil {
 		return err
@@ -83,17 +88,14 @@ func (r *Runtime) Sweep(ctx context.Context) error {
 }
 
 func (r *Runtime) sweep(ctx context.Context, d *daemon) error {
-	found, err := d.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(
-		filters.Arg("label", labelInstall+"="+r.opts.Install),
-		filters.Arg("label", labelAgent),
-	)})
+	found, err := d.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", labelAgent))})
 	if err != nil {
 		return d.explain("listing containers", err)
 	}
 	var failures []error
 	for _, c := range found {
 		// A container that is just being created or removed may be listed without a name.
-		if len(c.Names) == 0 {
+		if len(c.Names) == 0 || c.Labels[labelInstall] != r.opts.Install && !isAbandoned(c) {
 			continue
 		}
 		if _, inUse := r.tracked.Load(strings.TrimPrefix(c.Names[0], "/")); inUse {
@@ -103,6 +105,14 @@ func (r *Runtime) sweep(ctx context.Context, d *daemon) error {
 		failures = append(failures, d.remove(ctx, c.ID))
 	}
 	return errors.Join(failures...)
+}
+
+// isAbandoned reports whether a container is left from a temporary installation. A kill of that ends
+// those that run.
+func isAbandoned(c container.Summary) bool {
+	const longestStart = 10 * time.Minute
+	neverStarted := c.State == container.StateCreated && time.Since(time.Unix(c.Created, 0)) > longestStart
+	return c.Labels[labelTemporary] != "" && (c.State == container.StateExited || neverStarted)
 }
 
 // Close ends running containers and builds, and waits until the containers are removed.

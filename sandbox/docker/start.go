@@ -67,6 +67,9 @@ func (r *Runtime) startAt(ctx context.Context, d *daemon, root location, spec sa
 	if err != nil {
 		return nil, err
 	}
+	if r.opts.Temporary {
+		config.Labels[labelTemporary] = "true"
+	}
 	workspace, err := sandbox.PrepareWorkspace(r.opts.Root, spec.Agent)
 	if err != nil {
 		return nil, err

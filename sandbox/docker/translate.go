@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	labelInstall = "disclaw.install"
-	labelAgent   = "disclaw.agent"
-	megabyte     = 1 << 20
+	labelInstall   = "disclaw.install"
+	labelAgent     = "disclaw.agent"
+	labelTemporary = "disclaw.temporary"
+	megabyte       = 1 << 20
 )
 
 // translate puts a Spec, and every lock, into Docker's terms.

@@ -17,6 +17,7 @@ import (
 	"github.com/disclaw/disclaw/internal/app"
 	"github.com/disclaw/disclaw/internal/app/logging"
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/sandbox/docker"
 )
@@ -43,16 +44,16 @@ func withInstallation(ctx context.Context, screen *screen, getenv func(string) s
 	defer server.Close()
 	defer inst.discord.Close()
 
-	home, err := os.MkdirTemp("", "disclaw-demo-")
+	home, removeHome, err := disk.TempFolder(os.TempDir(), "disclaw-demo-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(home)
-	workspaces, err := makeWorkspacesRoot(getenv)
+	defer removeHome()
+	workspaces, removeWorkspaces, err := makeWorkspacesRoot(getenv)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(workspaces)
+	defer removeWorkspaces()
 
 	env := []string{
 		credential,
@@ -69,6 +70,7 @@ func withInstallation(ctx context.Context, screen *screen, getenv func(string) s
 	// A terminal shows each reply once, and only one person is here to be limited.
 	inst.cfg.Streaming, inst.cfg.UserMessagesPerMinute, inst.cfg.WarmContainers = false, 0, 0
 	inst.listen, inst.cfg.Listen = inst.cfg.Listen, ""
+	inst.cfg.Temporary = true
 	adjust(inst.cfg)
 	if inst.boxes, err = docker.New(inst.cfg.SandboxOptions(filepath.Base(home), nil)); err != nil {
 		return err
@@ -94,7 +96,7 @@ func withInstallation(ctx context.Context, screen *screen, getenv func(string) s
 
 // makeWorkspacesRoot picks a folder that Docker can mount: Compose's workspaces, or else the user's
 // own folder, since not every Docker setup sees the system's temporary one.
-func makeWorkspacesRoot(getenv func(string) string) (string, error) {
+func makeWorkspacesRoot(getenv func(string) string) (folder string, remove func(), err error) {
 	parent := getenv("DISCLAW_WORKSPACES")
 	if !filepath.IsAbs(parent) {
 		cache, err := os.UserCacheDir()
@@ -104,9 +106,9 @@ func makeWorkspacesRoot(getenv func(string) string) (string, error) {
 		parent = filepath.Join(cache, "disclaw")
 	}
 	if err := os.MkdirAll(parent, 0o750); err != nil {
-		return "", err
+		return "", nil, err
 	}
-	return os.MkdirTemp(parent, ".demo-")
+	return disk.TempFolder(parent, ".demo-")
 }
 
 // buildImage comes before the conversation, so that its progress and its errors are seen.

@@ -18,7 +18,7 @@ import (
 
 func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*profiles.Profile, install string) {
 	defer removeNewFolders(cfg.WorkspacesRoot, nearestExisting(cfg.WorkspacesRoot))
-	boxes, err := docker.New(cfg.SandboxOptions(install, nil))
+	boxes, err := docker.New(cfg.TemporarySandboxOptions(install))
 	if err == nil {
 		defer boxes.Close()
 		err = boxes.Check(ctx)

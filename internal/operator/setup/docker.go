@@ -28,8 +28,7 @@ type dockerSteps struct {
 
 func startDocker(ctx context.Context, cfg *config.Config, env []string) *dockerSteps {
 	d := &dockerSteps{cfg: cfg, certificates: getenv(env, "SSL_CERT_FILE"), built: make(chan struct{})}
-	// With a label of its own, it neither sweeps the bot's containers nor is swept.
-	d.boxes, d.err = docker.New(cfg.SandboxOptions("setup-"+rand.Text(), nil))
+	d.boxes, d.err = docker.New(cfg.TemporarySandboxOptions("setup-" + rand.Text()))
 	go func() {
 		defer close(d.built)
 		d.build(ctx, nil)

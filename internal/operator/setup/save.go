@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/textfile"
 )
 
@@ -62,6 +63,7 @@ func replaceFile(path, text string, mode fs.FileMode) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
+	disk.RemoveDrafts(dir, filepath.Base(path)+config.DraftSuffix)
 	file, err := os.CreateTemp(dir, filepath.Base(path)+".*.tmp")
 	if err != nil {
 		return err
