@@ -142,6 +142,25 @@ func TestOnlyAWaitForAPersonLengthensACommandsTime(t *testing.T) {
 	assert.Empty(t, h.refused)
 }
 
+func TestTheWatchdogChangesNoResult(t *testing.T) {
+	t.Parallel()
+	var steps []simmodel.Reply
+	for _, command := range []string{
+		"cat", "cat | wc -c", "readlink /proc/self/fd/0", "grep absent /dev/null", "# only a comment", "jobs; wait; echo \"$?,$!\"",
+		"cat <<'END'\n'a' \"b!\" $c\nEND", "echo 'a!' \"$((1 + 1))\" | cat # so", "exec echo replaced",
+	} {
+		steps = append(steps, simmodel.Call("Bash", map[string]any{"command": command, "timeout": 5000}))
+	}
+	results := map[string][]string{}
+	for _, mode := range []string{"none", "ask"} {
+		f := newFixture(t, nil)
+		f.useShell()
+		f.plan.Profile.Network.Mode = mode
+		results[mode] = f.results(&host{}, steps...)
+	}
+	assert.Equal(t, results["none"], results["ask"])
+}
+
 func TestWebTools(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil)

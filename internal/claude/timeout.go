@@ -20,6 +20,7 @@ const (
 // watchdog is a line of bash that waits in the background for the gateway's timer, and then ends
 // the process group of the command's shell. It goes away once that shell has.
 var watchdog = strings.Join([]string{
+	`exec </dev/null`, // which the CLI adds only to a command that has no such redirection
 	`( ( exec 3<>/dev/tcp/` + strings.Replace(wire.GatewayAddress, ":", "/", 1),
 	`printf 'GET ` + gateway.TimerPath + `?for=%[1]s HTTP/1.0\r\n\r\n' >&3`,
 	`until read -rt 0.2 _ status _ <&3; do (($? > 128)) && kill -0 $$ || exit; done`,
@@ -37,5 +38,5 @@ func (c toolCall) withWatchdog() json.RawMessage {
 		limit = time.Duration(min(input.Timeout, float64(maxCommandTime.Milliseconds()))) * time.Millisecond
 	}
 	watched := withField(c.Input, "command", fmt.Sprintf(watchdog, limit)+"\n"+c.field("command"))
-	return withField(watched, "timeout", (limit + consentTime).Milliseconds())
+	return withField(watched, "timeout", (maxCommandTime + consentTime).Milliseconds())
 }

@@ -136,8 +136,9 @@ func TestKeysDependOnTheCommandAndItsDirectory(t *testing.T) {
 func TestLimits(t *testing.T) {
 	developer := builtin(t, "developer")
 	for _, command := range []string{
-		strings.Repeat("x", 300_000),
-		strings.Repeat("$(", 100_000),
+		"echo " + strings.Repeat("x", 125_000),
+		"echo " + strings.Repeat("'x'", 12_000),
+		strings.Repeat("$(", 50_000),
 		strings.Repeat("eval ", 1000) + "ls",
 		strings.Repeat("env ", 1000) + "ls",
 		"a=xx;" + strings.Repeat("a=$a$a;", 100),

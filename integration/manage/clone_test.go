@@ -1,0 +1,43 @@
+//go:build integration
+
+package manage_test
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+)
+
+func TestACloneThatIsTooLargeLeavesNothing(t *testing.T) {
+	t.Parallel()
+	host, data := harness.NewGitHost(t), make([]byte, 30<<20)
+	_, _ = rand.Read(data)
+	large, small := host.Add("large", map[string]string{"data": string(data)}), host.Add("small", map[string]string{"data": "little"})
+	f := harness.NewFixture(t, harness.Options{Settings: fmt.Sprintf("routes: [{name: forge, upstream: %q, secret: FORGE_TOKEN, git: true}]", host.URL)})
+	f.SetVariables("FORGE_TOKEN=" + host.Token)
+	f.WriteFile(filepath.Join(f.Dir, "profiles.d/tight/profile.yaml"), "extends: developer\nlimits: {workspace_mb: 10}")
+	f.Serve()
+	f.AwaitSession(1)
+	create := func(repository string) string {
+		return f.Command(harness.Management, "new-agent", simdiscord.Args{"name": "shop", "profile": "tight", "repo": repository}).Content
+	}
+
+	require.Contains(t, create(large), "more than the 10 MB")
+	_, hasChannel := f.Discord.Channel("shop")
+	require.False(t, hasChannel)
+	require.NoDirExists(t, f.Path("shop", ""))
+
+	require.Contains(t, create(small), "is ready")
+	require.Equal(t, "little", f.ReadFile("shop", "small/data"))
+	channel, _ := f.Discord.Channel("shop")
+	require.Contains(t, f.ReadFile("shop", "agent.yaml"), channel.ID)
+	_, err := os.Lstat(f.Path("shop", ".disclaw/clone"))
+	require.ErrorIs(t, err, os.ErrNotExist)
+}
