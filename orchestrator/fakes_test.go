@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -160,6 +161,9 @@ type fakeChat struct {
 	down        error
 	loseAnswers int
 	banned      string
+	// fails, if set, picks the posts, and failsOn names the message whose reactions, that get a 500.
+	fails   func(orchestrator.Post) bool
+	failsOn string
 }
 
 func (c *fakeChat) set(change func(*fakeChat)) {
@@ -187,6 +191,9 @@ func (c *fakeChat) Put(_ context.Context, post orchestrator.Post) (string, error
 	defer c.Unlock()
 	if c.down != nil {
 		return "", c.down
+	}
+	if c.fails != nil && c.fails(post) {
+		return "", errors.New("500")
 	}
 	post.Content = render.Worded(post.Content)
 	if c.banned != "" && strings.Contains(post.Text, c.banned) {
@@ -217,6 +224,9 @@ func (c *fakeChat) Put(_ context.Context, post orchestrator.Post) (string, error
 func (c *fakeChat) React(_ context.Context, _, message string, _, wanted store.Reaction) error {
 	c.Lock()
 	defer c.Unlock()
+	if message == c.failsOn {
+		return errors.New("500")
+	}
 	if c.down == nil {
 		c.reactions[message] = append(c.reactions[message], wanted)
 	}

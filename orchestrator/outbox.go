@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
@@ -51,16 +51,20 @@ func (o *Orchestrator) SetManagementChannel(channelID string) {
 // Reactions have workers of their own, so that an answer never waits for one.
 type outbox struct {
 	*Orchestrator
-	posts, reactions keyedWorkers
+	posts, reactions sender
 	cancel           context.CancelFunc
-	// These hold the ids of the posts, and of the messages' reactions, that were attempted with no known result.
-	unsurePosts, unsureReactions sync.Map
 }
 
 func (b *outbox) start(ctx context.Context) error {
 	ctx, b.cancel = context.WithCancel(ctx)
-	b.posts.open(func(channelID string) { b.drain(ctx, channelID, b.sendPost) })
-	b.reactions.open(func(channelID string) { b.drain(ctx, channelID, b.sendReaction) })
+	b.posts.start(ctx, b.Orchestrator, "Posts", func(ctx context.Context, channelID string, skip []int64) (item, error) {
+		post, err := b.store.NextPost(ctx, channelID, skip...)
+		return &postItem{outbox: b, post: post}, err
+	})
+	b.reactions.start(ctx, b.Orchestrator, "Reactions", func(ctx context.Context, channelID string, skip []int64) (item, error) {
+		message, err := b.store.NextToReactTo(ctx, channelID, skip...)
+		return reactionItem{b, message}, err
+	})
 	channelIDs, err := b.store.ChannelsWithUnsent(ctx)
 	b.wake(channelIDs...)
 	return err
@@ -81,103 +85,142 @@ func (b *outbox) wake(channelIDs ...string) {
 	}
 }
 
-// drain sends until the store has nothing more for the channel, trying each send until it works.
-func (b *outbox) drain(ctx context.Context, channelID string, sendNext func(context.Context, string) error) {
-	policy := retry.Policy{
-		Permanent: func(err error) bool { return errors.Is(err, store.ErrNotFound) },
-		Notify: func(err error, pause time.Duration) {
-			b.log.Warn("cannot reach the chat, will try again", "channel", channelID, "in", pause, "error", err)
-		},
-	}
-	for err := ctx.Err(); err == nil && ctx.Err() == nil; {
-		err = policy.Do(ctx, func() error { return sendNext(ctx, channelID) })
-	}
+type postItem struct {
+	*outbox
+	post store.Post
+	// substituted is set once the chat has taken a substitute.
+	substituted bool
 }
 
-func (b *outbox) sendPost(ctx context.Context, channelID string) error {
-	post, err := b.store.NextPost(ctx, channelID)
-	if err != nil {
-		return err
+func (p *postItem) id() int64 { return p.post.ID }
+
+func (p *postItem) send(ctx context.Context, attempted bool) error {
+	post := p.post
+	defer p.reactions.wake(post.ChannelID)
+	if post.ChannelID == store.NoChannel {
+		return p.store.PostSent(ctx, post)
 	}
-	if channelID == store.NoChannel {
-		defer b.reactions.wake(channelID)
-		return b.store.PostSent(ctx, post)
-	}
-	pace := b.opts.Chat.Pace().Edit
+	pace := p.opts.Chat.Pace().Edit
 	if wait := time.Until(post.EditedAt.Add(pace)); wait > 0 && wait <= pace && !post.Content.Removed {
 		retry.Sleep(ctx, wait)
-		return nil // a newer revision may have come meanwhile
+		return errNotYet // a newer revision may have come meanwhile
+	}
+	var err error
+	if post.ChatID, err = p.put(ctx, post.Content, attempted); err != nil {
+		return err
 	}
 	// What the chat has done must be recorded even if the outbox is stopping.
-	recording := context.WithoutCancel(ctx)
-	id, err := b.put(ctx, post)
-	if err == nil {
-		post.ChatID = id
-		err = b.store.PostSent(recording, post)
-	} else if IsProblem(err) {
-		err = b.giveUp(recording, post, err)
-	}
-	if err == nil {
-		b.unsurePosts.Delete(post.ID)
-		b.reactions.wake(channelID)
-	}
-	return err
+	return p.store.PostSent(context.WithoutCancel(ctx), post)
 }
 
-func (b *outbox) put(ctx context.Context, stored store.Post) (id string, err error) {
+func (p *postItem) put(ctx context.Context, content store.Content, attempted bool) (id string, err error) {
+	stored := p.post
 	// The time keeps keys apart from those of an earlier database.
 	key := fmt.Sprintf("%d.%d", stored.CreatedAt.UnixMicro(), stored.ID)
-	post := Post{Content: stored.Content, Key: key, ChannelID: stored.ChannelID, ID: stored.ChatID}
-	_, attempted := b.unsurePosts.Swap(stored.ID, true)
+	post := Post{Content: content, Key: key, ChannelID: stored.ChannelID, ID: stored.ChatID}
 	switch {
 	case post.ID != "":
-	case attempted || stored.CreatedAt.Before(b.startedAt): // an earlier process may have attempted it
+	case attempted || stored.CreatedAt.Before(p.startedAt): // an earlier process may have attempted it
 		post.Attempted = stored.CreatedAt
-		if post.After, err = b.store.NewestChatID(ctx, post.ChannelID); err != nil {
+		if post.After, err = p.store.NewestChatID(ctx, post.ChannelID); err != nil {
 			return "", err
 		}
 	case post.Removed:
 		return "", nil // it was never shown
 	}
-	return b.opts.Chat.Put(ctx, post)
+	if id, err = p.opts.Chat.Put(ctx, post); err != nil {
+		return "", chatError{err}
+	}
+	return id, nil
+}
+
+// makeWay shows as much of the post as the chat takes. That holds its place in the channel, so the
+// later posts can go, and the whole post can still come as an edit.
+func (p *postItem) makeWay(ctx context.Context) (mayBeSkipped, chatWorks bool) {
+	for _, content := range substitutes(p.post.Content) {
+		if id, err := p.put(ctx, content, true); err == nil {
+			p.substituted = true
+			shown := p.post
+			shown.ChatID, shown.Revision = id, shown.SentRevision // so the revision stays unsent
+			return p.store.PostSent(context.WithoutCancel(ctx), shown) == nil, true
+		}
+	}
+	return p.post.ChatID != "", false
+}
+
+// substitutes returns smaller forms of a post, each without one more thing that may be at fault.
+func substitutes(whole store.Content) (forms []store.Content) {
+	if whole.Removed {
+		return nil
+	}
+	if len(whole.Files) > 0 {
+		forms = append(forms, whole.WithoutFiles("Could not be attached: "))
+	}
+	if whole.Text != "" {
+		asFile := whole
+		asFile.Notice = notice.Join("\n", whole.Notice, notice.Markdown("⚠️ This text could not be posted, so it is in a file."))
+		asFile.Text, asFile.Files = "", append(slices.Clone(whole.Files), textAsFile(whole))
+		forms = append(forms, asFile)
+	}
+	return append(forms, store.Content{Notice: notice.Markdown("⚠️ The chat service failed to take this post. The dashboard has the agent's answers and questions.")})
+}
+
+func textAsFile(content store.Content) store.File {
+	return store.File{Name: "post.md", Data: []byte(content.Text)}
 }
 
 // giveUp tells the admins of a channel that refuses posts, once a day. If that is the management
 // channel, the key keeps this from going on without end.
-func (b *outbox) giveUp(ctx context.Context, post store.Post, refusal error) error {
-	b.log.Error("gave up on a post", "channel", post.ChannelID, "post", post.Key, "error", refusal)
+func (p *postItem) giveUp(ctx context.Context, refusal error) error {
+	post := p.post
+	defer p.reactions.wake(post.ChannelID)
+	p.log.Error("gave up on a post", "channel", post.ChannelID, "post", post.Key, "error", refusal)
 	report := notice.New("⚠️ I could not post in %s, and gave up on that post. %s", notice.Channel(post.ChannelID), Explain(refusal))
-	if err := b.NotifyAdmins(ctx, "undeliverable:"+time.Now().Format(time.DateOnly)+"/"+post.ChannelID, report); err != nil {
-		b.log.Error("cannot report an undeliverable post", "error", err)
+	if err := p.NotifyAdmins(ctx, "undeliverable:"+time.Now().Format(time.DateOnly)+"/"+post.ChannelID, report); err != nil {
+		p.log.Error("cannot report an undeliverable post", "error", err)
 	}
-	return b.store.PostUndeliverable(ctx, post, store.Content{Notice: asFailure(notice.New("Part of the reply could not be posted. %s", Explain(refusal)))})
+	excuse := store.Content{Notice: asFailure(notice.New("Part of the reply could not be posted. %s", Explain(refusal)))}
+	if errors.Is(refusal, errKeptFailing) && !p.substituted && post.Content.Text != "" { // The post takes no edit, so a new one brings its words.
+		excuse.Files = []store.File{textAsFile(post.Content)}
+	}
+	return p.store.PostUndeliverable(ctx, post, excuse)
 }
 
-func (b *outbox) sendReaction(ctx context.Context, channelID string) error {
-	message, err := b.store.NextToReactTo(ctx, channelID)
-	if err != nil {
-		return err
-	}
-	shown := message.ShownReaction
-	_, attempted := b.unsureReactions.Swap(message.ID, true)
-	if unsure := attempted || message.AdmittedAt.Before(b.startedAt); unsure && message.State.Finished() && shown != store.ReactionDone {
+type reactionItem struct {
+	*outbox
+	message store.Message
+}
+
+func (r reactionItem) id() int64 { return r.message.ID }
+
+func (r reactionItem) send(ctx context.Context, attempted bool) error {
+	message, shown := r.message, r.message.ShownReaction
+	if unsure := attempted || message.AdmittedAt.Before(r.startedAt); unsure && message.State.Finished() && shown != store.ReactionDone {
 		shown = store.ReactionWaiting // the most that an unrecorded call can have left there
 	}
 	if message.ChatID() != "" {
-		err = b.opts.Chat.React(ctx, channelID, message.ChatID(), shown, message.Reaction)
+		if err := r.opts.Chat.React(ctx, message.ChannelID, message.ChatID(), shown, message.Reaction); err != nil {
+			return chatError{err}
+		}
 	}
-	if IsProblem(err) {
-		b.log.Error("gave up on a reaction", "channel", channelID, "message", message.SourceID, "error", err)
-	} else if err != nil {
+	return r.finish(ctx)
+}
+
+// makeWay has nothing to do, since reactions need no order.
+func (reactionItem) makeWay(context.Context) (mayBeSkipped, chatWorks bool) { return true, false }
+
+func (r reactionItem) giveUp(ctx context.Context, refusal error) error {
+	r.log.Error("gave up on a reaction", "channel", r.message.ChannelID, "message", r.message.SourceID, "error", refusal)
+	return r.finish(ctx)
+}
+
+func (r reactionItem) finish(ctx context.Context) error {
+	if err := r.store.ReactionShown(context.WithoutCancel(ctx), r.message.ID, r.message.Reaction); err != nil {
 		return err
 	}
-	if err := b.store.ReactionShown(context.WithoutCancel(ctx), message.ID, message.Reaction); err != nil {
-		return err
-	}
-	b.unsureReactions.Delete(message.ID)
-	for _, h := range b.hooks {
-		if h.AfterReply != nil && message.State.Finished() {
-			h.AfterReply(ctx, message)
+	for _, h := range r.hooks {
+		if h.AfterReply != nil && r.message.State.Finished() {
+			h.AfterReply(ctx, r.message)
 		}
 	}
 	return nil

@@ -82,6 +82,17 @@ func (c Content) WithPatch(fileName, patch string) Content {
 	return c
 }
 
+// WithoutFiles names the files in the footer, after a reason, in place of attaching them.
+func (c Content) WithoutFiles(why string) Content {
+	var names []string
+	for _, file := range c.Files {
+		names = append(names, file.Name)
+	}
+	// The note leads, since a footer is shortened from its end.
+	c.Footer, c.Files = strings.TrimSuffix(why+strings.Join(names, ", ")+" · "+c.Footer, " · "), nil
+	return c
+}
+
 func (c Content) isEmpty() bool {
 	return c.Notice.IsEmpty() && c.Text == "" && c.Footer == "" && len(c.Files) == 0
 }

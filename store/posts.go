@@ -150,9 +150,10 @@ func (s *Store) RemoveButton(ctx context.Context, messageID int64, action string
 	})
 }
 
-// NextPost returns the oldest post of a channel with an unsent revision, or ErrNotFound.
-func (s *Store) NextPost(ctx context.Context, channelID string) (Post, error) {
-	return one[Post](ctx, s.db, "SELECT * FROM posts WHERE place = ? AND revision > sent_revision AND NOT held ORDER BY id LIMIT 1", channelID)
+// NextPost returns the oldest post of a channel with an unsent revision, apart from those in skip, or ErrNotFound.
+func (s *Store) NextPost(ctx context.Context, channelID string, skip ...int64) (Post, error) {
+	return one[Post](ctx, s.db, "SELECT * FROM posts WHERE place = ? AND revision > sent_revision AND NOT held AND id NOT IN (?) ORDER BY id LIMIT 1",
+		channelID, bun.List(append([]int64{0}, skip...)))
 }
 
 // NewestChatID returns the chat's id of the post that appeared last in a channel, or "".

@@ -26,9 +26,9 @@ const (
 
 // NextToReactTo returns the oldest message of a channel whose reaction is out of date, or ErrNotFound.
 // A final reaction waits until the message's posts are out, so it never promises a reply that is not there.
-func (s *Store) NextToReactTo(ctx context.Context, channelID string) (Message, error) {
-	return one[Message](ctx, s.db, `SELECT * FROM messages m WHERE place = ? AND mark <> shown_mark AND (state IN ('queued', 'running')
-		OR NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND revision > sent_revision)) ORDER BY id LIMIT 1`, channelID)
+func (s *Store) NextToReactTo(ctx context.Context, channelID string, skip ...int64) (Message, error) {
+	return one[Message](ctx, s.db, `SELECT * FROM messages m WHERE place = ? AND id NOT IN (?) AND mark <> shown_mark AND (state IN ('queued', 'running')
+		OR NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND revision > sent_revision)) ORDER BY id LIMIT 1`, channelID, bun.List(append([]int64{0}, skip...)))
 }
 
 // ReactionShown records which reaction the chat shows on a message.

@@ -25,9 +25,11 @@ func (b *Bot) Put(ctx context.Context, post orchestrator.Post) (string, error) {
 	})
 	switch hasFiles := len(post.Files) > 0; {
 	case hasFiles && client.Is(err, discordgo.ErrCodeRequestEntityTooLarge):
-		return b.Put(ctx, withoutFiles(post, "Too big for Discord, so not attached: "))
+		post.Content = post.WithoutFiles("Too big for Discord, so not attached: ")
+		return b.Put(ctx, post)
 	case hasFiles && client.Is(err, discordgo.ErrCodeMissingPermissions):
-		return b.Put(ctx, withoutFiles(post, "The bot needs the Attach Files permission to send: "))
+		post.Content = post.WithoutFiles("The bot needs the Attach Files permission to send: ")
+		return b.Put(ctx, post)
 	default:
 		return id, render.Explain(err, client.ToPost)
 	}
@@ -134,17 +136,6 @@ func shows(message client.Message, draft client.Draft) bool {
 
 func sameRow(a, b client.Row) bool {
 	return a.CustomID == b.CustomID && a.Label == b.Label && slices.EqualFunc(a.Components, b.Components, sameRow)
-}
-
-func withoutFiles(post orchestrator.Post, why string) orchestrator.Post {
-	var names []string
-	for _, file := range post.Files {
-		names = append(names, file.Name)
-	}
-	// The note leads, since a footer is shortened from its end.
-	post.Footer = strings.TrimSuffix(why+strings.Join(names, ", ")+" · "+post.Footer, " · ")
-	post.Files = nil
-	return post
 }
 
 // ensureOpen comes before an edit or a reaction, which an archived thread refuses. A new post
