@@ -164,6 +164,7 @@ func (o *Orchestrator) checkAuthor(ctx context.Context, r *Run) (err error) {
 	} else {
 		err = o.CheckAgent(r.Message.Author, r.Agent)
 	}
+	key := "access:" + r.Agent.Name
 	switch {
 	case errors.Is(err, ErrNoAccess) && r.Message.Began:
 		return notAllowed{Problem("This did not go on, because your access was revoked while it waited.")}
@@ -171,7 +172,12 @@ func (o *Orchestrator) checkAuthor(ctx context.Context, r *Run) (err error) {
 		return notAllowed{Problem("This did not run, because your access was revoked while it waited.")}
 	case err != nil:
 		r.Log.Warn("cannot check the author's access", "error", err)
+		o.ReportTry(key, Stuck{
+			What: notice.New("Messages to %s", notice.Text(r.Agent.Name)), Agent: r.Agent.Name, Until: time.Now().Add(refreshRetry + stuckAfter),
+			Why: notice.Markdown("The chat service does not say which roles an author has. If this lasts, check the log, or cancel that message."),
+		}, err)
 		return Delay{time.Now().Add(refreshRetry), notice.Markdown("I cannot check your access just now. This runs as soon as I can.")}
 	}
+	o.ClearStuck(key)
 	return nil
 }

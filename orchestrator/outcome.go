@@ -142,6 +142,7 @@ func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 		wait := min(firstOverloadWait<<message.Overloads, maxOverloadWait)
 		r.Log.Warn("run delayed", "outcome", outcome.Kind, "for", wait)
 		message.Overloads++
+		r.reportOverload(wait)
 		return delayed(message, Delay{time.Now().Add(wait), notice.Markdown("The model's service is overloaded or out of reach. I will keep trying.")})
 	case outcome.Kind == Crashed && !message.CalledTool && message.Attempts < maxAttempts:
 		r.Log.Warn("run crashed before it had any effect, and will run again", "cause", outcome.Text)

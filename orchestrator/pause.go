@@ -155,6 +155,18 @@ func (r *Run) pauseFor(outcome Outcome) {
 	r.o.addPause(p)
 }
 
+// reportOverload shows an overload that lasts. It pauses nothing, since other requests may pass.
+func (r *Run) reportOverload(nextTry time.Duration) {
+	r.o.SetStuck(overloadKey(r.Agent), Stuck{
+		What: notice.New("Messages to %s", notice.Text(r.Agent.Name)), Agent: r.Agent.Name,
+		Why: notice.Markdown("The model's service is overloaded or out of reach. Each message is tried for about an hour. " +
+			"If this lasts, check the network and status.claude.com."),
+		EndsByItself: true, After: briefLimit, Until: time.Now().Add(nextTry + time.Minute),
+	})
+}
+
+func overloadKey(agent store.Agent) string { return "overload:" + agent.Name }
+
 func (o *Orchestrator) addPause(p pause) {
 	o.pauses.mu.Lock()
 	defer o.pauses.mu.Unlock()
@@ -188,6 +200,7 @@ func (o *Orchestrator) addPause(p pause) {
 
 // forgetPauses is called when a run was answered, so that the next pause is announced again.
 func (o *Orchestrator) forgetPauses(agent store.Agent) {
+	o.ClearStuck(overloadKey(agent))
 	o.pauses.mu.Lock()
 	defer o.pauses.mu.Unlock()
 	for _, model := range []string{allModels, o.modelOf(agent)} {

@@ -82,8 +82,12 @@ func TestOverloadBacksOffAndGivesUpInTheEnd(t *testing.T) {
 
 		r.engine.script = until(time.Now().Add(24*time.Hour), orchestrator.Outcome{Kind: orchestrator.Overloaded})
 		id := r.say("scout", "two")
+		require.Empty(t, r.AllStuck())
+		r.pass(time.Hour / 2)
+		require.ErrorContains(t, r.AllStuck()[0].Why, "overloaded")
 		r.pass(2 * time.Hour)
 		require.Equal(t, store.ReactionFailed, r.chat.reactionOn(id))
+		require.Empty(t, r.AllStuck())
 	})
 }
 

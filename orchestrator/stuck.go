@@ -39,6 +39,8 @@ type Stuck struct {
 	EndsByItself bool
 	// After is how long it must last before it shows.
 	After time.Duration
+	// Until, if set, clears it unless it is set again by then. It is for work that may be dropped between two tries.
+	Until time.Time
 
 	// SetStuck fills in these.
 	Key   string
@@ -75,6 +77,7 @@ func (o *Orchestrator) SetStuck(key string, s Stuck) {
 	s.What, s.Why = s.What.MapText(o.Secrets().Mask), s.Why.MapText(o.Secrets().Mask)
 	o.stuck.mu.Lock()
 	defer o.stuck.mu.Unlock()
+	o.stuck.expire()
 	old, known := o.stuck.byKey[key]
 	if known {
 		s.Since, s.After = old.Since, min(s.After, old.After)
@@ -88,10 +91,22 @@ func (o *Orchestrator) SetStuck(key string, s Stuck) {
 func (o *Orchestrator) ClearStuck(key string) {
 	o.stuck.mu.Lock()
 	defer o.stuck.mu.Unlock()
-	delete(o.stuck.byKey, key)
-	if told := o.stuck.told[key]; told != nil {
+	o.stuck.clear(key)
+}
+
+func (l *stuckList) clear(key string) {
+	delete(l.byKey, key)
+	if told := l.told[key]; told != nil {
 		told.cleared = true
-		o.stuck.changed.Send()
+		l.changed.Send()
+	}
+}
+
+func (l *stuckList) expire() {
+	for key, s := range l.byKey {
+		if !s.Until.IsZero() && !s.Until.After(time.Now()) {
+			l.clear(key)
+		}
 	}
 }
 
@@ -109,10 +124,11 @@ func (o *Orchestrator) ReportTry(key string, s Stuck, err error) {
 	o.SetStuck(key, s)
 }
 
-// AllStuck lists what is stuck, oldest first.
+// AllStuck lists what is stuck. What needs a person comes first, and then the oldest.
 func (o *Orchestrator) AllStuck() []Stuck {
 	o.stuck.mu.Lock()
 	defer o.stuck.mu.Unlock()
+	o.stuck.expire()
 	return slices.DeleteFunc(o.stuck.sorted(), func(s Stuck) bool { return time.Since(s.Since) < s.After })
 }
 
@@ -126,7 +142,16 @@ func (o *Orchestrator) StuckFor(by Person, agent store.Agent, channelID string) 
 }
 
 func (l *stuckList) sorted() []Stuck {
-	return slices.SortedFunc(maps.Values(l.byKey), func(a, b Stuck) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Key, b.Key)) })
+	return slices.SortedFunc(maps.Values(l.byKey), func(a, b Stuck) int {
+		switch {
+		case a.EndsByItself == b.EndsByItself:
+			return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Key, b.Key))
+		case a.EndsByItself:
+			return 1
+		default:
+			return -1
+		}
+	})
 }
 
 // restoreStuck reads what an earlier process told the admins.
@@ -191,6 +216,7 @@ func (l *stuckList) news(restartEnds time.Time) (news []stuckNews, told string, 
 		}
 		news = append(news, stuckNews{fmt.Sprintf("%s:%s/%d", event, key, l.told[key].Since.UnixMicro()), text})
 	}
+	l.expire()
 	ofKind := map[string]int{}
 	for _, key := range slices.Sorted(maps.Keys(l.told)) {
 		if _, isStuck := l.byKey[key]; isStuck {
@@ -203,7 +229,7 @@ func (l *stuckList) news(restartEnds time.Time) (news []stuckNews, told string, 
 		ofKind[Stuck{Key: key}.Kind()]++
 	}
 	for _, s := range l.sorted() {
-		if l.told[s.Key] != nil || !isPast(s.Since.Add(s.After)) {
+		if isPast(s.Until) && !s.Until.IsZero() || l.told[s.Key] != nil || !isPast(s.Since.Add(s.After)) {
 			continue
 		}
 		ofKind[s.Kind()]++

@@ -11,6 +11,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/discord/client"
 	"github.com/disclaw/disclaw/internal/discord/render"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -42,6 +43,10 @@ func (r *readerSync) run(ctx context.Context) {
 			return
 		}
 		_, err := r.syncAll(ctx)
+		r.orch.ReportTry("readers", orchestrator.Stuck{
+			What: notice.Markdown("Making the channels follow who has access"),
+			Why:  notice.Markdown("Until it works, someone whose access was revoked may still read a channel. Check that Discord works; the log has the cause."),
+		}, err)
 		if err != nil && ctx.Err() == nil {
 			r.log.Warn("cannot check who sees the channels; trying again", "error", err)
 		}

@@ -7,12 +7,15 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/discord/render"
+	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/orchestrator"
 )
 
 // A setupError needs the operator. Its text gives the cause and the fix.
@@ -92,6 +95,7 @@ func (s *service) followGuilds(ctx context.Context) error {
 			isSetUp = false
 			s.logInvite(guildID, guilds)
 		case !isSetUp:
+			s.orch.ClearStuck(inviteKey)
 			if err := s.retrySetup(ctx, s.setUpGuild); err != nil {
 				return err
 			}
@@ -101,8 +105,13 @@ func (s *service) followGuilds(ctx context.Context) error {
 	}
 }
 
+const inviteKey = "invite"
+
 func (s *service) logInvite(guildID string, guilds []string) {
 	link := client.InviteLink(s.application.ID, guildID)
+	s.orch.SetStuck(inviteKey, orchestrator.Stuck{
+		What: notice.Markdown("The bot"), Why: notice.New("It is not in its server. Open %s to add it.", link), After: time.Minute,
+	})
 	if guildID == "" {
 		s.log.Warn("the bot is in no server yet; open the invite link to add it", "invite", link)
 		return

@@ -26,16 +26,24 @@ var errStillCreating = errors.New("an agent that needs a channel is still being 
 // chat, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	var loops sync.WaitGroup
-	loop := func(wake retry.Signal, work func(context.Context) error, failure string, maxPause time.Duration) {
+	loop := func(wake retry.Signal, work func(context.Context) error, failure string, maxPause time.Duration, key string, stuck orchestrator.Stuck) {
 		policy := retry.Policy{First: time.Second, Max: maxPause, Notify: func(err error, pause time.Duration) {
 			s.opts.Log.Warn(failure+", will try again", "in", pause, "error", err)
 		}}
 		loops.Go(func() {
-			policy.Loop(ctx, wake, func(ctx context.Context) (time.Time, error) { return time.Time{}, work(ctx) })
+			policy.Loop(ctx, wake, func(ctx context.Context) (time.Time, error) {
+				err := work(ctx)
+				s.orch.ReportTry(key, stuck, err)
+				return time.Time{}, err
+			})
 		})
 	}
-	loop(s.deletionsDue, s.FinishDeletions, "cannot finish deleting an agent", 10*time.Minute)
-	loop(s.channelsDue, s.syncChannels, "cannot make or delete a channel", 30*time.Second)
+	loop(s.deletionsDue, s.FinishDeletions, "cannot finish deleting an agent", 10*time.Minute, "deletions", orchestrator.Stuck{
+		What: notice.Markdown("Deleting an agent"), Why: notice.Markdown("Check that DisClaw may remove its folder. The log has the cause."),
+	})
+	loop(s.channelsDue, s.syncChannels, "cannot make or delete a channel", 30*time.Second, "channels", orchestrator.Stuck{
+		What: notice.Markdown("Making or deleting an agent's channel"), Why: notice.Markdown("Check that Discord works. The log has the cause."),
+	})
 	loops.Wait()
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/files"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -58,5 +59,9 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 func (s *Service) Run(ctx context.Context) {
 	retry.Policy{First: recheckEvery, Max: recheckEvery, Notify: func(err error, _ time.Duration) {
 		s.opts.Log.Error("cannot bring a delegated task's answer back, will try again", "error", err)
-	}}.Loop(ctx, s.changed, s.reconcile)
+	}}.Loop(ctx, s.changed, func(ctx context.Context) (time.Time, error) {
+		next, err := s.reconcile(ctx)
+		s.orch.ReportTry("tasks", orchestrator.Stuck{What: notice.Markdown("Bringing a delegated task's answer back")}, err)
+		return next, err
+	})
 }

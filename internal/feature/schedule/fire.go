@@ -24,7 +24,13 @@ func (s *Service) Run(ctx context.Context) {
 		if pause > time.Second { // one failure is normal at start-up, before the chat is connected
 			s.opts.Log.Warn("cannot advance the schedules, will try again", "error", err)
 		}
-	}}.Loop(ctx, s.changed, s.advanceAll)
+	}}.Loop(ctx, s.changed, func(ctx context.Context) (time.Time, error) {
+		next, err := s.advanceAll(ctx)
+		s.orch.ReportTry("schedules", orchestrator.Stuck{
+			What: notice.Markdown("A schedule that is due"), Why: notice.Markdown("The log names it and the cause. Check that Discord works, or remove the schedule."),
+		}, err)
+		return next, err
+	})
 }
 
 // advanceAll does what is due, and returns when more will be, or zero.

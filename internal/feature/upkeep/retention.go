@@ -7,7 +7,9 @@ import (
 
 	"github.com/disclaw/disclaw/images"
 	"github.com/disclaw/disclaw/internal/config"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
+	"github.com/disclaw/disclaw/orchestrator"
 )
 
 // batch is how many rows one transaction takes. All other work waits for it.
@@ -47,6 +49,9 @@ func (s *Service) expireDaily(ctx context.Context) {
 			if removed > 0 {
 				s.opts.Log.Info("deleted old "+rule.what, "count", removed)
 			}
+			s.orch.ReportTry("retention:"+rule.what, orchestrator.Stuck{
+				What: notice.New("Deleting old %s", rule.what), Why: notice.Markdown("The log has the cause."), EndsByItself: true,
+			}, err)
 			if err == nil {
 				rule.done = now
 			} else if ctx.Err() == nil {

@@ -36,13 +36,16 @@ func TestBelowTheReserveRunsStopNewMessagesAreRefusedAndQueuedOnesWait(t *testin
 		simcore.Pass(5 * time.Minute)
 		require.Equal(t, store.ReactionWaiting, f.chat.ReactionOn(queued))
 		require.Len(t, f.texts("will run by itself"), 1)
-		require.Len(t, f.texts("⚠️ Only"), 2, "one warning for each level")
+		require.Len(t, f.texts("MB are free for"), 2, "one warning for each level")
+		require.ErrorContains(t, f.AllStuck()[0].Why, "Free some space")
 
 		f.leave(1000)
 		simcore.Pass(15 * time.Second)
 		require.Equal(t, store.ReactionDone, f.chat.ReactionOn(queued))
+		require.Empty(t, f.AllStuck())
+		require.Len(t, f.texts("No longer stuck"), 1)
 		f.leave(10)
-		require.Len(t, f.texts("⚠️ Only"), 3, "and another the next time")
+		require.Len(t, f.texts("MB are free for"), 3, "and another the next time")
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/orchestrator"
 )
 
 const (
@@ -15,14 +16,19 @@ const (
 	// resendEvery is how often a warning is reported again under its key, which posts it only once.
 	// A report is dropped while there is no management channel, as at the first start.
 	resendEvery = 30 * time.Second
+	// A disk that stays just above the reserve is no longer stuck after overAfter.
+	overAfter = 5 * time.Minute
+	stuckKey  = "disk"
 )
 
-// A diskWarner warns the management channel once each time that the disk gets to a worse level.
+// A diskWarner warns the management channel once each time that the disk gets low, and shows a full one as stuck.
 type diskWarner struct {
 	*Service
 	warned level
 	key    string
 	sentAt time.Time
+	// fullAt is when the disk was last below the reserve.
+	fullAt time.Time
 }
 
 func (s *Service) newDiskWarner(ctx context.Context) *diskWarner {
@@ -44,7 +50,13 @@ func (w *diskWarner) update(ctx context.Context, now diskSpace) {
 		w.warned, w.key = withMargin, ""
 		w.saveLevel(ctx)
 	}
-	if w.key == "" || level != w.warned || time.Since(w.sentAt) < resendEvery {
+	if level == belowReserve {
+		w.fullAt = time.Now()
+		w.orch.SetStuck(stuckKey, orchestrator.Stuck{What: notice.Markdown("Every agent"), Why: w.warning(now)})
+	} else if withMargin != belowReserve || time.Since(w.fullAt) > overAfter {
+		w.orch.ClearStuck(stuckKey)
+	}
+	if w.key == "" || level != low || level != w.warned || time.Since(w.sentAt) < resendEvery {
 		return
 	}
 	if err := w.orch.NotifyAdmins(ctx, w.key, w.warning(now)); err != nil {
@@ -69,10 +81,10 @@ func (w *diskWarner) warning(now diskSpace) notice.Notice {
 	case w.levelOf(now.workspaces) < w.warned:
 		holds = "the database"
 	}
-	left := fmt.Sprintf("⚠️ Only %d MB are free for %s. ", now.free()/megabyte, holds)
+	left := fmt.Sprintf("Only %d MB are free for %s. ", now.free()/megabyte, holds)
 	if w.warned == low {
-		return notice.New("%sFree some space soon: below %d MB (`disk_reserve_mb`), agents stop working.", left, w.opts.ReserveMB)
+		return notice.New("⚠️ %sFree some space soon: below %d MB (`disk_reserve_mb`), agents stop working.", left, w.opts.ReserveMB)
 	}
 	return notice.New("%sRuns are stopped, new messages are refused and queued ones wait. "+
-		"All goes on by itself once %d MB (`disk_reserve_mb`) are free.", left, w.opts.ReserveMB)
+		"Free some space: all goes on by itself once %d MB (`disk_reserve_mb`) are free.", left, w.opts.ReserveMB)
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -76,6 +77,9 @@ func (s *Service) forEach(ctx context.Context, agent store.Agent, visit func(*wa
 		})
 		return failures
 	})
+	s.orch.ReportTry("watches:"+agent.Name, orchestrator.Stuck{
+		What: notice.New("Watching the files of %s", notice.Text(agent.Name)), Agent: agent.Name, Until: time.Now().Add(time.Minute),
+	}, err)
 	if err != nil && ctx.Err() == nil {
 		s.opts.Log.Error("cannot update a watch", "agent", agent.Name, "error", err)
 	}

@@ -152,6 +152,7 @@ func (s *Service) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		began := time.Now()
 		agents, err := s.opts.Store.WatchingAgents(ctx)
+		s.orch.ReportTry("watches", orchestrator.Stuck{What: notice.Markdown("Watching files")}, err)
 		if err != nil && ctx.Err() == nil {
 			s.opts.Log.Error("cannot list the watches", "error", err)
 		}

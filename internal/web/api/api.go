@@ -26,7 +26,7 @@ type Health struct {
 	Error string `json:"error,omitempty"`
 }
 
-// A StuckList holds all work that makes no progress, oldest first.
+// A StuckList holds all work that makes no progress. What needs a person comes first.
 type StuckList struct {
 	Stuck []Stuck `json:"stuck"`
 }
