@@ -19,12 +19,17 @@ const (
 
 // isStale reports whether a message must be offered rather than run: it is old, or the
 // installation that this one was restored from may have run it.
-func (o *Orchestrator) isStale(ctx context.Context, message store.Message) (bool, error) {
-	if message.Origin != store.FromChat {
+func (o *Orchestrator) isStale(ctx context.Context, message store.Message, dueAt time.Time) (bool, error) {
+	if message.Origin == store.FromChat {
+		if dueAt = message.SentAt; time.Since(dueAt) > staleAfter {
+			return true, nil
+		}
+	}
+	if dueAt.IsZero() {
 		return false, nil
 	}
-	restoredAt, err := o.store.RestoredAt(ctx, o.startedAt)
-	return time.Since(message.SentAt) > staleAfter || message.SentAt.Before(restoredAt), err
+	restoredAt, err := o.store.RestoredAt(ctx, store.Agent{ID: message.AgentID}, o.startedAt)
+	return dueAt.Before(restoredAt), err
 }
 
 func offerKey(channelID string) string { return "offer/" + channelID }
@@ -61,7 +66,7 @@ func (o *Orchestrator) offer(ctx context.Context, channelID string) error {
 
 // renewOffers makes the offers that a restore or a crash left without a post.
 func (o *Orchestrator) renewOffers(ctx context.Context) error {
-	if _, err := o.store.RestoredAt(ctx, o.startedAt); err != nil { // notes the first start after a restore
+	if err := o.store.NoteFirstStart(ctx, o.startedAt); err != nil {
 		return err
 	}
 	channelIDs, err := o.store.ChannelsWithOffers(ctx)

@@ -36,7 +36,9 @@ type Message struct {
 	From         Person
 	Text         string
 	SentAt       time.Time
-	Parts        []store.Part
+	// DueAt is when what DisClaw sends by itself came due. If that was before a restore, the message is only offered.
+	DueAt time.Time
+	Parts []store.Part
 	// Attachments are files still to be fetched. A BeforeMessage hook turns them into Parts.
 	Attachments []Attachment
 }
@@ -80,7 +82,7 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 		Author: message.From, Text: message.Text, Parts: message.Parts, SentAt: message.sentAt(), AdmittedAt: time.Now(), State: store.Queued,
 	}
 	var reply store.Reply
-	switch stale, err := o.isStale(ctx, row); {
+	switch stale, err := o.isStale(ctx, row, message.DueAt); {
 	case err != nil:
 		return err
 	case refusal != nil:

@@ -122,20 +122,57 @@ func (s *Store) prepareRestored(ctx context.Context) error {
 		tx.exec("UPDATE messages SET shown_mark = mark WHERE state = 'offered'")
 		// Without a channel, nobody would see the offer.
 		tx.run(Cancel.apply(tx, &Message{}).Where("place = ?", NoChannel))
+		tx.exec("UPDATE watches SET restored_at = ?", time.Now())
+		skipIDs(tx)
+		for _, table := range []string{"schedules", "watches", "delegations"} {
+			skipTo(tx, table, 0, typedIDGap)
+		}
 		tx.exec("INSERT OR REPLACE INTO facts VALUES (?, ?)", restoredFact, notYetStarted)
 		tx.exec("UPDATE facts SET value = lower(hex(randomblob(8))) WHERE key = 'install'")
 	})
 }
 
-// RestoredAt returns when this database was first served after being restored from a backup, or
-// the zero time. startedAt is when this process began to serve it.
-func (s *Store) RestoredAt(ctx context.Context, startedAt time.Time) (time.Time, error) {
-	text, err := s.Fact(ctx, restoredFact)
-	if text == notYetStarted {
-		return startedAt, s.SetFact(ctx, restoredFact, startedAt.UTC().Format(time.RFC3339Nano))
+// typedIDGap is how far the ids skip that people read and type, and that therefore stay short.
+const typedIDGap = 1000
+
+// skipIDs moves the ids that buttons and API clients hold past all that another installation may have handed out
+// since the backup. They go on from the time in milliseconds, so that two restores of one backup differ too.
+func skipIDs(tx *transaction) {
+	for _, table := range []string{"agents", "messages", "runs", "questions", "audit_entries"} {
+		skipTo(tx, table, time.Now().UnixMilli(), 0)
 	}
-	if text == "" {
-		return time.Time{}, err
-	}
-	return time.Parse(time.RFC3339Nano, text)
 }
+
+// skipTo makes a table's next id exceed least, and leaves at least gap ids unused.
+func skipTo(tx *transaction, table string, least, gap int64) {
+	tx.exec("INSERT INTO main.sqlite_sequence SELECT ?0, 0 WHERE ?0 NOT IN (SELECT name FROM main.sqlite_sequence)", table)
+	tx.exec("UPDATE main.sqlite_sequence SET seq = max(?, seq + ?) WHERE name = ?", least, gap, table)
+}
+
+// NoteFirstStart records startedAt for each restore that has not been served yet.
+func (s *Store) NoteFirstStart(ctx context.Context, startedAt time.Time) error {
+	return s.exec(ctx, "UPDATE facts SET value = ?0 WHERE value = ?1 AND (key = ?2 OR key GLOB 'agent/*/' || ?2)",
+		startedAt.UTC().Format(time.RFC3339Nano), notYetStarted, restoredFact)
+}
+
+// RestoredAt returns when an agent was first served after its latest restore, alone or with the whole
+// database, or the zero time. startedAt is when this process began to serve.
+func (s *Store) RestoredAt(ctx context.Context, agent Agent, startedAt time.Time) (latest time.Time, err error) {
+	facts, err := all[string](ctx, s.db, "SELECT value FROM facts WHERE key IN (?, ?)", restoredFact, agent.Key(restoredFact))
+	for _, fact := range facts {
+		if fact == notYetStarted {
+			return startedAt, nil
+		}
+		at, err := time.Parse(time.RFC3339Nano, fact)
+		if err != nil {
+			return latest, err
+		}
+		if at.After(latest) {
+			latest = at
+		}
+	}
+	return latest, err
+}
+
+// Path returns the database's file, as Snapshot and BeginRestore take it.
+func (s *Store) Path() string { return s.path }

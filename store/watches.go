@@ -15,6 +15,8 @@ type Watch struct {
 
 	// BusyAt is when the agent was last known to be at work. It is zero once Files includes that work.
 	BusyAt time.Time `bun:",nullzero"`
+	// RestoredAt is set by a restore, for as long as the next firing may be one that the old installation has made.
+	RestoredAt time.Time `bun:",nullzero"`
 	// Firings counts the firings, and so names the latest.
 	Firings int
 	// Outgoing is what the latest firing reports, until its message is known to be stored.
@@ -59,7 +61,7 @@ func (s *Store) WatchingAgents(ctx context.Context) ([]Agent, error) {
 
 // SaveWatch stores all that a watch has seen and done. It returns ErrNotFound if the watch is gone.
 func (s *Store) SaveWatch(ctx context.Context, watch Watch) error {
-	return mustChange(ctx, s.db.NewUpdate().Model(&watch).Column("busy_at", "firings", "outgoing", "gathered", "files").WherePK(), ErrNotFound)
+	return mustChange(ctx, s.db.NewUpdate().Model(&watch).Column("busy_at", "restored_at", "firings", "outgoing", "gathered", "files").WherePK(), ErrNotFound)
 }
 
 // SaveWatchBusy is SaveWatch for BusyAt alone.

@@ -52,26 +52,45 @@ func (s *Service) returnIfDone(ctx context.Context, c chain, t task) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	switch last, done := c.finalMessage(t); {
+	var result orchestrator.Message
+	last, done := c.finalMessage(t)
+	switch {
 	case receiver.State != store.AgentReady:
-		err = s.sendBack(ctx, t, failure(t, "The agent was deleted."))
+		result = failure(t, "The agent was deleted.")
 	case !done:
 		return nil
 	case last.ID == 0:
-		err = s.sendBack(ctx, t, failure(t, "DisClaw was stopped before it had handed the task over."))
+		result = failure(t, "DisClaw was stopped before it had handed the task over.")
 	case last.State != store.Answered:
-		err = s.sendBack(ctx, t, failure(t, cmp.Or(last.Reason.Error(), "The task was "+string(last.State)+".")))
+		result = failure(t, cmp.Or(last.Reason.Error(), "The task was "+string(last.State)+"."))
 	default:
-		var said string
-		if said, err = s.opts.Store.SaidOrAnswer(ctx, last, maxAnswer); err == nil {
-			err = s.sendBack(ctx, t, success(t, said))
+		said, err := s.opts.Store.SaidOrAnswer(ctx, last, maxAnswer)
+		if err != nil {
+			return err
 		}
+		result = success(t, said)
 	}
-	if err != nil {
+	if result.DueAt, err = s.lastWorkedOn(ctx, c, last); err != nil {
+		return err
+	}
+	if err := s.sendBack(ctx, t, result); err != nil {
 		return err
 	}
 	defer s.changed.Send() // this may complete the parent task
 	return s.opts.Store.DelegationReturned(ctx, t.ID)
+}
+
+// lastWorkedOn returns when a task's final message last ran, or else when it was given. So after a restore,
+// an outcome goes back unasked only if the work was done since.
+func (s *Service) lastWorkedOn(ctx context.Context, c chain, last store.Message) (time.Time, error) {
+	if last.ID == 0 {
+		last = c.origin
+	}
+	runs, err := s.opts.Store.Runs(ctx, last.ID)
+	if len(runs) == 0 {
+		return last.AdmittedAt, err
+	}
+	return runs[len(runs)-1].StartedAt, err
 }
 
 func success(t task, answer string) orchestrator.Message {

@@ -27,7 +27,11 @@ func (s *Service) poll(ctx context.Context, agent store.Agent, w *watcher) error
 	if !s.setOf(agent).busy.Load() {
 		interrupted, before := !w.BusyAt.IsZero(), w.problem
 		s.rescan(ctx, agent, w, w.inInterruptedPeriod)
-		if interrupted && w.BusyAt.IsZero() {
+		caughtUp := !w.RestoredAt.IsZero() && w.problem == "" && len(w.Gathered)+len(w.Outgoing) == 0
+		if caughtUp {
+			w.RestoredAt, w.unsaved = time.Time{}, true
+		}
+		if caughtUp || interrupted && w.BusyAt.IsZero() {
 			if err := s.save(ctx, w); err != nil {
 				return err
 			}
@@ -60,7 +64,8 @@ func (s *Service) isDue(ctx context.Context, w *watcher) (bool, error) {
 	if errors.Is(err, store.ErrNotFound) {
 		return true, nil
 	}
-	return err == nil && latest.State.Finished(), err
+	// An offer that nobody answers must not hold back the later firings.
+	return err == nil && (latest.State.Finished() || latest.State == store.Offered), err
 }
 
 // fire stores the firing before it submits it. After a crash it is submitted again under the
@@ -71,7 +76,7 @@ func (s *Service) fire(ctx context.Context, agent store.Agent, w *watcher) error
 	}
 	err := s.orch.Submit(ctx, orchestrator.Message{
 		SourceID: w.sourceID(), Origin: store.FromWatch, Via: fmt.Sprint("watch ", w.ID), Agent: agent.Name,
-		ChannelID: agent.ChannelID, ChannelName: agent.Name, From: w.Author, Text: w.text(), Heading: w.heading(),
+		ChannelID: agent.ChannelID, ChannelName: agent.Name, From: w.Author, Text: w.text(), Heading: w.heading(), DueAt: w.RestoredAt,
 	})
 	if errors.Is(err, orchestrator.ErrNoAccess) {
 		return s.removeForLostAccess(ctx, agent, w)

@@ -148,7 +148,7 @@ func TestARunningInstallationMovesToOtherPaths(t *testing.T) {
 	after, _ := restored.Install(t.Context())
 	require.Len(t, after, len(before))
 	require.NotEqual(t, before, after)
-	at, err := restored.RestoredAt(t.Context(), time.Now())
+	at, err := restored.RestoredAt(t.Context(), store.Agent{}, time.Now())
 	require.NoError(t, err)
 	require.NotZero(t, at)
 }
