@@ -52,7 +52,7 @@ func (r *Root) CreateWith(agent store.Agent, profile *profiles.Profile, fill fun
 			err = root.Rename(draft, agent.Name)
 		}
 		if err != nil {
-			return wrap(errors.Join(err, removeTree(root, draft)), "create workspace %s", agent.Name)
+			return wrap(errors.Join(err, RemoveTree(root, draft)), "create workspace %s", agent.Name)
 		}
 		return disk.SyncFolder(root) // before the database says that the agent is ready
 	})

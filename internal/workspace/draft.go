@@ -43,5 +43,5 @@ func (r *Root) removeLeftover(root *os.Root, name string) error {
 		agent, folder, _ := strings.Cut(string(note), "/")
 		_ = r.RemoveFile(agent, path.Join(folder, name)) // The agent may have changed what lies there.
 	}
-	return removeTree(root, name)
+	return RemoveTree(root, name)
 }

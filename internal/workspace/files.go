@@ -73,7 +73,7 @@ func (r *Root) RemoveFile(agent, name string) error {
 
 // RemoveFolder removes a folder with all in it, and succeeds when it is gone already.
 func (r *Root) RemoveFolder(agent, name string) error {
-	err := r.inParent(agent, name, func(folder *os.Root, base string, _ fs.FileInfo) error { return removeTree(folder, base) })
+	err := r.inParent(agent, name, func(folder *os.Root, base string, _ fs.FileInfo) error { return RemoveTree(folder, base) })
 	return wrap(ignoreMissing(err), "remove %q in workspace %s", name, agent)
 }
 

@@ -120,18 +120,19 @@ func (r *Root) Free() (int64, error) { return disk.Free(r.path) }
 func (r *Root) Remove(name string) error {
 	return r.inRoot(name, func(root *os.Root, _ fs.FileInfo) error {
 		renamed := unfinished + name // fixed, so that another try finds what this one leaves
-		err := removeTree(root, renamed)
+		err := RemoveTree(root, renamed)
 		if err == nil {
 			err = root.Rename(name, renamed)
 		}
 		if err == nil {
-			err = removeTree(root, renamed)
+			err = RemoveTree(root, renamed)
 		}
 		return wrap(ignoreMissing(err), "remove workspace %s", name)
 	})
 }
 
-func removeTree(root *os.Root, name string) error {
+// RemoveTree is RemoveAll for a tree that may have read-only folders.
+func RemoveTree(root *os.Root, name string) error {
 	if root.RemoveAll(name) == nil {
 		return nil
 	}

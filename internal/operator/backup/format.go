@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -38,6 +39,10 @@ const (
 	maxTreeBytes   = 64 << 30
 	maxTreeEntries = 2_000_000
 )
+
+// folderBits are the special bits that a folder keeps, with their values in tar. A file keeps none, since
+// a setuid or setgid program of an agent's would give rights on the host.
+var folderBits = map[fs.FileMode]int64{fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000}
 
 type manifest struct {
 	Format  int       `json:"format"`

@@ -109,6 +109,11 @@ func (p *packer) add(ctx context.Context, parent *os.Root, base, name string, us
 		return nil // a pipe, a socket or a device
 	}
 	header := disk.TarHeader(name, found.info, found.link)
+	for mode, bit := range folderBits {
+		if found.info.IsDir() && found.info.Mode()&mode != 0 {
+			header.Mode |= bit
+		}
+	}
 	if err := used.add(name, header.Size); err != nil {
 		p.report.miss(name, err)
 		return nil

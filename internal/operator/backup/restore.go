@@ -120,7 +120,9 @@ func (r *restorer) unpack(ctx context.Context, archive io.ReadSeeker) error {
 			if err != nil {
 				return err
 			}
-			return trees.add(r.settings, header, depth, bytes.NewReader(r.withoutRoot(text)))
+			text = r.withoutRoot(text)
+			header.Size = int64(len(text))
+			return trees.add(r.settings, header, depth, bytes.NewReader(text))
 		case checkpointsFolder:
 			return trees.add(r.checkpoints, header, depth, from)
 		case profilesFolder:

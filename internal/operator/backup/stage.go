@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 
 	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/workspace"
@@ -30,29 +31,31 @@ type stage struct {
 	// journaled is set if what a killed restore has moved must be rolled back.
 	journaled bool
 	moved     []string
+	// canSyncTree is set if one sync before the move serves all entries. Otherwise each has its own.
+	canSyncTree bool
 }
 
-// newStage first rolls back what a killed restore has left.
-func newStage(target, name string) (s *stage, err error) {
+// newStage first rolls back what a killed restore has left, other than the folders of agents that the database has.
+func newStage(target, name string, agents ...string) (s *stage, err error) {
 	if err := os.MkdirAll(target, 0o750); err != nil {
 		return nil, err
 	}
-	s = &stage{name: name, journaled: name == workspacesStage}
+	s = &stage{name: name, journaled: name == workspacesStage, canSyncTree: disk.CanSyncTree(target)}
 	if s.target, err = os.OpenRoot(target); err != nil {
 		return nil, err
 	}
-	if err := s.prepare(); err != nil {
+	if err := s.prepare(agents); err != nil {
 		return nil, errors.Join(err, s.target.Close())
 	}
 	return s, nil
 }
 
-func (s *stage) prepare() (err error) {
+func (s *stage) prepare(agents []string) (err error) {
 	if journal, err := s.target.ReadFile(path.Join(s.name, journalFile)); err == nil && s.journaled {
 		var names []string
 		_ = json.Unmarshal(journal, &names) // If it is cut short, nothing was moved yet.
 		for _, name := range names {
-			if !exists(s.target, path.Join(s.name, name)) && workspace.ValidName(name) {
+			if !exists(s.target, path.Join(s.name, name)) && workspace.ValidName(name) && !slices.Contains(agents, name) {
 				s.moved = append(s.moved, name)
 			}
 		}
@@ -78,8 +81,13 @@ func exists(folder *os.Root, name string) bool {
 // moveToTarget moves every entry under the name that rename gives it.
 func (s *stage) moveToTarget(rename func(name string) string) error {
 	names, err := fs.Glob(s.folder.FS(), "*")
-	if err != nil {
+	if err != nil || len(names) == 0 {
 		return err
+	}
+	if s.canSyncTree {
+		if err := disk.SyncTree(s.folder); err != nil {
+			return err
+		}
 	}
 	if s.journaled {
 		journal, _ := json.Marshal(names) // strings always can be
@@ -107,7 +115,7 @@ func (s *stage) close() error {
 // clear removes the journal after what it lists, so that it can be interrupted and repeated.
 func (s *stage) clear() error {
 	for _, name := range s.moved {
-		if err := s.target.RemoveAll(name); err != nil {
+		if err := workspace.RemoveTree(s.target, name); err != nil {
 			return err
 		}
 	}
@@ -115,5 +123,5 @@ func (s *stage) clear() error {
 	if err := s.target.RemoveAll(path.Join(s.name, journalFile)); err != nil {
 		return err
 	}
-	return s.target.RemoveAll(s.name)
+	return workspace.RemoveTree(s.target, s.name)
 }

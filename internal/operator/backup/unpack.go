@@ -19,7 +19,8 @@ import (
 type unpacker struct {
 	report *Report
 	// open are the folders that lead to the latest entry.
-	open []openFolder
+	open   []openFolder
+	copier sparseCopier
 }
 
 type openFolder struct {
@@ -48,7 +49,7 @@ func (u *unpacker) add(to *stage, header *tar.Header, depth int, content io.Read
 		u.report.miss(header.Name, errors.New("this system does not allow the name"))
 		return nil
 	}
-	err := u.make(parent, base, header, content)
+	err := u.make(to, parent, base, header, content)
 	// Names that differ only in case collide on macOS and Windows, and Windows seldom allows links.
 	if depth > 0 && errors.Is(err, fs.ErrExist) || err != nil && header.Typeflag == tar.TypeSymlink {
 		u.report.miss(header.Name, err)
@@ -59,27 +60,43 @@ func (u *unpacker) add(to *stage, header *tar.Header, depth int, content io.Read
 	return workspace.MatchOwner(parent, base, to.owner)
 }
 
-func (u *unpacker) make(parent *os.Root, base string, header *tar.Header, content io.Reader) error {
-	mode := header.FileInfo().Mode().Perm()
+func (u *unpacker) make(to *stage, parent *os.Root, base string, header *tar.Header, content io.Reader) error {
+	mode := header.FileInfo().Mode()
 	setTime := func() error { return parent.Chtimes(base, header.ModTime, header.ModTime) }
 	switch header.Typeflag {
 	case tar.TypeSymlink:
 		return parent.Symlink(header.Linkname, base)
 	case tar.TypeDir:
-		// Its owner can always write it, or a failed restore could not be cleared away.
-		if err := parent.Mkdir(base, mode|0o700); err != nil {
+		if parent == to.folder {
+			mode |= 0o700 // or it could not be moved out of the stage
+		}
+		if err := parent.Mkdir(base, mode.Perm()|0o700); err != nil {
 			return err
 		}
 		folder, err := parent.OpenRoot(base)
-		if err == nil {
-			u.open[len(u.open)-1] = openFolder{folder, func() error { return errors.Join(disk.SyncFolder(folder), folder.Close(), setTime()) }}
+		if err != nil {
+			return err
 		}
+		u.open[len(u.open)-1] = openFolder{folder, func() (err error) {
+			if !to.canSyncTree {
+				err = disk.SyncFolder(folder)
+			}
+			err = errors.Join(err, folder.Close(), setTime())
+			_ = parent.Chmod(base, mode&(fs.ModePerm|fs.ModeSetgid|fs.ModeSticky)) // Some file systems have no modes.
+			return err
+		}}
+		return nil
+	}
+	file, err := parent.OpenFile(base, os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode.Perm())
+	if err != nil {
 		return err
 	}
-	if err := disk.WriteNew(parent, base, mode, content); err != nil {
-		return err
+	err = errors.Join(u.copier.copy(content, header.Size, file.WriteAt), file.Truncate(header.Size))
+	_ = file.Chmod(mode.Perm()) // which the umask has narrowed
+	if !to.canSyncTree {
+		err = errors.Join(err, file.Sync())
 	}
-	return setTime()
+	return errors.Join(err, file.Close(), setTime())
 }
 
 func (u *unpacker) closeFrom(depth int) (err error) {

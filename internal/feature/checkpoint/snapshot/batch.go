@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/disk"
@@ -56,7 +55,7 @@ type batch struct {
 }
 
 func newBatch(workspace string, top *os.Root) *batch {
-	return &batch{top: top, canSyncTree: runtime.GOOS != "windows" && disk.IsLocal(workspace)}
+	return &batch{top: top, canSyncTree: disk.CanSyncTree(workspace)}
 }
 
 func (b *batch) add(d draft) error {
