@@ -11,11 +11,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/feature/backuphold"
 	"github.com/disclaw/disclaw/internal/workspace"
+)
+
+const (
+	draftIDLength = 8
+	maxDraftAge   = 24 * time.Hour
 )
 
 // Options say how a backup is made.
@@ -49,12 +55,13 @@ func Create(ctx context.Context, in Installation, file string, opts Options) (re
 	if err != nil {
 		return report, err
 	}
-	unfinished := filepath.Base(file) + backuphold.DraftInfix + rand.Text()[:8]
+	unfinished := filepath.Base(file) + backuphold.DraftInfix + rand.Text()[:draftIDLength]
 	lease, err := takeLease(ctx, in.database(), filepath.Join(dir, unfinished), func() { opts.Progress("Waiting for another backup to finish.") })
 	if err != nil {
 		return report, err
 	}
 	defer lease.release()
+	removeAbandonedDrafts(folder, filepath.Base(file))
 	out, err := folder.OpenFile(unfinished, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {
 		return report, fmt.Errorf("name a file in a folder that you can write: %w", err)
@@ -74,6 +81,18 @@ func Create(ctx context.Context, in Installation, file string, opts Options) (re
 		return report, err
 	}
 	return report, disk.SyncFolder(folder)
+}
+
+// removeAbandonedDrafts removes what killed backups have left where the server could not reach it. A recent
+// draft for another file may be that of another installation's backup.
+func removeAbandonedDrafts(folder *os.Root, file string) {
+	drafts, _ := fs.Glob(folder.FS(), "*"+backuphold.DraftInfix+strings.Repeat("[A-Z2-7]", draftIDLength)+"*")
+	for _, name := range drafts {
+		info, err := folder.Lstat(name)
+		if err == nil && (strings.HasPrefix(name, file+backuphold.DraftInfix) || time.Since(info.ModTime()) > maxDraftAge) {
+			_ = folder.Remove(name) // One that stays costs only space.
+		}
+	}
 }
 
 // addHead adds all that comes before the agents' files. It follows the names of the settings and of

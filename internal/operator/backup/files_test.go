@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -66,4 +67,22 @@ func TestASparseFileStaysSparse(t *testing.T) {
 		return info.Sys().(*syscall.Stat_t).Blocks
 	}
 	require.LessOrEqual(t, used(moved), 2*used(old))
+}
+
+func TestABackupRemovesTheDraftsOfKilledOnes(t *testing.T) {
+	in, _ := running(t)
+	folder, longAgo := t.TempDir(), time.Now().Add(-2*maxDraftAge)
+	isKept := map[string]bool{"b.unfinished-ABCDEFGH": false, "old.unfinished-ABCDEFGH": false, "other.unfinished-ABCDEFGH": true, "old.unfinished-notes": true}
+	for name := range isKept {
+		if write(t, folder, name, ""); strings.HasPrefix(name, "old") {
+			require.NoError(t, os.Chtimes(filepath.Join(folder, name), longAgo, longAgo))
+		}
+	}
+	_, err := Create(t.Context(), in, filepath.Join(folder, "b"), options(t))
+	require.NoError(t, err)
+	left := contents(t, folder)
+	for name, want := range isKept {
+		_, found := left[name]
+		require.Equal(t, want, found, name)
+	}
 }
