@@ -8,17 +8,20 @@ import (
 	"io/fs"
 	"os"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 const restoredFact, notYetStarted = "restored_at", "not yet started"
 
-// A Restoration replaces a database that has no agents with a snapshot. Nothing changes
-// before Commit.
+// A Restoration replaces a database that has no agents with a snapshot, or adds one of the snapshot's
+// agents to a database. Nothing shows before Commit.
 type Restoration struct {
 	path, draft string
-	lock        *flock.Flock
+	release     func() error
+
+	// The rest is set if only one agent is restored, and AgentID once that is staged.
+	into    *Store
+	only    string
+	AgentID struct{ InBackup, Here int64 }
 }
 
 // BeginRestore takes the lock that Open takes, until Close.
@@ -27,7 +30,7 @@ func BeginRestore(ctx context.Context, path string) (*Restoration, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Restoration{path: path, draft: path + restoringSuffix, lock: lock}
+	r := &Restoration{path: path, draft: path + restoringSuffix, release: lock.Unlock}
 	if err := errors.Join(checkNoAgents(ctx, path), removeDatabase(r.draft)); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
@@ -67,7 +70,10 @@ func (r *Restoration) Stage(ctx context.Context, snapshot io.Reader) (agents []s
 	if err := errors.Join((&Store{db: db}).prepareStaged(ctx), db.Close()); err != nil {
 		return nil, err
 	}
-	return AgentsAt(ctx, r.draft)
+	if agents, err = AgentsAt(ctx, r.draft); err != nil || r.into == nil {
+		return agents, err
+	}
+	return agents, r.stageAgent(ctx)
 }
 
 func (s *Store) prepareStaged(ctx context.Context) error {
@@ -97,8 +103,11 @@ func (s *Store) checkIntegrity(ctx context.Context) error {
 	return checkReferences(ctx, s.db)
 }
 
-// Commit makes the staged snapshot the database.
+// Commit makes the staged snapshot the database, or copies the one agent.
 func (r *Restoration) Commit() error {
+	if r.into != nil {
+		return r.into.transact(context.Background(), r.copyAgent)
+	}
 	if err := errors.Join(removeDatabase(r.path), removeDatabase(r.path+upgradeCopySuffix)); err != nil {
 		return err
 	}
@@ -106,7 +115,12 @@ func (r *Restoration) Commit() error {
 }
 
 // Close drops what was not committed, and lets another process open the database.
-func (r *Restoration) Close() error { return errors.Join(removeDatabase(r.draft), r.lock.Unlock()) }
+func (r *Restoration) Close() error {
+	if r.into != nil {
+		_ = r.into.exec(context.Background(), "DETACH backup") // It is not attached if Stage failed early.
+	}
+	return errors.Join(removeDatabase(r.draft), r.release())
+}
 
 // prepareRestored readies a database that came from a backup. The installation it was taken from may
 // have gone on, so nothing unfinished may run unasked, and no post of such a message may be touched.

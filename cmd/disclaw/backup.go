@@ -72,12 +72,14 @@ func printReport(cmd *cobra.Command, report backup.Report, summary string) error
 }
 
 func restoreCommand() *cobra.Command {
-	return withJSON(&cobra.Command{
+	var agent string
+	cmd := &cobra.Command{
 		Use:   "restore FILE",
-		Short: "Put a backup into an installation that has no agents",
+		Short: "Put a backup into an installation that has no agents, or bring one agent back",
 		Long: "Put a backup into this installation, which must be stopped and have no agents. Sessions resume.\n" +
-			"What was unfinished or has been written since is offered with a button, and does not run by itself.",
-		Example:           "  disclaw restore backup.tar.gz\n  docker compose run --rm disclaw restore backup.tar.gz",
+			"What was unfinished, or has been written or come due since, is offered with a button, and does not run by itself.\n" +
+			"With --agent, one agent of the backup joins those that are here, and the settings stay as they are.",
+		Example:           "  disclaw restore backup.tar.gz\n  disclaw restore --agent research backup.tar.gz\n  docker compose run --rm disclaw restore backup.tar.gz",
 		Args:              oneFile,
 		ValidArgsFunction: completeFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -85,12 +87,23 @@ func restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			const asOf = "2006-01-02 15:04 MST"
+			if cmd.Flags().Changed("agent") {
+				report, err := backup.RestoreAgent(cmd.Context(), backup.InstallationOf(cfg), args[0], agent)
+				if err != nil {
+					return err
+				}
+				return printReport(cmd, report, fmt.Sprintf("Restored %s as of %s, with the access that people had to it then. "+
+					"Start the bot, which gives it a channel.", agent, report.Created.Format(asOf)))
+			}
 			report, err := backup.Restore(cmd.Context(), backup.InstallationOf(cfg), args[0])
 			if err != nil {
 				return err
 			}
 			return printReport(cmd, report, fmt.Sprintf("Restored %s as of %s. Stop the old installation before you start this one.",
-				notice.Counted(report.Agents, "agent"), report.Created.Format("2006-01-02 15:04 MST")))
+				notice.Counted(report.Agents, "agent"), report.Created.Format(asOf)))
 		},
-	})
+	}
+	cmd.Flags().StringVar(&agent, "agent", "", "bring back only the deleted agent with this `NAME`")
+	return withJSON(cmd)
 }

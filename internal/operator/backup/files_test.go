@@ -67,6 +67,13 @@ func TestASparseFileStaysSparse(t *testing.T) {
 		return info.Sys().(*syscall.Stat_t).Blocks
 	}
 	require.LessOrEqual(t, used(moved), 2*used(old))
+
+	archive, err := os.Open(file)
+	require.NoError(t, err)
+	defer archive.Close()
+	needed, err := measure(t.Context(), archive)
+	require.NoError(t, err)
+	require.Less(t, needed["workspaces/alpha"], int64(1<<20), "holes need no free space")
 }
 
 func TestABackupRemovesTheDraftsOfKilledOnes(t *testing.T) {

@@ -23,8 +23,10 @@ type reader struct {
 	unzipped io.Reader
 	// folders are the names of those that lead to the latest entry.
 	folders []string
-	tree    treeSize
-	seen    map[string]bool
+	// top names the tree of the latest entry, or that entry if it stands alone.
+	top  string
+	tree treeSize
+	seen map[string]bool
 }
 
 func newReader(ctx context.Context, file io.ReadSeeker) (*reader, error) {
@@ -97,7 +99,7 @@ func (r *reader) checkEntry(header *tar.Header) (depth int, err error) {
 		if !isTop || r.seen[name] {
 			return 0, errors.New("a backup has no such entry")
 		}
-		r.seen[name], r.tree = true, treeSize{}
+		r.seen[name], r.top, r.tree = true, name, treeSize{}
 	}
 	// A link among the profiles would be followed, and could hand .env to an agent.
 	isLink := kind == tar.TypeSymlink && strings.HasPrefix(name, workspacesFolder)

@@ -20,7 +20,28 @@ import (
 
 // Restore puts a backup into an installation that has no agents. It reads the file whole before
 // it changes anything, and the database goes in last: until then, it can simply be run again.
-func Restore(ctx context.Context, in Installation, file string) (report Report, err error) {
+func Restore(ctx context.Context, in Installation, file string) (Report, error) {
+	return (&restorer{in: in}).run(ctx, file)
+}
+
+// RestoreAgent is Restore for one of the backup's agents, and an installation that may have others. It leaves the settings alone.
+func RestoreAgent(ctx context.Context, in Installation, file, name string) (Report, error) {
+	if name == "" {
+		return Report{}, errors.New("the agent's name is empty; give one, or leave out --agent to restore all")
+	}
+	return (&restorer{in: in, only: name}).run(ctx, file)
+}
+
+type restorer struct {
+	in Installation
+	// only is the agent to restore, or empty for the whole installation.
+	only                              string
+	database                          *store.Restoration
+	workspaces, settings, checkpoints *stage
+	report                            Report
+}
+
+func (r *restorer) run(ctx context.Context, file string) (report Report, err error) {
 	archive, err := os.Open(file)
 	if err != nil {
 		return report, err
@@ -30,52 +51,81 @@ func Restore(ctx context.Context, in Installation, file string) (report Report, 
 	if err != nil {
 		return report, err
 	}
-	r := restorer{in: in}
-	if r.database, err = store.BeginRestore(ctx, in.database()); err != nil {
+	from, err := newReader(ctx, archive)
+	if err != nil {
+		return report, err
+	}
+	var present []string
+	if r.only == "" {
+		r.database, err = store.BeginRestore(ctx, r.in.database())
+	} else if all := from.manifest.Agents; !slices.Contains(all, r.only) {
+		err = fmt.Errorf("the backup has no agent named %q, but %.2000q; name one of those, or use a backup from before it was deleted", r.only, all)
+	} else {
+		r.database, present, err = store.BeginAgentRestore(ctx, r.in.database(), r.only)
+	}
+	if err != nil {
 		return report, err
 	}
 	defer func() { err = errors.Join(err, r.database.Close()) }()
-	if r.workspaces, err = newStage(in.Workspaces, workspacesStage); err != nil {
+	if r.workspaces, err = newStage(r.in.Workspaces, workspacesStage, present...); err != nil {
 		return report, fmt.Errorf("write in the workspaces folder: %w", err)
 	}
 	defer func() { err = errors.Join(err, r.workspaces.close()) }()
-	if r.settings, err = newStage(in.Settings, settingsStage); err != nil {
+	if r.settings, err = newStage(r.in.Settings, settingsStage); err != nil {
 		return report, fmt.Errorf("write in the settings' folder: %w", err)
 	}
 	defer func() { err = errors.Join(err, r.settings.close()) }()
-	if r.checkpoints, err = newStage(in.checkpoints(), checkpointsStage); err != nil {
+	if r.checkpoints, err = newStage(r.in.checkpoints(), checkpointsStage); err != nil {
 		return report, fmt.Errorf("write in DISCLAW_HOME: %w", err)
 	}
 	defer func() { err = errors.Join(err, r.checkpoints.close()) }()
 
-	if err := errors.Join(checkFreeSpace(in.Home, sizes.home), checkFreeSpace(in.Workspaces, sizes.rest)); err != nil {
+	if err := r.checkRoom(sizes); err != nil {
 		return report, err
 	}
-	if err := r.unpack(ctx, archive); err != nil {
+	if err := r.unpack(ctx, from, sizes); err != nil {
 		return report, err
 	}
 	err = r.commit()
 	return r.report, err
 }
 
-type sizes struct{ home, rest int64 }
+// sizes has the disk space that each of an archive's trees and single files needs, by name.
+type sizes map[string]int64
 
-// measure checks a whole archive, and returns the disk space that it needs.
-func measure(ctx context.Context, archive io.ReadSeeker) (sum sizes, err error) {
-	const block = 4096 // the least that an entry takes
+// measure checks a whole archive, and returns its sizes.
+func measure(ctx context.Context, archive io.ReadSeeker) (sizes, error) {
 	from, err := newReader(ctx, archive)
 	if err != nil {
-		return sum, err
+		return nil, err
 	}
-	err = from.each(func(header *tar.Header, _ int) error {
-		if header.Name == databaseFile || strings.HasPrefix(header.Name, checkpointsFolder) {
-			sum.home += max(header.Size, block)
-		} else {
-			sum.rest += max(header.Size, block)
-		}
-		return nil
+	sum, copier := sizes{}, new(sparseCopier)
+	return sum, from.each(func(header *tar.Header, _ int) error {
+		var used int64
+		err := copier.copy(from, header.Size, func(data []byte, _ int64) (int, error) { used += int64(len(data)); return len(data), nil })
+		sum[from.top] += max(used, blockSize)
+		return err
 	})
-	return sum, err
+}
+
+// wants reports whether a tree or single file is restored. It knows one agent's checkpoints once the database is staged.
+func (r *restorer) wants(top string) bool {
+	return r.only == "" || top == databaseFile || top == workspacesFolder+"/"+r.only ||
+		top == fmt.Sprint(checkpointsFolder, "/", r.database.AgentID.InBackup)
+}
+
+func (r *restorer) checkRoom(all sizes) error {
+	var home, rest int64
+	for top, size := range all {
+		switch {
+		case !r.wants(top):
+		case top == databaseFile || strings.HasPrefix(top, checkpointsFolder):
+			home += size
+		default:
+			rest += size
+		}
+	}
+	return errors.Join(checkFreeSpace(r.in.Home, home), checkFreeSpace(r.in.Workspaces, rest))
 }
 
 func checkFreeSpace(folder string, needed int64) error {
@@ -85,19 +135,11 @@ func checkFreeSpace(folder string, needed int64) error {
 	return nil
 }
 
-type restorer struct {
-	in                                Installation
-	database                          *store.Restoration
-	workspaces, settings, checkpoints *stage
-	report                            Report
-}
-
-func (r *restorer) unpack(ctx context.Context, archive io.ReadSeeker) error {
-	from, err := newReader(ctx, archive)
-	if err != nil {
-		return err
-	}
+func (r *restorer) unpack(ctx context.Context, from *reader, all sizes) error {
 	agents := from.manifest.Agents
+	if r.only != "" {
+		agents = []string{r.only}
+	}
 	for _, name := range agents {
 		if exists(r.workspaces.target, name) {
 			return fmt.Errorf("%q exists, and is not overwritten; move the folders that are named like the backup's agents (%.500q) elsewhere, "+
@@ -105,16 +147,23 @@ func (r *restorer) unpack(ctx context.Context, archive io.ReadSeeker) error {
 		}
 	}
 	r.report = Report{Created: from.manifest.Created, Agents: len(agents)}
-	trees := unpacker{report: &r.report}
-	err = from.each(func(header *tar.Header, depth int) error {
-		switch top, _, _ := strings.Cut(header.Name, "/"); top {
+	trees := &unpacker{report: &r.report}
+	err := from.each(func(header *tar.Header, depth int) error {
+		if !r.wants(from.top) {
+			return nil
+		}
+		switch kind, _, _ := strings.Cut(header.Name, "/"); kind {
 		case databaseFile:
-			// An agent that the manifest hid would get whatever folder has its name here.
 			stored, err := r.database.Stage(ctx, from)
-			if err == nil && !slices.Equal(stored, agents) {
-				err = damaged(errors.New("its database and its manifest name different agents"))
+			if err != nil {
+				return err
 			}
-			return err
+			// An agent that the manifest hid would get whatever folder has its name here.
+			if !slices.Equal(stored, from.manifest.Agents) {
+				return damaged(errors.New("its database and its manifest name different agents"))
+			}
+			delete(all, databaseFile)
+			return r.checkRoom(all) // now with one agent's checkpoints
 		case settingsFile:
 			text, err := io.ReadAll(from)
 			if err != nil {
@@ -160,8 +209,7 @@ func (r *restorer) commit() error {
 	if err := r.settings.moveToTarget(r.freeSettingsName); err != nil {
 		return err
 	}
-	// The installation has no agents, so any checkpoints that it has belong to none.
-	if err := r.checkpoints.moveToTarget(func(id string) string { _ = r.checkpoints.target.RemoveAll(id); return id }); err != nil {
+	if err := r.checkpoints.moveToTarget(r.freeCheckpointsName); err != nil {
 		return err
 	}
 	home, err := os.OpenRoot(r.in.Home)
@@ -176,6 +224,15 @@ func (r *restorer) commit() error {
 	r.settings.keep()
 	r.checkpoints.keep()
 	return disk.SyncFolder(home)
+}
+
+// freeCheckpointsName returns the agent's id here. No agent has that yet, so any checkpoints under it belong to none.
+func (r *restorer) freeCheckpointsName(id string) string {
+	if r.only != "" {
+		id = fmt.Sprint(r.database.AgentID.Here)
+	}
+	_ = r.checkpoints.target.RemoveAll(id)
+	return id
 }
 
 // freeSettingsName finds a free name, so that this machine's own settings stay in force.
