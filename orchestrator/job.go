@@ -33,7 +33,8 @@ func (e *JobError) Error() string {
 	return fmt.Sprintf("the job exited with code %d and said %q", e.Code, e.Stderr)
 }
 
-// RunJob runs a job on an agent's workspace and returns its standard output. Call it within WithLock.
+// RunJob runs a job on an agent's workspace and returns its standard output. Call it within WithLock,
+// unless the job only reads.
 func (o *Orchestrator) RunJob(ctx context.Context, agent store.Agent, job Job) ([]byte, error) {
 	profile, err := o.profileNamed(agent.Profile)
 	if err != nil {

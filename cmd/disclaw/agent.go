@@ -98,17 +98,22 @@ func agentDeleteCommand() *cobra.Command {
 
 // confirmDeletion asks outside withClient, so that a bot which starts meanwhile does not wait for the answer.
 func confirmDeletion(cmd *cobra.Command, name string) error {
-	var list api.Agents
-	err := withClient(cmd.Context(), cmd, func(client *api.Client, _ bool) (err error) {
-		list, err = client.Agents(cmd.Context())
+	var work api.LocalWork
+	err := withClient(cmd.Context(), cmd, func(client *api.Client, _ bool) error {
+		list, err := client.Agents(cmd.Context())
+		if err != nil {
+			return err
+		} else if !slices.ContainsFunc(list.Agents, func(agent api.Agent) bool { return agent.Name == name }) {
+			return fmt.Errorf("there is no agent called %.40q; `disclaw agent list` shows those there are", name)
+		}
+		work, err = client.LocalWork(cmd.Context(), name)
 		return err
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case !slices.ContainsFunc(list.Agents, func(agent api.Agent) bool { return agent.Name == name }):
-		return fmt.Errorf("there is no agent called %.40q; `disclaw agent list` shows those there are", name)
-	case !console.IsTerminal(cmd.InOrStdin()):
+	}
+	printLocalWork(cmd.ErrOrStderr(), work)
+	if !console.IsTerminal(cmd.InOrStdin()) {
 		return errors.New("there is no terminal to ask on, so nothing was deleted; add --yes if you mean it")
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Delete %s, with its channel, every file in its workspace and all that it remembers? [y/N] ", name)
@@ -120,4 +125,22 @@ func confirmDeletion(cmd *cobra.Command, name string) error {
 		return errors.New("nothing was deleted")
 	}
 	return nil
+}
+
+func printLocalWork(out io.Writer, work api.LocalWork) {
+	if len(work.Lists) > 0 {
+		fmt.Fprintln(out, "This work is nowhere else.")
+	}
+	for _, list := range work.Lists {
+		fmt.Fprintf(out, "%s:\n", list.Label)
+		for _, name := range list.Names {
+			fmt.Fprintf(out, "  %q\n", name)
+		}
+		if more := list.Count - len(list.Names); more > 0 {
+			fmt.Fprintf(out, "  and %d more\n", more)
+		}
+	}
+	if work.Unchecked != "" {
+		fmt.Fprintln(out, work.Unchecked)
+	}
 }

@@ -27,7 +27,7 @@ import (
 )
 
 // WithClient calls use with a client of the running server. If none is running, the client calls the
-// same handlers in this process, for the routes that need neither Discord nor Docker.
+// same handlers in this process, for the routes that need no running bot.
 func WithClient(ctx context.Context, cfg *config.Config, notes io.Writer, use func(client *api.Client, running bool) error) error {
 	// A server that is stopping keeps the database for a moment after its API is gone.
 	const pause = 100 * time.Millisecond
@@ -72,7 +72,7 @@ func useWhileStopped(ctx context.Context, cfg *config.Config, notes io.Writer, u
 		return err
 	}
 	in.core = orchestrator.New(orchestrator.Options{
-		Store: in.db, Engine: noEngine{}, Workspaces: in.workspaces, Profiles: profileSet, Log: in.log,
+		Store: in.db, Engine: jobsOnly{in: in}, Workspaces: in.workspaces, Profiles: profileSet, Log: in.log,
 		Access: orchestrator.Access(cfg.Access), ManagementName: cfg.ManagementChannel, Secrets: cfg.SecretSet(),
 	})
 	manager := in.plugAgents(noChat{}, budget.Plug(in.core, budget.Options{Store: in.db, Location: cfg.Location}),
@@ -110,13 +110,30 @@ func (in installation) finishInterrupted(ctx context.Context, manager *agents.Se
 	return err
 }
 
-// noEngine and noChat have only what is asked of them while nothing runs.
+// jobsOnly and noChat have only what is asked of them while nothing runs.
 type (
-	noEngine struct{ orchestrator.Engine }
-	noChat   struct{ agents.Chat }
+	jobsOnly struct {
+		orchestrator.Engine
+		in installation
+	}
+	noChat struct{ agents.Chat }
 )
 
-func (noEngine) Clone(context.Context, orchestrator.Plan) error {
+// RunJob makes an engine for the one job, so that other commands need no Docker.
+func (e jobsOnly) RunJob(ctx context.Context, plan orchestrator.Plan, job orchestrator.Job) ([]byte, error) {
+	install, err := e.in.db.Install(ctx)
+	if err != nil {
+		return nil, err
+	}
+	engine, closeEngine, err := e.in.buildEngine(install)
+	if err != nil {
+		return nil, err
+	}
+	defer closeEngine()
+	return engine.RunJob(ctx, plan, job)
+}
+
+func (jobsOnly) Clone(context.Context, orchestrator.Plan) error {
 	return orchestrator.Problem("Cloning needs the running bot, so nothing was created. Start it, or clone the repository yourself and use `--from`.")
 }
 

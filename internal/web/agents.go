@@ -57,6 +57,15 @@ func (s *Server) newAgent(r request) (api.Agent, error) {
 	return s.agentOf(summaries[0]), nil
 }
 
+func (s *Server) showLocalWork(r request, agent store.Agent) (api.LocalWork, error) {
+	work, err := s.opts.Manage.LocalWork(r.Context(), orchestrator.Operator(), agent)
+	lists := make([]api.WorkList, len(work.Lists))
+	for i, list := range work.Lists {
+		lists[i] = api.WorkList(list)
+	}
+	return api.LocalWork{Lists: lists, Unchecked: s.plain(work.Unchecked)}, err
+}
+
 func (s *Server) deleteAgent(r request, agent store.Agent) (api.Deletion, error) {
 	channel, err := s.opts.Manage.Delete(context.WithoutCancel(r.Context()), orchestrator.Operator(), agent.ID)
 	return api.Deletion{Name: agent.Name, Channel: string(channel)}, err

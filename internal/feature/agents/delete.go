@@ -27,6 +27,10 @@ func (s *Service) AskToDelete(ctx context.Context, by orchestrator.Person, agent
 	if err != nil {
 		return store.Content{}, err
 	}
+	work, err := s.LocalWork(ctx, by, agent)
+	if err != nil {
+		return store.Content{}, err
+	}
 	details := []string{strconv.FormatInt(time.Now().Unix(), 10)}
 	var channel notice.Notice
 	if agent.ChannelID != "" {
@@ -36,7 +40,8 @@ func (s *Service) AskToDelete(ctx context.Context, by orchestrator.Person, agent
 		}
 	}
 	return store.Content{
-		Notice:  notice.New("Delete **%s**? This removes %severy file in its workspace, and all that it remembers. It cannot be undone.", agent.Name, channel),
+		Notice: notice.New("Delete **%s**? This removes %severy file in its workspace, and all that it remembers. It cannot be undone.%s",
+			agent.Name, channel, work.notice()),
 		Footer:  fmt.Sprintf("The button works for %.0f minutes. To keep the agent, do nothing.", confirmWithin.Minutes()),
 		Buttons: []store.Button{{Label: "Delete", Action: action(deleteVerb, agent, details...), Style: store.Danger}},
 	}, nil

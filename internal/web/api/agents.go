@@ -94,6 +94,21 @@ type Deletion struct {
 	Channel string `json:"channel"`
 }
 
+// LocalWork is the work that exists only in an agent's workspace.
+type LocalWork struct {
+	Lists []WorkList `json:"lists"`
+	// Unchecked says why there may be more.
+	Unchecked string `json:"unchecked,omitempty"`
+}
+
+// A WorkList names the first of Count items of one kind.
+type WorkList struct {
+	Kind  string   `json:"kind"`
+	Label string   `json:"label"`
+	Names []string `json:"names"`
+	Count int      `json:"count"`
+}
+
 // Agents lists the agents.
 func (c *Client) Agents(ctx context.Context) (Agents, error) {
 	return call[Agents](ctx, c, http.MethodGet, "/api/v1/agents", nil)
@@ -140,6 +155,11 @@ func writeForm(form *multipart.Writer, request NewAgent, pack func(io.Writer) er
 		return err
 	}
 	return form.Close()
+}
+
+// LocalWork finds what deleting an agent would destroy for good.
+func (c *Client) LocalWork(ctx context.Context, name string) (LocalWork, error) {
+	return call[LocalWork](ctx, c, http.MethodGet, agentPath(name)+"/local-work", nil)
 }
 
 // DeleteAgent removes an agent with all that it had.
