@@ -13,6 +13,7 @@ import (
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
 // A gitFixture has an agent with the repository "app", which it reaches through a route.
@@ -20,6 +21,7 @@ type gitFixture struct {
 	fixture
 	host   *harness.GitHost
 	docker *harness.Relay
+	bot    *harness.Process
 }
 
 func newGitFixture(t *testing.T) gitFixture {
@@ -30,7 +32,7 @@ func newGitFixture(t *testing.T) gitFixture {
 		fmt.Sprintf("routes: [{name: forge, upstream: %q, secret: FORGE_TOKEN, git: true}]\n", f.host.URL)})
 	f.SetVariables("FORGE_TOKEN=" + f.host.Token)
 	f.docker.Open()
-	f.Serve("DOCKER_HOST=" + f.docker.Host())
+	f.bot = f.Serve("DOCKER_HOST=" + f.docker.Host())
 	require.Contains(t, f.Command(harness.Management, "new-agent", simdiscord.Args{"name": agent, "repo": repo}).Content, "<#")
 	return f
 }
@@ -142,4 +144,25 @@ func TestTheBranchGoesBackForAnAgentWhoseImageHasNoGit(t *testing.T) {
 	require.Contains(t, f.press(question, "Undo anyway").Content, "Removed: `app/creds.txt`")
 	require.Equal(t, "Begin", f.git("log", "--format=%s"))
 	require.Empty(t, f.git("status", "--short"))
+}
+
+func TestDeletingAnAgentNamesItsLocalWorkOnEverySurface(t *testing.T) {
+	f := newGitFixture(t)
+	f.shell(`git switch -qc side && git commit -q --allow-empty -m Side && echo a > code.txt && git stash push -qm idea && echo b > code.txt && touch notes`, 0)
+	requests := len(f.Model.Requests())
+	atWork := f.Say(agent, simmodel.Steps(simmodel.Hang()))
+	f.Await("a run", func() bool { return len(f.Model.Requests()) > requests })
+	require.Contains(t, f.Command(harness.Management, "delete-agent", simdiscord.Args{"name": agent}).Content,
+		"Unpushed commits: `app: side (+1)`\nStashes: `app: On side: idea`\nUncommitted changes: `app/code.txt`\nUntracked files: `app/notes`")
+	f.Command(agent, "stop", nil)
+	require.Equal(t, "⏹️", f.Outcome(atWork))
+
+	for _, running := range []bool{true, false} {
+		if !running {
+			require.Zero(t, f.bot.Stop())
+		}
+		command := f.Launch([]string{"agent", "delete", agent})
+		require.NotZero(t, command.Wait())
+		require.Regexp(t, `(?s)nowhere else.*"app: side \(\+1\)".*idea.*"app/code.txt".*"app/notes".*add --yes`, command.Output())
+	}
 }

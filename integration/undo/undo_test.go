@@ -4,6 +4,7 @@
 package undo_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -205,4 +206,43 @@ func TestATurnThatACrashCutOffIsUndoneAndCheckpointsGoWithTheirAgent(t *testing.
 	question := f.Command(harness.Management, "delete-agent", simdiscord.Args{"name": agent})
 	require.Contains(t, f.refusal(f.Discord.Owner().Click(question.Message, "Delete")), "is deleted")
 	require.NoDirExists(t, filepath.Join(vaults, "1"))
+}
+
+func TestAnUndoThatAKillInterruptedIsFinishedBeforeTheNextRun(t *testing.T) {
+	f, bot := newFixture(t, "developer")
+	const files = 3000
+	require.NoError(t, os.Mkdir(f.Path(agent, "docs"), 0o777))
+	require.NoError(t, os.Chmod(f.Path(agent, "docs"), 0o777)) // the agent may be another user than the test
+	for i := range files {
+		require.NoError(t, os.WriteFile(f.Path(agent, fmt.Sprint("docs/", i)), []byte("text"), 0o644))
+	}
+	f.Ask(agent, harness.Shell("find docs -type f -delete"))
+	posts := f.public()
+	f.Discord.Owner().Click(posts[len(posts)-1], "Undo")
+	entries := func() []os.DirEntry {
+		found, _ := os.ReadDir(f.Path(agent, "docs"))
+		return found
+	}
+	require.Eventually(t, func() bool { return len(entries()) > 0 }, time.Minute, time.Millisecond)
+	bot.Kill()
+	require.Less(t, len(entries()), files, "the kill came too late")
+
+	waiting := f.Say(agent, harness.Shell("echo files=$(ls -A docs | wc -l)"))
+	f.Serve()
+	require.Equal(t, "✅", f.Outcome(waiting))
+	require.Regexp(t, fmt.Sprint("(?s)has finished it now.\nRestored: `docs/0`.*files=", files), strings.Join(f.Texts(agent), "\n"))
+	require.Len(t, entries(), files)
+}
+
+func TestARoleThatChangedDuringATurnOutlastsItsUndo(t *testing.T) {
+	f, _ := newFixture(t, "sandboxed")
+	working := f.Say(agent, simmodel.Steps(write("half.md", "half"), simmodel.Hang()))
+	f.Await("the second request", func() bool { return len(f.Model.Requests()) > 1 })
+	f.Command(agent, "agent-config", simdiscord.Args{"role": "Keeps the lighthouse"})
+	f.Command(agent, "stop", nil)
+	require.Equal(t, "⏹️", f.Outcome(working))
+	notice := f.Command(agent, "undo", nil).Content
+	require.Contains(t, notice, "Removed: `half.md`")
+	require.NotContains(t, notice, "Restored")
+	require.Contains(t, f.ReadFile(agent, "CLAUDE.md"), "Keeps the lighthouse")
 }
