@@ -132,10 +132,10 @@ func (o *Orchestrator) cloneWithinLimits(ctx context.Context, agent store.Agent,
 	if err != nil {
 		return cmp.Or(stopped, err)
 	}
-	if err = o.CheckRoom(ctx, agent, 0); err != nil {
+	if err = o.CheckRoom(ctx, agent, 0); IsProblem(err) {
 		return errors.Join(err, o.opts.Workspaces.RemoveFolder(agent.Name, profiles.RepositoryFolder(agent.Repository)))
 	}
-	return nil
+	return err
 }
 
 // takeBackIfUnused removes an agent, unless somebody has written to it or that cannot be found out.

@@ -37,6 +37,7 @@ func (s *Service) Create(ctx context.Context, by orchestrator.Person, request or
 	}
 	agent, err := s.orch.NewAgent(ctx, by, request)
 	if err != nil {
+		s.channelsDue.Send() // An agent may outlive its failed clone.
 		return agent, err
 	}
 	synced := *s.nextSync.Load()

@@ -2,6 +2,8 @@ package simmodel
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"regexp"
@@ -174,6 +176,22 @@ func (r Request) splitAtPrompt() (prompt string, since []Message) {
 	return "", r.Messages
 }
 
+// checkFiles applies the service's rules for images and documents, also within a tool's result.
+func (c Content) checkFiles() (problem string) {
+	const maxImage = 5 << 20 // in base64
+	for _, block := range c {
+		switch file := block.Source; {
+		case file == nil:
+			problem = cmp.Or(problem, block.Content.checkFiles())
+		case block.Type == "image" && base64.StdEncoding.EncodedLen(len(file.Data)) > maxImage:
+			return "image exceeds 5 MB maximum"
+		case file.MediaType == "application/pdf" && !bytes.HasPrefix(file.Data, []byte("%PDF-")):
+			return "The PDF specified was not valid."
+		}
+	}
+	return problem
+}
+
 // check applies the service's rules for a conversation.
 func (r Request) check() *Failure {
 	if r.Model == "" {
@@ -186,6 +204,9 @@ func (r Request) check() *Failure {
 	for i, message := range r.Messages {
 		if message.Role != roleUser && message.Role != roleAssistant && message.Role != roleSystem {
 			return invalid("messages.%d.role: Unexpected role %q", i, message.Role)
+		}
+		if problem := message.Content.checkFiles(); problem != "" {
+			return invalid("messages.%d.content: %s", i, problem)
 		}
 		var calls []string
 		for _, block := range message.Content {
