@@ -52,10 +52,16 @@ func TestBelowTheReserveRunsStopNewMessagesAreRefusedAndQueuedOnesWait(t *testin
 func TestAWarningWaitsForTheManagementChannel(t *testing.T) {
 	withFixture(t, config.Retention{}, func(t *testing.T, f *fixture) {
 		f.SetManagementChannel("")
+		f.leave(150)
+		f.SetManagementChannel("management")
+		simcore.Pass(2 * time.Minute)
+		require.Len(t, f.texts("Free some space soon"), 1)
+
+		f.SetManagementChannel("")
 		f.leave(10)
 		f.SetManagementChannel("management")
 		simcore.Pass(2 * time.Minute)
-		require.Len(t, f.texts("⚠️ Only"), 1)
+		require.Len(t, f.texts("Runs are stopped"), 1)
 	})
 }
 
