@@ -35,7 +35,7 @@ type Stuck struct {
 	Why notice.Notice
 	// Agent or ChannelID is set if only that one is affected. Then only admins and its users see it.
 	Agent, ChannelID string
-	// EndsByItself is set for a wait that needs nobody, such as a usage limit. Anything else fails the health check.
+	// EndsByItself is set for a wait that needs nobody, such as a usage limit.
 	EndsByItself bool
 	// After is how long it must last before it shows.
 	After time.Duration

@@ -10,12 +10,13 @@ import (
 )
 
 func healthCommand() *cobra.Command {
-	return withJSON(&cobra.Command{
+	var strict bool
+	cmd := withJSON(&cobra.Command{
 		Use:   "health",
-		Short: "Exit with 0 if the running bot works and nothing needs a person",
+		Short: "Exit with 0 if the running bot works, and list what is stuck",
 		Long: "Ask the running bot whether it reaches its database, Discord and Docker, and list what is stuck.\n" +
-			"A wait that ends by itself, such as a usage limit, is listed and exits with 0. Compose uses this as its health check.",
-		Example: "  disclaw health || echo \"DisClaw needs you\"",
+			"Compose uses this as its health check. A restart mends nothing that is stuck, so that fails only with --strict.",
+		Example: "  disclaw health --strict || echo \"DisClaw needs you\"",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			client, err := connect()
@@ -28,7 +29,7 @@ func healthCommand() *cobra.Command {
 			}
 			health, err := client.Health(cmd.Context())
 			var details string
-			if _, answered := errors.AsType[*api.Error](err); answered || health.Waiting > 0 {
+			if _, answered := errors.AsType[*api.Error](err); answered || health.Stuck+health.Waiting > 0 {
 				list, _ := client.Stuck(cmd.Context()) // the verdict stands without it
 				for _, stuck := range list.Stuck {
 					details += fmt.Sprintf("\n- %s: %s", stuck.What, stuck.Why)
@@ -37,6 +38,10 @@ func healthCommand() *cobra.Command {
 			switch {
 			case err != nil:
 				return fmt.Errorf("%w%s", err, details)
+			case health.Stuck > 0 && strict:
+				return errors.New("something is stuck and needs a person:" + details)
+			case health.Stuck > 0:
+				return printResult(cmd, health, "Running, but something is stuck and needs a person."+details)
 			case health.Waiting > 0:
 				return printResult(cmd, health, "Running, with a wait that ends by itself."+details)
 			default:
@@ -44,4 +49,6 @@ func healthCommand() *cobra.Command {
 			}
 		},
 	})
+	cmd.Flags().BoolVar(&strict, "strict", false, "also fail if something is stuck and needs a person")
+	return cmd
 }

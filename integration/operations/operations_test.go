@@ -93,7 +93,7 @@ func TestHealthNamesWhatIsOutOfReach(t *testing.T) {
 	health(0, "Healthy")
 }
 
-func TestWhatIsStuckShowsEverywhereAndOnlyWhatNeedsAPersonIsUnhealthy(t *testing.T) {
+func TestWhatIsStuckShowsEverywhereAndCausesNoRestart(t *testing.T) {
 	t.Parallel()
 	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Script: func(ctx context.Context, r simmodel.Request) simmodel.Reply {
 		if strings.Contains(r.Model, "opus") {
@@ -102,9 +102,9 @@ func TestWhatIsStuckShowsEverywhereAndOnlyWhatNeedsAPersonIsUnhealthy(t *testing
 		return simmodel.FollowSteps(ctx, r)
 	}})
 	f.ExpectViolations = true // the withdrawn key
-	health := func(wantCode int, want string) {
+	health := func(wantCode int, want string, flags ...string) {
 		t.Helper()
-		check := f.Launch([]string{"health"})
+		check := f.Launch(append([]string{"health"}, flags...))
 		assert.Equal(t, wantCode, check.Wait())
 		assert.Contains(t, check.Output(), want)
 		assert.NotContains(t, check.Output(), "Healthy")
@@ -123,16 +123,17 @@ func TestWhatIsStuckShowsEverywhereAndOnlyWhatNeedsAPersonIsUnhealthy(t *testing
 	command("agent-config", simdiscord.Args{"model": "opus"})
 	m, asked := watch(f), f.Say("scout", "hello")
 	adminsHear("**Stuck:** The queue. The model's service rejected the credential.")
-	m.await("/healthz", "", http.StatusServiceUnavailable, `"stuck":1`)
+	m.await("/healthz", "", http.StatusOK, `"stuck":1`)
 	m.await("/metrics", m.token, http.StatusOK, "disclaw_stuck 1", "disclaw_stuck_waiting 0")
-	health(1, "in `.env`")
+	health(0, "in `.env`")
+	health(1, "in `.env`", "--strict")
 
 	f.SetVariables("ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN="+f.Key)
 	adminsHear("**No longer stuck:** The queue.")
 	adminsHear("**Waiting:** Messages for the `opus` model.")
 	require.NotContains(t, m.await("/healthz", "", http.StatusOK, `"waiting":1`), "opus")
 	m.await("/metrics", m.token, http.StatusOK, "disclaw_stuck 0", "disclaw_stuck_waiting 1", "disclaw_paused 0")
-	health(0, "`opus` model's usage limit")
+	health(0, "`opus` model's usage limit", "--strict")
 	require.Equal(t, 1, strings.Count(command("status", nil), "`opus` model's usage limit"))
 
 	command("agent-config", simdiscord.Args{"model": "sonnet"})

@@ -60,11 +60,9 @@ func (s *Server) checkHealth(ctx context.Context) api.Health {
 			c.health.Stuck++
 		}
 	}
-	switch {
-	case len(unreachable) > 0:
+	// What is stuck does not fail the check: a supervisor would restart the process, which ends its runs and mends nothing.
+	if len(unreachable) > 0 {
 		c.health.Error = "DisClaw cannot reach " + strings.Join(unreachable, " or ") + ". Its log has the cause."
-	case c.health.Stuck > 0:
-		c.health.Error = "Something is stuck and needs a person."
 	}
 	c.health.OK, c.at = c.health.Error == "", time.Now()
 	return c.health

@@ -16,23 +16,23 @@ import (
 func TestHealthCountsWhatIsStuckAndOnlyTheTokenGetsItsWords(t *testing.T) {
 	withFixture(t, nil, func(t *testing.T, f fixture) {
 		f.opts.PingDocker = func(context.Context) error { return nil }
-		requireHealth := func(status int, rest string) {
+		requireHealth := func(rest string) {
 			t.Helper()
 			time.Sleep(healthCacheTTL)
 			response := f.request(http.MethodGet, "/healthz", "", "")
-			require.Equal(t, status, response.Code)
+			require.Equal(t, http.StatusOK, response.Code, "a restart would mend nothing")
 			require.JSONEq(t, `{"database":true,"discord":true,"docker":true,`+rest+`}`, response.Body.String())
 		}
 		f.core.SetStuck("limit", orchestrator.Stuck{What: notice.Markdown("Messages"), EndsByItself: true})
-		requireHealth(http.StatusOK, `"ok":true,"waiting":1`)
+		requireHealth(`"ok":true,"waiting":1`)
 
 		f.core.SetStuck("disk:one", orchestrator.Stuck{What: notice.Text("one"), Why: notice.Markdown("Free some space."), Agent: "one"})
-		requireHealth(http.StatusServiceUnavailable, `"ok":false,"waiting":1,"stuck":1,"error":"Something is stuck and needs a person."`)
-		listed := read[api.StuckList](f, "/stuck").Stuck[1]
+		requireHealth(`"ok":true,"waiting":1,"stuck":1`)
+		listed := read[api.StuckList](f, "/stuck").Stuck[0]
 		require.Equal(t, api.Stuck{Kind: "disk", What: "one", Why: "Free some space.", Agent: "one", Since: listed.Since}, listed)
 
 		f.core.ClearStuck("disk:one")
 		f.core.ClearStuck("limit")
-		requireHealth(http.StatusOK, `"ok":true`)
+		requireHealth(`"ok":true`)
 	})
 }
