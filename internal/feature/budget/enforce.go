@@ -29,6 +29,9 @@ func (s *Service) beforeRun(ctx context.Context, run *orchestrator.Run) error {
 		return runCtx.Err() != nil || other.ID() != 0
 	})
 	quotas, err := s.quotas(ctx, run.Agent)
+	s.orch.ReportTry("budget:"+run.Agent.Name, orchestrator.Stuck{
+		What: notice.New("Checking the budgets of %s", notice.Text(run.Agent.Name)), Agent: run.Agent.Name, Until: time.Now().Add(time.Minute),
+	}, err)
 	if err != nil {
 		run.Log.Warn("cannot check the budgets", "error", err)
 		return orchestrator.Delay{Until: time.Now().Add(recheckDelay), Reason: notice.Markdown("DisClaw cannot read its budgets just now. Your message is kept and will run by itself.")}

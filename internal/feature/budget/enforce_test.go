@@ -254,3 +254,23 @@ func TestAReportCoversThirtyDays(t *testing.T) {
 		require.ErrorIs(t, err, orchestrator.ErrNoAccess)
 	})
 }
+
+func TestBudgetsThatCannotBeReadShowAsStuckUntilTheyCan(t *testing.T) {
+	withFixture(t, budget.Options{}, func(t *testing.T, f *fixture) {
+		db, err := sql.Open("sqlite", f.path)
+		require.NoError(t, err)
+		defer db.Close()
+		_, err = db.ExecContext(t.Context(), "ALTER TABLE spending RENAME TO away")
+		require.NoError(t, err)
+		id := f.say("one", "hello")
+		simcore.Pass(2 * time.Minute)
+		require.Len(t, f.AllStuck(), 1)
+		require.Equal(t, "budget:one", f.AllStuck()[0].Key)
+
+		_, err = db.ExecContext(t.Context(), "ALTER TABLE away RENAME TO spending")
+		require.NoError(t, err)
+		simcore.Pass(time.Minute)
+		require.Equal(t, store.ReactionDone, f.chat.ReactionOn(id))
+		require.Empty(t, f.AllStuck())
+	})
+}
