@@ -24,9 +24,9 @@ type OrphanedChannel struct {
 	CreatedAt time.Time
 }
 
-// OrphanedChannels lists them, the oldest agent's first.
+// OrphanedChannels lists them, the oldest agent's first. It leaves out one that another agent has adopted.
 func (s *Store) OrphanedChannels(ctx context.Context) ([]OrphanedChannel, error) {
-	return all[OrphanedChannel](ctx, s.db, "SELECT * FROM vacancies ORDER BY id")
+	return all[OrphanedChannel](ctx, s.db, "SELECT * FROM vacancies v WHERE NOT EXISTS (SELECT 1 FROM agents a WHERE a.channel_id = v.channel_id) ORDER BY id")
 }
 
 // DeleteOrphanedChannel forgets the channel of a deleted agent.

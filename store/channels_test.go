@@ -57,3 +57,16 @@ func TestARestoreLooksForNoChannelByName(t *testing.T) {
 	require.NoError(t, s.prepareRestored(ctx))
 	require.Equal(t, []string{"100"}, column(t, s.db, "SELECT channel_id FROM vacancies"))
 }
+
+func TestAChannelThatWasAdoptedIsNoOrphan(t *testing.T) {
+	s, ctx := open(t, newPath(t)), t.Context()
+	fillOrphanedChannels(t, s, time.Now())
+	orphans, err := s.OrphanedChannels(ctx)
+	require.NoError(t, err)
+	require.Len(t, orphans, 1)
+
+	require.NoError(t, s.AddAgent(ctx, &Agent{Name: "gone", ChannelID: orphans[0].ChannelID, CreatedAt: time.Now()}))
+	orphans, err = s.OrphanedChannels(ctx)
+	require.NoError(t, err)
+	require.Empty(t, orphans)
+}
