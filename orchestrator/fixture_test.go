@@ -26,6 +26,7 @@ var (
 type fixture struct {
 	*orchestrator.Orchestrator
 	t          *testing.T
+	database   string
 	opts       orchestrator.Options
 	engine     *fakeEngine
 	chat       *fakeChat
@@ -40,13 +41,14 @@ func withFixture(t *testing.T, test func(t *testing.T, r *fixture)) {
 	t.Helper()
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		db, err := store.Open(t.Context(), simcore.Database(t))
+		database := simcore.Database(t)
+		db, err := store.Open(t.Context(), database)
 		require.NoError(t, err)
 		defer func() { require.NoError(t, db.Close()) }()
 		builtin, err := profiles.Builtin()
 		require.NoError(t, err)
 		r := &fixture{
-			t: t, stop: func() {}, engine: &fakeEngine{script: echo},
+			t: t, database: database, stop: func() {}, engine: &fakeEngine{script: echo},
 			chat:       &fakeChat{reactions: map[string][]store.Reaction{}, channels: map[string]bool{}},
 			workspaces: &fakeWorkspaces{folders: map[string]bool{}},
 		}
