@@ -200,10 +200,12 @@ func (o *Orchestrator) cancelWaiting(ctx context.Context, message store.Message,
 	defer o.queue.wake()
 	defer o.outbox.wake(message.ChannelID)
 	var posts []store.Content
-	if message.Began {
+	if message.Began && message.State == store.Queued { // The posts of an offered one are from before a restore, and stay.
 		if posts, _, err = o.storedReply(ctx, message); err != nil {
 			return err
 		}
+	}
+	if message.Began {
 		message.Reason = reason.WithKind(notice.Stopped)
 		last := withContinue(reasonPost(message), message)
 		last.Footer = o.spent(message.ID, store.Run{})

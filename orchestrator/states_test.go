@@ -133,7 +133,12 @@ var events = map[string]func(*cell){
 	},
 	"Usage limit": func(c *cell) { c.fail(orchestrator.Limited) },
 	"Crash":       func(c *cell) { c.restartOnCopy(os.Rename) },
-	"Restore":     func(c *cell) { c.restartOnCopy(c.restore) },
+	"Restore": func(c *cell) {
+		if c.before.Began && !c.before.State.Finished() {
+			c.untouched = 1
+		}
+		c.restartOnCopy(c.restore)
+	},
 	"Agent changed": func(c *cell) {
 		_, err := c.opts.Store.ChangeAgent(c.t.Context(), c.agent("scout").ID, func(agent *store.Agent) { agent.Model = newModel })
 		c.must(err)
@@ -159,7 +164,7 @@ var outcomes = map[string]func(*cell){
 	},
 	"new text": func(c *cell) {
 		c.requireAnswered()
-		require.Equal(c.t, editedText, c.engine.last().Text)
+		require.Equal(c.t, editedText, c.lastTurn().Text)
 	},
 	"corrected": func(c *cell) {
 		c.requireAnswered()
@@ -176,7 +181,7 @@ var outcomes = map[string]func(*cell){
 		}
 		c.finish()
 		require.Contains(c.t, c.chat.texts("#scout"), "re: "+addedText)
-		require.True(c.t, c.before.State == store.Offered || c.engine.last().Text == addedText, "it runs last")
+		require.True(c.t, c.before.State == store.Offered || c.lastTurn().Text == addedText, "it runs last")
 	},
 	"the answer": func(c *cell) {
 		require.Equal(c.t, store.ReactionDone, c.chat.reactionOn("next"))
@@ -197,11 +202,11 @@ var outcomes = map[string]func(*cell){
 	},
 	"old settings": func(c *cell) {
 		c.requireAnswered()
-		require.NotEqual(c.t, newModel, c.engine.last().Model)
+		require.NotEqual(c.t, newModel, c.lastTurn().Model)
 	},
 	"new settings": func(c *cell) {
 		c.requireAnswered()
-		require.Equal(c.t, newModel, c.engine.last().Model)
+		require.Equal(c.t, newModel, c.lastTurn().Model)
 	},
 	"dropped": func(c *cell) {
 		require.Equal(c.t, store.ReactionStopped, c.chat.reactionOn(subject))
@@ -259,7 +264,7 @@ type cell struct {
 	failure                 atomic.Pointer[failure]
 	released                chan struct{}
 	release                 func()
-	toolCalls               int
+	toolCalls, untouched    int
 	heard                   string
 	// before and postsBefore are as the event found them.
 	before      store.Message
@@ -401,10 +406,29 @@ func (c *cell) finish() {
 	c.pass(time.Hour)
 }
 
+func (c *cell) lastTurn() (last turn) {
+	for _, t := range c.engine.turns {
+		if t.Agent == "scout" {
+			last = t
+		}
+	}
+	return last
+}
+
+// posts are those in the agent's channel, without the drafts that a restore has to leave as they are.
+func (c *cell) posts() []store.Content { return c.chat.in("#scout")[c.untouched:] }
+
+func (c *cell) count(text string) (count int) {
+	for _, post := range c.posts() {
+		count += strings.Count(post.Text, text)
+	}
+	return count
+}
+
 // additions are what the message's last run was told besides its prompt.
 func (c *cell) additions() []string {
 	added := slices.Clone(c.engine.steered)
-	for _, part := range c.engine.last().Parts {
+	for _, part := range c.lastTurn().Parts {
 		added = append(added, part.Text)
 	}
 	return added
@@ -413,8 +437,8 @@ func (c *cell) additions() []string {
 func (c *cell) requireAnswered() {
 	c.finish()
 	require.Equal(c.t, store.ReactionDone, c.chat.reactionOn(subject))
-	require.Equal(c.t, 1, strings.Count(c.shown("#scout"), findings), c.shown("#scout"))
-	require.Equal(c.t, 1, strings.Count(c.shown("#scout"), conclusion), c.shown("#scout"))
+	require.Equal(c.t, 1, c.count(findings), c.shown("#scout"))
+	require.Equal(c.t, 1, c.count(conclusion), c.shown("#scout"))
 }
 
 // requireEnded checks that a message which ran has ended already, and has kept all that it had.
@@ -424,7 +448,7 @@ func (c *cell) requireEnded(reaction store.Reaction, why string, canUndo bool) {
 	c.finish()
 	require.Equal(c.t, asked, c.engine.asked(), "it does not go on later")
 	require.Equal(c.t, sentText, c.stored().Text)
-	require.Equal(c.t, 1, strings.Count(c.shown("#scout"), findings), c.shown("#scout"))
+	require.Equal(c.t, 1, c.count(findings), c.shown("#scout"))
 
 	posts := c.chat.in("#scout")
 	at := slices.IndexFunc(posts, func(post store.Content) bool { return strings.HasPrefix(post.Text, why) })
@@ -446,8 +470,8 @@ func (c *cell) requireAtRest() {
 	if _, err := c.AgentNamed(c.t.Context(), "scout"); err != nil {
 		return // its channel goes with it
 	}
-	for _, post := range c.chat.in("#scout") {
-		require.NotContains(c.t, post.Text, "partly done")
+	require.NotContains(c.t, c.shown("#scout"), "partly done")
+	for _, post := range c.posts() {
 		require.False(c.t, slices.ContainsFunc(post.Buttons, func(b store.Button) bool { return b.Label == "Stop" }), "a status line is left: %+v", post)
 	}
 }

@@ -127,7 +127,8 @@ func (r *Restoration) Close() error {
 func (s *Store) prepareRestored(ctx context.Context) error {
 	return s.transact(ctx, func(tx *transaction) {
 		const unfinished = "(SELECT id FROM messages WHERE state IN ('queued', 'running'))"
-		tx.exec("UPDATE posts SET in_reply = FALSE, key = 'restored:' || id, sent_revision = revision, held = FALSE WHERE message_id IN " + unfinished)
+		tx.exec("UPDATE posts SET in_reply = FALSE, key = 'restored:' || id, sent_revision = revision, held = FALSE WHERE key NOT GLOB 'paused:*' AND message_id IN " + unfinished)
+		tx.exec(removePosts+"key GLOB 'paused:*'", Content{Removed: true}) // which say that the message goes on by itself
 		tx.exec("UPDATE runs SET outcome = ? WHERE outcome = '' AND message_id IN "+unfinished, outcomeInterrupted)
 		tx.exec("DELETE FROM questions")
 		tx.exec("DELETE FROM vacancies WHERE channel_id = ''") // the name may have gone to a later agent, whose channel must stay

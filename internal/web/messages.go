@@ -24,7 +24,11 @@ func (s *Server) messageOf(stored store.Message, agent string, runs []store.Run)
 	if stored.State == store.Answered {
 		message.Answer = stored.Answer
 	} else if stored.State.Finished() {
-		message.Cause = cmp.Or(s.plain(stored.Reason), "It was "+string(stored.State)+" before it ran.")
+		when := " before it ran."
+		if stored.Began {
+			when = " partway."
+		}
+		message.Cause = cmp.Or(s.plain(stored.Reason), "It was "+string(stored.State)+when)
 	}
 	for _, run := range runs {
 		message.Usage.Tokens += run.Tokens()
