@@ -9,6 +9,9 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
+// unfinishedMark follows the words of a turn in the history that has no answer.
+const unfinishedMark = "[This turn ended here, unfinished.]"
+
 // history stands in for a lost session: the latest messages with what was said to them, as many as fit.
 func (o *Orchestrator) history(ctx context.Context, message store.Message) (history []Utterance, err error) {
 	// Four bytes to a token is the usual estimate; counting exactly would cost a model request.
@@ -17,19 +20,22 @@ func (o *Orchestrator) history(ctx context.Context, message store.Message) (hist
 	if err != nil {
 		return nil, err
 	}
+	if message.CalledTool { // the agent is told to continue, and must know with what
+		earlier = append(earlier, message)
+	}
 	size := 0
 	for _, pair := range slices.Backward(earlier) {
 		said, err := o.store.SaidOrAnswer(ctx, pair, maxBytes/4)
 		if err != nil {
 			return nil, err
 		}
-		if size += len(pair.Text) + len(said); size > maxBytes {
+		if pair.State != store.Answered {
+			said = strings.TrimSpace(said + paragraphBreak + unfinishedMark)
+		}
+		if size += len(pair.Text) + len(said); size > maxBytes && pair.ID != message.ID {
 			break
 		}
 		history = slices.Insert(history, 0, Utterance{Role: "user", Text: pair.Text}, Utterance{Role: "assistant", Text: said})
-	}
-	if message.CalledTool { // the agent is told to continue, and must know with what
-		history = append(history, Utterance{Role: "user", Text: message.Text})
 	}
 	return history, nil
 }

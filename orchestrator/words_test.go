@@ -183,6 +183,45 @@ func TestASecretMovesNoStepAndIsNotStored(t *testing.T) {
 	})
 }
 
+func TestTheHistoryForALostSessionHasTheTurnsThatDidNotFinish(t *testing.T) {
+	const mark = "\n\n[This turn ended here, unfinished.]"
+	long, isLimited := strings.Repeat("€", 5000), false
+	play := func(ctx context.Context, t turn) orchestrator.Outcome {
+		switch {
+		case t.Text == "stopped":
+			t.write("Half a thought")
+			<-ctx.Done()
+			return orchestrator.Outcome{Kind: orchestrator.Interrupted}
+		case t.Text == "failed":
+			t.write(long)
+			return orchestrator.Outcome{Kind: orchestrator.Rejected}
+		case t.Text == "unread":
+			return orchestrator.Outcome{Kind: orchestrator.Rejected}
+		case !isLimited:
+			isLimited = true
+			t.write("Findings.")
+			t.useTool(ctx)
+			return orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: time.Now().Add(10 * time.Minute)}
+		case t.Session != "":
+			return orchestrator.Outcome{Kind: orchestrator.SessionLost}
+		}
+		return answered("Done.")
+	}
+	withStreaming(t, play, func(t *testing.T, r *fixture) {
+		r.say("scout", "stopped")
+		require.NoError(t, r.Stop(t.Context(), owner, r.agent("scout")))
+		for _, text := range []string{"failed", "unread", "paused"} {
+			r.say("scout", text)
+		}
+		r.pass(time.Hour)
+		require.Equal(t, []orchestrator.Utterance{
+			{Role: "user", Text: "stopped"}, {Role: "assistant", Text: "Half a thought" + mark},
+			{Role: "user", Text: "failed"}, {Role: "assistant", Text: strings.Repeat("€", 2666) + mark},
+			{Role: "user", Text: "paused"}, {Role: "assistant", Text: "Findings." + mark},
+		}, r.engine.last().History)
+	})
+}
+
 func TestAConversationIsToldOnceWhatOthersPostedInItsChannel(t *testing.T) {
 	withStreaming(t, echo, func(t *testing.T, r *fixture) {
 		schedule := func(text string) {

@@ -139,9 +139,11 @@ func (s *Store) MessageWithAgent(ctx context.Context, id int64) (message Message
 	return message, agent, err
 }
 
-// History returns the latest answered messages of a conversation since it last started afresh, oldest first.
+// History returns a conversation's latest messages since it last started afresh, oldest first: those that were
+// answered, and those that ended after the agent had said or done something.
 func (s *Store) History(ctx context.Context, agentID int64, conversation string, limit int) ([]Message, error) {
-	messages, err := all[Message](ctx, s.db, `SELECT * FROM messages WHERE agent_id = ?0 AND conversation = ?1 AND state = 'answered' AND kind NOT IN (?2, ?3)
+	messages, err := all[Message](ctx, s.db, `SELECT * FROM messages WHERE agent_id = ?0 AND conversation = ?1 AND kind NOT IN (?2, ?3)
+		AND (state = 'answered' OR state IN ('cancelled', 'failed', 'refused') AND (called_tool OR EXISTS (SELECT 1 FROM turn_words WHERE message_id = messages.id)))
 		AND id >= (SELECT coalesce(max(id), 0) FROM messages WHERE agent_id = ?0 AND conversation = ?1
 			AND (kind = ?2 AND state = 'answered' OR fresh_session AND began))
 		ORDER BY id DESC LIMIT ?4`, agentID, conversation, Reset, TypedAnswer, limit)

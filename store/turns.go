@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 )
 
 // MaxSaid and MaxSteps bound a Turn, in bytes and in steps. The latter is above what the audit log
@@ -90,11 +92,11 @@ func (s *Store) Said(ctx context.Context, messageID int64, bytes int) (string, e
 	return s.text(said), err
 }
 
-// SaidOrAnswer returns all of a message's words if they fit in so many bytes, and else only its answer.
+// SaidOrAnswer returns all of a message's words if they fit in so many bytes, and else only its answer, or their start if it has none.
 func (s *Store) SaidOrAnswer(ctx context.Context, message Message, bytes int) (string, error) {
 	said, err := s.Said(ctx, message.ID, bytes+1)
 	if said == "" || len(said) > bytes {
-		said = message.Answer
+		said = cmp.Or(message.Answer, strings.ToValidUTF8(said[:min(len(said), bytes)], ""))
 	}
 	return said, err
 }
