@@ -134,10 +134,13 @@ var events = map[string]func(*cell){
 	"Usage limit": func(c *cell) { c.fail(orchestrator.Limited) },
 	"Crash":       func(c *cell) { c.restartOnCopy(os.Rename) },
 	"Restore": func(c *cell) {
-		if c.before.Began && !c.before.State.Finished() {
-			c.untouched = 1
-		}
 		c.restartOnCopy(c.restore)
+		if c.before.Began && !c.before.State.Finished() {
+			kept := slices.DeleteFunc(slices.Clone(c.postsBefore), func(post store.Content) bool { return strings.Contains(post.Text, "partly done") })
+			c.untouched = len(kept)
+			c.pass(3 * time.Second)
+			require.Equal(c.t, kept, c.chat.in("#scout")[:len(kept)])
+		}
 	},
 	"Agent changed": func(c *cell) {
 		_, err := c.opts.Store.ChangeAgent(c.t.Context(), c.agent("scout").ID, func(agent *store.Agent) { agent.Model = newModel })
