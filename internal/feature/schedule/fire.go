@@ -100,7 +100,7 @@ func (s *Service) fire(ctx context.Context, agent store.Agent, schedule *store.S
 		SourceID: sourceID, Origin: store.FromSchedule, Via: fmt.Sprint("schedule ", schedule.ID), Heading: heading(*schedule, now),
 		Agent: agent.Name, ChannelID: agent.ChannelID, ChannelName: agent.Name,
 		Conversation: conversation(*schedule), FreshSession: !schedule.KeepSession, MayStayQuiet: schedule.MayStayQuiet,
-		From: schedule.Author, Text: schedule.Prompt, SentAt: now,
+		From: schedule.Author, Text: schedule.Prompt, SentAt: now, DueAt: schedule.NextAt,
 	})
 	if err == nil {
 		schedule.Awaited = sourceID
@@ -114,6 +114,10 @@ func (s *Service) recordOutcome(ctx context.Context, schedule *store.Schedule) e
 		return nil
 	}
 	message, err := s.opts.Store.MessageFrom(ctx, schedule.Awaited)
+	if message.State == store.Offered && !schedule.NextAt.IsZero() { // An offer that nobody answers must not hold back the later firings.
+		schedule.Awaited = ""
+		return s.opts.Store.UpdateSchedule(ctx, *schedule)
+	}
 	expired := errors.Is(err, store.ErrNotFound)
 	if !expired && (err != nil || !message.State.Finished()) {
 		return err
