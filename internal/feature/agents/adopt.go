@@ -1,11 +1,13 @@
 package agents
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,6 +102,7 @@ func (s *Service) adopt(ctx context.Context, folder string, free map[string][]st
 		return Adoption{}, err
 	}
 	a := s.adoptionOf(folder, record)
+	s.keepProject(&a)
 	if err := s.orch.CheckRoom(ctx, a.Agent, 0); err != nil {
 		return a, err
 	}
@@ -135,6 +138,28 @@ func (s *Service) adopt(ctx context.Context, folder string, free map[string][]st
 		a.note("I cannot write in its folder. Check the folder's owner and permissions.")
 	}
 	return a, nil
+}
+
+// projectImport is the line with which CLAUDE.md loads the rules of the agent's project.
+var projectImport = regexp.MustCompile(`(?m)^@([^/\s]+)/CLAUDE\.md\r?$`)
+
+// keepProject gives an agent the project that its CLAUDE.md names. It gets no git route by that, since
+// an agent can write any address into its folder.
+func (s *Service) keepProject(a *Adoption) {
+	text, _ := s.opts.Workspaces.ReadFile(a.Folder, workspace.Instructions, workspace.MaxNodeBytes) // without it, there is no project
+	for _, match := range projectImport.FindAllSubmatch(text, -1) {
+		project := string(match[1])
+		// Any other import must stay a protected instruction, which a project's files are not.
+		isNamed := bytes.Contains(text, []byte("`/workspace/"+project+"`")) && profiles.RepositoryFolder(project) == project
+		if info, err := s.opts.Workspaces.Lstat(a.Folder, project); err != nil || !info.IsDir() || !isNamed {
+			continue
+		}
+		a.Agent.Project = project
+		if _, err := s.opts.Workspaces.Lstat(a.Folder, project+"/.git"); err == nil {
+			a.note("It keeps its project %s. To let it fetch and push, list the repository in a git route in `disclaw.yaml`.", notice.Code(project))
+		}
+		return
+	}
 }
 
 // isHidden is true of a channel that exists, although the chat does not list it.
