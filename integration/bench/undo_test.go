@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,31 +22,7 @@ import (
 )
 
 func TestUndo(t *testing.T) {
-	const passes = 3
-	files := size(t, "BENCH_FILES", 20_000)
-	measures := []string{"Undo", "Undo with every path in the way", "Delete an agent"}
-	small, large := make([]costs, len(measures)), make([]costs, len(measures))
-	for range passes {
-		undoAndDelete(t, files/10, small)
-		undoAndDelete(t, files, large)
-	}
-	for i, measure := range measures {
-		ratio := large[i].wall.over(small[i].wall)
-		r := large[i].wall.row(fmt.Sprintf("**%s**: %d files", measure, files))
-		r.ratio = fmt.Sprintf("%.1f × a tenth (%.1f × in processor time)", ratio, large[i].processor.over(small[i].processor))
-		r.must, r.aim, r.verdict = "12 ×", "10 ×", verdict(ratio <= 12, ratio <= 10)
-		table.add(r)
-	}
-}
-
-type costs struct{ wall, processor samples }
-
-func (c *costs) measure(t *testing.T, work func()) {
-	unix.Sync() // so that work does not pay for what came before it
-	runtime.GC()
-	began, used := time.Now(), processTime(t, os.Getpid())
-	work()
-	c.wall, c.processor = append(c.wall, time.Since(began)), append(c.processor, processTime(t, os.Getpid())-used)
+	measureGrowth(t, undoAndDelete, "Undo", "Undo with every path in the way", "Delete an agent")
 }
 
 // undoAndDelete takes one sample of each measure, with the real orchestrator, store and features.
