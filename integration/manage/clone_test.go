@@ -5,9 +5,16 @@ package manage_test
 import (
 	"crypto/rand"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -40,4 +47,44 @@ func TestACloneThatIsTooLargeLeavesNothing(t *testing.T) {
 	require.Contains(t, f.ReadFile("shop", "agent.yaml"), channel.ID)
 	_, err := os.Lstat(f.Path("shop", ".disclaw/clone"))
 	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestAnAgentOutlivesAKillDuringItsClone(t *testing.T) {
+	t.Parallel()
+	host := harness.NewGitHost(t)
+	repository := host.Add("app", map[string]string{"data": "little"})
+	address, err := url.Parse(host.URL)
+	require.NoError(t, err)
+	var asked, back atomic.Bool
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case back.Load():
+			httputil.NewSingleHostReverseProxy(address).ServeHTTP(w, r)
+		case asked.Swap(true):
+			panic(http.ErrAbortHandler)
+		default:
+			<-r.Context().Done()
+		}
+	}))
+	t.Cleanup(front.Close)
+	f := harness.NewFixture(t, harness.Options{Settings: fmt.Sprintf("routes: [{name: forge, upstream: %q, secret: FORGE_TOKEN, git: true}]", front.URL)})
+	f.SetVariables("FORGE_TOKEN=" + host.Token)
+	awaitReport := func(text string) {
+		f.Await(text, func() bool { return strings.Contains(strings.Join(f.Texts(harness.Management), "\n"), text) })
+	}
+	bot := f.Serve()
+	f.AwaitSession(1)
+	f.Discord.Owner().Command(harness.Management, "new-agent", simdiscord.Args{"name": "shop", "repo": strings.Replace(repository, host.URL, front.URL, 1)})
+	require.Eventually(t, asked.Load, 2*time.Minute, 10*time.Millisecond)
+	waiting := f.Say("shop", "hello")
+	bot.Kill()
+
+	f.Serve()
+	awaitReport("could not finish making **shop**")
+	require.Equal(t, "❌", f.Outcome(waiting))
+
+	back.Store(true)
+	require.Equal(t, "✅", f.Outcome(f.Say("shop", "and now?")))
+	require.Equal(t, "little", f.ReadFile("shop", "app/data"))
+	awaitReport("I have finished making **shop**")
 }
