@@ -86,6 +86,7 @@ func (s *Store) NoteQueued(ctx context.Context, tree Tree, note notice.Notice) (
 }
 
 func showReply(tx *transaction, message Message, reply Reply) {
+	reply.Parts = shareFailure(tx, message, reply.Parts)
 	kept := []string{""}
 	put := func(name string, content Content) {
 		if key := fmt.Sprintf("reply:%s:%s", message.SourceID, name); !content.isEmpty() {

@@ -24,11 +24,17 @@ const (
 	ReactionTooLong   Reaction = "too_long"
 )
 
-// NextToReactTo returns the oldest message of a channel whose reaction is out of date, or ErrNotFound.
+// justArrived is how long a message without a reaction goes ahead of all others.
+const justArrived = 10 * time.Second
+
+// NextToReactTo returns a message of a channel whose reaction is out of date, or ErrNotFound. So that a backlog
+// holds up nobody who is watching, those that have just arrived come first, newest first, and then the ones that ran.
 // A final reaction waits until the message's posts are out, so it never promises a reply that is not there.
 func (s *Store) NextToReactTo(ctx context.Context, channelID string, skip ...int64) (Message, error) {
 	return one[Message](ctx, s.db, `SELECT * FROM messages m WHERE place = ? AND id NOT IN (?) AND mark <> shown_mark AND (state IN ('queued', 'running')
-		OR NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND revision > sent_revision)) ORDER BY id LIMIT 1`, channelID, bun.List(append([]int64{0}, skip...)))
+		OR NOT EXISTS (SELECT 1 FROM posts WHERE message_id = m.id AND revision > sent_revision))
+		ORDER BY iif(origin = '' AND shown_mark = '' AND admitted_at > ?, -id, state NOT IN ('running', 'answered')), id LIMIT 1`,
+		channelID, bun.List(append([]int64{0}, skip...)), time.Now().Add(-justArrived))
 }
 
 // ReactionShown records which reaction the chat shows on a message.
