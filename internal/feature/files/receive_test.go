@@ -35,7 +35,8 @@ func newService(t *testing.T) (*Service, string) {
 	require.NoError(t, err)
 	db := simcore.Store(t)
 	require.NoError(t, db.AddAgent(t.Context(), &store.Agent{Name: scout.Name}))
-	return &Service{opts: Options{Store: db, Workspaces: root, Log: slog.New(slog.DiscardHandler)}, inboxBytes: inboxBytes}, dir
+	core := simcore.New(t, orchestrator.Options{Store: db, Workspaces: root, Chat: &simcore.Chat{}})
+	return &Service{orch: core, opts: Options{Store: db, Workspaces: root, Log: slog.New(slog.DiscardHandler)}, inboxBytes: inboxBytes}, dir
 }
 
 func attach(name, content string) orchestrator.Attachment {
