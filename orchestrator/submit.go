@@ -49,6 +49,10 @@ type Attachment struct {
 	MediaType string
 	Size      int64
 	Open      func(ctx context.Context) (io.ReadCloser, error)
+	AltText   string
+	// Of is the kind of the other message that the file is in. The message's own have the chat's ID instead.
+	Of store.PartKind
+	ID string
 }
 
 func (m Message) sentAt() time.Time { return cmp.Or(m.SentAt, time.Now()) }

@@ -50,8 +50,13 @@ func (q *openQuestion) takeTyped(ctx context.Context, message store.Message, isR
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	parts := slices.DeleteFunc(slices.Clone(message.Parts), func(part store.Part) bool {
-		return part.Kind == store.Opening || part.Kind == store.Quote && isReply
+		return part.Kind == store.Opening || (part.Kind == store.Quote || part.Of == store.Quote) && isReply
 	})
+	for i, part := range parts {
+		if part.FileID != "" { // so that it does not pass for a file of the message that runs
+			parts[i].Of, parts[i].FileID = store.Addition, ""
+		}
+	}
 	text := strings.TrimSpace(q.run.o.Secrets().Mask(message.Text))
 	if !q.isOpen() || text == "" && len(parts) == 0 {
 		return add(message, store.Reply{})

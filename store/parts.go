@@ -15,6 +15,9 @@ type Part struct {
 	Text     string `json:"text,omitempty"`
 	// Path is where in the workspace an Attached file lies.
 	Path string `json:"path,omitempty"`
+	// Of is the kind of the other message that a file came from. For the message's own, FileID is the chat's id instead.
+	Of     PartKind `json:"of,omitempty"`
+	FileID string   `json:"file_id,omitempty"`
 }
 
 // PartKind tells parts apart.
@@ -28,7 +31,9 @@ const (
 	Forward PartKind = "forward"
 	// Opening is the message that this one's thread grew from. Only a new session is told of it.
 	Opening PartKind = "opening"
-	// Attached is a file at Path. Text holds its content if it is a long paste.
+	// Preview is what the chat shows of the pages that the message links to.
+	Preview PartKind = "preview"
+	// Attached is a file at Path. Text holds its content if it is a long paste, or else its alt text.
 	Attached PartKind = "attached"
 	// LeftOut names, with the reason, something that the agent does not get. The person is told too.
 	LeftOut PartKind = "left_out"

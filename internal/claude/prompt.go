@@ -22,6 +22,7 @@ var partTags = map[store.PartKind]string{
 	store.Quote:     "discord_replied_to",
 	store.Forward:   "discord_forwarded",
 	store.Opening:   "discord_thread_began_with",
+	store.Preview:   "discord_link_preview",
 	store.Attached:  "discord_attachment",
 	store.LeftOut:   "discord_left_out",
 	store.Meanwhile: "discord_posted_meanwhile",
@@ -70,6 +71,9 @@ func framePart(part store.Part) string {
 	var attributes []string
 	if part.From != "" {
 		attributes = append(attributes, "from", part.From)
+	}
+	if part.Of != "" {
+		attributes = append(attributes, "part_of", partTags[part.Of])
 	}
 	if part.Path != "" {
 		attributes = append(attributes, "saved_as", wire.Workspace+"/"+part.Path)

@@ -17,6 +17,13 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
+func dot(t *testing.T) []byte {
+	t.Helper()
+	var picture bytes.Buffer
+	require.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
+	return picture.Bytes()
+}
+
 func TestReplyCarriesWhatItQuotes(t *testing.T) {
 	w := recording(t)
 	owner, other := w.Owner(), w.AddBot("other")
@@ -26,10 +33,10 @@ func TestReplyCarriesWhatItQuotes(t *testing.T) {
 	require.Contains(t, answer.Content, "\n-# ")
 
 	for text, original := range map[string]simdiscord.Message{
-		owner.Name + " in #scribe: hello":                   answer,
-		"in a container":                                    other.Say("scribe", "in a container", simdiscord.ComponentsV2()),
-		"Build failed\non main":                             other.Say("scribe", "on main", simdiscord.AsEmbed("Build failed")),
-		"for @" + owner.Name + "\n-# theirs\n[file: a.log]": other.Say("scribe", "for "+owner.Mention()+"\n-# theirs", withFile("a.log", "x")),
+		owner.Name + " in #scribe: hello":    answer,
+		"in a container":                     other.Say("scribe", "in a container", simdiscord.ComponentsV2()),
+		"Build failed\non main":              other.Say("scribe", "on main", simdiscord.AsEmbed("Build failed")),
+		"for @" + owner.Name + "\n-# theirs": other.Say("scribe", "for "+owner.Mention()+"\n-# theirs"),
 	} {
 		owner.Say("scribe", "why?", simdiscord.ReplyTo(original))
 		require.Equal(t, []store.Part{{Kind: store.Quote, From: original.Author, Text: text}}, w.asked().Parts)
@@ -39,15 +46,14 @@ func TestReplyCarriesWhatItQuotes(t *testing.T) {
 func TestForwardAndLongPasteArriveWhole(t *testing.T) {
 	w := recording(t)
 	owner := w.Owner()
-	var picture bytes.Buffer
-	require.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
-	original := owner.Say("general", "look, "+owner.Mention(), withFile("dot.png", picture.String()))
+	picture := dot(t)
+	original := owner.Say("general", "look, "+owner.Mention(), withFile("dot.png", string(picture)))
 	owner.Say("scribe", "", simdiscord.Forward(original))
 	prompt := w.asked()
 	require.Len(t, prompt.Parts, 2)
-	require.Equal(t, store.Part{Kind: store.Forward, Text: "look, @" + owner.Name}, prompt.Parts[0])
+	require.Equal(t, store.Part{Kind: store.Forward, Text: "look, @" + owner.Name + "\n[file: dot.png]"}, prompt.Parts[0])
 	require.Len(t, prompt.Images, 1)
-	require.Equal(t, picture.Bytes(), prompt.Images[0].Data)
+	require.Equal(t, picture, prompt.Images[0].Data)
 
 	paste := strings.Repeat("0123456789", 30_000)
 	owner.Say("scribe", "", withFile("message.txt", paste))

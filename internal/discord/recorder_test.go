@@ -12,13 +12,15 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 // A recorder is a fixture with real workspaces and an inbox, whose agents pass on what they are told.
 type recorder struct {
 	*fixture
-	prompts chan orchestrator.Prompt
-	root    string
+	prompts  chan orchestrator.Prompt
+	root     string
+	received func(context.Context, store.Agent, string)
 }
 
 func newRecorder(t *testing.T) *recorder {
@@ -30,7 +32,7 @@ func newRecorder(t *testing.T) *recorder {
 		opts.Engine, opts.Workspaces = recordingEngine{prompts: w.prompts}, root
 	}
 	w.plug = func(orch *orchestrator.Orchestrator, features *commands.Features) {
-		features.Files = files.Plug(orch, files.Options{Store: w.db, Workspaces: root, Log: w.options.Log})
+		features.Files = files.Plug(orch, files.Options{Store: w.db, Workspaces: root, Received: w.received, Log: w.options.Log})
 	}
 	return w
 }

@@ -55,6 +55,9 @@ func (s *service) run(ctx context.Context, queue ingest.Queue, features commands
 		OnInteraction: handler.Handle, OnChannelDeleted: features.Agents.ChannelGone,
 		OnManagementDeleted: func(ctx context.Context) error { return s.retrySetup(ctx, s.replaceManagement) },
 	}
+	if features.Files != nil {
+		receiver.OnAttachments = features.Files.FollowEdit
+	}
 	handler.ThreadOpening = receiver.ThreadOpening
 	identifies := identifyPacer{core: s.orch, log: s.log}
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 )
@@ -32,6 +33,15 @@ func (c *Client) Download(ctx, fetching context.Context, link string, stallLimit
 		return nil, err
 	}
 	return &download{body: body, end: end, stall: stall, stallLimit: stallLimit}, nil
+}
+
+// IsDiscordLink reports whether a link leads to one of Discord's hosts for files, or to that of the API.
+func (c *Client) IsDiscordLink(link string) bool {
+	parsed, err := url.Parse(link)
+	if err != nil || parsed.User != nil {
+		return false
+	}
+	return parsed.Host == "cdn.discordapp.com" || strings.HasSuffix(parsed.Host, ".discordapp.net") || strings.HasPrefix(c.base, parsed.Scheme+"://"+parsed.Host+"/")
 }
 
 func (c *Client) fetch(ctx context.Context, link string) (io.ReadCloser, error) {

@@ -1,8 +1,6 @@
 package client
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -22,18 +20,22 @@ type Message struct {
 	// Edited is zero until the author changes the message.
 	Edited time.Time `json:"edited_timestamp"`
 
-	Content     string                        `json:"content"`
-	Mentions    []Mention                     `json:"mentions"`
-	Rows        []Row                         `json:"components"`
-	Embeds      []discordgo.MessageEmbed      `json:"embeds"`
-	Attachments []discordgo.MessageAttachment `json:"attachments"`
-	Reactions   []discordgo.MessageReactions  `json:"reactions"`
-	Stickers    []discordgo.StickerItem       `json:"sticker_items"`
-	Poll        *struct {
-		Question struct {
-			Text string `json:"text"`
-		} `json:"question"`
-	} `json:"poll"`
+	Content     string                       `json:"content"`
+	Mentions    []Mention                    `json:"mentions"`
+	Rows        []Row                        `json:"components"`
+	Embeds      []Embed                      `json:"embeds"`
+	Attachments []Attachment                 `json:"attachments"`
+	Reactions   []discordgo.MessageReactions `json:"reactions"`
+	Stickers    []discordgo.StickerItem      `json:"sticker_items"`
+	Poll        *Poll                        `json:"poll"`
+	// Command is the one that a bot answers with this message.
+	Command struct {
+		Name string
+		User discordgo.User
+	} `json:"interaction"`
+	Activity    *struct{}             `json:"activity"`
+	Application struct{ Name string } `json:"application"`
+	Theme       *struct{}             `json:"shared_client_theme"`
 
 	Reference discordgo.MessageReference `json:"message_reference"`
 	// Referenced is what a reply answers. It is nil if that is gone, or Discord did not look.
@@ -42,14 +44,6 @@ type Message struct {
 	Forwards []struct {
 		Message Message `json:"message"`
 	} `json:"message_snapshots"`
-}
-
-// A Row is what we read of a message's components. Other bots' may have any shape.
-type Row struct {
-	CustomID   string `json:"custom_id"`
-	Label      string `json:"label"`
-	Content    string `json:"content"`
-	Components []Row  `json:"components"`
 }
 
 // A Mention is a user whom a message names.
@@ -68,26 +62,3 @@ func (m Message) IsReply() bool { return m.Type == discordgo.MessageTypeReply }
 
 // IsVoice reports whether m's attachment is a voice message.
 func (m Message) IsVoice() bool { return m.Flags&discordgo.MessageFlagsIsVoiceMessage != 0 }
-
-// Text returns m's content or, if it has none, what its embeds and components say.
-func (m Message) Text() string {
-	if m.Content != "" {
-		return m.Content
-	}
-	var lines []string
-	for _, embed := range m.Embeds {
-		lines = append(lines, embed.Title, embed.URL, embed.Description)
-		for _, field := range embed.Fields {
-			lines = append(lines, field.Name+": "+field.Value)
-		}
-	}
-	lines = appendTexts(lines, m.Rows)
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
-}
-
-func appendTexts(lines []string, rows []Row) []string {
-	for _, row := range rows {
-		lines = appendTexts(append(lines, row.Content), row.Components)
-	}
-	return lines
-}

@@ -235,7 +235,7 @@ func (r *Receiver) submitHistory(ctx context.Context, p *pass, history []client.
 }
 
 func (r *Receiver) submitMissed(ctx context.Context, p *pass, m client.Message) error {
-	channel, err := r.channel(p.fetching, m.ChannelID)
+	channel, err := r.tryChannel(p.fetching, m.ChannelID)
 	if err != nil {
 		return step("look up a thread", err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-func (r *Receiver) applyEdit(ctx context.Context, m client.Message) error {
+func (r *Receiver) followUpdate(ctx context.Context, m client.Message) error {
 	channel, err := r.channel(r.fetching, m.ChannelID)
 	if err != nil {
 		return err
@@ -20,6 +20,21 @@ func (r *Receiver) applyEdit(ctx context.Context, m client.Message) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	return errors.Join(r.followAttachments(ctx, agent, m), r.applyEdit(ctx, agent, m))
+}
+
+// followAttachments needs no access, as a deletion needs none: it gives the agent nothing.
+func (r *Receiver) followAttachments(ctx context.Context, agent store.Agent, m client.Message) error {
+	if r.OnAttachments == nil || m.Attachments == nil {
+		return nil
+	}
+	return retryBriefly(ctx, func() error { return r.OnAttachments(ctx, agent, m.ID, r.ownFiles(m)) })
+}
+
+func (r *Receiver) applyEdit(ctx context.Context, agent store.Agent, m client.Message) error {
+	if m.Edited.IsZero() {
+		return nil
 	}
 	return retryBriefly(ctx, func() error {
 		// An edit can change a running turn, so its author must still have access.

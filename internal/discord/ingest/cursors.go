@@ -7,12 +7,16 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
+	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
 // saveCursorsEvery batches writes, so that no message waits for one. A cursor that lags costs only a
 // second reading, since the orchestrator runs a message once however often it is submitted.
 const saveCursorsEvery = 5 * time.Second
+
+const cursorsKey = "cursors"
 
 // A cursor is the id up to which every message of a channel or thread is handled.
 type cursor struct {
@@ -53,8 +57,10 @@ func (r *Receiver) saveCursors() {
 		}
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			r.Log.Warn("cannot record how far the channels are read; the next start may read some again", "error", err)
+			r.Core.ReportTry(cursorsKey, orchestrator.Stuck{What: notice.Markdown("Recording how far the channels are read")}, err)
 			return
 		}
 		r.unsaved.CompareAndDelete(key, saving)
 	}
+	r.Core.ClearStuck(cursorsKey)
 }

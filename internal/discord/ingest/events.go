@@ -88,7 +88,7 @@ func (r *Receiver) typingStarted(t typing) {
 		return
 	}
 	r.workers.Go(func() {
-		channel, err := r.channel(r.running, t.ChannelID)
+		channel, err := r.tryChannel(r.running, t.ChannelID)
 		if err != nil {
 			return
 		}
@@ -99,14 +99,14 @@ func (r *Receiver) typingStarted(t typing) {
 }
 
 // messageUpdated is also called for link previews and pins. On a message that was edited earlier they
-// look like edits, but bring the text that the orchestrator has already.
+// look like edits, but bring the text that the orchestrator has already. Removing an attachment may not count as an edit.
 func (r *Receiver) messageUpdated(m client.Message) {
-	if m.Edited.IsZero() {
+	if m.Author.ID == "" { // only part of a message
 		return
 	}
 	r.openings.Remove(m.ID)
 	if r.isInServer(m) && isFromPerson(m) {
-		r.enqueueChange(m.ChannelID, "an edit was not followed", func(ctx context.Context) error { return r.applyEdit(ctx, m) })
+		r.enqueueChange(m.ChannelID, "an edit was not followed", func(ctx context.Context) error { return r.followUpdate(ctx, m) })
 	}
 }
 

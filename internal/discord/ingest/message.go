@@ -154,27 +154,32 @@ func (r *Receiver) agentAt(ctx context.Context, channelID string) (agent store.A
 	return agent, err
 }
 
-// channel returns a channel or a thread, and asks Discord about one that is not in the directory.
-// It keeps asking, since until then nobody can say whether an agent listens there.
+// channel repeats tryChannel, since until that works nobody can say whether an agent listens there. It
+// holds up only that channel's events, and must not be called with a feed locked.
 func (r *Receiver) channel(ctx context.Context, id string) (channel client.Channel, err error) {
 	if channel, known := r.Directory.Channels.Get(id); known {
 		return channel, nil
 	}
 	stuck := orchestrator.Stuck{What: notice.New("Messages in %s", notice.Channel(id)), Why: notice.Markdown("Discord does not say which channel that is. " + discordFails)}
 	err = r.keepTrying(ctx, "lookup:"+id, stuck, func() (err error) {
-		var known bool
-		if channel, known = r.Directory.Channels.Get(id); known {
-			return nil
-		}
-		channel, err = r.Client.Channel(ctx, id)
-		if err := client.Ignore(err, discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeMissingAccess); err != nil {
-			return fmt.Errorf("looking up a channel: %w", err)
-		}
-		channel.ID = id
-		r.Directory.PutChannel(channel)
-		return nil
+		channel, err = r.tryChannel(ctx, id)
+		return err
 	})
 	return channel, err
+}
+
+// tryChannel returns a channel or a thread, and asks Discord about one that is not in the directory.
+func (r *Receiver) tryChannel(ctx context.Context, id string) (client.Channel, error) {
+	if channel, known := r.Directory.Channels.Get(id); known {
+		return channel, nil
+	}
+	channel, err := r.Client.Channel(ctx, id)
+	if err := client.Ignore(err, discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeMissingAccess); err != nil {
+		return channel, fmt.Errorf("looking up a channel: %w", err)
+	}
+	channel.ID = id
+	r.Directory.PutChannel(channel)
+	return channel, nil
 }
 
 // person also records the user's roles, for pings.

@@ -1,6 +1,6 @@
 // Package ingest turns the gateway's events into calls of the orchestrator.
 //
-// A live message passes events.go, queue.go and message.go, which reads it with parts.go and submits it.
+// A live message passes events.go, queue.go and message.go, which reads it with parts.go and view.go, and submits it.
 // Discord never replays what the bot missed, so gaps.go and catchup.go fetch that from history, in order,
 // and unchecked.go finds what has become of the messages that were waiting.
 package ingest
@@ -59,6 +59,8 @@ type Receiver struct {
 	OnInteraction       func(context.Context, client.Interaction, orchestrator.Person)
 	OnChannelDeleted    func(ctx context.Context, channelID string) error
 	OnManagementDeleted func(context.Context) error
+	// OnAttachments, if set, is told which ones a message has after a change.
+	OnAttachments func(ctx context.Context, agent store.Agent, messageID string, now []orchestrator.Attachment) error
 
 	workers sync.WaitGroup
 	jobs    jobQueues
@@ -68,8 +70,8 @@ type Receiver struct {
 	gap     *gap
 	feeds   sync.Map // channel id to *feed
 	unsaved sync.Map // cursorKey to cursor
-	// openings caches ThreadOpening, by thread.
-	openings *lru.Cache[string, []store.Part]
+	// openings caches the message that each grew from, by thread.
+	openings *lru.Cache[string, citation]
 }
 
 // Run listens until ctx ends or Discord refuses for good, and then finishes the work in hand.
@@ -77,7 +79,7 @@ func (r *Receiver) Run(ctx context.Context, mayIdentify client.IdentifyGate) err
 	ctx, stop := context.WithCancel(ctx)
 	r.running, r.fetching, r.storing = ctx, withGrace(ctx, fetchGrace), withGrace(ctx, storeGrace)
 	r.jobs = jobQueues{slots: make(chan struct{}, maxJobs), last: map[string]chan struct{}{}}
-	r.gap, r.openings = newGap(0, client.Guild{}), client.NewCache[[]store.Part](maxOpenings)
+	r.gap, r.openings = newGap(0, client.Guild{}), client.NewCache[citation](maxOpenings)
 	r.workers.Go(func() {
 		for retry.Sleep(ctx, saveCursorsEvery) {
 			r.saveCursors()

@@ -106,13 +106,20 @@ func (r *Receiver) checkChannel(ctx context.Context, p *pass, channelID string, 
 		for ; len(ids) > 0 && client.CompareIDs(ids[0], page[len(page)-1].ID) <= 0; ids = ids[1:] {
 			if at := slices.IndexFunc(page, func(m client.Message) bool { return m.ID == ids[0] }); at < 0 {
 				deleted = append(deleted, ids[0])
-			} else if m := page[at]; !m.Edited.IsZero() {
-				if m.Member, err = r.member(p, m.Author.ID); err == nil {
-					err = r.applyEdit(ctx, m)
-				}
-				editErr = errors.Join(editErr, err)
+			} else {
+				editErr = errors.Join(editErr, r.checkMessage(ctx, p, page[at]))
 			}
 		}
 	}
 	return deleted, editErr
+}
+
+func (r *Receiver) checkMessage(ctx context.Context, p *pass, m client.Message) (err error) {
+	if err = r.followAttachments(ctx, p.agent, m); err != nil || m.Edited.IsZero() {
+		return err
+	}
+	if m.Member, err = r.member(p, m.Author.ID); err != nil {
+		return err
+	}
+	return r.applyEdit(ctx, p.agent, m)
 }

@@ -35,6 +35,12 @@ type fetched struct {
 
 // receive fetches attachments at once, since their links expire while a message waits.
 func (s *Service) receive(ctx context.Context, agent store.Agent, message *orchestrator.Message) error {
+	if isOfOpening := func(a orchestrator.Attachment) bool { return a.Of == store.Opening }; slices.ContainsFunc(message.Attachments, isOfOpening) {
+		// Every message of a thread brings these, and only the first needs them.
+		if begun, _ := s.opts.Store.HasBegun(ctx, agent.ID, message.ChannelID); begun {
+			message.Attachments = slices.DeleteFunc(message.Attachments, isOfOpening)
+		}
+	}
 	if len(message.Attachments) == 0 {
 		return nil
 	}
@@ -42,6 +48,9 @@ func (s *Service) receive(ctx context.Context, agent store.Agent, message *orche
 	pasteBudget := maxPasteBytes
 	for _, a := range s.fetchAll(ctx, agent, *message) {
 		part := store.Part{Kind: store.Attached, Path: a.path}
+		if a.AltText != "" {
+			part.Text = "Alt text: " + a.AltText
+		}
 		if a.err != nil {
 			s.opts.Log.Warn("attachment left out", "agent", agent.Name, "message", message.SourceID, "error", a.err)
 			part = store.Part{Kind: store.LeftOut, Text: quoteName(a.Name) + ", because " + orchestrator.Explain(a.err).Error()}
@@ -49,16 +58,17 @@ func (s *Service) receive(ctx context.Context, agent store.Agent, message *orche
 			var err error
 			if part.Text, err = readPaste(a.data, pasteBudget); err != nil {
 				why := "the text of " + quoteName(a.Name) + ", because it " + err.Error() + ". The agent has the file. To have its text read too, save it as UTF-8 and send it again."
-				parts = append(parts, store.Part{Kind: store.LeftOut, Text: why})
+				parts = append(parts, store.Part{Kind: store.LeftOut, Text: why, Of: a.Of, FileID: a.ID})
 			}
 			pasteBudget = max(0, pasteBudget-len(part.Text))
 		}
-		if a.err == nil && s.opts.Received != nil {
+		if a.err == nil && a.Of == "" && s.opts.Received != nil {
 			// Only web addresses are wanted, and a few unreadable characters leave those intact.
 			if text, err := textfile.ToUTF8(a.data[:min(len(a.data), maxPasteBytes)]); !errors.Is(err, textfile.ErrNotText) {
 				s.opts.Received(ctx, agent, strings.ToValidUTF8(text, "\uFFFD"))
 			}
 		}
+		part.Of, part.FileID = a.Of, a.ID
 		parts = append(parts, part)
 	}
 	message.Parts, message.Attachments = slices.Concat(message.Parts, parts), nil
@@ -108,6 +118,8 @@ func (s *Service) fetchOne(ctx context.Context, agent store.Agent, message orche
 	switch a.data, err = download(ctx, a.Attachment); {
 	case len(a.data) > maxFileBytes:
 		return errTooBig
+	case orchestrator.IsProblem(err):
+		return err
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return errStalled
 	case err != nil:

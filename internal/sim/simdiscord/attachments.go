@@ -18,6 +18,7 @@ type File struct {
 	Name        string
 	ContentType string // may be empty
 	Data        []byte
+	AltText     string
 
 	id      string
 	seconds float64 // of a voice message
@@ -53,7 +54,8 @@ func (s *Server) attachmentJSON(f File) json.RawMessage {
 		ContentType string  `json:"content_type,omitempty"`
 		Seconds     float64 `json:"duration_secs,omitempty"`
 		Waveform    []byte  `json:"waveform,omitempty"`
-	}{f.id, f.Name, len(f.Data), link, link, f.ContentType, f.seconds, waveform})
+		AltText     string  `json:"description,omitempty"`
+	}{f.id, f.Name, len(f.Data), link, link, f.ContentType, f.seconds, waveform, f.AltText})
 }
 
 func (s *Server) serveAttachment(w http.ResponseWriter, r *http.Request) {

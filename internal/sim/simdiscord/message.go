@@ -3,6 +3,7 @@ package simdiscord
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 )
@@ -59,7 +60,8 @@ type message struct {
 	nonce       json.RawMessage
 	interaction *Interaction
 	webhookID   string
-	extra       string // constant JSON fields, for stickers and polls
+	extra       string                     // constant JSON fields, for stickers and polls
+	fields      map[string]json.RawMessage // see Fields
 	deleted     bool
 }
 
@@ -147,6 +149,7 @@ type wireContent struct {
 	Timestamp    time.Time         `json:"timestamp"`
 	Edited       *time.Time        `json:"edited_timestamp"`
 	Flags        int               `json:"flags"`
+	fields       map[string]json.RawMessage
 }
 
 type wireReference struct {
@@ -156,8 +159,19 @@ type wireReference struct {
 	GuildID   string `json:"guild_id,omitempty"`
 }
 
+// replacing returns encoded with the fields that a test has given.
+func (w wireContent) replacing(encoded json.RawMessage) json.RawMessage {
+	if w.fields == nil {
+		return encoded
+	}
+	var all map[string]json.RawMessage
+	_ = json.Unmarshal(encoded, &all)
+	maps.Copy(all, w.fields)
+	return marshal(all)
+}
+
 type wireSnapshot struct {
-	Message wireContent `json:"message"`
+	Message json.RawMessage `json:"message"`
 }
 
 type wireMessage struct {
@@ -180,7 +194,7 @@ type wireMessage struct {
 
 func (w wireMessage) MarshalJSON() ([]byte, error) {
 	type fields wireMessage
-	return with(fields(w), `"pinned":false,"tts":false`+w.extra), nil
+	return w.replacing(with(fields(w), `"pinned":false,"tts":false`+w.extra)), nil
 }
 
 func (s *Server) contentJSON(m *message, readable bool) wireContent {
@@ -191,6 +205,7 @@ func (s *Server) contentJSON(m *message, readable bool) wireContent {
 	if readable {
 		w.Content, w.Embeds, w.Components = m.Content, orEmpty(m.Embeds), orEmpty(m.rows)
 		w.Attachments = each(m.Files, s.attachmentJSON)
+		w.fields = m.fields
 	}
 	if len(m.Edits) > 0 {
 		w.Edited = new(m.Edits[len(m.Edits)-1].At.UTC())
@@ -217,7 +232,8 @@ func (s *Server) flatMessageJSON(m *message, contentIntent bool) wireMessage {
 	}
 	if m.forwarded != nil {
 		w.Reference.Type = 1
-		w.Snapshots = []wireSnapshot{{s.contentJSON(m.forwarded, readable)}}
+		content := s.contentJSON(m.forwarded, readable)
+		w.Snapshots = []wireSnapshot{{content.replacing(marshal(content))}}
 	}
 	if thread := s.channelByID(m.ID); thread != nil {
 		w.Thread = thread.json()

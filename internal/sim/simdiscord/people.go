@@ -1,6 +1,7 @@
 package simdiscord
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -82,7 +83,7 @@ type SayOption func(*Server, *message)
 func WithFiles(files ...File) SayOption {
 	return func(_ *Server, m *message) {
 		for _, f := range files {
-			m.Files = append(m.Files, File{Name: f.Name, ContentType: f.ContentType, Data: f.Data})
+			m.Files = append(m.Files, File{Name: f.Name, ContentType: f.ContentType, Data: f.Data, AltText: f.AltText})
 		}
 	}
 }
@@ -150,6 +151,27 @@ func AsEmbed(title string) SayOption {
 	}
 }
 
+// Fields gives the message the fields of a JSON object as Discord would send them, such as embeds with pictures.
+// They replace those of the same name.
+func Fields(object string) SayOption {
+	return func(s *Server, m *message) {
+		if err := json.Unmarshal([]byte(object), &m.fields); err != nil {
+			s.violate("the fields of a message: %v", err)
+		}
+	}
+}
+
+// Host puts a file on Discord's host for files, and returns its link.
+func (s *Server) Host(f File) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f.id = s.newID()
+	s.files[f.id] = f
+	var hosted struct{ URL string }
+	_ = json.Unmarshal(s.attachmentJSON(f), &hosted)
+	return hosted.URL
+}
+
 // Say posts a message. Mentions are read from the text. Beyond 4000 characters the text becomes message.txt.
 func (p *Person) Say(channelName, text string, options ...SayOption) (said Message) {
 	s := p.server
@@ -192,6 +214,16 @@ func (p *Person) Edit(own Message, text string) {
 		m.Content = text
 		s.ping(m.channel, m, pingAll)
 		s.recordEdit(m)
+	})
+}
+
+// ChangeFiles removes a file from the person's own message, by its name, and adds others. The message does not show as edited.
+func (p *Person) ChangeFiles(own Message, removed string, added ...File) {
+	s := p.server
+	s.onMessage(own, func(m *message) {
+		m.Files = append(slices.DeleteFunc(m.Files, func(f File) bool { return f.Name == removed }), added...)
+		s.storeFiles(m)
+		s.announceMessage("MESSAGE_UPDATE", m)
 	})
 }
 
