@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/uptrace/bun"
-	_ "modernc.org/sqlite" // the database/sql driver
+	"modernc.org/sqlite"
 )
 
 var (
@@ -85,10 +85,11 @@ func connect(ctx context.Context, path string) (*bun.DB, error) {
 
 func connectWith(path, options string) (*bun.DB, error) {
 	escaped := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-	conn, err := sql.Open("sqlite", "file:"+escaped+"?"+options)
+	connector, err := sqlite.NewConnector("file:" + escaped + "?" + options)
 	if err != nil {
 		return nil, err
 	}
+	conn := sql.OpenDB(cachingConnector{connector})
 	conn.SetMaxOpenConns(1)
 	return bun.NewDB(conn, newDialect()), nil
 }
