@@ -57,7 +57,10 @@ func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
 		name = "stopped"
 	}
 	_ = retry.Policy{}.Do(ctx, func() error { // If it never works, the next start finds the message interrupted.
-		err := except(r.meter.end(context.WithoutCancel(ctx), ending, name), store.ErrNotFound)
+		err := r.questions.storeEndings()
+		if err == nil {
+			err = except(r.meter.end(context.WithoutCancel(ctx), ending, name), store.ErrNotFound)
+		}
 		r.o.ReportTry("outcome:"+r.Agent.Name, Stuck{What: notice.New("Storing the answer of %s", notice.Text(r.Agent.Name)), Agent: r.Agent.Name}, err)
 		if err != nil {
 			r.Log.Error("cannot store the run's outcome", "error", err)

@@ -76,6 +76,10 @@ type openQuestion struct {
 	closed chan struct{}
 	answer Answer
 	err    error
+	// unstoredEnding is set while the store still has the question as open.
+	unstoredEnding string
+	// dropKept undoes keep.
+	dropKept func() error
 }
 
 // Ask puts a question and waits for its answer. Meanwhile the run gives up its slot and its
@@ -103,7 +107,33 @@ func (r *Run) Ask(ctx context.Context, question Question) (Answer, error) {
 		}
 		return Answer{}, ctx.Err() // not the cause, which callers would take for a failure
 	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.drop()
 	return q.answer, q.err
+}
+
+// keep stores a person's own words with the message until the agent has them. The run may have to wait for a
+// slot first, and if it ends meanwhile, the next run or Continue brings them. Like drop, it is called with mu held.
+func (q *openQuestion) keep(answer Answer) (err error) {
+	if answer.Text == "" {
+		return nil
+	}
+	part := store.Part{Kind: store.Addition, From: answer.By.Name, Text: "My answer to your question:\n\n" + answer.Text}
+	if q.dropKept, err = q.run.request.keep(part); err != nil {
+		q.drop()
+	}
+	return err
+}
+
+func (q *openQuestion) drop() {
+	if q.dropKept == nil {
+		return
+	}
+	if err := q.dropKept(); err != nil {
+		q.run.Log.Warn("cannot record that the agent has an answer, so a later run may get it again", "error", err)
+	}
+	q.dropKept = nil
 }
 
 // runQuestions are all that one run has asked.
@@ -167,6 +197,18 @@ func (all *runQuestions) closeAll() {
 	}
 }
 
+// storeEndings stores what close could not.
+func (all *runQuestions) storeEndings() (err error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, q := range all.asked {
+		q.mu.Lock()
+		err = errors.Join(err, q.storeEnding())
+		q.mu.Unlock()
+	}
+	return err
+}
+
 func (q *openQuestion) content(id int64, ping []string) store.Content {
 	choose := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
 	content := store.Content{Notice: q.Text, Footer: q.Hint, Files: q.Files, Ping: ping}
@@ -210,16 +252,27 @@ func (q *openQuestion) giveUp(cause error, ending string) {
 	}
 }
 
-// close is called with mu held. If the store fails, the buttons stay, and say that they are stale.
+// close is called with mu held. If the store fails, the buttons stay until the run ends, and say that they are stale.
 func (q *openQuestion) close(ending string) {
-	o := q.run.o
 	q.expiry.Stop()
-	o.questions.Delete(q.stored.ID)
-	if err := o.store.CloseQuestion(context.Background(), q.stored, ending); err != nil {
+	q.run.o.questions.Delete(q.stored.ID)
+	q.unstoredEnding = ending
+	if err := q.storeEnding(); err != nil {
 		q.run.Log.Error("cannot close a question", "error", err)
 	}
-	o.outbox.wake(q.stored.ChannelID)
 	close(q.closed)
+}
+
+func (q *openQuestion) storeEnding() error {
+	if q.unstoredEnding == "" {
+		return nil
+	}
+	if err := q.run.o.store.CloseQuestion(context.Background(), q.stored, q.unstoredEnding); err != nil {
+		return err
+	}
+	q.unstoredEnding = ""
+	q.run.o.outbox.wake(q.stored.ChannelID)
+	return nil
 }
 
 // answerQuestion is the ButtonHandler of every question's buttons and menu.
@@ -245,6 +298,9 @@ func (o *Orchestrator) answerQuestion(ctx context.Context, click Click) (notice.
 	answer, words, err := q.read(click, how)
 	if err == nil && q.Accept != nil {
 		err = q.Accept(ctx, answer)
+	}
+	if err == nil {
+		err = q.keep(answer)
 	}
 	if err != nil {
 		return notice.Notice{}, err

@@ -2,6 +2,7 @@ package orchestrator
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -50,6 +51,22 @@ func (q *request) amend(ctx context.Context, addition Message, change func(*stor
 	}
 	change(&q.message)
 	return true, q.store.AmendRunning(ctx, q.message)
+}
+
+// keep stores a part for the message's later runs, and does not pass it to this one. drop takes it out again.
+func (q *request) keep(part store.Part) (drop func() error, err error) {
+	change := func(to func(store.Parts) store.Parts) error {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.message.Parts = to(slices.Clone(q.message.Parts))
+		return q.store.AmendRunning(context.Background(), q.message)
+	}
+	drop = func() error {
+		return change(func(parts store.Parts) store.Parts {
+			return slices.DeleteFunc(parts, func(other store.Part) bool { return other == part })
+		})
+	}
+	return drop, change(func(parts store.Parts) store.Parts { return append(parts, part) })
 }
 
 // noteToolCall commits, before the first tool runs, that the message must never run again.

@@ -62,7 +62,12 @@ func (q *openQuestion) takeTyped(ctx context.Context, message store.Message, isR
 		return add(message, store.Reply{})
 	}
 	message.Kind, message.State = store.TypedAnswer, store.Answered
+	answer := Answer{By: message.Author, Text: cmp.Or(text, "See what I have sent.")}
+	if err := q.keep(answer); err != nil {
+		return err
+	}
 	if err := add(message, store.Reply{}); err != nil {
+		q.drop()
 		return err
 	}
 	if len(parts) > 0 { // An answer is only text, so its files and quotes are added to the turn.
@@ -71,7 +76,7 @@ func (q *openQuestion) takeTyped(ctx context.Context, message store.Message, isR
 			q.run.Log.Error("cannot store what came with an answer", "error", err)
 		}
 	}
-	q.answer = Answer{By: message.Author, Text: cmp.Or(text, "See what I have sent.")}
+	q.answer = answer
 	q.close(message.Author.Name + ": " + q.answer.Text)
 	return nil
 }

@@ -1,6 +1,8 @@
 package orchestrator_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,6 +68,27 @@ func TestOnlyAMessageThatIsMeantForAQuestionAnswersIt(t *testing.T) {
 				require.Equal(t, []string{"Which database?", "[]" + c.heard}, r.chat.texts("#scout"))
 				require.Equal(t, []string{"ask"}, r.engine.asked())
 				require.Len(t, r.engine.steered, c.added)
+			})
+		})
+	}
+}
+
+func TestContinueBringsATypedAnswerOnlyIfTheAgentHasNotHadIt(t *testing.T) {
+	// With one slot, the asker has to wait for the other agent before it gets the answer.
+	for slots, want := range map[int]int{1: 1, 2: 0} {
+		t.Run(fmt.Sprint(slots, " slots"), func(t *testing.T) {
+			withFixture(t, func(t *testing.T, r *fixture) {
+				r.opts.MaxConcurrent, r.engine.script = slots, asking(whichDatabase)
+				r.start("asker", "other")
+				r.say("asker", "ask")
+				r.say("other", "work")
+				r.say("asker", "SQLite")
+				require.NoError(t, r.Stop(t.Context(), owner, r.agent("asker")))
+				r.pass(2 * time.Minute)
+				posts := r.chat.in("#asker")
+				require.NoError(t, r.click(owner, posts[len(posts)-1], "Continue"))
+				require.Contains(t, r.engine.last().Text, "Continue")
+				require.Equal(t, want, strings.Count(fmt.Sprint(r.engine.last().Parts), "SQLite"))
 			})
 		})
 	}
