@@ -55,7 +55,7 @@ test-slow: ## Test the dashboard in Chromium, whole projects, Compose, the packa
 
 simulate: ## Check 100,000 messages under faults, with a fake engine, chat and clock; SEED and MESSAGES change that
 	@scripts/need.sh go
-	go test -count=1 -timeout 0 -v ./internal/sim/simulation -seed $(or $(SEED),$$RANDOM$$RANDOM) -messages $(or $(MESSAGES),100000)
+	go test -count=1 -timeout 0 -v ./internal/sim/simulation -worlds 1 -seed $(or $(SEED),$$RANDOM$$RANDOM) -messages $(or $(MESSAGES),100000)
 
 chaos: ## Check 300 messages under kills and outages; CHAOS_SEED repeats a run
 	@scripts/need.sh go docker bases

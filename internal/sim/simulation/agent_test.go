@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -115,7 +116,7 @@ func (r *run) request() orchestrator.Outcome {
 	case r.has(usageLimit):
 		return orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: r.until[usageLimit]}
 	case r.has(opusLimit) && model == "opus":
-		return orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: r.until[opusLimit]}
+		return orchestrator.Outcome{Kind: orchestrator.Limited, RetryAt: r.until[opusLimit], ModelOnly: true}
 	case r.has(rateLimit):
 		return orchestrator.Outcome{Kind: orchestrator.Limited}
 	case r.has(overload):
@@ -125,6 +126,8 @@ func (r *run) request() orchestrator.Outcome {
 		return orchestrator.Outcome{Kind: oneOf(r.luck, orchestrator.Crashed, orchestrator.Crashed, orchestrator.OutOfMemory, orchestrator.Rejected)}
 	}
 	r.hearSteered()
+	r.workedAt = time.Now()
+	r.message.agent.tokens += int(usage.Tokens())
 	r.outside(func() { r.host.Meter(usage) })
 	return orchestrator.Outcome{}
 }
@@ -224,6 +227,7 @@ func (r *run) delegate() {
 	task.agent, task.parent, task.script = to, r.message, newScript(r.luck, true)
 	r.note("%s gives the task %s to %s", r.message.name, task.name, to.Name)
 	if result, ok := r.callHost("delegate", fmt.Sprintf(`{"agent": %q, "task": %q}`, to.Name, task.text())); ok {
+		task.isTaken = true
 		r.tasks[taskPattern.FindStringSubmatch(result)[1]] = task
 	}
 }
@@ -246,24 +250,44 @@ func (p *process) noteRun(_ context.Context, r *orchestrator.Run) error {
 	return nil
 }
 
-// identify adds a message that DisClaw made itself: a Continue, a schedule's firing or a task's answer.
+// identify finds a stored message, or adds it if DisClaw has made it by itself.
 func (w *world) identify(stored store.Message, a *agent) *message {
 	if at := slices.IndexFunc(w.messages, func(m *message) bool { return m.sourceID == stored.SourceID }); at >= 0 {
 		return w.messages[at]
 	}
 	m := w.messageIn(stored.Text)
+	kind, number, _ := strings.Cut(stored.SourceID, ":")
+	switch {
+	case m != nil:
+	case kind == "task":
+		m = w.tasks[number]
+	case kind == "continue":
+		m = pick(w.luck, w.messages, 1, func(m *message) bool { return m.isContinue && m.sourceID == "" && m.channel.id == stored.ChannelID })
+		if m == nil {
+			w.violate("button", nil, "%s is in %s, where nobody pressed Continue", stored.SourceID, stored.ChannelID)
+		}
+	}
 	if m == nil {
 		m = w.newMessage("m", stored.Origin, w.channels[stored.ChannelID], stored.Author)
 		m.agent, m.sentAt, m.owed, m.script = a, stored.SentAt, nil, newScript(w.luck, false)
-		if number := taskPattern.FindStringSubmatch(stored.Text); number != nil {
-			m.parent = w.tasks[number[1]]
-			m.mayStop = m.parent == nil // a crash kept the task's number from the agent
-		}
-	}
-	if m.sourceID == "" {
-		w.total.messages[cmp.Or(map[store.Origin]string{store.FromAgent: "between agents", store.FromSchedule: "from schedules"}[stored.Origin], "from Continue")]++
+		m.parent = w.tasks[number]
+		m.mayStop = m.parent == nil // a crash or a restore has hidden what it grew from
 	}
 	m.sourceID = stored.SourceID
 	w.note("%s is %s", m.name, m.sourceID)
 	return m
+}
+
+// identifyAll is for the messages that ended before they had a run.
+func (w *world) identifyAll() {
+	ctx, db := context.Background(), w.process.db
+	rows, err := ask(w, func() ([]store.Excerpt, error) { return db.AllMessages(ctx, store.Page{Size: math.MaxInt32}) })
+	assert.NoError(w.t, err)
+	for _, row := range rows {
+		if a := w.agentNamed(row.AgentName); row.Origin != store.FromChat && !a.isGone {
+			w.outside(func() { row.Message, _, err = db.MessageWithAgent(ctx, row.ID) })
+			assert.NoError(w.t, err)
+			w.identify(row.Message, a)
+		}
+	}
 }

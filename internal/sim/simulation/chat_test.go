@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,17 +28,27 @@ type channel struct {
 	posts []*post
 	// isBusy is set during a call of Put.
 	isBusy bool
+	// failingSince is when the posts began to fail, or zero.
+	failingSince time.Time
+	// foundEmptyAt is when DisClaw was last told that nobody has written here.
+	foundEmptyAt time.Time
 }
 
 // A post is one of the bot's messages.
 type post struct {
 	store.Content
+	// words are the agent's, without those that a notice quotes.
+	words     []string
 	id        int
 	key       string
 	channel   *channel
 	createdAt time.Time
+	// restores counts those that came before the post.
+	restores int
 	// isForgotten is set if a restore may have left DisClaw without it.
 	isForgotten bool
+	// isPressed is set once one of this revision's buttons was pressed with all faults lifted.
+	isPressed bool
 }
 
 // chat is the chat as one process reaches it.
@@ -83,8 +94,10 @@ func (c chat) Put(ctx context.Context, wanted orchestrator.Post) (id string, err
 		return nil
 	})
 	if err != nil {
+		in.failingSince = cmp.Or(in.failingSince, time.Now())
 		return "", err
 	}
+	in.failingSince = time.Time{}
 	return id, nil
 }
 
@@ -105,10 +118,11 @@ func (c chat) put(in *channel, wanted orchestrator.Post) (id string) {
 		in.posts = slices.Delete(in.posts, at, at+1)
 		return wanted.ID
 	case at < 0:
-		at, in.posts = len(in.posts), append(in.posts, &post{id: c.next(), key: wanted.Key, channel: in, createdAt: time.Now()})
+		at, in.posts = len(in.posts), append(in.posts, &post{id: c.next(), key: wanted.Key, channel: in, createdAt: time.Now(), restores: c.restores})
 	}
 	shown := in.posts[at]
-	shown.Content = render.Worded(wanted.Content)
+	shown.words = wordPattern.FindAllString(wanted.Text, -1)
+	shown.Content, shown.isPressed = render.Worded(wanted.Content), false
 	c.note("%s shows post %d: %.200q %s [%s] %v", in.id, shown.id, shown.Text, shown.ReplyTo, shown.Footer, shown.Buttons)
 	c.checkPost(shown, wanted.Key)
 	return strconv.Itoa(shown.id)
@@ -120,7 +134,7 @@ func (c chat) React(_ context.Context, _, sourceID string, _, wanted store.React
 		m := c.byName[sourceID]
 		c.note("%s gets the reaction %q", m.name, wanted)
 		c.checkReaction(m, wanted)
-		m.reaction = wanted
+		m.reaction, m.reactedAt = wanted, time.Now()
 		return nil
 	})
 }
@@ -144,6 +158,9 @@ func (c chat) CreateChannel(_ context.Context, wanted orchestrator.Channel) (id 
 func (c chat) HasMessages(_ context.Context, id string) (bool, error) {
 	defer c.lock()()
 	used := slices.ContainsFunc(c.messages, func(m *message) bool { return m.agent != nil && m.agent.ChannelID == id })
+	if in := c.channels[id]; in != nil && !used {
+		in.foundEmptyAt = time.Now()
+	}
 	return used, c.request(func() error { return nil })
 }
 

@@ -52,12 +52,17 @@ func (w *world) has(f fault) bool { return time.Now().Before(w.until[f]) }
 
 func lasting(f fault, weight int) event {
 	return event{string(f), weight, func(w *world, dice *rand.Rand) bool {
-		d := oneOf[time.Duration](dice, 2, 5, 10, 10, 20, 35) * time.Second
+		d := oneOf[time.Duration](dice, 2, 2, 5, 5, 10, 10, 10, 20, 20, 35, 35, 150) * time.Second
 		if w.has(f) {
 			return false
 		}
 		w.note("%s for %s", f, d)
-		w.until[f] = time.Now().Add(d)
+		w.since[f], w.until[f] = time.Now(), time.Now().Add(d)
+		if f == rateLimit || f == overload { // DisClaw cannot know when these end, and tries less and less often
+			w.calmFrom = maxTime(w.calmFrom, w.until[f].Add(15*time.Minute))
+		} else if f != opusLimit && f != filesFail {
+			w.calmFrom = maxTime(w.calmFrom, w.until[f])
+		}
 		if f == diskFull || f == storeDown || f == storeFlaky {
 			w.troubledUntil = maxTime(w.troubledUntil, w.until[f].Add(time.Second))
 		}
@@ -122,6 +127,7 @@ func (w *world) changeAgent(dice *rand.Rand) bool {
 	p, a := w.up(), w.anyAgent(dice)
 	if p != nil {
 		change := agents.Change{Model: new(oneOf(dice, "opus", "opus", "haiku")), Role: new(oneOf(dice, "Write.", "Test."))}
+		a.mayUseOpus = a.mayUseOpus || *change.Model == "opus"
 		p.call(a.Name+" gets the model "+*change.Model, func(ctx context.Context) error {
 			_, err := p.agentService.Configure(ctx, admin, a.ID, change)
 			return err
@@ -136,7 +142,7 @@ func (w *world) deleteAgent(dice *rand.Rand) bool {
 	if p == nil || a == w.agents[0] {
 		return false
 	}
-	a.isGone, w.backup = true, nil
+	a.isDeleted, a.isGone, w.backup = true, true, nil
 	p.call(a.Name+" is deleted", func(ctx context.Context) error {
 		_, err := p.agentService.Delete(ctx, admin, a.ID)
 		return err
@@ -190,16 +196,19 @@ func (w *world) backUp(*rand.Rand) bool {
 		b.read[a], queued = a.read, append(queued, messages...)
 	}
 	for _, m := range w.messages {
-		b.finished[m] = !slices.Contains(queued, m) && !m.isRestored && (m.origin != store.FromChat || isFinal(m.reaction))
+		b.finished[m] = !slices.Contains(queued, m) && !m.isRestored && (m.origin != store.FromChat && p.isStored(m) || isFinal(m.reaction))
 	}
-	committing.Store(nil)
-	defer committing.Store(p)
 	snapshot, _, err := store.Snapshot(context.Background(), w.database())
 	require.NoError(w.t, err)
 	w.copyFolders(w.home, b.dir)
 	require.NoError(w.t, os.Rename(snapshot, filepath.Join(b.dir, "disclaw.db")))
 	w.backup = b
 	return true
+}
+
+func (p *process) isStored(m *message) bool {
+	_, row := p.outcomeOf(m)
+	return row.ID != 0
 }
 
 func (w *world) copyFolders(from, to string) {
@@ -221,16 +230,7 @@ func (w *world) restore(*rand.Rand) bool {
 	}
 	w.shutDown()
 	w.note("the backup is restored")
-	require.NoError(w.t, os.Remove(w.database()))
-	restoration, err := store.BeginRestore(context.Background(), w.database())
-	require.NoError(w.t, err)
-	defer restoration.Close()
-	snapshot, err := os.Open(filepath.Join(b.dir, "disclaw.db"))
-	require.NoError(w.t, err)
-	defer snapshot.Close()
-	_, err = restoration.Stage(context.Background(), snapshot)
-	require.NoError(w.t, err)
-	require.NoError(w.t, restoration.Commit())
+	w.outside(func() { w.restoreDatabase(filepath.Join(b.dir, "disclaw.db")) })
 	w.copyFolders(b.dir, w.home)
 
 	for _, a := range w.agents {
@@ -248,13 +248,30 @@ func (w *world) restore(*rand.Rand) bool {
 		}
 	}
 	clear(w.tasks)
-	w.backup, w.wasRestored = nil, true
+	w.backup, w.restores = nil, w.restores+1
 	w.pass(tick)
 	return true
 }
 
+func (w *world) restoreDatabase(from string) {
+	require.NoError(w.t, os.Remove(w.database()))
+	restoration, err := store.BeginRestore(context.Background(), w.database())
+	require.NoError(w.t, err)
+	defer restoration.Close()
+	snapshot, err := os.Open(from)
+	require.NoError(w.t, err)
+	defer snapshot.Close()
+	_, err = restoration.Stage(context.Background(), snapshot)
+	require.NoError(w.t, err)
+	require.NoError(w.t, restoration.Commit())
+}
+
 // forget starts a message anew, since the restored DisClaw cannot know what became of it.
 func (m *message) forget() {
-	m.isRestored, m.isOffered, m.mayFail, m.isStopped, m.isAnswer = true, m.origin == store.FromChat, true, false, false
+	m.isOffered = m.isOffered || m.origin == store.FromChat || m.origin == store.FromSchedule && len(m.runs) > 0
+	m.isRestored, m.mayFail, m.isStopped, m.isAnswer = true, true, false, false
+	if m.origin != store.FromChat {
+		m.sourceID = "" // DisClaw may give it to another
+	}
 	m.runs, m.position, m.owed = nil, 0, nil
 }

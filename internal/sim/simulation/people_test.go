@@ -39,6 +39,7 @@ var actions = []event{
 	{"buttons", 36, (*world).pressAny},
 	{"undos", 2, (*world).undo},
 	{"schedules", 2, (*world).addSchedule},
+	{"", 1, func(w *world, _ *rand.Rand) bool { w.pass(100 * time.Second); return true }},
 	{"backups", 2, (*world).backUp},
 }
 
@@ -145,7 +146,6 @@ func (w *world) send(dice *rand.Rand) bool {
 	m := w.write(dice, store.FromChat, w.anyChannel(dice))
 	m.hasFile = dice.IntN(12) == 0
 	w.note("%s sends %s in %s", m.author.Name, m.name, m.channel.id)
-	w.total.messages["from people"]++
 	w.enqueue(m.agent, func(p *process) bool {
 		if m.isDeleted {
 			return true
@@ -237,8 +237,7 @@ func (w *world) steer(dice *rand.Rand) bool {
 		return err
 	}, func(err error) {
 		if err == nil && !steered {
-			m.position = -1 // commands have no order among messages
-			w.total.messages["from late steers"]++
+			m.isTaken = true
 		}
 		for _, row := range rows {
 			if target := w.identify(row, m.agent); err == nil && strings.Contains(fmt.Sprint(row.Parts), m.text()) && !target.mayBeAnswered() {
@@ -269,6 +268,8 @@ func (w *world) stopAgent(dice *rand.Rand) bool {
 		if target != nil && err == nil {
 			w.note("%s is stopped", target.name)
 			target.isStopped = true
+		} else if target != nil && orchestrator.IsProblem(err) {
+			w.violate("stop", target, "%s is under way, and /stop says: %v", target.name, err)
 		}
 	})
 	w.rest()
@@ -322,7 +323,9 @@ func (w *world) pressAny(dice *rand.Rand) bool {
 
 func (w *world) pressAll(labels ...string) (pressed bool) {
 	for _, b := range w.buttons(labels...) {
-		pressed = w.press(b) && !b.post.isForgotten || pressed
+		if !b.post.isPressed && w.press(b) {
+			b.post.isPressed, pressed = true, true
+		}
 	}
 	return pressed
 }
@@ -344,7 +347,8 @@ func (w *world) press(b *button) bool {
 		}
 	}
 	if b.Label == "Continue" {
-		w.newMessage("m", store.FromCommand, in, admin).agent = in.agent // for the rate
+		m := w.newMessage("m", store.FromCommand, in, admin)
+		m.agent, m.isContinue, m.owed = in.agent, true, nil
 	}
 	p.call(fmt.Sprintf("%s is pressed on post %d in %s", b.Label, b.post.id, in.id), func(ctx context.Context) error {
 		_, err := p.core.Press(ctx, admin, b.Action, nil)
@@ -364,14 +368,23 @@ func (w *world) undo(dice *rand.Rand) bool {
 	return p != nil
 }
 
+// addSchedule makes one that fires once, so that it is one message.
 func (w *world) addSchedule(dice *rand.Rand) bool {
 	p, a := w.up(), w.anyAgent(dice)
-	if p != nil {
-		request := schedule.Request{When: oneOf(dice, "in 5s", "in 40s", "in 2m"), Prompt: "Report.", KeepSession: dice.IntN(2) == 0}
-		p.call("a schedule is added for "+a.Name, func(ctx context.Context) error {
-			_, err := p.schedules.Add(ctx, member, a.Agent, request)
-			return err
-		}, nil)
+	if p == nil {
+		return false
 	}
-	return p != nil
+	m, delay := w.write(dice, store.FromSchedule, w.channels[a.ChannelID]), ticks(dice, 20, 80, 160)
+	m.sourceID, w.lastSchedule = "", maxTime(w.lastSchedule, time.Now().Add(delay))
+	request := schedule.Request{When: fmt.Sprint("in ", delay), Prompt: m.text(), KeepSession: dice.IntN(2) == 0}
+	var added store.Schedule
+	p.call(m.name+" is scheduled for "+a.Name+" "+request.When, func(ctx context.Context) (err error) {
+		added, err = p.schedules.Add(ctx, m.author, a.Agent, request)
+		return err
+	}, func(err error) {
+		if m.isTaken = err == nil; m.isTaken { // A refused message has no text to be known by.
+			m.sourceID = fmt.Sprintf("schedule:%d:%d", added.ID, added.NextAt.Unix())
+		}
+	})
+	return true
 }

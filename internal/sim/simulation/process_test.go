@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -61,24 +60,26 @@ type features struct {
 	schedules    *schedule.Service
 }
 
-// committing is the process whose commits are judged. Worlds run one after another.
-var committing atomic.Pointer[process]
+// worlds holds each world by the path of its database, so that it can fail that one's commits.
+var worlds sync.Map
 
 func init() {
-	sqlite.RegisterConnectionHook(func(conn sqlite.ExecQuerierContext, _ string) error {
-		conn.(sqlite.HookRegisterer).RegisterCommitHook(func() (rollBack int32) {
-			if p := committing.Load(); p != nil && !p.mayCommit() {
-				return 1
-			}
-			return 0
-		})
+	sqlite.RegisterConnectionHook(func(conn sqlite.ExecQuerierContext, address string) error {
+		path, options, _ := strings.Cut(strings.TrimPrefix(address, "file:"), "?")
+		// A backup's connection only reads the database.
+		if w, known := worlds.Load(filepath.FromSlash(path)); known && strings.Contains(options, "journal_mode") {
+			conn.(sqlite.HookRegisterer).RegisterCommitHook(w.(*world).commit)
+		}
 		return nil
 	})
 }
 
-func (p *process) mayCommit() bool {
-	defer p.lock()()
-	return p.survives() && !p.has(storeDown) && (!p.has(storeFlaky) || p.luck.IntN(4) > 0)
+func (w *world) commit() (rollBack int32) {
+	defer w.lock()()
+	if p := w.process; p != nil && (!p.survives() || w.has(storeDown) || w.has(storeFlaky) && w.luck.IntN(4) == 0) {
+		return 1
+	}
+	return 0
 }
 
 // survives comes before every effect on the world, and reports whether the process lives to have it.
@@ -122,7 +123,6 @@ func (w *world) start() {
 	})
 	w.cutOff(interrupted)
 	w.process = p
-	committing.Store(p)
 
 	p.parts.Go(func() {
 		err := p.core.Run(p.ctx)
@@ -165,6 +165,7 @@ func (p *process) wire() (workers []func(context.Context)) {
 	p.checkpoints = checkpoint.Plug(p.core, checkpoint.Options{
 		Store: p.db, Dir: filepath.Join(p.home, "checkpoints"), WorkspacesRoot: root, Free: p.free, ReserveMB: reserveMB, Log: log,
 	})
+	workspaces.SetRecorder(p.checkpoints.RecordOwnWrite)
 	p.core.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeRun: p.noteRun}})
 	return []func(context.Context){uploads.Run, p.agentService.Run, cleanup.Run, p.delegation.Run, p.schedules.Run, p.checkpoints.Run}
 }
@@ -180,7 +181,6 @@ func (p *process) free(string) (int64, error) {
 
 func (p *process) exit() {
 	p.parts.Wait()
-	committing.Store(nil)
 	err := p.db.Close()
 	defer p.lock()()
 	if err != nil || p.openBoxes > 0 {

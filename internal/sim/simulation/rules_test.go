@@ -52,7 +52,80 @@ func (w *world) checkStart(r *run, prompt orchestrator.Prompt) {
 	case m.author.ID == guest.ID && w.guestIsRevoked:
 		w.violate("access", m, "%s runs, though its author has lost access", m.name)
 	}
+	if root := m.root(); root != m && root.reaction == store.ReactionStopped && !root.isRestored && time.Since(root.reactedAt) > 0 && !w.wasTroubled(m) {
+		w.violate("stop", m, "%s runs, though it grew from %s, which was stopped", m.name, root.name)
+	}
+	if ran := w.count(m.agent, func(other *message) bool { return other == m || len(other.runs) > 0 }); w.dailyRuns > 0 && ran > w.dailyRuns && w.restores == 0 {
+		w.violate("budget", m, "%s is one of %d messages to run, with a budget of %d", m.name, ran, w.dailyRuns)
+	}
 	w.checkCap(m)
+}
+
+func (w *world) count(a *agent, counts func(*message) bool) (count int) {
+	for _, m := range w.messages {
+		if m.agent == a && counts(m) {
+			count++
+		}
+	}
+	return count
+}
+
+// checkProgress follows every pause between two events.
+func (w *world) checkProgress() {
+	// DisClaw's longest pause between two tries is 30 seconds, and it reports what has failed for a minute.
+	const blockedAfter, stuckAfter = 45 * time.Second, 100 * time.Second
+	p := w.up()
+	if p == nil {
+		return
+	}
+	isReported := func() bool {
+		stuck, _ := ask(w, func() ([]orchestrator.Stuck, error) { return p.core.AllStuck(), nil })
+		return len(stuck) > 0 || p.isDead
+	}
+	for _, in := range w.channels {
+		if since := maxTime(in.failingSince, p.startedAt); !in.failingSince.IsZero() && w.has(chatDown) && time.Since(since) > stuckAfter && !isReported() {
+			w.violate("stuck", nil, "posts in %s have failed for %s, and nothing is reported", in.id, time.Since(since))
+			return
+		}
+	}
+	if slices.ContainsFunc(w.agents, func(a *agent) bool { return a.running != nil }) {
+		return
+	}
+	for _, a := range w.agents {
+		idleSince := maxTime(w.workedAt, p.startedAt)
+		if a.isGone || time.Since(idleSince) < blockedAfter {
+			continue
+		}
+		queue, rows := p.unfinished(a)
+		if len(queue) == 0 || w.up() == nil {
+			continue
+		}
+		m, idleSince := queue[0], maxTime(idleSince, rows[0].AdmittedAt)
+		if waited := time.Since(maxTime(idleSince, w.calmFrom)); waited > blockedAfter && !a.mayUseOpus {
+			w.violate("blocked", m, "%s has waited for %s, though no agent works and nothing is wrong with it", m.name, waited)
+		} else if waited := time.Since(idleSince); waited > stuckAfter && w.hasLasted(stuckAfter) && !isReported() && !p.isBrieflyHeld(a, waited) {
+			w.violate("stuck", m, "%s has waited for %s, and nothing is reported", m.name, waited)
+		}
+	}
+}
+
+// isBrieflyHeld reports whether /status names a limit or an overload, which counts as stuck only after five minutes.
+func (p *process) isBrieflyHeld(a *agent, waited time.Duration) bool {
+	status, _ := ask(p.world, func() (orchestrator.Status, error) {
+		return p.core.Status(context.Background(), admin, a.Agent, a.ChannelID)
+	})
+	why := status.WaitingFor.Error()
+	return waited < 6*time.Minute && (strings.Contains(why, "limit is reached") || strings.Contains(why, "overloaded"))
+}
+
+// hasLasted reports whether a fault that holds up messages has been there all that time.
+func (w *world) hasLasted(d time.Duration) bool {
+	for f, since := range w.since {
+		if w.has(f) && time.Since(since) > d && f != filesFail && f != chatDown && f != chatFlaky {
+			return true
+		}
+	}
+	return false
 }
 
 // checkWork comes before a tool has its effect.
@@ -113,7 +186,7 @@ func (w *world) checkPost(p *post, key string) {
 
 // noteStopButton lets a Stop button stop any message that has run in its channel and is not known to be over.
 func (w *world) noteStopButton(p *post, action string) {
-	if slices.ContainsFunc(w.messages, func(m *message) bool { return slices.Contains(m.stopButtons, action) }) && !w.wasRestored {
+	if slices.ContainsFunc(w.messages, func(m *message) bool { return slices.Contains(m.stopButtons, action) }) && w.restores == 0 {
 		return
 	}
 	for _, m := range w.messages {
@@ -147,17 +220,43 @@ func (w *world) checkRate(m *message) {
 }
 
 // checkDeletion comes before DisClaw deletes a channel.
-func (w *world) checkDeletion(*channel) {}
+func (w *world) checkDeletion(in *channel) {
+	written := w.count(in.agent, func(m *message) bool {
+		return m.origin == store.FromChat && (in.foundEmptyAt.IsZero() || m.sentAt.Before(in.foundEmptyAt))
+	})
+	if !in.agent.isDeleted && written > 0 {
+		w.violate("lost", nil, "%s is deleted with %d messages, though nobody deleted its agent", in.id, written)
+	}
+}
 
 // checkEnd comes when all faults are lifted and nothing is left to do.
 func (w *world) checkEnd() {
 	shown := w.checkPosts()
+	w.identifyAll()
 	for _, m := range w.messages {
 		if m.agent != nil && !m.agent.isGone {
 			w.checkOutcome(m, shown)
 		}
 	}
+	for number, task := range w.tasks {
+		w.checkTask(number, task)
+	}
 }
+
+// checkTask wants the agent that gave a task to hear of its end, once.
+func (w *world) checkTask(number string, task *message) {
+	var told int
+	for _, p := range task.parent.channel.posts {
+		if !p.isForgotten && (strings.Contains(p.Text, "answered task "+number+".") || strings.Contains(p.Text, "finish task "+number+".")) {
+			told++
+		}
+	}
+	if told > 1 || told == 0 && !w.mayBeStopped(task) && !w.hasLostAccess(task) {
+		w.violate("task", task, "the end of %s, which is task %s, is told %d times", task.name, number, told)
+	}
+}
+
+func (w *world) hasLostAccess(m *message) bool { return m.author.ID == guest.ID && w.guestWasOut }
 
 // checkPosts returns the words that people can see.
 func (w *world) checkPosts() map[string]*post {
@@ -165,11 +264,12 @@ func (w *world) checkPosts() map[string]*post {
 	for _, in := range w.channels {
 		newest := 0
 		for _, p := range in.posts {
-			for _, word := range wordPattern.FindAllString(p.Text, -1) {
+			for _, word := range p.words {
 				number, _ := strconv.Atoi(word[1:])
-				if other := shown[word]; other != nil {
+				// A restored DisClaw cannot know what the lost one went on to post, so it shows an unfinished turn from its start.
+				if other := shown[word]; other != nil && other.restores == p.restores {
 					w.violate("doubled", nil, "%s is in posts %d and %d", word, other.id, p.id)
-				} else if number < newest && !w.wasRestored {
+				} else if number < newest && w.restores == 0 {
 					w.violate("order", nil, "%s stands below w%d in %s", word, newest, in.id)
 				}
 				shown[word], newest = p, max(newest, number)
@@ -198,9 +298,9 @@ func (w *world) outcomeOf(m *message) (store.Reaction, store.Message) {
 
 func (w *world) checkOutcome(m *message, shown map[string]*post) {
 	outcome, row := w.outcomeOf(m)
-	lostAccess := m.author.ID == guest.ID && w.guestWasOut
+	lostAccess := w.hasLostAccess(m)
 	if row.ID == 0 && outcome == store.NoReaction {
-		if isOwed := m.origin == store.FromChat || m.position != 0; isOwed && !m.isDeleted && !m.isAnswer && !lostAccess {
+		if isOwed := m.origin == store.FromChat || m.isTaken && !m.isRestored; isOwed && !m.isDeleted && !m.isAnswer && !lostAccess {
 			w.violate("lost", m, "%s was never stored", m.name)
 		}
 		return
@@ -208,12 +308,14 @@ func (w *world) checkOutcome(m *message, shown map[string]*post) {
 	w.total.outcomes[string(outcome)]++
 	var last *run
 	for _, last = range m.runs {
-		w.checkWords(last, outcome, shown)
+		w.checkWords(last, shown)
 	}
 	isAnswered := last != nil && last.outcome == orchestrator.Answered
 	switch outcome {
 	case store.ReactionDone:
-		if !isAnswered && !m.isAnswer && !m.isRestored {
+		if row.Kind == store.TypedAnswer && !m.isAnswer && !m.isRestored {
+			w.checkKept(m)
+		} else if !isAnswered && !m.isAnswer && !m.isRestored {
 			w.violate("outcome", m, "%s is marked as done, though the agent did not answer it", m.name)
 		}
 	case store.ReactionStopped:
@@ -226,6 +328,19 @@ func (w *world) checkOutcome(m *message, shown map[string]*post) {
 	default:
 		w.violate("outcome", m, "%s has no outcome: it is %s, with the reaction %q", m.name, row.State, outcome)
 	}
+}
+
+// checkKept wants an answer that the agent did not get to be stored with the message that asked, for its next run.
+func (w *world) checkKept(answer *message) {
+	for _, m := range w.messages {
+		if m.channel == answer.channel && m.sourceID != "" {
+			_, row := w.outcomeOf(m)
+			if slices.ContainsFunc(row.Parts, func(part store.Part) bool { return w.messageIn(part.Text) == answer }) {
+				return
+			}
+		}
+	}
+	w.violate("unheard", answer, "%s was taken as the answer to a question, and the agent can never get it", answer.name)
 }
 
 // mayBeStopped lets a stop end all the work that grew from one message.
@@ -241,25 +356,26 @@ func (w *world) checkFailure(m *message, row store.Message, lostAccess bool) {
 	switch {
 	case !isTold:
 		w.violate("outcome", m, "%s failed, and no post says why", m.name)
-	case strings.Contains(reason, "budget") && (w.dailyRuns > 0 || w.dailyTokens > 0):
+	case strings.Contains(reason, "is used up"):
+		others := w.count(m.agent, func(other *message) bool { return other != m && other.wasCharged })
+		if (w.dailyRuns == 0 || others < w.dailyRuns || len(m.runs) > 0) && (w.dailyTokens == 0 || m.agent.tokens < w.dailyTokens) && w.restores == 0 {
+			w.violate("budget", m, "%s is refused after %d other messages and %d tokens: %s", m.name, others, m.agent.tokens, reason)
+		}
 	case !m.mayFail && !lostAccess && !w.wasTroubled(m):
 		w.violate("outcome", m, "%s failed for no cause: %s", m.name, reason)
 	}
 }
 
 // checkWords wants all that was said to be shown.
-func (w *world) checkWords(r *run, outcome store.Reaction, shown map[string]*post) {
+func (w *world) checkWords(r *run, shown map[string]*post) {
 	m := r.message
 	for _, word := range r.takenBack {
 		if shown[word] != nil && !r.isCutOff && !shown[word].isForgotten {
 			w.violate("words", m, "%s was taken back by %s, and is still shown", word, m.name)
 		}
 	}
-	if r.outcome != orchestrator.Answered || r.isCutOff || outcome != store.ReactionDone {
-		return
-	}
-	for _, word := range r.words[len(r.words)-1:] {
-		if shown[word] == nil || shown[word].channel != m.channel {
+	for _, word := range r.words {
+		if !r.isCutOff && (shown[word] == nil || shown[word].channel != m.channel) {
 			w.violate("words", m, "%s was said for %s, and is not shown in its channel", word, m.name)
 		}
 	}

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,13 +25,20 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first world's seed; each further world has the next")
-	messages  = flag.Int("messages", 150, "how many messages to send at least")
+	minWorlds = flag.Uint64("worlds", 2, "how many worlds to run at least")
+	messages  = flag.Int("messages", 0, "how many messages to send at least, with a tenth as many faults")
 	history   = flag.Int("history", 40, "how many lines of a failed world's history to print; 0 prints all, with the log")
 	failures  = flag.Int("failures", 3, "how many worlds may fail before the search ends")
 )
 
 // A tally counts things by name.
 type tally map[string]int
+
+func (t tally) add(more tally) {
+	for name, count := range more {
+		t[name] += count
+	}
+}
 
 func (t tally) sum() (sum int) {
 	for _, count := range t {
@@ -46,8 +55,34 @@ func (t tally) String() string {
 	return fmt.Sprintf("%d (%s)", t.sum(), strings.Join(items, ", "))
 }
 
-// totals are those of all worlds.
+// totals are the counts of one world, or of all.
 type totals struct{ messages, actions, faults, outcomes, violations tally }
+
+func newTotals() totals { return totals{tally{}, tally{}, tally{}, tally{}, tally{}} }
+
+// A search hands out seeds until enough messages have been sent, or enough worlds have failed.
+type search struct {
+	mu     sync.Mutex
+	worlds uint64
+	total  totals
+}
+
+// next adds the counts of a world that is over, and returns the next seed.
+func (s *search) next(last totals) (seed uint64, more bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.total.messages.add(last.messages)
+	s.total.actions.add(last.actions)
+	s.total.faults.add(last.faults)
+	s.total.outcomes.add(last.outcomes)
+	s.total.violations.add(last.violations)
+	isEnough := s.worlds >= *minWorlds && s.total.messages.sum() >= *messages && s.total.faults.sum() >= *messages/10
+	if isEnough || s.total.violations.sum() >= *failures {
+		return 0, false
+	}
+	s.worlds++
+	return *firstSeed + s.worlds - 1, true
+}
 
 func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // little memory is live, so the default would collect all the time
@@ -56,21 +91,27 @@ func TestSimulation(t *testing.T) {
 	builtin, err := profiles.Builtin()
 	require.NoError(t, err)
 
-	total, seed, failed := &totals{tally{}, tally{}, tally{}, tally{}, tally{}}, *firstSeed, 0
-	for ; total.messages.sum() < *messages && failed < *failures; seed++ {
-		// The fake clock stands still while a goroutine spins or waits for a mutex, so only the real one can tell.
-		hung := time.AfterFunc(2*time.Minute, func() {
-			debug.SetTraceback("all")
-			panic(fmt.Sprint("a world hangs; its seed is ", seed))
+	s := search{total: newTotals()}
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			var counts totals
+			for seed, more := s.next(counts); more; seed, more = s.next(counts) {
+				counts = newTotals()
+				// The fake clock stands still while a goroutine spins or waits for a mutex, so only the real one can tell.
+				hung := time.AfterFunc(2*time.Minute, func() {
+					debug.SetTraceback("all")
+					panic(fmt.Sprint("a world hangs; its seed is ", seed))
+				})
+				var report string
+				synctest.Test(t, func(t *testing.T) { report = newWorld(t, seed, database, builtin, counts).play() })
+				if hung.Stop(); report != "" {
+					t.Errorf("seed %d (repeat it with `make simulate SEED=%[1]d MESSAGES=0`)\n%s", seed, report)
+				}
+			}
 		})
-		var report string
-		synctest.Test(t, func(t *testing.T) { report = newWorld(t, seed, database, builtin, total).play() })
-		hung.Stop()
-		if report != "" {
-			failed++
-			t.Errorf("seed %d (repeat it with `make simulate SEED=%[1]d MESSAGES=1`)\n%s", seed, report)
-		}
 	}
+	workers.Wait()
 	t.Logf("%d worlds from seed %d\nmessages: %s\nother actions: %s\nfaults: %s\noutcomes: %s\nviolations: %s",
-		seed-*firstSeed, *firstSeed, total.messages, total.actions, total.faults, total.outcomes, total.violations)
+		s.worlds, *firstSeed, s.total.messages, s.total.actions, s.total.faults, s.total.outcomes, s.total.violations)
 }

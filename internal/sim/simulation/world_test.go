@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -32,7 +33,7 @@ const (
 // All of the simulation's code runs under mu. It lets go of that only in outside, to call DisClaw or to sleep.
 type world struct {
 	t        *testing.T
-	total    *totals
+	total    totals
 	profiles *profiles.Set
 	home     string
 	settings
@@ -43,14 +44,18 @@ type world struct {
 	mu sync.Mutex
 	// process is nil while DisClaw is down.
 	process *process
-	// until holds when each fault is lifted.
-	until map[fault]time.Time
+	// since and until hold when each fault began and is lifted.
+	since, until map[fault]time.Time
 	// troubledUntil is the end of the latest fault of the disk or the store.
 	troubledUntil time.Time
+	// calmFrom is when nothing that holds up every agent is left, and workedAt when an agent last made progress.
+	calmFrom, workedAt time.Time
 	// The guest may be out from the moment in which that is asked for, and is revoked once DisClaw has agreed.
 	guestIsOut, guestWasOut, guestIsRevoked bool
 	backup                                  *backup
-	wasRestored                             bool
+	// lastSchedule is when the last schedule is due.
+	lastSchedule time.Time
+	restores     int
 
 	agents   []*agent
 	channels map[string]*channel
@@ -76,8 +81,10 @@ type settings struct {
 // An agent is what the simulation knows of one. Its fields of store.Agent are as they were when it was made.
 type agent struct {
 	store.Agent
-	// isGone is set once it may have been deleted.
-	isGone bool
+	// isDeleted is set once an admin has asked for that, and isGone once DisClaw may be without it for any reason.
+	isDeleted, isGone, mayUseOpus bool
+	// tokens is what it has used.
+	tokens int
 	// inbox is all that people have done in its channel and threads, of which DisClaw has taken the first read.
 	inbox []delivery
 	read  int
@@ -104,6 +111,8 @@ type message struct {
 	isDeleted bool
 	// owed is what DisClaw has accepted for the agent to hear: the text, its file and every addition.
 	owed []string
+	// isContinue is set for a press of that button, and isTaken if DisClaw has agreed to a command or a task.
+	isContinue, isTaken bool
 	// position is its place in the order in which DisClaw took messages, or 0.
 	position int
 	// mayStop is set when somebody asks for its end, and isStopped when DisClaw has agreed.
@@ -119,6 +128,7 @@ type message struct {
 	stopButtons []string
 	runs        []*run
 	reaction    store.Reaction
+	reactedAt   time.Time
 }
 
 func (m *message) text() string { return fmt.Sprintf("%s.%d", m.name, m.edits) }
@@ -131,11 +141,11 @@ func (m *message) root() *message {
 	return m.parent.root()
 }
 
-func newWorld(t *testing.T, seed uint64, database []byte, builtin *profiles.Set, total *totals) *world {
+func newWorld(t *testing.T, seed uint64, database []byte, builtin *profiles.Set, total totals) *world {
 	events := rand.New(rand.NewPCG(seed, 0))
 	w := &world{
 		t: t, total: total, profiles: builtin, home: memoryDir(t), events: events, luck: rand.New(rand.NewPCG(seed, 1)), began: time.Now(),
-		until: map[fault]time.Time{}, channels: map[string]*channel{}, sessions: map[string]*session{},
+		since: map[fault]time.Time{}, until: map[fault]time.Time{}, channels: map[string]*channel{}, sessions: map[string]*session{},
 		byName: map[string]*message{}, tasks: map[string]*message{},
 		settings: settings{
 			slots: oneOf(events, 1, 2, 2, 4), warm: oneOf(events, 0, 2), streaming: oneOf(events, true, true, false),
@@ -162,6 +172,8 @@ func (w *world) database() string { return filepath.Join(w.home, "disclaw.db") }
 // play returns a report if a promise was broken.
 func (w *world) play() string {
 	defer w.lock()()
+	worlds.Store(w.database(), w)
+	defer worlds.Delete(w.database())
 	w.note("%+v", w.settings)
 	w.setUp()
 	for i := 0; i < eventsPerWorld && len(w.violations) == 0; i++ {
@@ -179,6 +191,11 @@ func (w *world) play() string {
 		w.checkEnd()
 	}
 	w.shutDown()
+	for _, m := range w.messages {
+		if m.origin == store.FromChat || m.isTaken || m.wasCharged {
+			w.total.messages["from "+cmp.Or(string(m.origin), "chat")]++
+		}
+	}
 	return w.report()
 }
 
@@ -218,6 +235,7 @@ func (w *world) pass(d time.Duration) {
 	if w.process == nil {
 		w.start()
 	}
+	w.checkProgress()
 }
 
 // rest returns when nothing more can happen at this instant.
@@ -228,12 +246,13 @@ func (w *world) settle() {
 	const limit = 3 * time.Hour
 	w.note("all faults are lifted")
 	clear(w.until)
+	w.calmFrom = maxTime(w.calmFrom, time.Now())
 	if w.process != nil {
 		w.process.fuse = 0
 	}
 	for began, quiet := time.Now(), 0; quiet < 2 && len(w.violations) == 0; {
 		if time.Since(began) > limit {
-			w.violate("outcome", nil, "work is left %s after the last fault", limit)
+			w.violate("outcome", nil, "work is left %s after the last fault: %+v", limit, w.backlog())
 			w.checkEnd()
 		}
 		w.pass(max(10*time.Second, time.Since(began)/4).Truncate(tick))
@@ -246,11 +265,17 @@ func (w *world) settle() {
 
 func (w *world) isIdle() bool {
 	p := w.up()
-	if p == nil || slices.ContainsFunc(w.agents, func(a *agent) bool { return !a.isGone && a.read < len(a.inbox) }) {
+	if p == nil || time.Now().Before(w.lastSchedule) || slices.ContainsFunc(w.agents, func(a *agent) bool { return !a.isGone && a.read < len(a.inbox) }) {
 		return false
 	}
-	backlog, err := ask(w, func() (store.Backlog, error) { return p.db.Backlog(context.Background()) })
-	return err == nil && backlog == store.Backlog{} && p.calls == 0
+	return w.backlog() == store.Backlog{} && p.calls == 0
+}
+
+func (w *world) backlog() store.Backlog {
+	db := w.process.db
+	backlog, err := ask(w, func() (store.Backlog, error) { return db.Backlog(context.Background()) })
+	require.NoError(w.t, err)
+	return backlog
 }
 
 func (w *world) lock() (unlock func()) {
