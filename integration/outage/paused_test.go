@@ -47,6 +47,6 @@ func TestATurnThatALimitHasPausedTakesAnEditAndAStop(t *testing.T) {
 	require.FileExists(t, f.Path(agent, "second.md"))
 	_, err := f.Discord.Owner().Click(receipt, "Undo").Await(f.Context())
 	require.NoError(t, err)
-	f.awaitPost(agent, "Undid")
+	f.awaitPost(agent, "undid the turn")
 	require.NoFileExists(t, f.Path(agent, "second.md"))
 }

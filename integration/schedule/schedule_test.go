@@ -63,6 +63,10 @@ func TestAScheduleIsMadeInChatAndAnotherStaysQuiet(t *testing.T) {
 	requests := f.Model.Requests()
 	require.False(t, requests[len(requests)-1].Contains("in a moment, please"), "a firing has a session of its own")
 	require.NotRegexp(t, `Schedule 1|NOTHING|You said: Any|without a reply`, strings.Join(f.Texts(agent), "\n"))
+
+	require.Equal(t, "✅", f.Outcome(f.Say(agent, "yes please")))
+	requests = f.Model.Requests()
+	require.True(t, requests[len(requests)-1].Contains("You said: Sum up the notes."), "the channel's session hears what the schedule posted")
 }
 
 // The program runs on the real clock, in a time zone made for the test, whose change is at hand.
