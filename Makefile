@@ -57,9 +57,9 @@ simulate: ## Check 100,000 messages under faults, with a fake engine, chat and c
 	@scripts/need.sh go
 	go test -count=1 -timeout 0 -v ./internal/sim/simulation -worlds 1 -seed $(or $(SEED),$$RANDOM$$RANDOM) -messages $(or $(MESSAGES),100000)
 
-chaos: ## Check 300 messages under kills and outages; CHAOS_SEED repeats a run
+chaos: ## Check 2,000 messages under kills, outages and people's changes, as root; CHAOS_SEED repeats a run
 	@scripts/need.sh go docker bases
-	go test -tags chaos -count=1 -timeout 40m -v ./integration/chaos
+	go test -tags chaos -count=1 -timeout 90m -v ./integration/chaos
 
 bench: build ## Measure speed and memory on Linux, and fail on a missed requirement; RUN=Latency picks a part
 	@scripts/need.sh go docker bases

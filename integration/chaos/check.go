@@ -21,7 +21,8 @@ type Report struct {
 	// Each violation begins with the name of its rule.
 	Violations []string
 
-	Messages, Answered, Failed, ToolCalls int
+	// Messages counts those that are in Discord at the end. Ended ones were stopped or refused by an event.
+	Messages, Answered, Failed, Ended, ToolCalls int
 	// MaxAtWork is the largest number of agents that worked at once.
 	MaxAtWork int
 	// Orphans counts the containers that a kill left running, of which the last took SlowestOrphan to end.
@@ -32,14 +33,26 @@ type Report struct {
 // Check holds the evidence against every rule.
 func Check(e Evidence) Report {
 	var r Report
+	reactions := map[string]string{}
 	for _, agent := range slices.Sorted(maps.Keys(e.Channels)) {
 		jobs := jobsIn(e.Channels[agent])
-		r.checkOutcomes(jobs)
+		for _, j := range jobs {
+			reactions[j.id] = j.reactions()
+		}
+		r.checkOutcomes(jobs, e.Expected)
 		r.checkRetries(agent, jobs, e)
 		r.checkLeftovers(agent, e.Channels[agent])
 		r.checkTools(jobs, e.Ledgers[agent])
-		r.checkOrder(agent, jobs, e)
+		conversations := map[string][]job{}
+		for _, j := range jobs {
+			conversations[j.message.ChannelID] = append(conversations[j.message.ChannelID], j)
+		}
+		for _, id := range slices.Sorted(maps.Keys(conversations)) {
+			r.checkOrder(agent, conversations[id], e)
+		}
 	}
+	r.checkEvents(reactions, e)
+	r.checkWords(reactions, e)
 	r.checkCap(e)
 	r.checkContainers(e)
 	if e.Integrity != "ok" {
@@ -52,11 +65,13 @@ func (r *Report) violation(rule, format string, args ...any) {
 	r.Violations = append(r.Violations, rule+": "+fmt.Sprintf(format, args...))
 }
 
-func (r *Report) checkOutcomes(jobs []job) {
+func (r *Report) checkOutcomes(jobs []job, expected map[string]Expectation) {
 	for _, j := range jobs {
 		r.Messages++
 		answers, failures := len(j.answers), len(j.failures)
-		switch {
+		switch want, isCertain := expected[j.id]; {
+		case isCertain && want.Reaction != "✅":
+			r.Ended++
 		case j.reactions() == "✅" && answers == 1 && failures == 0:
 			r.Answered++
 		// What an agent had said before it was cut off stays above the notice.
@@ -64,6 +79,27 @@ func (r *Report) checkOutcomes(jobs []job) {
 			r.Failed++
 		default:
 			r.violation("outcome", "%s has the reactions %q, %d answers and %d failure notices", j.id, j.reactions(), answers, failures)
+		}
+	}
+}
+
+func (r *Report) checkEvents(reactions map[string]string, e Evidence) {
+	for _, id := range slices.Sorted(maps.Keys(e.Expected)) {
+		want, got := e.Expected[id], Expectation{Reaction: reactions[id]}
+		for _, channel := range e.Channels {
+			got.Answers += len(answersTo(id, channel))
+		}
+		got.NeverRuns = !slices.ContainsFunc(e.Requests, func(request Request) bool { return request.Job == id })
+		if got != want {
+			r.violation("event", "%s came to %+v, not %+v", id, got, want)
+		}
+	}
+}
+
+func (r *Report) checkWords(reactions map[string]string, e Evidence) {
+	for _, id := range slices.Sorted(maps.Keys(e.Words)) {
+		if reactions[id] == "✅" && !slices.ContainsFunc(e.Requests, func(request Request) bool { return request.Job == id && request.HasWord }) {
+			r.violation("word", "%s was answered, but the model never read %s", id, e.Words[id])
 		}
 	}
 }
@@ -107,6 +143,7 @@ func (r *Report) checkTools(jobs []job, ledger []string) {
 	}
 }
 
+// checkOrder takes the jobs of one channel or thread.
 func (r *Report) checkOrder(agent string, jobs []job, e Evidence) {
 	var asked, posted []string
 	for _, request := range e.Requests {
@@ -122,6 +159,9 @@ func (r *Report) checkOrder(agent string, jobs []job, e Evidence) {
 		}
 	}
 	ascending := func(where string, ids []string) {
+		ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+			return !slices.ContainsFunc(jobs, func(j job) bool { return j.id == id })
+		})
 		for i := 1; i < len(ids); i++ {
 			if ids[i] < ids[i-1] {
 				r.violation("order", "%s came after %s in %s's %s", ids[i], ids[i-1], agent, where)

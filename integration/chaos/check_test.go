@@ -36,7 +36,9 @@ func validRun() Evidence {
 			"b": {{ID: "3", Content: "job0003", Reactions: []string{"✅"}}, {FromBot: true, Content: "Finished job0003."}},
 		},
 		Ledgers:  map[string][]string{"a": {"job0001", "job0002"}},
-		Requests: []Request{{second(2), "a", "job0001"}, {second(12), "b", "job0003"}, {second(22), "a", "job0002"}},
+		Words:    map[string]string{"job0001": "word0001"},
+		Expected: map[string]Expectation{"job0004": {NeverRuns: true}},
+		Requests: []Request{{second(2), "a", "job0001", true}, {second(12), "b", "job0003", true}, {second(22), "a", "job0002", true}},
 		Containers: []Container{
 			{"a1", "a", second(0), second(1), second(3), second(4)},
 			{"b1", "b", second(0), second(1), second(13), second(14)}, // started ahead
@@ -77,6 +79,13 @@ func TestEachRuleCatchesItsBreach(t *testing.T) {
 			e.Channels["b"] = append(e.Channels["b"], simdiscord.Message{FromBot: true, Content: "❌ No.", ReplyTo: "3"})
 		},
 
+		"event: job0004 came to {Reaction: Answers:0 NeverRuns:false}": func(e *Evidence, _ channel) {
+			e.Requests = append(e.Requests, Request{At: second(30), Agent: "b", Job: "job0004"})
+		},
+		"event: job0004 came to {Reaction: Answers:1": add(simdiscord.Message{Content: "Finished job0004."}),
+		"event: job0003 came to {Reaction:✅":          func(e *Evidence, _ channel) { e.Expected["job0003"] = Expectation{Reaction: "⏹️", Answers: 1} },
+		"word: job0001 was answered, but":             func(e *Evidence, _ channel) { e.Requests[0].HasWord = false },
+
 		"retry: job0002 was left to Continue": func(e *Evidence, _ channel) { e.Requests, e.Ledgers["a"] = e.Requests[:2], e.Ledgers["a"][:1] },
 		"retry: job0003 was left to Continue": func(e *Evidence, a channel) {
 			b := e.Channels["b"]
@@ -91,9 +100,11 @@ func TestEachRuleCatchesItsBreach(t *testing.T) {
 		"tool: the tool of job0001 ✅ ran 0 times": func(e *Evidence, _ channel) { e.Ledgers["a"] = e.Ledgers["a"][1:] },
 		"tool: a tool ran for job0003":            func(e *Evidence, _ channel) { e.Ledgers["b"] = []string{"job0003"} },
 
-		"order: job0001 came after job0002 in a's ledger":         func(e *Evidence, _ channel) { slices.Reverse(e.Ledgers["a"]) },
-		"order: job0001 came after job0002 in a's channel":        func(_ *Evidence, a channel) { slices.Reverse(a[firstAnswer:]) },
-		"order: job0001 came after job0002 in a's model requests": func(e *Evidence, _ channel) { e.Requests = append(e.Requests, Request{second(23), "a", "job0001"}) },
+		"order: job0001 came after job0002 in a's ledger":  func(e *Evidence, _ channel) { slices.Reverse(e.Ledgers["a"]) },
+		"order: job0001 came after job0002 in a's channel": func(_ *Evidence, a channel) { slices.Reverse(a[firstAnswer:]) },
+		"order: job0001 came after job0002 in a's model requests": func(e *Evidence, _ channel) {
+			e.Requests = append(e.Requests, Request{second(23), "a", "job0001", true})
+		},
 
 		"cap: [a b] were all at work during job0003": func(e *Evidence, _ channel) { e.Containers[0].Died = second(13) },
 		"container: b2 of b was never removed":       func(e *Evidence, _ channel) { e.Containers[3].Removed = time.Time{} },

@@ -19,36 +19,70 @@ import (
 
 // A watcher follows Docker's events for the containers of one installation.
 type watcher struct {
+	t      *testing.T
+	docker *client.Client
+	notify func()
+	reader sync.WaitGroup
+	stop   context.CancelFunc
+	ours   filters.Args
+
 	mu   sync.Mutex
 	seen []Container
 }
 
-func watch(t *testing.T, docker *client.Client, install string, notify func()) *watcher {
-	w := &watcher{}
-	ours := filters.NewArgs(filters.Arg("label", "disclaw.install="+install))
-	stream, failed := docker.Events(t.Context(), events.ListOptions{Since: strconv.FormatInt(time.Now().Unix(), 10), Filters: ours})
-	var reader sync.WaitGroup
-	reader.Go(func() {
-		for {
-			select {
-			case event := <-stream:
-				w.note(event)
-				notify()
-			case err := <-failed:
-				assert.Error(t, t.Context().Err(), "Docker's events ended early: %v", err)
-				return
-			}
-		}
-	})
+func newWatcher(t *testing.T, docker *client.Client, notify func()) *watcher {
+	w := &watcher{t: t, docker: docker, notify: notify, stop: func() {}}
 	t.Cleanup(func() {
-		reader.Wait()
-		left, err := docker.ContainerList(context.Background(), container.ListOptions{All: true, Filters: ours})
-		assert.NoError(t, err)
-		for _, c := range left {
+		w.reader.Wait()
+		for _, c := range w.list() {
 			assert.NoError(t, docker.ContainerRemove(context.Background(), c.ID, container.RemoveOptions{Force: true}))
 		}
 	})
 	return w
+}
+
+func (w *watcher) list() []container.Summary {
+	list, err := w.docker.ContainerList(context.Background(), container.ListOptions{All: true, Filters: w.ours})
+	assert.NoError(w.t, err)
+	return list
+}
+
+// follow begins, or goes on after a restore has changed the installation's id or the engine has restarted.
+func (w *watcher) follow(install string, since time.Time) {
+	w.stop()
+	w.reader.Wait()
+	ctx, stop := context.WithCancel(w.t.Context())
+	w.stop, w.ours = stop, filters.NewArgs(filters.Arg("label", "disclaw.install="+install))
+	stream, failed := w.docker.Events(ctx, events.ListOptions{Since: strconv.FormatInt(since.Unix(), 10), Filters: w.ours})
+	w.reader.Go(func() {
+		for {
+			select {
+			case event := <-stream:
+				w.note(event)
+				w.notify()
+			case err := <-failed:
+				assert.Error(w.t, ctx.Err(), "Docker's events ended early: %v", err)
+				return
+			}
+		}
+	})
+}
+
+// catchUp notes what became of the containers while the engine sent no events.
+func (w *watcher) catchUp(at time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	list := w.list()
+	for i := range w.seen {
+		c := &w.seen[i]
+		found := slices.IndexFunc(list, func(listed container.Summary) bool { return listed.ID == c.ID })
+		if c.runsAt(at) && (found < 0 || list[found].State != container.StateRunning) {
+			c.Died = at
+		}
+		if found < 0 && c.Removed.IsZero() {
+			c.Removed = at
+		}
+	}
 }
 
 func (w *watcher) note(event events.Message) {

@@ -7,15 +7,21 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
+
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 )
 
 // Evidence is all that the checker knows of a run. Its maps are by agent.
 type Evidence struct {
-	// Channels hold everyone's messages as Discord had them at the end, oldest first.
+	// Channels hold everyone's messages as Discord had them at the end, oldest first, with those of threads.
 	Channels map[string][]simdiscord.Message
 	// Ledgers hold the lines that tools appended, each the id of a job.
 	Ledgers map[string][]string
+	// Words holds, by job, a word that was added to it by an edit, a steer, an attachment or a new role.
+	Words map[string]string
+	// Expected holds, by job, what an event made certain.
+	Expected map[string]Expectation
 	// Requests are those that the model got, oldest first.
 	Requests   []Request
 	Containers []Container
@@ -27,10 +33,21 @@ type Evidence struct {
 	Integrity string
 }
 
+// An Expectation replaces the usual outcome of a job.
+type Expectation struct {
+	// Reaction is empty for a job that has no message in Discord at the end.
+	Reaction string
+	Answers  int
+	// NeverRuns is set if the model must not be asked about it.
+	NeverRuns bool
+}
+
 // A Request is one call of the model, and the job that it was about.
 type Request struct {
 	At         time.Time
 	Agent, Job string
+	// HasWord is set if the model could read the job's word.
+	HasWord bool
 }
 
 // A Container is what Docker's events told of one. What did not happen has a zero time.
@@ -67,16 +84,24 @@ func hasButton(post simdiscord.Message, label string) bool {
 	return slices.ContainsFunc(post.Buttons, func(button simdiscord.Component) bool { return button.Label == label })
 }
 
+// answersTo gives the position of each answer to a job.
+func answersTo(id string, channel []simdiscord.Message) (positions []int) {
+	for at, post := range channel {
+		if post.FromBot {
+			positions = append(positions, slices.Repeat([]int{at}, strings.Count(post.Content, answerTo(id)))...)
+		}
+	}
+	return positions
+}
+
 func jobsIn(channel []simdiscord.Message) (jobs []job) {
 	for _, message := range channel {
-		if message.FromBot {
+		if message.FromBot || message.Type == int(discordgo.MessageTypeThreadCreated) {
 			continue
 		}
 		j := job{id: jobID.FindString(message.Content), message: message}
+		j.answers = answersTo(j.id, channel)
 		for at, post := range channel {
-			if post.FromBot {
-				j.answers = append(j.answers, slices.Repeat([]int{at}, strings.Count(post.Content, answerTo(j.id)))...)
-			}
 			if post.ReplyTo == message.ID && strings.Contains(post.Content, "❌") {
 				j.failures = append(j.failures, at)
 			}

@@ -4,9 +4,11 @@ package chaos
 
 import (
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -15,6 +17,9 @@ import (
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
+
+// A shorter usage limit would be left to the CLI's own retries.
+const limitLasts = 23 * time.Second
 
 // A fault is one failure. inject reports whether it found the moment that it is named for.
 type fault struct {
@@ -43,8 +48,7 @@ var (
 	overload      = fault{"model 529", modelFails(4, simmodel.Fail(529, "overloaded_error", "Overloaded", nil))}
 	deadContainer = fault{"container killed", (*run).killContainer}
 	dockerAway    = fault{"Docker unreachable", (*run).cutDocker}
-	// A shorter limit would be left to the CLI's own retries.
-	usageLimit = fault{"model usage limit", func(r *run) bool { return r.await(r.model.limitUsage(23 * time.Second)) }}
+	usageLimit    = fault{"model usage limit", func(r *run) bool { return r.await(r.model.limitUsage(limitLasts)) }}
 )
 
 var otherFaults = []fault{
@@ -65,6 +69,11 @@ var otherFaults = []fault{
 	{"Discord stores, then stalls", discordFails(simdiscord.Fault{Kind: simdiscord.StoreThenStall})},
 	{"model 500", modelFails(2, simmodel.Fail(http.StatusInternalServerError, "api_error", "Internal server error", nil))},
 	{"model stream cut", modelFails(1, simmodel.Say("Let me see").Cut())},
+}
+
+var engineRestarts = []fault{
+	{"Docker restarted", func(r *run) bool { return r.restartEngine(syscall.SIGTERM) }},
+	{"Docker killed and restarted", func(r *run) bool { return r.restartEngine(syscall.SIGKILL) }},
 }
 
 func grows(count func() int) func() bool {
@@ -137,7 +146,7 @@ func (r *run) repeatEvents() bool {
 // outage begins when Discord has stored a post without saying so, and outlasts that post's nonce.
 func (r *run) outage() bool {
 	injected, lift := r.failRequests(simdiscord.Fault{Method: http.MethodPost, Path: "/messages", Kind: simdiscord.StoreThenCut, Times: simdiscord.Always})
-	stored := grows(func() int { return len(r.Discord.State().Messages) - len(r.sent) })
+	stored := grows(func() int { return len(r.Discord.State().Messages) - r.jobs })
 	found := r.await(func() bool { return injected() && stored() })
 	defer r.Discord.Outage()()
 	lift()
@@ -161,6 +170,18 @@ func (r *run) cutDocker() bool {
 	r.relay.Cut()
 	harness.Pause(time.Second + r.upTo(time.Second))
 	r.relay.Open()
+	return found
+}
+
+func (r *run) restartEngine(signal os.Signal) bool {
+	found := r.await(counts(&r.model.prompts))
+	r.watcher.stop()
+	r.engine.end(signal)
+	ended := time.Now()
+	r.send(1)
+	r.engine.start()
+	r.watcher.catchUp(ended)
+	r.watcher.follow(r.install, ended)
 	return found
 }
 

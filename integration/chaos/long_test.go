@@ -8,8 +8,9 @@ import (
 )
 
 func TestLongChaos(t *testing.T) {
-	faults := slices.Concat(kills, kills, kills, otherFaults, []fault{
-		usageLimit, storedThenCut, endedSession, outage, overload, dockerAway, deadContainer, deadContainer, deadContainer,
-	})
-	plan{agents: 10, cap: 4, messages: 300, faults: faults}.execute(t)
+	faults := slices.Concat(
+		slices.Repeat(kills, 7), slices.Repeat(otherFaults, 3), slices.Repeat(personEvents, 4), slices.Repeat(engineRestarts, 3),
+		pauseEvents, []fault{usageLimit, deadContainer, deadContainer},
+	)
+	plan{agents: 10, cap: 4, messages: 2000, faults: faults, engine: useOwnEngine(t)}.execute(t)
 }

@@ -19,7 +19,11 @@ import (
 
 const ledgerFile = "ledger.txt"
 
-var promptOfJob = regexp.MustCompile(`(?s)<discord_message [^>]*channel="([^"]*)"[^>]*>\n(` + jobID.String() + `).*</discord_message>`)
+var (
+	// A delegated job, and its answer on the way back, have DisClaw's words before the id.
+	promptOfJob = regexp.MustCompile(`(?s)<(?:discord_message [^>]*channel="[^"]*(agent-\d+)[^>]*>\n|agent_message [^>]*channel="(agent-\d+)[^>]*>.*?)(` + jobID.String() + `).*_message>`)
+	delegation  = regexp.MustCompile(`Have (agent-\d+) do (` + jobID.String() + `)`)
+)
 
 // A model does the jobs, and fails when it is told to.
 type model struct {
@@ -30,6 +34,38 @@ type model struct {
 
 	mu        sync.Mutex
 	overrides []override
+	gates     map[string]*gate
+}
+
+// A gate keeps a job at the model, however often it is tried, until it is opened.
+type gate struct {
+	afterTool bool
+	reached   atomic.Bool
+	opened    chan struct{}
+}
+
+func (g *gate) open() { close(g.opened) }
+
+func (m *model) gateFor(job string, afterTool bool) *gate {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.gates[job] = &gate{afterTool: afterTool, opened: make(chan struct{})}
+	return m.gates[job]
+}
+
+func (m *model) waitAtGate(ctx context.Context, job string, hasCalled bool) {
+	m.mu.Lock()
+	g := m.gates[job]
+	m.mu.Unlock()
+	if g == nil || g.afterTool && !hasCalled {
+		return
+	}
+	g.reached.Store(true)
+	m.notify()
+	select {
+	case <-g.opened:
+	case <-ctx.Done():
+	}
 }
 
 // An override may put a fault in the place of a reply.
@@ -37,8 +73,7 @@ type override func(task) (reply simmodel.Reply, failed bool)
 
 // A task is what a conversation asks of the model now.
 type task struct {
-	agent, job string
-	wantsTool  bool
+	agent, job, prompt string
 	// continued is set if the newest prompt is not the job's own.
 	continued bool
 }
@@ -48,10 +83,7 @@ func taskOf(r simmodel.Request) task {
 	for _, message := range slices.Backward(r.Messages) {
 		for _, block := range slices.Backward(message.Content) {
 			if match := promptOfJob.FindStringSubmatch(block.Text); match != nil {
-				return task{
-					agent: strings.TrimPrefix(match[1], "#"), job: match[2],
-					wantsTool: strings.Contains(match[0], toolRequest), continued: block.Text != r.Prompt(),
-				}
+				return task{agent: match[1] + match[2], job: match[3], prompt: match[0], continued: block.Text != r.Prompt()}
 			}
 		}
 	}
@@ -60,7 +92,7 @@ func taskOf(r simmodel.Request) task {
 
 // script carries out a prompt each time that it is given, so that a repeated one shows in the ledger.
 // Told to continue, it first looks at what is done.
-func (m *model) script(_ context.Context, r simmodel.Request) simmodel.Reply {
+func (m *model) script(ctx context.Context, r simmodel.Request) simmodel.Reply {
 	defer m.notify()
 	t, hasCalled := taskOf(r), len(r.Results()) > 0
 	if hasCalled {
@@ -68,10 +100,14 @@ func (m *model) script(_ context.Context, r simmodel.Request) simmodel.Reply {
 	} else {
 		m.prompts.Add(1)
 	}
+	m.waitAtGate(ctx, t.job, hasCalled)
 	if reply, failed := m.overridden(t); failed {
 		return reply
 	}
-	if t.wantsTool && !hasCalled {
+	if match := delegation.FindStringSubmatch(t.prompt); match != nil && !hasCalled {
+		return simmodel.Call("mcp__disclaw__delegate", map[string]string{"agent": match[1], "task": match[2] + " is yours."})
+	}
+	if strings.Contains(t.prompt, toolRequest) && !hasCalled {
 		command := fmt.Sprintf("echo %s >> %s", t.job, ledgerFile)
 		if t.continued {
 			command = fmt.Sprintf("grep -qs %s %s || %s", t.job, ledgerFile, command)

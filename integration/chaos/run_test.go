@@ -31,16 +31,21 @@ const (
 	stuckAfter = 2 * time.Minute
 )
 
+const justAnswer = "Just answer."
+
 const settings = `
 max_concurrent_agents: %d
 user_messages_per_minute: 0
 daily_budget: {runs: 0}
+routes: [{name: forge, upstream: %q, secret: FORGE_TOKEN, git: true}]
 `
 
 // A plan is the size of a run. The seed decides the order of its faults, and who is asked what.
 type plan struct {
 	agents, cap, messages int
 	faults                []fault
+	// engine is needed by the faults that restart it.
+	engine *engine
 }
 
 type run struct {
@@ -48,20 +53,32 @@ type run struct {
 	random  *rand.Rand
 	model   *model
 	docker  *client.Client
+	engine  *engine
 	relay   *harness.Relay
 	watcher *watcher
 	program *harness.Process
 	// changed tells of the model, Docker and the clock. Discord has a channel of its own.
 	changed chan struct{}
 
-	agents []string
+	install, repository string
+	// agents have their channels checked, and threads holds the ids of each one's threads.
+	agents  []string
+	threads map[string][]string
 	// unsent is drawn ahead, so that timing cannot change it.
 	unsent []plannedMessage
-	sent   []simdiscord.Message
-	killed []time.Time
+	// jobs counts the ids that were given out, and planned the messages that were sent from unsent.
+	jobs, planned int
+	// pending holds the messages that had no outcome at the last look.
+	pending  []simdiscord.Message
+	words    map[string]string
+	expected map[string]Expectation
+	killed   []time.Time
 }
 
-type plannedMessage struct{ agent, text string }
+type plannedMessage struct {
+	channel, text string
+	hasFile       bool
+}
 
 func (p plan) execute(t *testing.T) {
 	seed := rand.Uint64N(1e9)
@@ -76,7 +93,7 @@ func (p plan) execute(t *testing.T) {
 	r.random.Shuffle(len(p.faults), func(i, j int) { p.faults[i], p.faults[j] = p.faults[j], p.faults[i] })
 	for i, f := range p.faults {
 		// Work keeps pace with the faults, so that each meets a busy queue.
-		r.send(p.messages*(i+1)/len(p.faults) - len(r.sent))
+		r.send(p.messages*(i+1)/len(p.faults) - r.planned)
 		if !r.awaitOpenAtMost(2 * p.agents) {
 			break
 		}
@@ -103,61 +120,103 @@ func (p plan) execute(t *testing.T) {
 }
 
 func (p plan) begin(t *testing.T, random *rand.Rand) *run {
-	r := &run{random: random, changed: make(chan struct{}, 1)}
-	r.model = &model{notify: r.notify}
-	r.Fixture = harness.NewFixture(t, harness.Options{Script: r.model.script, Settings: fmt.Sprintf(settings, p.cap)})
+	r := &run{
+		random: random, engine: p.engine, changed: make(chan struct{}, 1),
+		threads: map[string][]string{}, words: map[string]string{}, expected: map[string]Expectation{},
+	}
+	r.model = &model{notify: r.notify, gates: map[string]*gate{}}
+	host := harness.NewGitHost(t)
+	r.repository = host.Add("app", map[string]string{"README.md": "An app."})
+	r.Fixture = harness.NewFixture(t, harness.Options{Script: r.model.script, Settings: fmt.Sprintf(settings, p.cap, host.URL)})
+	r.SetVariables("FORGE_TOKEN=" + host.Token)
 	var err error
 	r.docker, err = client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = r.docker.Close() })
-	r.relay, r.watcher = harness.NewRelay(t), watch(t, r.docker, r.install(), r.notify)
+	r.relay, r.watcher = harness.NewRelay(t), newWatcher(t, r.docker, r.notify)
+	r.followInstall()
 	r.relay.Open()
 	r.program = r.Serve(r.dockerHost())
 	for i := range p.agents {
 		r.agents = append(r.agents, fmt.Sprintf("agent-%d", i))
 		r.NewAgent(r.agents[i], "developer")
+		r.newThread(r.agents[i])
 	}
 	// Faults send a few messages of their own, beyond the plan.
-	for i := range p.messages + 2*len(p.faults) {
-		text := fmt.Sprintf("job%04d is yours. %s", i, []string{"Just answer.", toolRequest}[random.IntN(2)])
-		r.unsent = append(r.unsent, plannedMessage{r.agents[random.IntN(p.agents)], text})
+	for range p.messages + 2*len(p.faults) {
+		agent := r.agents[random.IntN(p.agents)]
+		r.unsent = append(r.unsent, plannedMessage{
+			channel: []string{agent, agent, r.threads[agent][0]}[random.IntN(3)],
+			text:    []string{justAnswer, toolRequest}[random.IntN(2)], hasFile: random.IntN(10) == 0,
+		})
 	}
 	// The first message may have to wait for an image to be built.
-	r.send(1)
-	require.Equal(t, "✅", r.Outcome(r.sent[0]))
+	require.Equal(t, "✅", r.Outcome(r.say(r.agents[0], r.newJob(), justAnswer)))
 	return r
 }
 
-func (r *run) database() string { return filepath.Join(r.Dir, ".disclaw", "disclaw.db") }
+func (r *run) home() string { return filepath.Join(r.Dir, ".disclaw") }
+
+func (r *run) database() string { return filepath.Join(r.home(), "disclaw.db") }
 
 func (r *run) dockerHost() string { return "DOCKER_HOST=" + r.relay.Host() }
 
-// install makes the database ahead of the program, to learn the label of this run's containers.
-func (r *run) install() string {
+// followInstall opens the database ahead of the program, to learn the label of this run's containers.
+func (r *run) followInstall() {
 	db, err := store.Open(r.T.Context(), r.database())
 	require.NoError(r.T, err)
 	defer db.Close()
-	id, err := db.Install(r.T.Context())
+	r.install, err = db.Install(r.T.Context())
 	require.NoError(r.T, err)
+	r.watcher.follow(r.install, time.Now())
+}
+
+func (r *run) newThread(agent string) string {
+	id := r.Discord.Owner().StartThread(agent, agent+" aside").ID
+	r.threads[agent] = append(r.threads[agent], id)
 	return id
 }
 
+func (r *run) newJob() string {
+	r.jobs++
+	return fmt.Sprintf("job%04d", r.jobs)
+}
+
+// newWord returns a word that the model must read before it answers a job.
+func (r *run) newWord(job string) string {
+	r.words[job] = strings.Replace(job, "job", "word", 1)
+	return r.words[job]
+}
+
+func (r *run) say(channel, job, text string, options ...simdiscord.SayOption) simdiscord.Message {
+	r.pending = append(r.pending, r.Say(channel, job+" is yours. "+text, options...))
+	return r.pending[len(r.pending)-1]
+}
+
+// send sends the next messages of the plan.
 func (r *run) send(count int) {
-	for range min(count, len(r.unsent)) {
-		r.sent, r.unsent = append(r.sent, r.Say(r.unsent[0].agent, r.unsent[0].text)), r.unsent[1:]
+	for ; count > 0 && len(r.unsent) > 0; count-- {
+		job, next := r.newJob(), r.unsent[0]
+		var options []simdiscord.SayOption
+		if next.hasFile {
+			options = append(options, simdiscord.WithFiles(simdiscord.File{Name: r.newWord(job) + ".csv", Data: []byte("a,b")}))
+		}
+		r.say(next.channel, job, next.text, options...)
+		r.unsent, r.planned = r.unsent[1:], r.planned+1
 	}
 }
 
-// open counts the messages without a final reaction.
-func (r *run) open() (count int) {
-	for _, agent := range r.agents {
-		for _, message := range r.Discord.Messages(agent) {
-			if !message.FromBot && strings.Trim(strings.Join(message.Reactions, ""), "👀⏳") == "" {
-				count++
-			}
-		}
-	}
-	return count
+// isOver reports whether a message has a final reaction, or is gone.
+func (r *run) isOver(message simdiscord.Message) bool {
+	now := r.Discord.Message(message.ID)
+	reactions := strings.Join(now.Reactions, "")
+	return now.ID == "" || reactions != "" && !strings.ContainsAny(reactions, "👀⏳")
+}
+
+// open counts the messages that are not over.
+func (r *run) open() int {
+	r.pending = slices.DeleteFunc(r.pending, r.isOver)
+	return len(r.pending)
 }
 
 // awaitOpenAtMost waits until no more than so many messages are open. It gives up if the program is stuck.
@@ -222,17 +281,21 @@ func (r *run) evidence(limit int) Evidence {
 	})
 	e := Evidence{
 		Channels: map[string][]simdiscord.Message{}, Ledgers: map[string][]string{},
-		Containers: r.watcher.containers(), Kills: r.killed, Cap: limit,
+		Words: r.words, Expected: r.expected, Containers: r.watcher.containers(), Kills: r.killed, Cap: limit,
 	}
 	for _, agent := range r.agents {
 		ledger, err := os.ReadFile(r.Path(agent, ledgerFile))
 		require.True(r.T, err == nil || os.IsNotExist(err), err)
 		e.Channels[agent], e.Ledgers[agent] = r.Discord.Messages(agent), strings.Fields(string(ledger))
+		for _, thread := range r.threads[agent] {
+			e.Channels[agent] = append(e.Channels[agent], r.Discord.Messages(thread)...)
+		}
+		slices.SortFunc(e.Channels[agent], func(a, b simdiscord.Message) int { return strings.Compare(a.ID, b.ID) })
 	}
 	for _, request := range r.Model.Requests() {
 		task := taskOf(request)
 		assert.NotEmpty(r.T, task.job, "the model was asked %q in a conversation with no job", request.Prompt())
-		e.Requests = append(e.Requests, Request{request.Time, task.agent, task.job})
+		e.Requests = append(e.Requests, Request{request.Time, task.agent, task.job, r.words[task.job] != "" && request.Contains(r.words[task.job])})
 	}
 	slices.SortFunc(e.Requests, func(a, b Request) int { return a.At.Compare(b.At) })
 
@@ -259,7 +322,9 @@ func summary(e Evidence, r Report, injected map[string]int) string {
 			fmt.Fprintf(&text, "%4d  %s\n", counts[name], name)
 		}
 	}
-	fmt.Fprintf(&text, "%d messages to %d agents: %d answered, %d failed with a notice\n", r.Messages, len(e.Channels), r.Answered, r.Failed)
+	fmt.Fprintf(&text, "%d messages to %d agents: %d answered, %d failed with a notice, %d ended by an event\n",
+		r.Messages, len(e.Channels), r.Answered, r.Failed, r.Ended)
+	fmt.Fprintf(&text, "%d jobs met an event, and %d had a word added\n", len(e.Expected), len(e.Words))
 	fmt.Fprintf(&text, "%d tool calls, %d model requests, %d containers, at most %d of %d agents at work\n",
 		r.ToolCalls, len(e.Requests), len(e.Containers), r.MaxAtWork, e.Cap)
 	fmt.Fprintf(&text, "%d kills left %d containers running, for %s at most\n", len(e.Kills), r.Orphans, r.SlowestOrphan.Round(time.Millisecond))
