@@ -236,7 +236,7 @@ func (o *Orchestrator) createMissingParts(ctx context.Context, agent *store.Agen
 	if err := o.store.UpdateAgent(ctx, *agent); err != nil || agent.ChannelID == "" {
 		return err
 	}
-	o.ReadersChanged()
+	o.ChannelStored(agent.ChannelID)
 	if err := o.opts.Workspaces.RecordChannel(*agent); err != nil {
 		o.log.Warn("cannot update an agent's record", "agent", agent.Name, "error", err)
 	}

@@ -12,11 +12,14 @@ import (
 // ErrChatUnavailable is the one Problem of CreateChannel that time may mend.
 const ErrChatUnavailable = Problem("The chat service would not make the channel, so nothing was created. Try again in a minute.")
 
+// maxNewChannels is more than a chat can make before it reads NewChannels.
+const maxNewChannels = 500
+
 // retryChat repeats a call to the chat until it works or is refused.
 var retryChat = retry.Policy{Permanent: IsProblem}
 
 // CreateChannel makes a channel for an agent that has none, and returns its id. The caller stores
-// that and then calls ReadersChanged, since access may have changed meanwhile.
+// that and then calls ChannelStored.
 func (o *Orchestrator) CreateChannel(ctx context.Context, agent store.Agent) (id string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, creationLimit)
 	defer cancel()
@@ -67,6 +70,19 @@ func (o *Orchestrator) HasOtherReaders(agent, than store.Agent) bool {
 
 // Admins lists who is an admin, in the form of Channel.Readers.
 func (o *Orchestrator) Admins() ([]string, error) { return o.holders(Permit.isAdmin) }
+
+// ChannelStored tells the chat that a channel now has an agent. Since the channel was made, access may have
+// changed, and people may have written there. It does not wait.
+func (o *Orchestrator) ChannelStored(id string) {
+	o.ReadersChanged()
+	select {
+	case o.newChannels <- id:
+	default:
+	}
+}
+
+// NewChannels is where the chat learns of ChannelStored.
+func (o *Orchestrator) NewChannels() <-chan string { return o.newChannels }
 
 // ReadersChanged asks the chat to compare its channels with Channels again. It does not wait.
 func (o *Orchestrator) ReadersChanged() { o.readerChanges.Send() }

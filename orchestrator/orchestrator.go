@@ -68,6 +68,7 @@ type Orchestrator struct {
 
 	creatingChannel sync.Mutex
 	readerChanges   retry.Signal
+	newChannels     chan string
 	// A clone that outlasts its caller holds cloning for reading, and ends with lifetime, as Run's context does.
 	cloning     sync.RWMutex
 	lifetime    context.Context
@@ -79,6 +80,7 @@ type Orchestrator struct {
 // New returns an Orchestrator that does nothing until Run.
 func New(opts Options) *Orchestrator {
 	o := &Orchestrator{opts: opts, store: opts.Store, log: opts.Log, readerChanges: retry.NewSignal(), startedAt: time.Now().Truncate(time.Microsecond)}
+	o.newChannels = make(chan string, maxNewChannels)
 	o.lifetime, o.endLifetime = context.WithCancel(context.Background())
 	if opts.Secrets != nil {
 		opts.Store.Mask(opts.Secrets)

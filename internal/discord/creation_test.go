@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -167,6 +168,25 @@ func TestTheAdminsHearHowACloneEndsAfterARestart(t *testing.T) {
 	w.restart()
 	w.steps <- finishes
 	w.awaitSaid("disclaw", "finished making **shop**")
+}
+
+func TestAMessageIsTakenThatCameBeforeItsChannelWasStored(t *testing.T) {
+	for name, restarts := range map[string]bool{"with a slow answer": false, "with a restart": true} {
+		t.Run(name, func(t *testing.T) {
+			w := newCloneFixture(t)
+			w.addAgent("first") // which makes the category
+			lift := w.Fail(simdiscord.Fault{Method: http.MethodPost, Path: "/channels", Kind: simdiscord.StoreThenStall, Times: 1})
+			w.Owner().Command("disclaw", "new-agent", simdiscord.Args{"name": "shop"})
+			w.await(func() bool { return slices.Contains(w.channelNames(), "shop") })
+			message := w.Owner().Say("shop", "hello")
+			w.awaitReaction(w.Owner().Say("first", "this comes after it"), "✅")
+			if restarts {
+				w.restart()
+			}
+			lift()
+			w.awaitReaction(message, "✅")
+		})
+	}
 }
 
 // As after a restore of a backup from the middle of a clone, made when an agent was not ready before that ended.

@@ -59,7 +59,7 @@ func (r *Receiver) cancelDeleted(ctx context.Context, ids []string) (err error) 
 
 // enqueueChange queues the work for an edit or a deletion. If that fails, the agent's messages are checked as after a gap.
 func (r *Receiver) enqueueChange(channelID, failure string, follow func(context.Context) error) {
-	g := r.gap
+	g := r.gap.Load()
 	r.enqueue(channelID, failure, func(ctx context.Context) error {
 		err := follow(ctx)
 		if channel, known := r.Directory.Channels.Get(channelID); known && err != nil {

@@ -71,7 +71,7 @@ func isFromPerson(m client.Message) bool { return !m.Author.Bot && m.IsOrdinary(
 
 // messageCreated passes on the bot's own messages too, which move the cursor.
 func (r *Receiver) messageCreated(m client.Message) {
-	if g := r.gap; r.isInServer(m) {
+	if g := r.gap.Load(); r.isInServer(m) {
 		r.enqueue(m.ChannelID, "a message was not taken", func(ctx context.Context) error { return r.receive(ctx, g, m) })
 	}
 }

@@ -64,15 +64,26 @@ func (r *Receiver) guildCreated(guild client.Guild) {
 		return
 	}
 	r.suspendUnchecked()
-	close(r.gap.superseded)
-	g := newGap(r.gap.number+1, guild)
-	r.gap = g
+	g := newGap(r.gap.Load().number+1, guild)
+	close(r.gap.Swap(g).superseded)
 	r.workers.Go(func() {
 		if r.awaitReady() {
 			stuck := orchestrator.Stuck{What: notice.Markdown("Catching up on missed messages")}
 			_ = r.keepTrying(r.running, "catchup", stuck, func() error { return r.catchUpAll(r.running, g) }) // it fails only at shutdown
 		}
 	})
+}
+
+// catchUpNewChannels takes what was written in a channel before it was stored as an agent's, as when a kill came between the two.
+func (r *Receiver) catchUpNewChannels() {
+	for {
+		select {
+		case channel := <-r.Core.NewChannels():
+			r.enqueueCatchUp(channel, r.gap.Load())
+		case <-r.running.Done():
+			return
+		}
+	}
 }
 
 // catchUpAll catches every agent up. An agent that gets a new message is caught up at once instead.

@@ -85,6 +85,8 @@ func (r *Receiver) receive(ctx context.Context, g *gap, m client.Message) error 
 		r.failed(f, err)
 	case r.isManagement(m.ChannelID) && isFromPerson(m):
 		return r.pointToCommands(ctx, m)
+	case isFromPerson(m): // the channel may be about to become an agent's
+		f.markUnread(m.ChannelID, m.ID)
 	}
 	return nil
 }

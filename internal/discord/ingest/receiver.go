@@ -10,6 +10,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -66,8 +67,8 @@ type Receiver struct {
 	jobs    jobQueues
 	// running ends when the bot is told to stop. fetching ends fetchGrace later, and storing storeGrace later.
 	running, fetching, storing context.Context
-	// gap is the latest one. Only the gateway's goroutine uses this field.
-	gap     *gap
+	// gap is the latest one. Only the gateway's goroutine changes it.
+	gap     atomic.Pointer[gap]
 	feeds   sync.Map // channel id to *feed
 	unsaved sync.Map // cursorKey to cursor
 	// openings caches the message that each grew from, by thread.
@@ -79,7 +80,9 @@ func (r *Receiver) Run(ctx context.Context, mayIdentify client.IdentifyGate) err
 	ctx, stop := context.WithCancel(ctx)
 	r.running, r.fetching, r.storing = ctx, withGrace(ctx, fetchGrace), withGrace(ctx, storeGrace)
 	r.jobs = jobQueues{slots: make(chan struct{}, maxJobs), last: map[string]chan struct{}{}}
-	r.gap, r.openings = newGap(0, client.Guild{}), client.NewCache[citation](maxOpenings)
+	r.openings = client.NewCache[citation](maxOpenings)
+	r.gap.Store(newGap(0, client.Guild{}))
+	r.workers.Go(r.catchUpNewChannels)
 	r.workers.Go(func() {
 		for retry.Sleep(ctx, saveCursorsEvery) {
 			r.saveCursors()

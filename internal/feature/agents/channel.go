@@ -119,7 +119,7 @@ func (s *Service) createChannel(ctx context.Context, agent store.Agent) (store.A
 	} else if err != nil {
 		return agent, err
 	}
-	s.orch.ReadersChanged()
+	s.orch.ChannelStored(id)
 	if moved, err := s.opts.Workspaces.WriteRecord(updated); err != nil {
 		s.opts.Log.Warn("cannot update an agent's record", "agent", agent.Name, "error", err)
 	} else if len(moved) > 0 {
