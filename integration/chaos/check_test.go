@@ -58,6 +58,17 @@ func TestASoundRunPasses(t *testing.T) {
 	assert.Equal(t, want, Check(cutOffAtItsLastWord))
 }
 
+func TestOneNoticeServesAsManyFailuresAsItNames(t *testing.T) {
+	run := validRun()
+	run.Channels["a"][secondFailure].Content += "\nThe same goes for 1 later message with that reaction."
+	run.Channels["a"] = append(run.Channels["a"], simdiscord.Message{ID: "5", Content: "job0005", Reactions: []string{"❌"}})
+	run.Channels["a"][secondFailure].Buttons = nil
+	assert.Empty(t, Check(run).Violations)
+
+	run.Channels["a"] = append(run.Channels["a"], simdiscord.Message{ID: "6", Content: "job0006", Reactions: []string{"❌"}})
+	assert.Equal(t, []string{`outcome: job0006 has the reactions "❌", 0 answers and 0 failure notices`}, Check(run).Violations)
+}
+
 func TestEachRuleCatchesItsBreach(t *testing.T) {
 	type channel = []simdiscord.Message
 	add := func(post simdiscord.Message) func(*Evidence, channel) {

@@ -4,6 +4,7 @@ package chaos
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -108,5 +109,26 @@ func jobsIn(channel []simdiscord.Message) (jobs []job) {
 		}
 		jobs = append(jobs, j)
 	}
+	shareFailures(jobs, channel)
 	return jobs
+}
+
+var sharedFailure = regexp.MustCompile(`The same goes for (\d+) later message`)
+
+// shareFailures gives a notice to as many later failures in its channel as it says that it is for.
+func shareFailures(jobs []job, channel []simdiscord.Message) {
+	for i, first := range jobs {
+		for _, at := range first.failures {
+			found := sharedFailure.FindStringSubmatch(channel[at].Content)
+			if found == nil || channel[at].ReplyTo != first.message.ID {
+				continue
+			}
+			left, _ := strconv.Atoi(found[1])
+			for k := i + 1; k < len(jobs) && left > 0; k++ {
+				if later := &jobs[k]; later.message.ChannelID == first.message.ChannelID && later.reactions() == "❌" && len(later.failures) == 0 {
+					later.failures, left = []int{at}, left-1
+				}
+			}
+		}
+	}
 }
