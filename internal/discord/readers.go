@@ -43,6 +43,9 @@ func (r *readerSync) run(ctx context.Context) {
 			return
 		}
 		_, err := r.syncAll(ctx)
+		if errors.Is(err, store.ErrNotFound) { // an agent was deleted meanwhile
+			err = nil
+		}
 		r.orch.ReportTry("readers", orchestrator.Stuck{
 			What: notice.Markdown("Making the channels follow who has access"),
 			Why:  notice.Markdown("Until it works, someone whose access was revoked may still read a channel. Check that Discord works; the log has the cause."),
@@ -50,7 +53,7 @@ func (r *readerSync) run(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			r.log.Warn("cannot check who sees the channels; trying again", "error", err)
 		}
-		if err != nil && !client.IsRefused(err) && !orchestrator.IsProblem(err) && !errors.Is(err, store.ErrNotFound) {
+		if err != nil && !client.IsRefused(err) && !orchestrator.IsProblem(err) {
 			wait = pauses.NextBackOff()
 		} else {
 			pauses.Reset()

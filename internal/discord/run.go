@@ -64,6 +64,7 @@ func (s *service) run(ctx context.Context, queue ingest.Queue, features commands
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return receiver.Run(ctx, identifies.wait) })
 	parts.Go(func() error { return s.followGuilds(ctx) })
+	parts.Go(func() error { s.watchConnection(ctx); return nil })
 	parts.Go(func() error {
 		select {
 		case <-s.ready:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,24 +27,24 @@ var errStillCreating = errors.New("an agent that needs a channel is still being 
 // chat, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	var loops sync.WaitGroup
-	loop := func(wake retry.Signal, work func(context.Context) error, failure string, maxPause time.Duration, key string, stuck orchestrator.Stuck) {
+	loop := func(key string, wake retry.Signal, work func(context.Context) error, maxPause time.Duration, what, fix string) {
 		policy := retry.Policy{First: time.Second, Max: maxPause, Notify: func(err error, pause time.Duration) {
-			s.opts.Log.Warn(failure+", will try again", "in", pause, "error", err)
+			s.opts.Log.Warn("cannot finish the agents' "+key+", will try again", "in", pause, "error", err)
 		}}
 		loops.Go(func() {
 			policy.Loop(ctx, wake, func(ctx context.Context) (time.Time, error) {
 				err := work(ctx)
-				s.orch.ReportTry(key, stuck, err)
+				if errors.Is(err, errStillCreating) { // a clone may take long
+					s.orch.ClearStuck(key)
+				} else {
+					s.orch.ReportTry(key, orchestrator.Stuck{What: notice.Markdown(what), Why: notice.Markdown(fix + " The log has the cause.")}, err)
+				}
 				return time.Time{}, err
 			})
 		})
 	}
-	loop(s.deletionsDue, s.FinishDeletions, "cannot finish deleting an agent", 10*time.Minute, "deletions", orchestrator.Stuck{
-		What: notice.Markdown("Deleting an agent"), Why: notice.Markdown("Check that DisClaw may remove its folder. The log has the cause."),
-	})
-	loop(s.channelsDue, s.syncChannels, "cannot make or delete a channel", 30*time.Second, "channels", orchestrator.Stuck{
-		What: notice.Markdown("Making or deleting an agent's channel"), Why: notice.Markdown("Check that Discord works. The log has the cause."),
-	})
+	loop("deletions", s.deletionsDue, s.FinishDeletions, 10*time.Minute, "Deleting an agent", "Check that DisClaw may remove its folder.")
+	loop("channels", s.channelsDue, s.syncChannels, 30*time.Second, "Making or deleting an agent's channel", "Check that Discord works.")
 	loops.Wait()
 }
 
@@ -64,24 +65,35 @@ func (s *Service) syncChannels(ctx context.Context) error {
 		return err
 	}
 	orphans, err := s.opts.Store.OrphanedChannels(ctx)
-	for _, orphan := range orphans {
-		if failure := s.deleteOrphan(ctx, orphan); !orchestrator.IsProblem(failure) {
-			err = errors.Join(err, failure)
-		}
-	}
 	if err != nil {
 		return err
 	}
+	var left []store.OrphanedChannel
+	for _, orphan := range orphans {
+		if failure := s.deleteOrphan(ctx, orphan); failure != nil && !orchestrator.IsProblem(failure) {
+			err, left = errors.Join(err, failure), append(left, orphan)
+		}
+	}
+	var stillCreating error
 	for _, agent := range agents {
 		switch {
 		case !agent.ChannelPending:
 		case agent.State == store.AgentCreating && agent.CreatedAt.Before(s.startedAt): // for a newer one, Create sends the signal
-			err = errors.Join(err, errStillCreating)
-		case agent.State == store.AgentReady:
+			stillCreating = errStillCreating
+		case agent.State == store.AgentReady && !s.mayTakeOver(ctx, agent, left):
 			err = errors.Join(err, s.createPendingChannel(ctx, agent))
 		}
 	}
-	return err
+	return cmp.Or(err, stillCreating)
+}
+
+// mayTakeOver reports whether one of the orphans could be taken for the agent's own channel.
+func (s *Service) mayTakeOver(ctx context.Context, agent store.Agent, orphans []store.OrphanedChannel) bool {
+	if len(orphans) == 0 {
+		return false
+	}
+	id, err := s.opts.Chat.FindChannel(ctx, agent.Name, agent.CreatedAt)
+	return err != nil || id != "" && slices.ContainsFunc(orphans, func(o store.OrphanedChannel) bool { return o.ChannelID == id || o.Name == agent.Name })
 }
 
 // deleteOrphan deletes a deleted agent's channel. If the chat refuses, it tells the admins and returns that Problem.

@@ -50,7 +50,8 @@ function notices(shared, online, stale) {
     stale && notice('This page could not be updated.', stale),
     stuck.slice(0, maxStuck).map(stuckNotice),
     stuck.length > maxStuck && h('details', {}, h('summary', {}, `${stuck.length - maxStuck} more`), stuck.slice(maxStuck).map(stuckNotice)),
-    health?.discord === false && notice('Discord is out of reach.', 'Agents go on working, and their answers are posted when it is back.'),
+    health?.discord === false && !stuck.some(({ kind }) => kind === 'connection') &&
+      notice('Discord is out of reach.', 'Agents go on working, and their answers are posted when it is back.'),
     // Once a message has met the outage, the pause tells of it.
     health?.docker === false && !stuck.some(({ why }) => why.includes('Docker')) && notice('Docker is out of reach.', 'No agent can start until it is back.'),
   ];
