@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -267,9 +268,10 @@ func (o *Orchestrator) reviewPause(ctx context.Context, p pause) {
 		}
 		return time.Since(p.since) >= after && o.opts.Engine.Check(ctx) == nil
 	}
-	phase, newCredential := p.phase, p.Cause != engineUnavailable && p.Credential != o.credentialID()
+	phase := p.phase
+	isObsolete := p.Cause != engineUnavailable && p.Credential != o.credentialID() || p.Model != allModels && o.isUnused(ctx, p.Model)
 	switch {
-	case newCredential:
+	case isObsolete:
 	case phase == pauseHolds && (!p.Until.After(time.Now()) || (p.Cause != Limited && isGone(checkEvery))):
 		phase = pauseTrying
 	case phase == pauseTrying && isGone(overAfterCheck):
@@ -287,11 +289,17 @@ func (o *Orchestrator) reviewPause(ctx context.Context, p pause) {
 		defer o.queue.wake()
 	}
 	p.phase, p.since = phase, time.Now()
-	if o.pauses.byModel[p.Model] = p; newCredential {
+	if o.pauses.byModel[p.Model] = p; isObsolete {
 		o.removePause(p)
 	} else if phase == pauseOver {
 		o.ClearStuck(p.stuckKey())
 	}
+}
+
+// isUnused reports whether it is known that no agent has this model.
+func (o *Orchestrator) isUnused(ctx context.Context, model string) bool {
+	agents, err := o.store.Agents(ctx)
+	return err == nil && !slices.ContainsFunc(agents, func(agent store.Agent) bool { return o.modelOf(agent) == model })
 }
 
 // pausedTrees returns the trees whose messages must wait, and tells each channel that has such a message.

@@ -208,6 +208,21 @@ func TestALimitOnOneModelHoldsOnlyItsMessagesUntilTheModelOrTheCredentialChanges
 	})
 }
 
+func TestALimitOnAModelThatNoAgentHasAnyMoreIsNotShown(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.limitOn("opus")
+		r.start("scout")
+		r.setModel("scout", "opus")
+		r.say("scout", "one")
+		r.pass(time.Minute)
+		require.Len(t, r.AllStuck(), 1)
+
+		r.setModel("scout", "sonnet")
+		r.pass(2 * time.Second)
+		require.Empty(t, r.AllStuck())
+	})
+}
+
 func TestARateLimitThatNeverLiftsFailsTheMessageWithItsText(t *testing.T) {
 	withFixture(t, func(t *testing.T, r *fixture) {
 		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
