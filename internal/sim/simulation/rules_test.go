@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/discord/render"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -352,7 +353,9 @@ func (w *world) mayBeStopped(m *message) bool {
 
 func (w *world) checkFailure(m *message, row store.Message, lostAccess bool) {
 	reason := row.Reason.Error()
-	isTold := m.origin != store.FromChat || m.isDeleted || slices.ContainsFunc(m.channel.posts, func(p *post) bool { return p.ReplyTo == m.sourceID })
+	isTold := m.origin != store.FromChat || m.isDeleted || slices.ContainsFunc(m.channel.posts, func(p *post) bool {
+		return p.ReplyTo == m.sourceID || strings.Contains(p.Text, render.Words(row.Reason)+"\nThe same goes for")
+	})
 	switch {
 	case !isTold:
 		w.violate("outcome", m, "%s failed, and no post says why", m.name)
