@@ -60,7 +60,9 @@ func lasting(f fault, weight int) event {
 		w.since[f], w.until[f] = time.Now(), time.Now().Add(d)
 		if f == rateLimit || f == overload { // DisClaw cannot know when these end, and tries less and less often
 			w.calmFrom = maxTime(w.calmFrom, w.until[f].Add(15*time.Minute))
-		} else if f != opusLimit && f != filesFail {
+		} else if f == opusLimit {
+			w.opusCalmFrom = w.until[f]
+		} else if f != filesFail {
 			w.calmFrom = maxTime(w.calmFrom, w.until[f])
 		}
 		if f == diskFull || f == storeDown || f == storeFlaky {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -61,7 +63,10 @@ func (w *world) setUp() {
 		}
 		_, err := p.core.Grant(p.ctx, admin, orchestrator.Permit{Who: guest.ID})
 		require.NoError(w.t, err)
+		_, err = p.agentService.Configure(p.ctx, admin, made[len(made)-1].ID, agents.Change{Model: new("opus")})
+		require.NoError(w.t, err)
 	})
+	w.agents[len(firstAgents)-1].mayUseOpus = true
 }
 
 func (w *world) agentNamed(name string) *agent {
@@ -165,12 +170,17 @@ func (w *world) send(dice *rand.Rand) bool {
 	return true
 }
 
-// recent returns one of the latest messages in the chat, and mostly an unfinished one.
+// recent returns one of the latest messages in the chat, and mostly an unfinished one. It prefers one that is
+// partly done and waits, since that state is rare.
 func (w *world) recent(dice *rand.Rand) *message {
 	anyState := dice.IntN(5) == 0
-	return pick(dice, w.messages, 8, func(m *message) bool {
+	fits := func(m *message) bool {
 		return m.origin == store.FromChat && !m.isDeleted && !m.agent.isGone && (anyState || !isFinal(m.reaction))
+	}
+	waits := pick(dice, w.messages, 8, func(m *message) bool {
+		return fits(m) && !anyState && m.edits == 0 && m.agent.running == nil && slices.ContainsFunc(m.runs, func(r *run) bool { return r.usedTool })
 	})
+	return cmp.Or(waits, pick(dice, w.messages, 8, fits))
 }
 
 func (w *world) edit(dice *rand.Rand) bool {

@@ -102,7 +102,11 @@ func (w *world) checkProgress() {
 			continue
 		}
 		m, idleSince := queue[0], maxTime(idleSince, rows[0].AdmittedAt)
-		if waited := time.Since(maxTime(idleSince, w.calmFrom)); waited > blockedAfter && !a.mayUseOpus {
+		calmFrom := w.calmFrom
+		if a.mayUseOpus {
+			calmFrom = maxTime(calmFrom, w.opusCalmFrom)
+		}
+		if waited := time.Since(maxTime(idleSince, calmFrom)); waited > blockedAfter {
 			w.violate("blocked", m, "%s has waited for %s, though no agent works and nothing is wrong with it", m.name, waited)
 		} else if waited := time.Since(idleSince); waited > stuckAfter && w.hasLasted(stuckAfter) && !isReported() && !p.isBrieflyHeld(a, waited) {
 			w.violate("stuck", m, "%s has waited for %s, and nothing is reported", m.name, waited)

@@ -50,6 +50,8 @@ type world struct {
 	troubledUntil time.Time
 	// calmFrom is when nothing that holds up every agent is left, and workedAt when an agent last made progress.
 	calmFrom, workedAt time.Time
+	// opusCalmFrom is the end of the latest limit on that model.
+	opusCalmFrom time.Time
 	// The guest may be out from the moment in which that is asked for, and is revoked once DisClaw has agreed.
 	guestIsOut, guestWasOut, guestIsRevoked bool
 	backup                                  *backup
