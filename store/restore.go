@@ -128,6 +128,8 @@ func (s *Store) prepareRestored(ctx context.Context) error {
 	return s.transact(ctx, func(tx *transaction) {
 		const unfinished = "(SELECT id FROM messages WHERE state IN ('queued', 'running'))"
 		tx.exec("UPDATE posts SET in_reply = FALSE, key = 'restored:' || id, sent_revision = revision, held = FALSE WHERE key NOT GLOB 'paused:*' AND message_id IN " + unfinished)
+		// The other installation may have closed an offer in the chat, so each is made anew.
+		tx.exec("UPDATE posts SET key = 'restored:' || id, sent_revision = revision WHERE key GLOB 'offer/*'")
 		tx.exec(removePosts+"key GLOB 'paused:*'", Content{Removed: true}) // which say that the message goes on by itself
 		tx.exec("UPDATE runs SET outcome = ? WHERE outcome = '' AND message_id IN "+unfinished, outcomeInterrupted)
 		tx.exec("DELETE FROM questions")

@@ -115,3 +115,19 @@ func TestADeletedAgentComesBackWithItsRowsOfEveryTable(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{"session-1"}, column(t, s.db, "SELECT engine_id FROM sessions WHERE conversation = '300'"))
 }
+
+func TestAnOfferIsPostedAnewAfterARestore(t *testing.T) {
+	s, ctx := open(t, newPath(t)), t.Context()
+	offer := Post{Key: "offer/100", ChannelID: "100", Content: Content{Text: "Run them?"}}
+	require.NoError(t, s.PutPost(ctx, offer))
+	sent, err := s.NextPost(ctx, "100")
+	require.NoError(t, err)
+	sent.ChatID = "7"
+	require.NoError(t, s.PostSent(ctx, sent))
+
+	require.NoError(t, s.prepareRestored(ctx))
+	require.NoError(t, s.PutPost(ctx, offer)) // as the next start does
+	next, err := s.NextPost(ctx, "100")
+	require.NoError(t, err)
+	require.Empty(t, next.ChatID, "the old post may have lost its buttons since the backup")
+}
