@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
@@ -233,7 +234,12 @@ func (o *Orchestrator) createMissingParts(ctx context.Context, agent *store.Agen
 		}
 	}
 	agent.State = store.AgentReady
-	if err := o.store.UpdateAgent(ctx, *agent); err != nil || agent.ChannelID == "" {
+	update := func() error { return o.store.UpdateAgent(ctx, *agent) }
+	if agent.ChannelID == "" {
+		return update()
+	}
+	// Giving up now would leave a channel in which nobody answers.
+	if err := (retry.Policy{Permanent: func(err error) bool { return errors.Is(err, store.ErrNotFound) }}).Do(ctx, update); err != nil {
 		return err
 	}
 	o.ChannelStored(agent.ChannelID)

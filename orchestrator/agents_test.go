@@ -132,3 +132,14 @@ func TestACloneOutlastsTheCommandThatBeganIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAgentWhoseChannelIsMadeOutlastsAFailureOfTheStore(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.start()
+		time.AfterFunc(10*time.Second, r.failStore("UPDATE ON agents"))
+		_, err := r.NewAgent(t.Context(), owner, orchestrator.AgentRequest{Name: "scout"})
+		require.NoError(t, err)
+		r.say("scout", "hello")
+		require.Equal(t, "re: hello", r.onlyText("#scout"))
+	})
+}

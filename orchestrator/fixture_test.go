@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"log/slog"
 	"testing"
@@ -120,4 +121,17 @@ func (r *fixture) onlyText(channelID string) string {
 	texts := r.chat.texts(channelID)
 	require.Len(r.t, texts, 1)
 	return texts[0]
+}
+
+// failStore makes one kind of statement fail, such as "DELETE ON questions".
+func (r *fixture) failStore(statement string) (mend func()) {
+	exec := func(query string) {
+		db, err := sql.Open("sqlite", r.database+"?_pragma=busy_timeout(5000)")
+		require.NoError(r.t, err)
+		defer db.Close()
+		_, err = db.ExecContext(r.t.Context(), query)
+		require.NoError(r.t, err)
+	}
+	exec("CREATE TRIGGER broken BEFORE " + statement + " BEGIN SELECT RAISE(FAIL, 'no room'); END")
+	return func() { exec("DROP TRIGGER broken") }
 }

@@ -2,7 +2,6 @@ package orchestrator_test
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -240,19 +239,14 @@ func TestAQuestionThatOutlastsItsRunIsNoFailure(t *testing.T) {
 
 func TestAQuestionThatTheStoreCouldNotCloseIsClosedWithItsRun(t *testing.T) {
 	withFixture(t, func(t *testing.T, r *fixture) {
-		db, err := sql.Open("sqlite", r.database)
-		require.NoError(t, err)
-		defer db.Close()
-		_, err = db.ExecContext(t.Context(), "CREATE TRIGGER broken BEFORE DELETE ON questions BEGIN SELECT RAISE(FAIL, 'no room'); END")
-		require.NoError(t, err)
+		mend := r.failStore("DELETE ON questions")
 		r.engine.script = asking(yesOrNo)
 		r.start("scout")
 		r.say("scout", "ask")
 		require.NoError(t, r.click(owner, r.chat.in("#scout")[0], "Yes"))
 		r.pass(2 * time.Minute)
 
-		_, err = db.ExecContext(t.Context(), "DROP TRIGGER broken")
-		require.NoError(t, err)
+		mend()
 		r.pass(time.Minute)
 		require.Equal(t, []string{"May I?", "[0]"}, r.chat.texts("#scout"))
 		question := r.chat.in("#scout")[0]
