@@ -159,7 +159,7 @@ func (r *run) tool(name string, call func() error) bool {
 	defer r.emit(orchestrator.Event{Kind: orchestrator.ToolEnded, ID: id})
 	r.isWaiting = true
 	_, err := ask(r.world, func() (any, error) { return nil, call() })
-	r.isWaiting = false
+	r.isWaiting, r.workedAt = false, time.Now()
 	if r.note("%s calls %s: %v", r.message.name, name, err); err != nil || r.ctx.Err() != nil || !r.survives() {
 		return false
 	}

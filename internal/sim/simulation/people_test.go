@@ -164,6 +164,10 @@ func (w *world) send(dice *rand.Rand) bool {
 		taken := p.took(message.Text, func(ctx context.Context) error { return p.core.Submit(ctx, message) })
 		if taken && m.position == 0 {
 			m.position = w.next()
+			if w.restores > 0 {
+				_, row := w.outcomeOf(m)
+				m.isHeldBack = row.State == store.Offered
+			}
 		}
 		return taken
 	})
@@ -351,7 +355,7 @@ func (w *world) press(b *button) bool {
 		case b.Label == "Stop":
 			m.mayStop = m.mayStop || slices.Contains(m.stopButtons, b.Action)
 		case b.Label == "Skip":
-			m.mayStop = m.mayStop || m.isRestored
+			m.mayStop = m.mayStop || m.isRestored || m.isHeldBack
 		case b.Label == "Run them":
 			m.isOffered = false
 		}

@@ -37,7 +37,7 @@ func (w *world) checkStart(r *run, prompt orchestrator.Prompt) {
 		}
 	}
 	for _, later := range w.messages {
-		if later.agent == m.agent && m.position > 0 && later.position > m.position && len(later.runs) > 0 && !m.isRestored {
+		if later.agent == m.agent && m.position > 0 && later.position > m.position && len(later.runs) > 0 && !m.isRestored && !m.isHeldBack {
 			w.violate("order", m, "%s runs after %s, which came later", m.name, later.name)
 		}
 	}

@@ -123,6 +123,8 @@ type message struct {
 	mayFail bool
 	// isRestored is set if a restore has made DisClaw forget what became of it, and isOffered until someone has it run.
 	isRestored, isOffered bool
+	// isHeldBack is set if it was sent while a restored DisClaw had yet to start, and so was offered.
+	isHeldBack bool
 	// isAnswer is set if an agent got it as the answer to a question.
 	isAnswer bool
 	// wasCharged is set once the budgets have let it run.
