@@ -47,6 +47,7 @@ type LocalWork struct {
 // workKinds are in the order shown. All but the last come from localWorkScript.
 var workKinds = []WorkList{
 	{Kind: "branches", Label: "Unpushed commits"},
+	{Kind: "tags", Label: "Commits that only a tag has"},
 	{Kind: "stashes", Label: "Stashes"},
 	{Kind: "uncommitted", Label: "Uncommitted changes"},
 	{Kind: "untracked", Label: "Untracked files"},
@@ -145,7 +146,7 @@ func (s *Service) askGit(ctx context.Context, agent store.Agent, repositories []
 		case kind == "unreadable":
 			name = repository
 		case name == "": // It counts those that are not named.
-		case kind == "branches" || kind == "stashes":
+		case kind == "branches" || kind == "tags" || kind == "stashes":
 			name = repository + ": " + name
 		default:
 			name = strings.TrimPrefix(repository+"/", "./") + strings.Trim(name, `"`)

@@ -18,6 +18,13 @@ unpushed() {
 	[ "$count" = 0 ] || printf '%s (+%s)\n' "$name" "$count"
 }
 
+# check_tags names the tags whose commit is on no branch. It runs git twice, however many tags there are.
+check_tags() {
+	git rev-list --tags --not --branches --remotes >"$scratch/commits" || return
+	git show-ref --tags --dereference | awk 'FILENAME == ARGV[1] { alone[$1]; next }
+		$1 in alone { sub(/^refs\/tags\//, "", $2); sub(/\^[{][}]$/, "", $2); print $2 }' "$scratch/commits" - | report tags
+}
+
 check_refs() {
 	if ! git symbolic-ref -q HEAD >/dev/null; then
 		unpushed HEAD HEAD --not --branches || return
@@ -27,6 +34,7 @@ check_refs() {
 		while read -r ref; do
 			unpushed "${ref#refs/heads/}" "$ref" --not || return
 		done <"$scratch/refs" >>"$scratch/branches"
+		check_tags || return
 		tac "$common/logs/refs/stash" 2>/dev/null | cut -f 2- | report stashes
 	fi
 	report branches <"$scratch/branches"

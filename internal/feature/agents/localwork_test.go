@@ -56,6 +56,8 @@ func TestDeletingAnAgentNamesTheWorkThatIsNowhereElse(t *testing.T) {
 		"nothing":          {"cd app; git branch old HEAD~; git switch -q --detach HEAD~; touch code; mkdir node_modules; touch node_modules/x; echo node_modules > .git/info/exclude", ""},
 		"branches":         {"cd app; save a a; git switch -qc side; save b b", "Unpushed commits: `app: main \\(\\+1\\)`, `app: side \\(\\+2\\)`"},
 		"a detached HEAD":  {"cd app; git switch -q --detach; save a a", "Unpushed commits: `app: HEAD \\(\\+1\\)`"},
+		"tags":             {"cd app; git tag pushed; git tag -am file file HEAD:code; save a a; git tag v1; save b b; git tag -am two v/2; git reset -q --hard @{u}", "Commits that only a tag has: `app: v/2`, `app: v1`"},
+		"a tagged branch":  {"cd app; save a a; git tag v1", "Unpushed commits: `app: main \\(\\+1\\)`"},
 		"a stash":          {"cd app; echo two > code; git stash push -qm idea", "Stashes: `app: On main: idea`"},
 		"files":            {"cd app; echo two > code; echo a > 'é b'; git add é*; touch new .env; echo .env > .git/info/exclude", "Uncommitted changes: `app/code`, `app/é b`\nUntracked files: `app/new`\nFiles that git ignores: `app/.env`"},
 		"a worktree":       {"cd app; git worktree add -qb side ../-side; cd ../-side; save a a; touch new", "Unpushed commits: `app: side \\(\\+1\\)`\nUntracked files: `-side/new`"},
