@@ -32,9 +32,7 @@ func (s *Store) Revert(ctx context.Context, workspace string, from, to ID) (bloc
 			return o.err
 		}
 		for _, name := range now.drafts {
-			if err := top.Remove(name); err != nil {
-				return err
-			}
+			_ = top.Remove(name) // An agent can give that name to a file in a read-only folder, which must not stop an undo.
 		}
 		r := reverter{objects: o, owner: owner, batch: newBatch(workspace, top)}
 		err = r.applyAll(ctx, top, step{path: ".", below: steps}, owner.Mode())

@@ -146,6 +146,17 @@ func TestManyBatchesComeBackIntoReadOnlyFolders(t *testing.T) {
 	require.Equal(t, before, f.state())
 }
 
+func TestADraftThatCannotBeRemovedStopsNoRevert(t *testing.T) {
+	withoutRoot(t)
+	f := newFixture(t, "page", "old", "shut/"+tempPrefix+"x", "half")
+	f.must(os.Chmod(f.at("shut"), 0o555))
+	before, from := f.state(), f.take()
+	f.write("page", "newer")
+
+	f.must(f.revert(from, f.take()))
+	require.Equal(t, before, f.state())
+}
+
 func TestRestoredEntriesGetTheOwnerOfTheWorkspace(t *testing.T) {
 	f := newFixture(t, "docs/page", "old")
 	owner := os.Geteuid()
