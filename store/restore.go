@@ -18,10 +18,12 @@ type Restoration struct {
 	path, draft string
 	release     func() error
 
-	// The rest is set if only one agent is restored, and AgentID once that is staged.
+	// The rest is set if only one agent is restored, and what is exported once that is staged.
 	into    *Store
 	only    string
 	AgentID struct{ InBackup, Here int64 }
+	// PermitsLeftOut are those that people had for the agent.
+	PermitsLeftOut []Permit
 }
 
 // BeginRestore takes the lock that Open takes, until Close.

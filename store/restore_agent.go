@@ -45,6 +45,7 @@ func (r *Restoration) stageAgent(ctx context.Context) error {
 		if errors.Is(tx.err, ErrNotFound) {
 			tx.err = fmt.Errorf("%s was being made or deleted when this backup was written; use another backup", r.only)
 		}
+		tx.scan(&r.PermitsLeftOut, "SELECT * FROM backup.permits WHERE agent_id = ? ORDER BY rowid", r.AgentID.InBackup)
 		skipIDs(tx)
 		skipTo(tx, "schedules", 0, 0) // copyAgent needs its sequence to exist
 		tx.scan(&r.AgentID.Here, "UPDATE main.sqlite_sequence SET seq = seq + 1 WHERE name = 'agents' RETURNING seq")
@@ -63,8 +64,9 @@ var renumbered = map[string]string{
 		UNION SELECT CAST(substr(conversation, 10) AS INTEGER) FROM backup.conversations WHERE agent_id = ?0 AND conversation GLOB 'schedule:*'`,
 }
 
-// notCopied are the posts and questions in channels that are gone, what triggers fill, and the spending, which outlasted the agent.
-var notCopied = []string{"posts", "questions", "conversations", "spending"}
+// notCopied are the posts and questions in channels that are gone, what triggers fill, the spending, which outlasted the agent,
+// and the permits, which may have been revoked since.
+var notCopied = []string{"posts", "questions", "conversations", "spending", "permits"}
 
 // valueHere returns the expression for a column of one of the agent's rows. The agent's channel was deleted with it,
 // so its conversation is that of an agent without one, which moves to the channel that it gets.

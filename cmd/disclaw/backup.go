@@ -93,8 +93,7 @@ func restoreCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return printReport(cmd, report, fmt.Sprintf("Restored %s as of %s, with the access that people had to it then. "+
-					"Start the bot, which gives it a channel.", agent, report.Created.Format(asOf)))
+				return printReport(cmd, report, fmt.Sprintf("Restored %s as of %s. Start the bot, which gives it a channel.", agent, report.Created.Format(asOf)))
 			}
 			report, err := backup.Restore(cmd.Context(), backup.InstallationOf(cfg), args[0])
 			if err != nil {

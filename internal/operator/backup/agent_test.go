@@ -69,6 +69,29 @@ func TestOneAgentComesBackAndTheOthersStayAsTheyAre(t *testing.T) {
 	require.Equal(t, install, still)
 }
 
+func TestOneAgentComesBackWithNoAccessThatPeopleLackNow(t *testing.T) {
+	ctx := t.Context()
+	in, db := running(t)
+	agents, err := db.Agents(ctx)
+	require.NoError(t, err)
+	require.NoError(t, db.AddPermit(ctx, store.Permit{Who: "123456789012345678", AgentID: agents[0].ID}))
+	require.NoError(t, db.AddPermit(ctx, store.Permit{Who: "7", AgentID: agents[1].ID}))
+	file, _ := backUp(t, in)
+	require.NoError(t, db.EraseAgent(ctx, agents[0]))
+	now, err := db.Permits(ctx)
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
+	require.NoError(t, os.RemoveAll(filepath.Join(in.Workspaces, "alpha")))
+
+	report, err := RestoreAgent(ctx, in, file, "alpha")
+	require.NoError(t, err)
+	require.Len(t, report.Notes, 1)
+	require.Regexp(t, `\["123456789012345678"\].*/access grant agent:alpha`, report.Notes[0])
+	after, err := openStore(t, in).Permits(ctx)
+	require.NoError(t, err)
+	require.Equal(t, now, after)
+}
+
 func TestAKilledRestoreOfOneAgentIsNotTakenBackOnceItIsStored(t *testing.T) {
 	in, db := running(t)
 	file, _ := backUp(t, in)

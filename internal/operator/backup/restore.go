@@ -223,7 +223,19 @@ func (r *restorer) commit() error {
 	r.workspaces.keep()
 	r.settings.keep()
 	r.checkpoints.keep()
+	r.notePermitsLeftOut()
 	return disk.SyncFolder(home)
+}
+
+func (r *restorer) notePermitsLeftOut() {
+	var who []string
+	for _, permit := range r.database.PermitsLeftOut {
+		who = append(who, permit.Who)
+	}
+	if len(who) > 0 {
+		r.report.note("Left out the access to %[1]s of the users and roles %.30[2]q, since it may have been revoked. "+
+			"To give it again, use `/access grant agent:%[1]s` with the user or role.", r.only, who)
+	}
 }
 
 // freeCheckpointsName returns the agent's id here. No agent has that yet, so any checkpoints under it belong to none.
