@@ -30,6 +30,8 @@ type Agent struct {
 	ChannelPending bool
 	State          AgentState
 	CreatedAt      time.Time
+	// DeletedAt is when the agent's deletion was ordered.
+	DeletedAt time.Time `bun:",nullzero"`
 	// ServedAt is when the agent's latest turn began. The queue prefers the earliest.
 	ServedAt time.Time `bun:",nullzero"`
 }

@@ -15,13 +15,14 @@ const NoChannel = ""
 type OrphanedChannel struct {
 	bun.BaseModel `bun:"table:vacancies"`
 
-	// ID, Name and CreatedAt were the agent's.
+	// ID, Name, CreatedAt and DeletedAt were the agent's.
 	ID int64 `bun:",pk"`
 	// ChannelID is empty if the channel was pending. It may have been made all the same, just
 	// before a crash, and only then is Name kept, to find it by.
 	ChannelID string
 	Name      string
 	CreatedAt time.Time
+	DeletedAt time.Time `bun:",nullzero"`
 }
 
 // OrphanedChannels lists them, the oldest agent's first. It leaves out one that another agent has adopted.

@@ -9,7 +9,7 @@ import (
 )
 
 func fillOrphanedChannels(t *testing.T, s *Store, now time.Time) {
-	agent := Agent{Name: "gone", ChannelID: "101", CreatedAt: now}
+	agent := Agent{Name: "gone", ChannelID: "101", CreatedAt: now, DeletedAt: now}
 	require.NoError(t, s.AddAgent(t.Context(), &agent))
 	require.NoError(t, s.EraseAgent(t.Context(), agent))
 }

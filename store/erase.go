@@ -20,7 +20,7 @@ func (s *Store) EraseAgent(ctx context.Context, agent Agent) error {
 	return s.transact(ctx, func(tx *transaction) {
 		tx.exec(withChannels+"DELETE FROM posts WHERE message_id IS NULL AND (place IN channels OR key GLOB ?1)", agent.ID, agent.Key("*"))
 		tx.exec(withChannels+"DELETE FROM facts WHERE key GLOB ?1 OR EXISTS (SELECT 1 FROM channels WHERE key GLOB '*/' || channels.id)", agent.ID, agent.Key("*"))
-		tx.exec(`INSERT INTO vacancies SELECT id, coalesce(channel_id, ''), iif(channel_id IS NULL, name, ''), created_at
+		tx.exec(`INSERT INTO vacancies SELECT id, coalesce(channel_id, ''), iif(channel_id IS NULL, name, ''), created_at, deleted_at
 			FROM agents WHERE id = ? AND (channel_id IS NOT NULL OR channel_pending)`, agent.ID)
 		tx.exec("DELETE FROM agents WHERE id = ?", agent.ID)
 		tx.exec("INSERT OR REPLACE INTO facts VALUES (?, ?)", needsScrubFact, agent.ID)

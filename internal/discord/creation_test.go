@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/disk"
+	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/feature/upkeep"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
@@ -101,6 +103,21 @@ func (w *cloneFixture) restart() {
 	}
 	w.process = w.start()
 	w.awaitLog("msg=ready")
+}
+
+// restartWithManager also runs the agents' own loops, which deal with orphaned channels before they make a new one.
+func (w *cloneFixture) restartWithManager() *agents.Service {
+	var features *commands.Features
+	plug := w.plug
+	w.plug = func(orch *orchestrator.Orchestrator, plugged *commands.Features) {
+		plug(orch, plugged)
+		features = plugged
+	}
+	w.restart()
+	ended := make(chan struct{})
+	go func() { defer close(ended); features.Agents.Run(w.t.Context()) }()
+	w.t.Cleanup(func() { <-ended })
+	return features.Agents
 }
 
 // beginClone returns once the clone of the agent "shop" is under way.
@@ -199,28 +216,60 @@ func TestNoRepairAtTheStartDeletesAChannel(t *testing.T) {
 	w.stop()
 	w.sql(`UPDATE agents SET state = 'creating', repository = 'https://git.example/app' WHERE name = 'shop';
 		UPDATE agents SET state = 'creating', profile = 'missing' WHERE name = 'gone';
-		INSERT INTO vacancies SELECT 99, '', name, created_at FROM agents WHERE name = 'used';
+		INSERT INTO vacancies SELECT 99, '', name, created_at, NULL FROM agents WHERE name = 'used';
 		DELETE FROM agents WHERE name = 'used'`)
-	var manager *commands.Features
-	plug := w.plug
-	w.plug = func(orch *orchestrator.Orchestrator, features *commands.Features) {
-		plug(orch, features)
-		manager = features
-	}
-	w.restart()
+	manager := w.restartWithManager()
 	w.steps <- hostIsAway
 	w.awaitSaid("disclaw", "could not finish making **shop**")
 	w.awaitSaid("disclaw", "could not finish making **gone**")
 
-	ctx, cancel := context.WithCancel(t.Context())
-	ended := make(chan struct{})
-	go func() { defer close(ended); manager.Agents.Run(ctx) }()
-	defer func() { cancel(); <-ended }()
-	// Orphaned channels are dealt with before a new one is made.
-	_, err := manager.Agents.Create(ctx, orchestrator.Operator(), orchestrator.AgentRequest{Name: "new"}, nil)
+	_, err := manager.Create(t.Context(), orchestrator.Operator(), orchestrator.AgentRequest{Name: "new"}, nil)
 	require.NoError(t, err)
 	w.await(func() bool { return slices.Contains(w.channelNames(), "new") })
 	require.Subset(t, w.channelNames(), []string{"gone", "shop", "used"})
+}
+
+// As after a restore of a backup that holds the order.
+func TestAnOldOrderDeletesNoChannelInWhichPeopleHaveWrittenSince(t *testing.T) {
+	w := newCloneFixture(t)
+	kept, deleted := []string{"written", "active", "archived", "undated"}, []string{"quiet", "chatter"}
+	for _, name := range slices.Concat(kept, deleted) {
+		w.addAgent(name)
+	}
+	w.stop()
+	owner := w.Owner()
+	active, archived := owner.StartThread("active", "aside").ID, owner.StartThread("archived", "aside").ID
+	owner.Say("undated", "before")
+	orderedAt := owner.Say("quiet", "before").Created.Add(time.Millisecond)
+	w.await(func() bool { return w.AddWebhook("hook").Say("chatter", "after").Created.After(orderedAt) })
+	for _, place := range []string{"written", active, archived} {
+		owner.Say(place, "after")
+	}
+	w.ArchiveThread(archived)
+	db, err := store.Open(t.Context(), w.database)
+	require.NoError(t, err)
+	all, err := db.Agents(t.Context())
+	require.NoError(t, err)
+	for _, agent := range all {
+		if agent.State = store.AgentDeleting; agent.Name != "undated" {
+			agent.DeletedAt = orderedAt
+		}
+		require.NoError(t, errors.Join(db.UpdateAgent(t.Context(), agent), db.EraseAgent(t.Context(), agent)))
+	}
+	require.NoError(t, db.Close())
+
+	manager := w.restartWithManager()
+	_, err = manager.Create(t.Context(), orchestrator.Operator(), orchestrator.AgentRequest{Name: "new"}, nil)
+	require.NoError(t, err)
+	w.await(func() bool { return slices.Contains(w.channelNames(), "new") })
+	for _, name := range kept {
+		channel, found := w.Channel(name)
+		require.True(t, found, name)
+		w.awaitSaid("disclaw", "I have kept <#"+channel.ID+">")
+	}
+	for _, name := range deleted {
+		require.NotContains(t, w.channelNames(), name)
+	}
 }
 
 func TestDeletingAnAgentEndsItsClone(t *testing.T) {

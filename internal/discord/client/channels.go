@@ -49,6 +49,14 @@ func (c *Client) Channel(ctx context.Context, id string) (Channel, error) {
 	return call[Channel](ctx, c, http.MethodGet, "/channels/"+id, nil)
 }
 
+// ActiveThreads lists the threads of a guild that are not archived.
+func (c *Client) ActiveThreads(ctx context.Context, guild string) ([]Channel, error) {
+	list, err := call[struct {
+		Threads []Channel `json:"threads"`
+	}](ctx, c, http.MethodGet, "/guilds/"+guild+"/threads/active", nil)
+	return list.Threads, err
+}
+
 // An ArchivePage lists archived threads.
 type ArchivePage struct {
 	Threads []Channel `json:"threads"`

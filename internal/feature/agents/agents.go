@@ -45,6 +45,8 @@ type Chat interface {
 	// ChannelIsGone is true only if the chat says that there is no such channel.
 	ChannelIsGone(ctx context.Context, id string) (bool, error)
 	HasMessages(ctx context.Context, id string) (bool, error)
+	// WrittenSince is true if a person has written in a channel or its threads after a time, or if that cannot be ruled out.
+	WrittenSince(ctx context.Context, id string, since time.Time) (bool, error)
 	DeleteChannel(ctx context.Context, id string) error
 }
 

@@ -87,7 +87,7 @@ func (s *Service) Delete(ctx context.Context, by orchestrator.Person, agentID in
 	if err := s.orch.CheckAdmin(by); err != nil {
 		return "", err
 	}
-	agent, err := s.opts.Store.ChangeAgent(ctx, agentID, func(agent *store.Agent) { agent.State = store.AgentDeleting })
+	agent, err := s.opts.Store.ChangeAgent(ctx, agentID, func(agent *store.Agent) { agent.State, agent.DeletedAt = store.AgentDeleting, time.Now() })
 	if err != nil {
 		return "", orGone(err)
 	}
@@ -117,7 +117,7 @@ func (s *Service) deleteChannelNow(ctx context.Context, agent store.Agent) Chann
 	}
 	ctx, cancel := context.WithTimeout(ctx, chatTimeout)
 	defer cancel()
-	switch err := s.deleteOrphan(ctx, store.OrphanedChannel{ID: agent.ID, ChannelID: agent.ChannelID}); {
+	switch err := s.deleteOrphan(ctx, store.OrphanedChannel{ID: agent.ID, ChannelID: agent.ChannelID, DeletedAt: agent.DeletedAt}); {
 	case err == nil:
 		return ChannelDeleted
 	case orchestrator.IsProblem(err):

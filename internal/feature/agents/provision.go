@@ -106,7 +106,7 @@ func (s *Service) deleteOrphan(ctx context.Context, orphan store.OrphanedChannel
 	}
 	var refusal error
 	if id != "" {
-		err = s.opts.Chat.DeleteChannel(ctx, id)
+		err = s.deleteUnlessInUse(ctx, id, orphan.DeletedAt)
 	}
 	if orchestrator.IsProblem(err) {
 		s.opts.Log.Error("cannot delete a deleted agent's channel; delete it by hand", "channel", id, "error", err)
@@ -116,6 +116,20 @@ func (s *Service) deleteOrphan(ctx context.Context, orphan store.OrphanedChannel
 		return err
 	}
 	return cmp.Or(s.opts.Store.DeleteOrphanedChannel(ctx, orphan.ID), refusal)
+}
+
+// deleteUnlessInUse spares a channel in which people have written since an earlier process took the order
+// to delete it. The order may come from a backup, and the channel may have served another agent since.
+func (s *Service) deleteUnlessInUse(ctx context.Context, id string, orderedAt time.Time) error {
+	if orderedAt.Before(s.startedAt) {
+		if written, err := s.opts.Chat.WrittenSince(ctx, id, orderedAt); err != nil {
+			return err
+		} else if written {
+			return s.orch.NotifyAdmins(ctx, "channel-in-use/"+id, notice.New("⚠️ I have kept %s, because people may have written there "+
+				"since its agent was deleted. Nobody answers there. Delete it by hand if it is not needed.", notice.Channel(id)))
+		}
+	}
+	return s.opts.Chat.DeleteChannel(ctx, id)
 }
 
 // findOrphan returns the channel that was created for an agent but never stored or used, or "".

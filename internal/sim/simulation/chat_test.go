@@ -164,6 +164,14 @@ func (c chat) HasMessages(_ context.Context, id string) (bool, error) {
 	return used, c.request(func() error { return nil })
 }
 
+func (c chat) WrittenSince(_ context.Context, id string, since time.Time) (bool, error) {
+	defer c.lock()()
+	written := slices.ContainsFunc(c.messages, func(m *message) bool {
+		return m.origin == store.FromChat && m.agent != nil && m.agent.ChannelID == id && m.sentAt.After(since)
+	})
+	return written, c.request(func() error { return nil })
+}
+
 func (c chat) DeleteChannel(_ context.Context, id string) error {
 	defer c.lock()()
 	return c.request(func() error {
