@@ -23,6 +23,9 @@ var errAdminsOnly = notice.New("Only DisClaw's admins can do that. Ask one of th
 // refreshLimit is short, since commands and an agent's first tool may wait for a schedule or a watch.
 const refreshLimit, refreshRetry = 2 * time.Second, 5 * time.Second
 
+// maxAccessWait is how long an agent's queue waits for the roles of a message's author.
+const maxAccessWait = 30 * time.Minute
+
 // A Person is whoever asks for something.
 type Person = store.Person
 
@@ -156,7 +159,7 @@ func (o *Orchestrator) checkSender(ctx context.Context, agent store.Agent, messa
 	return err
 }
 
-// checkAuthor refuses the run if its author has lost access since the message was admitted.
+// checkAuthor refuses the run if its author has lost access since the message was admitted, or if that stays unknown.
 func (o *Orchestrator) checkAuthor(ctx context.Context, r *Run) (err error) {
 	// A message whose turn came at once has its roles still, and is spared a request to the chat.
 	if r.claimedAt.Sub(r.Message.AdmittedAt) > 100*time.Millisecond {
@@ -174,8 +177,12 @@ func (o *Orchestrator) checkAuthor(ctx context.Context, r *Run) (err error) {
 		r.Log.Warn("cannot check the author's access", "error", err)
 		o.ReportTry(key, Stuck{
 			What: notice.New("Messages to %s", notice.Text(r.Agent.Name)), Agent: r.Agent.Name, Until: time.Now().Add(refreshRetry + stuckAfter),
-			Why: notice.Markdown("The chat service does not say which roles an author has. If this lasts, check the log, or cancel that message."),
+			Why: notice.New("The chat service does not say which roles an author has. After %s their message is refused. "+
+				"Check the log, or cancel that message.", spelled(maxAccessWait)),
 		}, err)
+		if o.stuck.lasted(key) >= maxAccessWait { // The key stays set, so that more such messages do not each wait as long.
+			return notAllowed{Problem("I gave up on this, because the chat service would not tell me your roles, on which your access depends. Try again later.")}
+		}
 		return Delay{time.Now().Add(refreshRetry), notice.Markdown("I cannot check your access just now. This runs as soon as I can.")}
 	}
 	o.ClearStuck(key)

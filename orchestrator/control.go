@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/store"
@@ -66,8 +67,26 @@ func StoppedBy(person Person) notice.Notice {
 // StopMessage is Stop for someone who looks at one run. It returns ErrStale if that is over, and
 // so never stops the next.
 func (o *Orchestrator) StopMessage(ctx context.Context, by Person, messageID int64) error {
-	_, err := o.buttons[stopVerb](ctx, Click{By: by, Argument: strconv.FormatInt(messageID, 10)})
+	_, err := o.onMessage(o.stopClicked)(ctx, Click{By: by, Argument: strconv.FormatInt(messageID, 10)})
 	return err
+}
+
+// stopButton works only in this process. A restore leaves old drafts as they are, and their message may run again.
+func (o *Orchestrator) stopButton(message store.Message) store.Button {
+	return store.Button{Label: "Stop", Action: action(stopVerb, message.ID) + o.processSuffix(), Style: store.Danger}
+}
+
+func (o *Orchestrator) processSuffix() string {
+	return ":" + strconv.FormatInt(o.startedAt.UnixMicro(), 10)
+}
+
+// stopPressed is the ButtonHandler of stopButton.
+func (o *Orchestrator) stopPressed(ctx context.Context, click Click) (notice.Notice, error) {
+	messageID, isCurrent := strings.CutSuffix(click.Argument, o.processSuffix())
+	if !isCurrent {
+		return notice.Notice{}, ErrStale
+	}
+	return o.onMessage(o.stopClicked)(ctx, Click{By: click.By, Argument: messageID})
 }
 
 func (o *Orchestrator) stopClicked(ctx context.Context, by Person, agent store.Agent, message store.Message) error {
@@ -138,7 +157,8 @@ func (o *Orchestrator) addTo(ctx context.Context, message store.Message, additio
 }
 
 // Edit follows a person's change to their message. It runs with the new text, and an agent that has had
-// the old one gets a correction: at once, or when it goes on. A finished or unknown message is left alone.
+// the old one gets a correction: at once, or when it goes on. If it answers without it, the person is told.
+// A finished or unknown message is left alone.
 func (o *Orchestrator) Edit(ctx context.Context, sourceID, text string) error {
 	message, err := o.store.MessageFrom(ctx, sourceID)
 	if run := o.queue.locks.runOf(message); run != nil {

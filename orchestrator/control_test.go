@@ -248,3 +248,37 @@ func TestAStopOrAnEditIsNotLostWhileARunIsBeingRequeued(t *testing.T) {
 func offerUndo(_ context.Context, _ *orchestrator.Run, receipt *orchestrator.Receipt) {
 	receipt.Notes, receipt.Buttons = []string{"1 file changed"}, []store.Button{{Label: "Undo", Action: "undo:1"}}
 }
+
+func TestAnEditThatTheAgentDidNotGetIsReported(t *testing.T) {
+	for name, c := range map[string]struct {
+		isFinishing bool
+		editAfter   time.Duration
+		isLate      bool
+	}{
+		"in time":                   {editAfter: time.Second},
+		"as the CLI has its result": {editAfter: time.Second, isFinishing: true, isLate: true},
+		"while the container exits": {editAfter: 11 * time.Second, isLate: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withFixture(t, func(t *testing.T, r *fixture) {
+				r.plugins = []orchestrator.Plugin{{Hooks: orchestrator.Hooks{BeforeReceipt: offerUndo}}}
+				r.engine.script = finding("", true, after(10*time.Second, echo))
+				r.engine.isFinishing, r.engine.closeTakes = c.isFinishing, 2*time.Second
+				r.start("scout")
+				id := r.say("scout", "one")
+				r.pass(c.editAfter)
+				require.NoError(t, r.Edit(t.Context(), id, "uno"))
+				r.pass(time.Minute)
+				posts := r.chat.in("#scout")
+				require.Equal(t, "re: one", posts[0].Text)
+				if !c.isLate {
+					require.Len(t, posts, 1)
+					return
+				}
+				require.Len(t, posts, 2)
+				require.Contains(t, posts[1].Text, "did not get your edit")
+				require.Equal(t, id, posts[1].ReplyTo)
+			})
+		})
+	}
+}

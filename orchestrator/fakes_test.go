@@ -50,6 +50,8 @@ type fakeEngine struct {
 	script                   script
 	prepareErr               error
 	prepareTakes, closeTakes time.Duration
+	// isFinishing makes a box refuse additions, as the CLI does once it has its result.
+	isFinishing bool
 	// edits counts the changes to what a box loads.
 	edits      int
 	turns      []turn
@@ -131,9 +133,13 @@ func (b *fakeBox) Run(ctx context.Context, prompt orchestrator.Prompt, host orch
 	return play(ctx, t), nil
 }
 
-func (b *fakeBox) Steer(prompt orchestrator.Prompt) bool {
-	b.engine.set(func(e *fakeEngine) { e.steered = append(e.steered, prompt.Text) })
-	return true
+func (b *fakeBox) Steer(prompt orchestrator.Prompt) (taken bool) {
+	b.engine.set(func(e *fakeEngine) {
+		if taken = !e.isFinishing; taken {
+			e.steered = append(e.steered, prompt.Text)
+		}
+	})
+	return taken
 }
 
 func (b *fakeBox) Close() error {
@@ -164,6 +170,8 @@ type fakeChat struct {
 	// fails, if set, picks the posts, and failsOn names the message whose reactions, that get a 500.
 	fails   func(orchestrator.Post) bool
 	failsOn string
+	// hidesRoles fails every lookup of a person.
+	hidesRoles bool
 }
 
 func (c *fakeChat) set(change func(*fakeChat)) {
@@ -238,7 +246,13 @@ func (c *fakeChat) Typing(context.Context, string) error {
 	return nil
 }
 
-func (*fakeChat) Refresh(_ context.Context, p orchestrator.Person) (orchestrator.Person, error) {
+func (c *fakeChat) Refresh(_ context.Context, p orchestrator.Person) (orchestrator.Person, error) {
+	c.Lock()
+	defer c.Unlock()
+	if c.hidesRoles {
+		p.Roles = nil
+		return p, errors.New("500")
+	}
 	return p, nil
 }
 

@@ -91,7 +91,7 @@ func New(opts Options) *Orchestrator {
 	o.outbox.Orchestrator, o.warm.log = o, opts.Log
 	o.hooks = []Hooks{{BeforeMessage: o.admitFromPrivateThread, BeforeRun: o.runInPrivateThread}}
 	o.buttons = map[string]ButtonHandler{
-		answerVerb: o.answerQuestion, stopVerb: o.onMessage(o.stopClicked), continueVerb: o.onMessage(o.continueClicked),
+		answerVerb: o.answerQuestion, stopVerb: o.stopPressed, continueVerb: o.onMessage(o.continueClicked),
 		freshVerb: o.onMessage(o.freshClicked), runVerb: o.closeOffer(store.Accept, "run"), skipVerb: o.closeOffer(store.Cancel, "skipped"),
 	}
 	return o

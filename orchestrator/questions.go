@@ -161,6 +161,7 @@ func (all *runQuestions) open(ctx context.Context, r *Run, question Question) (*
 	if err != nil {
 		return nil, err
 	}
+	r.reply.flush(ctx)
 	question.Options = question.Options[:min(len(question.Options), maxOptions)]
 	q := &openQuestion{Question: question, run: r, askedAt: time.Now(), closed: make(chan struct{})}
 	q.mu.Lock()

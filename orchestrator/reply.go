@@ -23,10 +23,14 @@ const nothingToReport = "NOTHING_TO_REPORT"
 // A reply stores a run's turn and shows it in the chat: as drafts with a status line, and at the end with a receipt.
 type reply struct {
 	*Run
-	layout turnLayout
+	added Receipt
+
+	// mu guards the rest while isStreaming is set. At other times only the run's own goroutine uses layout and stored.
+	mu          sync.Mutex
+	isStreaming bool
+	layout      turnLayout
 	// stored is the turn as the store has it.
 	stored store.Turn
-	added  Receipt
 }
 
 // A turnLayout lays out one message's turn, over all of its runs.
@@ -104,6 +108,7 @@ func (r *reply) unstored(turn Turn) store.TurnChange {
 func (r *reply) stream(ctx context.Context) (stop func()) {
 	const minTick, maxTick = 4 * time.Second, 30 * time.Second
 	ctx, cancel := context.WithCancel(ctx)
+	r.setStreaming(true)
 	var streaming sync.WaitGroup
 	streaming.Go(func() {
 		for open := true; open; open = retry.Sleep(ctx, r.o.opts.Chat.Pace().Edit) {
@@ -113,19 +118,39 @@ func (r *reply) stream(ctx context.Context) (stop func()) {
 			case <-ctx.Done():
 				return
 			}
-			turn := r.turn()
-			posts := r.layout.draft(turn)
-			if len(posts) > 0 {
-				last := &posts[len(posts)-1]
-				last.Footer = turn.Doing() + " · " + shortDuration(r.elapsed())
-				last.Buttons = []store.Button{{Label: "Stop", Action: action(stopVerb, r.Message.ID), Style: store.Danger}}
-			}
-			if r.show(ctx, r.unstored(turn), store.Reply{Parts: posts}) {
-				r.stored = turn.Turn
-			}
+			r.mu.Lock()
+			r.showDraft(ctx, r.turn())
+			r.mu.Unlock()
 		}
 	})
-	return func() { cancel(); streaming.Wait() }
+	return func() { cancel(); streaming.Wait(); r.setStreaming(false) }
+}
+
+func (r *reply) setStreaming(is bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.isStreaming = is
+}
+
+// flush stores the words that wait for the next draft, so that a post which follows them also comes after them.
+func (r *reply) flush(ctx context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if turn := r.turn(); r.isStreaming && turn.Said != r.stored.Said {
+		r.showDraft(ctx, turn)
+	}
+}
+
+// showDraft is called with mu held.
+func (r *reply) showDraft(ctx context.Context, turn Turn) {
+	posts := r.layout.draft(turn)
+	if len(posts) > 0 {
+		last := &posts[len(posts)-1]
+		last.Footer, last.Buttons = turn.Doing()+" · "+shortDuration(r.elapsed()), []store.Button{r.o.stopButton(r.Message)}
+	}
+	if r.show(ctx, r.unstored(turn), store.Reply{Parts: posts}) {
+		r.stored = turn.Turn
+	}
 }
 
 func (r *reply) showPreparing(ctx context.Context, step string) {

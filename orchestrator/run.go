@@ -264,9 +264,10 @@ func (r *Run) Requester() store.Requester { return r.request.current().Requester
 // EndAtLimit ends the run because it has used something up. The person is told the reason, and is offered to continue.
 func (r *Run) EndAtLimit(reason error) { r.cancel(limitError{"limit", reason}) }
 
-// Post puts content in the run's channel. Whatever the agent says next follows it.
+// Post puts content in the run's channel. It follows what the agent has said, and precedes what it says next.
 func (r *Run) Post(ctx context.Context, content store.Content) error {
 	post := store.Post{Key: "run:" + rand.Text(), ChannelID: r.Message.ChannelID, MessageID: r.Message.ID, Content: content}
+	r.reply.flush(ctx)
 	if err := r.o.store.AddPost(ctx, post); err != nil {
 		return err
 	}

@@ -59,6 +59,25 @@ func TestEveryEventInEveryState(t *testing.T) {
 	}
 }
 
+func TestAStopButtonFromBeforeARestoreDoesNotStopTheNewRun(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		c := newCell(r)
+		c.run()
+		c.pass(3 * time.Second)
+		c.restartOnCopy(c.restore)
+		c.pass(3 * time.Second)
+		old, offer := c.chat.in("#scout")[0], c.chat.in("#scout")[1]
+		c.must(c.click(owner, offer, "Run them"))
+		c.pass(3 * time.Second)
+		require.ErrorIs(t, c.click(owner, old, "Stop"), orchestrator.ErrStale)
+		require.Equal(t, store.Running, c.stored().State)
+
+		posts := c.chat.in("#scout")
+		c.must(c.click(owner, posts[len(posts)-1], "Stop"))
+		require.Equal(t, store.Cancelled, c.stored().State)
+	})
+}
+
 func readStateTable(t *testing.T) (columns []string, rows map[string][]string) {
 	manual, err := os.ReadFile("../docs/reliability.md")
 	require.NoError(t, err)

@@ -45,6 +45,9 @@ type Stuck struct {
 	// SetStuck fills in these.
 	Key   string
 	Since time.Time
+
+	// whyForMembers, if set, replaces Why for those who are not admins.
+	whyForMembers notice.Notice
 }
 
 // Kind is the part of the key before its colon.
@@ -102,6 +105,16 @@ func (l *stuckList) clear(key string) {
 	}
 }
 
+// lasted returns how long a key has been set, or 0.
+func (l *stuckList) lasted(key string) time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if s, isSet := l.byKey[key]; isSet {
+		return time.Since(s.Since)
+	}
+	return 0
+}
+
 func (l *stuckList) expire() {
 	for key, s := range l.byKey {
 		if !s.Until.IsZero() && !s.Until.After(time.Now()) {
@@ -116,11 +129,15 @@ func (o *Orchestrator) ReportTry(key string, s Stuck, err error) {
 		o.ClearStuck(key)
 		return
 	}
+	const keepsTrying = "%s DisClaw keeps trying."
+	s.Why = s.Why.Or(notice.Markdown("Check that DisClaw's disk has room and can be written to. Its log has the cause."))
+	if s.Agent+s.ChannelID == "" { // Every member sees this, and the error may name a private agent.
+		s.whyForMembers = notice.New(keepsTrying, s.Why)
+	}
 	if IsProblem(err) {
 		s.Why = Explain(err)
 	}
-	s.Why = s.Why.Or(notice.Markdown("Check that DisClaw's disk has room and can be written to. Its log has the cause."))
-	s.Why, s.After = notice.New("%s DisClaw keeps trying.", s.Why), stuckAfter
+	s.Why, s.After = notice.New(keepsTrying, s.Why), stuckAfter
 	o.SetStuck(key, s)
 }
 
@@ -133,12 +150,18 @@ func (o *Orchestrator) AllStuck() []Stuck {
 }
 
 // StuckFor lists what a person may know of when they ask about an agent in a channel. The agent may be zero.
-func (o *Orchestrator) StuckFor(by Person, agent store.Agent, channelID string) []Stuck {
-	isAdmin := o.CheckAdmin(by) == nil
-	return slices.DeleteFunc(o.AllStuck(), func(s Stuck) bool {
+func (o *Orchestrator) StuckFor(by Person, agent store.Agent, channelID string) (visible []Stuck) {
+	if o.CheckAdmin(by) == nil {
+		return o.AllStuck()
+	}
+	for _, s := range o.AllStuck() {
 		isHere := s.Agent != "" && s.Agent == agent.Name || s.ChannelID != "" && (s.ChannelID == agent.ChannelID || s.ChannelID == channelID)
-		return !isAdmin && !isHere && s.Agent+s.ChannelID != ""
-	})
+		if isHere || s.Agent+s.ChannelID == "" {
+			s.Why = s.whyForMembers.Or(s.Why)
+			visible = append(visible, s)
+		}
+	}
+	return visible
 }
 
 func (l *stuckList) sorted() []Stuck {

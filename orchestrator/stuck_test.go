@@ -10,6 +10,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 var deaf = orchestrator.Stuck{What: notice.Markdown("Catching up"), Why: notice.Markdown("Do this.")}
@@ -58,5 +59,35 @@ func TestBriefFailuresAreNotStuckAndManyOfAKindDoNotFlood(t *testing.T) {
 		reportAll(nil, time.Hour)
 		require.Len(t, r.chat.texts("#disclaw"), 3+3)
 		require.NotContains(t, fmt.Sprint(r.chat.texts("#disclaw")), "secret")
+	})
+}
+
+func TestAQueueDoesNotWaitForEverForAnAuthorsRoles(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.engine.script, r.chat.hidesRoles = after(time.Second, echo), true
+		r.start("scout")
+		r.say("scout", "ahead")
+		first, second := r.submit(r.messageFrom(member, "scout", "one")), r.submit(r.messageFrom(member, "scout", "two"))
+		r.say("scout", "behind")
+		r.pass(29 * time.Minute)
+		require.Equal(t, store.ReactionWaiting, r.chat.reactionOn(first))
+		require.Len(t, r.AllStuck(), 1)
+
+		r.pass(2 * time.Minute)
+		require.Equal(t, []string{"ahead", "behind"}, r.engine.asked())
+		require.Equal(t, store.ReactionFailed, r.chat.reactionOn(first))
+		require.Equal(t, store.ReactionFailed, r.chat.reactionOn(second))
+		require.Contains(t, r.shown("#scout"), "would not tell me your roles")
+		require.Empty(t, r.AllStuck())
+	})
+}
+
+func TestOnlyAdminsReadTheErrorOfWorkForAllAgents(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.start("scout")
+		r.ReportTry("deaf", deaf, orchestrator.Problem("The channel of payroll is full."))
+		r.pass(time.Minute)
+		require.Equal(t, "The channel of payroll is full. DisClaw keeps trying.", r.StuckFor(owner, r.agent("scout"), "")[0].Why.Error())
+		require.Equal(t, "Do this. DisClaw keeps trying.", r.StuckFor(member, r.agent("scout"), "")[0].Why.Error())
 	})
 }

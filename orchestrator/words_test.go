@@ -262,3 +262,19 @@ func TestAConversationIsToldOnceWhatOthersPostedInItsChannel(t *testing.T) {
 		require.Less(t, len(text), 12_500)
 	})
 }
+
+func TestAQuestionFollowsTheWordsBeforeIt(t *testing.T) {
+	ask := func(ctx context.Context, t turn) orchestrator.Outcome {
+		for _, said := range []string{"First.", "First.\fSecond."} { // The second comes while drafts wait for their pace.
+			t.write(said)
+			time.Sleep(100 * time.Millisecond)
+		}
+		_, _ = t.Ask(ctx, whichDatabase)
+		return answered("Second.")
+	}
+	withStreaming(t, ask, func(t *testing.T, r *fixture) {
+		r.say("scout", "hello")
+		r.pass(10 * time.Second)
+		require.Equal(t, []string{"First.", "Second.", "Which database?"}, r.chat.texts("#scout")[:3])
+	})
+}

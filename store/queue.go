@@ -93,6 +93,8 @@ type Ending struct {
 	// Pause, if set, follows the Reply of a message that is queued again and partly done. It has the
 	// receipt so far, which passes to the message's last post if no other run begins.
 	Pause Content
+	// LateEdit, if set, follows the Reply if the stored text has been edited and is not Message's.
+	LateEdit Content
 }
 
 // End stores an outcome together with the posts that tell of it. It returns ErrNotFound unless the message is running.
@@ -121,6 +123,10 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 		showReply(tx, message, reply)
 		if !ending.Pause.isEmpty() {
 			tx.run(putPost(tx, pausePost(message, ending.Pause)))
+		}
+		var missed bool
+		if !ending.LateEdit.isEmpty() && tx.scan(&missed, "SELECT edited AND text <> ? FROM messages WHERE id = ?", message.Text, message.ID) && missed {
+			tx.run(putPost(tx, Post{Key: "late-edit:" + message.SourceID, ChannelID: message.ChannelID, MessageID: message.ID, Content: ending.LateEdit}))
 		}
 	})
 }

@@ -240,6 +240,27 @@ func TestEveryFailureComesBack(t *testing.T) {
 	}
 }
 
+func TestAnUnfinishedTaskReturnsWhatWasSaid(t *testing.T) {
+	for said, ending := range map[string]string{
+		"The bug is in parse.go.":    "Withdrawn.\n\nWhat the agent had said by then:\n\nThe bug is in parse.go.",
+		strings.Repeat("é ", 90_000): "[The answer goes on. The whole of it is in that agent's channel.]",
+	} {
+		t.Run(ending[:10], func(t *testing.T) {
+			withFixture(t, "a>b", func(t *testing.T, f *fixture) {
+				f.scripts["a"], f.scripts["b"] = passOn("b"), func(t turn) string {
+					t.host.Emit(orchestrator.Event{Kind: orchestrator.Wrote, Text: said})
+					return hang(t)
+				}
+				f.say(owner, "a")
+				require.NoError(t, f.Cancel(t.Context(), "task:1", notice.Markdown("Withdrawn.")))
+				f.wait()
+				told := f.told("a")[1]
+				require.Equal(t, ending, told[len(told)-len(ending):])
+			})
+		})
+	}
+}
+
 func TestAnAnswerComesBackOnceWhereverTheProcessEnded(t *testing.T) {
 	withFixture(t, "a>b", func(t *testing.T, f *fixture) {
 		f.scripts["a"] = passOn("b", "b")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -62,7 +63,14 @@ func (s *Service) returnIfDone(ctx context.Context, c chain, t task) error {
 	case last.ID == 0:
 		result = failure(t, "DisClaw was stopped before it had handed the task over.")
 	case last.State != store.Answered:
+		said, err := s.opts.Store.Said(ctx, last.ID, utf8.UTFMax*(maxAnswer+1))
+		if err != nil {
+			return err
+		}
 		result = failure(t, cmp.Or(last.Reason.Error(), "The task was "+string(last.State)+"."))
+		if said != "" {
+			result.Text += "\n\nWhat the agent had said by then:\n\n" + clipped(said)
+		}
 	default:
 		said, err := s.opts.Store.SaidOrAnswer(ctx, last, maxAnswer)
 		if err != nil {
@@ -93,13 +101,17 @@ func (s *Service) lastWorkedOn(ctx context.Context, c chain, last store.Message)
 	return runs[len(runs)-1].StartedAt, err
 }
 
-func success(t task, answer string) orchestrator.Message {
-	if notice.Length(answer) > maxAnswer {
-		answer = notice.Clip(answer, maxAnswer) + "\n[The answer goes on. The whole of it is in that agent's channel.]"
+func clipped(answer string) string {
+	if notice.Length(answer) <= maxAnswer {
+		return answer
 	}
+	return notice.Clip(answer, maxAnswer) + "\n[The answer goes on. The whole of it is in that agent's channel.]"
+}
+
+func success(t task, answer string) orchestrator.Message {
 	return orchestrator.Message{
 		Heading: notice.New("📬 **%s** has answered task %d.", t.Receiver, t.ID),
-		Text:    fmt.Sprintf("Answer to task %d:\n\n%s", t.ID, cmp.Or(answer, "(It said nothing.)")),
+		Text:    fmt.Sprintf("Answer to task %d:\n\n%s", t.ID, cmp.Or(clipped(answer), "(It said nothing.)")),
 	}
 }
 
