@@ -196,7 +196,11 @@ func (o *Orchestrator) tellOfStuck(ctx context.Context) {
 		if channelID, err := o.store.Fact(ctx, managementFact); channelID == "" && err == nil {
 			return time.Time{}, nil // SetManagementChannel wakes this
 		}
-		news, told, next := o.stuck.news(o.startedAt.Add(overAfterRestart))
+		agents, err := o.store.Agents(ctx)
+		if err != nil {
+			return time.Time{}, err
+		}
+		news, told, next := o.stuck.news(o.startedAt.Add(overAfterRestart), agents)
 		if unsent = append(unsent, news...); len(unsent) == 0 {
 			return next, nil
 		}
@@ -208,7 +212,7 @@ func (o *Orchestrator) tellOfStuck(ctx context.Context) {
 				return next, err
 			}
 		}
-		err := o.store.SetFact(ctx, toldFact, told)
+		err = o.store.SetFact(ctx, toldFact, told)
 		if err == nil {
 			unsent = nil
 		}
@@ -223,7 +227,7 @@ type stuckNews struct {
 }
 
 // news returns what has begun or ended since the last call, what is told by then as JSON, and when to ask again.
-func (l *stuckList) news(restartEnds time.Time) (news []stuckNews, told string, next time.Time) {
+func (l *stuckList) news(restartEnds time.Time, agents []store.Agent) (news []stuckNews, told string, next time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	isPast := func(t time.Time) bool {
@@ -256,6 +260,7 @@ func (l *stuckList) news(restartEnds time.Time) (news []stuckNews, told string, 
 			continue
 		}
 		ofKind[s.Kind()]++
+		s = s.unlessPrivate(agents)
 		l.told[s.Key] = &toldStuck{What: s.What, Since: s.Since, Omitted: ofKind[s.Kind()] > maxToldOfKind}
 		text := s.Notice()
 		if ofKind[s.Kind()] == maxToldOfKind {
@@ -265,6 +270,15 @@ func (l *stuckList) news(restartEnds time.Time) (news []stuckNews, told string, 
 	}
 	encoded, _ := json.Marshal(l.told) // it holds only texts and times
 	return news, string(encoded), next
+}
+
+// unlessPrivate is UnlessPrivate for what is stuck. An agent that is not listed may be private.
+func (s Stuck) unlessPrivate(agents []store.Agent) Stuck {
+	if s.Agent != "" && !slices.ContainsFunc(agents, func(agent store.Agent) bool { return agent.Name == s.Agent && !agent.Private }) {
+		s.What = notice.Markdown("Work of a private agent")
+		s.Why = notice.New("%s and the dashboard have the cause and the fix.", notice.Command("status"))
+	}
+	return s
 }
 
 // Notice words it in one line.

@@ -91,3 +91,20 @@ func TestOnlyAdminsReadTheErrorOfWorkForAllAgents(t *testing.T) {
 		require.Equal(t, "Do this. DisClaw keeps trying.", r.StuckFor(member, r.agent("scout"), "")[0].Why.Error())
 	})
 }
+
+func TestTheManagementChannelDoesNotNameAPrivateAgentThatIsStuck(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.start("scout", "payroll")
+		_, err := r.opts.Store.ChangeAgent(t.Context(), r.agent("payroll").ID, func(agent *store.Agent) { agent.Private = true })
+		require.NoError(t, err)
+		r.SetManagementChannel("#disclaw")
+		for _, name := range []string{"scout", "payroll"} {
+			r.SetStuck("deaf:"+name, orchestrator.Stuck{What: notice.Text(name), Why: notice.Text(name), Agent: name, Until: time.Now().Add(time.Minute)})
+		}
+		r.pass(time.Hour)
+		require.Len(t, r.chat.texts("#disclaw"), 4)
+		require.Contains(t, r.shown("#disclaw"), "**Stuck:** scout")
+		require.Contains(t, r.shown("#disclaw"), "**Stuck:** Work of a private agent")
+		require.NotContains(t, r.shown("#disclaw"), "payroll")
+	})
+}
