@@ -65,10 +65,10 @@ const (
 
 func (p pause) reason() notice.Notice {
 	const kept = "%s Messages are kept, and run by themselves %s."
-	switch {
-	case p.Cause == engineUnavailable:
+	switch p.Cause {
+	case engineUnavailable:
 		return notice.New(kept, p.detail, "when it is back")
-	case p.Cause == Unauthorized:
+	case Unauthorized:
 		return notice.New(kept, notice.New("%s Mend the account, or put a working `CLAUDE_CODE_OAUTH_TOKEN` or `ANTHROPIC_API_KEY` in `.env`; "+
 			"no restart is needed.", p.detail.Or(notice.Markdown("The model's service rejected the credential."))), "after that")
 	}

@@ -105,12 +105,13 @@ func (s *sender) step(ctx context.Context, channelID string, failed failures) bo
 		}
 	}
 	next, err := s.next(ctx, channelID, skip)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return false
-	} else if errors.Is(err, store.ErrNotFound) {
+	case errors.Is(err, store.ErrNotFound):
 		maps.DeleteFunc(failed, func(id int64, _ *failure) bool { return !slices.Contains(skip, id) }) // they are no longer wanted
 		return false
-	} else if err != nil {
+	case err != nil:
 		s.noteFailure(channelID, failed, 0, err)
 		return true
 	}

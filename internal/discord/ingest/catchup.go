@@ -60,11 +60,12 @@ func (r *Receiver) catchUp(ctx context.Context, p *pass) (mayFollow bool) {
 		p.needsQueueCheck = checkErr != nil
 	}
 	r.takeMissed(ctx, p)
-	if checkErr != nil && p.failure == nil {
-		r.failed(p.feed, step("check whether waiting messages were edited or deleted", checkErr))
-	} else if p.failure != nil {
+	switch {
+	case p.failure != nil:
 		r.failed(p.feed, p.failure)
-	} else {
+	case checkErr != nil:
+		r.failed(p.feed, step("check whether waiting messages were edited or deleted", checkErr))
+	default:
 		r.caughtUp(p.feed)
 	}
 	return p.failure == nil || p.isImpatient

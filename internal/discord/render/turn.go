@@ -46,7 +46,7 @@ func (l *Layout) Final(turn orchestrator.Turn, shown int) (posts []store.Content
 	before, concludes := strings.CutSuffix(strings.TrimRight(turn.Said, " \n"), turn.Answer)
 	earlier, _ := l.posts(store.Turn{Said: before, Steps: turn.Steps}, max(shown, 1))
 	if texts := l.Split(l.clip(turn.Answer)); concludes && len(texts) > 0 && store.CountTexts(earlier) == store.CountTexts(preview) {
-		preview = append(earlier, store.Content{Text: texts[0]})
+		preview = slices.Concat(earlier, []store.Content{{Text: texts[0]}})
 	}
 	return append(slices.Clip(preview), file), true
 }
