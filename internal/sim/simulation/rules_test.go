@@ -115,12 +115,13 @@ func (w *world) checkProgress() {
 }
 
 // isBrieflyHeld reports whether /status names a limit or an overload, which counts as stuck only after five minutes.
+// The check may also fall on the instant of a new try.
 func (p *process) isBrieflyHeld(a *agent, waited time.Duration) bool {
 	status, _ := ask(p.world, func() (orchestrator.Status, error) {
 		return p.core.Status(context.Background(), admin, a.Agent, a.ChannelID)
 	})
 	why := status.WaitingFor.Error()
-	return waited < 6*time.Minute && (strings.Contains(why, "limit is reached") || strings.Contains(why, "overloaded"))
+	return waited < 6*time.Minute && (strings.Contains(why, "limit is reached") || strings.Contains(why, "overloaded") || strings.Contains(why, "about to start"))
 }
 
 // hasLasted reports whether a fault that holds up messages has been there all that time.
