@@ -61,6 +61,7 @@ func (r *run) serve(prompt orchestrator.Prompt) (outcome orchestrator.Outcome) {
 	m := r.message
 	r.note("%s runs on %s with %q", m.name, r.session, prompt.Text)
 	r.checkStart(r, prompt)
+	m.mayFail = m.mayFail || r.process.ctx.Err() != nil // It was taken in the instant of a shutdown.
 	m.runs, m.agent.running = append(m.runs, r), r
 	defer func() {
 		r.outcome, m.agent.running = outcome.Kind, nil
