@@ -396,6 +396,7 @@ func (c *cell) restartOnCopy(install func(snapshot, path string) error) {
 	c.t.Cleanup(func() { c.must(db.Close()) })
 	c.opts.Store, c.opts.Chat, c.chat = db, chat, chat
 	c.start()
+	c.pass(0)
 }
 
 func (c *cell) restore(snapshot, path string) error {
@@ -415,7 +416,7 @@ func (c *cell) proceed() {
 	c.release()
 	for _, post := range c.chat.in("#scout") {
 		for _, button := range post.Buttons {
-			if button.Label == "Run them" || button.Label == whichDatabase.Options[0].Label && c.stored().State == store.Running {
+			if button.Label == "Run them" && c.stored().State == store.Offered || button.Label == whichDatabase.Options[0].Label && c.stored().State == store.Running {
 				c.must(c.click(owner, post, button.Label))
 			}
 		}

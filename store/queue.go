@@ -55,11 +55,12 @@ func (t Transition) apply(tx *transaction, message *Message, columns ...string) 
 	return tx.NewUpdate().Model(message).Column("state", "reason").Column(columns...).Where("state IN (?)", bun.List(t.from))
 }
 
-// heads selects each tree's oldest unfinished message. The condition is spelled as in the
-// partial index, or SQLite would not use it.
-const heads = "SELECT min(id) FROM messages INDEXED BY messages_by_tree WHERE state IN ('queued', 'running') GROUP BY tree"
+// heads selects each tree's next message: the one whose turn has begun, or else the oldest. So no offered message comes
+// between the halves of a turn. The condition is spelled as in the partial index, or SQLite would not use it.
+const heads = `SELECT coalesce(max(id) FILTER (WHERE began), min(id)) FROM messages INDEXED BY messages_by_tree
+	WHERE state IN ('queued', 'running') GROUP BY tree`
 
-// Claim starts the next message and returns it with its agent. It takes only the oldest message of a
+// Claim starts the next message and returns it with its agent. It takes only the next message of a
 // tree that is not busy, and prefers the agent that was served longest ago, so that a busy agent cannot
 // starve a quiet one. It returns ErrNotFound when nothing can run now.
 func (s *Store) Claim(ctx context.Context, now time.Time, busy []Tree) (message Message, agent Agent, err error) {

@@ -97,3 +97,16 @@ func TestARestoreLeavesTheReactionsOfUnfinishedMessagesAlone(t *testing.T) {
 	_, err = s.NextToReactTo(ctx, "100")
 	require.ErrorIs(t, err, ErrNotFound)
 }
+
+func TestATurnThatHasBegunGoesOnBeforeAnOlderMessage(t *testing.T) {
+	s, ctx := open(t, newPath(t)), t.Context()
+	agent := Agent{Name: "scout", State: AgentReady, CreatedAt: time.Now()}
+	require.NoError(t, s.AddAgent(ctx, &agent))
+	for _, source := range []string{"accepted late", "paused", "newest"} {
+		message := Message{SourceID: source, ChannelID: "100", AgentID: agent.ID, State: Queued, Began: source == "paused"}
+		require.NoError(t, s.AddMessage(ctx, &message, Reply{}, nil))
+	}
+	next, _, err := s.Claim(ctx, time.Now(), nil)
+	require.NoError(t, err)
+	require.Equal(t, "paused", next.SourceID)
+}
