@@ -21,9 +21,13 @@ type Agent struct {
 	Private bool
 	// Budget, if set, replaces the daily budget of the settings.
 	Budget *Budget
-	// Repository is the address of the git repository that the agent was given, if any.
+	// Repository is the address of the git repository that the agent was made from, unless that was taken away.
 	Repository string
-	// Project is the workspace's subfolder into which a project was copied, if any.
+	// AddedRepositories are the addresses of those that it was given later.
+	AddedRepositories []string `bun:",nullzero"`
+	// PendingRepository joins them once it is cloned. Until then only that clone may reach it.
+	PendingRepository string
+	// Project is the workspace's subfolder that holds the agent's project, unless Repository names that.
 	Project   string
 	ChannelID string `bun:",nullzero"`
 	// ChannelPending is set while the agent's first channel waits to be made.
@@ -38,6 +42,14 @@ type Agent struct {
 
 // Key names a fact or a post that is about this agent, and so is erased with it.
 func (a Agent) Key(name string) string { return fmt.Sprintf("agent/%d/%s", a.ID, name) }
+
+// Repositories lists the addresses of all git repositories that the agent may use.
+func (a Agent) Repositories() (addresses []string) {
+	if a.Repository != "" {
+		addresses = []string{a.Repository}
+	}
+	return append(addresses, a.AddedRepositories...)
+}
 
 // A Budget bounds spending over a period. Zero is no limit.
 type Budget struct {
