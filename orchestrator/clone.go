@@ -125,7 +125,7 @@ func (o *Orchestrator) cloneWithinLimits(ctx context.Context, agent store.Agent,
 			}
 		}
 	})
-	err := o.opts.Engine.Clone(watched, o.plan(agent, profile, ""))
+	err := o.opts.Engine.Clone(watched, o.plan(agent, profile, TurnOptions{}))
 	stopped := context.Cause(watched)
 	cancel(nil)
 	watcher.Wait()

@@ -104,8 +104,12 @@ func (o *Orchestrator) continueClicked(ctx context.Context, by Person, agent sto
 	}
 	// The agent may have been stopped before it read these.
 	additions := slices.DeleteFunc(earlier.Parts, func(part store.Part) bool { return part.Kind != store.Addition })
+	var mode store.Mode
+	if earlier.Mode == store.Planning { // whose plan may have been discarded since
+		mode = store.Planning
+	}
 	err := o.Submit(ctx, Message{
-		SourceID: sourceID, Origin: store.FromCommand, Agent: agent.Name, ChannelID: earlier.ChannelID, ChannelName: earlier.ChannelName,
+		SourceID: sourceID, Origin: store.FromCommand, Mode: mode, Agent: agent.Name, ChannelID: earlier.ChannelID, ChannelName: earlier.ChannelName,
 		Conversation: earlier.Conversation, From: by, Text: continueText, Parts: append(additions, corrections(earlier)...),
 	})
 	if err != nil {

@@ -49,6 +49,10 @@ type Plan struct {
 type TurnOptions struct {
 	// Model overrides the profile's model when it is not empty.
 	Model string
+	// Effort is one of Efforts, or empty for the engine's default.
+	Effort string
+	// Planning asks the agent for a plan in place of the work. The Host refuses what would change anything.
+	Planning bool
 	// Folder is where in the workspace the turn starts. Empty is its top.
 	Folder string
 	// Session is the id of the session to continue; empty starts a new one.

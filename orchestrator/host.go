@@ -66,6 +66,10 @@ func (h host) Call(ctx context.Context, name string, input json.RawMessage) (str
 		return "", Problem("There is no such tool.")
 	}
 	action := Action{Kind: UseHostTool, Name: name, Input: input, Summary: name + " " + notice.Shorten(string(input), maxInput)}
+	if h.IsPlanning() && !tools[at].ReadsOnly {
+		h.Record(action, Refuse(NotWhilePlanning))
+		return "", Problem(NotWhilePlanning)
+	}
 	if verdict := h.Decide(ctx, action); verdict.Refused {
 		return "", Problem(verdict.Reason)
 	}

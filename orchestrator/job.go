@@ -40,5 +40,5 @@ func (o *Orchestrator) RunJob(ctx context.Context, agent store.Agent, job Job) (
 	if err != nil {
 		return nil, err
 	}
-	return o.opts.Engine.RunJob(ctx, o.plan(agent, profile, ""), job)
+	return o.opts.Engine.RunJob(ctx, o.plan(agent, profile, TurnOptions{}), job)
 }

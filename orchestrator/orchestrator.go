@@ -93,6 +93,7 @@ func New(opts Options) *Orchestrator {
 	o.buttons = map[string]ButtonHandler{
 		answerVerb: o.answerQuestion, stopVerb: o.stopPressed, continueVerb: o.onMessage(o.continueClicked),
 		freshVerb: o.onMessage(o.freshClicked), runVerb: o.closeOffer(store.Accept, "run"), skipVerb: o.closeOffer(store.Cancel, "skipped"),
+		approveVerb: o.onPlan(o.approveClicked), reviseVerb: o.onPlan(o.reviseClicked), discardVerb: o.onPlan(o.discardClicked),
 	}
 	return o
 }

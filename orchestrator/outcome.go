@@ -156,11 +156,13 @@ func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 	case message.Kind == store.Reset:
 		return store.Ending{Transition: store.Answer, Message: message}
 	}
-	r.o.forgetPauses(r.Agent)
+	r.o.forgetPauses(r.Agent, r.chosen.Model)
 	message.Answer = outcome.Text
 	// After any other ending, the next run or Continue brings an edit that this run could not take.
 	late := notice.Markdown("✏️ The agent did not get your edit, so it answered the earlier text. Send the change as a new message.")
-	return store.Ending{Transition: store.Answer, Message: message, Reply: r.reply.answered(outcome), LateEdit: store.Content{Notice: late, ReplyTo: message.ChatID()}}
+	return r.withMode(store.Ending{
+		Transition: store.Answer, Message: message, Reply: r.reply.answered(outcome), LateEdit: store.Content{Notice: late, ReplyTo: message.ChatID()},
+	})
 }
 
 // delayed returns a message to the head of its queue. Waiting is not an attempt.

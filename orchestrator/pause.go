@@ -1,7 +1,6 @@
 package orchestrator
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -74,7 +73,7 @@ func (p pause) reason() notice.Notice {
 	}
 	whose, sooner := notice.Markdown("The model's"), notice.Markdown("put another credential in `.env`")
 	if p.Model != allModels {
-		whose, sooner = notice.New("The `%s` model's", p.Model), notice.New("choose another model with %s, or %s", notice.ConfigureAgent, sooner)
+		whose, sooner = notice.New("The `%s` model's", p.Model), notice.New("choose another model with %s or %s, or %s", notice.Command("model"), notice.ConfigureAgent, sooner)
 	}
 	reason := notice.New(kept, notice.New("%s usage limit is reached. It lifts %s.", whose, notice.In(p.LiftsAt)), "then")
 	if p.LiftsAt.IsZero() {
@@ -122,14 +121,6 @@ func (o *Orchestrator) pausedFor(model string) notice.Notice {
 	return notice.Notice{}
 }
 
-// modelOf names an agent's model as its admin chose it. Two names for one model each meet its limit once.
-func (o *Orchestrator) modelOf(agent store.Agent) string {
-	if profile, known := o.opts.Profiles.Get(agent.Profile); known {
-		return cmp.Or(agent.Model, profile.Model, "default")
-	}
-	return cmp.Or(agent.Model, "default")
-}
-
 func (o *Orchestrator) credentialID() string {
 	if o.opts.CredentialID == nil {
 		return ""
@@ -151,7 +142,7 @@ func (o *Orchestrator) CheckEngine(ctx context.Context) {
 func (r *Run) pauseFor(outcome Outcome) {
 	p := pause{Cause: outcome.Kind, Credential: r.credential, LiftsAt: outcome.RetryAt, detail: notice.Markdown(outcome.Text)}
 	if outcome.ModelOnly {
-		p.Model = r.o.modelOf(r.Agent)
+		p.Model = r.o.modelOf(r.Agent, r.chosen.Model)
 	}
 	r.o.addPause(p)
 }
@@ -200,11 +191,11 @@ func (o *Orchestrator) addPause(p pause) {
 }
 
 // forgetPauses is called when a run was answered, so that the next pause is announced again.
-func (o *Orchestrator) forgetPauses(agent store.Agent) {
+func (o *Orchestrator) forgetPauses(agent store.Agent, chosenModel string) {
 	o.ClearStuck(overloadKey(agent))
 	o.pauses.mu.Lock()
 	defer o.pauses.mu.Unlock()
-	for _, model := range []string{allModels, o.modelOf(agent)} {
+	for _, model := range []string{allModels, o.modelOf(agent, chosenModel)} {
 		if p, known := o.pauses.byModel[model]; known && p.phase != pauseHolds {
 			o.removePause(p)
 		}
@@ -296,10 +287,12 @@ func (o *Orchestrator) reviewPause(ctx context.Context, p pause) {
 	}
 }
 
-// isUnused reports whether it is known that no agent has this model.
+// isUnused reports whether it is known that no agent or conversation has this model.
 func (o *Orchestrator) isUnused(ctx context.Context, model string) bool {
-	agents, err := o.store.Agents(ctx)
-	return err == nil && !slices.ContainsFunc(agents, func(agent store.Agent) bool { return o.modelOf(agent) == model })
+	agents, listErr := o.store.Agents(ctx)
+	chosen, err := o.store.ChosenModels(ctx)
+	return errors.Join(listErr, err) == nil && !slices.Contains(chosen, model) &&
+		!slices.ContainsFunc(agents, func(agent store.Agent) bool { return o.modelOf(agent, "") == model })
 }
 
 // pausedTrees returns the trees whose messages must wait, and tells each channel that has such a message.
@@ -310,12 +303,13 @@ func (o *Orchestrator) pausedTrees(ctx context.Context) (trees []store.Tree, err
 	}
 	agents, listErr := o.store.Agents(ctx)
 	queued, err := o.store.ChannelsWithQueued(ctx)
-	if err := errors.Join(listErr, err); err != nil {
+	next, nextErr := o.store.NextModels(ctx)
+	if err := errors.Join(listErr, err, nextErr); err != nil {
 		return nil, err
 	}
 	held := map[int64]pause{}
 	for _, agent := range agents {
-		for _, model := range []string{o.modelOf(agent), allModels} {
+		for _, model := range []string{o.modelOf(agent, next[agent.Tree()]), allModels} {
 			if p, holds := pauses[model]; holds {
 				held[agent.ID], trees = p, append(trees, agent.Tree())
 			}

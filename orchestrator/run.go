@@ -32,9 +32,11 @@ type Run struct {
 	claimedAt time.Time
 	// credential is the CredentialID at that time.
 	credential string
-	box        Box
-	wasWarm    bool
-	counters   sync.Map
+	// chosen are the conversation's options.
+	chosen   store.ConversationOptions
+	box      Box
+	wasWarm  bool
+	counters sync.Map
 
 	// Each part has its own state and its own lock.
 	request   request
@@ -115,7 +117,13 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 		return Outcome{}, err
 	}
 	if r.Message.Kind == store.Reset {
+		if _, err := r.o.setMode(ctx, r.Message, ""); err != nil {
+			return Outcome{}, err
+		}
 		return Outcome{Kind: Answered}, r.o.store.ForgetSession(ctx, r.Agent.ID, r.Message.Conversation)
+	}
+	if r.chosen, err = r.o.store.Options(ctx, r.Agent.ID, r.Message.Conversation); err != nil {
+		return Outcome{}, err
 	}
 	var known bool
 	if r.Profile, known = r.o.opts.Profiles.Get(r.Agent.Profile); !known {
@@ -131,6 +139,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 				return Outcome{}, notAllowed{err}
 			}
 		}
+	}
+	if err := r.enterMode(ctx); err != nil {
+		return Outcome{}, err
 	}
 	if !r.Message.MayStayQuiet && r.Message.ChannelID != store.NoChannel {
 		typing.Go(func() { r.reply.keepTyping(ctx) })
@@ -166,7 +177,7 @@ func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
 }
 
 func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (outcome Outcome, err error) {
-	plan := r.o.plan(r.Agent, r.Profile, session)
+	plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, session))
 	r.box = r.o.warm.take(ctx, r.Message.Tree, plan)
 	if r.wasWarm = r.box != nil; !r.wasWarm {
 		if r.box, err = r.o.prepareBox(ctx, r.Agent, plan, func(step string) { r.reply.showPreparing(ctx, step) }); err != nil {
@@ -181,6 +192,7 @@ func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (out
 	}
 	message := r.request.steer(r.box)
 	prompt := promptFor(message, session == "")
+	r.addModeNote(&prompt)
 	if err := r.o.addPostedMeanwhile(ctx, message, &prompt); err != nil {
 		return Outcome{}, err
 	}

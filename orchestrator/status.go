@@ -20,6 +20,9 @@ type Status struct {
 	WaitingFor notice.Notice
 	// Session is that of the channel that was asked about.
 	Session store.Session
+	// Options are those of that channel, and Model is the one that applies there.
+	Options store.ConversationOptions
+	Model   string
 }
 
 // Status tells a person where an agent stands, and how full its session in one channel is.
@@ -30,6 +33,10 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 	if status.Session, err = o.store.Session(ctx, agent.ID, channelID); err != nil {
 		return status, err
 	}
+	if status.Options, err = o.store.Options(ctx, agent.ID, channelID); err != nil {
+		return status, err
+	}
+	status.Model = o.modelOf(agent, status.Options.Model)
 	if status.Queued, err = o.store.Unfinished(ctx, agent.ID); err != nil || len(status.Queued) == 0 {
 		return status, err
 	}
@@ -38,14 +45,18 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 		status.Turn, status.Since = run.turn(), run.claimedAt
 	}
 	if len(status.Queued) > 0 {
-		status.WaitingFor = o.whyQueued(agent, status.Queued[0])
+		next, err := o.store.Options(ctx, agent.ID, status.Queued[0].Conversation)
+		if err != nil {
+			return status, err
+		}
+		status.WaitingFor = o.whyQueued(status.Queued[0], o.modelOf(agent, next.Model))
 	}
 	return status, nil
 }
 
 // whyQueued is for the first queued message of a tree.
-func (o *Orchestrator) whyQueued(agent store.Agent, message store.Message) notice.Notice {
-	paused := o.pausedFor(o.modelOf(agent))
+func (o *Orchestrator) whyQueued(message store.Message, model string) notice.Notice {
+	paused := o.pausedFor(model)
 	switch lock, isLocked := o.queue.locks.of(message.Tree); {
 	case lock.run != nil: // which may have answered, and wait for its container to exit
 		return notice.Markdown("The agent answers one message at a time.")

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -12,6 +13,8 @@ import (
 // A Tool runs outside the container, at an agent's request.
 type Tool struct {
 	ToolSpec
+	// ReadsOnly is set if the tool changes nothing and starts no work. No other runs in plan mode.
+	ReadsOnly bool
 	// Offered says whether an agent gets the tool. Nil offers it to all.
 	Offered func(agent store.Agent, profile *profiles.Profile) bool
 	// Call returns the result for the model. input is whatever the container sent, so it may
@@ -33,9 +36,9 @@ func (o *Orchestrator) toolsFor(agent store.Agent, profile *profiles.Profile) []
 	})
 }
 
-// plan describes the box for an agent's next message in a session.
-func (o *Orchestrator) plan(agent store.Agent, profile *profiles.Profile, session string) Plan {
-	options := TurnOptions{Model: agent.Model, Session: session}
+// plan describes the box for an agent's next turn.
+func (o *Orchestrator) plan(agent store.Agent, profile *profiles.Profile, options TurnOptions) Plan {
+	options.Model = cmp.Or(options.Model, agent.Model)
 	plan := Plan{Agent: agent.Name, Profile: profile, Repository: agent.Repository, TurnOptions: options}
 	for _, tool := range o.toolsFor(agent, profile) {
 		plan.Tools = append(plan.Tools, tool.ToolSpec)

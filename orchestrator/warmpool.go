@@ -31,7 +31,8 @@ func (o *Orchestrator) Prewarm(ctx context.Context, by Person, agent store.Agent
 // prewarmAfter starts the next box of a run's conversation, unless other work would have to wait for that.
 func (o *Orchestrator) prewarmAfter(ctx context.Context, r *Run) {
 	o.warm.discard(r.Message.Tree) // whatever was started meanwhile has missed this run
-	if o.opts.WarmBoxes == 0 || r.Message.Conversation != r.Message.ChannelID {
+	// A plan may wait for days, and its approval needs a box in another mode.
+	if o.opts.WarmBoxes == 0 || r.Message.Conversation != r.Message.ChannelID || r.IsPlanning() {
 		return
 	}
 	if waiting, err := o.store.ChannelsWithQueued(ctx); err != nil || len(waiting) > 0 {
@@ -46,14 +47,18 @@ func (o *Orchestrator) prewarmAfter(ctx context.Context, r *Run) {
 // prewarm does nothing if it cannot, since the run then starts its own box and reports the cause.
 func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, conversation string, mayStart func() bool) {
 	profile, known := o.opts.Profiles.Get(agent.Profile)
-	if o.opts.WarmBoxes == 0 || !known || !o.pausedFor(o.modelOf(agent)).IsEmpty() {
+	if o.opts.WarmBoxes == 0 || !known {
+		return
+	}
+	chosen, err := o.store.Options(ctx, agent.ID, conversation)
+	if err != nil || !o.pausedFor(o.modelOf(agent, chosen.Model)).IsEmpty() {
 		return
 	}
 	session, err := o.store.Session(ctx, agent.ID, conversation)
 	if err != nil {
 		return
 	}
-	plan := o.plan(agent, profile, session.EngineID)
+	plan := o.plan(agent, profile, turnOptions(chosen, session.EngineID))
 	o.warm.add(agent.Tree(), plan, o.opts.WarmBoxes, mayStart, func(ctx context.Context) Box {
 		box, err := o.prepareBox(ctx, agent, plan, func(string) {})
 		if err != nil {

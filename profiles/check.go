@@ -90,8 +90,8 @@ func (c checker) check(d definition, parent, merged *Profile) {
 	if utf8.RuneCountInString(d.Description) > maxDescription {
 		c.refuse("The description is too long for a menu.", fmt.Sprintf("Shorten it to %d characters.", maxDescription), "description")
 	}
-	if d.Model != "" && !ValidModelName(d.Model) {
-		c.refuse("This is not a model's name.", "Write sonnet, opus, haiku or a model's full id.", "model")
+	if fix := CheckModel(d.Model); d.Model != "" && fix != "" {
+		c.refuse("This is not a model's name.", fix, "model")
 	}
 	c.each("tools", d.Tools, "is not a tool that an agent can have", oneOf(knownTools))
 	c.each("writes", d.Writes, "is not a pattern of files in the workspace", checkPattern)

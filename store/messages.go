@@ -19,6 +19,7 @@ type Message struct {
 	// Via names the agent, schedule or watch that sent the message for its author.
 	Via  string
 	Kind MessageKind
+	Mode Mode
 	// Heading, if set, is posted ahead of the reply's parts, as soon as there are any.
 	Heading      string `store:"text"`
 	FreshSession bool

@@ -139,16 +139,20 @@ func (s *Store) ReplyParts(ctx context.Context, messageID int64) (parts []Conten
 // RemoveButton takes the button with this action off a message's posts.
 func (s *Store) RemoveButton(ctx context.Context, messageID int64, action string) error {
 	return s.transact(ctx, func(tx *transaction) {
-		var posts []Post
-		tx.scan(&posts, "SELECT * FROM posts WHERE message_id = ?", messageID)
-		for _, post := range posts {
-			kept := slices.DeleteFunc(slices.Clone(post.Content.Buttons), func(c Button) bool { return c.Action == action })
-			if len(kept) < len(post.Content.Buttons) {
-				post.ID, post.Content.Buttons = 0, kept
-				tx.run(putPost(tx, post))
-			}
-		}
+		removeButtons(tx, messageID, func(other string) bool { return other == action })
 	})
+}
+
+func removeButtons(tx *transaction, messageID int64, matches func(action string) bool) {
+	var posts []Post
+	tx.scan(&posts, "SELECT * FROM posts WHERE message_id = ?", messageID)
+	for _, post := range posts {
+		kept := slices.DeleteFunc(slices.Clone(post.Content.Buttons), func(c Button) bool { return matches(c.Action) })
+		if len(kept) < len(post.Content.Buttons) {
+			post.ID, post.Content.Buttons = 0, kept
+			tx.run(putPost(tx, post))
+		}
+	}
 }
 
 // NextPost returns the oldest post of a channel with an unsent revision, apart from those in skip, or ErrNotFound.

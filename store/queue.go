@@ -96,6 +96,8 @@ type Ending struct {
 	Pause Content
 	// LateEdit, if set, follows the Reply if the stored text has been edited and is not Message's.
 	LateEdit Content
+	// ChangeOptions, if set, is applied to those of the conversation.
+	ChangeOptions func(*ConversationOptions)
 }
 
 // End stores an outcome together with the posts that tell of it. It returns ErrNotFound unless the message is running.
@@ -115,6 +117,9 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 		if ending.ContextUsed > 0 {
 			tx.exec("UPDATE sessions SET context_used = ?, context_size = ? WHERE agent_id = ? AND conversation = ?",
 				ending.ContextUsed, ending.ContextSize, message.AgentID, message.Conversation)
+		}
+		if ending.ChangeOptions != nil {
+			changeOptions(tx, message.AgentID, message.Conversation, ending.ChangeOptions)
 		}
 		ending.Turn.apply(tx, message.ID)
 		reply := ending.Reply

@@ -61,14 +61,13 @@ func (l Launch) Command(program, session string) []string {
 	if l.Session != "" {
 		sessionFlag = "--resume="
 	}
-	return []string{
+	return append([]string{
 		program, "--print", "--verbose", "--include-partial-messages",
 		"--input-format=stream-json", "--output-format=stream-json",
 		"--setting-sources=project", "--settings=" + string(encode(l.settings())), "--strict-mcp-config",
-		"--permission-mode=default", "--permission-prompt-tool=stdio",
-		"--tools=" + strings.Join(l.Profile.Tools, ","),
+		"--permission-prompt-tool=stdio", "--tools=" + strings.Join(l.tools(), ","),
 		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"), sessionFlag + session,
-	}
+	}, l.modeFlags()...)
 }
 
 // zoneName names location for another machine. Go knows the host's own zone only as "Local",
@@ -135,6 +134,9 @@ func (l Launch) variables() variables {
 		// The run's own clock bounds a call, and knows when it waits for a person.
 		week := milliseconds(7 * 24 * time.Hour)
 		v["MCP_TOOL_TIMEOUT"], v["CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"], v["CLAUDE_CODE_SDK_MCP_TOOL_IDLE_TIMEOUT"] = week, week, week
+	}
+	if l.Effort != "" { // The variable outranks the flag, and an operator or a workspace may have set it.
+		v["CLAUDE_CODE_EFFORT_LEVEL"] = l.Effort
 	}
 	if l.hasNetwork() {
 		v["HTTP_PROXY"], v["HTTPS_PROXY"], v["NO_PROXY"] = wire.GatewayURL, wire.GatewayURL, "localhost,127.0.0.1,::1"

@@ -127,8 +127,8 @@ func (s *Service) check(change Change, wanted store.Agent) error {
 			names = append(names, "`"+profile.Name+"`")
 		}
 		return notice.New("There is no such profile. Choose one of %s.", strings.Join(names, ", "))
-	case wanted.Model != "" && !profiles.ValidModelName(wanted.Model):
-		return orchestrator.Problem("That is not a model's name. Write `sonnet`, `opus`, `haiku` or a model's full id.")
+	case change.Model != nil && wanted.Model != "" && profiles.CheckModel(wanted.Model) != "":
+		return notice.New("That is not a model's name. %s", profiles.CheckModel(wanted.Model))
 	case length > profiles.MaxRole:
 		return notice.New("That role has %d characters and the limit is %d. Keep it short, and put the rest "+
 			"in the agent's CLAUDE.md.", length, profiles.MaxRole)
