@@ -43,6 +43,10 @@ func fillEveryTable(t *testing.T, s *Store) {
 	must(s.AddPermit(ctx, Permit{Who: "2", AgentID: agent.ID, GrantedBy: "1", GrantedAt: now}))
 	must(s.SetFact(ctx, agent.Key("note"), "kept"))
 	must(s.AddAddresses(ctx, agent.ID, FoundOnWeb, []string{"0123456789abcdef0123456789abcdef"}, 1))
+	_, err = s.ChangeOptions(ctx, agent.ID, "100", func(options *ConversationOptions) {
+		options.Model, options.Effort, options.Mode, options.PlanID = "haiku", "low", Planning, message.ID
+	})
+	must(err)
 	fillDelegation(t, s, agent)
 	fillSchedules(t, s, agent)
 	fillWatches(t, s, agent)
