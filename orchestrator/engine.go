@@ -57,6 +57,10 @@ type TurnOptions struct {
 	Folder string
 	// Session is the id of the session to continue; empty starts a new one.
 	Session string
+	// Fork leaves Session as it is, and continues a copy of it under a new id. The copy ends at
+	// ForkAt, which is an Outcome's Position, unless that is empty.
+	Fork   bool
+	ForkAt string
 }
 
 // A Box serves one message.
@@ -220,6 +224,8 @@ type Outcome struct {
 	Text string
 	// Session is the id to continue from; empty when the session must not be stored.
 	Session string
+	// Position names the end of the turn in the session. It is empty if the turn left nothing to name.
+	Position string
 	// Notes tell people, a short sentence each, of limits that the box ran into and survived.
 	Notes []string
 	// ContextUsed of ContextSize tokens are now taken in the session. Either may be 0 for unknown.
@@ -237,7 +243,7 @@ type OutcomeKind string
 const (
 	Answered    OutcomeKind = "answered"
 	Interrupted OutcomeKind = "interrupted"
-	// SessionLost means that Plan.Session no longer exists and nothing was run.
+	// SessionLost means that Plan.Session, or ForkAt in it, no longer exists and nothing was run.
 	SessionLost OutcomeKind = "session_lost"
 	// SessionRefused means that the model refuses the session itself, and will on every resume.
 	SessionRefused OutcomeKind = "session_spoiled"

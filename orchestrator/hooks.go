@@ -17,6 +17,8 @@ type Plugin struct {
 	Tools []Tool
 	// Buttons act on clicks, by the verb that starts their action.
 	Buttons map[string]ButtonHandler
+	// Performers take the messages of their kinds, for which no agent runs.
+	Performers map[store.MessageKind]Performer
 }
 
 // Plug adds a feature. It must be called before the Orchestrator is put to any other use.
@@ -24,6 +26,7 @@ func (o *Orchestrator) Plug(plugin Plugin) {
 	o.hooks = append(o.hooks, plugin.Hooks)
 	o.tools = append(o.tools, plugin.Tools...)
 	maps.Copy(o.buttons, plugin.Buttons)
+	maps.Copy(o.performers, plugin.Performers)
 }
 
 // Hooks let a feature take part in a message's life. Any of them may be nil. They are called in the

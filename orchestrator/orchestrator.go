@@ -50,12 +50,13 @@ type Options struct {
 
 // An Orchestrator serves agents. Its methods are safe for concurrent use, and may be called before Run.
 type Orchestrator struct {
-	opts    Options
-	store   *store.Store
-	log     *slog.Logger
-	hooks   []Hooks
-	tools   []Tool
-	buttons map[string]ButtonHandler
+	opts       Options
+	store      *store.Store
+	log        *slog.Logger
+	hooks      []Hooks
+	tools      []Tool
+	buttons    map[string]ButtonHandler
+	performers map[store.MessageKind]Performer
 
 	queue   queue
 	outbox  outbox
@@ -90,6 +91,7 @@ func New(opts Options) *Orchestrator {
 	o.stuck = stuckList{byKey: map[string]Stuck{}, told: map[string]*toldStuck{}, changed: retry.NewSignal()}
 	o.outbox.Orchestrator, o.warm.log = o, opts.Log
 	o.hooks = []Hooks{{BeforeMessage: o.admitFromPrivateThread, BeforeRun: o.runInPrivateThread}}
+	o.performers = map[store.MessageKind]Performer{}
 	o.buttons = map[string]ButtonHandler{
 		answerVerb: o.answerQuestion, stopVerb: o.stopPressed, continueVerb: o.onMessage(o.continueClicked),
 		freshVerb: o.onMessage(o.freshClicked), runVerb: o.closeOffer(store.Accept, "run"), skipVerb: o.closeOffer(store.Cancel, "skipped"),

@@ -42,6 +42,7 @@ func (e limitError) Unwrap() error { return e.error }
 func (r *Run) end(ctx context.Context, outcome Outcome, cause error) {
 	ending, name := r.decide(outcome, cause), string(cmp.Or(outcome.Kind, Crashed))
 	ending.Session, ending.ContextUsed, ending.ContextSize = outcome.Session, outcome.ContextUsed, outcome.ContextSize
+	ending.Position = outcome.Position
 	if r.ID() != 0 {
 		turn := r.record.current()
 		if ending.Turn = r.reply.unstored(turn); ending.To == store.Queued && len(ending.Reply.Parts) == 0 {
@@ -153,8 +154,8 @@ func (r *Run) decide(outcome Outcome, cause error) store.Ending {
 	case outcome.Kind != Answered:
 		r.Log.Warn("run failed", "outcome", outcome.Kind, "cause", outcome.Text)
 		return finish(store.Fail, asFailure(advice(outcome)), outcome.Kind != Rejected && outcome.Kind != SessionRefused)
-	case message.Kind == store.Reset:
-		return store.Ending{Transition: store.Answer, Message: message}
+	case message.Kind == store.Reset, r.performed != nil:
+		return store.Ending{Transition: store.Answer, Message: message, Reply: store.Reply{Parts: r.performed}}
 	}
 	r.o.forgetPauses(r.Agent, r.chosen.Model)
 	message.Answer = outcome.Text

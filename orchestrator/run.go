@@ -37,6 +37,8 @@ type Run struct {
 	box      Box
 	wasWarm  bool
 	counters sync.Map
+	// performed is the answer of a Performer.
+	performed []store.Content
 
 	// Each part has its own state and its own lock.
 	request   request
@@ -86,7 +88,7 @@ func (r *Run) serve(ctx context.Context) {
 			}
 		}
 	}
-	if began || r.Message.Kind == store.Reset {
+	if began || r.Message.Kind == store.Reset || r.performed != nil {
 		r.o.prewarmAfter(ctx, r)
 	}
 }
@@ -125,6 +127,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	if r.chosen, err = r.o.store.Options(ctx, r.Agent.ID, r.Message.Conversation); err != nil {
 		return Outcome{}, err
 	}
+	if perform := r.o.performers[r.Message.Kind]; perform != nil {
+		return r.perform(ctx, perform)
+	}
 	var known bool
 	if r.Profile, known = r.o.opts.Profiles.Get(r.Agent.Profile); !known {
 		return Outcome{}, notice.New("This agent's profile `%s` no longer exists. Put it back and restart DisClaw, "+
@@ -149,35 +154,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	return r.runInSession(ctx)
 }
 
-// runInSession puts the message to its session. If that is lost, or the model refuses it, it is
-// replaced, once, by a new one with the recent history.
-func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
-	session, err := r.o.store.Session(ctx, r.Agent.ID, r.Message.Conversation)
-	if err != nil {
-		return Outcome{}, err
-	}
-	if r.Message.FreshSession && !r.Message.CalledTool {
-		session.EngineID = ""
-	}
-	first, err := r.runBox(ctx, session.EngineID, false)
-	refused := first.Kind == SessionRefused && session.EngineID != ""
-	if err != nil || (first.Kind != SessionLost && !refused) {
-		return first, err
-	}
-
-	r.Log.Warn("starting a new session from the recent history", "outcome", first.Kind)
-	r.closeBox()
-	if refused {
-		why := notice.New("♻️ The model would not go on with this session, so I started a new one with the recent messages.%s", quoted(first.Text))
-		if err := r.Post(ctx, store.Content{Notice: why}); err != nil {
-			return Outcome{}, err
-		}
-	}
-	return r.runBox(ctx, "", true)
-}
-
-func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (outcome Outcome, err error) {
-	plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, session))
+func (r *Run) runBox(ctx context.Context, start sessionStart, withHistory bool) (outcome Outcome, err error) {
+	plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, start.session))
+	start.applyTo(&plan)
 	r.box = r.o.warm.take(ctx, r.Message.Tree, plan)
 	if r.wasWarm = r.box != nil; !r.wasWarm {
 		if r.box, err = r.o.prepareBox(ctx, r.Agent, plan, func(step string) { r.reply.showPreparing(ctx, step) }); err != nil {
@@ -191,7 +170,7 @@ func (r *Run) runBox(ctx context.Context, session string, withHistory bool) (out
 		return Outcome{}, err
 	}
 	message := r.request.steer(r.box)
-	prompt := promptFor(message, session == "")
+	prompt := promptFor(message, start.session == "")
 	r.addModeNote(&prompt)
 	if err := r.o.addPostedMeanwhile(ctx, message, &prompt); err != nil {
 		return Outcome{}, err

@@ -20,6 +20,8 @@ type Message struct {
 	Kind     store.MessageKind
 	Mode     store.Mode
 	Agent    string
+	// Target is for the Performer of the message's kind.
+	Target string
 	// ChannelID is where the reply goes. Conversation names the session, and defaults to ChannelID.
 	ChannelID, ChannelName, Conversation string
 	// PrivateThreadAuthor is who started the channel, if that is a private thread.
@@ -82,7 +84,7 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	refusal := o.beforeMessage(ctx, agent, &message)
 	row := store.Message{
 		SourceID: message.SourceID, Origin: message.Origin, Kind: message.Kind, Mode: message.Mode, AgentID: agent.ID, Tree: agent.Tree(),
-		Via: message.Via, FreshSession: message.FreshSession, MayStayQuiet: message.MayStayQuiet,
+		Target: message.Target, Via: message.Via, FreshSession: message.FreshSession, MayStayQuiet: message.MayStayQuiet,
 		Conversation: cmp.Or(message.Conversation, message.ChannelID), ChannelID: message.ChannelID, ChannelName: message.ChannelName,
 		Author: message.From, Text: message.Text, Parts: message.Parts, SentAt: message.sentAt(), AdmittedAt: time.Now(), State: store.Queued,
 	}

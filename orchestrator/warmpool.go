@@ -58,7 +58,12 @@ func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, conversat
 	if err != nil {
 		return
 	}
-	plan := o.plan(agent, profile, turnOptions(chosen, session.EngineID))
+	start, err := o.startOf(ctx, session)
+	if err != nil {
+		return
+	}
+	plan := o.plan(agent, profile, turnOptions(chosen, start.session))
+	start.applyTo(&plan)
 	o.warm.add(agent.Tree(), plan, o.opts.WarmBoxes, mayStart, func(ctx context.Context) Box {
 		box, err := o.prepareBox(ctx, agent, plan, func(string) {})
 		if err != nil {

@@ -41,7 +41,7 @@ func moveConversation(tx *transaction, agent Agent) {
 	const withoutChannel = " WHERE agent_id = ?0 AND conversation = ?1"
 	args, found := []any{agent.ID, NoChannel, agent.ChannelID}, false
 	if agent.ChannelID != NoChannel && tx.scan(&found, "SELECT EXISTS (SELECT 1 FROM conversations"+withoutChannel+" UNION ALL SELECT 1 FROM sessions"+withoutChannel+")", args...) && found {
-		tx.exec("INSERT OR IGNORE INTO sessions SELECT agent_id, ?2, engine_id, context_used, context_size FROM sessions"+withoutChannel, args...)
+		tx.exec("INSERT OR IGNORE INTO sessions SELECT agent_id, ?2, engine_id, context_used, context_size, last_message_id FROM sessions"+withoutChannel, args...)
 		tx.exec("UPDATE OR IGNORE conversation_options SET conversation = ?2"+withoutChannel, args...)
 		tx.exec("UPDATE undo_notes SET conversation = ?2"+withoutChannel, args...)
 		tx.exec("DELETE FROM sessions"+withoutChannel, args...)

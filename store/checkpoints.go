@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/uptrace/bun"
 )
 
 // maxUndoNotes is how many notes wait for one session. Older ones are dropped.
@@ -27,6 +29,8 @@ type Checkpoint struct {
 	Undone bool
 	// Gap is set if the changes may include what people did while the turn was not running.
 	Gap Gap
+	// Rewind is the Turn of the latest rewind that took this turn back along with others.
+	Rewind string
 }
 
 // A Gap says why a turn stopped running between its two snapshots.
@@ -44,6 +48,9 @@ func (c Checkpoint) Tree() Tree { return Agent{ID: c.AgentID}.Tree() }
 // IsTurn is true of a turn's own checkpoint, and false of an undo's.
 func (c Checkpoint) IsTurn() bool { return c.Key == c.Turn }
 
+// IsRewind is true of a checkpoint that stands for all the turns of a rewind, or for an undo of that.
+func (c Checkpoint) IsRewind() bool { return c.Rewind != "" && c.Rewind == c.Turn }
+
 // InEffect reports whether what happened between Before and After is still in effect.
 func (c Checkpoint) InEffect() bool { return c.TakesBack == c.Undone }
 
@@ -57,7 +64,7 @@ func (s *Store) AddCheckpoint(ctx context.Context, checkpoint *Checkpoint) error
 func (s *Store) BeginUndo(ctx context.Context, undo *Checkpoint, note string) error {
 	return s.transact(ctx, func(tx *transaction) {
 		tx.run(tx.NewInsert().Model(undo))
-		tx.exec("UPDATE checkpoints SET undone = ? WHERE agent_id = ? AND turn = ?", undo.Undone, undo.AgentID, undo.Turn)
+		tx.exec("UPDATE checkpoints SET undone = ? WHERE agent_id = ? AND ? IN (turn, nullif(rewind, ''))", undo.Undone, undo.AgentID, undo.Turn)
 		tx.exec(`INSERT INTO undo_notes (agent_id, conversation, text) SELECT agent_id, conversation, ?1 FROM sessions s
 			WHERE agent_id = ?0 AND (conversation = ?2 OR EXISTS (
 				SELECT 1 FROM messages WHERE agent_id = ?0 AND conversation = s.conversation AND id >= ?3))`,
@@ -68,11 +75,16 @@ func (s *Store) BeginUndo(ctx context.Context, undo *Checkpoint, note string) er
 	})
 }
 
+// JoinTurns makes turns part of a rewind, so that BeginUndo takes them for one.
+func (s *Store) JoinTurns(ctx context.Context, rewind Checkpoint, turns []string) error {
+	return s.exec(ctx, "UPDATE checkpoints SET rewind = ? WHERE agent_id = ? AND key IN (?)", rewind.Turn, rewind.AgentID, bun.List(turns))
+}
+
 // CancelUndo reverses BeginUndo, for an undo that changed nothing.
 func (s *Store) CancelUndo(ctx context.Context, undo Checkpoint, note string) error {
 	return s.transact(ctx, func(tx *transaction) {
 		tx.exec("DELETE FROM checkpoints WHERE id = ?", undo.ID)
-		tx.exec("UPDATE checkpoints SET undone = ? WHERE agent_id = ? AND turn = ?", !undo.Undone, undo.AgentID, undo.Turn)
+		tx.exec("UPDATE checkpoints SET undone = ? WHERE agent_id = ? AND ? IN (turn, nullif(rewind, ''))", !undo.Undone, undo.AgentID, undo.Turn)
 		tx.exec("DELETE FROM undo_notes WHERE agent_id = ? AND text = ?", undo.AgentID, s.text(note))
 	})
 }

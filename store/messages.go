@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
@@ -19,7 +18,9 @@ type Message struct {
 	// Via names the agent, schedule or watch that sent the message for its author.
 	Via  string
 	Kind MessageKind
-	Mode Mode
+	// Target is what a Rewind, a Resume or a Fork acts on, in the words of the feature that performs it.
+	Target string
+	Mode   Mode
 	// Heading, if set, is posted ahead of the reply's parts, as soon as there are any.
 	Heading      string `store:"text"`
 	FreshSession bool
@@ -98,6 +99,10 @@ const (
 	Command MessageKind = "command"
 	// Reset ends the conversation's session when its turn comes. No agent runs for it.
 	Reset MessageKind = "reset"
+	// Rewind, Resume and Fork make the conversation go on after an earlier message. No agent runs for them.
+	Rewind MessageKind = "rewind"
+	Resume MessageKind = "resume"
+	Fork   MessageKind = "fork"
 	// TypedAnswer was the answer to a running agent's question, so it has no turn of its own.
 	TypedAnswer MessageKind = "answer"
 )
@@ -138,16 +143,4 @@ func (s *Store) MessageWithAgent(ctx context.Context, id int64) (message Message
 		agent, err = one[Agent](ctx, s.db, readyAgents+"id = ?", message.AgentID)
 	}
 	return message, agent, err
-}
-
-// History returns a conversation's latest messages since it last started afresh, oldest first: those that were
-// answered, and those that ended after the agent had said or done something.
-func (s *Store) History(ctx context.Context, agentID int64, conversation string, limit int) ([]Message, error) {
-	messages, err := all[Message](ctx, s.db, `SELECT * FROM messages WHERE agent_id = ?0 AND conversation = ?1 AND kind NOT IN (?2, ?3)
-		AND (state = 'answered' OR state IN ('cancelled', 'failed', 'refused') AND (called_tool OR EXISTS (SELECT 1 FROM turn_words WHERE message_id = messages.id)))
-		AND id >= (SELECT coalesce(max(id), 0) FROM messages WHERE agent_id = ?0 AND conversation = ?1
-			AND (kind = ?2 AND state = 'answered' OR fresh_session AND began))
-		ORDER BY id DESC LIMIT ?4`, agentID, conversation, Reset, TypedAnswer, limit)
-	slices.Reverse(messages)
-	return messages, err
 }

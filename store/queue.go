@@ -87,6 +87,8 @@ type Ending struct {
 	Run *Run
 	// Session is the engine's id to continue from; empty leaves the stored one.
 	Session string
+	// Position is where in it the turn ended, if that is known.
+	Position string
 	// ContextUsed and ContextSize are the session's, in tokens; 0 leaves the stored ones.
 	ContextUsed, ContextSize int64
 	Turn                     TurnChange
@@ -112,7 +114,7 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 			tx.exec("UPDATE runs SET outcome = ? WHERE message_id = ? AND outcome = ''", outcomeInterrupted, message.ID)
 		}
 		if ending.Session != "" {
-			setSession(tx, message, ending.Session)
+			setSession(tx, message, ending.Session, ending.Position)
 		}
 		if ending.ContextUsed > 0 {
 			tx.exec("UPDATE sessions SET context_used = ?, context_size = ? WHERE agent_id = ? AND conversation = ?",

@@ -82,6 +82,8 @@ func valueHere(table, column string) string {
 		return newID(table, "id") // NULL, and so the next id, unless the table is renumbered
 	case "message_id":
 		return newID("messages", column)
+	case "last_message_id", "previous_message_id":
+		return "coalesce(" + newID("messages", column) + ", 0)"
 	case "run_id":
 		return newID("runs", column)
 	case "newest_post_id":

@@ -46,11 +46,6 @@ func (s *Store) expire(ctx context.Context, before time.Time, limit int, stateme
 	return int(rows), err
 }
 
-// SessionsInUse lists the engine's ids of the sessions that an agent's conversations would resume.
-func (s *Store) SessionsInUse(ctx context.Context, agentID int64) ([]string, error) {
-	return all[string](ctx, s.db, "SELECT engine_id FROM sessions WHERE agent_id = ?", agentID)
-}
-
 // IsFull reports whether a method failed because the disk has no room. It has then changed nothing.
 func IsFull(err error) bool {
 	failure, ok := errors.AsType[*sqlite.Error](err)

@@ -50,7 +50,7 @@ func (u Usage) Plus(more Usage) Usage {
 // that has an ID already, as when a lost session is replaced.
 func (s *Store) BeginRun(ctx context.Context, message Message, run *Run, session string) error {
 	return s.transact(ctx, func(tx *transaction) {
-		setSession(tx, message, session)
+		setSession(tx, message, session, "")
 		if run.ID == 0 {
 			run.AgentID, run.MessageID = message.AgentID, message.ID
 			tx.run(tx.NewInsert().Model(run).Value("counted_at", "?", time.Now().Unix()).Value("newest_post_id", "(SELECT coalesce(max(id), 0) FROM posts)"))

@@ -41,7 +41,7 @@ func (s *Store) Uploads(ctx context.Context, agentID int64) ([]Upload, error) {
 			UNION ALL SELECT parts FROM messages INDEXED BY messages_offered WHERE state = 'offered' AND agent_id = ?0)
 		SELECT agent_id, path, digest, size, place,
 			EXISTS (SELECT 1 FROM unfinished WHERE instr(parts, u.path)) AS waiting,
-			coalesce(session IN (SELECT engine_id FROM sessions WHERE agent_id = ?0), FALSE) AS in_session
+			coalesce(session IN (`+sessionsBehind("")+`), FALSE) AS in_session
 		FROM uploads u WHERE agent_id = ?0 ORDER BY id`, agentID)
 }
 

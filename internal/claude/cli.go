@@ -115,7 +115,7 @@ func (c *CLI) handshake(ctx context.Context) error {
 				return c.endOfOutput()
 			case e.Type == "control_response" && e.Response.Subtype == "success":
 				return nil
-			case e.StartupFailure == "resume_target_not_found":
+			case e.StartupFailure == "resume_target_not_found", e.Type == "result" && c.launch.ForkAt != "":
 				c.unresumable = orchestrator.SessionLost
 				return nil
 			case e.ResumeFailed:

@@ -36,8 +36,10 @@ type settings struct {
 	// CleanupPeriodDays is a century, because the CLI's clean-up would take a quiet session away.
 	CleanupPeriodDays int `json:"cleanupPeriodDays"`
 	// SkipWebFetchPreflight spares a question to a service that the box cannot reach.
-	SkipWebFetchPreflight bool      `json:"skipWebFetchPreflight"`
-	Env                   variables `json:"env"`
+	SkipWebFetchPreflight bool `json:"skipWebFetchPreflight"`
+	// MemoryFolder is otherwise named after the folder that the turn starts in.
+	MemoryFolder string    `json:"autoMemoryDirectory"`
+	Env          variables `json:"env"`
 }
 
 // HasShell reports whether the agent may run commands.
@@ -52,21 +54,17 @@ func (l Launch) mayWaitForConsent() bool {
 }
 
 func (l Launch) settings() settings {
-	return settings{DisableAllHooks: true, DisableSkillShell: true, CleanupPeriodDays: 36500, SkipWebFetchPreflight: true, Env: l.pinned()}
+	return settings{DisableAllHooks: true, DisableSkillShell: true, CleanupPeriodDays: 36500, SkipWebFetchPreflight: true, MemoryFolder: wire.Workspace + "/" + MemoryFolder, Env: l.pinned()}
 }
 
 // Command returns the command line. It joins each value to its flag, so that no value can pass for a flag.
 func (l Launch) Command(program, session string) []string {
-	sessionFlag := "--session-id="
-	if l.Session != "" {
-		sessionFlag = "--resume="
-	}
 	return append([]string{
 		program, "--print", "--verbose", "--include-partial-messages",
 		"--input-format=stream-json", "--output-format=stream-json",
 		"--setting-sources=project", "--settings=" + string(encode(l.settings())), "--strict-mcp-config",
 		"--permission-prompt-tool=stdio", "--tools=" + strings.Join(l.tools(), ","),
-		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"), sessionFlag + session,
+		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"),
 	}, l.modeFlags()...)
 }
 

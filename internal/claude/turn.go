@@ -32,6 +32,8 @@ type turn struct {
 	guard
 
 	answer answerText
+	// position is the latest event at which a fork can end.
+	position string
 	// retrying is true from a failed model request until the next one that succeeds.
 	retrying bool
 	// reminders counts the times that readLess was sent.
@@ -73,7 +75,7 @@ func (c *CLI) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 	t.sendNext()
 	outcome, err := t.loop(ctx)
 	c.steering.finish(true)
-	outcome.Session, outcome.Notes = c.session, t.notes
+	outcome.Session, outcome.Position, outcome.Notes = c.session, t.position, t.notes
 	outcome.ContextUsed, outcome.ContextSize = t.context.used.Tokens(), t.context.size
 	return outcome, err
 }
@@ -155,6 +157,9 @@ func (t *turn) readTooMuch(e event) bool {
 func (t *turn) handle(ctx context.Context, e event) {
 	t.retrying = e.Subtype == "api_retry" || (t.retrying && e.Stream.Type != "message_delta")
 	t.context.handle(e)
+	if e.isPosition() {
+		t.position = e.UUID
+	}
 	switch {
 	case e.Type == "command_lifecycle" && e.LineState != "queued":
 		t.steering.acknowledge(e.LineID)

@@ -1,7 +1,6 @@
 package box
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +46,10 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 		Mode: plan.Profile.Network.Mode, Hosts: plan.Profile.Network.Hosts,
 		WebSearch: slices.Contains(plan.Profile.Tools, "WebSearch"),
 	})
-	session := cmp.Or(plan.Session, uuid.NewString())
+	session := plan.Session
+	if session == "" || plan.Fork {
+		session = uuid.NewString()
+	}
 	image, err := e.options.Images.Image(ctx, images.Recipe(plan.Profile.Image), progress)
 	if err == nil {
 		b.container, err = e.options.Runtime.Start(ctx, b.spec(image, session))

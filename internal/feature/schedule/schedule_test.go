@@ -82,7 +82,7 @@ func TestSessionsAreFreshUnlessKept(t *testing.T) {
 		}, f.ran())
 		require.Len(t, f.posted(""), 4, "two headings and two answers, and nothing from the quiet one")
 		require.NoError(t, f.Remove(t.Context(), member, f.agent, kept.ID))
-		sessions, err := f.db.SessionsInUse(t.Context(), f.agent.ID)
+		sessions, err := f.db.SessionsToKeep(t.Context(), f.agent.ID, time.Time{})
 		require.NoError(t, err)
 		require.Len(t, sessions, 1, "neither the channel's nor the removed one's")
 	})
@@ -202,7 +202,7 @@ func TestAFiringIsUnfinishedUntilItsTasksAreOver(t *testing.T) {
 			withFixture(t, anyDay, func(t *testing.T, f *fixture) {
 				expect := func(runs, sessions int) {
 					t.Helper()
-					inUse, err := f.db.SessionsInUse(t.Context(), f.agent.ID)
+					inUse, err := f.db.SessionsToKeep(t.Context(), f.agent.ID, time.Time{})
 					require.NoError(t, err)
 					require.Len(t, inUse, sessions)
 					require.Len(t, f.ran(), runs)

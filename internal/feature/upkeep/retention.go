@@ -79,7 +79,7 @@ func (s *Service) expireTranscripts(ctx context.Context, before time.Time) (tota
 		return 0, err
 	}
 	for _, agent := range agents {
-		inUse, err := s.opts.Store.SessionsInUse(ctx, agent.ID)
+		inUse, err := s.opts.Store.SessionsToKeep(ctx, agent.ID, before)
 		if err != nil {
 			return total, err
 		}
