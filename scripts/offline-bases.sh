@@ -41,6 +41,7 @@ add_host_node() {
   version=$(node --version) && at_least "${version#v}" 20 &&
     mkdir -p "$root/usr/local/lib/node_modules" &&
     cp -L "$(node --print process.execPath)" "$root/usr/local/bin/node" &&
+    cp -aL "$(dirname "$(node --print process.execPath)")/../include/node" "$root/usr/local/include/node" &&
     cp -aL "$(dirname "$(readlink -f "$(command -v npm)")")/.." "$root/usr/local/lib/node_modules/npm" &&
     ln -s ../lib/node_modules/npm/bin/npm-cli.js "$root/usr/local/bin/npm" &&
     ln -s ../lib/node_modules/npm/bin/npx-cli.js "$root/usr/local/bin/npx" &&
@@ -48,7 +49,7 @@ add_host_node() {
 }
 
 add_debian_node() {
-  rm -rf "$root"/usr/local/bin/{node,npm,npx} "$root/usr/local/lib/node_modules"
+  rm -rf "$root"/usr/local/bin/{node,npm,npx} "$root"/usr/local/{lib/node_modules,include/node}
   inside apt-get update -qq
   inside apt-get install -qq -y --no-install-recommends -o Dpkg::Use-Pty=0 nodejs npm >/dev/null
   inside apt-get clean
