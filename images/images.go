@@ -28,6 +28,8 @@ type Recipe struct {
 	Base string // "minimal" or "dev"
 	// Packages are Debian's, and Steps are shell commands run as root after them.
 	Packages, Steps []string
+	// Added are the Debian packages of one agent. They go in last, and only their names can be chosen.
+	Added []string
 }
 
 // Build is what an image builder needs to make a recipe's image.
@@ -40,7 +42,7 @@ type Build struct {
 	Steps   []string          // a progress line for each of the Dockerfile's instructions
 }
 
-// Build works out how to make the image. It runs nothing. Equal recipes share one result,
+// Build works out how to make the image. It runs nothing. Equal recipes may share one result,
 // which must not be changed.
 func (r Recipe) Build() (Build, error) {
 	key := fmt.Sprintf("%q", r)
@@ -48,18 +50,21 @@ func (r Recipe) Build() (Build, error) {
 		return known.(Build), nil
 	}
 	build, err := r.buildFrom(sources)
-	if err == nil {
+	if err == nil && len(r.Added) == 0 {
 		builds.Store(key, build)
 	}
 	return build, err
 }
 
-// builds caches the archives and hashes. There are no more recipes than profiles.
+// builds caches the archives and hashes of the profiles' recipes, which are few.
 var builds sync.Map
 
 func (r Recipe) buildFrom(files fs.FS) (Build, error) {
 	if r.Base != "minimal" && r.Base != "dev" {
 		return Build{}, fmt.Errorf("there is no image %q: use minimal or dev", r.Base)
+	}
+	if err := checkAdded(r.Added); err != nil {
+		return Build{}, err
 	}
 	dockerfile, err := readText(files, "Dockerfile")
 	if err != nil {
@@ -100,6 +105,9 @@ func (r Recipe) extras() []byte {
 	}
 	for i, step := range r.Steps {
 		run(fmt.Sprintf("running the profile's step %d", i+1), step)
+	}
+	if len(r.Added) > 0 {
+		run("installing the agent's packages", append([]string{installAdded, "sh"}, slices.Sorted(slices.Values(r.Added))...)...)
 	}
 	return text
 }

@@ -71,18 +71,35 @@ func TestPackagesAndStepsMakeAnImageOfTheirOwn(t *testing.T) {
 	for _, base := range []string{"minimal", "dev"} {
 		tags := map[string]bool{}
 		for _, recipe := range []Recipe{
-			{base, nil, nil}, {base, []string{"a"}, nil}, {base, []string{"a", "b"}, nil},
-			{base, nil, []string{"a", "b"}}, {base, nil, []string{"b", "a"}}, {base, nil, []string{"a b"}},
+			{}, {Packages: []string{"a"}}, {Packages: []string{"a", "b"}},
+			{Steps: []string{"a", "b"}}, {Steps: []string{"b", "a"}}, {Steps: []string{"a b"}}, {Added: []string{"ab"}},
 		} {
+			recipe.Base = base
 			tags[build(recipe).Tag] = true
 		}
-		assert.Len(t, tags, 6)
+		assert.Len(t, tags, 7)
 		assert.True(t, tags[build(Recipe{Base: base, Packages: []string{"b", "a"}}).Tag], "the order of packages is no change")
 
-		derived := build(Recipe{base, []string{"a"}, []string{"one \\\n# step: no\nFROM scratch"}}).Steps
+		derived := build(Recipe{Base: base, Packages: []string{"a"}, Steps: []string{"one \\\n# step: no\nFROM scratch"}}).Steps
 		require.Len(t, derived, len(build(Recipe{Base: base}).Steps)+2)
 		assert.Regexp(t, "profile's packages.*profile's step 1.*finishing", strings.Join(derived, " "))
 	}
+}
+
+func TestOnlyPlainNamesReachABuild(t *testing.T) {
+	for _, name := range []string{"bc", "libstdc++6", "python3.13-tk", "7zip"} {
+		_, err := Recipe{Base: "dev", Added: []string{name}}.Build()
+		assert.NoError(t, err, name)
+	}
+	for _, name := range []string{
+		"", "a", "-y", "--reinstall", "git-", "git+", "lib*", "^git", "git=1", "git/sid", "git:i386", "./a.deb", "~ngit", "?essential",
+		"a b", "git\n", "$(id)", "Git", "gït", strings.Repeat("a", 81),
+	} {
+		_, err := Recipe{Base: "dev", Added: []string{"bc", name}}.Build()
+		assert.ErrorContains(t, err, "is not a Debian package's name", name)
+	}
+	_, err := Recipe{Base: "dev", Added: strings.Fields(strings.Repeat("bc ", MaxAdded+1))}.Build()
+	assert.ErrorContains(t, err, "the limit is 30")
 }
 
 func BenchmarkBuild(b *testing.B) {

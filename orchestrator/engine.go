@@ -41,6 +41,8 @@ type Plan struct {
 	TurnOptions
 	// Repository is the address of a git repository that the agent was given, if any.
 	Repository string
+	// Packages are Debian's, which the agent has besides its profile's.
+	Packages []string
 	// Tools are served by Host.Call.
 	Tools []ToolSpec
 }

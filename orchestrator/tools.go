@@ -40,6 +40,9 @@ func (o *Orchestrator) toolsFor(agent store.Agent, profile *profiles.Profile) []
 func (o *Orchestrator) plan(agent store.Agent, profile *profiles.Profile, options TurnOptions) Plan {
 	options.Model = cmp.Or(options.Model, agent.Model)
 	plan := Plan{Agent: agent.Name, Profile: profile, Repository: agent.Repository, TurnOptions: options}
+	if profile.HasShell() {
+		plan.Packages = agent.Packages
+	}
 	for _, tool := range o.toolsFor(agent, profile) {
 		plan.Tools = append(plan.Tools, tool.ToolSpec)
 	}

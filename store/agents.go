@@ -30,6 +30,12 @@ type Agent struct {
 	// Project is the workspace's subfolder that holds the agent's project, unless Repository names that.
 	Project   string
 	ChannelID string `bun:",nullzero"`
+	// Packages are the Debian packages that its image has besides its profile's.
+	Packages []string `bun:",nullzero"`
+	// PendingPackages take their place if an image can be built with them.
+	PendingPackages *PackageChange
+	// PackagesNote is what the agent has yet to be told about the latest build.
+	PackagesNote string `store:"text"`
 	// ChannelPending is set while the agent's first channel waits to be made.
 	ChannelPending bool
 	State          AgentState

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/disclaw/disclaw/images"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
@@ -64,7 +63,7 @@ func write(t *testing.T, path, text string) {
 // shell runs a script in the profile's image under a seccomp list, and returns the words it printed.
 func (f *fixture) shell(seccomp, script string) []string {
 	f.Helper()
-	image, err := f.boxes.Image(f.Context(), images.Recipe(f.profile.Image), func(step string) { f.Log(step) })
+	image, err := f.boxes.Image(f.Context(), f.profile.Image.Recipe(), func(step string) { f.Log(step) })
 	require.NoError(f, err)
 	container, err := f.boxes.Start(f.Context(), sandbox.Spec{
 		Agent: agent, Image: image, Seccomp: seccomp, Shell: true,

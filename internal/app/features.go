@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/disclaw/disclaw/internal/app/box"
 	"github.com/disclaw/disclaw/internal/claude"
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/disk"
@@ -19,6 +20,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/dockertools"
 	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/feature/instructions"
+	"github.com/disclaw/disclaw/internal/feature/packages"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
 	"github.com/disclaw/disclaw/internal/feature/upkeep"
 	"github.com/disclaw/disclaw/internal/feature/watch"
@@ -50,6 +52,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
 		Sandbox: in.docker, Containers: in.cfg.DockerContainers, Confirm: f.Consent.Confirm,
 	})})
+	f.Packages = packages.Plug(in.core, packages.Options{Store: in.db, Images: in.images, Explain: box.Explain, Log: in.log})
 	f.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.Files, Log: in.log})
 	f.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Log: in.log})
 	f.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
@@ -61,7 +64,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	in.workspaces.SetRecorder(f.Checkpoint.RecordOwnWrite)
 	return f, []func(context.Context){
 		protection.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
-		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, f.Checkpoint.Run,
+		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, f.Packages.Run, f.Checkpoint.Run,
 		func(ctx context.Context) { backuphold.Run(ctx, in.core, databasePath(in.cfg), in.log) },
 	}
 }

@@ -43,7 +43,7 @@ type settings struct {
 }
 
 // HasShell reports whether the agent may run commands.
-func (l Launch) HasShell() bool { return slices.Contains(l.Profile.Tools, "Bash") }
+func (l Launch) HasShell() bool { return l.Profile.HasShell() }
 
 func (l Launch) hasNetwork() bool { return cmp.Or(l.Profile.Network.Mode, "none") != "none" }
 
@@ -170,7 +170,8 @@ func (l Launch) pinned() variables {
 
 // Environment adds the operator's variables to ours, and names those that it leaves out.
 func (l Launch) Environment() (all, ignored []string) {
-	v, pinned := l.variables(), l.pinned()
+	v, pinned := l.defaults(), l.pinned()
+	maps.Copy(v, l.variables())
 	for _, variable := range l.Variables {
 		name, value, _ := strings.Cut(variable, "=")
 		if _, ours := pinned[name]; ours || slices.Contains(slices.Collect(maps.Values(credentialVariables)), name) {

@@ -50,7 +50,10 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 	if session == "" || plan.Fork {
 		session = uuid.NewString()
 	}
-	image, err := e.options.Images.Image(ctx, images.Recipe(plan.Profile.Image), progress)
+	image, err := e.options.Images.Image(ctx, plan.Profile.Image.Recipe(plan.Packages...), progress)
+	if err != nil && len(plan.Packages) > 0 && images.AptErrors(err.Error()) != "" {
+		return nil, fmt.Errorf("%w: %w", errPackages, err)
+	}
 	if err == nil {
 		b.container, err = e.options.Runtime.Start(ctx, b.spec(image, session))
 	}

@@ -15,6 +15,9 @@ var (
 	errNoProcesses    = errors.New("the container reached its limit of processes")
 	errKilled         = errors.New("the CLI or its container was killed")
 	errSameCredential = errors.New("the model's service has rejected this credential")
+
+	errPackages = notice.New("The agent's image had to be built again, and its Debian packages could not be installed. "+
+		"Try again, or change its packages with %s; the log has the cause.", notice.ConfigureAgent)
 )
 
 const (

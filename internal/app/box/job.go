@@ -23,7 +23,7 @@ const maxJobOutput = 16 << 20
 
 // RunJob implements orchestrator.Engine.
 func (e *Engine) RunJob(ctx context.Context, plan orchestrator.Plan, job orchestrator.Job) ([]byte, error) {
-	recipe := images.Recipe(plan.Profile.Image)
+	recipe := plan.Profile.Image.Recipe()
 	if recipe.Base != "dev" {
 		recipe = images.Recipe{Base: "dev"} // Only that has git.
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/consent"
 	"github.com/disclaw/disclaw/internal/feature/delegate"
 	"github.com/disclaw/disclaw/internal/feature/files"
+	"github.com/disclaw/disclaw/internal/feature/packages"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
 	"github.com/disclaw/disclaw/internal/feature/watch"
 	"github.com/disclaw/disclaw/internal/notice"
@@ -45,6 +46,7 @@ type Features struct {
 	Consent    *consent.Service
 	Delegate   *delegate.Service
 	Files      *files.Service
+	Packages   *packages.Service
 	Schedule   *schedule.Service
 	Watch      *watch.Service
 }

@@ -91,8 +91,17 @@ func (s *Service) expireTranscripts(ctx context.Context, before time.Time) (tota
 
 func (s *Service) expireImages(ctx context.Context, before time.Time) (int, error) {
 	recipes := []images.Recipe{{Base: "minimal"}, {Base: "dev"}} // DisClaw's own checks and clones may need these
+	agents, err := s.orch.Agents(ctx)
+	if err != nil {
+		return 0, err
+	}
 	for _, profile := range s.orch.Profiles() {
-		recipes = append(recipes, images.Recipe(profile.Image))
+		recipes = append(recipes, profile.Image.Recipe())
+		for _, agent := range agents {
+			if agent.Profile == profile.Name && len(agent.Packages) > 0 {
+				recipes = append(recipes, profile.Image.Recipe(agent.Packages...))
+			}
+		}
 	}
 	wanted := map[string]bool{}
 	for _, recipe := range recipes {

@@ -103,6 +103,8 @@ func TestAWorkspaceIsHeldToItsLimitAndCanBeCleanedUp(t *testing.T) {
 func TestRetentionRunsDailyAndZeroIsNever(t *testing.T) {
 	withFixture(t, config.Retention{Messages: 7, Images: 30}, func(t *testing.T, f *fixture) {
 		ctx, start := t.Context(), time.Now()
+		f.agent.Packages = []string{"sox"}
+		require.NoError(t, f.db.UpdateAgent(ctx, f.agent))
 		old := start.AddDate(0, 0, -7).Add(time.Hour)
 		for i := range 230 {
 			message := store.Message{SourceID: string(rune('A' + i)), AgentID: f.agent.ID, State: store.Answered, AdmittedAt: old}
@@ -131,6 +133,11 @@ func TestRetentionRunsDailyAndZeroIsNever(t *testing.T) {
 		custom, err := images.Recipe{Base: "minimal", Packages: []string{"jq"}}.Build()
 		require.NoError(t, err)
 		require.True(t, f.imageWanted(custom.Tag))
+		for name, wanted := range map[string]bool{"sox": true, "ffmpeg": false} {
+			own, err := images.Recipe{Base: "minimal", Packages: []string{"jq"}, Added: []string{name}}.Build()
+			require.NoError(t, err)
+			require.Equal(t, wanted, f.imageWanted(own.Tag), name)
+		}
 		require.False(t, f.imageWanted("disclaw-agent:minimal-000000000000"))
 	})
 }

@@ -65,7 +65,7 @@ func checkImages(ctx context.Context, r *report, boxes *docker.Runtime, all []*p
 		if failed[recipe] {
 			continue
 		}
-		tag, err := boxes.Image(ctx, images.Recipe(profile.Image), func(step string) { r.line(" ", "Images", profile.Name+": "+step) })
+		tag, err := boxes.Image(ctx, profile.Image.Recipe(), func(step string) { r.line(" ", "Images", profile.Name+": "+step) })
 		if err != nil {
 			failed[recipe], faults = true, append(faults, fmt.Errorf("%s: %w", profile.Name, err))
 			continue

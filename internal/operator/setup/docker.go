@@ -51,7 +51,7 @@ func (d *dockerSteps) build(ctx context.Context, progress func(step string)) {
 	recipes := []images.Recipe{minimalImage}
 	if set, err := d.cfg.Profiles(); err == nil {
 		for _, profile := range set.All() {
-			recipes = append(recipes, images.Recipe(profile.Image))
+			recipes = append(recipes, profile.Image.Recipe())
 		}
 	}
 	for _, recipe := range recipes {
