@@ -33,8 +33,8 @@ func (o *Orchestrator) modelOf(agent store.Agent, chosen string) string {
 }
 
 // SetModel chooses a conversation's model from its next run on, and returns the one that then applies.
-// All of an agent's people share its budget, so only an admin may choose a model that can cost more than the agent's.
-func (o *Orchestrator) SetModel(ctx context.Context, by Person, agent store.Agent, conversation, model string) (string, error) {
+// Unless a budget limits the dollars that the agent spends, only an admin may choose a model that can cost more than the agent's.
+func (o *Orchestrator) SetModel(ctx context.Context, by Person, agent store.Agent, conversation, model string, hasDollarLimit bool) (string, error) {
 	if err := o.CheckAgent(by, agent); err != nil {
 		return "", err
 	}
@@ -43,8 +43,9 @@ func (o *Orchestrator) SetModel(ctx context.Context, by Person, agent store.Agen
 		model = ""
 	case profiles.CheckModel(model) != "":
 		return "", notice.New("That is not a model's name. %s", profiles.CheckModel(model))
-	case o.CheckAdmin(by) != nil && profiles.MayCostMore(model, o.modelOf(agent, "")):
-		return "", notice.New("`%s` may cost more than this agent's model, `%s`, so only an admin can choose it.", model, o.modelOf(agent, ""))
+	case !hasDollarLimit && o.CheckAdmin(by) != nil && profiles.MayCostMore(model, o.modelOf(agent, "")):
+		return "", notice.New("`%s` may cost more than this agent's model, `%s`, and no budget limits its dollars. "+
+			"Ask an admin to choose it, or to set `daily-usd`.", model, o.modelOf(agent, ""))
 	}
 	_, err := o.store.ChangeOptions(ctx, agent.ID, conversation, func(options *store.ConversationOptions) { options.Model = model })
 	if err != nil {

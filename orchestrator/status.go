@@ -20,9 +20,8 @@ type Status struct {
 	WaitingFor notice.Notice
 	// Session is that of the channel that was asked about.
 	Session store.Session
-	// Options are those of that channel, and Model is the one that applies there.
+	// Options are those of that channel.
 	Options store.ConversationOptions
-	Model   string
 }
 
 // Status tells a person where an agent stands, and how full its session in one channel is.
@@ -36,7 +35,6 @@ func (o *Orchestrator) Status(ctx context.Context, by Person, agent store.Agent,
 	if status.Options, err = o.store.Options(ctx, agent.ID, channelID); err != nil {
 		return status, err
 	}
-	status.Model = o.modelOf(agent, status.Options.Model)
 	if status.Queued, err = o.store.Unfinished(ctx, agent.ID); err != nil || len(status.Queued) == 0 {
 		return status, err
 	}

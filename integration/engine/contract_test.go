@@ -33,7 +33,7 @@ func TestSessionsResumeSeeEditsAndCanBeLost(t *testing.T) {
 	require.Equal(t, "You said: remember the lighthouse", first.Text)
 	assert.True(t, f.lastRequest().Contains("first identity"))
 	// The placeholder is the CLI's marker for the service, and does nothing.
-	assert.ElementsMatch(t, append([]string{"DeferredToolPlaceholder"}, f.plan.Profile.Tools...), f.lastRequest().Tools())
+	assert.ElementsMatch(t, append([]string{"DeferredToolPlaceholder", "ExitPlanMode"}, f.plan.Profile.Tools...), f.lastRequest().Tools())
 	assert.Equal(t, secret, f.lastRequest().Header.Get("X-Api-Key"))
 	transcript := f.path(".disclaw/home/.claude/projects/-workspace/" + first.Session + ".jsonl")
 	require.FileExists(t, transcript)

@@ -30,6 +30,8 @@ type guard struct {
 	running map[string]toolCall           // by tool call id
 	// hasAllowed is true once any tool has run.
 	hasAllowed bool
+	// plan is the last that the model handed in.
+	plan string
 }
 
 func (g *guard) handle(ctx context.Context, e event) {
@@ -97,6 +99,8 @@ func (g *guard) handleToolCall(ctx context.Context, e event) {
 		g.deny(e.RequestID, "DisClaw could not read this call.")
 	case len(g.waiting)+len(g.running) >= maxOpenCalls:
 		g.deny(e.RequestID, tooManyCalls)
+	case call.Name == exitPlanMode:
+		g.deny(e.RequestID, g.takePlan(call))
 	case g.tools.has(call.Name): // Host.Call judges it.
 		call.Name = strings.TrimPrefix(call.Name, hostToolPrefix)
 		g.allow(e.RequestID, call)

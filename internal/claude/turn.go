@@ -196,7 +196,7 @@ func (t *turn) interrupt(outcome orchestrator.Outcome) orchestrator.Outcome {
 func (t *turn) outcomeOf(e event, answer string) orchestrator.Outcome {
 	switch {
 	case !e.IsError:
-		return orchestrator.Outcome{Kind: orchestrator.Answered, Text: answer}
+		return orchestrator.Outcome{Kind: orchestrator.Answered, Text: t.withPlan(answer)}
 	case e.needsCredits():
 		return orchestrator.Outcome{Kind: orchestrator.Rejected, Text: OneLine(e.Result, 300)}
 	case len(t.fatal) > 0:

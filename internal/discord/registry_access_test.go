@@ -28,6 +28,7 @@ import (
 // Any command that is in neither list must be for admins only.
 var (
 	aboutOneAgent = []string{
+		"plan", "model", "effort",
 		"stop", "steer", "new", "compact", "run", "file", "status", "diff", "undo",
 		"schedule add", "schedule list", "schedule remove", "schedule resume", "watch add", "watch list", "watch remove",
 	}

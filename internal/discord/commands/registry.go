@@ -14,6 +14,9 @@ import (
 
 // registry lists the commands. Each command lives in a file of its own.
 var registry = []command{
+	planChange,
+	chooseModel,
+	chooseEffort,
 	stopRun,
 	steerRun,
 	newSession,

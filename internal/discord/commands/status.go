@@ -36,7 +36,7 @@ var showStatus = command{
 		stuck := slices.DeleteFunc(c.Core.StuckFor(c.from, agent, channelID), func(s orchestrator.Stuck) bool {
 			return s.Why.Is(status.WaitingFor) // the queue's line says it
 		})
-		return store.Content{Notice: describeStuck(stuck), Text: describeQueue(agent, status) + "\n" + describeContext(status.Session)}, nil
+		return store.Content{Notice: describeStuck(stuck), Text: describeQueue(agent, status) + "\n" + describeOptions(status) + describeContext(status.Session)}, nil
 	},
 }
 
@@ -77,6 +77,22 @@ func whoAndWhere(message store.Message) string {
 		return notice.Code(message.Author.Name)
 	}
 	return fmt.Sprintf("%s in <#%s>", notice.Code(message.Author.Name), message.ChannelID)
+}
+
+// describeOptions has a line for each thing that sets the conversation apart from the agent's others.
+func describeOptions(status orchestrator.Status) (text string) {
+	if status.Options.Model != "" {
+		text += "Model here: " + describeChoice(status.Options.Model) + ". `/model default` goes back to the agent's.\n"
+	}
+	if status.Options.Effort != "" {
+		text += "Effort here: " + describeChoice(status.Options.Effort) + ". `/effort default` goes back.\n"
+	}
+	if status.Options.PlanID != 0 {
+		text += "Plan mode: a plan waits for **Approve**.\n"
+	} else if status.Options.Mode == store.Planning {
+		text += "Plan mode: the next answer here will have **Approve**.\n"
+	}
+	return text
 }
 
 func describeContext(session store.Session) string {

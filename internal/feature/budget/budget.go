@@ -56,4 +56,9 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	return s
 }
 
+// LimitsDollars reports whether what an agent spends is bounded whatever its model costs.
+func (s *Service) LimitsDollars(agent store.Agent) bool {
+	return cmp.Or(agent.Budget, &s.opts.Daily).USD > 0 || s.opts.Monthly.USD > 0
+}
+
 func (s *Service) now() time.Time { return time.Now().In(cmp.Or(s.opts.Location, time.Local)) }

@@ -58,6 +58,9 @@ func (s *Service) Confirm(ctx context.Context, run *orchestrator.Run, key, descr
 }
 
 func (s *Service) check(ctx context.Context, run *orchestrator.Run, action orchestrator.Action) orchestrator.Verdict {
+	if verdict, isSettled := s.checkPlanning(run, action); isSettled {
+		return verdict
+	}
 	switch action.Kind {
 	case orchestrator.UseTool:
 		decision := guard.Check(run.Profile, guard.Call{

@@ -48,7 +48,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	orch.Plug(orchestrator.Plugin{
 		Hooks: orchestrator.Hooks{Stop: s.stop, AfterReply: func(context.Context, store.Message) { s.changed.Send() }},
 		Tools: []orchestrator.Tool{
-			{ToolSpec: listAgentsSpec, Offered: s.offered, Call: s.listAgents},
+			{ToolSpec: listAgentsSpec, Offered: s.offered, Call: s.listAgents, ReadsOnly: true},
 			{ToolSpec: delegateSpec, Offered: s.offered, Call: s.delegate},
 		},
 	})

@@ -61,8 +61,9 @@ type call = func(context.Context, *orchestrator.Run, json.RawMessage) (string, e
 
 func tool(name, description, schema string, do call) orchestrator.Tool {
 	return orchestrator.Tool{
-		ToolSpec: orchestrator.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)},
-		Offered:  func(_ store.Agent, profile *profiles.Profile) bool { return profile.Docker },
+		ToolSpec:  orchestrator.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)},
+		ReadsOnly: slices.Contains([]string{"docker_list", "docker_logs", "docker_inspect"}, name),
+		Offered:   func(_ store.Agent, profile *profiles.Profile) bool { return profile.Docker },
 		Call: func(ctx context.Context, run *orchestrator.Run, input json.RawMessage) (string, error) {
 			result, err := do(ctx, run, input)
 			return result, explain(err)

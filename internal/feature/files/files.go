@@ -56,7 +56,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforePrompt: s.bindUploads}})
 	orch.Plug(orchestrator.Plugin{
 		Hooks: orchestrator.Hooks{BeforeMessage: s.receive, BeforePrompt: s.showImages, AfterReply: s.discardWithdrawn},
-		Tools: []orchestrator.Tool{{ToolSpec: sendFileSpec, Call: s.sendFile}},
+		Tools: []orchestrator.Tool{{ToolSpec: sendFileSpec, Call: s.sendFile, ReadsOnly: true}},
 	})
 	return s
 }
