@@ -54,7 +54,7 @@ disk_reserve_mb: 512
 retention:
   messages_days: 90
   audit_days: 365
-  transcripts_days: 30 # only those that no channel or thread can resume
+  transcripts_days: 30 # after a channel or thread has left the session
   inbox_days: 7 # only unchanged attachments whose session is over
   images_days: 30 # only those that no profile uses
 

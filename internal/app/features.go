@@ -22,6 +22,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/instructions"
 	"github.com/disclaw/disclaw/internal/feature/packages"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
+	"github.com/disclaw/disclaw/internal/feature/sessions"
 	"github.com/disclaw/disclaw/internal/feature/upkeep"
 	"github.com/disclaw/disclaw/internal/feature/watch"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -56,14 +57,15 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.Files, Log: in.log})
 	f.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Log: in.log})
 	f.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
-	protection := instructions.Plug(in.core, instructions.Options{
+	f.Instructions = instructions.Plug(in.core, instructions.Options{
 		Store: in.db, Workspaces: in.workspaces, Dir: in.checkpointOptions().Dir, Loaded: claude.Loaded(), Imports: claude.Imports,
-		EndLeftovers: in.docker.Check, Log: in.log,
+		Memory: claude.MemoryFolder, EndLeftovers: in.docker.Check, Log: in.log,
 	})
 	f.Checkpoint = checkpoint.Plug(in.core, in.checkpointOptions())
+	f.Sessions = sessions.Plug(in.core, in.db, f.Checkpoint.Rewind)
 	in.workspaces.SetRecorder(f.Checkpoint.RecordOwnWrite)
 	return f, []func(context.Context){
-		protection.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
+		f.Instructions.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
 		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, f.Packages.Run, f.Checkpoint.Run,
 		func(ctx context.Context) { backuphold.Run(ctx, in.core, databasePath(in.cfg), in.log) },
 	}

@@ -19,7 +19,9 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/checkpoint"
 	"github.com/disclaw/disclaw/internal/feature/delegate"
 	"github.com/disclaw/disclaw/internal/feature/files"
+	"github.com/disclaw/disclaw/internal/feature/instructions"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
+	"github.com/disclaw/disclaw/internal/feature/sessions"
 	"github.com/disclaw/disclaw/internal/feature/watch"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -29,7 +31,7 @@ import (
 var (
 	aboutOneAgent = []string{
 		"plan", "model", "effort",
-		"stop", "steer", "new", "compact", "run", "file", "status", "diff", "undo",
+		"stop", "steer", "new", "compact", "run", "file", "status", "diff", "undo", "rewind", "fork", "resume", "memory",
 		"schedule add", "schedule list", "schedule remove", "schedule resume", "watch add", "watch list", "watch remove",
 	}
 	overviews = []string{"usage", "list-agents", "help"}
@@ -107,6 +109,8 @@ func TestEveryCommandChecksAccess(t *testing.T) {
 		features.Schedule = schedule.Plug(orch, schedule.Options{Store: w.db, Location: time.UTC, Log: w.options.Log})
 		features.Watch = watch.Plug(orch, watch.Options{Store: w.db, Workspaces: root, Log: w.options.Log})
 		features.Checkpoint = checkpoint.Plug(orch, checkpoint.Options{Store: w.db, Dir: t.TempDir(), WorkspacesRoot: rootPath, Log: w.options.Log})
+		features.Sessions = sessions.Plug(orch, w.db, features.Checkpoint.Rewind)
+		features.Instructions = instructions.Plug(orch, instructions.Options{Store: w.db, Workspaces: root, Dir: t.TempDir(), Memory: "memory", Log: w.options.Log})
 	}
 	w.start()
 	w.awaitLog("msg=ready")

@@ -87,6 +87,17 @@ func (c *Client) archive(ctx context.Context, path, before string) (ArchivePage,
 	return call[ArchivePage](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
 }
 
+// ThreadNameLimit is Discord's.
+const ThreadNameLimit = 100
+
+// CreateThread makes a public thread that grows from no message.
+func (c *Client) CreateThread(ctx context.Context, channel, name string) (Channel, error) {
+	return call[Channel](ctx, c, http.MethodPost, "/channels/"+channel+"/threads", struct {
+		Name string                `json:"name"`
+		Type discordgo.ChannelType `json:"type"`
+	}{name, discordgo.ChannelTypeGuildPublicThread})
+}
+
 // ReopenThread takes a thread out of the archive, and returns it.
 func (c *Client) ReopenThread(ctx context.Context, id string) (Channel, error) {
 	return call[Channel](ctx, c, http.MethodPatch, "/channels/"+id, struct {

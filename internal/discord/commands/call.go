@@ -56,7 +56,7 @@ func (c call) message(ctx context.Context, agent store.Agent, kind store.Message
 		ChannelID: c.channel.ID, ChannelName: cmp.Or(c.channel.Name, agent.Name), PrivateThreadAuthor: c.channel.PrivateAuthor(c.from.ID),
 		From: c.from, Text: text, SentAt: time.Now(),
 	}
-	if c.channel.IsThread() && kind != store.Reset {
+	if c.channel.IsThread() && (kind == store.Say || kind == store.Command) {
 		message.Parts = c.ThreadOpening(ctx, c.channel)
 	}
 	return message

@@ -19,8 +19,10 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/consent"
 	"github.com/disclaw/disclaw/internal/feature/delegate"
 	"github.com/disclaw/disclaw/internal/feature/files"
+	"github.com/disclaw/disclaw/internal/feature/instructions"
 	"github.com/disclaw/disclaw/internal/feature/packages"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
+	"github.com/disclaw/disclaw/internal/feature/sessions"
 	"github.com/disclaw/disclaw/internal/feature/watch"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -39,16 +41,18 @@ const (
 
 // Features are what commands use beside the orchestrator.
 type Features struct {
-	Agents     *agents.Service
-	Audit      *audit.Log
-	Budget     *budget.Service
-	Checkpoint *checkpoint.Service
-	Consent    *consent.Service
-	Delegate   *delegate.Service
-	Files      *files.Service
-	Packages   *packages.Service
-	Schedule   *schedule.Service
-	Watch      *watch.Service
+	Agents       *agents.Service
+	Audit        *audit.Log
+	Budget       *budget.Service
+	Checkpoint   *checkpoint.Service
+	Consent      *consent.Service
+	Delegate     *delegate.Service
+	Files        *files.Service
+	Packages     *packages.Service
+	Instructions *instructions.Service
+	Schedule     *schedule.Service
+	Sessions     *sessions.Service
+	Watch        *watch.Service
 }
 
 // A Handler answers interactions.

@@ -33,7 +33,7 @@ func (s *Service) planGit(ctx context.Context, own snapshot.Comparison, agent st
 	}
 	pushes, err := s.store.PushesSince(ctx, agent.ID, undo.TurnAt)
 	for _, push := range pushes {
-		if push.MessageID == undo.MessageID || git.HasWork() {
+		if push.MessageID == undo.MessageID || undo.IsRewind() || git.HasWork() {
 			git.AddPush(push.Repository, push.Ref, push.NewCommit)
 		}
 	}

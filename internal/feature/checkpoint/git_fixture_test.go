@@ -101,7 +101,7 @@ func (f *gitFixture) state() string {
 
 func (f *gitFixture) tryUndo(target store.Checkpoint, accepted string) (notice store.Content, err error) {
 	err = f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) (err error) {
-		notice, err = f.revert(f.t.Context(), snaps, undoRequest{agent: f.agent, accepted: accepted}, target)
+		notice, _, err = f.revert(f.t.Context(), snaps, undoRequest{agent: f.agent, accepted: accepted}, span{Checkpoint: target})
 		return err
 	})
 	return notice, err

@@ -32,6 +32,9 @@ func buttons(checkpoint store.Checkpoint) []store.Button {
 // title names the turn or the undo that a checkpoint records.
 func title(checkpoint store.Checkpoint) notice.Notice {
 	turn := notice.New("the turn of %s", notice.At(checkpoint.TurnAt))
+	if checkpoint.IsRewind() {
+		turn = notice.New("the work since %s", notice.At(checkpoint.TurnAt))
+	}
 	switch {
 	case checkpoint.IsTurn():
 		return turn
@@ -125,6 +128,9 @@ func undoNote(undo store.Checkpoint, e effects) string {
 	what := "A person has undone the changes that were made in the turn of %s."
 	if !undo.TakesBack {
 		what = "A person has put back the changes that were made in the turn of %s and later undone."
+	}
+	if undo.IsRewind() {
+		what = strings.Replace(what, "the turn of", "one conversation's turns since", 1)
 	}
 	return fmt.Sprintf(what, undo.TurnAt.UTC().Format(time.RFC3339)) +
 		" Nothing was changed at any git host. Read a file again before you rely on it, and do not reverse this unless you are asked to." +

@@ -65,7 +65,7 @@ func TestAnUndoOnAFullDiskKeepsItsWayBack(t *testing.T) {
 	require.NoError(t, os.WriteFile(f.path("mine"), []byte("by hand"), 0o600))
 	f.onDisk(99)
 	require.ErrorIs(t, f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) error {
-		_, err := f.revert(t.Context(), snaps, undoRequest{agent: f.agent}, f.kept()[0])
+		_, _, err := f.revert(t.Context(), snaps, undoRequest{agent: f.agent}, span{Checkpoint: f.kept()[0]})
 		return err
 	}), snapshot.ErrNoSpace)
 	require.FileExists(t, f.path("a"))
@@ -76,7 +76,7 @@ func TestAnUndoOnAFullDiskKeepsItsWayBack(t *testing.T) {
 	f.onDisk(99)
 	turn := f.kept()[1] // not the newest, so that the undo leads to a state which no snapshot has
 	require.NoError(t, f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) error {
-		_, err := f.revert(t.Context(), snaps, undoRequest{agent: f.agent}, turn)
+		_, _, err := f.revert(t.Context(), snaps, undoRequest{agent: f.agent}, span{Checkpoint: turn})
 		return err
 	}))
 	require.NoFileExists(t, f.path("b"))

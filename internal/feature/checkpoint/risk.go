@@ -20,17 +20,19 @@ type risk struct {
 	overwrites bool
 	// duringGap changed while the turn was paused or interrupted, so people may have edited them.
 	duringGap []string
-	git       gitstate.Report
+	// betweenTurns is what others did in git between the turns of a rewind.
+	betweenTurns []string
+	git          gitstate.Report
 }
 
 // riskOf is given the target's own changes, and the files of later commits, which the undo would revert too.
-func riskOf(target store.Checkpoint, own snapshot.Comparison, later []string, e effects) risk {
-	r, changes := risk{git: e.git}, e.changes
+func riskOf(target span, own snapshot.Comparison, later []string, e effects) risk {
+	r, changes := risk{git: e.git, betweenTurns: target.git}, e.changes
 	if target.Gap != "" {
 		r.duringGap = append(paths(own.Changes, func(c snapshot.Change) bool { return c.Restorable }), changesIn(own).Git...)
 	}
 	slices.Sort(later)
-	r.edited = slices.Concat(own.Conflicts, paths(changes, func(c snapshot.Change) bool {
+	r.edited = slices.Concat(target.edited, own.Conflicts, paths(changes, func(c snapshot.Change) bool {
 		_, found := slices.BinarySearch(later, c.Path)
 		return found
 	}))
@@ -44,12 +46,12 @@ func riskOf(target store.Checkpoint, own snapshot.Comparison, later []string, e 
 }
 
 func (r risk) exists() bool {
-	return len(r.edited)+len(r.lost)+len(r.duringGap)+len(gitRisks(r.git)) > 0
+	return len(r.edited)+len(r.lost)+len(r.duringGap)+len(r.betweenTurns)+len(gitRisks(r.git)) > 0
 }
 
 // digest makes an "Undo anyway" button valid only for the risks that its question named.
 func (r risk) digest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q", r.edited, r.lost, r.duringGap, gitRisks(r.git)))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q", r.edited, r.lost, slices.Concat(r.duringGap, r.betweenTurns), gitRisks(r.git)))
 	return fmt.Sprintf("%x", sum[:8])
 }
 
@@ -62,6 +64,9 @@ func (r risk) question(target store.Checkpoint) store.Content {
 
 func (r risk) describe(target store.Checkpoint, limit int) notice.Notice {
 	n := notice.New("⚠️ Nothing was undone.")
+	if target.IsRewind() && target.IsTurn() {
+		n = notice.New("⚠️ Nothing was rewound.")
+	}
 	if len(r.edited) > 0 {
 		n = notice.New("%s %s changed after %s: %s\nUndoing it would overwrite those later edits.",
 			n, notice.Counted(len(r.edited), "file"), title(target), listNames(r.edited, 2*limit))
@@ -79,5 +84,6 @@ func (r risk) describe(target store.Checkpoint, limit int) notice.Notice {
 		}
 		n = notice.New("%s\n%s, so undoing it would also take back any edits that people made meanwhile in: %s", n, why, listNames(r.duringGap, limit))
 	}
-	return notice.New("%s%s", n, gitLines(r.git, limit, func(w factLabels) string { return w.question }))
+	return notice.New("%s%s%s", n, listLine("Changed in git between those turns, and would go back as well", r.betweenTurns, limit),
+		gitLines(r.git, limit, func(w factLabels) string { return w.question }))
 }

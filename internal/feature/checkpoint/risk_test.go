@@ -26,7 +26,7 @@ func (f fixture) begin(messageID int64) (end func()) {
 
 func (f fixture) undoNewest(accepted string) (notice store.Content) {
 	require.NoError(f.t, f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) (err error) {
-		notice, err = f.revert(f.t.Context(), snaps, undoRequest{agent: f.agent, accepted: accepted}, f.kept()[0])
+		notice, _, err = f.revert(f.t.Context(), snaps, undoRequest{agent: f.agent, accepted: accepted}, span{Checkpoint: f.kept()[0]})
 		return errors.Join(err, f.dropPlan(f.t.Context(), f.agent))
 	}))
 	return render.Worded(notice)

@@ -179,7 +179,7 @@ func (s *Service) prune(ctx context.Context, tree store.Tree, count int, bytes i
 		for _, checkpoint := range all {
 			if counts[checkpoint.IsTurn()]++; counts[checkpoint.IsTurn()] <= count {
 				kept = append(kept, checkpoint)
-			} else if err := s.store.DeleteCheckpoint(ctx, checkpoint); err != nil {
+			} else if err := s.forget(ctx, checkpoint); err != nil {
 				return err
 			}
 		}
@@ -188,7 +188,7 @@ func (s *Service) prune(ctx context.Context, tree store.Tree, count int, bytes i
 			if err != nil || size <= bytes || len(kept) <= 1 {
 				return err
 			}
-			if err := s.store.DeleteCheckpoint(ctx, kept[len(kept)-1]); err != nil {
+			if err := s.forget(ctx, kept[len(kept)-1]); err != nil {
 				return err
 			}
 		}

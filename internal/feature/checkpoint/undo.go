@@ -71,24 +71,29 @@ func (s *Service) withLock(ctx context.Context, agent store.Agent, work func(*tr
 	var began bool
 	err := s.orch.WithLock(waiting, agent, func() error {
 		began = true
-		return s.withSnapshots(agent.Tree(), func(snaps *treeSnapshots) error {
-			if err := s.finishUndo(ctx, snaps, agent); err != nil {
-				return err
-			}
-			checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
-			if err == nil {
-				err = s.endInterrupted(ctx, snaps, agent, checkpoints)
-			}
-			if err != nil {
-				return err
-			}
-			return work(snaps)
-		})
+		return s.withFinished(ctx, agent, work)
 	})
 	if !began && ctx.Err() == nil {
 		return errBusy
 	}
 	return err
+}
+
+// withFinished is withLock for a caller that holds the tree.
+func (s *Service) withFinished(ctx context.Context, agent store.Agent, work func(*treeSnapshots) error) error {
+	return s.withSnapshots(agent.Tree(), func(snaps *treeSnapshots) error {
+		if err := s.finishUndo(ctx, snaps, agent); err != nil {
+			return err
+		}
+		checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
+		if err == nil {
+			err = s.endInterrupted(ctx, snaps, agent, checkpoints)
+		}
+		if err != nil {
+			return err
+		}
+		return work(snaps)
+	})
 }
 
 func (s *Service) undo(ctx context.Context, r undoRequest) (content store.Content, err error) {
@@ -108,67 +113,83 @@ func (s *Service) undo(ctx context.Context, r undoRequest) (content store.Conten
 		if err != nil {
 			return err
 		}
-		content, err = s.revert(ctx, snaps, r, target)
+		content, _, err = s.revert(ctx, snaps, r, span{Checkpoint: target})
 		ctx := context.WithoutCancel(ctx)
 		if err == nil && r.announce {
 			err = s.announce(ctx, r.agent, r.channelID, content)
 		}
-		if err := s.dropPlan(ctx, r.agent); err != nil { // Then the next run repeats the undo, which does no harm.
-			s.opts.Log.Warn("cannot record that an undo is over", "agent", r.agent.Name, "error", err)
-		}
+		s.endPlan(ctx, r.agent)
 		return err
 	})
-	if errors.Is(err, snapshot.ErrTooLarge) {
-		err = errTooLarge
-	} else if errors.Is(err, snapshot.ErrNoSpace) {
-		err = errNoSpace
-	}
-	return content, err
+	return content, explainLimit(err)
 }
 
-// revert returns the question about the risks, or else undoes the target. It leaves the plan stored.
-func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoRequest, target store.Checkpoint) (store.Content, error) {
+func (s *Service) endPlan(ctx context.Context, agent store.Agent) {
+	if err := s.dropPlan(context.WithoutCancel(ctx), agent); err != nil { // Then the next run repeats the undo, which does no harm.
+		s.opts.Log.Warn("cannot record that an undo is over", "agent", agent.Name, "error", err)
+	}
+}
+
+func explainLimit(err error) error {
+	switch {
+	case errors.Is(err, snapshot.ErrTooLarge):
+		return errTooLarge
+	case errors.Is(err, snapshot.ErrNoSpace):
+		return errNoSpace
+	}
+	return err
+}
+
+// revert returns the question about the risks with their digest, or else undoes the turns. It leaves the plan stored.
+func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoRequest, turns span) (content store.Content, digest string, err error) {
+	target := turns.Checkpoint
 	before, after := snapshotIDs(target)
 	now, err := s.take(ctx, snaps, r.agent, s.aboveReserve, before, after)
 	if err != nil {
-		return store.Content{}, err
+		return content, "", err
 	}
 	undo := target
 	undo.ID, undo.Key, undo.ChannelID, undo.Before, undo.After = 0, rand.Text(), r.channelID, string(now.ID), ""
 	undo.TakesBack, undo.Undone, undo.Gap = !target.Undone, !target.Undone, ""
 	own, err := snaps.Compare(before, after, now.ID)
 	if err != nil {
-		return store.Content{}, err
+		return content, "", err
 	}
 	git, err := s.planGit(ctx, own, r.agent, undo)
 	if err != nil {
-		return store.Content{}, err
+		return content, "", err
 	}
 	git.NoteLeftOut(now.LeftOut)
 	plan := undoPlan{Key: undo.Key, Heading: notice.New("↩️ %s undid %s.", notice.Text(r.by.Name), title(target)), From: before, Git: git.Report()}
 	// Commits made since the turn go with the branch, so their files count as the turn's own.
 	if plan.To, err = snaps.Overlay(after, now.ID, git.LaterFiles()); err != nil {
-		return store.Content{}, err
+		return content, "", err
 	}
 	u := undoing{undoPlan: plan, agent: r.agent, checkpoint: undo, leftOut: now.LeftOut}
 	if u.effects, err = snaps.effectsOf(plan); err != nil {
-		return store.Content{}, err
+		return content, "", err
 	}
-	if risk := riskOf(target, own, git.LaterFiles(), u.effects); risk.exists() && risk.digest() != r.accepted {
-		return risk.question(target), nil
+	if risk := riskOf(turns, own, git.LaterFiles(), u.effects); risk.exists() && risk.digest() != r.accepted {
+		return risk.question(target), risk.digest(), nil
 	}
 
+	if len(turns.keys) > 0 {
+		if err := s.store.JoinTurns(ctx, undo, turns.keys); err != nil {
+			return content, "", err
+		}
+	}
 	// Stored first, so that an undo which is interrupted can be finished or undone, and the agent is warned.
 	if err := s.savePlan(ctx, r.agent, plan); err != nil {
-		return store.Content{}, err
+		return content, "", err
 	}
 	if err := s.store.BeginUndo(ctx, &u.checkpoint, unfinishedNote(undo)); err != nil {
-		return store.Content{}, err
+		return content, "", err
 	}
 	s.opts.Log.Info("undo", "agent", r.agent.Name, "person", r.by.ID, "takes_back", undo.TakesBack, "changes", len(u.effects.changes))
 	ctx = context.WithoutCancel(ctx) // half an undo is worse than a late shutdown
 	// Git goes first. If it fails there may be nothing to repair, and no commit can revert pulled work.
-	return s.complete(ctx, snaps, u, git.Apply(s.gitRunner(ctx, r.agent)))
+	content, err = s.complete(ctx, snaps, u, git.Apply(s.gitRunner(ctx, r.agent)))
+	return content, "", err
 }
 
 // An undoing is an undo in progress.

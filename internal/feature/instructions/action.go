@@ -63,6 +63,7 @@ func (s *Service) prepareFor(ctx context.Context, run *orchestrator.Run, next st
 		}
 		changed := s.applyAllowed(ctx, run.Agent, b)
 		changed = s.noteAllowed(ctx, run.Agent, b, next) || changed
+		changed = s.noteMemoryWrites(b, next) || changed
 		if next.runsCode && !b.RanCode {
 			b.RanCode, changed = true, true
 		}

@@ -36,6 +36,10 @@ type baseline struct {
 	Allowed map[string]allowedWrite
 	// RanCode is set once the turn has started a program that could write anything at any time.
 	RanCode bool
+	// Remembered are the files of the memory that the turn has changed, and Named those that its calls said they would.
+	Remembered, Named []string
+	// hasReceipt is set if the turn ended with one. unwatched is set if it may never be posted.
+	hasReceipt, unwatched bool
 	// recovered is set if an earlier process stored the baseline.
 	recovered bool
 }
@@ -66,6 +70,7 @@ func (s *Service) read(ctx context.Context, agent store.Agent, r root) (workspac
 // takeBaseline reads what the engine loads, with the files that this imports or links to.
 func (s *Service) takeBaseline(ctx context.Context, run *orchestrator.Run) (*baseline, error) {
 	b := &baseline{Key: rand.Text(), Place: channelOf(run), Trusted: workspace.Nodes{}}
+	b.unwatched = run.Message.MayStayQuiet || run.Message.ChannelID == store.NoChannel
 	for _, name := range append([]string{workspace.ManifestFile}, s.opts.Loaded...) {
 		b.Roots = append(b.Roots, root{name, true})
 	}
@@ -107,6 +112,9 @@ func (s *Service) referencedRoots(r root, name string, node workspace.Node) (roo
 		} else if inside {
 			return []root{{target, r.Recursive}}
 		}
+		return nil
+	}
+	if s.isMemory(name) { // which imports nothing, and must not freeze the files that it mentions
 		return nil
 	}
 	for _, imported := range s.opts.Imports(name, []byte(node.Data)) {

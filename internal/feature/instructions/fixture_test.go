@@ -37,6 +37,7 @@ var (
 // A fixture is the real orchestrator, store, checkpoints and workspace, with the agent "one". It has no
 // consent, so every call counts as allowed.
 type fixture struct {
+	service *instructions.Service
 	*orchestrator.Orchestrator
 	t              *testing.T
 	db             *store.Store
@@ -92,13 +93,13 @@ func (f *fixture) start(withRecovery bool) {
 		Store: f.db, Engine: engine, Chat: &f.chat, Workspaces: f.folders, Access: orchestrator.Access{Members: []string{member.ID}},
 		Secrets: secrets,
 	})
-	service := instructions.Plug(f.Orchestrator, instructions.Options{
-		Store: f.db, Workspaces: f.folders, Dir: f.checkpointsDir(), Loaded: claude.Loaded(), Imports: claude.Imports,
+	f.service = instructions.Plug(f.Orchestrator, instructions.Options{
+		Store: f.db, Workspaces: f.folders, Dir: f.checkpointsDir(), Loaded: claude.Loaded(), Imports: claude.Imports, Memory: claude.MemoryFolder,
 		EndLeftovers: func(context.Context) error { f.leftover(); return nil }, Log: simcore.Log(f.t),
 	})
 	f.checkpoints = checkpoint.Plug(f.Orchestrator, checkpoint.Options{Store: f.db, Dir: f.checkpointsDir(), WorkspacesRoot: f.root, Log: simcore.Log(f.t)})
 	if withRecovery {
-		f.stop = simcore.Start(f.t, f.Orchestrator, service.Run)
+		f.stop = simcore.Start(f.t, f.Orchestrator, f.service.Run)
 	} else {
 		f.stop = simcore.Start(f.t, f.Orchestrator)
 	}

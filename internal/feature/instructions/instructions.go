@@ -3,6 +3,8 @@
 // Before a turn first does something that could change them, they are copied to a file as its
 // baseline. When the turn is over, or after a crash, whatever differs from the baseline is set
 // aside and shown with a Keep button. Between turns there is no baseline, so an edit by hand counts.
+//
+// The agent's memory is the exception: changes to its plain files stay, and are named in the receipt.
 package instructions
 
 import (
@@ -28,6 +30,8 @@ type Options struct {
 	Dir string
 	// Loaded are the files and folders of a workspace that the engine takes instructions from.
 	Loaded []string
+	// Memory is the one of them that holds what the agent remembers.
+	Memory string
 	// Imports names the files that the engine loads along with the file from.
 	Imports func(from string, text []byte) []string
 	// EndLeftovers removes the boxes that an earlier process left running.
@@ -63,7 +67,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 			BeforeBox: s.beforeBox, BeforePrompt: s.beforePrompt, BeforeAction: s.beforeAction,
 			BeforeReceipt: s.beforeReceipt, AfterRun: s.afterRun, Locked: s.beforeLockedWork,
 		},
-		Buttons: map[string]orchestrator.ButtonHandler{keepVerb: s.keepClicked},
+		Buttons: map[string]orchestrator.ButtonHandler{keepVerb: s.keepClicked, eraseVerb: s.eraseClicked},
 	})
 	return s
 }
@@ -126,27 +130,33 @@ func (s *Service) beforeLockedWork(agent store.Agent) (done func()) {
 }
 
 func (s *Service) beforeReceipt(ctx context.Context, run *orchestrator.Run, receipt *orchestrator.Receipt) {
-	if s.endTurn(ctx, run) {
-		receipt.Notes = append(receipt.Notes, "A change to its instructions was set aside")
-	}
+	receipt.Notes = append(receipt.Notes, s.endTurn(ctx, run, true)...)
 }
 
 // afterRun ends the turns that have no receipt.
 func (s *Service) afterRun(ctx context.Context, run *orchestrator.Run, _ orchestrator.Outcome) {
-	s.endTurn(ctx, run)
+	s.endTurn(ctx, run, false)
 }
 
 // endTurn leaves the baseline in place if it fails, so that the next box tries again or does not start.
-func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run) (changed bool) {
-	err := s.locked(run.Agent, func(state *agentState) (err error) {
+func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, hasReceipt bool) (notes []string) {
+	err := s.locked(run.Agent, func(state *agentState) error {
 		state.running = false
-		changed, err = s.setAside(ctx, run.Agent, state)
+		b := state.baseline
+		if b == nil {
+			return nil
+		}
+		b.hasReceipt = hasReceipt
+		changed, err := s.setAside(ctx, run.Agent, state)
+		if notes, _ = s.memoryNotes(b); changed {
+			notes = append(notes, "A change to its instructions was set aside")
+		}
 		return err
 	})
 	if err != nil {
 		run.Log.Error("cannot check the instructions", "error", err)
 	}
-	return changed
+	return notes
 }
 
 // Trusted implements workspace.Protector. What cannot be looked up is not trusted.

@@ -36,7 +36,7 @@ func TestAScriptsChangeIsSetAsideAndCanBeKept(t *testing.T) {
 		"new":          {func(f *fixture) { f.write(".claude/rules/deep/a.md", planted) }, ".claude/rules/deep/a.md: was absent"},
 		"deleted":      {func(f *fixture) { f.remove(".claude") }, "-Say how it goes."},
 		"mode":         {func(f *fixture) { assert.NoError(f.t, os.Chmod(f.path("CLAUDE.md"), 0o755)) }, "now a file of mode 755"},
-		"memory":       {func(f *fixture) { f.write(cliHome+"/projects/-workspace/memory/MEMORY.md", planted) }, "+" + planted},
+		"memory":       {func(f *fixture) { f.link(cliHome+"/projects/-workspace/memory/MEMORY.md", "/workspace/app/x.md") }, "now a link"},
 		"shell":        {func(f *fixture) { f.write(".disclaw/home/.bashrc", planted) }, "+" + planted},
 		"manifest":     {func(f *fixture) { f.write(workspace.ManifestFile, "{}") }, "+{}"},
 		"link":         {func(f *fixture) { f.link("CLAUDE.md", "/workspace/app/x.md") }, "now a link to /workspace/app/x.md"},

@@ -67,7 +67,7 @@ func (s *Service) setAside(ctx context.Context, agent store.Agent, state *agentS
 	if b == nil {
 		return false, nil
 	}
-	if s.applyAllowed(ctx, agent, b) {
+	if applied := s.applyAllowed(ctx, agent, b); s.acceptMemory(ctx, agent, b) || applied {
 		if err := s.saveBaseline(agent, b); err != nil {
 			return false, err
 		}
@@ -87,6 +87,9 @@ func (s *Service) setAside(ctx context.Context, agent store.Agent, state *agentS
 		s.opts.Log.Warn("changes to the instructions set aside", "agent", agent.Name, "files", len(found.Changes), "moved_whole", len(found.Moved))
 	}
 	if !state.running {
+		if err := s.announceMemory(ctx, agent, b); err != nil {
+			return changed, err
+		}
 		if err := s.remove(agent.ID, func(name string) bool { return name == baselineFile }); err != nil {
 			return changed, err
 		}

@@ -14,6 +14,8 @@ import (
 const (
 	workspace = wire.Workspace
 	home      = workspace + "/.disclaw/home"
+	// memory is where the CLI tells an agent to keep what it remembers.
+	memory = home + "/.claude/projects/-workspace/memory"
 	// tildeHome is what ~ and $HOME expand to. The extra "./" distinguishes them from a literal path.
 	tildeHome = workspace + "/.disclaw/./home"
 )
@@ -120,6 +122,10 @@ func (c *checker) change(name string, how pathUse) {
 		return
 	}
 	file := relative(name)
+	if under(memory, name) && !strings.Contains(name, "..") && len(c.profile.Writes) > 0 {
+		c.Writes = append(c.Writes, file)
+		return
+	}
 	// The host's file system may ignore letter case, and dots and spaces at the end.
 	top, _, _ := strings.Cut(strings.ToLower(strings.ToUpper(file)), "/")
 	top = strings.TrimRight(top, ". ")
