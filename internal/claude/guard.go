@@ -30,7 +30,7 @@ type guard struct {
 	running map[string]toolCall           // by tool call id
 	// hasAllowed is true once any tool has run.
 	hasAllowed bool
-	// plan is the last that the model handed in.
+	// plan is one that the model has handed in, until it is shown.
 	plan string
 }
 

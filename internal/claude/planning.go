@@ -30,7 +30,7 @@ func (l Launch) modeFlags() []string {
 	return flags
 }
 
-// takePlan keeps the plan for the end of the answer, and returns what the model is told. The call
+// takePlan keeps the plan for showPlan, and returns what the model is told. The call
 // itself never runs: it would end plan mode, and the approval may be days away.
 func (g *guard) takePlan(call toolCall) string {
 	if !g.launch.Planning {
@@ -39,16 +39,15 @@ func (g *guard) takePlan(call toolCall) string {
 	if g.plan = strings.TrimSpace(call.field("plan")); g.plan == "" {
 		return "The plan file is empty. Give the whole plan as your answer, and end your turn."
 	}
-	return "The plan is handed in, and will be shown in full after your answer, with an Approve button. " +
+	return "The plan has been shown in full, and gets an Approve button when your turn ends. " +
 		"Do not repeat it or start on it. End your turn now, with one short sentence."
 }
 
-// withPlan puts the plan that was handed in after an answer, as the last that the agent said.
-func (t *turn) withPlan(answer string) string {
-	if t.plan == "" {
-		return answer
+// showPlan adds a plan that was just handed in to what the agent has said, so that it stays however the turn ends.
+func (t *turn) showPlan() {
+	if t.plan != "" {
+		t.answer.replaceDraft(t.plan)
+		t.answer.draftFrom, t.plan = t.answer.text.Len(), ""
+		t.host.Emit(orchestrator.Event{Kind: orchestrator.Wrote, Text: t.answer.text.String()})
 	}
-	t.answer.replaceDraft(t.plan)
-	t.host.Emit(orchestrator.Event{Kind: orchestrator.Wrote, Text: t.answer.text.String()})
-	return strings.TrimLeft(answer+blockBreak+t.plan, "\n")
 }

@@ -169,6 +169,7 @@ func (t *turn) handle(ctx context.Context, e event) {
 		}
 	}
 	t.guard.handle(ctx, e)
+	t.showPlan()
 	if t.answer.handle(e) {
 		t.host.Emit(orchestrator.Event{Kind: orchestrator.Wrote, Text: t.answer.text.String()})
 	} else {
@@ -196,7 +197,7 @@ func (t *turn) interrupt(outcome orchestrator.Outcome) orchestrator.Outcome {
 func (t *turn) outcomeOf(e event, answer string) orchestrator.Outcome {
 	switch {
 	case !e.IsError:
-		return orchestrator.Outcome{Kind: orchestrator.Answered, Text: t.withPlan(answer)}
+		return orchestrator.Outcome{Kind: orchestrator.Answered, Text: answer}
 	case e.needsCredits():
 		return orchestrator.Outcome{Kind: orchestrator.Rejected, Text: OneLine(e.Result, 300)}
 	case len(t.fatal) > 0:

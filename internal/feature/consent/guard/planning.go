@@ -2,6 +2,7 @@ package guard
 
 import (
 	"encoding/json"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -87,7 +88,7 @@ func nodeMayChange(node syntax.Node) string {
 	case *syntax.CallExpr:
 		if len(node.Args) > 0 && !onlyReads(node.Args) {
 			name, _ := fixedText(node.Args[0])
-			return "This use of `" + name[:min(len(name), 60)] + "` is not known to only read, as ls, cat, grep, find and git log are."
+			return fmt.Sprintf("This use of `%.60s` is not known to only read, as ls, cat, grep, find and git log are.", name)
 		}
 	}
 	if variable != nil && !plainVariable.MatchString(variable.Value) {
