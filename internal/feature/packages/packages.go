@@ -97,7 +97,8 @@ func wanted(agent store.Agent) []string {
 
 // checked returns the names sorted and each once, or a Problem.
 func checked(names []string) ([]string, error) {
-	const maxShown = 80
+	// maxText lets one post show the whole list.
+	const maxShown, maxText = 80, 900
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	if len(names) > images.MaxAdded {
 		return nil, notice.New("That makes %d packages, and an agent can have %d. An admin can shorten its list with %s.",
@@ -108,6 +109,9 @@ func checked(names []string) ([]string, error) {
 			return nil, notice.New("%s is not a Debian package's name. Give names such as `ffmpeg`: in lower case, of up to 80 characters, "+
 				"with no option, pattern or version, and not ending in `-` or `+`.", notice.Code(notice.Shorten(name, maxShown)))
 		}
+	}
+	if len(strings.Join(names, " ")) > maxText {
+		return nil, notice.New("An agent's list of packages can have %d characters. Leave some out.", maxText)
 	}
 	return names, nil
 }

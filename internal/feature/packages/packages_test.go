@@ -161,6 +161,7 @@ func TestABadOrDeniedRequestBuildsNothing(t *testing.T) {
 		for list, want := range map[string]string{
 			`[]`: "one or more names", `"sox"`: "one or more names", `["sox", "git-"]`: "`git-` is not a Debian package's name",
 			"[" + strings.Join(many, ",") + "]": "an agent can have 30",
+			"[" + strings.ReplaceAll(strings.Join(many[:20], ","), "lib", strings.Repeat("a", 60)) + "]": "can have 900 characters",
 		} {
 			f.say(`{"packages": ` + list + `}`)
 			require.Contains(t, f.answer(), want)
