@@ -275,6 +275,9 @@ func (o *Orchestrator) ResumeCreation(ctx context.Context, agents []store.Agent)
 				_ = o.withLock(ctx, agent.Tree(), cloning, func() error { return o.finishClone(ctx, agent, func() {}) }) // which reports a failure
 			})
 		}
+		if agent.PendingRepository != "" {
+			clones.Go(func() { o.reportAddition(ctx, agent, o.addWithLock(ctx, agent)) })
+		}
 	}
 }
 

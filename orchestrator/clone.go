@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +28,18 @@ const (
 
 	errDeletedMeanwhile = Problem("The agent was deleted while its repository was being cloned.")
 )
+
+// Cloned says how a clone that succeeded falls short of a whole copy. All its text is untrusted.
+type Cloned struct {
+	// Kept is set if something had the folder's name. That was left alone, and the repository was only reached.
+	Kept              bool
+	MissingSubmodules []Submodule
+	// MissingFiles are the LFS files that are only pointers.
+	MissingFiles []string
+}
+
+// A Submodule has its path in the repository, and its address if that is known.
+type Submodule struct{ Path, Address string }
 
 // awaitClone makes a new agent's clone. If ctx ends first, the clone goes on and the admins get its result.
 func (o *Orchestrator) awaitClone(ctx context.Context, agent store.Agent) error {
@@ -91,51 +104,66 @@ func (o *Orchestrator) needsClone(ctx context.Context, agent store.Agent) (bool,
 	return fact != "", err
 }
 
-// cloneIfMissing leaves nothing in the workspace of a clone that fails or is too large.
 func (o *Orchestrator) cloneIfMissing(ctx context.Context, agent store.Agent, beginning func()) (tried bool, err error) {
 	if needed, err := o.needsClone(ctx, agent); !needed {
 		return false, err
 	}
 	beginning()
-	o.warm.discard(agent.Tree())
-	profile, err := o.profileNamed(agent.Profile)
+	cloned, err := o.clone(ctx, agent, agent.Repository)
 	if err != nil {
 		return true, err
 	}
-	if err := errors.Join(o.opts.Workspaces.RemoveFolder(agent.Name, CloneDraft), o.CheckRoom(ctx, agent, 0)); err != nil {
-		return true, err
-	}
-	if err := o.cloneWithinLimits(ctx, agent, profile); err != nil {
-		return true, errors.Join(err, o.opts.Workspaces.RemoveFolder(agent.Name, CloneDraft))
-	}
+	o.reportMissing(ctx, agent, agent.Repository, cloned)
 	return true, o.store.SetFact(context.WithoutCancel(ctx), agent.Key(cloneFact), "")
 }
 
-func (o *Orchestrator) cloneWithinLimits(ctx context.Context, agent store.Agent, profile *profiles.Profile) error {
+// clone leaves nothing in the workspace of a clone that fails or is too large. The caller holds the agent's tree.
+func (o *Orchestrator) clone(ctx context.Context, agent store.Agent, address string) (cloned Cloned, err error) {
+	o.warm.discard(agent.Tree())
+	profile, err := o.profileNamed(agent.Profile)
+	if err != nil {
+		return cloned, err
+	}
+	if err := errors.Join(o.opts.Workspaces.RemoveFolder(agent.Name, CloneDraft), o.CheckRoom(ctx, agent, 0)); err != nil {
+		return cloned, err
+	}
+	if cloned, err = o.cloneWithinLimits(ctx, agent, profile, address); err != nil {
+		err = errors.Join(err, o.opts.Workspaces.RemoveFolder(agent.Name, CloneDraft))
+	}
+	return cloned, err
+}
+
+func (o *Orchestrator) cloneWithinLimits(ctx context.Context, agent store.Agent, profile *profiles.Profile, address string) (Cloned, error) {
 	const poll, pauseFactor = 250 * time.Millisecond, 4
 	watched, cancel := context.WithCancelCause(ctx)
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for began := time.Now(); retry.Sleep(watched, poll+pauseFactor*time.Since(began)); {
 			began = time.Now()
-			if _, err := o.store.AgentNamed(watched, agent.Name); errors.Is(err, store.ErrNotFound) {
+			if now, err := o.store.AgentNamed(watched, agent.Name); errors.Is(err, store.ErrNotFound) {
 				cancel(errDeletedMeanwhile)
+			} else if err == nil && address == agent.PendingRepository && address != now.PendingRepository {
+				cancel(errTakenMeanwhile)
 			} else if err := o.CheckRoom(watched, agent, 0); err != nil {
 				cancel(err)
 			}
 		}
 	})
-	err := o.opts.Engine.Clone(watched, o.plan(agent, profile, TurnOptions{}))
+	plan := Plan{Agent: agent.Name, Profile: profile, Repositories: agent.Repositories()}
+	if !slices.Contains(plan.Repositories, address) {
+		plan.Repositories = append(plan.Repositories, address)
+	}
+	cloned, err := o.opts.Engine.Clone(watched, plan, address)
 	stopped := context.Cause(watched)
 	cancel(nil)
 	watcher.Wait()
 	if err != nil {
-		return cmp.Or(stopped, err)
+		return cloned, cmp.Or(stopped, err)
 	}
-	if err = o.CheckRoom(ctx, agent, 0); IsProblem(err) {
-		return errors.Join(err, o.opts.Workspaces.RemoveFolder(agent.Name, profiles.RepositoryFolder(agent.Repository)))
+	if err = o.CheckRoom(ctx, agent, 0); IsProblem(err) && !cloned.Kept {
+		err = errors.Join(err, o.opts.Workspaces.RemoveFolder(agent.Name, profiles.RepositoryFolder(address)))
 	}
-	return err
+	return cloned, err
 }
 
 // takeBackIfUnused removes an agent, unless somebody has written to it or that cannot be found out.

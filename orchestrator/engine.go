@@ -20,8 +20,8 @@ type Engine interface {
 	Prepare(ctx context.Context, plan Plan, progress func(step string)) (Box, error)
 	// Check returns nil if a run is worth trying again after ErrEngineUnavailable or Unauthorized.
 	Check(ctx context.Context) error
-	// Clone fetches Plan.Repository into the workspace, from inside a box. It may be repeated.
-	Clone(ctx context.Context, plan Plan) error
+	// Clone fetches one of Plan.Repositories into the workspace, from inside a box. It overwrites nothing, and may be repeated.
+	Clone(ctx context.Context, plan Plan, address string) (Cloned, error)
 	// RunJob returns the job's standard output. If the command fails, the error wraps a JobError.
 	RunJob(ctx context.Context, plan Plan, job Job) ([]byte, error)
 }
@@ -39,8 +39,8 @@ type Plan struct {
 	Agent   string
 	Profile *profiles.Profile
 	TurnOptions
-	// Repository is the address of a git repository that the agent was given, if any.
-	Repository string
+	// Repositories are the addresses of the git repositories that the agent was given.
+	Repositories []string
 	// Packages are Debian's, which the agent has besides its profile's.
 	Packages []string
 	// Tools are served by Host.Call.
@@ -180,6 +180,8 @@ type Action struct {
 	// Updates are what a push would change, and Options what it tells the host with `git push -o`.
 	Updates []gitpush.Update
 	Options []string
+	// LFS is set, and Updates is not, for the LFS files that git uploads ahead of a push.
+	LFS gitpush.Upload
 }
 
 // ActionKind tells actions apart.

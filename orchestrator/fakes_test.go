@@ -83,11 +83,11 @@ func (e *fakeEngine) Check(context.Context) error {
 	return e.prepareErr
 }
 
-func (e *fakeEngine) Clone(ctx context.Context, _ orchestrator.Plan) error {
+func (e *fakeEngine) Clone(ctx context.Context, _ orchestrator.Plan, _ string) (orchestrator.Cloned, error) {
 	if !retry.Sleep(ctx, e.prepareTakes) {
-		return ctx.Err()
+		return orchestrator.Cloned{}, ctx.Err()
 	}
-	return e.Check(ctx)
+	return orchestrator.Cloned{}, e.Check(ctx)
 }
 
 func (e *fakeEngine) set(change func(*fakeEngine)) {

@@ -15,7 +15,7 @@ type Job struct {
 	Command []string
 	// Input is the command's standard input.
 	Input []byte
-	// Fetch lets git read from the host of the agent's repository. Without it the box has no route.
+	// Fetch lets git read the agent's repositories. Without it the box has no route.
 	Fetch bool
 	// Timeout does not count the time that it takes to build the image.
 	Timeout time.Duration

@@ -41,15 +41,21 @@ func displayName(name string) string {
 
 // cleanRepository returns a repository's address as it is stored: over HTTP, with no credential.
 func cleanRepository(typed string, profile *profiles.Profile) (string, error) {
-	const maxAddress = 300
-	// Discord's users wrap a link in angle brackets to keep it from unfolding.
-	typed = strings.Trim(strings.TrimSpace(typed), "<>")
-	if typed == "" {
+	if strings.Trim(strings.TrimSpace(typed), "<>") == "" {
 		return "", nil
 	}
 	if profile.Image.Base != "dev" {
 		return "", notice.New("The `%s` profile has no git. Use `developer` for a repository.", profile.Name)
 	}
+	return cleanAddress(typed)
+}
+
+const errNotAnAddress = Problem("That is not a repository's address. Use one such as `https://github.com/owner/project`.")
+
+func cleanAddress(typed string) (string, error) {
+	const maxAddress = 300
+	// Discord's users wrap a link in angle brackets to keep it from unfolding.
+	typed = strings.Trim(strings.TrimSpace(typed), "<>")
 	if typed = sshAddress.ReplaceAllString(typed, "https://$1/"); !strings.Contains(typed, "://") {
 		typed = "https://" + typed
 	}
@@ -59,7 +65,7 @@ func cleanRepository(typed string, profile *profiles.Profile) (string, error) {
 		return "", Problem("Leave the user and token out of the address. A token belongs in `.env`, tied to the host by a route in disclaw.yaml.")
 	case err != nil, len(typed) > maxAddress, address.Scheme != "https" && address.Scheme != "http", address.Host == "",
 		address.RawQuery != "", !repositoryPath.MatchString(address.EscapedPath()):
-		return "", Problem("That is not a repository's address. Use one such as `https://github.com/owner/project`.")
+		return "", errNotAnAddress
 	}
 	return address.Scheme + "://" + strings.ToLower(address.Host) + address.Path, nil
 }

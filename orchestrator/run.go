@@ -138,6 +138,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	if err := r.o.finishClone(ctx, r.Agent, func() { r.reply.showPreparing(ctx, cloning) }); err != nil {
 		return Outcome{}, err
 	}
+	if err := r.addBeforeRun(ctx); err != nil {
+		return Outcome{}, err
+	}
 	for _, h := range r.o.hooks {
 		if h.BeforeRun != nil {
 			if err := h.BeforeRun(ctx, r); err != nil {

@@ -314,7 +314,9 @@ type slowCloner struct {
 	cell *cell
 }
 
-func (e slowCloner) Clone(ctx context.Context, _ orchestrator.Plan) error { return e.cell.await(ctx) }
+func (e slowCloner) Clone(ctx context.Context, _ orchestrator.Plan, _ string) (orchestrator.Cloned, error) {
+	return orchestrator.Cloned{}, e.cell.await(ctx)
+}
 
 func (c *cell) await(ctx context.Context) error {
 	select {

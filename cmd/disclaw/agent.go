@@ -25,7 +25,7 @@ func agentCommand() *cobra.Command {
 			"a channel is made or deleted when the bot is next connected.",
 		Example: "  disclaw agent new scout --profile researcher\n  disclaw agent list\n  disclaw agent delete scout",
 	}
-	cmd.AddCommand(agentNewCommand(), agentListCommand(), agentDeleteCommand())
+	cmd.AddCommand(agentNewCommand(), agentListCommand(), agentRepoCommand(), agentDeleteCommand())
 	return requireSubcommand(cmd)
 }
 

@@ -51,7 +51,7 @@ func TestAProfilesServersAreThereFromTheFirstRequest(t *testing.T) {
 			_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, message.ID, answers[message.Method])
 		}
 	})
-	f.options.Routes = func(string, string) []gateway.Route {
+	f.options.Routes = func(string, []string) []gateway.Route {
 		return []gateway.Route{{Name: "far", Upstream: "http://example.com/mcp", Secret: func() string { return secret }}}
 	}
 	f.plan.Tools = []orchestrator.ToolSpec{lookUp}
@@ -95,7 +95,7 @@ func (f *fixture) serveGit(token string) {
 	if token != "" {
 		route.Secret = func() string { return token }
 	}
-	f.options.Routes = func(string, string) []gateway.Route { return []gateway.Route{route} }
+	f.options.Routes = func(string, []string) []gateway.Route { return []gateway.Route{route} }
 }
 
 func TestARepositoryIsClonedReadAndPushedTo(t *testing.T) {
@@ -103,15 +103,20 @@ func TestARepositoryIsClonedReadAndPushedTo(t *testing.T) {
 	f := newFixture(t, nil)
 	f.useShell()
 	f.serveGit(secret)
-	f.plan.Repository = "http://example.com/team/app.git"
+	const address = "http://example.com/team/app.git"
 	files, err := f.plan.Profile.Files(profiles.Identity{Name: agent, Folder: "app"})
 	require.NoError(t, err)
 	for _, file := range files {
 		f.write(file.Path, string(file.Data))
 	}
-	require.NoError(t, f.engine().Clone(t.Context(), f.plan))
-	f.write("app/mine.txt", "kept")
-	require.NoError(t, f.engine().Clone(t.Context(), f.plan))
+	for _, again := range []bool{false, true} {
+		cloned, err := f.engine().Clone(t.Context(), f.plan, address)
+		require.NoError(t, err)
+		require.Equal(t, orchestrator.Cloned{Kept: again}, cloned)
+		if !again {
+			f.write("app/mine.txt", "kept")
+		}
+	}
 	assert.FileExists(t, f.path("app/mine.txt"))
 
 	h := &host{}
@@ -119,9 +124,9 @@ func TestARepositoryIsClonedReadAndPushedTo(t *testing.T) {
 		bash(`cd app && git add . && git commit -qm Mine && git push -q && git log -1 --format=%an origin/main && git config remote.origin.url`),
 		bash(`git config user.name owner && git commit -q --allow-empty -m Theirs && git log -1 --format=%an`),
 		bash(`for u in http://example.com/team/app{,-docs,.js} git@example.com:team/app.git; do git ls-remote --get-url $u; done`))
-	assert.Equal(t, []string{"scout\n" + f.plan.Repository, "owner", strings.Join([]string{
-		"http://127.0.0.1:17878/routes/git/team/app", "http://example.com/team/app-docs",
-		"http://example.com/team/app.js", "http://127.0.0.1:17878/routes/git/team/app.git",
+	assert.Equal(t, []string{"scout\n" + address, "owner", strings.Join([]string{
+		"http://127.0.0.1:17878/routes/git/team/app", "http://127.0.0.1:17878/routes/git/team/app-docs",
+		"http://127.0.0.1:17878/routes/git/team/app.js", "http://127.0.0.1:17878/routes/git/team/app.git",
 	}, "\n")}, results)
 	assert.True(t, f.model.Requests()[0].Contains("Indent with badgers."))
 	require.Len(t, h.actions, 4)
@@ -143,10 +148,10 @@ func TestAFailedCloneNamesItsCause(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t, nil)
 			f.serveGit(c.token)
-			f.plan.Repository = "http://example.com/" + c.repository
-			err := f.engine().Clone(t.Context(), f.plan)
+			address := "http://example.com/" + c.repository
+			_, err := f.engine().Clone(t.Context(), f.plan, address)
 			assert.Contains(t, render.Words(orchestrator.Explain(err)), cause, "%v", err)
-			assert.NoDirExists(t, f.path(profiles.RepositoryFolder(f.plan.Repository)))
+			assert.NoDirExists(t, f.path(profiles.RepositoryFolder(address)))
 		})
 	}
 }

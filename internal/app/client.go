@@ -104,7 +104,9 @@ func (in installation) checkRoot(ctx context.Context) error {
 // finishInterrupted frees the names that a command which was killed has left taken.
 func (in installation) finishInterrupted(ctx context.Context, manager *agents.Service) error {
 	agents, err := in.db.Agents(ctx)
-	needsServer := func(agent store.Agent) bool { return !agent.ChannelPending || agent.Repository != "" }
+	needsServer := func(agent store.Agent) bool {
+		return !agent.ChannelPending || agent.Repository != "" || agent.PendingRepository != ""
+	}
 	in.core.ResumeCreation(ctx, slices.DeleteFunc(agents, needsServer))
 	_ = manager.FinishDeletions(ctx) // the server keeps trying, and logs why
 	return err
@@ -133,8 +135,8 @@ func (e jobsOnly) RunJob(ctx context.Context, plan orchestrator.Plan, job orches
 	return engine.RunJob(ctx, plan, job)
 }
 
-func (jobsOnly) Clone(context.Context, orchestrator.Plan) error {
-	return orchestrator.Problem("Cloning needs the running bot, so nothing was created. Start it, or clone the repository yourself and use `--from`.")
+func (jobsOnly) Clone(context.Context, orchestrator.Plan, string) (orchestrator.Cloned, error) {
+	return orchestrator.Cloned{}, orchestrator.Problem("Cloning needs the running bot, so nothing was created. Start it, or clone the repository yourself and use `--from`.")
 }
 
 func (noChat) Ready() bool { return false }

@@ -88,5 +88,5 @@ func (in installation) checkpointOptions() checkpoint.Options {
 // pushesByRoute is false for an agent with variables, since one of them may be a token of its own.
 func (in installation) pushesByRoute(agent store.Agent) bool {
 	return !in.cfg.HasVariables(agent.Name) &&
-		slices.ContainsFunc(in.cfg.Routes(agent.Name, agent.Repository), func(route gateway.Route) bool { return route.Git })
+		slices.ContainsFunc(in.cfg.Routes(agent.Name, agent.Repositories()), func(route gateway.Route) bool { return len(route.Repositories) > 0 })
 }

@@ -91,11 +91,17 @@ func TestAnAgentGetsItsRoutesAndExactlyItsRepository(t *testing.T) {
 		{"beta", "https://deep.test/github/one", "repository [github/one] https://deep.test"},
 		{"beta", "https://git.test:8443/owner/one", "repository [owner/one] https://git.test:8443"},
 		{"beta", "https://api.test/owner/one", "repository [owner/one] https://api.test"},
+		{"beta", "https://git.test/owner/one https://git.test/team/two https://git.test/owner/three", "host [owner/one owner/three] h; team [team/two] t"},
+		{"beta", "https://a.test/x https://b.test/y https://a.test/z", "repository [x z] https://a.test; repository~2 [y] https://b.test"},
 		{"beta", "https://git.test/owner/*", ""},
 		{"beta", "https://git.test/owner/../other", ""},
 	} {
 		var got []string
-		for _, r := range c.Routes(test.agent, test.repository) {
+		for _, r := range c.Routes(test.agent, strings.Fields(test.repository)) {
+			if r.Git && len(r.Repositories) == 0 {
+				assert.Nil(t, r.Secret, "a route that only explains a refusal")
+				continue
+			}
 			secretOrUpstream := r.Upstream
 			if r.Secret != nil {
 				secretOrUpstream = r.Secret()
@@ -109,7 +115,7 @@ func TestAnAgentGetsItsRoutesAndExactlyItsRepository(t *testing.T) {
 func TestNamedSecretsFollowTheFile(t *testing.T) {
 	s := source(t, files{".env": "HOST=host-1\nTEAM=team-1\nTOOL=tool-1\nUNNAMED=other", "disclaw.yaml": routed})
 	c := load(t, s)
-	team := c.Routes("alpha", "")[0]
+	team := c.Routes("alpha", nil)[0]
 	for _, text := range []string{"TEAM=team-2\nTOOL=tool-2", ""} {
 		save(t, filepath.Join(s.WorkDir, ".env"), text)
 		assert.Equal(t, "team-2", team.Secret())

@@ -4,43 +4,63 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
-// anonymousRoute is the route, without a secret, to an agent's repository whose host has no git route.
+// anonymousRoute names the routes, without a secret, to an agent's repositories whose hosts have no git route.
 const anonymousRoute = "repository"
 
-// Routes returns an agent's routes. A repository, if not empty, is a URL that an admin gave the
-// agent. That repository, and no other, is permitted too: through its host's git route, or else
-// with no secret.
-func (c *Config) Routes(agent, repository string) []gateway.Route {
-	address, index, name := c.gitRouteFor(agent, repository)
-	var routes []gateway.Route
+// Routes returns an agent's routes. given are the URLs of the repositories that an admin gave the agent.
+// Those, and no others, are permitted too: each through its host's git route, or else with no secret.
+// The remaining git routes come last, with no repository and no secret, so that they can explain a refusal.
+func (c *Config) Routes(agent string, given []string) []gateway.Route {
+	var routes, anonymous, empty []gateway.Route
+	byRoute := map[int][]string{}
+	for _, repository := range given {
+		if address, index, name := c.gitRouteFor(agent, repository); index >= 0 {
+			byRoute[index] = append(byRoute[index], name)
+		} else if address != nil {
+			anonymous = addAnonymous(anonymous, address.Scheme+"://"+address.Host, name)
+		}
+	}
 	for i, r := range c.RouteEntries {
-		var repositories []string
+		allowed := gateway.Route{Name: r.Name, Upstream: r.Upstream, Git: r.Git}
 		if r.serves(agent) {
-			repositories = slices.Clone(r.Repositories)
+			allowed.Repositories = slices.Clone(r.Repositories)
 		}
-		if i == index && !slices.Contains(repositories, name) {
-			repositories = append(repositories, name)
+		for _, name := range byRoute[i] {
+			if !slices.Contains(allowed.Repositories, name) {
+				allowed.Repositories = append(allowed.Repositories, name)
+			}
 		}
-		if len(repositories) == 0 && (r.Git || !r.serves(agent)) {
-			continue
+		switch {
+		case r.Git && len(allowed.Repositories) == 0:
+			empty = append(empty, allowed)
+		case r.Git || r.serves(agent):
+			allowed.Header, allowed.Username = r.Header, r.Username
+			if r.Secret != "" {
+				allowed.Secret = func() string { return withoutScheme(c.secrets.now().secret(r.Secret).Value) }
+			}
+			routes = append(routes, allowed)
 		}
-		allowed := gateway.Route{Name: r.Name, Upstream: r.Upstream, Git: r.Git, Repositories: repositories, Header: r.Header, Username: r.Username}
-		if r.Secret != "" {
-			allowed.Secret = func() string { return withoutScheme(c.secrets.now().secret(r.Secret).Value) }
-		}
-		routes = append(routes, allowed)
 	}
-	if address != nil && index < 0 {
-		routes = append(routes, gateway.Route{
-			Name: anonymousRoute, Upstream: address.Scheme + "://" + address.Host, Git: true, Repositories: []string{name},
-		})
+	return slices.Concat(routes, anonymous, empty)
+}
+
+// addAnonymous keeps one route for each host. The names of further ones have a sign that no operator's route has.
+func addAnonymous(routes []gateway.Route, upstream, repository string) []gateway.Route {
+	if at := slices.IndexFunc(routes, func(r gateway.Route) bool { return r.Upstream == upstream }); at >= 0 {
+		routes[at].Repositories = append(routes[at].Repositories, repository)
+		return routes
 	}
-	return routes
+	name := anonymousRoute
+	if len(routes) > 0 {
+		name += "~" + strconv.Itoa(len(routes)+1)
+	}
+	return append(routes, gateway.Route{Name: name, Upstream: upstream, Git: true, Repositories: []string{repository}})
 }
 
 // gitRouteFor finds the index of the git route for a repository, or -1, and the repository's name

@@ -46,7 +46,7 @@ type cloningEngine struct {
 	w *cloneFixture
 }
 
-func (e cloningEngine) Clone(ctx context.Context, plan orchestrator.Plan) error {
+func (e cloningEngine) Clone(ctx context.Context, plan orchestrator.Plan, _ string) (orchestrator.Cloned, error) {
 	draft := filepath.Join(e.w.root, plan.Agent, orchestrator.CloneDraft)
 	err := errors.Join(os.MkdirAll(filepath.Dir(draft), 0o755), os.Mkdir(draft, 0o755))
 	for err == nil {
@@ -58,9 +58,9 @@ func (e cloningEngine) Clone(ctx context.Context, plan orchestrator.Plan) error 
 		}
 	}
 	if errors.Is(err, errCloned) {
-		return os.Rename(draft, filepath.Join(e.w.root, plan.Agent, "app"))
+		return orchestrator.Cloned{}, os.Rename(draft, filepath.Join(e.w.root, plan.Agent, "app"))
 	}
-	return err
+	return orchestrator.Cloned{}, err
 }
 
 func incompressible(kilobytes int) []byte {

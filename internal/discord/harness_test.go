@@ -269,8 +269,8 @@ func (echo) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestra
 }
 func (echo) Check(context.Context) error { return nil }
 
-func (echo) Clone(_ context.Context, plan orchestrator.Plan) error {
-	return orchestrator.Problem("Cannot clone " + plan.Repository)
+func (echo) Clone(_ context.Context, _ orchestrator.Plan, address string) (orchestrator.Cloned, error) {
+	return orchestrator.Cloned{}, orchestrator.Problem("Cannot clone " + address)
 }
 func (echo) Session() string                { return "session" }
 func (echo) Stale() bool                    { return false }

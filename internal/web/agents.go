@@ -21,7 +21,7 @@ func (s *Server) listAgents(r request) (api.Agents, error) {
 func (s *Server) agentOf(summary agents.Summary) api.Agent {
 	status := summary.Status
 	agent := api.Agent{
-		Name: summary.Name, Role: summary.Role, Profile: summary.Profile, Model: summary.UsesModel, Repository: summary.Repository,
+		Name: summary.Name, Role: summary.Role, Profile: summary.Profile, Model: summary.UsesModel, Repository: summary.Repository, Repositories: summary.Repositories(),
 		ChannelID: summary.ChannelID, ChannelPending: summary.ChannelPending, Project: summary.Project, Private: summary.Private,
 		State: api.Idle, Since: status.Since, Queued: len(status.Queued), WaitingFor: s.plain(status.WaitingFor),
 		CreatedAt: summary.CreatedAt, LastUsed: summary.ServedAt, Today: api.Spend(summary.Today),
@@ -55,6 +55,19 @@ func (s *Server) newAgent(r request) (api.Agent, error) {
 		return api.Agent{}, err
 	}
 	return s.agentOf(summaries[0]), nil
+}
+
+func (s *Server) changeRepositories(r request, agent store.Agent) (api.RepositoryReport, error) {
+	wanted, err := readJSON[api.RepositoryChange](r)
+	if err != nil {
+		return api.RepositoryReport{}, err
+	}
+	change := s.opts.Manage.AddRepository
+	if wanted.Remove {
+		change = s.core.RemoveRepository
+	}
+	report, err := change(r.Context(), orchestrator.Operator(), agent, wanted.Address)
+	return api.RepositoryReport{Report: s.plain(report)}, err
 }
 
 func (s *Server) showLocalWork(r request, agent store.Agent) (api.LocalWork, error) {

@@ -26,6 +26,7 @@ func (s *Server) routes() []route {
 
 		{pattern: "GET /api/v1/agents", handler: jsonHandler(s, s.listAgents), whileStopped: true},
 		{pattern: "POST /api/v1/agents", handler: jsonHandler(s, s.newAgent), whileStopped: true},
+		{pattern: "POST /api/v1/agents/{name}/repositories", handler: jsonHandler(s, with(s.agentInPath, s.changeRepositories))},
 		{pattern: "GET /api/v1/agents/{name}/local-work", handler: jsonHandler(s, with(s.agentInPath, s.showLocalWork)), whileStopped: true},
 		{pattern: "DELETE /api/v1/agents/{name}", handler: jsonHandler(s, with(s.agentInPath, s.deleteAgent)), whileStopped: true},
 		{pattern: "POST /api/v1/agents/{name}/messages", handler: jsonHandler(s, with(readNewMessage, s.newMessage))},

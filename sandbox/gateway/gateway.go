@@ -45,6 +45,8 @@ type Policy struct {
 	WebSearch bool
 	// Routes work in every Mode.
 	Routes []Route
+	// RepositoryFix ends the refusal of a repository that no Route lists.
+	RepositoryFix string
 }
 
 // An Action is something a container tried.
@@ -56,6 +58,8 @@ type Action struct {
 	// Updates are what a Push changes, and Options what it tells the host with `git push -o`.
 	Updates []gitpush.Update
 	Options []string
+	// LFS is set, and Updates is not, for a Push of LFS files.
+	LFS gitpush.Upload
 	// Tool and Arguments are those of a ToolCall, whose Target is the Route's name.
 	Tool      string
 	Arguments json.RawMessage
@@ -115,6 +119,8 @@ type Gateway struct {
 	mu      sync.Mutex
 	run     *Run
 	answers map[string]verdict // by host:port; zero until the Run has answered
+	// transfers are the LFS transfers that git hosts have offered.
+	transfers []transfer
 }
 
 // New returns a Gateway that is not yet open.

@@ -17,26 +17,52 @@ import (
 
 const receivePack, uploadPack = "git-receive-pack", "git-upload-pack"
 
-// smartHTTP matches the method, path and query of the four requests that git makes.
-var smartHTTP = regexp.MustCompile(
-	`^(?:GET ((?:/[\w.~+@-]+)+)/info/refs\?service=git-(?:upload|receive)-pack|POST ((?:/[\w.~+@-]+)+)/git-(?:upload|receive)-pack\?)$`)
+var (
+	// gitRequest matches the method, path and query of the four requests that git makes, and of those of LFS.
+	gitRequest = regexp.MustCompile(`^(?:GET (?:/[\w.~+@-]+)+/info/refs\?service=git-(?:upload|receive)-pack|POST (?:/[\w.~+@-]+)+/git-(?:upload|receive)-pack\?|` +
+		`POST (?:/[\w.~+@-]+)+` + lfsObjects + `batch\?|(?:GET|PUT|POST) (?:/[\w.~+@-]+)+` + lfsObjects + transferName + `\?)$`)
+	gitEndpoint = regexp.MustCompile(`(?:/info/refs|/git-(?:upload|receive)-pack|` + lfsObjects + `(?:batch|` + transferName + `))$`)
+)
 
 func (c *routeCall) serveGit(w http.ResponseWriter, r *http.Request) {
-	match := smartHTTP.FindStringSubmatch(r.Method + " " + c.rest + "?" + r.URL.RawQuery)
-	if match == nil || strings.Contains(c.rest, "?") {
-		c.run.deny(w, requestAction(r), "this route is only for git's clone, fetch and push")
+	if !gitRequest.MatchString(r.Method+" "+c.rest+"?"+r.URL.RawQuery) || strings.Contains(c.rest, "?") {
+		c.run.deny(w, requestAction(r), "this route is only for git's clone, fetch and push, with their LFS files")
 		return
 	}
-	repository := bareName(match[1] + match[2])
+	repository := repositoryIn(c.rest)
 	switch {
 	case !c.lists(repository):
-		c.run.deny(w, requestAction(r), "this agent has not been given that repository")
+		c.serveUnlisted(w, r, repository)
+	case path.Base(c.rest) == "batch":
+		c.serveBatch(w, r, repository)
 	case path.Base(c.rest) == receivePack:
 		c.servePush(w, r, path.Join(c.upstream.Path, repository))
-	default:
+	case path.Base(c.rest) == uploadPack, path.Base(c.rest) == "refs":
 		c.forward(w, r, requestAction(r))
+	default:
+		c.serveTransfer(w, r)
 	}
 }
+
+// serveUnlisted sends git to the host itself, with no secret, if the network policy lets the container connect there.
+func (c *routeCall) serveUnlisted(w http.ResponseWriter, r *http.Request, repository string) {
+	if mayEscape(repository+"/") || !c.gateway.judgeName(r, c.run, c.dest.target).allowed {
+		action := Action{Kind: Request, Target: fmt.Sprintf("%.*s", maxTargetRunes, c.address(repository))}
+		c.run.deny(w, action, strings.TrimSpace("this agent has not been given that repository. "+c.gateway.policy.RepositoryFix))
+		return
+	}
+	direct := c.upstream.JoinPath(c.rest)
+	direct.RawQuery = r.URL.RawQuery
+	http.Redirect(w, r, direct.String(), http.StatusTemporaryRedirect)
+}
+
+// address is that of a repository of the route.
+func (c *routeCall) address(repository string) string {
+	return c.upstream.Scheme + "://" + c.upstream.Host + path.Join("/", c.upstream.Path, repository)
+}
+
+// repositoryIn returns the repository that the path of one of git's requests is about.
+func repositoryIn(rest string) string { return bareName(gitEndpoint.ReplaceAllString(rest, "")) }
 
 func bareName(repository string) string {
 	return strings.TrimSuffix(strings.ToLower(strings.Trim(repository, "/")), ".git")

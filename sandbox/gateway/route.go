@@ -25,7 +25,7 @@ type Route struct {
 	Name string
 	// Upstream is an HTTP or HTTPS address, which may end in a path.
 	Upstream string
-	// Git lets only git's smart HTTP through, for Repositories, and has each push decided by the Run.
+	// Git lets only git's smart HTTP and LFS through, for Repositories, and has each push decided by the Run.
 	Git bool
 	// MCP lets only MCP's streamable HTTP through, and has each tool call decided by the Run.
 	MCP bool
@@ -102,7 +102,7 @@ func (c *routeCall) prepare(r *http.Request) (err error) {
 	if c.rest, err = url.PathUnescape(escaped); err != nil || strings.Count(c.rest, "/") != strings.Count(escaped, "/") || mayEscape(c.rest) {
 		return errors.New("the path could lead out of the route")
 	}
-	if c.Secret != nil {
+	if c.Secret != nil && (!c.Git || c.lists(repositoryIn(c.rest))) {
 		if c.secret = c.Secret(); c.secret == "" {
 			return errors.New("the route's secret is empty; the operator must set it in .env")
 		}

@@ -67,3 +67,9 @@ func (u Update) String() string {
 
 // Short abbreviates a hash.
 func Short(hash string) string { return hash[:min(len(hash), 8)] }
+
+// An Upload is the LFS files that git sends ahead of a push.
+type Upload struct {
+	Files int
+	Bytes int64
+}

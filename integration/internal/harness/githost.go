@@ -23,6 +23,8 @@ type GitHost struct {
 
 	mu    sync.Mutex
 	paths []string
+	// large has the content of the LFS files, by their ids.
+	large sync.Map
 }
 
 // NewGitHost returns a GitHost that lasts until the test ends.
@@ -41,6 +43,10 @@ func NewGitHost(t *testing.T) *GitHost {
 		if _, password, _ := r.BasicAuth(); password != h.Token {
 			w.Header().Set("WWW-Authenticate", "Basic")
 			http.Error(w, "token required", http.StatusUnauthorized)
+			return
+		}
+		if strings.Contains(r.URL.Path, "/info/lfs/") {
+			h.serveLFS(w, r)
 			return
 		}
 		r.TransferEncoding = nil // cgi refuses chunks, though the backend reads to the end
@@ -65,6 +71,7 @@ func (h *GitHost) Commit(name, subject string, content map[string]string) {
 	h.t.Helper()
 	tree := h.t.TempDir()
 	for path, text := range content {
+		require.NoError(h.t, os.MkdirAll(filepath.Dir(filepath.Join(tree, path)), 0o755))
 		require.NoError(h.t, os.WriteFile(filepath.Join(tree, path), []byte(text), 0o644))
 	}
 	if h.Git(name, "branch", "--list") != "" {
@@ -72,6 +79,14 @@ func (h *GitHost) Commit(name, subject string, content map[string]string) {
 	}
 	h.Git(name, "--work-tree="+tree, "add", "--ignore-removal", ".")
 	h.Git(name, "--work-tree="+tree, "-c", "user.name=owner", "-c", "user.email=owner@example.test", "commit", "--message="+subject)
+}
+
+// AddSubmodule commits a submodule at path, which is at the newest commit of the repository called of.
+func (h *GitHost) AddSubmodule(name, path, of string) {
+	h.t.Helper()
+	h.Git(name, "read-tree", "main")
+	h.Git(name, "update-index", "--add", "--cacheinfo", "160000,"+h.Git(of, "rev-parse", "main")+","+path)
+	h.Git(name, "--work-tree="+h.t.TempDir(), "-c", "user.name=owner", "-c", "user.email=owner@example.test", "commit", "--message=Add "+path)
 }
 
 func (h *GitHost) folder(name string) string { return filepath.Join(h.root, "team", name+".git") }

@@ -42,7 +42,7 @@ type box struct {
 func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(step string)) (orchestrator.Box, error) {
 	b := &box{engine: e, launch: e.launch(plan), log: e.options.Log.With("agent", plan.Agent)}
 	b.gateway = gateway.New(gateway.Policy{
-		Model: e.model, Egress: e.options.Egress, Routes: b.launch.GatewayRoutes(),
+		Model: e.model, Egress: e.options.Egress, Routes: b.launch.GatewayRoutes(), RepositoryFix: repositoryFix,
 		Mode: plan.Profile.Network.Mode, Hosts: plan.Profile.Network.Hosts,
 		WebSearch: slices.Contains(plan.Profile.Tools, "WebSearch"),
 	})
@@ -80,7 +80,7 @@ func (b *box) spec(image, session string) sandbox.Spec {
 	l := b.launch
 	command := l.Command(b.engine.options.Command, session)
 	if l.HasShell() {
-		command = withGit(l.Plan, l.Routes, command)
+		command = withGit(l.Plan, l.Routes, command, lfsSettings, authorSettings)
 	}
 	environment, ignored := l.Environment()
 	if len(ignored) > 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/claude"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
@@ -56,7 +57,7 @@ func (b *box) reportTo(host orchestrator.Host) gateway.Run {
 }
 
 func (b *box) actionOf(traffic gateway.Action) orchestrator.Action {
-	action := orchestrator.Action{Kind: orchestrator.Request, Name: traffic.Target, Updates: traffic.Updates, Options: traffic.Options}
+	action := orchestrator.Action{Kind: orchestrator.Request, Name: traffic.Target, Updates: traffic.Updates, Options: traffic.Options, LFS: traffic.LFS}
 	summary := "Request " + traffic.Target
 	switch traffic.Kind {
 	case gateway.Host:
@@ -68,6 +69,9 @@ func (b *box) actionOf(traffic gateway.Action) orchestrator.Action {
 		}
 		for _, option := range traffic.Options {
 			changes = append(changes, "option "+option)
+		}
+		if traffic.LFS.Files > 0 {
+			changes = append(changes, notice.Counted(traffic.LFS.Files, "LFS file"))
 		}
 		action.Kind, summary = orchestrator.Push, "Push to "+traffic.Target+": "+strings.Join(changes, ", ")
 	case gateway.ToolCall:

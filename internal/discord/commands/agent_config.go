@@ -15,22 +15,24 @@ import (
 )
 
 var (
-	configProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles, labelled: true}
-	configModel   = option[string]{name: "model", description: "sonnet, opus, haiku or a model's full id", suggest: suggestWords("sonnet", "opus", "haiku")}
-	configRole    = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
-	configRuns    = option[int]{name: "daily-runs", description: "Most runs in a day; 0 is no limit"}
-	configTokens  = option[int]{name: "daily-tokens", description: "Most tokens in a day; 0 is no limit"}
-	configUSD     = option[string]{name: "daily-usd", description: "Most dollars in a day, such as 2.50; 0 is no limit"}
-	configReset   = option[string]{name: "reset", description: "Go back to the default model, role or budget", suggest: suggestWords("model", "role", "budget")}
-	configLink    = option[string]{name: "link", description: "Let it give tasks to this agent", suggest: suggestAgents}
-	configUnlink  = option[string]{name: "unlink", description: "Stop it giving tasks to this agent", suggest: suggestAgents}
+	configProfile    = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles, labelled: true}
+	configModel      = option[string]{name: "model", description: "sonnet, opus, haiku or a model's full id", suggest: suggestWords("sonnet", "opus", "haiku")}
+	configRole       = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
+	configRuns       = option[int]{name: "daily-runs", description: "Most runs in a day; 0 is no limit"}
+	configTokens     = option[int]{name: "daily-tokens", description: "Most tokens in a day; 0 is no limit"}
+	configUSD        = option[string]{name: "daily-usd", description: "Most dollars in a day, such as 2.50; 0 is no limit"}
+	configReset      = option[string]{name: "reset", description: "Go back to the default model, role or budget", suggest: suggestWords("model", "role", "budget")}
+	configRepo       = option[string]{name: "repo", description: "Clone this git repository for it, and let it use that"}
+	configRemoveRepo = option[string]{name: "remove-repo", description: "Take this repository away; its folder stays"}
+	configLink       = option[string]{name: "link", description: "Let it give tasks to this agent", suggest: suggestAgents}
+	configUnlink     = option[string]{name: "unlink", description: "Stop it giving tasks to this agent", suggest: suggestAgents}
 )
 
 var configureAgent = command{
 	name:        "agent-config",
 	description: "Show or change an agent's settings",
 	private:     true,
-	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configReset, configLink, configUnlink},
+	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configReset, configRepo, configRemoveRepo, configLink, configUnlink},
 	run: withAgent(call.namedAgent, func(ctx context.Context, c call, agent store.Agent) (store.Content, error) {
 		change, err := requestedChange(c)
 		if err != nil {
@@ -40,22 +42,29 @@ var configureAgent = command{
 		if err != nil {
 			return store.Content{}, err
 		}
-		notes, err := changeLinks(ctx, c, agent)
+		notes, err := changeLists(ctx, c, agent)
 		if err != nil {
 			return store.Content{}, err
 		}
+		if configRepo.of(c)+configRemoveRepo.of(c) != "" && ctx.Err() == nil {
+			changed, err := c.Agents.Configure(ctx, c.from, agent.ID, agents.Change{})
+			if err != nil {
+				return store.Content{}, err
+			}
+			settings.Agent = changed.Agent
+		}
 		settings.Notes = append(settings.Notes, notes...)
-		linked, err := c.Delegate.Links(ctx, c.from, agent)
+		linked, err := c.Delegate.Links(context.WithoutCancel(ctx), c.from, agent)
 		return store.Content{Text: describeSettings(settings, linked), Buttons: settings.Buttons}, err
 	}),
 }
 
-// changeLinks reports a refusal in a note, since the other settings are saved by then.
-func changeLinks(ctx context.Context, c call, agent store.Agent) (notes []notice.Notice, err error) {
+// changeLists changes the agent's links and repositories. It reports a refusal in a note, since the other settings are saved by then.
+func changeLists(ctx context.Context, c call, agent store.Agent) (notes []notice.Notice, err error) {
 	for _, step := range []struct {
 		option[string]
 		apply func(context.Context, orchestrator.Person, store.Agent, string) (notice.Notice, error)
-	}{{configUnlink, c.Delegate.Unlink}, {configLink, c.Delegate.Link}} {
+	}{{configUnlink, c.Delegate.Unlink}, {configLink, c.Delegate.Link}, {configRemoveRepo, c.Core.RemoveRepository}, {configRepo, c.Agents.AddRepository}} {
 		if step.of(c) == "" {
 			continue
 		}
@@ -118,6 +127,9 @@ func describeSettings(s agents.Settings, linked []store.Agent) string {
 	}
 	text := fmt.Sprintf("**%s** %s\nProfile: `%s`\nModel: %s\nDaily budget: %s\nGives tasks to: %s\nRole: %s", s.Name, channel, s.Profile, model, limits,
 		cmp.Or(strings.Join(links, ", "), "nobody"), cmp.Or(notice.Escape(notice.Shorten(render.OneLine(s.Role), roleShown)), "none given"))
+	if repositories := s.Repositories(); len(repositories) > 0 {
+		text += "\nRepositories: `" + strings.Join(repositories, "`, `") + "`"
+	}
 	return strings.TrimSpace(text + "\n\n" + render.Words(notice.Join("\n", s.Notes...)))
 }
 

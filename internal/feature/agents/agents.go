@@ -88,6 +88,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		Hooks:   orchestrator.Hooks{BeforeRun: s.syncBeforeRun, BeforePrompt: s.addRoleNote},
 		Buttons: map[string]orchestrator.ButtonHandler{saveVerb: s.saveClicked, recreateVerb: s.recreateClicked, deleteVerb: s.deleteClicked},
 	})
+	orch.Plug(orchestrator.Plugin{Hooks: s.gitHooks()})
 	return s
 }
 

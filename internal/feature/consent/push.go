@@ -22,6 +22,10 @@ func pushRequest(action orchestrator.Action, secrets *secret.Set) request {
 		lines = append(lines, listCommits("Erased from "+update.Ref, "-", update.Dropped, secrets)...)
 		lines = append(lines, listCommits("Added to "+update.Ref, "+", update.Added, secrets)...)
 	}
+	if files := action.LFS; files.Files > 0 {
+		r.needs = append(r.needs, guard.Need{Key: "push-lfs " + action.Name, Once: true, Description: fmt.Sprintf(
+			"uploading %s (%.1f MB) to %s, ahead of a push", notice.Counted(files.Files, "LFS file"), float64(files.Bytes)/(1<<20), notice.Code(action.Name))})
+	}
 	// At some hosts an option merges a branch, overwrites a pull request or makes the repository public.
 	for _, option := range action.Options {
 		option = secrets.Mask(option) // An approval's key is stored.

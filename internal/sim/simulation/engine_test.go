@@ -40,15 +40,15 @@ func (e engine) Check(context.Context) error {
 	return nil
 }
 
-func (e engine) Clone(ctx context.Context, _ orchestrator.Plan) error {
+func (e engine) Clone(ctx context.Context, _ orchestrator.Plan, _ string) (orchestrator.Cloned, error) {
 	defer e.lock()()
 	switch {
 	case !e.sleep(ctx, oneOf(e.luck, 6*time.Second, 40*time.Second)):
-		return ctx.Err()
+		return orchestrator.Cloned{}, ctx.Err()
 	case !e.survives(), e.has(engineAway):
-		return orchestrator.ErrEngineUnavailable
+		return orchestrator.Cloned{}, orchestrator.ErrEngineUnavailable
 	}
-	return nil
+	return orchestrator.Cloned{}, nil
 }
 
 func (engine) RunJob(context.Context, orchestrator.Plan, orchestrator.Job) ([]byte, error) {

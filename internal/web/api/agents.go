@@ -34,7 +34,9 @@ type Agent struct {
 	// Model is the agent's own or else its profile's, and empty where the CLI chooses.
 	Model      string `json:"model"`
 	Repository string `json:"repository,omitempty"`
-	// Project is the subfolder of the workspace into which a folder was copied.
+	// Repositories are all that it was given, Repository among them.
+	Repositories []string `json:"repositories,omitempty"`
+	// Project is the subfolder of the workspace that holds its project, unless Repository names that.
 	Project string `json:"project,omitempty"`
 	// ChannelID is empty for an agent without a channel. ChannelPending says that one is yet to be made.
 	ChannelID      string `json:"channel_id"`
@@ -86,6 +88,17 @@ type Project struct {
 
 // The parts of a request that brings a project, in their order.
 const AgentPart, ProjectPart = "agent", "project"
+
+// A RepositoryChange gives an agent a repository, or takes one away.
+type RepositoryChange struct {
+	Address string `json:"address"`
+	Remove  bool   `json:"remove,omitempty"`
+}
+
+// A RepositoryReport says what a RepositoryChange did.
+type RepositoryReport struct {
+	Report string `json:"report"`
+}
 
 // A Deletion is the result of deleting an agent.
 type Deletion struct {
@@ -155,6 +168,11 @@ func writeForm(form *multipart.Writer, request NewAgent, pack func(io.Writer) er
 		return err
 	}
 	return form.Close()
+}
+
+// ChangeRepositories returns once the clone, if any, has ended.
+func (c *Client) ChangeRepositories(ctx context.Context, name string, change RepositoryChange) (RepositoryReport, error) {
+	return call[RepositoryReport](ctx, c, http.MethodPost, agentPath(name)+"/repositories", change)
 }
 
 // LocalWork finds what deleting an agent would destroy for good.

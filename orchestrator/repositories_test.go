@@ -1,0 +1,115 @@
+package orchestrator_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
+)
+
+const shop, docs = "https://git.example/team/shop", "https://git.example/team/docs"
+
+// tellRepositories answers with those that the box may reach.
+func tellRepositories(_ context.Context, t turn) orchestrator.Outcome {
+	text := "has"
+	for _, address := range t.Repositories {
+		text += " " + address
+	}
+	return answered(text)
+}
+
+func TestRepositoriesAreGivenAndTakenAway(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.engine.script = tellRepositories
+		r.startDeveloper(t)
+		add := func(by orchestrator.Person, address string) error {
+			_, err := r.AddRepository(t.Context(), by, r.agent("scout"), address)
+			return err
+		}
+		remove := func(by orchestrator.Person, address string) error {
+			_, err := r.RemoveRepository(t.Context(), by, r.agent("scout"), address)
+			return err
+		}
+		require.NoError(t, add(owner, shop))
+		require.NoError(t, add(owner, "git@git.example:team/docs"))
+		require.Equal(t, "shop", r.agent("scout").Project, "the first one is its project")
+
+		stranger := orchestrator.Person{ID: "stranger"}
+		require.Error(t, add(stranger, shop+"2"))
+		require.Error(t, remove(stranger, shop))
+		require.ErrorContains(t, add(owner, "git.example/Team/Shop.git"), "has that repository already")
+		require.ErrorContains(t, add(owner, " "), "not a repository's address")
+		require.ErrorContains(t, remove(owner, shop+"2"), "was not given")
+		r.engine.set(func(e *fakeEngine) { e.prepareErr = orchestrator.Problem("No such repository.") })
+		require.ErrorContains(t, add(owner, shop+"2"), "was not added. No such repository.")
+		r.engine.set(func(e *fakeEngine) { e.prepareErr = nil })
+
+		r.say("scout", "first")
+		require.NoError(t, remove(owner, shop+".git"))
+		r.say("scout", "second")
+		require.Regexp(t, "(?s)^has "+shop+" "+docs+"\\b.*has "+docs+"\\b", r.shown("#scout"))
+	})
+}
+
+func TestAMessageWaitsForARepositoryThatOutlastsItsCommand(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.engine.script, r.engine.prepareTakes = tellRepositories, 2*time.Minute
+		r.startDeveloper(t)
+		r.SetManagementChannel("management")
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		report, err := r.AddRepository(ctx, owner, r.agent("scout"), shop)
+		require.NoError(t, err)
+		require.Contains(t, report.Error(), "goes on")
+		require.Empty(t, r.agent("scout").Repositories())
+		_, err = r.AddRepository(t.Context(), owner, r.agent("scout"), docs)
+		require.ErrorContains(t, err, "still being cloned")
+
+		r.say("scout", "hello")
+		r.pass(10 * time.Minute)
+		require.Contains(t, r.shown("#scout"), "has "+shop)
+		require.Contains(t, r.onlyText("management"), "is ready")
+	})
+}
+
+func TestAnInterruptedAdditionIsFinishedByTheNextStartOrMessage(t *testing.T) {
+	for name, next := range map[string]func(*testing.T, *fixture){
+		"start": func(t *testing.T, r *fixture) {
+			agent := r.agent("scout")
+			agent.CreatedAt = time.Time{} // as if by an earlier process
+			r.ResumeCreation(t.Context(), []store.Agent{agent})
+			require.Equal(t, []string{shop}, r.agent("scout").Repositories())
+		},
+		"message": func(*testing.T, *fixture) {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withFixture(t, func(t *testing.T, r *fixture) {
+				r.engine.script, r.engine.prepareErr = tellRepositories, orchestrator.ErrEngineUnavailable
+				r.startDeveloper(t)
+				r.SetManagementChannel("management")
+				_, err := r.AddRepository(t.Context(), owner, r.agent("scout"), shop)
+				require.NoError(t, err)
+				require.Equal(t, shop, r.agent("scout").PendingRepository)
+
+				r.engine.set(func(e *fakeEngine) { e.prepareErr = nil })
+				r.pass(5 * time.Minute)
+				next(t, r)
+				r.say("scout", "hello")
+				r.pass(time.Minute)
+				require.Contains(t, r.shown("#scout"), "has "+shop)
+				require.Contains(t, r.shown("management"), "is ready")
+			})
+		})
+	}
+}
+
+func (r *fixture) startDeveloper(t *testing.T) {
+	t.Helper()
+	r.start()
+	_, err := r.NewAgent(t.Context(), owner, orchestrator.AgentRequest{Name: "scout", Profile: "developer"})
+	require.NoError(t, err)
+}
