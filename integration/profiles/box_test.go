@@ -17,8 +17,8 @@ var probe string
 func TestEachSeccompListBlocksWhatItClaims(t *testing.T) {
 	t.Parallel()
 	const byBoth = `mount unshare setns chroot keyctl io_uring_setup ptrace process_vm_readv process_vm_writev name_to_handle_at
-		vmsplice personality remap_file_pages mq_open msgsnd semop shmat io_setup AF_PACKET AF_ALG AF_VSOCK`
-	const byStrict = " linkat symlinkat mknodat fsetxattr splice tee AF_NETLINK"
+		vmsplice personality remap_file_pages mq_open io_setup AF_PACKET AF_ALG AF_VSOCK`
+	const byStrict = " linkat symlinkat mknodat fsetxattr splice tee msgsnd semop shmat AF_NETLINK"
 	f := newFixture(t, "extends: developer")
 	write(t, filepath.Join(f.folder, "probe.c"), probe)
 	assert.ElementsMatch(t, strings.Fields(byBoth), f.shell("standard", "make -s probe CC=cc; ./probe"))

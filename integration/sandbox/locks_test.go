@@ -36,7 +36,7 @@ func TestLocks(t *testing.T) {
 		{`ls /workspace/../beta/neighbours-file || ls '` + neighbour + `'`, "refused", ""},
 		{`readlink /proc/1/fd/0`, "refused", ""},
 		{`unshare --user true`, "refused", ""},
-		{`ipcmk --queue`, "refused", ""},
+		{`ipcmk --queue >/dev/null && echo made`, "refused", "made"},
 		{`head -c 5M /dev/zero >/tmp/big`, "refused", ""},
 		{`rm /tmp/big; echo kept >file && cat file`, "kept", ""},
 		{`cp /bin/echo /tmp && /tmp/echo ran`, "refused", "ran"},

@@ -19,13 +19,15 @@ var update = flag.Bool("update", false, "rewrite the profiles")
 var neverNeeded = []string{
 	"ptrace", "process_vm_*", // reaching into other processes
 	"name_to_handle_at", "modify_ldt", "vmsplice", "personality", "remap_file_pages", // common parts of kernel exploits
-	"mq_*", "ipc", "msg*", "sem*", "shm*", "io_*", // old IPC and asynchronous I/O: much kernel code, few users
+	"mq_*", "io_*", // POSIX message queues and asynchronous I/O: much kernel code, few users
+	"ipc",        // only 32-bit programs reach System V IPC this way
 	"socketcall", // would get around the rule on socket families
 }
 
 var neededOnlyByTools = []string{
 	"link*", "symlink*", "mknod*", "*setxattr*", // leave more than plain files in a workspace
 	"splice", "tee",
+	"msg*", "sem*", "shm*", // System V IPC, for databases; each container has its own namespace of it
 }
 
 func derive(removed []string, families ...uint64) *moby.Seccomp {
