@@ -232,6 +232,8 @@ type Outcome struct {
 	Position string
 	// Notes tell people, a short sentence each, of limits that the box ran into and survived.
 	Notes []string
+	// CutOff are the commands that were still running when the turn ended, a line each.
+	CutOff []string
 	// ContextUsed of ContextSize tokens are now taken in the session. Either may be 0 for unknown.
 	ContextUsed, ContextSize int64
 	// RetryAt is when a usage limit lifts, if that is known.

@@ -218,6 +218,9 @@ func (r *reply) withReceipt(posts []store.Content, outcome Outcome) store.Reply 
 		items = append(items, notice.Counted(len(tools), "tool"))
 	}
 	items = slices.Concat(items, []string{r.o.spent(r.Message.ID, r.meter.current())}, r.added.Notes, outcome.Notes)
+	if len(outcome.CutOff) > 0 {
+		items = append(items, r.cutOff(outcome.CutOff))
+	}
 	if refused := turn.Summaries(store.WasRefused); len(refused) > 0 {
 		for i := range refused {
 			refused[i] = notice.Shorten(refused[i], maxRefusal)
@@ -230,6 +233,19 @@ func (r *reply) withReceipt(posts []store.Content, outcome Outcome) store.Reply 
 		last.Ping, last.ReplyTo = []string{r.Message.Author.ID}, r.Message.ChatID()
 	}
 	return store.Reply{Parts: posts}
+}
+
+// cutOff names the first few commands that ended with the turn.
+func (r *reply) cutOff(commands []string) string {
+	const maxNamed, maxCommand = 3, 60
+	var names []string
+	for _, command := range commands[:min(len(commands), maxNamed)] {
+		names = append(names, notice.Shorten(r.o.Secrets().MaskClipped(command), maxCommand))
+	}
+	if more := len(commands) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return "Cut off at the turn's end: " + strings.Join(names, "; ")
 }
 
 // spent words what all runs of a message have used. latest may be newer than its row, or zero.

@@ -116,3 +116,17 @@ func TestTheNameOfWhoeverStopsARunStaysText(t *testing.T) {
 		require.Equal(t, `⏹️ Stopped by \*\*\[prize\](https\://x.test)\*\* \@here.`, r.onlyText("#scout"))
 	})
 }
+
+func TestTheReceiptNamesAFewCutOffCommandsWithoutTheirSecrets(t *testing.T) {
+	long := "serve " + strings.Repeat("x", 34) + " "
+	play := func(context.Context, turn) orchestrator.Outcome {
+		return orchestrator.Outcome{Kind: orchestrator.Answered, Text: "Done.", CutOff: []string{long + token, "curl " + token[:30] + "…", "make", "a", "b"}}
+	}
+	withSecret(t, play, func(t *testing.T, r *fixture) {
+		r.say("scout", "hello")
+		r.pass(time.Minute)
+		footer := r.chat.in("#scout")[0].Footer
+		require.Regexp(t, `Cut off at the turn's end: serve x+ \[secret TOKEN\]; curl .*…; make; and 2 more$`, footer)
+		require.NotContains(t, footer, token[:10])
+	})
+}

@@ -14,7 +14,7 @@ import (
 	"github.com/disclaw/disclaw/images/wire"
 )
 
-const limitsTimeout = 2 * time.Second
+const queryTimeout = 2 * time.Second
 
 // A Container is one running command.
 type Container struct {
@@ -56,7 +56,8 @@ func Launch(ctx context.Context, spec Spec, workspace string, instance Instance,
 
 	// The launch is sent ahead of the start, so the guest need not wait for the runtime's reply to us.
 	launched := make(chan error, 1)
-	go c.supervise(instance, wire.Launch{Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env}, launched)
+	launch := wire.Launch{Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env, TunnelNames: spec.TunnelNames}
+	go c.supervise(instance, launch, launched)
 	if err = instance.Start(ctx); err == nil {
 		select {
 		case err = <-launched:
@@ -130,7 +131,7 @@ type LimitsHit = wire.LimitsHit
 // container's end, it returns what is known already. An agent can influence the answer, so it is
 // fit for telling people and not for policy.
 func (c *Container) LimitsHit(ctx context.Context) LimitsHit {
-	ctx, cancel := context.WithTimeout(ctx, limitsTimeout)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	select {
 	case <-c.pipe.limitQuery.DoChan("", c.refreshLimits):
@@ -145,4 +146,19 @@ func (c *Container) refreshLimits() (any, error) {
 		<-c.done
 	}
 	return nil, err
+}
+
+// LeftRunning returns the command lines of what the command has started in sessions of their own
+// and is still running. Like LimitsHit, it waits two seconds at most and is not fit for policy.
+func (c *Container) LeftRunning() ([]string, error) {
+	stream, err := wire.Open(c.pipe.session, wire.LeftRunningStream)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	var lines []string
+	if err = stream.SetReadDeadline(time.Now().Add(queryTimeout)); err == nil {
+		err = wire.Receive(stream, &lines)
+	}
+	return lines[:min(len(lines), wire.MaxLeftRunning)], err
 }

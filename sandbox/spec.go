@@ -22,6 +22,9 @@ type Spec struct {
 	// Gateway serves every connection to wire.GatewayURL, and may hijack it. Its requests are cancelled
 	// when the container ends. If it is nil, all are refused.
 	Gateway http.Handler
+	// TunnelNames lets a client that knows no proxy reach the Gateway: every host name resolves to a
+	// loopback address, and a connection there arrives as a CONNECT for that name and port.
+	TunnelNames bool
 	// BeforeStart, if set, is called once the workspace is as the command will find it, since a
 	// start may change the owner of its files. It is called again if the start is tried again.
 	BeforeStart func()

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"sync"
@@ -13,25 +14,58 @@ import (
 	"github.com/disclaw/disclaw/images/wire"
 )
 
-// forward gives every connection to the gateway port a stream of its own to the host.
-func forward(listener net.Listener, session *yamux.Session) {
-	slots := make(chan struct{}, wire.MaxConnections)
+// A gateway carries connections to the host's gateway, each on a stream of its own.
+type gateway struct {
+	session *yamux.Session
+	slots   chan struct{}
+}
+
+func newGateway(session *yamux.Session) gateway {
+	return gateway{session, make(chan struct{}, wire.MaxConnections)}
+}
+
+// forward carries every connection to the gateway port.
+func (g gateway) forward(listener net.Listener) {
 	for {
-		slots <- struct{}{}
 		conn, err := listener.Accept()
 		if err != nil {
-			<-slots
 			time.Sleep(100 * time.Millisecond) // out of memory or descriptors, for now
 			continue
 		}
-		go func() {
-			defer func() { <-slots }()
-			defer conn.Close()
-			if stream, err := wire.Open(session, wire.GatewayStream); err == nil {
-				splice(conn.(*net.TCPConn), stream)
-			}
-		}()
+		g.slots <- struct{}{}
+		go g.carry(conn.(*net.TCPConn), "")
 	}
+}
+
+// carry gives back the slot that its caller took. With a target, it first asks for a tunnel there.
+func (g gateway) carry(conn *net.TCPConn, target string) {
+	defer func() { <-g.slots }()
+	defer conn.Close()
+	stream, err := wire.Open(g.session, wire.GatewayStream)
+	if err != nil {
+		return
+	}
+	if target == "" || requestTunnel(stream, target) {
+		splice(conn, stream)
+		return
+	}
+	_ = conn.SetLinger(0) // A reset, which no client takes for an empty answer.
+	_ = stream.Close()
+	_, _ = io.Copy(io.Discard, stream)
+}
+
+// requestTunnel reads no further than the answer's head, since the server may speak first.
+func requestTunnel(stream io.ReadWriter, target string) (granted bool) {
+	if _, err := io.WriteString(stream, "CONNECT "+target+" HTTP/1.1\r\nHost: "+target+"\r\n\r\n"); err != nil {
+		return false
+	}
+	var head []byte
+	for next := make([]byte, 1); !bytes.HasSuffix(head, []byte("\r\n\r\n")); head = append(head, next[0]) {
+		if _, err := io.ReadFull(stream, next); err != nil {
+			return false
+		}
+	}
+	return bytes.HasPrefix(head, []byte("HTTP/1.1 200 "))
 }
 
 func splice(conn *net.TCPConn, stream *yamux.Stream) {

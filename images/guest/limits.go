@@ -8,13 +8,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hashicorp/yamux"
-
 	"github.com/disclaw/disclaw/images/wire"
 )
 
-// spareThreads covers the seven that the guest keeps busy or blocked, and slow system calls.
-const spareThreads = 12
+// spareThreads covers the eight that the guest keeps busy or blocked, and slow system calls.
+const spareThreads = 13
 
 // reserveThreads starts the threads that the guest will need. The Go runtime keeps idle ones, and
 // dies if it wants another while the command has used up the container's process limit.
@@ -51,20 +49,6 @@ func openOOMScore() oomScore {
 func (s oomScore) raise() (restore func()) {
 	_, _ = s.file.WriteString("1000")
 	return func() { _, _ = s.file.Write(s.usual) }
-}
-
-// reportLimits answers every LimitsStream.
-func reportLimits(session *yamux.Session) {
-	for {
-		stream, err := session.Accept()
-		if err != nil {
-			return
-		}
-		if wire.Expect(stream, wire.LimitsStream) == nil {
-			_ = wire.Send(stream, limitsHit())
-		}
-		_ = stream.Close()
-	}
 }
 
 // limitsHit reads the container's own cgroup, first as version 2 lays it out and then as version 1 does.

@@ -52,8 +52,9 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	if err := serveLocalhostName(); err != nil { // Most work does without that name.
-		fmt.Fprintln(os.Stderr, "disclaw-guest: localhost will not resolve:", err)
+	names := new(names)
+	if err := names.serve(); err != nil { // Most work does without names.
+		fmt.Fprintln(os.Stderr, "disclaw-guest: no name will resolve:", err)
 	}
 
 	host := &watchdog{r: os.Stdin}
@@ -70,11 +71,11 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	go forward(listener, session)
-	go reportLimits(session)
+	gateway := newGateway(session)
+	go gateway.forward(listener)
 	reserveThreads()
 
-	if err := serve(control, stdio, score); err != nil {
+	if err := serve(session, control, stdio, score, newTunnels(names, gateway)); err != nil {
 		return err
 	}
 	// Docker drops output that is unread soon after an exit, so wait for the acknowledgement.
@@ -90,7 +91,7 @@ func accept(session *yamux.Session, kind wire.StreamKind) (net.Conn, error) {
 	return stream, wire.Expect(stream, kind)
 }
 
-func serve(control, stdio net.Conn, score oomScore) error {
+func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunnels *tunnels) error {
 	var launch wire.Launch
 	if err := wire.Receive(control, &launch); err != nil {
 		return err
@@ -99,12 +100,20 @@ func serve(control, stdio net.Conn, score oomScore) error {
 	if err := os.Remove(filepath.Join(wire.Workspace, launch.Marker)); err != nil {
 		return wire.Send(control, wire.Launched{Refusal: wire.WrongMount, Detail: err.Error()})
 	}
+	runtime.LockOSThread() // The command inherits the filter of the thread that starts it.
+	if launch.TunnelNames {
+		if err := tunnels.start(); err != nil { // Clients that know of proxies do without.
+			fmt.Fprintln(os.Stderr, "disclaw-guest: only localhost will resolve:", err)
+		}
+	}
 	restore := score.raise()
 	cmd, err := start(launch)
 	restore()
+	runtime.UnlockOSThread()
 	if err != nil {
 		return wire.Send(control, wire.Launched{Refusal: wire.NoCommand, Detail: err.Error()})
 	}
+	go answerQueries(session, cmd.pid)
 	if err := wire.Send(control, wire.Launched{}); err != nil {
 		return err
 	}
@@ -113,6 +122,24 @@ func serve(control, stdio net.Conn, score oomScore) error {
 		return err
 	}
 	return wire.Send(control, wire.Ended{Code: code, LimitsHit: limitsHit()})
+}
+
+// answerQueries answers every further stream that the host opens.
+func answerQueries(session *yamux.Session, commandPID int) {
+	for {
+		stream, err := session.Accept()
+		if err != nil {
+			return
+		}
+		switch kind, _ := wire.KindOf(stream); kind {
+		case wire.LimitsStream:
+			_ = wire.Send(stream, limitsHit())
+		case wire.LeftRunningStream:
+			_ = wire.Send(stream, leftRunning(os.DirFS("/proc"), commandPID))
+		default:
+		}
+		_ = stream.Close()
+	}
 }
 
 func exitAsKilled() { os.Exit(exitKilled) }

@@ -33,10 +33,16 @@ func Open(session *yamux.Session, kind StreamKind) (*yamux.Stream, error) {
 	return stream, err
 }
 
-// Expect reads the kind of a stream that the other end has opened, and fails unless it is the wanted one.
+// KindOf reads the kind of a stream that the other end has opened.
+func KindOf(stream io.Reader) (kind StreamKind, err error) {
+	err = binary.Read(stream, binary.BigEndian, &kind)
+	return kind, err
+}
+
+// Expect reads the kind of a stream, and fails unless it is the wanted one.
 func Expect(stream io.Reader, want StreamKind) error {
-	var kind StreamKind
-	if err := binary.Read(stream, binary.BigEndian, &kind); err != nil {
+	kind, err := KindOf(stream)
+	if err != nil {
 		return err
 	}
 	if kind != want {

@@ -28,6 +28,9 @@ const (
 	// Heartbeat is how often the host shows that it is alive.
 	Heartbeat = 2 * time.Second
 
+	// MaxLeftRunning is how many command lines answer a LeftRunningStream.
+	MaxLeftRunning = 64
+
 	maxMessage = 1 << 20
 )
 
@@ -43,6 +46,8 @@ const (
 	LimitsStream
 	// GatewayStream is one connection to GatewayAddress. It is the only kind that the guest may open.
 	GatewayStream
+	// LeftRunningStream is opened by the host, and the guest answers with a list of command lines.
+	LeftRunningStream
 )
 
 // Launch asks the guest to start the command.
@@ -51,6 +56,8 @@ type Launch struct {
 	Folder  string // where the command starts, relative to the workspace
 	Command []string
 	Env     []string
+	// TunnelNames gives every host name a loopback address, at which a connection becomes a CONNECT to the gateway.
+	TunnelNames bool
 }
 
 // Refusal is why the guest started nothing.

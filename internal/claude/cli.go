@@ -175,7 +175,12 @@ func (c *CLI) write() {
 func (c *CLI) read() {
 	defer close(c.events)
 	defer c.exited.Store(true)
+	hasAnswered := false
 	c.readErr = readEvents(c.process.Stdout, func(e event) bool {
+		if !hasAnswered && e.notesLostTask() {
+			return true
+		}
+		hasAnswered = hasAnswered || e.Type == "result"
 		used := c.used.Load()
 		if e.Request.Subtype == "mcp_message" && (e.Request.MCP.Method != "tools/call" || !used) {
 			c.send(c.tools.answer(e))

@@ -117,9 +117,14 @@ func (g *guard) allow(requestID string, call toolCall) {
 		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolStarted, ID: call.ID, Text: call.summary(maxProgressBytes)})
 	}
 	output := hookOutput{Event: "PreToolUse", Decision: "allow"}
-	if g.launch.mayWaitForConsent() && call.Name == "Bash" {
+	switch {
+	case call.isBackgroundCommand():
+		output.Context = endsWithTurn
+	case call.Name == "Bash" && g.launch.mayWaitForConsent():
 		output.Input = call.withWatchdog()
-	} else if call.Name == "WebFetch" {
+	case call.Name == "Agent" && g.launch.HasShell():
+		output.Input = call.inForeground()
+	case call.Name == "WebFetch":
 		output.Input = g.web.startFetch(call)
 	}
 	g.send(reply(requestID, hookAnswer{output}))

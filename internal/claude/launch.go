@@ -45,7 +45,8 @@ type settings struct {
 // HasShell reports whether the agent may run commands.
 func (l Launch) HasShell() bool { return l.Profile.HasShell() }
 
-func (l Launch) hasNetwork() bool { return cmp.Or(l.Profile.Network.Mode, "none") != "none" }
+// HasNetwork reports whether the profile allows any host.
+func (l Launch) HasNetwork() bool { return cmp.Or(l.Profile.Network.Mode, "none") != "none" }
 
 func (l Launch) isPublic() bool { return l.Profile.Network.Mode == "public" }
 
@@ -63,7 +64,7 @@ func (l Launch) Command(program, session string) []string {
 		program, "--print", "--verbose", "--include-partial-messages",
 		"--input-format=stream-json", "--output-format=stream-json",
 		"--setting-sources=project", "--settings=" + string(encode(l.settings())), "--strict-mcp-config",
-		"--permission-prompt-tool=stdio", "--tools=" + strings.Join(l.tools(), ","),
+		"--permission-prompt-tool=stdio", "--tools=" + strings.Join(withStopTool(l.tools()), ","),
 		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"),
 	}, l.modeFlags()...)
 }
@@ -124,10 +125,10 @@ func (l Launch) variables() variables {
 		"CLAUDE_CONFIG_DIR":  home + "/.claude", // The CLI makes it, and so makes HOME.
 
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS":     "1",
 		"ANTHROPIC_BASE_URL":                       wire.GatewayURL,
 		credentialVariables[l.Credential]:          placeholder,
 	}
+	maps.Copy(v, l.backgroundVariables())
 	if len(l.Tools)+len(l.Profile.MCP) > 0 {
 		// The run's own clock bounds a call, and knows when it waits for a person.
 		week := milliseconds(7 * 24 * time.Hour)
@@ -136,7 +137,7 @@ func (l Launch) variables() variables {
 	if l.Effort != "" { // The variable outranks the flag, and an operator or a workspace may have set it.
 		v["CLAUDE_CODE_EFFORT_LEVEL"] = l.Effort
 	}
-	if l.hasNetwork() {
+	if l.HasNetwork() {
 		v["HTTP_PROXY"], v["HTTPS_PROXY"], v["NO_PROXY"] = wire.GatewayURL, wire.GatewayURL, "localhost,127.0.0.1,::1"
 		v["http_proxy"], v["https_proxy"], v["no_proxy"] = v["HTTP_PROXY"], v["HTTPS_PROXY"], v["NO_PROXY"]
 		v["NODE_USE_ENV_PROXY"] = "1"

@@ -52,6 +52,8 @@ type event struct {
 	LineID    string `json:"command_uuid"` // command_lifecycle
 	LineState string `json:"state"`        // command_lifecycle
 
+	Tasks []backgroundTask `json:"tasks"` // background_tasks_changed
+
 	Attempt     int `json:"attempt"`      // api_retry
 	RetryStatus int `json:"error_status"` // api_retry
 
@@ -67,6 +69,10 @@ type result struct {
 	ResumeFailed   bool     `json:"resume_failed"`
 	StartupFailure string   `json:"startup_failure_reason"`
 	Errors         []string `json:"errors"`
+	Turns          int      `json:"num_turns"`
+	Origin         struct {
+		Kind string `json:"kind"`
+	} `json:"origin"`
 	// Spent has the turn's models. Its costs are left out, being only the container's word.
 	Spent map[string]struct {
 		ContextSize int64 `json:"contextWindow"`
@@ -206,6 +212,7 @@ type hookOutput struct {
 	Decision string          `json:"permissionDecision"`
 	Reason   string          `json:"permissionDecisionReason,omitempty"`
 	Input    json.RawMessage `json:"updatedInput,omitempty"`
+	Context  string          `json:"additionalContext,omitempty"`
 }
 
 type permissionAnswer struct {

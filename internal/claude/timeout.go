@@ -18,7 +18,8 @@ const (
 )
 
 // watchdog is a line of bash that waits in the background for the gateway's timer, and then ends
-// the process group of the command's shell. It goes away once that shell has.
+// the process group of the command's shell. It goes away once that shell has. It starts no program,
+// which the receipt would name as cut off.
 var watchdog = strings.Join([]string{
 	`exec </dev/null`, // which the CLI adds only to a command that has no such redirection
 	`( ( exec 3<>/dev/tcp/` + strings.Replace(wire.GatewayAddress, ":", "/", 1),
@@ -26,7 +27,7 @@ var watchdog = strings.Join([]string{
 	`until read -rt 0.2 _ status _ <&3; do (($? > 128)) && kill -0 $$ || exit; done`,
 	`[[ $status = 200 ]] && kill -0 $$ || exit`,
 	`echo 'Command timed out after %[1]s'`,
-	`trap '' TERM; kill -TERM -- -$$; sleep 2; kill -KILL -- -$$ ) 2>/dev/null & )`,
+	`trap '' TERM; kill -TERM -- -$$; read -rt 2 <> <(:); kill -KILL -- -$$ ) 2>/dev/null & )`,
 }, "; ")
 
 // withWatchdog moves a Bash call's time limit from the CLI, whose clock runs on while the gateway

@@ -36,6 +36,8 @@ type turn struct {
 	position string
 	// retrying is true from a failed model request until the next one that succeeds.
 	retrying bool
+	// awaitsSubAgent is true while one works in the background, so that a result is not the last.
+	awaitsSubAgent bool
 	// reminders counts the times that readLess was sent.
 	reminders int
 	// prompt is sent once the CLI has answered the requests in setup, one after another.
@@ -127,7 +129,7 @@ func (t *turn) loop(ctx context.Context) (orchestrator.Outcome, error) {
 			case e.Type == "result":
 				t.noteModels(e.result)
 				answer := t.answer.endTurn(t.context.explain(e.Result))
-				if !t.steering.finish(e.IsError) {
+				if t.awaitsSubAgent && !e.IsError || !t.steering.finish(e.IsError) {
 					continue
 				}
 				t.ranTools = t.hasAllowed
@@ -161,6 +163,8 @@ func (t *turn) handle(ctx context.Context, e event) {
 		t.position = e.UUID
 	}
 	switch {
+	case e.Subtype == "background_tasks_changed":
+		t.awaitsSubAgent = slices.ContainsFunc(e.Tasks, backgroundTask.isSubAgent)
 	case e.Type == "command_lifecycle" && e.LineState != "queued":
 		t.steering.acknowledge(e.LineID)
 	case e.Type == "user" && len(e.Message.Content) > 0:

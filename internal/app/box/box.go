@@ -36,6 +36,8 @@ type box struct {
 	log         *slog.Logger
 	outdated    func() bool
 	lastFailure atomic.Pointer[gateway.Failure]
+	// turnEnded stops the model request with which the CLI would report a background command's end.
+	turnEnded atomic.Bool
 }
 
 // Prepare implements orchestrator.Engine.
@@ -89,6 +91,7 @@ func (b *box) spec(image, session string) sandbox.Spec {
 	return sandbox.Spec{
 		Agent: l.Agent, Folder: l.Folder, Image: image, Command: command, Env: environment, Gateway: b.gateway,
 		Seccomp: l.Profile.Seccomp, Shell: l.HasShell(), Limits: sandbox.Limits(l.Profile.Limits),
+		TunnelNames: l.HasShell() && l.HasNetwork(),
 		BeforeStart: func() { b.outdated = b.engine.watch(l) },
 	}
 }
@@ -97,6 +100,7 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 	b.gateway.Open(b.reportTo(host))
 	defer b.gateway.Close() // So every token is metered before the outcome is returned.
 	outcome, err := b.CLI.Run(ctx, prompt, host)
+	b.turnEnded.Store(true)
 	if errors.Is(err, claude.ErrExited) {
 		err = errors.Join(b.causeOfExit(ctx), err)
 		b.log.Warn("the CLI ended without a result", "error", err)
@@ -104,6 +108,7 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 	}
 	// Without a shell, the CLI is the only process, and does not survive a limit.
 	if b.launch.HasShell() && b.RanTools() {
+		outcome.CutOff = b.leftRunning()
 		hit := b.container.LimitsHit(ctx)
 		if hit.Memory {
 			outcome.Notes = append(outcome.Notes, "A process ran out of memory and was killed.")
@@ -113,6 +118,17 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 		}
 	}
 	return outcome, err
+}
+
+func (b *box) leftRunning() []string {
+	commands, err := b.container.LeftRunning()
+	if err != nil {
+		b.log.Warn("cannot list the commands that the turn's end cuts off", "error", err)
+	}
+	for i, command := range commands {
+		commands[i] = claude.OneLine(command, claude.MaxSummaryBytes)
+	}
+	return commands
 }
 
 func (b *box) stop() error {

@@ -22,6 +22,9 @@ func (b *box) reportTo(host orchestrator.Host) gateway.Run {
 	return gateway.Run{
 		Alive: func() { host.Emit(orchestrator.Event{Kind: orchestrator.Alive}) },
 		Reserve: func(ctx context.Context, estimate gateway.Usage) (func(), bool) {
+			if b.turnEnded.Load() {
+				return nil, false
+			}
 			return host.Reserve(ctx, store.Usage(estimate))
 		},
 		Meter: func(usage gateway.Usage) {

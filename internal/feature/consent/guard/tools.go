@@ -10,7 +10,7 @@ import (
 // aliases maps the CLI's other names for a tool to the one that profiles use.
 var aliases = map[string]string{
 	"Task": "Agent", "MultiEdit": "Edit", "NotebookRead": "Read", "LS": "Glob", "SlashCommand": "Skill",
-	"BashOutput": "Bash", "KillShell": "Bash", "KillBash": "Bash",
+	"BashOutput": "Bash", "KillShell": "Bash", "KillBash": "Bash", "TaskStop": "Bash",
 }
 
 // internalTools are added by the CLI itself and reach nothing outside it.
