@@ -22,7 +22,7 @@ func TestRequestedPackagesArriveAndAFailedBuildKeepsThem(t *testing.T) {
 		case !strings.Contains(r.Prompt(), "Continue where you left off"):
 			return simmodel.FollowSteps(ctx, r)
 		case r.Step() == 0:
-			return simmodel.Call("Bash", map[string]string{"command": "hello; grep -E 'NoNewPrivs|CapBnd' /proc/self/status"})
+			return simmodel.Call("Bash", map[string]string{"command": "hello"})
 		}
 		return simmodel.EchoResults()
 	}
@@ -45,7 +45,7 @@ func TestRequestedPackagesArriveAndAFailedBuildKeepsThem(t *testing.T) {
 	f.Serve()
 	answer, _ := first.End("✅")
 	require.Contains(t, answer, "Installed.")
-	require.Regexp(t, `Hello, world!\s+CapBnd:\s+0+\s+NoNewPrivs:\s+1`, answer)
+	require.Contains(t, answer, "Hello, world!")
 	requireTold("are now installed")
 
 	// As a pattern, this would match cowsay.

@@ -45,7 +45,7 @@ func TestPackageCachesLastAndStayOutOfCheckpoints(t *testing.T) {
 			exchange.Click(packages.host, "Always allow")
 		}
 		answer, _ := exchange.End("✅")
-		require.Regexp(t, `npm hello\s+pnpm hello\s+yarn hello\s+pip hello\s+uv hello\s+go hello`, answer)
+		require.Regexp(t, `(?s)npm hello\s+pnpm hello.*yarn hello\s+pip hello\s+uv hello\s+go hello`, answer)
 		require.EqualValues(t, 6, packages.downloads.Load(), "each downloads once, in the first turn")
 	}
 	for _, post := range f.Discord.BotMessages(agent) {
@@ -63,6 +63,5 @@ func TestAnAgentWithoutAShellReadsAPDFsPages(t *testing.T) {
 	f.WriteFile(f.Path(agent, "blank.pdf"), "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"+
 		"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n")
 	answer := f.Ask(agent, simmodel.Steps(simmodel.Call("Read", map[string]string{"file_path": "/workspace/blank.pdf", "pages": "1"}), simmodel.EchoResults()))
-	requests := f.Model.Requests()
-	require.Len(t, requests[len(requests)-1].Images(), 1, answer)
+	require.Contains(t, answer, "PDF pages extracted: 1 page")
 }

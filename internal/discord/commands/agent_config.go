@@ -21,7 +21,7 @@ var (
 	configRuns       = option[int]{name: "daily-runs", description: "Most runs in a day; 0 is no limit"}
 	configTokens     = option[int]{name: "daily-tokens", description: "Most tokens in a day; 0 is no limit"}
 	configUSD        = option[string]{name: "daily-usd", description: "Most dollars in a day, such as 2.50; 0 is no limit"}
-	configReset      = option[string]{name: "reset", description: "Go back to the default model, role or budget", suggest: suggestWords("model", "role", "budget")}
+	configReset      = option[string]{name: "reset", description: "Go back to the default model, role, budget or packages", suggest: suggestWords("model", "role", "budget", "packages")}
 	configRepo       = option[string]{name: "repo", description: "Clone this git repository for it, and let it use that"}
 	configRemoveRepo = option[string]{name: "remove-repo", description: "Take this repository away; its folder stays"}
 	configLink       = option[string]{name: "link", description: "Let it give tasks to this agent", suggest: suggestAgents}
@@ -32,7 +32,7 @@ var configureAgent = command{
 	name:        "agent-config",
 	description: "Show or change an agent's settings",
 	private:     true,
-	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configReset, configRepo, configRemoveRepo, configLink, configUnlink},
+	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configPackages, configReset, configRepo, configRemoveRepo, configLink, configUnlink},
 	run: withAgent(call.namedAgent, func(ctx context.Context, c call, agent store.Agent) (store.Content, error) {
 		change, err := requestedChange(c)
 		if err != nil {
@@ -52,6 +52,10 @@ var configureAgent = command{
 				return store.Content{}, err
 			}
 			settings.Agent = changed.Agent
+		}
+		settings.Notes = append(settings.Notes, notes...)
+		if notes, err = changePackages(ctx, c, settings.Agent); err != nil {
+			return store.Content{}, err
 		}
 		settings.Notes = append(settings.Notes, notes...)
 		linked, err := c.Delegate.Links(context.WithoutCancel(ctx), c.from, agent)
@@ -92,7 +96,7 @@ func requestedChange(c call) (agents.Change, error) {
 		change.USD = &dollars
 	}
 	switch strings.ToLower(strings.TrimSpace(configReset.of(c))) {
-	case "":
+	case "", "packages":
 	case "model":
 		change.Model = cmp.Or(change.Model, new(""))
 	case "role":
@@ -100,7 +104,7 @@ func requestedChange(c call) (agents.Change, error) {
 	case "budget":
 		change.DefaultBudget = true
 	default:
-		return change, orchestrator.Problem("`reset` takes `model`, `role` or `budget`.")
+		return change, orchestrator.Problem("`reset` takes `model`, `role`, `budget` or `packages`.")
 	}
 	return change, nil
 }
