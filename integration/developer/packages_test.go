@@ -36,7 +36,7 @@ func TestRequestedPackagesArriveAndAFailedBuildKeepsThem(t *testing.T) {
 	}
 	requireTold := func(text string) {
 		requests := f.Model.Requests()
-		require.Contains(t, requests[len(requests)-1].Prompt(), text)
+		require.True(t, requests[len(requests)-1].Contains(text), text)
 	}
 
 	first := request("hello")

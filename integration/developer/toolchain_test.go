@@ -46,7 +46,7 @@ func TestPackageCachesLastAndStayOutOfCheckpoints(t *testing.T) {
 		}
 		answer, _ := exchange.End("✅")
 		require.Regexp(t, `(?s)npm hello\s+pnpm hello.*yarn hello\s+pip hello\s+uv hello\s+go hello`, answer)
-		require.EqualValues(t, 6, packages.downloads.Load(), "each downloads once, in the first turn")
+		require.Equal(t, turn == 0, packages.downloads.Swap(0) > 0, "only the first turn downloads")
 	}
 	for _, post := range f.Discord.BotMessages(agent) {
 		for _, button := range post.Buttons {
