@@ -12,7 +12,7 @@ type Schedule struct {
 	AgentID int64
 	// Author is the person that it runs as.
 	Author Person `bun:"embed:author_"`
-	// Timing is a cron line, an interval or a time. What is relative in it counts from CreatedAt.
+	// Timing is as it was typed. What is relative in it counts from CreatedAt, which a new Timing resets.
 	Timing string
 	Prompt string `store:"text"`
 	// ByAgent is set if the agent wrote Prompt, and Author only confirmed it.

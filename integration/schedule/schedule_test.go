@@ -97,7 +97,7 @@ func TestADailyScheduleFiresOnceAcrossAClockChange(t *testing.T) {
 				}
 			}
 			added := f.Command(agent, "schedule add", simdiscord.Args{"when": c.when, "prompt": "Good morning"})
-			require.Contains(t, added.Content, fmt.Sprintf("Next: <t:%d:F>", due.Unix()))
+			require.Contains(t, added.Content, fmt.Sprintf("(for you, <t:%d:F>)", due.Unix()))
 			awaitPost(f, "You said: Good morning")
 			require.Contains(t, f.Command(agent, "schedule list", nil).Content, fmt.Sprintf("next <t:%d:f>", due.Add(c.untilNext).Unix()))
 			require.Equal(t, 1, strings.Count(strings.Join(f.Texts(agent), "\n"), "**Schedule 1**"))

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
@@ -35,8 +34,8 @@ func TestSchedulesBelongToTheirAuthorsAndToAdmins(t *testing.T) {
 	}
 
 	assert.Contains(t, use(member, "list", nil), "has no schedules")
-	assert.Contains(t, use(member, "add", simdiscord.Args{"when": "soon", "prompt": "x"}), "Give a cron line")
-	assert.Equal(t, "⏰ Added schedule 1 to **one**: `2100-01-01 00:00` (UTC) · may stay quiet\nNext: <t:4102444800:F>\n```\nGreet\n```",
+	assert.Contains(t, use(member, "add", simdiscord.Args{"when": "soon", "prompt": "x"}), "every weekday at 9am")
+	assert.Equal(t, "⏰ Added schedule 1 to **one**: `2100-01-01 00:00` · once (UTC) · may stay quiet\nNext: Fri 2100-01-01 00:00 UTC (for you, <t:4102444800:F>)\n```\nGreet\n```",
 		use(w.Owner(), "add", simdiscord.Args{"when": "2100-01-01 00:00", "prompt": "Greet", "quiet": true}))
 	assert.Contains(t, use(member, "add", simdiscord.Args{"when": "every 2h", "prompt": "Look", "keep-session": true}), "keeps its session")
 	assert.Equal(t, []string{"2 · every 2h · Look"}, offered(member, "remove"))
@@ -46,12 +45,16 @@ func TestSchedulesBelongToTheirAuthorsAndToAdmins(t *testing.T) {
 	assert.Contains(t, use(member, "remove", simdiscord.Args{"schedule": "Look"}), "no such schedule")
 	assert.Contains(t, use(member, "resume", simdiscord.Args{"schedule": "2"}), "not paused")
 
-	active, err := w.db.ActiveSchedules(t.Context())
-	require.NoError(t, err)
-	active[0].PausedFor = "it failed"
-	require.NoError(t, w.db.UpdateSchedule(t.Context(), active[0]))
+	for _, verb := range []string{"pause", "run"} {
+		assert.Contains(t, use(member, verb, simdiscord.Args{"schedule": "1"}), "belongs to owner")
+	}
+	assert.Contains(t, use(member, "edit", simdiscord.Args{"schedule": "1", "quiet": false}), "belongs to owner")
+	assert.Contains(t, use(member, "edit", simdiscord.Args{"schedule": "2"}), "Nothing would change")
+	assert.Contains(t, use(member, "edit", simdiscord.Args{"schedule": "2", "keep-session": false}), "runs as member: `every 2h`")
+	assert.Contains(t, use(member, "run", simdiscord.Args{"schedule": "2"}), "Sent schedule 2")
+	assert.Contains(t, use(member, "pause", simdiscord.Args{"schedule": "2"}), "Paused schedule 2")
 	assert.Contains(t, use(member, "list", nil), "**1** · `2100-01-01 00:00` · next <t:4102444800:f> · by owner · may stay quiet\n`Greet`\n"+
-		"**2** · `every 2h` · ⏸️ paused, because it failed · by member")
+		"**2** · `every 2h` · ⏸️ paused, because member paused it · by member")
 	assert.Equal(t, []string{"2 · every 2h · Look"}, offered(member, "resume"))
 	assert.Contains(t, use(member, "resume", simdiscord.Args{"schedule": "2 · every 2h · Look"}), "Resumed schedule 2")
 	assert.Equal(t, "Removed schedule 2.", use(w.Owner(), "remove", simdiscord.Args{"schedule": "2"}))

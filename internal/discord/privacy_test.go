@@ -33,6 +33,7 @@ func TestAPrivateThreadNeedsAnAgentThatNobodyElseUses(t *testing.T) {
 		require.Contains(t, said[len(said)-1], "`/new-agent private:true`")
 		for command, args := range map[string]simdiscord.Args{
 			"steer": {"text": "secret"}, "schedule add": {"when": "in 2h", "prompt": "secret"}, "watch add": {"glob": "*", "prompt": "secret"},
+			"schedule edit": {"schedule": "1", "prompt": "secret"},
 		} {
 			require.Contains(t, w.response(author.Command(thread, command, args)).Content, "does not work in this private thread", command)
 		}

@@ -32,7 +32,7 @@ var (
 	aboutOneAgent = []string{
 		"plan", "model", "effort",
 		"stop", "steer", "new", "compact", "run", "file", "status", "diff", "undo", "rewind", "fork", "resume", "memory",
-		"schedule add", "schedule list", "schedule remove", "schedule resume", "watch add", "watch list", "watch remove",
+		"schedule add", "schedule list", "schedule edit", "schedule run", "schedule pause", "schedule remove", "schedule resume", "watch add", "watch list", "watch remove",
 	}
 	overviews = []string{"usage", "list-agents", "help"}
 )

@@ -8,17 +8,25 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// Describe shows a schedule's coming times and all of its prompt.
+// Describe shows how a schedule's time was understood, its coming times and all of its prompt.
 func (s *Service) Describe(schedule store.Schedule) notice.Notice {
 	const shown = 3
-	coming := []notice.Notice{notice.On(schedule.NextAt)}
-	if next, err := s.timing(schedule); err == nil {
+	coming := []notice.Notice{notice.New("%s (for you, %s)", s.clockTime(schedule.NextAt), notice.On(schedule.NextAt))}
+	next, meaning, err := parseTiming(schedule.Timing, schedule.CreatedAt, s.opts.Location)
+	if err == nil {
 		for at := next(schedule.NextAt); !at.IsZero() && len(coming) < shown; at = next(at) {
-			coming = append(coming, notice.On(at))
+			coming = append(coming, notice.Markdown(s.clockTime(at)))
 		}
 	}
-	return notice.New("%s (%s)%s\nNext: %s\n%s", notice.Code(schedule.Timing), notice.Text(s.opts.Location.String()),
-		Traits(schedule), notice.Join(", then ", coming...), notice.CodeBlock(schedule.Prompt))
+	if meaning != "" {
+		meaning = " · " + meaning
+	}
+	times := notice.New("Next: %s", notice.Join(", then ", coming...))
+	if schedule.PausedFor != "" {
+		times = notice.New("⏸️ It is paused, because %s.", notice.Text(schedule.PausedFor))
+	}
+	return notice.New("%s%s (%s)%s\n%s\n%s", notice.Code(schedule.Timing), meaning, notice.Text(s.opts.Location.String()),
+		Traits(schedule), times, notice.CodeBlock(schedule.Prompt))
 }
 
 // Traits names a schedule's options, each after a separator.

@@ -86,6 +86,8 @@ func (s *Service) advance(ctx context.Context, schedule *store.Schedule, now tim
 		}
 	case schedule.NextAt.Before(s.startedAt):
 		return nil // A time missed during an outage is not skipped: the outage may be why the last run is unfinished.
+	case next(now).IsZero():
+		return nil // Its only time is not skipped either.
 	default:
 		s.opts.Log.Info("schedule skipped, because its last run is unfinished", "agent", agent.Name, "schedule", schedule.ID)
 	}
@@ -96,16 +98,20 @@ func (s *Service) advance(ctx context.Context, schedule *store.Schedule, now tim
 // fire builds the source id from stored values only, so that a repeat after a crash is dropped.
 func (s *Service) fire(ctx context.Context, agent store.Agent, schedule *store.Schedule, now time.Time) error {
 	sourceID := fmt.Sprintf("schedule:%d:%d", schedule.ID, schedule.NextAt.Unix())
-	err := s.orch.Submit(ctx, orchestrator.Message{
-		SourceID: sourceID, Origin: store.FromSchedule, Via: fmt.Sprint("schedule ", schedule.ID), Heading: heading(*schedule, now),
-		Agent: agent.Name, ChannelID: agent.ChannelID, ChannelName: agent.Name,
-		Conversation: conversation(*schedule), FreshSession: !schedule.KeepSession, MayStayQuiet: schedule.MayStayQuiet,
-		From: schedule.Author, Text: schedule.Prompt, SentAt: now, DueAt: schedule.NextAt,
-	})
+	err := s.submit(ctx, agent, *schedule, sourceID, now)
 	if err == nil {
 		schedule.Awaited = sourceID
 	}
 	return err
+}
+
+func (s *Service) submit(ctx context.Context, agent store.Agent, schedule store.Schedule, sourceID string, now time.Time) error {
+	return s.orch.Submit(ctx, orchestrator.Message{
+		SourceID: sourceID, Origin: store.FromSchedule, Via: fmt.Sprint("schedule ", schedule.ID), Heading: heading(schedule, now),
+		Agent: agent.Name, ChannelID: agent.ChannelID, ChannelName: agent.Name,
+		Conversation: conversation(schedule), FreshSession: !schedule.KeepSession, MayStayQuiet: schedule.MayStayQuiet,
+		From: schedule.Author, Text: schedule.Prompt, SentAt: now, DueAt: schedule.NextAt,
+	})
 }
 
 // recordOutcome notes how the latest firing ended, if it has, and removes a schedule that is over.

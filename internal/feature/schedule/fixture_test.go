@@ -62,10 +62,13 @@ func withFixture(t *testing.T, noonOn string, test func(t *testing.T, f *fixture
 	})
 }
 
-func (f *fixture) start() {
+func (f *fixture) start(plugins ...orchestrator.Plugin) {
 	f.orch = simcore.New(f.t, orchestrator.Options{
 		Store: f.db, Engine: simcore.Engine{Turn: f.turn}, Chat: &f.chat, Access: orchestrator.Access{Members: member.Roles},
 	})
+	for _, plugin := range plugins {
+		f.orch.Plug(plugin)
+	}
 	f.Service = schedule.Plug(f.orch, schedule.Options{Store: f.db, Location: f.zone, Log: simcore.Log(f.t)})
 	f.stop = simcore.Start(f.t, f.orch, f.Run)
 }

@@ -3,6 +3,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,25 +76,33 @@ func (s *Service) Add(ctx context.Context, by orchestrator.Person, agent store.A
 
 // parseRequest checks a request, and works out its first time.
 func (s *Service) parseRequest(agent store.Agent, request Request) (store.Schedule, error) {
-	schedule := store.Schedule{
-		AgentID: agent.ID, Timing: strings.Join(strings.Fields(request.When), " "), Prompt: strings.TrimSpace(request.Prompt),
-		KeepSession: request.KeepSession, MayStayQuiet: request.MayStayQuiet, CreatedAt: time.Now().Truncate(time.Second),
-	}
-	if schedule.Prompt == "" {
-		return schedule, orchestrator.Problem("The prompt is empty. Say what the agent should do each time.")
+	schedule := store.Schedule{AgentID: agent.ID, KeepSession: request.KeepSession, MayStayQuiet: request.MayStayQuiet}
+	err := cmp.Or(setPrompt(&schedule, request.Prompt), s.setTiming(&schedule, request.When))
+	return schedule, err
+}
+
+func setPrompt(schedule *store.Schedule, prompt string) error {
+	if schedule.Prompt = strings.TrimSpace(prompt); schedule.Prompt == "" {
+		return orchestrator.Problem("The prompt is empty. Say what the agent should do each time.")
 	}
 	if notice.Length(schedule.Prompt) > maxPrompt {
-		return schedule, orchestrator.Problem("The prompt is over 1,200 characters. Put the details in a file in the workspace, and name it in the prompt.")
+		return orchestrator.Problem("The prompt is over 1,200 characters. Put the details in a file in the workspace, and name it in the prompt.")
 	}
-	next, err := s.timing(schedule)
+	return nil
+}
+
+// setTiming counts from now.
+func (s *Service) setTiming(schedule *store.Schedule, when string) error {
+	schedule.Timing, schedule.CreatedAt = strings.Join(strings.Fields(when), " "), time.Now().Truncate(time.Second)
+	next, err := s.timing(*schedule)
 	if err != nil {
-		return schedule, err
+		return err
 	}
 	if schedule.NextAt = next(schedule.CreatedAt); schedule.NextAt.IsZero() {
-		return schedule, notice.New("%s has passed, or never comes. It is now %s. Give a time that lies ahead.",
+		return notice.New("%s has passed, or never comes. It is now %s. Give a time that lies ahead.",
 			notice.Code(schedule.Timing), s.clockTime(schedule.CreatedAt))
 	}
-	return schedule, nil
+	return nil
 }
 
 func (s *Service) save(ctx context.Context, by orchestrator.Person, agent store.Agent, schedule *store.Schedule) error {
@@ -148,7 +157,7 @@ func (s *Service) Resume(ctx context.Context, by orchestrator.Person, agent stor
 	return resumed, err
 }
 
-// MayChange reports whether a person may remove or resume a schedule of an agent that they may use.
+// MayChange reports whether a person may change or run a schedule of an agent that they may use.
 func (s *Service) MayChange(by orchestrator.Person, schedule store.Schedule) bool {
 	return by.ID == schedule.Author.ID || s.orch.CheckAdmin(by) == nil
 }
@@ -184,7 +193,8 @@ func (s *Service) deleteWithSession(ctx context.Context, schedule store.Schedule
 }
 
 func (s *Service) timing(schedule store.Schedule) (timing, error) {
-	return parseTiming(schedule.Timing, schedule.CreatedAt, s.opts.Location)
+	next, _, err := parseTiming(schedule.Timing, schedule.CreatedAt, s.opts.Location)
+	return next, err
 }
 
 // conversation keeps a schedule's sessions apart from the channel's.

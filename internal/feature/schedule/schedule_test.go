@@ -162,7 +162,7 @@ func TestToolsChangeNothingUntilAPersonConfirms(t *testing.T) {
 		long := strings.Repeat("n", 1195)
 		add := `add_schedule {"when":"0 9 * * *","keep_session":true,"quiet":true,"prompt":"` + long + "```\\u202e.\"}"
 		call(add)
-		require.Contains(t, last("⏰").Text, fmt.Sprintf("Next: <t:%d:F>, then", time.Now().Add(21*time.Hour).Unix()))
+		require.Contains(t, last("⏰").Text, fmt.Sprintf("Next: Tue 2027-01-05 09:00 CST (for you, <t:%d:F>), then Wed", time.Now().Add(21*time.Hour).Unix()))
 		require.True(t, strings.HasSuffix(last("⏰").Text, "```\n"+long+"ˋˋˋ\uFFFD.\n```"), "the prompt is shown whole")
 		require.NoError(t, click(member, 1))
 		require.Contains(t, last("→").Text, "member cancelled")

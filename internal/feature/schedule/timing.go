@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,42 +20,47 @@ const (
 	maxTimingLength = 100
 	allHours        = 1<<24 - 1
 
-	timingHelp  = "Give a cron line (`0 9 * * mon-fri`), an interval (`every 30m`) or one time (`2027-01-05 09:00`, `in 2h`)."
+	timingHelp  = "Write it like `every weekday at 9am`, `tomorrow 14:30`, `in 2 hours` or `every 30m`, or give a cron line (`0 9 * * mon-fri`)."
+	errNoLength = orchestrator.Problem("I cannot read that as a length of time, such as `45m`, `1h30m` or `2 days`.")
 	errTooOften = orchestrator.Problem("That is too often. Leave at least 5 minutes between runs.")
 )
 
 // A timing returns its first time after another, or zero if it has none.
 type timing func(after time.Time) time.Time
 
-// parseTiming reads any of the forms. Intervals and delays count from since.
-func parseTiming(text string, since time.Time, zone *time.Location) (timing, error) {
+// parseTiming reads any of the forms. What is relative counts from since. meaning is empty for a cron line.
+func parseTiming(text string, since time.Time, zone *time.Location) (next timing, meaning string, err error) {
 	if len(text) > maxTimingLength {
-		return nil, notice.New("The time is over %d characters long. %s", maxTimingLength, timingHelp)
+		return nil, "", notice.New("The time is over %d characters long. %s", maxTimingLength, timingHelp)
 	}
-	switch word, rest, _ := strings.Cut(strings.ToLower(text), " "); {
-	case word == "every", word == "@every":
-		interval, err := parseDuration(rest)
-		if err == nil && interval < minInterval {
+	word, rest, _ := strings.Cut(spokenLengths.Replace(strings.ToLower(text)), " ")
+	length, err := parseDuration(rest)
+	switch isLength := !errors.Is(err, errNoLength); {
+	case word == "@every", word == "every" && isLength:
+		if err == nil && length < minInterval {
 			err = errTooOften
 		}
-		return every(interval, since, zone), err
-	case word == "in":
-		delay, err := parseDuration(rest)
-		return once(since.Add(delay)), err
+		return every(length, since, zone), "repeats, counted from " + readingAt(since, zone).Format("Mon 15:04"), err
+	case word == "in" && (isLength || !strings.Contains(rest, " ")):
+		return once(since.Add(length)), "once", err
 	case strings.HasPrefix(word, "tz="), strings.HasPrefix(word, "cron_tz="):
-		return nil, notice.New("A schedule cannot have a time zone of its own. Give the time in %s.", notice.Code(zone.String()))
-	case strings.HasPrefix(word, "@"), strings.Count(text, " ") >= 4:
-		return parseCron(text, zone)
+		return nil, "", notice.New("A schedule cannot have a time zone of its own. Give the time in %s.", notice.Code(zone.String()))
+	case cronLine.MatchString(text):
+		next, err = parseCron(text, zone)
+		return next, "", err
 	}
 	for _, layout := range []string{"2006-01-02 15:04", "2006-01-02T15:04"} {
 		if reading, err := time.Parse(layout, text); err == nil {
-			return once(instantOf(reading, zone)), nil
+			return once(instantOf(reading, zone)), "once", nil
 		}
 	}
-	return nil, notice.New("I cannot read %s as a time. %s", notice.Code(text), timingHelp)
+	return parsePhrase(text, since, zone)
 }
 
 var (
+	// cronLine matches a shorthand, or five fields or more of which the first two have no words.
+	cronLine      = regexp.MustCompile(`^@|^[^\pL: ]+ [^\pL: ]+( \S+){3}`)
+	spokenLengths = strings.NewReplacer("hourly", "every hour", " half an hour", " 30m", " half hour", " 30m", " an ", " 1 ", " a ", " 1 ", " and ", " ")
 	durationPart  = regexp.MustCompile(`^(\d{0,6}) ?(weeks?|w|days?|d|hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?: |$|(\d))`)
 	durationUnits = map[byte]time.Duration{'w': 7 * day, 'd': day, 'h': time.Hour, 'm': time.Minute, 's': time.Second}
 )
@@ -64,8 +70,7 @@ func parseDuration(text string) (total time.Duration, err error) {
 	for rest := text; rest != "" || total == 0; {
 		part := durationPart.FindStringSubmatch(rest)
 		if part == nil {
-			return 0, notice.New("I cannot read %s as a length of time, such as `45m`, `1h30m` or `2 days`. "+
-				"For set days or hours, give a cron line: `0 9 * * mon-fri` is 09:00 on weekdays.", notice.Code(text))
+			return 0, errNoLength
 		}
 		count, unit := 1, durationUnits[part[2][0]]
 		if part[1] != "" {

@@ -18,7 +18,7 @@ func (s *Service) tools() []orchestrator.Tool {
 			Description: "Have a prompt sent to you later, once or repeatedly, when someone asks for that. Your answers appear in your channel. " +
 				"A person confirms it with a button, so do not ask first. Times are in " + s.opts.Location.String() + ".",
 			Schema: json.RawMessage(`{"type":"object","required":["when","prompt"],"properties":{
-				"when":{"type":"string","description":"A cron line (0 9 * * mon-fri), an interval (every 30m; at least 5m) or one time (2027-01-05 09:00, in 2h)"},
+				"when":{"type":"string","description":"Days and times (every weekday at 9am), an interval (every 30m; at least 5m), one time (tomorrow 14:30, 2027-01-05 09:00, in 2h) or a cron line"},
 				"prompt":{"type":"string","maxLength":1200,"description":"What to do each time. It must stand alone: you will not remember this conversation"},
 				"keep_session":{"type":"boolean","description":"Let each run remember this schedule's earlier runs"},
 				"quiet":{"type":"boolean","description":"Let a run with nothing to report post nothing"}}}`),
