@@ -82,7 +82,7 @@ func TestAttachmentsQuotesSteeringAndTypedAnswersCount(t *testing.T) {
 	answers := f.Discord.BotMessages(agent)
 	f.Ask(agent, "Go on.", simdiscord.ReplyTo(answers[len(answers)-1]),
 		simdiscord.WithFiles(simdiscord.File{Name: "links.txt", Data: []byte(s.at("a", "/attached"))}))
-	f.Ask(agent, "This one.", simdiscord.ReplyTo(f.Discord.AddMember("guest").Say(agent, s.at("a", "/quoted"))))
+	f.Ask(agent, "This one.", simdiscord.ReplyWithoutPing(f.Discord.AddMember("guest").Say(agent, s.at("a", "/quoted"))))
 
 	exchange := f.Begin(agent, simmodel.Steps(simmodel.Call("AskUserQuestion", json.RawMessage(`{"questions": [{"question": "Which page?",
 		"header": "Page", "multiSelect": false, "options": [{"label": "One", "description": ""}, {"label": "Two", "description": ""}]}]}`))))

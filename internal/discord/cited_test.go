@@ -21,7 +21,7 @@ func (w *recorder) askAbout(kind store.PartKind, original simdiscord.Message) or
 	w.t.Helper()
 	switch owner := w.Owner(); kind {
 	case store.Quote:
-		owner.Say("scribe", "why?", simdiscord.ReplyTo(original))
+		owner.Say("scribe", "why?", simdiscord.ReplyWithoutPing(original))
 	case store.Forward:
 		owner.Say("scribe", "", simdiscord.Forward(original))
 	default:
@@ -101,7 +101,7 @@ func TestPicturesOfACitedMessageAreShown(t *testing.T) {
 	unhosted := other.Say("scribe", "Look", simdiscord.Fields(`{"embeds": [{"image": {"url": "`+elsewhere.URL+`/graph.png"}}]}`))
 	bothAreTold(w.askAbout(store.Quote, unhosted), "`graph.png`, because Discord has no copy")
 	bothAreTold(w.askAbout(store.Quote, other.Say("scribe", "", simdiscord.Sticker("wave"))), "the sticker `wave`")
-	w.Owner().Say("scribe", "mine first", simdiscord.ReplyTo(other.Say("scribe", "", withFile("fifth.txt", "x"))),
+	w.Owner().Say("scribe", "mine first", simdiscord.ReplyWithoutPing(other.Say("scribe", "", withFile("fifth.txt", "x"))),
 		simdiscord.WithFiles(screenshot, screenshot, screenshot, screenshot))
 	bothAreTold(w.asked(), "`fifth.txt`, because a message can bring 4 files")
 }

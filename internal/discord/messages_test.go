@@ -56,7 +56,7 @@ func TestOnlyPeopleWithAccessAreAnswered(t *testing.T) {
 		w.Owner().Say("scribe", "pinned", simdiscord.System(6)),
 		w.Owner().Say("general", "elsewhere"),
 	}
-	w.awaitReaction(w.AddMember("member", role).Say("scribe", "hello", simdiscord.ReplyTo(ignored[0])), "✅")
+	w.awaitReaction(w.AddMember("member", role).Say("scribe", "hello", simdiscord.ReplyWithoutPing(ignored[0])), "✅")
 
 	require.Equal(t, []string{render.Words(orchestrator.Explain(orchestrator.ErrNoAccess)), "member in #scribe: hello"}, w.said("scribe"))
 	require.Equal(t, ignored[2].ID, w.BotMessages("scribe")[0].ReplyTo)

@@ -38,7 +38,7 @@ func TestReplyCarriesWhatItQuotes(t *testing.T) {
 		"Build failed\non main":              other.Say("scribe", "on main", simdiscord.AsEmbed("Build failed")),
 		"for @" + owner.Name + "\n-# theirs": other.Say("scribe", "for "+owner.Mention()+"\n-# theirs"),
 	} {
-		owner.Say("scribe", "why?", simdiscord.ReplyTo(original))
+		owner.Say("scribe", "why?", simdiscord.ReplyWithoutPing(original))
 		require.Equal(t, []store.Part{{Kind: store.Quote, From: original.Author, Text: text}}, w.asked().Parts)
 	}
 }

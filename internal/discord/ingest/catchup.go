@@ -207,7 +207,7 @@ func (r *Receiver) submitHistory(ctx context.Context, p *pass, history []client.
 		}
 		if isFromPerson(m) {
 			var err error
-			if m.Member, err = r.member(p, m.Author.ID); r.Core.CheckAgent(r.person(m.Author, m.Member), p.agent) == nil {
+			if m.Member, err = r.member(p, m.Author.ID); r.Core.CheckAgent(r.person(m.Author, m.Member), p.agent) == nil && !r.isAside(m) {
 				taken++
 			}
 			if taken > r.MaxBacklog && !overflowed[m.ChannelID] {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -21,7 +22,7 @@ func (r *Receiver) followUpdate(ctx context.Context, m client.Message) error {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(r.followAttachments(ctx, agent, m), r.applyEdit(ctx, agent, m))
+	return errors.Join(r.followAttachments(ctx, agent, m), r.applyEdit(ctx, agent, m), r.takeFormerAside(ctx, agent, channel, m))
 }
 
 // followAttachments needs no access, as a deletion needs none: it gives the agent nothing.
@@ -44,6 +45,9 @@ func (r *Receiver) applyEdit(ctx context.Context, agent store.Agent, m client.Me
 			return nil
 		case err != nil:
 			return err
+		}
+		if r.opensWithAnother(m) { // A reply's ping does not count here: its author chose that when sending it.
+			return r.Core.Cancel(ctx, m.ID, notice.Markdown("An edit addressed the message to another person."))
 		}
 		return r.Core.Edit(ctx, m.ID, resolveMentions(r.Directory, m.Content, m.Mentions))
 	})

@@ -115,8 +115,11 @@ func (r *Receiver) takeLive(ctx context.Context, f *feed, agent store.Agent, cha
 	return nil
 }
 
-// submit returns nil once a message is stored, or refused for good.
+// submit returns nil once a message is stored, refused for good, or found to be for someone else.
 func (r *Receiver) submit(ctx context.Context, agent store.Agent, channel client.Channel, m client.Message) error {
+	if r.isAside(m) {
+		return retryBriefly(ctx, func() error { return r.markAside(ctx, agent, m) })
+	}
 	message := orchestrator.Message{
 		SourceID:    m.ID,
 		Agent:       agent.Name,

@@ -20,6 +20,7 @@ const checkWait = time.Minute
 // A Queue lists the messages that must follow the edits and deletions made in a gap.
 type Queue interface {
 	UnfinishedFromChat(ctx context.Context) ([]store.Message, error)
+	MessageFrom(ctx context.Context, sourceID string) (store.Message, error)
 }
 
 // Unchecked keeps agents from starting messages that may have been edited or deleted in a gap.

@@ -113,7 +113,7 @@ func (s *Server) ping(ch *channel, m *message, allowed allowedMentions) {
 			add(id)
 		}
 	}
-	if m.Type == typeReply && allowed.RepliedUser {
+	if m.Type == typeReply && allowed.RepliedUser && !m.pingIsOff {
 		add(m.reference.AuthorID)
 	}
 }

@@ -57,6 +57,7 @@ type message struct {
 	forwarded   *message
 	rows        []Component
 	mentions    []string
+	pingIsOff   bool
 	nonce       json.RawMessage
 	interaction *Interaction
 	webhookID   string

@@ -97,6 +97,14 @@ func ReplyTo(original Message) SayOption {
 	}
 }
 
+// ReplyWithoutPing makes the message a reply whose author has turned its ping off.
+func ReplyWithoutPing(original Message) SayOption {
+	return func(s *Server, m *message) {
+		ReplyTo(original)(s, m)
+		m.pingIsOff = true
+	}
+}
+
 // Forward makes the message a forward. Real ones have no text of their own.
 func Forward(original Message) SayOption {
 	return func(s *Server, m *message) {
