@@ -35,6 +35,8 @@ const (
 	Preview PartKind = "preview"
 	// Attached is a file at Path. Text holds its content if it is a long paste, or else its alt text.
 	Attached PartKind = "attached"
+	// Unpacked is a file at Path that was made of an Attached one, or has no Path if it could not be. Text says which.
+	Unpacked PartKind = "unpacked"
 	// LeftOut names, with the reason, something that the agent does not get. The person is told too.
 	LeftOut PartKind = "left_out"
 	// Meanwhile is what other sessions have posted in the channel since this one's last turn. It is never stored.

@@ -24,6 +24,7 @@ var partTags = map[store.PartKind]string{
 	store.Opening:   "discord_thread_began_with",
 	store.Preview:   "discord_link_preview",
 	store.Attached:  "discord_attachment",
+	store.Unpacked:  "discord_attachment_content",
 	store.LeftOut:   "discord_left_out",
 	store.Meanwhile: "discord_posted_meanwhile",
 	store.Addition:  "discord_added_later",

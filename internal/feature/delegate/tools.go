@@ -200,11 +200,11 @@ func (s *Service) submitTask(ctx context.Context, d *store.Delegation, asker, re
 		}
 	}()
 	for _, name := range asked.Files {
-		part, err := s.opts.Files.CopyForTask(ctx, asker, receiver, name)
+		copied, err := s.opts.Files.CopyForTask(ctx, asker, receiver, name)
 		if err != nil {
 			return err
 		}
-		parts = append(parts, part)
+		parts = append(parts, copied...)
 	}
 	if err := s.opts.Store.AddDelegation(ctx, d); err != nil {
 		return err

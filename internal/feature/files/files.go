@@ -48,6 +48,8 @@ type Service struct {
 	trimming sync.Mutex
 	// decoding admits one image at a time, since a decoded one is large.
 	decoding sync.Mutex
+	// converting does the same for documents.
+	converting sync.Mutex
 }
 
 // Plug adds the feature to an orchestrator.

@@ -25,7 +25,16 @@ const inboxBytes = 1 << 30
 
 // Save puts a file that comes with a message into an agent's inbox, and returns its path.
 func (s *Service) Save(ctx context.Context, agent store.Agent, message orchestrator.Message, name string, data []byte) (string, error) {
-	saved, err := s.writeIfRoom(ctx, agent, inboxName(name), data)
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.checkRoom(ctx, agent, int64(len(data))); err != nil {
+		return "", err
+	}
+	return s.write(ctx, agent, message, name, data)
+}
+
+func (s *Service) write(ctx context.Context, agent store.Agent, message orchestrator.Message, name string, data []byte) (string, error) {
+	saved, err := s.opts.Workspaces.WriteToInbox(agent.Name, inboxName(name), data)
 	if err != nil {
 		return "", err
 	}
@@ -38,35 +47,37 @@ func (s *Service) Save(ctx context.Context, agent store.Agent, message orchestra
 	return saved, nil
 }
 
-func (s *Service) writeIfRoom(ctx context.Context, agent store.Agent, name string, data []byte) (string, error) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if err := s.orch.CheckRoom(ctx, agent, int64(len(data))); orchestrator.IsProblem(err) {
-		return "", notice.New("**%s** has no room for it. %s", agent.Name, orchestrator.Explain(err))
-	} else if err != nil {
-		return "", err
+func (s *Service) checkRoom(ctx context.Context, agent store.Agent, size int64) error {
+	err := s.orch.CheckRoom(ctx, agent, size)
+	if orchestrator.IsProblem(err) {
+		return notice.New("**%s** has no room for it. %s", agent.Name, orchestrator.Explain(err))
 	}
-	return s.opts.Workspaces.WriteToInbox(agent.Name, name, data)
+	return err
 }
 
 // CopyForTask puts a file from one agent's workspace into another's inbox. It refuses what send_file would.
-func (s *Service) CopyForTask(ctx context.Context, from, to store.Agent, name string) (store.Part, error) {
+func (s *Service) CopyForTask(ctx context.Context, from, to store.Agent, name string) ([]store.Part, error) {
 	var saved string
 	file, err := s.read(from, name, false)
 	if err == nil {
 		saved, err = s.Save(ctx, to, orchestrator.Message{ChannelID: to.ChannelID}, file.Name, file.Data)
 	}
 	if err != nil {
-		return store.Part{}, fmt.Errorf("%w: %w", notice.New("No task was given. %s cannot go with it, because %s", notice.Code(SafeName(relative(name))), orchestrator.Explain(err)), err)
+		return nil, fmt.Errorf("%w: %w", notice.New("No task was given. %s cannot go with it, because %s", notice.Code(SafeName(relative(name))), orchestrator.Explain(err)), err)
 	}
-	return store.Part{Kind: store.Attached, Path: saved}, nil
+	part := store.Part{Kind: store.Attached, Path: saved}
+	var readable []store.Part
+	if s.needsReadable(to) {
+		readable = s.makeReadable(ctx, to, orchestrator.Message{ChannelID: to.ChannelID}, file.Name, file.Data, &part)
+	}
+	return append([]store.Part{part}, readable...), nil
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func attachedPaths(parts []store.Part) (paths []string) {
 	for _, part := range parts {
-		if part.Kind == store.Attached {
+		if part.Path != "" {
 			paths = append(paths, part.Path)
 		}
 	}

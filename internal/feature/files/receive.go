@@ -69,7 +69,11 @@ func (s *Service) receive(ctx context.Context, agent store.Agent, message *orche
 			}
 		}
 		part.Of, part.FileID = a.Of, a.ID
-		parts = append(parts, part)
+		var readable []store.Part
+		if a.err == nil && !strings.EqualFold(a.Name, pasteName) && s.needsReadable(agent) {
+			readable = s.makeReadable(context.WithoutCancel(ctx), agent, *message, a.Name, a.data, &part)
+		}
+		parts = append(append(parts, part), readable...)
 	}
 	message.Parts, message.Attachments = slices.Concat(message.Parts, parts), nil
 	s.delivered.Store(message.SourceID, delivery{agent, parts})
