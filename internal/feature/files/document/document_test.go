@@ -134,6 +134,7 @@ func TestWhatCannotBeReadSaysWhy(t *testing.T) {
 		{"a.docx", workbookOf("", "", ""), "not what its name says"},
 		{"a.xlsx", workbookOf("", "<row><c>", ""), "damaged"},
 		{"a.xlsx", workbookOf("", `<row><c t="s"><v>1</v></c></row>`, ""), "damaged"},
+		{"a.xlsx", zipOf("_rels/.rels", rels("officeDocument", "xl/w.xml"), "xl/w.xml", ""), "damaged"},
 		{"a.docx", wordOf("<p><t>&entity;</t></p>"), "damaged"},
 		{"a.docx", wordOf(strings.Repeat("<p>", 300)), "too deeply nested"},
 		{"a.docx", wordOf("<p" + strings.Repeat(` a=""`, 300_000) + "/>"), "too large"},

@@ -120,6 +120,10 @@ func (p *prose) element(n *node) {
 		if n.attr("type") == "" || n.attr("type") == "normal" { // the others are separating lines
 			p.within(n, n.name+" "+n.attr("id")+when(n.attr("author") != "", " by "+n.attr("author"))+": ", "")
 		}
+	case "fld":
+		if n.attr("type") != "slidenum" {
+			p.within(n, "", "")
+		}
 	case "sld":
 		p.within(n, when(n.attr("show") == "0", "[hidden]\n"), "")
 	case "oMath":

@@ -43,7 +43,8 @@ func readWorkbook(a *archive) error {
 	}
 	a.write("[A workbook. Each line is a row: its number, then its filled cells after their columns. Numbers are as stored, " +
 		"dates are year-month-day, and a formula's value is the one last saved. Colours and fonts are not shown.]\n")
-	return a.each(main, func(n *node) error {
+	hasSheet := false
+	err = a.each(main, func(n *node) error {
 		switch n.name {
 		case "workbookPr":
 			w.from1904 = w.from1904 || n.isSet("date1904")
@@ -54,11 +55,16 @@ func readWorkbook(a *archive) error {
 		case "definedName":
 			a.write("[The name ", n.attr("name"), " stands for ", n.content(), "]\n")
 		case "sheet":
+			hasSheet = true
 			a.write("\n# Sheet ", strconv.Quote(n.attr("name")), when(cmp.Or(n.attr("state"), "visible") != "visible", " (hidden)"), "\n")
 			return w.readSheet(found.byID[n.attr("r:id")].target)
 		}
 		return nil
 	}, "workbookPr", "calcPr", "definedName", "sheet")
+	if err == nil && !hasSheet {
+		return errDamaged
+	}
+	return err
 }
 
 func when(condition bool, text string) string {
