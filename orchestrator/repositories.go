@@ -213,10 +213,10 @@ func (c Cloned) missing() notice.Notice {
 	}
 	var lines []notice.Notice
 	if count := len(c.MissingSubmodules); count > 0 {
-		lines = append(lines, notice.New("These submodules are empty: %s. An admin can give the agent a submodule's repository with %s `repo`. "+
+		lines = append(lines, notice.New("These submodules are empty: %s. An admin can give the agent a submodule's repository with %s. "+
 			"Then ask it to update the submodules.", list(count, func(i int) string {
 			return code(c.MissingSubmodules[i].Path) + " from " + code(cmp.Or(c.MissingSubmodules[i].Address, "no valid address"))
-		}), notice.ConfigureAgent))
+		}), notice.Command("agent-config repo")))
 	}
 	if count := len(c.MissingFiles); count > 0 {
 		lines = append(lines, notice.New("These LFS files are only pointers: %s. Ask the agent to run `git lfs pull`, which says why.",

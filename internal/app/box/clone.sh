@@ -13,7 +13,7 @@ if [[ -e $folder || -L $folder ]]; then
 fi
 
 # A .gitmodules may name any address. Only web addresses are tried, and the gateway judges those.
-export GIT_ALLOW_PROTOCOL=http:https GIT_LITERAL_PATHSPECS=1
+export GIT_ALLOW_PROTOCOL=http:https
 # LFS files come afterwards, so that one which is missing does not fail the clone.
 export GIT_LFS_SKIP_SMUDGE=1
 
@@ -27,7 +27,7 @@ fill() {
 	fi
 	while IFS= read -r -d '' -u 3 entry; do
 		path=${entry#*$'\t'}
-		if ((max_submodules-- > 0)) && "${git[@]}" submodule --quiet update --init -- "$path" >&2 && [[ -e $draft/$1$path/.git ]]; then
+		if ((max_submodules-- > 0)) && "${git[@]}" --literal-pathspecs submodule --quiet update --init -- "$path" >&2 && [[ -e $draft/$1$path/.git ]]; then
 			fill "$1$path/"
 		else
 			key=$("${git[@]}" config --file .gitmodules --name-only --fixed-value --get-regexp '^submodule\..*\.path$' "$path" | head -1)
