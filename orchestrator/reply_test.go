@@ -137,3 +137,11 @@ func TestAPartThatIsRefusedMidRunIsNotLostInSilence(t *testing.T) {
 		require.Equal(t, store.ReactionFailed, r.chat.reactionOn(id))
 	})
 }
+
+func TestAnAnswerThatEndsInATabIsShownOnce(t *testing.T) {
+	withStreaming(t, writing(answered("Done.\t"), "Done.\t"), func(t *testing.T, r *fixture) {
+		r.say("scout", "hello")
+		r.pass(time.Minute)
+		require.Equal(t, 1, strings.Count(strings.Join(r.chat.texts("#scout"), ""), "Done."))
+	})
+}

@@ -214,7 +214,7 @@ func (r *record) conclude(answer string) {
 	r.turn.Answer, r.complete = strings.TrimRight(answer, " \n"), len(r.written)
 	// A steered run's answer joins several, with more said between them, so its last paragraph decides.
 	closing := strings.TrimSpace(r.turn.Answer[strings.LastIndex(r.turn.Answer, paragraphBreak)+1:])
-	if said := r.secrets.Mask(r.written); !strings.HasSuffix(strings.TrimRight(said, " \n"), closing) {
+	if said := r.secrets.Mask(r.written); !strings.HasSuffix(strings.TrimSpace(said), closing) {
 		r.write(strings.TrimLeft(r.written+paragraphBreak+r.turn.Answer, "\n"))
 		r.complete = len(r.written)
 	}
