@@ -116,10 +116,10 @@ func (s *Service) eraseClicked(ctx context.Context, click orchestrator.Click) (n
 		what = notice.Counted(len(names), "file")
 	}
 	if digest == unreadable {
-		err = s.Write(agent.Name, s.opts.Memory, workspace.Node{}, func() error { return s.opts.Workspaces.RemoveFolder(agent.Name, s.opts.Memory) })
+		names = []string{s.opts.Memory}
 	}
-	for _, name := range names {
-		err = errors.Join(err, s.opts.Workspaces.PutOwn(agent.Name, name, workspace.Node{}))
+	for _, name := range names { // Through Write, a turn under way does not get the blame.
+		err = errors.Join(err, s.Write(agent.Name, name, workspace.Node{}, func() error { return s.opts.Workspaces.RemoveFolder(agent.Name, name) }))
 	}
 	if err != nil {
 		return notice.Notice{}, fmt.Errorf("%w: %w", orchestrator.Problem("Not all of it could be erased; the log has the cause."), err)
