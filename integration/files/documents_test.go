@@ -21,7 +21,13 @@ import (
 func TestAnAgentWithoutAShellReadsDocuments(t *testing.T) {
 	savedAs, advice := regexp.MustCompile(`saved_as="([^"]+)"`), regexp.MustCompile(`It has (\d+) lines.* about (\d+) lines`)
 	f := start(t, func(_ context.Context, r simmodel.Request) simmodel.Reply {
-		paths := savedAs.FindAllStringSubmatch(r.Prompt(), -1)
+		var prompt string
+		for _, m := range r.Messages {
+			if savedAs.MatchString(m.Content.Text()) {
+				prompt = m.Content.Text()
+			}
+		}
+		paths := savedAs.FindAllStringSubmatch(prompt, -1)
 		if r.Step() > 0 || len(paths) == 0 {
 			return simmodel.Say("Done.")
 		}
@@ -30,7 +36,7 @@ func TestAnAgentWithoutAShellReadsDocuments(t *testing.T) {
 			Offset int    `json:"offset,omitempty"`
 			Limit  int    `json:"limit,omitempty"`
 		}{Path: paths[len(paths)-1][1]}
-		if match := advice.FindStringSubmatch(r.Prompt()); match != nil {
+		if match := advice.FindStringSubmatch(prompt); match != nil {
 			lines, _ := strconv.Atoi(match[1])
 			read.Limit, _ = strconv.Atoi(match[2])
 			read.Offset = lines - read.Limit + 1

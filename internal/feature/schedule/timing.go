@@ -34,6 +34,9 @@ func parseTiming(text string, since time.Time, zone *time.Location) (next timing
 		return nil, "", notice.New("The time is over %d characters long. %s", maxTimingLength, timingHelp)
 	}
 	word, rest, _ := strings.Cut(spokenLengths.Replace(strings.ToLower(text)), " ")
+	if word == "hourly" && rest == "" {
+		word, rest = "every", "hour"
+	}
 	length, err := parseDuration(rest)
 	switch isLength := !errors.Is(err, errNoLength); {
 	case word == "@every", word == "every" && isLength:
@@ -60,7 +63,7 @@ func parseTiming(text string, since time.Time, zone *time.Location) (next timing
 var (
 	// cronLine matches a shorthand, or five fields or more of which the first two have no words.
 	cronLine      = regexp.MustCompile(`^@|^[^\pL: ]+ [^\pL: ]+( \S+){3}`)
-	spokenLengths = strings.NewReplacer("hourly", "every hour", " half an hour", " 30m", " half hour", " 30m", " an ", " 1 ", " a ", " 1 ", " and ", " ")
+	spokenLengths = strings.NewReplacer(" half an hour", " 30m", " half hour", " 30m", " an ", " 1 ", " a ", " 1 ", " and ", " ")
 	durationPart  = regexp.MustCompile(`^(\d{0,6}) ?(weeks?|w|days?|d|hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?: |$|(\d))`)
 	durationUnits = map[byte]time.Duration{'w': 7 * day, 'd': day, 'h': time.Hour, 'm': time.Minute, 's': time.Second}
 )

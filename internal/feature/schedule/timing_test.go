@@ -18,6 +18,8 @@ func TestTimings(t *testing.T) {
 	for _, c := range []struct{ zone, since, text, want string }{
 		{"America/Chicago", "2027-01-01 09:00 -0600", "0 9 * * MON-FRI", "01-04 09:00 -0600, 01-05 09:00 -0600"},
 		{"America/Chicago", "2027-01-01 09:00 -0600", "@weekly", "01-03 00:00 -0600, 01-10 00:00 -0600"},
+		{"America/Chicago", "2027-01-01 09:10 -0600", "@hourly", "01-01 10:00 -0600, 01-01 11:00 -0600"},
+		{"America/Chicago", "2027-01-01 09:00 -0600", "2027-01-05 5:30", "01-05 05:30 -0600, never"},
 		{"America/Chicago", "2027-01-01 09:00 -0600", "Every 1h30m", "01-01 10:30 -0600, 01-01 12:00 -0600"},
 		{"America/Chicago", "2027-01-01 09:00 -0600", "every hour", "01-01 10:00 -0600, 01-01 11:00 -0600"},
 		{"America/Chicago", "2027-01-01 09:00 -0600", "in 2 days 5 min", "01-03 09:05 -0600, never"},
