@@ -78,6 +78,8 @@ type Verdict struct {
 	Refused bool
 	// Reason is for the model and the audit log.
 	Reason string
+	// Advice is for the model to read with the result of an allowed tool call.
+	Advice string
 }
 
 // Refuse returns a Verdict that refuses with a reason.

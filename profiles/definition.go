@@ -39,6 +39,7 @@ func (d definition) mergeWith(parent *Profile) *Profile {
 	p.Tools = union(without(parent.Tools, d.Remove.Tools), p.Tools)
 	p.Writes = union(without(parent.Writes, d.Remove.Writes), p.Writes)
 	p.Commands = union(without(parent.Commands, d.Remove.Commands), p.Commands)
+	p.anyProgram = parent.anyProgram && len(d.Commands)+len(d.Remove.Commands) == 0
 	p.Network.Hosts = union(without(parent.Network.Hosts, d.Remove.Hosts), p.Network.Hosts)
 	p.Image.Packages = union(without(parent.Image.Packages, d.Remove.Packages), p.Image.Packages)
 	p.Image.Steps = slices.Concat(parent.Image.Steps, p.Image.Steps)

@@ -4,6 +4,7 @@ package profiles
 
 import (
 	"regexp"
+	"slices"
 	"text/template"
 )
 
@@ -34,9 +35,15 @@ type Profile struct {
 	// WorkspaceMB bounds the size of the workspace, which is kept between containers. 0 is no limit.
 	WorkspaceMB int
 
+	// anyProgram lifts Commands. It is true of a built-in shell, until an operator's profile lists commands of its own.
+	anyProgram bool
+
 	instructions *template.Template
 	copies       []File
 }
+
+// RunsAnyProgram reports whether no program needs consent for its name alone.
+func (p *Profile) RunsAnyProgram() bool { return p.anyProgram || slices.Contains(p.Commands, "*") }
 
 // Image says what the agent's container is made from.
 type Image struct {

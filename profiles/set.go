@@ -33,7 +33,14 @@ func Builtin() (*Set, error) {
 	if err := mistakes.Err(); err != nil {
 		return nil, err
 	}
-	return (&Set{profiles: map[string]*Profile{}, common: common}).overlay(files, "builtin", common.Name)
+	set, err := (&Set{profiles: map[string]*Profile{}, common: common}).overlay(files, "builtin", common.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, profile := range set.profiles {
+		profile.anyProgram = slices.Contains(profile.Tools, "Bash")
+	}
+	return set, nil
 }
 
 // Load returns the built-in profiles, changed and added to by the folders in dir, which may be

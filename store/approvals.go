@@ -27,6 +27,16 @@ func (s *Store) ApprovalKeys(ctx context.Context, agentID int64) ([]string, erro
 	return all[string](ctx, s.db, "SELECT key FROM grants WHERE agent_id = ? ORDER BY key", agentID)
 }
 
+// Approvals lists an agent's approvals, newest first.
+func (s *Store) Approvals(ctx context.Context, agentID int64) ([]Approval, error) {
+	return all[Approval](ctx, s.db, "SELECT * FROM grants WHERE agent_id = ? ORDER BY granted_at DESC, key", agentID)
+}
+
+// DeleteApproval forgets one approval.
+func (s *Store) DeleteApproval(ctx context.Context, agentID int64, key string) error {
+	return run(ctx, s.db.NewRaw("DELETE FROM grants WHERE agent_id = ? AND key = ?", agentID, key))
+}
+
 // DeleteApprovals forgets an agent's approvals, and returns how many there were.
 func (s *Store) DeleteApprovals(ctx context.Context, agentID int64) (int64, error) {
 	return count(ctx, s.db.NewRaw("DELETE FROM grants WHERE agent_id = ?", agentID))

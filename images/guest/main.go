@@ -136,6 +136,10 @@ func answerQueries(session *yamux.Session, commandPID int) {
 			_ = wire.Send(stream, limitsHit())
 		case wire.LeftRunningStream:
 			_ = wire.Send(stream, leftRunning(os.DirFS("/proc"), commandPID))
+		case wire.ProgramsStream:
+			answerPrograms(stream)
+		case wire.TempFileStream:
+			answerTempFile(stream)
 		default:
 		}
 		_ = stream.Close()

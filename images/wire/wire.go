@@ -48,6 +48,9 @@ const (
 	GatewayStream
 	// LeftRunningStream is opened by the host, and the guest answers with a list of command lines.
 	LeftRunningStream
+	// ProgramsStream and TempFileStream are opened by the host, which sends FindPrograms or ReadTemp.
+	ProgramsStream
+	TempFileStream
 )
 
 // Launch asks the guest to start the command.

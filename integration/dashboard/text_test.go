@@ -33,7 +33,7 @@ func TestWhatAgentsAndPeopleWriteStaysText(t *testing.T) {
 	thread := f.Discord.Owner().StartThread("imp", markup)
 	message := f.Discord.AddMember(markup).Say(thread.ID, markup+longWord+" "+simmodel.Steps(
 		simmodel.Call("Write", harness.File{Path: "/workspace/" + markup + ".txt", Content: markup + "\n++ b/forged\n\u202e" + longWord + "\n"}),
-		simmodel.Call("Bash", command{"rm -rf '" + markup + "\u202e' # " + strings.Repeat("pad ", 400) + "the middle " + strings.Repeat("pad ", 400)}),
+		simmodel.Call("Bash", command{"cat '" + markup + "\u202e.env' # " + strings.Repeat("pad ", 400) + "the middle " + strings.Repeat("pad ", 400)}),
 		simmodel.Say(answer)))
 
 	eval[bool](b, `import('/dashboard/lib/markdown.js').then(({ markdown }) => {

@@ -27,6 +27,8 @@ func TestApprovingAHostThenItsTimelineDiffAndCost(t *testing.T) {
 	host := fmt.Sprintf("prices.test:%d", site.Listener.Addr().(*net.TCPAddr).Port)
 	f, b := serve(t, harness.Options{Settings: `private_hosts: ["` + host + `=127.0.0.1"]` + "\ndaily_budget: {runs: 4}\n"})
 	f.NewAgent("shop", "developer")
+	f.WriteFile(f.Path("shop", ".gitignore"), "old")
+	f.WriteFile(f.Path("shop", "old/prices.txt"), "the only copy")
 
 	message := f.Say("shop", "Fetch the prices. "+harness.Shell("curl -sS http://"+host+" | tee prices.txt; echo KEY=hush > .env", "rm -rf old"))
 	b.see(".question", host)

@@ -39,6 +39,7 @@ func TestConsentIsAnAdminsToGiveKeepAndTakeBack(t *testing.T) {
 	require.Contains(t, answer, "pong 4", "the grant outlasts a restart")
 
 	f.Command(agent, "reset-permissions", nil)
+	f.WriteFile(f.Path(agent, ".gitignore"), "keep")
 	f.WriteFile(f.Path(agent, "keep/file.txt"), "still here")
 	exchange = f.Begin(agent, harness.Shell(ping, "rm -rf keep", "cat keep/file.txt"))
 	exchange.Click(packages.host, "Deny")

@@ -99,7 +99,7 @@ func TestFilesOutAndCommands(t *testing.T) {
 	f.WriteFile(f.Path(agent, "big.zip"), strings.Repeat("x", 11<<20))
 	f.Ask(agent, simmodel.Steps(
 		simmodel.Call("Write", harness.File{Path: "/workspace/out/report.md", Content: "Friday"}),
-		send("/workspace/out/report.md", "The report"), send("big.zip", "The archive"), send("/tmp/report.md", "Unseen"),
+		send("/workspace/out/report.md", "The report"), send("big.zip", "The archive"), send("/etc/hosts", "Unseen"),
 	))
 	require.Equal(t, []string{
 		"The report", "The archive\n⚠️ `big.zip` was not sent, because it is larger than 10 MB. Split or compress it.", "Done.",

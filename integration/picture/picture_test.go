@@ -63,7 +63,8 @@ func TestPicture(t *testing.T) {
 	f.Serve()
 	f.NewAgent(agent, "developer")
 	f.WriteFile(f.Path(agent, "cart.py"), faulty)
-	f.WriteFile(f.Path(agent, "build/cart.zip"), "old")
+	f.WriteFile(f.Path(agent, "build/orders.db"), "old")
+	f.WriteFile(f.Path(agent, ".gitignore"), "build")
 	// The files must be the agent's own, also when root takes the picture.
 	if os.Geteuid() == 0 {
 		require.NoError(t, exec.Command("chown", "-R", "--reference", f.Path(agent, ""), f.Path(agent, "")).Run())

@@ -63,6 +63,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	})
 	f.Checkpoint = checkpoint.Plug(in.core, in.checkpointOptions())
 	f.Sessions = sessions.Plug(in.core, in.db, f.Checkpoint.Rewind)
+	f.Consent.SetSurveyor(f.Checkpoint.Survey)
 	in.workspaces.SetRecorder(f.Checkpoint.RecordOwnWrite)
 	return f, []func(context.Context){
 		f.Instructions.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,

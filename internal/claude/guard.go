@@ -92,7 +92,7 @@ func (g *guard) handleToolCall(ctx context.Context, e event) {
 		if call.runsProgram() {
 			g.web.startProgram()
 		}
-		return func() { g.allow(e.RequestID, call) }
+		return func() { g.allow(e.RequestID, call, verdict.Advice) }
 	}
 	switch {
 	case json.Unmarshal(e.Request.Input, &call) != nil || call.ID == "" || len(call.ID) > maxIDBytes || call.Name == "":
@@ -103,23 +103,23 @@ func (g *guard) handleToolCall(ctx context.Context, e event) {
 		g.deny(e.RequestID, g.takePlan(call))
 	case g.tools.has(call.Name): // Host.Call judges it.
 		call.Name = strings.TrimPrefix(call.Name, hostToolPrefix)
-		g.allow(e.RequestID, call)
+		g.allow(e.RequestID, call, "")
 	case g.servers.judgedAtGateway(call.Name):
-		g.allow(e.RequestID, call)
+		g.allow(e.RequestID, call, "")
 	case !g.askHost(ctx, e.RequestID, decide):
 		g.deny(e.RequestID, tooManyCalls)
 	}
 }
 
-func (g *guard) allow(requestID string, call toolCall) {
+func (g *guard) allow(requestID string, call toolCall, advice string) {
 	g.running[call.ID], g.hasAllowed = call, true
 	if !isTodoTool(call.Name) { // those show as the list's progress
 		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolStarted, ID: call.ID, Text: call.summary(maxProgressBytes)})
 	}
-	output := hookOutput{Event: "PreToolUse", Decision: "allow"}
+	output := hookOutput{Event: "PreToolUse", Decision: "allow", Context: advice}
 	switch {
 	case call.isBackgroundCommand():
-		output.Context = endsWithTurn
+		output.Context = strings.TrimSpace(endsWithTurn + " " + advice)
 	case call.Name == "Bash" && g.launch.mayWaitForConsent():
 		output.Input = call.withWatchdog()
 	case call.Name == "Agent" && g.launch.HasShell():

@@ -40,6 +40,7 @@ var registry = []command{
 	forAdmins(migrateWorkspaces),
 	forAdmins(manageAccess),
 	forAdmins(showAudit),
+	forAdmins(managePermissions),
 	forAdmins(resetPermissions),
 	showHelp,
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
 	"github.com/disclaw/disclaw/internal/feature/consent/guard"
 	"github.com/disclaw/disclaw/internal/hostrule"
 	"github.com/disclaw/disclaw/internal/notice"
@@ -29,8 +30,15 @@ type Service struct {
 	// pushesByRoute reports whether all that an agent can push goes through the gateway's routes.
 	pushesByRoute func(store.Agent) bool
 	// link returns the target of a link in an agent's workspace, or "".
-	link func(agent, name string) string
+	link   func(agent, name string) string
+	survey Surveyor
 }
+
+// A Surveyor lets use ask what an undo of a run's turn could not bring back.
+type Surveyor func(ctx context.Context, run *orchestrator.Run, use func(*snapshot.Survey)) error
+
+// SetSurveyor makes the guard ask before a command destroys the only copy of something. It comes before any run.
+func (s *Service) SetSurveyor(survey Surveyor) { s.survey = survey }
 
 // Plug adds the guard and its questions to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, db *store.Store, pushesByRoute func(store.Agent) bool, link func(agent, name string) string) *Service {
@@ -63,9 +71,14 @@ func (s *Service) check(ctx context.Context, run *orchestrator.Run, action orche
 	}
 	switch action.Kind {
 	case orchestrator.UseTool:
-		decision := guard.Check(run.Profile, guard.Call{
+		call := guard.Call{
 			Tool: action.Name, Input: action.Input, Dir: action.Dir, Link: func(name string) string { return s.link(run.Agent.Name, name) },
-		})
+			Missing: func(names []string) []string { return run.MissingPrograms(ctx, names) },
+		}
+		if s.survey != nil {
+			call.Survey = func(use func(*snapshot.Survey)) error { return s.survey(ctx, run, use) }
+		}
+		decision := guard.Check(run.Profile, call)
 		if decision.Refusal != "" {
 			return orchestrator.Refuse(decision.Refusal)
 		}
@@ -73,7 +86,9 @@ func (s *Service) check(ctx context.Context, run *orchestrator.Run, action orche
 		needs := slices.DeleteFunc(decision.Needs, func(need guard.Need) bool {
 			return need.IsPush() && s.pushesByRoute(run.Agent)
 		})
-		return s.getConsent(ctx, run, request{subject: decision.Subject, needs: needs})
+		verdict := s.getConsent(ctx, run, request{subject: decision.Subject, needs: needs})
+		verdict.Advice = decision.Advice
+		return verdict
 	case orchestrator.ReachHost:
 		need := guard.Need{Key: hostKey(action.Name), Description: "connecting to " + notice.Code(action.Name)}
 		return s.getConsent(ctx, run, request{needs: []guard.Need{need}, runKey: need.Key})

@@ -84,6 +84,25 @@ func (s *Service) read(agent store.Agent, name string, withSecrets bool) (store.
 		return store.File{}, err
 	}
 	data, err := s.opts.Workspaces.ReadFile(agent.Name, name, maxFileBytes)
+	return s.release(name, data, err)
+}
+
+// readForRun is read, and also reaches the /tmp of the run's box.
+func (s *Service) readForRun(ctx context.Context, run *orchestrator.Run, name string) (store.File, error) {
+	name = path.Clean(strings.TrimSpace(name))
+	inTemp, ok := strings.CutPrefix(name, wire.Temp+"/")
+	if !ok {
+		return s.read(run.Agent, name, false)
+	}
+	if err := checkPath(inTemp, false); err != nil {
+		return store.File{}, err
+	}
+	data, err := run.ReadTemp(ctx, inTemp, maxFileBytes)
+	return s.release(inTemp, data, err)
+}
+
+// release makes a file of what a read returned, unless that failed or holds a secret.
+func (s *Service) release(name string, data []byte, err error) (store.File, error) {
 	if err != nil {
 		return store.File{}, fmt.Errorf("%w: %w", readProblem(err), err)
 	}
@@ -103,13 +122,13 @@ func readProblem(err error) orchestrator.Problem {
 	case errors.Is(err, workspace.ErrTooLarge):
 		return errTooBig
 	case errors.Is(err, workspace.ErrOutside):
-		return "it is outside the workspace. Only files in `/workspace` can be sent."
+		return "it is outside the workspace. Only files in `/workspace` can be sent, and by the agent those in `/tmp`."
 	case errors.Is(err, workspace.ErrLink):
 		return "its path holds a link. Name the file itself."
 	case errors.Is(err, workspace.ErrNotFile):
 		return "it is a folder, a pipe or the like. Name one ordinary file."
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, workspace.ErrNotFolder):
-		return "there is no such file in the workspace."
+		return "there is no such file."
 	default:
 		return "it cannot be read. Check its name and its permissions."
 	}

@@ -27,10 +27,10 @@ const (
 
 var sendFileSpec = orchestrator.ToolSpec{
 	Name: "send_file",
-	Description: "Post a file from /workspace in the chat, where people can view or download it. They cannot open your workspace, " +
+	Description: "Post a file from /workspace or /tmp in the chat, where people can view or download it. They cannot open your workspace, " +
 		"so use this to hand over what they asked for. At most 10 MB a file and 10 files an answer.",
 	Schema: json.RawMessage(`{"type":"object","required":["path"],"properties":{
-		"path":{"type":"string","description":"An ordinary file in /workspace"},
+		"path":{"type":"string","description":"An ordinary file in /workspace or /tmp"},
 		"caption":{"type":"string","maxLength":1500,"description":"Shown above the file"}}}`),
 }
 
@@ -45,7 +45,7 @@ func (s *Service) sendFile(ctx context.Context, run *orchestrator.Run, input jso
 	if notice.Length(request.Caption) > maxCaption {
 		return "", errLongCaption
 	}
-	file, refusal := s.read(run.Agent, request.Path, false)
+	file, refusal := s.readForRun(ctx, run, request.Path)
 	// The agent can correct a wrong path by itself. The person is told of a file that cannot be sent at all.
 	if refusal != nil && !errors.Is(refusal, errHoldsSecret) && !errors.Is(refusal, workspace.ErrTooLarge) {
 		return "", notSent(request.Path, refusal)

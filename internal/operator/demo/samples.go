@@ -17,7 +17,7 @@ import (
 // shellProfile needs no image but the tour's.
 const (
 	shellProfileName = "shell"
-	shellProfile     = "extends: sandboxed\ndescription: A sandboxed agent with a small shell.\ntools: [Bash]\ncommands: [cp, grep, mkdir, rm]\n"
+	shellProfile     = "extends: sandboxed\ndescription: A sandboxed agent with a small shell.\ntools: [Bash]\ncommands: [grep, mkdir, rm]\n"
 )
 
 const (
@@ -79,14 +79,14 @@ func sampleReply(r simmodel.Request) (reply simmodel.Reply, known bool) {
 		steps = []simmodel.Reply{
 			call("Bash", `{"command": "grep -n price cart.py"}`),
 			call("Read", `{"file_path": "/workspace/cart.py"}`),
-			call("Read", `{"file_path": "/etc/shop/prices.conf"}`),
+			call("Read", `{"file_path": "/srv/shop/prices.conf"}`),
 			call("Edit", `{"file_path": "/workspace/cart.py", "old_string": "int(price", "new_string": "round(price"}`),
 			write("test_cart.py", "from cart import cents\n\n\ndef test_no_cent_is_lost():\n    assert cents(19.99) == 1999\n"),
 			simmodel.Say("`int()` cut the fraction off, and `19.99 * 100` is a hair under 1999. I round now, and added a test.\n\n" +
 				"| Price | Before | After |\n|--:|--:|--:|\n| 19.99 | 1998 | **1999** |\n| 0.29 | 28 | **29** |"),
 		}
 	case askToRebuild:
-		steps = []simmodel.Reply{call("Bash", `{"command": "rm -rf build && mkdir build && cp cart.py build/"}`), simmodel.Say("The clean build is in `build/`.")}
+		steps = []simmodel.Reply{call("Bash", `{"command": "rm -rf build && mkdir build && tar -cf build/shop.tar cart.py"}`), simmodel.Say("The clean build is in `build/`.")}
 		if len(results) > 0 && results[0].IsError {
 			steps[1] = simmodel.Say("I did not get to clear `build/`, so there is no new build.")
 		}

@@ -1,7 +1,8 @@
-description: Writes and runs code with git, Node.js, Python and Go. New hosts and other programs ask first.
+description: Writes and runs code with git, Node.js, Python and Go. New hosts and pushes ask first.
 model: sonnet
 tools: [Read, Write, Edit, Glob, Grep, TaskCreate, TaskGet, TaskList, TaskUpdate, AskUserQuestion, Skill, NotebookEdit, Bash, Agent, WebFetch, WebSearch]
 writes: ['**']
+# This profile runs any program. The list is what a profile starts from if it extends this one and has `commands` of its own.
 commands: [
   # Version control and downloads
   git, curl,

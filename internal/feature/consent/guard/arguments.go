@@ -2,6 +2,7 @@ package guard
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,8 @@ type option struct{ name, value string }
 type arguments struct {
 	options  []option
 	operands []string
+	// afterDashes are the operands that follow "--".
+	afterDashes []string
 }
 
 func inList(list, name string) bool { return strings.Contains(" "+list+" ", " "+name+" ") }
@@ -28,6 +31,11 @@ func (a arguments) value(names string) (string, bool) {
 func (a arguments) has(names string) bool {
 	_, ok := a.value(names)
 	return ok
+}
+
+// abbreviates reports whether a long option is given, in full or by its start.
+func (a arguments) abbreviates(full string) bool {
+	return slices.ContainsFunc(a.options, func(o option) bool { return len(o.name) > 2 && strings.HasPrefix(full, o.name) })
 }
 
 // option says what an option's value is, and whether it is known to take one.
@@ -55,7 +63,7 @@ func (p program) parse(words []string) (a arguments) {
 		}
 		switch {
 		case word == "--":
-			a.operands = append(a.operands, words[i+1:]...)
+			a.operands, a.afterDashes = append(a.operands, words[i+1:]...), words[i+1:]
 			return a
 		case strings.HasPrefix(word, "--"):
 			add(strings.Cut(word, "="))

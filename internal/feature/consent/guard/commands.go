@@ -39,15 +39,26 @@ func (s *shell) runProgram(words []string, local bool) {
 	if !known {
 		p = programs[strings.TrimRight(name, "0123456789.")] // python3.13
 	}
+	if !local && name == first && !hasPlaceholder(name) && !builtins[name] && !otherBuiltins[name] && !s.pathChanged {
+		at, before := len(s.lookups), len(s.Needs)+len(s.losses)
+		s.lookups = append(s.lookups, lookup{name: name})
+		defer func() { s.lookups[at].asks = len(s.Needs)+len(s.losses) > before }()
+	}
+	if s.pathChanged = s.pathChanged || mayInstall(name, args); inList("apt apt-get", name) && slices.Contains(args, "install") {
+		s.Advice = installAdvice
+	}
+	if !filters[name] {
+		s.listed = nil
+	}
 	switch {
 	case strings.HasPrefix(first, downloaded):
 		s.refuseDownload()
 	case remoteShells[name]:
 		s.refuse("%s is not available to agents. Use HTTPS instead, for git too.", name)
-	case local, builtins[name], p.wraps && !escalators[name]:
+	case local, builtins[name], p.wraps && !escalators[name], s.profile.RunsAnyProgram():
 	case hasPlaceholder(first) || strings.ContainsAny(name, "*?["):
 		s.askExactly("which program it runs is known only when it runs")
-	case !slices.Contains(s.profile.Commands, "*") && !slices.Contains(s.profile.Commands, name):
+	case !slices.Contains(s.profile.Commands, name):
 		s.ask("run:"+name, "running `"+name+"` with any arguments")
 	}
 	if !s.builtin(name, args) {
@@ -98,6 +109,8 @@ func (s *shell) chdir(target string) {
 
 func (s *shell) external(name string, p program, args []string) {
 	a := p.parse(args)
+	s.destroys(name, a)
+	s.publishes(name, a)
 	switch {
 	case p.wraps:
 		s.wrapper(name, p, a)
@@ -117,8 +130,6 @@ func (s *shell) external(name string, p program, args []string) {
 	case name == "ln" && a.has("-s --symbolic") && len(a.operands) == 2 && !path.IsAbs(a.operands[0]):
 		s.checkPath(s.linkDir(a), a.operands[0], look)
 		a.operands[0] = path.Base(a.operands[0])
-	case name == "rm":
-		s.rm(a)
 	case downloaders[name]:
 		s.downloads++
 		s.checkPrefixed(args, "@", read)
@@ -259,44 +270,5 @@ func (s *shell) interpreter(p program, a arguments) {
 	}
 	if strings.TrimSpace(code) == downloaded {
 		s.refuseDownload()
-	}
-}
-
-// rm asks with or without -f, which makes no difference where there is no terminal.
-func (s *shell) rm(a arguments) {
-	// A long option may be abbreviated.
-	const full = "--recursive"
-	long := slices.ContainsFunc(a.options, func(o option) bool { return len(o.name) > 2 && strings.HasPrefix(full, o.name) })
-	if !long && !a.has("-r -R") {
-		return
-	}
-	for _, operand := range a.operands {
-		s.askAbout("rm-rf", "`rm -r` of", resolve(s.dir, operand))
-	}
-}
-
-func (s *shell) find(args []string) {
-	for len(args) > 0 && inList("-H -L -P", args[0]) {
-		args = args[1:]
-	}
-	for len(args) > 0 && !strings.HasPrefix(args[0], "-") && !inList("( !", args[0]) {
-		s.checkPath(s.dir, args[0], look)
-		if slices.Contains(args, "-delete") {
-			s.checkPath(s.dir, args[0], write)
-		}
-		if !s.countSteps(1 + len(args)/64) {
-			return
-		}
-		args = args[1:]
-	}
-	for i := 0; i < len(args); i++ {
-		if !inList("-exec -execdir -ok -okdir", args[i]) {
-			continue
-		}
-		start := i + 1
-		for i < len(args) && args[i] != ";" && args[i] != "+" {
-			i++
-		}
-		s.runProgram(replaceInAll(args[start:i], "{}", unknown), false)
 	}
 }

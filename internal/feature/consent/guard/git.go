@@ -26,6 +26,7 @@ func (s *shell) git(args []string) {
 	case hasPlaceholder(verb), aliased:
 		s.askExactly("what git will do is known only when it runs")
 	}
+	s.gitDestroys(verb, gitOptions(verb).parse(global.operands[1:]))
 	p.operands = gitOperands[verb]
 	if a.has("--cached --staged") && p.operands == write {
 		p.operands = look // only the index changes
@@ -42,7 +43,7 @@ func (s *shell) push(global, a arguments) {
 	case configured || slices.ContainsFunc(a.operands, hasPlaceholder):
 		s.need(Need{Key: forcedPushKey, Description: "⚠️ a `git push` that **may be forced** or delete, which is known only when it runs", Once: true})
 	default:
-		s.ask(pushKey, "`git push` to any remote, unless the command forces or deletes")
+		s.ask(pushKey, Describe(pushKey))
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package guard checks an agent's tool calls before they run. The container is the security
-// boundary; the guard adds early, readable refusals and questions. It sees only a call's text and
-// the workspace's links. It opens no file and runs nothing, so it cannot see what a script does.
+// boundary; the guard adds early, readable refusals and questions. It judges a call's text, and
+// runs nothing, so it cannot see what a script does.
 package guard
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
 	"github.com/disclaw/disclaw/profiles"
 )
 
@@ -28,6 +29,10 @@ type Call struct {
 	Dir string
 	// Link, if set, returns the target of a name relative to the workspace, or "" if that is no link.
 	Link func(name string) string
+	// Survey, if set, tells what has no other copy. Without it, nothing is asked about what a command destroys.
+	Survey func(use func(*snapshot.Survey)) error
+	// Missing, if set, returns those of some programs that are not installed.
+	Missing func(names []string) []string
 }
 
 // A Decision with neither a Refusal nor Needs lets the call run.
@@ -36,6 +41,8 @@ type Decision struct {
 	Refusal string
 	// Needs are what an admin must agree to first. A refused call has none.
 	Needs []Need
+	// Advice is for the model to read with the result of a call that runs.
+	Advice string
 	// Subject is the whole command, the path, or the tool and its input.
 	Subject string
 	// Writes are the paths in the workspace that the call is seen to change, and Programs those that it is seen to run.
@@ -54,12 +61,14 @@ type Need struct {
 
 // Check decides whether a call may run.
 func Check(profile *profiles.Profile, call Call) Decision {
-	c := &checker{profile: profile, start: resolve(workspace, call.Dir), link: call.Link}
+	c := &checker{profile: profile, start: resolve(workspace, call.Dir), link: call.Link, survey: call.Survey}
 	if len(call.Input) > maxInput {
 		c.Subject = call.Tool
 		c.refuse("The input is over %d MB. Do the work in smaller steps.", maxInput>>20)
 	} else {
 		c.tool(call)
+		c.adviseOnMissing(call.Missing)
+		c.askAboutLosses()
 	}
 	if c.Refusal != "" {
 		c.Needs = nil
@@ -74,10 +83,15 @@ type checker struct {
 	start   string // the directory in which the call begins
 	exact   string // the Key that covers only this exact call; computed on first use
 	link    func(name string) string
+	survey  func(use func(*snapshot.Survey)) error
 	// inferred is set once paths depend on a cd or a variable, whose real value may differ when the command runs.
 	inferred bool
 	// enteredHome is set by a cd to ~ or below it.
 	enteredHome bool
+	losses      []loss
+	// lookups end once the command may have installed a program or changed its PATH, which sets pathChanged.
+	lookups     []lookup
+	pathChanged bool
 }
 
 // refuse keeps the first reason.
@@ -104,10 +118,14 @@ func (c *checker) need(need Need) {
 
 // askExactly asks about this exact command, for when no wider approval would be safe.
 func (c *checker) askExactly(why string) {
+	c.ask(c.exactKey(), fmt.Sprintf("this exact command in `%s` (%s)", c.start, why))
+}
+
+func (c *checker) exactKey() string {
 	if c.exact == "" {
 		c.exact = fmt.Sprintf("exact:%x", sha256.Sum256([]byte(c.start+"\x00"+c.Subject)))
 	}
-	c.ask(c.exact, fmt.Sprintf("this exact command in `%s` (%s)", c.start, why))
+	return c.exact
 }
 
 // askAbout asks about an action on one path. The approval names that path only if the path is certain.

@@ -72,7 +72,7 @@ func TestRefusedCommands(t *testing.T) {
 }
 
 func TestAskedCommands(t *testing.T) {
-	developer := builtin(t, "developer")
+	developer := custom(t, "developer", "commands: [sqlite3]")
 	for _, row := range table(t, "asked") {
 		keys, command, _ := strings.Cut(row, " :: ")
 		assert.Equal(t, keys, outcome(guard.Check(developer, bash(command))), command)
@@ -82,7 +82,12 @@ func TestAskedCommands(t *testing.T) {
 func TestTools(t *testing.T) {
 	for _, c := range []struct{ profile, tool, input, want string }{
 		{"developer", "Read", `{"file_path":"/workspace/.disclaw/out.txt"}`, ""},
-		{"developer", "Read", `{"file_path":"/workspace/../etc/passwd"}`, "refused"},
+		{"developer", "Read", `{"file_path":"/workspace/../srv/passwd"}`, "refused"},
+		{"sandboxed", "Read", `{"file_path":"/usr/lib/python3.13/os.py"}`, ""},
+		{"sandboxed", "Read", `{"file_path":"/proc/self/environ"}`, "refused"},
+		{"sandboxed", "Edit", `{"file_path":"/etc/hosts"}`, "refused"},
+		{"sandboxed", "Grep", `{"pattern":"x","path":"/usr/local/go/src"}`, ""},
+		{"sandboxed", "Grep", `{"pattern":"x","path":"/var/run/../proc/self"}`, "refused"},
 		{"developer", "Read", `{"file_path":".env"}`, "read:/workspace/.env"},
 		{"developer", "Read", `{"file_path":"prod.env"}`, "read:/workspace/prod.env"},
 		{"developer", "Grep", `{"pattern":"process.env","glob":"*.{js,ts}"}`, ""},
@@ -91,9 +96,9 @@ func TestTools(t *testing.T) {
 		{"developer", "Write", `{"file_path":"/workspace/.CLAUDE/x"}`, "refused"},
 		{"developer", "Edit", `{"file_path":"/workspace/CLAUDE.md"}`, "write:CLAUDE.md"},
 		{"developer", "Glob", `{"pattern":"**/*.{js,ts}"}`, ""},
-		{"developer", "Glob", `{"pattern":"{src,../etc}/*"}`, "refused"},
+		{"developer", "Glob", `{"pattern":"{src,../srv}/*"}`, "refused"},
 		{"developer", "Grep", `{"pattern":"/etc/passwd"}`, ""},
-		{"developer", "Grep", `{"pattern":"x","path":"/etc"}`, "refused"},
+		{"developer", "Grep", `{"pattern":"x","path":"/proc"}`, "refused"},
 		{"developer", "Grep", `{"pattern":"x","glob":".env"}`, "read:/workspace/.env"},
 		{"developer", "Task", `{}`, ""},
 		{"ops", "Bash", `{"command":"terraform plan"}`, ""},
@@ -119,18 +124,6 @@ func TestMCPToolsAskUnlessListed(t *testing.T) {
 	} {
 		assert.Equal(t, want, outcome(guard.Check(profile, guard.Call{Tool: tool})), tool)
 	}
-}
-
-func TestKeysDependOnTheCommandAndItsDirectory(t *testing.T) {
-	developer, seen := builtin(t, "developer"), map[string]bool{}
-	for _, command := range []string{"rm -rf build", "rm -rf $a", "rm -rf $b"} {
-		for _, dir := range []string{"", "/workspace/app"} {
-			call := bash(command)
-			call.Dir = dir
-			seen[guard.Check(developer, call).Needs[0].Key] = true
-		}
-	}
-	assert.Len(t, seen, 6)
 }
 
 func TestLimits(t *testing.T) {
@@ -173,6 +166,7 @@ func FuzzCheck(f *testing.F) {
 func TestFileToolsAreCheckedByWhereLinksLead(t *testing.T) {
 	links := map[string]string{
 		"shop/up": "..", "shop/here": ".", "shop/chain": "here/..", "shop/whole": "/workspace/.disclaw", "shop/manual": "docs",
+		"shop/far":       "/var/run/../proc/self/environ",
 		"shop/plain.txt": ".env", "shop/code.md": "main.go", "shop/loop": "loop", "shop/round": "/proc/self/cwd/../../../workspace",
 	}
 	for call, want := range map[string]string{
@@ -185,6 +179,7 @@ func TestFileToolsAreCheckedByWhereLinksLead(t *testing.T) {
 		"Write shop/whole/a.md":        "refused",
 		"Write shop/code.md":           "refused",
 		"Write shop/round/a.md":        "refused",
+		"Read shop/far":                "refused",
 		"Read shop/loop":               "refused",
 		"Write shop/up/CLAUDE.md":      "write:CLAUDE.md",
 		"Read shop/plain.txt":          "read:/workspace/shop/.env",

@@ -102,7 +102,9 @@ func (c *checker) checkPath(dir, word string, how pathUse) {
 		c.refuse("A path is over %d bytes. Use a shorter one.", maxPath)
 	case isDevice(name):
 	case !startsWithPlaceholder(name) && !inside(name):
-		c.refuse("%s is outside the workspace. Work with files in %s and /tmp only.", name, workspace)
+		if !isImageFile(word, name, how) {
+			c.refuse("%s is outside the workspace. Work with files in %s and /tmp. Those of the system, as in /usr and /etc, can only be read.", name, workspace)
+		}
 	default:
 		viaHome := under(tildeHome, word) || c.enteredHome && under(home, dir) && !path.IsAbs(word)
 		if how >= write && under(workspace, name) && (!viaHome || !isWritableInHome(name)) {

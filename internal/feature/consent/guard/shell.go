@@ -27,6 +27,12 @@ type shell struct {
 	downloads int            // rises whenever downloaded text is produced
 	steps     int
 	depth     int
+	// listed is what find has just printed, and found what an unknown word stands for because of that.
+	listed, found selection
+	copied        []copied
+	// absent is a file that a test has shown not to exist.
+	absent string
+	gitProgress
 }
 
 // A scope is what a subshell cannot change for its parent.
@@ -117,9 +123,9 @@ func (s *shell) subshell(run func()) {
 }
 
 func (s *shell) stmt(stmt *syntax.Stmt) {
-	stdin, readers, before := s.stdin, s.readers, s.downloads
+	stdin, readers, found, before := s.stdin, s.readers, s.found, s.downloads
 	s.depth++
-	defer func() { s.stdin, s.readers, s.depth = stdin, readers, s.depth-1 }()
+	defer func() { s.stdin, s.readers, s.found, s.depth = stdin, readers, found, s.depth-1 }()
 	if !s.countSteps(1) {
 		return
 	}
@@ -154,12 +160,23 @@ func (s *shell) command(cmd syntax.Command) {
 		s.call(cmd)
 	case *syntax.BinaryCmd:
 		if cmd.Op != syntax.Pipe && cmd.Op != syntax.PipeAll {
-			s.walk(cmd)
+			s.stmt(cmd.X)
+			s.ifAbsent(cmd.X, cmd.Op == syntax.AndStmt, cmd.Y)
 			return
 		}
 		before := s.downloads
+		s.listed = nil
 		s.subshell(func() { s.stmt(cmd.X) })
+		s.found = s.listed
 		s.pipeInto(cmd.Y, before)
+	case *syntax.IfClause:
+		for ; cmd != nil; cmd = cmd.Else {
+			if s.stmts(cmd.Cond); len(cmd.Cond) == 1 {
+				s.ifAbsent(cmd.Cond[0], true, cmd.Then...)
+			} else {
+				s.stmts(cmd.Then)
+			}
+		}
 	case *syntax.Subshell:
 		s.subshell(func() { s.stmts(cmd.Stmts) })
 	case *syntax.FuncDecl:
@@ -199,6 +216,7 @@ func (s *shell) walk(root syntax.Node) {
 }
 
 func (s *shell) assign(a *syntax.Assign) {
+	s.pathChanged = s.pathChanged || a.Name != nil && a.Name.Value == "PATH"
 	switch {
 	case a.Name != nil && a.Value != nil && a.Index == nil && !a.Append:
 		s.vars[a.Name.Value] = s.parts(a.Value.Parts, false)
@@ -274,6 +292,9 @@ func (s *shell) redirect(r *syntax.Redirect) {
 			}
 		default:
 			s.checkPath(s.dir, target, write)
+			if r.Op != syntax.AppOut && r.Op != syntax.AppAll && r.Op != syntax.RdrInOut {
+				s.replace("`>`", target)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"slices"
@@ -109,7 +110,7 @@ func (c *checker) file(name string, how pathUse) {
 
 func (c *checker) search(dir, pattern string, how pathUse) {
 	dir = toolPath(dir)
-	c.checkToolPath(resolve(c.start, dir), how)
+	c.checkToolPath(cmp.Or(dir, "."), how)
 	if len(pattern) > maxPath {
 		c.refuse("The pattern is over %d bytes. Use a shorter one.", maxPath)
 		return
@@ -156,7 +157,10 @@ func (c *checker) followLinks(name string) string {
 		if strings.HasPrefix(next, workspace+"/") {
 			target = c.link(relative(next))
 		} else if !inside(next) && next != "/" {
-			return next // The caller refuses it: we cannot see the links outside the workspace.
+			if slices.Contains(strings.Split(rest, "/"), "..") { // We cannot see the links outside the workspace.
+				c.refuse("%s leads through a link to a place outside the workspace. Name the file itself.", name)
+			}
+			return path.Join(next, rest)
 		}
 		if target == "" {
 			found = next

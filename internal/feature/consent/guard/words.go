@@ -158,7 +158,10 @@ func (s *shell) parameter(p *syntax.ParamExp) []string {
 // output checks a substitution, and gives what it prints as far as that is known.
 func (s *shell) output(stmts []*syntax.Stmt) string {
 	before := s.downloads
-	s.subshell(func() { s.stmts(stmts) })
+	s.listed = nil
+	if s.subshell(func() { s.stmts(stmts) }); s.listed != nil {
+		s.found = s.listed
+	}
 	if s.downloads > before {
 		return downloaded
 	}
@@ -167,6 +170,10 @@ func (s *shell) output(stmts []*syntax.Stmt) string {
 			switch name := call.Args[0].Lit(); {
 			case name == "pwd":
 				return s.dir
+			case name == "git" && len(call.Args) == 3 && call.Args[1].Lit() == "rev-parse" && call.Args[2].Lit() == "--show-toplevel":
+				return s.repositoryTop()
+			case name == "mktemp" && !slices.ContainsFunc(call.Args[1:], func(arg *syntax.Word) bool { return !inList("-d -q -t -u --directory", arg.Lit()) }):
+				return "/tmp/tmp." + unknown
 			case name == "go" && len(call.Args) == 3 && call.Args[1].Lit() == "env" && call.Args[2].Lit() == "GOPATH":
 				return tildeHome + "/go"
 			case name == "which" && len(call.Args) == 2 && call.Args[1].Lit() != "":
