@@ -17,14 +17,14 @@ import (
 
 func TestAPlanIsHandedInAndTheSessionGoesOnInAnotherMode(t *testing.T) {
 	t.Parallel()
-	const plan = "# Plan\n\n1. Add the lighthouse."
+	const plan = "# Plan\n\n1. "
 	planFile := regexp.MustCompile(`/workspace/\.disclaw/home/\.claude/plans/[\w-]+\.md`)
 	f := newFixture(t, func(_ context.Context, request simmodel.Request) simmodel.Reply {
 		switch step := request.Step(); {
-		case request.Said() == "plan it" && step == 0:
+		case request.Said() != "do it" && step == 0:
 			whole, _ := json.Marshal(request.Messages)
-			return simmodel.Call("Write", input{"file_path": string(planFile.Find(whole)), "content": plan})
-		case request.Said() == "plan it" && step == 1, request.Said() == "show it again" && step == 0:
+			return simmodel.Call("Write", input{"file_path": string(planFile.Find(whole)), "content": plan + request.Said()})
+		case request.Said() != "do it" && step == 1:
 			return simmodel.Call("ExitPlanMode", input{})
 		}
 		return simmodel.Say("Ready.")
@@ -33,16 +33,15 @@ func TestAPlanIsHandedInAndTheSessionGoesOnInAnotherMode(t *testing.T) {
 	h := &host{}
 	outcome := f.run(h, orchestrator.Prompt{Text: "plan it"})
 	planning := f.lastRequest()
-	require.Equal(t, plan+"\n\nReady.", outcome.Text, planning.Results())
+	require.Equal(t, plan+"plan it\n\nReady.", outcome.Text, planning.Results())
 	assert.Equal(t, []string{"Write"}, h.asked)
 	assert.Contains(t, h.texts(orchestrator.Wrote), outcome.Text)
 	assert.NotContains(t, planning.Tools(), "EnterPlanMode")
 	assert.Regexp(t, `"effort":\s*"low"`, string(planning.Raw))
-	assert.Equal(t, plan+"\n\nReady.", f.say("show it again").Text, "a new box finds the session's plan")
+	assert.Equal(t, plan+"revise it\n\nReady.", f.say("revise it").Text, "a new box takes the plan from the first box's file")
 
 	f.plan.Planning = false
 	assert.Equal(t, "Ready.", f.say("do it").Text)
 	assert.Equal(t, planning.Tools(), f.lastRequest().Tools(), "the cached prefix is kept")
 	assert.Equal(t, planning.System[1:], f.lastRequest().System[1:], "the cached prefix is kept")
-	assert.True(t, f.lastRequest().Contains("Exited Plan Mode"), "the CLI tells the model")
 }

@@ -34,7 +34,6 @@ func TestAPlanChangesNothingUntilItIsApprovedAfterACrash(t *testing.T) {
 	f.awaitPost(agent, `Which login\?\n-# .*Refused: Write: early; Bash: touch /workspace/by-sub-agent$`)
 	asking := f.awaitPost(agent, "Plan mode")
 	request := f.awaitRequest("/plans/")
-	require.Contains(t, request.Model, "haiku")
 
 	plan := "First step.\n\n" + strings.Repeat("A step in between, at some length.\n\n", 60) + "Last step."
 	f.Say(agent, simmodel.Steps(write(planFile.FindString(string(request.Raw)), plan), simmodel.Call("ExitPlanMode", input{}), simmodel.Say("Ready.")))
@@ -54,7 +53,9 @@ func TestAPlanChangesNothingUntilItIsApprovedAfterACrash(t *testing.T) {
 	f.replies.Store("I approve your plan. Plan mode is over: carry the plan out now.", write("/workspace/done", "x"))
 	f.click(waiting, "Approve")
 	f.awaitFile("done")
-	require.True(t, f.awaitRequest("I approve your plan").Contains("Last step."))
+	approved := f.awaitRequest("I approve your plan")
+	require.Contains(t, string(approved.Raw), "Last step.", "the session has the plan")
+	require.Contains(t, approved.Model, "haiku")
 	for _, name := range []string{"early", "by-sub-agent"} {
 		_, err := os.Stat(f.Path(agent, name))
 		require.ErrorIs(t, err, os.ErrNotExist)

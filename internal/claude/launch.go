@@ -38,8 +38,10 @@ type settings struct {
 	// SkipWebFetchPreflight spares a question to a service that the box cannot reach.
 	SkipWebFetchPreflight bool `json:"skipWebFetchPreflight"`
 	// MemoryFolder is otherwise named after the folder that the turn starts in.
-	MemoryFolder string    `json:"autoMemoryDirectory"`
-	Env          variables `json:"env"`
+	MemoryFolder string `json:"autoMemoryDirectory"`
+	// AutoModeInPlan would put the CLI's own safety check after the guard, and fail the turn when that cannot run.
+	AutoModeInPlan bool      `json:"useAutoModeDuringPlan"`
+	Env            variables `json:"env"`
 }
 
 // HasShell reports whether the agent may run commands.
@@ -66,7 +68,7 @@ func (l Launch) Command(program, session string) []string {
 		"--setting-sources=project", "--settings=" + string(encode(l.settings())), "--strict-mcp-config",
 		"--permission-prompt-tool=stdio", "--tools=" + strings.Join(withStopTool(l.tools()), ","),
 		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"),
-	}, l.modeFlags()...)
+	}, append(l.modeFlags(), l.sessionFlags(session)...)...)
 }
 
 // zoneName names location for another machine. Go knows the host's own zone only as "Local",

@@ -23,7 +23,7 @@ func (s *Service) tools() []orchestrator.Tool {
 				"keep_session":{"type":"boolean","description":"Let each run remember this schedule's earlier runs"},
 				"quiet":{"type":"boolean","description":"Let a run with nothing to report post nothing"}}}`),
 		}},
-		{Call: s.listTool, ToolSpec: orchestrator.ToolSpec{Name: "list_schedules", Description: "List your schedules, each after its id."}},
+		{Call: s.listTool, ReadsOnly: true, ToolSpec: orchestrator.ToolSpec{Name: "list_schedules", Description: "List your schedules, each after its id."}},
 		{Call: s.removeTool, ToolSpec: orchestrator.ToolSpec{
 			Name: "remove_schedule", Description: "End one of your schedules. Its author or an admin confirms with a button.",
 			Schema: json.RawMessage(`{"type":"object","required":["id"],"properties":{"id":{"type":"integer"}}}`),
