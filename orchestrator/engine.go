@@ -57,6 +57,8 @@ type TurnOptions struct {
 	Planning bool
 	// Folder is where in the workspace the turn starts. Empty is its top.
 	Folder string
+	// Setup is what counts of the folder's own hooks, settings and servers.
+	Setup Setup
 	// Session is the id of the session to continue; empty starts a new one.
 	Session string
 	// Fork leaves Session as it is, and continues a copy of it under a new id. The copy ends at

@@ -36,6 +36,10 @@ type Hooks struct {
 	BeforeMessage func(ctx context.Context, agent store.Agent, message *Message) error
 	// BeforeRun may refuse the message whose turn has come with a Problem, or keep it queued with a Delay.
 	BeforeRun func(ctx context.Context, run *Run) error
+	// AdjustPlan may change the plan of a turn's box, also of one that starts ahead. It must not write to what the plan points to.
+	AdjustPlan func(ctx context.Context, agent store.Agent, plan *Plan) error
+	// BeforeStart comes before a box starts for a message that waits. failed is called if it then does not.
+	BeforeStart func(ctx context.Context, run *Run) (failed func(), err error)
 	// BeforeBox comes before a box starts for a message or ahead of one. An error keeps it from starting.
 	BeforeBox func(ctx context.Context, agent store.Agent) error
 	// BeforePrompt may add to what the agent is told.

@@ -22,6 +22,9 @@ type Run struct {
 	Profile *profiles.Profile
 	// Message is as it was when its turn came.
 	Message store.Message
+	// Folder and Setup are the TurnOptions of those names. They are set before the box starts.
+	Folder string
+	Setup  Setup
 	// Log carries the agent and the message.
 	Log *slog.Logger
 
@@ -160,9 +163,13 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 func (r *Run) runBox(ctx context.Context, start sessionStart, withHistory bool) (outcome Outcome, err error) {
 	plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, start.session))
 	start.applyTo(&plan)
+	if err := r.o.adjust(ctx, r.Agent, &plan); err != nil {
+		return Outcome{}, err
+	}
+	r.Folder, r.Setup = plan.Folder, plan.Setup
 	r.box = r.o.warm.take(ctx, r.Message.Tree, plan)
 	if r.wasWarm = r.box != nil; !r.wasWarm {
-		if r.box, err = r.o.prepareBox(ctx, r.Agent, plan, func(step string) { r.reply.showPreparing(ctx, step) }); err != nil {
+		if r.box, err = r.startBox(ctx, plan); err != nil {
 			r.box = nil
 			return Outcome{}, err
 		}

@@ -64,6 +64,9 @@ func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, conversat
 	}
 	plan := o.plan(agent, profile, turnOptions(chosen, start.session))
 	start.applyTo(&plan)
+	if o.adjust(ctx, agent, &plan) != nil || plan.Setup.RunsAtStart {
+		return
+	}
 	o.warm.add(agent.Tree(), plan, o.opts.WarmBoxes, mayStart, func(ctx context.Context) Box {
 		box, err := o.prepareBox(ctx, agent, plan, func(string) {})
 		if err != nil {

@@ -100,7 +100,7 @@ func (c *CLI) Close() error { return c.close() }
 
 // handshake installs the guard's hook.
 func (c *CLI) handshake(ctx context.Context) error {
-	hello := hostRequest{Subtype: "initialize", Hooks: json.RawMessage(guardHook)}
+	hello := hostRequest{Subtype: "initialize", Hooks: json.RawMessage(guardHook), Trust: c.launch.folderTrust()}
 	if len(c.tools) > 0 {
 		hello.HostServers = []string{hostServer}
 	}
@@ -113,6 +113,8 @@ func (c *CLI) handshake(ctx context.Context) error {
 			switch {
 			case !open:
 				return c.endOfOutput()
+			case e.Type == "control_response" && e.Response.Subtype == "success" && c.launch.Folder != "" && e.Response.RequestID != updateSettings:
+				c.send(allowImports())
 			case e.Type == "control_response" && e.Response.Subtype == "success":
 				return nil
 			case e.StartupFailure == "resume_target_not_found", e.Type == "result" && c.launch.ForkAt != "":

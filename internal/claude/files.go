@@ -46,7 +46,6 @@ func Imports(from string, text []byte) []string {
 // gitState decides what git says of a working tree, along with the tree itself.
 var gitState = []string{
 	".git/HEAD", ".git/index", ".git/config", ".git/info", ".git/refs", ".git/packed-refs", ".git/reftable",
-	homeFolder + "/.gitconfig", homeFolder + "/.config/git",
 }
 
 // mention finds more than the CLI takes for an import, which costs only a look at a missing file.
@@ -64,7 +63,12 @@ func StampLoaded(s *workspace.Stamper, plan orchestrator.Plan) {
 			}
 		}
 	}
-	for _, name := range Loaded() {
+	names := Loaded()
+	for folder := plan.Folder; folder != "" && folder != "."; folder = path.Dir(folder) {
+		s.Stat(folder)
+		names = append(names, loadedFrom(folder)...)
+	}
+	for _, name := range names {
 		s.Walk(name, func(name string) {
 			if kind := path.Ext(name); kind == ".md" || kind == ".json" {
 				read(name)
@@ -73,15 +77,20 @@ func StampLoaded(s *workspace.Stamper, plan orchestrator.Plan) {
 			}
 		})
 	}
-	isRepository := s.Stat(".git")
+	isRepository := s.Stat(path.Join(plan.Folder, ".git"))
 	if plan.Session != "" {
-		s.Digest(projectFolder+"/"+plan.Session+".jsonl", withoutBookkeeping)
+		// A transcript stays filed under the folder in which its session began.
+		for _, began := range s.Names(configFolder + "/projects") {
+			s.Digest(path.Join(began, plan.Session+".jsonl"), withoutBookkeeping)
+		}
 	} else if isRepository { // Only a new session is told the git status that the CLI saw as it started.
 		look := func(name string) { s.Stat(name) }
-		s.Walk(".", look, ".git", ".disclaw")
+		s.Walk(path.Clean(plan.Folder), look, path.Join(plan.Folder, ".git"), ".disclaw")
 		for _, name := range gitState {
-			s.Walk(name, look)
+			s.Walk(path.Join(plan.Folder, name), look)
 		}
+		s.Walk(homeFolder+"/.gitconfig", look)
+		s.Walk(homeFolder+"/.config/git", look)
 	}
 }
 

@@ -29,10 +29,9 @@ type Launch struct {
 
 // settings outrank the workspace's own, which could otherwise run commands or choose the model.
 type settings struct {
-	DisableAllHooks bool `json:"disableAllHooks"`
-	// DisableSkillShell stops the shell lines in a command's file, which no hook would see.
-	DisableSkillShell bool   `json:"disableSkillShellExecution"`
-	APIKeyHelper      string `json:"apiKeyHelper"`
+	projectSettings
+
+	APIKeyHelper string `json:"apiKeyHelper"`
 	// CleanupPeriodDays is a century, because the CLI's clean-up would take a quiet session away.
 	CleanupPeriodDays int `json:"cleanupPeriodDays"`
 	// SkipWebFetchPreflight spares a question to a service that the box cannot reach.
@@ -57,18 +56,21 @@ func (l Launch) mayWaitForConsent() bool {
 }
 
 func (l Launch) settings() settings {
-	return settings{DisableAllHooks: true, DisableSkillShell: true, CleanupPeriodDays: 36500, SkipWebFetchPreflight: true, MemoryFolder: wire.Workspace + "/" + MemoryFolder, Env: l.pinned()}
+	return settings{
+		projectSettings: l.projectSettings(), CleanupPeriodDays: 36500, SkipWebFetchPreflight: true,
+		MemoryFolder: wire.Workspace + "/" + MemoryFolder, Env: l.pinned(),
+	}
 }
 
 // Command returns the command line. It joins each value to its flag, so that no value can pass for a flag.
 func (l Launch) Command(program, session string) []string {
-	return append([]string{
+	return slices.Concat([]string{
 		program, "--print", "--verbose", "--include-partial-messages",
 		"--input-format=stream-json", "--output-format=stream-json",
-		"--setting-sources=project", "--settings=" + string(encode(l.settings())), "--strict-mcp-config",
+		"--settings=" + string(encode(l.settings())), "--strict-mcp-config",
 		"--permission-prompt-tool=stdio", "--tools=" + strings.Join(withStopTool(l.tools()), ","),
 		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"),
-	}, append(l.modeFlags(), l.sessionFlags(session)...)...)
+	}, l.modeFlags(), l.projectFlags())
 }
 
 // zoneName names location for another machine. Go knows the host's own zone only as "Local",
@@ -139,6 +141,7 @@ func (l Launch) variables() variables {
 	if l.Effort != "" { // The variable outranks the flag, and an operator or a workspace may have set it.
 		v["CLAUDE_CODE_EFFORT_LEVEL"] = l.Effort
 	}
+	maps.Copy(v, l.projectVariables())
 	if l.HasNetwork() {
 		v["HTTP_PROXY"], v["HTTPS_PROXY"], v["NO_PROXY"] = wire.GatewayURL, wire.GatewayURL, "localhost,127.0.0.1,::1"
 		v["http_proxy"], v["https_proxy"], v["no_proxy"] = v["HTTP_PROXY"], v["HTTPS_PROXY"], v["NO_PROXY"]

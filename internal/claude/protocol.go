@@ -193,7 +193,9 @@ type hostRequest struct {
 	HostServers []string             `json:"sdkMcpServers,omitempty"`
 	Servers     map[string]mcpServer `json:"servers,omitempty"`
 	Detail      string               `json:"detail,omitempty"`
-	Settings    *settings            `json:"settings,omitempty"`
+	Settings    any                  `json:"settings,omitempty"`
+	Source      string               `json:"source,omitempty"`
+	Trust       *folderTrust         `json:"workspaceTrust,omitempty"`
 }
 
 type hostReply struct {

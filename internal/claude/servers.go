@@ -18,11 +18,13 @@ const setServers = "mcp_set_servers"
 
 // An mcpServer is one entry of the CLI's MCP configuration.
 type mcpServer struct {
-	Type    string   `json:"type"`
-	Name    string   `json:"name,omitempty"`
-	Command string   `json:"command,omitempty"`
-	Args    []string `json:"args,omitempty"`
-	URL     string   `json:"url,omitempty"`
+	Type    string            `json:"type"`
+	Name    string            `json:"name,omitempty"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
 
 	route string // empty for a server inside the box
 }
@@ -73,7 +75,7 @@ func (s mcpServers) judgedAtGateway(tool string) (judged bool) {
 
 // servers leaves out those whose route the agent lacks.
 func (l Launch) servers() mcpServers {
-	servers := mcpServers{}
+	servers := l.projectServers()
 	for _, server := range l.Profile.MCP {
 		at := slices.IndexFunc(l.Routes, func(route gateway.Route) bool { return route.Name == server.Route })
 		switch {

@@ -111,6 +111,17 @@ func (s *Stamper) Walk(name string, visit func(name string), skip ...string) {
 	}
 }
 
+// Names returns the paths of what a folder holds, and adds nothing.
+func (s *Stamper) Names(folder string) []string {
+	names, err := disk.Names(s.folder, folder, maxStampEntries+1)
+	s.fail(err)
+	s.count(len(names))
+	for i, name := range names {
+		names[i] = path.Join(folder, name)
+	}
+	return names
+}
+
 func (s *Stamper) identify(name string) fs.FileInfo {
 	if s.count(1); s.err != nil {
 		return nil
