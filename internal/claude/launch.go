@@ -70,7 +70,7 @@ func (l Launch) Command(program, session string) []string {
 		"--settings=" + string(encode(l.settings())), "--strict-mcp-config",
 		"--permission-prompt-tool=stdio", "--tools=" + strings.Join(withStopTool(l.tools()), ","),
 		"--model=" + cmp.Or(l.Model, l.Profile.Model, "default"),
-	}, l.modeFlags(), l.projectFlags())
+	}, l.sessionFlags(session), l.modeFlags(), l.projectFlags())
 }
 
 // zoneName names location for another machine. Go knows the host's own zone only as "Local",
