@@ -68,6 +68,7 @@ func TestATurnInAProjectLoadsBothFolders(t *testing.T) {
 			assert.Contains(t, f.command("/security-review").Prompt(), "On branch main")
 			assert.True(t, f.lastRequest().Contains("Words of .claude/sandbox.md"), "an import from outside the project")
 			assert.Contains(t, f.command("/init").Prompt(), "CLAUDE.md")
+			assert.True(t, f.command("/simplify").Contains("/simplify</command-name>"))
 			f.plan.Folder = ""
 			assert.Equal(t, orchestrator.Answered, f.say("the project is gone").Kind)
 		})

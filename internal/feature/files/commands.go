@@ -40,7 +40,14 @@ var (
 	modelOnlyLine   = regexp.MustCompile(`(?m)^user-invocable: *["']?false`)
 )
 
-// A Command is one of a workspace's commands or skills.
+// builtIn are the engine's own commands that make sense in a chat, with the tool that each needs.
+var builtIn = map[string]struct{ description, tool string }{
+	"init":            {"Write a CLAUDE.md that describes the project", "Write"},
+	"security-review": {"Review the changes on the current branch for security faults", "Bash"},
+	"simplify":        {"Simplify the code that has changed", "Bash"},
+}
+
+// A Command is a command or skill of the workspace, the project or the engine.
 type Command struct {
 	Name string
 	// Description is one line of untrusted text, and may be empty.
@@ -58,7 +65,7 @@ func (s *Service) Commands(ctx context.Context, by orchestrator.Person, agent st
 		if !strings.Contains(strings.ToLower(name), strings.ToLower(trimSlash(typed))) {
 			continue
 		}
-		if description, forPeople := s.describe(agent, sources[name]); forPeople {
+		if description, forPeople := s.describe(agent, name, sources[name]); forPeople {
 			commands = append(commands, Command{name, description})
 		}
 	}
@@ -74,7 +81,7 @@ func (s *Service) CommandLine(ctx context.Context, by orchestrator.Person, agent
 	}
 	source, known := sources[trimSlash(name)]
 	if known {
-		_, known = s.describe(agent, source)
+		_, known = s.describe(agent, trimSlash(name), source)
 	}
 	switch {
 	case !known:
@@ -87,26 +94,63 @@ func (s *Service) CommandLine(ctx context.Context, by orchestrator.Person, agent
 
 func trimSlash(name string) string { return strings.TrimPrefix(strings.TrimSpace(name), "/") }
 
-// commandFiles maps names to paths. As in the CLI, a skill wins over a command of the same name.
+// commandFiles maps names to paths, which are empty for the engine's own commands.
 func (s *Service) commandFiles(ctx context.Context, by orchestrator.Person, agent store.Agent) (map[string]string, error) {
 	if err := s.orch.CheckAgent(by, agent); err != nil {
 		return nil, err
 	}
-	commands, err := s.opts.Workspaces.List(ctx, agent.Name, commandsFolder, func(string) bool { return true })
-	skills, skillsErr := s.opts.Workspaces.List(ctx, agent.Name, skillsFolder, func(folder string) bool { return path.Dir(folder) == skillsFolder })
-	sources := map[string]string{}
-	for _, file := range commands {
-		if name, ok := strings.CutSuffix(strings.TrimPrefix(file.Path, commandsFolder+"/"), ".md"); ok {
-			sources[strings.ReplaceAll(name, "/", ":")] = file.Path
+	sources, project := map[string]string{}, orchestrator.ProjectFolder(agent)
+	for _, profile := range s.orch.Profiles() {
+		for name, command := range builtIn {
+			if project != "" && profile.Name == agent.Profile && slices.Contains(profile.Tools, command.tool) {
+				sources[name] = ""
+			}
 		}
 	}
-	for _, file := range skills {
-		if name, ok := strings.CutSuffix(strings.TrimPrefix(file.Path, skillsFolder+"/"), "/SKILL.md"); ok {
-			sources[name] = file.Path
-		}
+	var failure error
+	for _, base := range slices.Compact([]string{project, ""}) {
+		failure = cmp.Or(failure, s.addCommands(ctx, agent, base, sources))
 	}
 	maps.DeleteFunc(sources, func(name, _ string) bool { return !commandName.MatchString(name) })
-	return sources, cmp.Or(unlessAbsent(err), unlessAbsent(skillsErr))
+	return sources, failure
+}
+
+// addCommands adds those of one folder. As in the CLI, a skill wins over a command of the same name.
+func (s *Service) addCommands(ctx context.Context, agent store.Agent, base string, sources map[string]string) error {
+	commands, skills := path.Join(base, commandsFolder), path.Join(base, skillsFolder)
+	commandFiles, err := s.filesIn(ctx, agent, commands, func(string) bool { return true })
+	skillFiles, skillsErr := s.filesIn(ctx, agent, skills, func(folder string) bool { return folder == skills || path.Dir(folder) == skills })
+	for seen, source := range commandFiles {
+		if name, ok := strings.CutSuffix(strings.TrimPrefix(seen, commands+"/"), ".md"); ok {
+			sources[strings.ReplaceAll(name, "/", ":")] = source
+		}
+	}
+	for seen, source := range skillFiles {
+		if name, ok := strings.CutSuffix(strings.TrimPrefix(seen, skills+"/"), "/SKILL.md"); ok {
+			sources[name] = source
+		}
+	}
+	return cmp.Or(err, skillsErr)
+}
+
+// filesIn maps the names by which a box reaches a folder's files to where they lie.
+func (s *Service) filesIn(ctx context.Context, agent store.Agent, top string, enter func(folder string) bool) (map[string]string, error) {
+	files := map[string]string{}
+	linked, err := s.opts.Workspaces.ReadLinked(ctx, agent.Name, top, enter)
+	for seen, file := range linked {
+		if !file.IsLink() {
+			files[seen] = file.Path
+		}
+	}
+	if err == nil {
+		return files, nil
+	}
+	// One odd or huge file does not hide the plain ones.
+	plain, err := s.opts.Workspaces.List(ctx, agent.Name, top, enter)
+	for _, file := range plain {
+		files[file.Path] = file.Path
+	}
+	return files, unlessAbsent(err)
 }
 
 func unlessAbsent(err error) error {
@@ -117,7 +161,10 @@ func unlessAbsent(err error) error {
 }
 
 // describe returns a command's description, or else its first line.
-func (s *Service) describe(agent store.Agent, source string) (description string, forPeople bool) {
+func (s *Service) describe(agent store.Agent, name, source string) (description string, forPeople bool) {
+	if source == "" {
+		return builtIn[name].description, true
+	}
 	data, _ := s.opts.Workspaces.ReadFile(agent.Name, source, maxCommandBytes) // it can run without a description
 	data = []byte(s.orch.Secrets().Mask(string(data)))
 	front := frontMatter.Find(data)

@@ -24,10 +24,24 @@ type step struct {
 	runsCode bool
 }
 
-// beforePrompt covers the MCP servers that run in the box, since they start with no tool call.
+// beforeStart covers a trusted project's programs that run as the box starts.
+func (s *Service) beforeStart(ctx context.Context, run *orchestrator.Run) (failed func(), err error) {
+	if !run.Setup.RunsAtStart {
+		return func() {}, nil
+	}
+	if err := s.beforeBox(ctx, run.Agent); err != nil { // An earlier turn's baseline must not pass for this one's.
+		return nil, err
+	}
+	if verdict := s.prepareFor(ctx, run, step{runsCode: true}); verdict.Refused {
+		return nil, orchestrator.Problem(verdict.Reason)
+	}
+	return func() { s.endTurn(context.WithoutCancel(ctx), run) }, nil
+}
+
+// beforePrompt covers a project's hooks and the MCP servers that run in the box, since they start with no tool call.
 func (s *Service) beforePrompt(ctx context.Context, run *orchestrator.Run, prompt *orchestrator.Prompt) {
 	s.tellAgent(ctx, run, prompt)
-	if slices.ContainsFunc(run.Profile.MCP, func(server profiles.MCPServer) bool { return len(server.Command) > 0 }) {
+	if run.Setup.Trusted || slices.ContainsFunc(run.Profile.MCP, func(server profiles.MCPServer) bool { return len(server.Command) > 0 }) {
 		if verdict := s.prepareFor(ctx, run, step{runsCode: true}); verdict.Refused {
 			run.EndAtLimit(orchestrator.Problem(verdict.Reason))
 		}

@@ -64,7 +64,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	opts.Workspaces.SetProtector(s)
 	orch.Plug(orchestrator.Plugin{
 		Hooks: orchestrator.Hooks{
-			BeforeBox: s.beforeBox, BeforePrompt: s.beforePrompt, BeforeAction: s.beforeAction,
+			BeforeStart: s.beforeStart, BeforeBox: s.beforeBox, BeforePrompt: s.beforePrompt, BeforeAction: s.beforeAction,
 			BeforeReceipt: s.beforeReceipt, AfterRun: s.afterRun, Locked: s.beforeLockedWork,
 		},
 		Buttons: map[string]orchestrator.ButtonHandler{keepVerb: s.keepClicked, eraseVerb: s.eraseClicked},
