@@ -102,7 +102,7 @@ func (s *Service) commandFiles(ctx context.Context, by orchestrator.Person, agen
 	sources, project := map[string]string{}, orchestrator.ProjectFolder(agent)
 	for _, profile := range s.orch.Profiles() {
 		for name, command := range builtIn {
-			if project != "" && profile.Name == agent.Profile && slices.Contains(profile.Tools, command.tool) {
+			if profile.Name == agent.Profile && slices.Contains(profile.Tools, command.tool) {
 				sources[name] = ""
 			}
 		}
