@@ -52,7 +52,9 @@ func TestAProjectsHooksAndServersRunAfterTrustUntilTheyChange(t *testing.T) {
 			require.NoError(t, err)
 		}
 	}
-	f.Await("the trust", func() bool { return strings.Contains(strings.Join(f.Texts(agent), "\n"), "They count from the next message") })
+	f.Await("the trust", func() bool {
+		return strings.Contains(strings.Join(f.Texts(agent), "\n"), "They count from the next message")
+	})
 
 	trusted := f.Begin(agent, simmodel.Steps(
 		simmodel.Call("Write", harness.File{Path: "/workspace/app/new.txt", Content: "x"}),

@@ -14,14 +14,13 @@ import (
 
 // Relative to the workspace.
 const (
-	homeFolder    = ".disclaw/home"
-	configFolder  = homeFolder + "/.claude"
-	projectFolder = configFolder + "/projects/-workspace"
+	homeFolder   = ".disclaw/home"
+	configFolder = homeFolder + "/.claude"
 )
 
 // Loaded returns the files and folders of a workspace that the CLI reads before it has a message, or might.
 func Loaded() []string {
-	names := []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json", projectFolder + "/memory"}
+	names := []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json", MemoryFolder}
 	for name := range strings.FieldsSeq("CLAUDE.md settings.json remote-settings.json rules agent-memory commands skills agents output-styles") {
 		names = append(names, configFolder+"/"+name)
 	}

@@ -5,6 +5,7 @@ package consent
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -73,6 +74,7 @@ func (s *Service) check(ctx context.Context, run *orchestrator.Run, action orche
 	case orchestrator.UseTool:
 		call := guard.Call{
 			Tool: action.Name, Input: action.Input, Dir: action.Dir, Link: func(name string) string { return s.link(run.Agent.Name, name) },
+			Setup:   guard.Setup{Files: run.Setup.Files, Servers: slices.Collect(maps.Keys(run.Setup.Servers))},
 			Missing: func(names []string) []string { return run.MissingPrograms(ctx, names) },
 		}
 		if s.survey != nil {

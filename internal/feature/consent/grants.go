@@ -58,6 +58,8 @@ func describe(key string) string {
 		return "adding commits to " + notice.Code(detail) + " in " + notice.Code(repository)
 	case kind == "push-option":
 		return "pushing to " + notice.Code(repository) + " with the option " + notice.Code(detail)
+	case strings.HasPrefix(key, "trust:"):
+		return "running the project's hooks, settings and servers, as they were when they were trusted"
 	case isRestart:
 		return "restarting the container " + notice.Code(container)
 	case guard.Describe(key) != "":

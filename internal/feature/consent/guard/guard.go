@@ -28,7 +28,8 @@ type Call struct {
 	// Dir is the shell's working directory in the container; empty means the workspace.
 	Dir string
 	// Link, if set, returns the target of a name relative to the workspace, or "" if that is no link.
-	Link func(name string) string
+	Link  func(name string) string
+	Setup Setup
 	// Survey, if set, tells what has no other copy. Without it, nothing is asked about what a command destroys.
 	Survey func(use func(*snapshot.Survey)) error
 	// Missing, if set, returns those of some programs that are not installed.
@@ -61,7 +62,7 @@ type Need struct {
 
 // Check decides whether a call may run.
 func Check(profile *profiles.Profile, call Call) Decision {
-	c := &checker{profile: profile, start: resolve(workspace, call.Dir), link: call.Link, survey: call.Survey}
+	c := &checker{profile: profile, start: resolve(workspace, call.Dir), link: call.Link, setup: call.Setup, survey: call.Survey}
 	if len(call.Input) > maxInput {
 		c.Subject = call.Tool
 		c.refuse("The input is over %d MB. Do the work in smaller steps.", maxInput>>20)
@@ -80,6 +81,7 @@ func Check(profile *profiles.Profile, call Call) Decision {
 type checker struct {
 	Decision
 	profile *profiles.Profile
+	setup   Setup
 	start   string // the directory in which the call begins
 	exact   string // the Key that covers only this exact call; computed on first use
 	link    func(name string) string

@@ -141,6 +141,7 @@ func (c *checker) change(name string, how pathUse) {
 		c.refuse("The %s profile may not change %s. In %s it may change only what matches %q.", c.profile.Name, file, workspace, c.profile.Writes)
 	}
 	c.Writes = append(c.Writes, file)
+	c.askAboutSetup(file)
 	for _, own := range instructions {
 		if globMatches(top, strings.ToLower(own)) {
 			c.ask(WriteKey+own, "any change to the agent's own `"+own+"`")

@@ -94,7 +94,7 @@ func (c *checker) mcp(name string) {
 		}
 		return
 	}
-	if !strings.HasPrefix(name, ownServer+"__") {
+	if !strings.HasPrefix(name, ownServer+"__") && !c.isProjectTool(name) {
 		c.refuse("The %s profile has no MCP server with the tool %s. Use the tools you were given.", c.profile.Name, name)
 	}
 }
