@@ -35,7 +35,7 @@ func (s *Service) beforeStart(ctx context.Context, run *orchestrator.Run) (faile
 	if verdict := s.prepareFor(ctx, run, step{runsCode: true}); verdict.Refused {
 		return nil, orchestrator.Problem(verdict.Reason)
 	}
-	return func() { s.endTurn(context.WithoutCancel(ctx), run) }, nil
+	return func() { s.afterRun(context.WithoutCancel(ctx), run, orchestrator.Outcome{}) }, nil
 }
 
 // beforePrompt covers a project's hooks and the MCP servers that run in the box, since they start with no tool call.
