@@ -58,6 +58,9 @@ func (s *shell) destroys(name string, a arguments) {
 }
 
 func (s *shell) remove(act, word string, recursive bool) {
+	if !s.countSteps(1 + len(s.copied)) {
+		return
+	}
 	if word == unknown && s.found != nil {
 		s.removeSelected(act, s.found, recursive)
 		return

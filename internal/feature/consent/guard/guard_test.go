@@ -134,6 +134,8 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("$(", 50_000),
 		strings.Repeat("eval ", 1000) + "ls",
 		strings.Repeat("env ", 1000) + "ls",
+		"mv a/{1,2,3,4,5,6,7,8}{1,2,3,4,5,6,7} a; rm -r a",
+		"rm " + strings.Repeat("a ", 600),
 		"a=xx;" + strings.Repeat("a=$a$a;", 100),
 	} {
 		assert.NotEmpty(t, guard.Check(developer, bash(command)).Refusal, command[:20])
