@@ -16,7 +16,7 @@ import (
 func TestAForkEndsAtItsPositionAndLeavesTheOriginal(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, simmodel.FollowSteps)
-	first := f.run(&host{}, promptOf(simmodel.Call("Glob", input{"pattern": "apples"}), simmodel.Say("Found.")))
+	first := f.say("apples " + simmodel.Steps(simmodel.Call("Glob", input{"pattern": "*"}), simmodel.Say("Found.")))
 	require.NotEmpty(t, first.Position)
 	f.say("pears")
 	fork := func(session, at, text string) orchestrator.Outcome {
@@ -44,7 +44,9 @@ func TestAForkEndsAtItsPositionAndLeavesTheOriginal(t *testing.T) {
 
 	f.plan.Session = first.Session
 	require.Equal(t, orchestrator.Answered, f.run(&host{}, orchestrator.Prompt{Text: "/compact", IsCommand: true}).Kind)
-	t.Log(fork(first.Session, first.Position, "plums").Kind, known())
+	require.Equal(t, orchestrator.Answered, fork(first.Session, first.Position, "plums").Kind)
+	assert.Equal(t, []string{"apples", "plums"}, known(), "a fork reaches back past a compaction")
+	assert.True(t, f.lastRequest().Contains("Found."))
 }
 
 func TestMemoryIsLoadedFromItsPinnedFolderAndImportsNothing(t *testing.T) {
