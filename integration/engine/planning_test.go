@@ -38,7 +38,7 @@ func TestAPlanIsHandedInAndTheSessionGoesOnInAnotherMode(t *testing.T) {
 	assert.Contains(t, h.texts(orchestrator.Wrote), outcome.Text)
 	assert.NotContains(t, planning.Tools(), "EnterPlanMode")
 	assert.Regexp(t, `"effort":\s*"low"`, string(planning.Raw))
-	assert.Equal(t, plan+"revise it\n\nReady.", f.say("revise it").Text, "a new box takes the plan from the first box's file")
+	assert.Equal(t, plan+"revise it\n\nReady.", f.say("revise it").Text, "a new box hands in the session's plan file")
 
 	f.plan.Planning = false
 	assert.Equal(t, "Ready.", f.say("do it").Text)

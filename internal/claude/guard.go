@@ -32,8 +32,6 @@ type guard struct {
 	hasAllowed bool
 	// plan is one that the model has handed in, until it is shown.
 	plan string
-	// planFile is the text that the model last wrote to a plan file, unless it has edited that since.
-	planFile string
 }
 
 func (g *guard) handle(ctx context.Context, e event) {
@@ -115,7 +113,6 @@ func (g *guard) handleToolCall(ctx context.Context, e event) {
 
 func (g *guard) allow(requestID string, call toolCall, advice string) {
 	g.running[call.ID], g.hasAllowed = call, true
-	g.notePlanFile(call)
 	if !isTodoTool(call.Name) { // those show as the list's progress
 		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolStarted, ID: call.ID, Text: call.summary(maxProgressBytes)})
 	}

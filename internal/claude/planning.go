@@ -1,8 +1,6 @@
 package claude
 
 import (
-	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -32,21 +30,13 @@ func (l Launch) modeFlags() []string {
 	return flags
 }
 
-// notePlanFile keeps what an allowed call leaves in a plan file, if that is known. A new box may name
-// a new file, and the CLI hands in only that one, while the model may go on with the one that it knows.
-func (g *guard) notePlanFile(call toolCall) {
-	if g.launch.Planning && call.Name != "Read" && path.Dir(call.field("file_path")) == home+"/.claude/plans" {
-		g.planFile = call.field("content")
-	}
-}
-
 // takePlan keeps the plan for showPlan, and returns what the model is told. The call
 // itself never runs: it would end plan mode, and the approval may be days away.
 func (g *guard) takePlan(call toolCall) string {
 	if !g.launch.Planning {
 		return "You are not in plan mode. Go on with the task."
 	}
-	if g.plan = strings.TrimSpace(cmp.Or(call.field("plan"), g.planFile)); g.plan == "" {
+	if g.plan = strings.TrimSpace(call.field("plan")); g.plan == "" {
 		return "No plan was found in the plan file. Give the whole plan as your answer, and end your turn."
 	}
 	return "The plan has been shown in full, and gets an Approve button when your turn ends. " +
