@@ -4,8 +4,14 @@ package developer_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -68,4 +74,38 @@ func TestAnAgentIsGivenRepositoriesWithTheirSubmodulesAndLFSFiles(t *testing.T) 
 	require.Contains(t, answer, fix)
 	require.Contains(t, answer, "refs/heads/main")
 	require.NotContains(t, host.Requested(), "payroll")
+}
+
+func TestAnAdditionOutlivesAKillAndOpensNoOtherRepository(t *testing.T) {
+	t.Parallel()
+	host := harness.NewGitHost(t)
+	host.Add("app", files{"data": "little"})
+	backend, err := url.Parse(host.URL)
+	require.NoError(t, err)
+	var asked atomic.Bool
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if asked.Swap(true) {
+			httputil.NewSingleHostReverseProxy(backend).ServeHTTP(w, r)
+		} else {
+			<-r.Context().Done()
+		}
+	}))
+	t.Cleanup(front.Close)
+	forge := strings.Replace(front.Listener.Addr().String(), "127.0.0.1", "forge.test", 1)
+	f := harness.NewFixture(t, harness.Options{Settings: longTimeout +
+		fmt.Sprintf("private_hosts: ['%s=127.0.0.1']\nroutes: [{name: forge, upstream: 'http://%[1]s', secret: FORGE_TOKEN, git: true}]\n", forge)})
+	f.SetVariables("FORGE_TOKEN=" + host.Token)
+	bot := f.Serve()
+	f.NewAgent(agent, "developer")
+	f.Discord.Owner().Command(agent, "agent-config", simdiscord.Args{"repo": "http://" + forge + "/team/app.git"})
+	require.Eventually(t, asked.Load, 2*time.Minute, 10*time.Millisecond)
+	waiting := f.Begin(agent, harness.Shell("cat /workspace/app/data", "git clone http://"+forge+"/team/payroll.git"))
+	bot.Kill()
+
+	f.Serve()
+	waiting.Click(forge, "Allow once")
+	answer, _ := waiting.End("✅")
+	require.Contains(t, answer, "little")
+	require.Contains(t, answer, "DisClaw sends no token: this agent has not been given that repository. An admin can give it")
+	require.Contains(t, strings.Join(f.Texts(harness.Management), "\n"), "The repository for **coder** is ready")
 }

@@ -3,7 +3,6 @@ package agents
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -48,7 +47,7 @@ func (s *Service) forgetAuthor(_ context.Context, agent store.Agent) error {
 
 // nameAuthor acts before every tool, since somebody may have steered the turn since the last.
 func (s *Service) nameAuthor(_ context.Context, run *orchestrator.Run, action orchestrator.Action) orchestrator.Verdict {
-	if action.Kind == orchestrator.UseTool && slices.Contains(run.Profile.Tools, "Bash") {
+	if action.Kind == orchestrator.UseTool && run.Profile.HasShell() {
 		if err := s.opts.Workspaces.WriteGitAuthor(run.Agent.Name, authorSettings(run.Agent.Name, run.Requester())); err != nil {
 			run.Log.Warn("commits will not say who asked", "error", err)
 		}
