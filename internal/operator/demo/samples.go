@@ -17,7 +17,7 @@ import (
 // shellProfile needs no image but the tour's.
 const (
 	shellProfileName = "shell"
-	shellProfile     = "extends: sandboxed\ndescription: A sandboxed agent with a small shell.\ntools: [Bash]\ncommands: [grep, mkdir, rm]\n"
+	shellProfile     = "extends: sandboxed\ndescription: A sandboxed agent with a small shell.\ntools: [Bash]\ncommands: [grep, rm]\n"
 )
 
 const (
@@ -86,7 +86,7 @@ func sampleReply(r simmodel.Request) (reply simmodel.Reply, known bool) {
 				"| Price | Before | After |\n|--:|--:|--:|\n| 19.99 | 1998 | **1999** |\n| 0.29 | 28 | **29** |"),
 		}
 	case askToRebuild:
-		steps = []simmodel.Reply{call("Bash", `{"command": "rm -rf build && mkdir build && tar -cf build/shop.tar cart.py"}`), simmodel.Say("The clean build is in `build/`.")}
+		steps = []simmodel.Reply{call("Bash", `{"command": "rm -rf build && install -D -m 644 cart.py build/cart.py"}`), simmodel.Say("The clean build is in `build/`.")}
 		if len(results) > 0 && results[0].IsError {
 			steps[1] = simmodel.Say("I did not get to clear `build/`, so there is no new build.")
 		}
