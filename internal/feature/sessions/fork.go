@@ -52,6 +52,6 @@ func (s *Service) fork(ctx context.Context, run *orchestrator.Run) (store.Conten
 		return store.Content{}, err
 	}
 	done := notice.New("🍴 This thread goes on from the history of %s, which stays as it was. Both work on the same files.", notice.Channel(run.Message.Target))
-	return store.Content{Notice: done, Ping: []string{run.Message.Author.ID}}, // which brings them into the thread
+	return store.Content{Notice: done},
 		s.switchTo(ctx, run, original.LastMessageID, "A person has forked the conversation into this thread. The original may go on, in the same workspace.")
 }
