@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
+	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 )
 
@@ -64,7 +65,21 @@ func TestATurnInAProjectLoadsBothFolders(t *testing.T) {
 			}
 			assert.False(t, f.lastRequest().Contains("DISCLAW_AGENT_NAME"), "the box's variables cannot be imported")
 
-			f.plan.Session = ""
+			f.plan.Fork = true
+			f.say("in a fork")
+			assert.Contains(t, string(f.lastRequest().Raw), "commit -qm lighthouse", "a fork finds a transcript under another folder")
+			f.plan.Fork = false
+
+			workspaces, err := workspace.Open(filepath.Dir(f.workspace))
+			require.NoError(t, err)
+			f.options.Workspaces = workspaces
+			for _, f.plan.Session = range []string{f.plan.Session, ""} {
+				ahead, err := f.prepare()
+				require.NoError(t, err)
+				assert.False(t, ahead.Stale(), "the CLI's own start changes nothing that it loads, in session %q", f.plan.Session)
+				require.NoError(t, ahead.Close())
+			}
+
 			assert.Contains(t, f.command("/security-review").Prompt(), "On branch main")
 			assert.True(t, f.lastRequest().Contains("Words of .claude/sandbox.md"), "an import from outside the project")
 			assert.Contains(t, f.command("/init").Prompt(), "CLAUDE.md")

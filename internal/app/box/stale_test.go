@@ -147,3 +147,27 @@ func BenchmarkStale(b *testing.B) {
 		outdated()
 	}
 }
+
+func TestABoxInAProjectIsOutdatedByTheProjectsFiles(t *testing.T) {
+	s := newFixture(t)
+	s.write("app/.git/HEAD", "old")
+	s.write("app/AGENTS.md", "@docs/style.md")
+	outdates := func(session, name string) bool {
+		options := orchestrator.TurnOptions{Session: session, Folder: "app"}
+		outdated := s.engine.watch(s.engine.launch(orchestrator.Plan{Agent: "scout", TurnOptions: options}))
+		require.False(t, outdated())
+		s.write(name, "new")
+		return outdated()
+	}
+	for _, name := range []string{"app/main.go", "app/.claude/worktrees/a/main.go"} {
+		assert.False(t, outdates("s", name), name)
+	}
+	for _, name := range []string{
+		"app/docs/style.md", "app/CLAUDE.md", "app/.claude/rules/a.md", "app/.claude/skills/a/SKILL.md", "app/.claude/settings.json",
+		"CLAUDE.md", transcript, projectFolder + "-app/s.jsonl",
+	} {
+		assert.True(t, outdates("s", name), name)
+	}
+	assert.True(t, outdates("", "app/untracked.go"), "a new session is told the project's git status")
+	assert.False(t, outdates("", "notes.md"))
+}
