@@ -108,4 +108,13 @@ func TestAnAdditionOutlivesAKillAndOpensNoOtherRepository(t *testing.T) {
 	require.Contains(t, answer, "little")
 	require.Contains(t, answer, "DisClaw sends no token: this agent has not been given that repository. An admin can give it")
 	require.Contains(t, strings.Join(f.Texts(harness.Management), "\n"), "The repository for **coder** is ready")
+
+	command := func(code int, more ...string) string {
+		process := f.Launch(append([]string{"agent", "repo", agent, "http://" + forge + "/team/app"}, more...))
+		require.Equal(t, code, process.Wait(), process.Output())
+		return process.Output()
+	}
+	require.Contains(t, command(1), "has that repository already")
+	require.Contains(t, command(0, "--remove"), "no longer has")
+	require.Contains(t, command(0), "left as it is")
 }
