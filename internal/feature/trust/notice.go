@@ -41,6 +41,7 @@ func (s *Service) leftOut(agent store.Agent, folder string, profile *profiles.Pr
 	say("Not loaded, being links out of the workspace: %s. Put the files themselves there.", found.outside)
 	say("These MCP servers do not start: %s. A project may have 20, of the types stdio, http and sse, "+
 		"with plain names that DisClaw and the profile do not use.", found.badServers)
+	say("The MCP servers in %s never start. Move them to the project's `.mcp.json`.", found.otherServers)
 	if len(lines) > 0 {
 		content.Notice = notice.New("🧩 %s", notice.Join("\n", lines...))
 	}

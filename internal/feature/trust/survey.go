@@ -58,6 +58,8 @@ type survey struct {
 	hash     string
 	// outside are the links that lead out of the workspace, and badServers the MCP servers that never start.
 	outside, badServers []string
+	// otherServers are the files other than .mcp.json that define servers, which the CLI then leaves out.
+	otherServers []string
 	// unreadable are the paths that keep an admin from knowing what they would trust.
 	unreadable []string
 }
@@ -99,6 +101,10 @@ func (s *Service) survey(ctx context.Context, agent, folder string, profile *pro
 
 // add notes what a file holds, and reports whether it needs trust.
 func (s *survey) add(name, within string, file workspace.Linked, profile *profiles.Profile) bool {
+	if matches(pluginFiles, within) && path.Base(name) == serversFile ||
+		matches(".claude/agents/**", within) && strings.Contains(file.Data, "\nmcpServers:") {
+		s.otherServers = append(s.otherServers, name)
+	}
 	switch {
 	case file.IsLink():
 		s.outside = append(s.outside, name)
