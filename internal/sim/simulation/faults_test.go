@@ -58,11 +58,13 @@ func lasting(f fault, weight int) event {
 		}
 		w.note("%s for %s", f, d)
 		w.since[f], w.until[f] = time.Now(), time.Now().Add(d)
-		if f == rateLimit || f == overload { // DisClaw cannot know when these end, and tries less and less often
+		switch f {
+		case rateLimit, overload: // DisClaw cannot know when these end, and tries less and less often
 			w.calmFrom = maxTime(w.calmFrom, w.until[f].Add(15*time.Minute))
-		} else if f == opusLimit {
+		case opusLimit:
 			w.opusCalmFrom = w.until[f]
-		} else if f != filesFail {
+		case filesFail:
+		default:
 			w.calmFrom = maxTime(w.calmFrom, w.until[f])
 		}
 		if f == diskFull || f == storeDown || f == storeFlaky {

@@ -92,7 +92,7 @@ func (s *shell) stash(verb string, a arguments) {
 	case "drop", "clear":
 		act, entry := code("git stash "+verb), "stash@{0}"
 		if len(a.operands) > 1 {
-			entry = "stash@{" + strings.Trim(a.operands[1], "stash@{}") + "}"
+			entry = "stash@{" + strings.TrimSuffix(strings.TrimPrefix(a.operands[1], "stash@{"), "}") + "}"
 		}
 		switch {
 		case s.applied && verb == "drop":

@@ -23,7 +23,7 @@ func isImageFile(word, name string, how pathUse) bool {
 	if how > read || slices.Contains(strings.Split(strings.TrimLeft(word, "./"), "/"), "..") {
 		return false
 	}
-	steps := append(strings.Split(name, "/")[1:], "", "")
+	steps := strings.Split(name+"//", "/")[1:]
 	switch top := steps[0]; {
 	case name == "/" || name == "/proc":
 		return how == look
