@@ -19,6 +19,8 @@ func TestAForkEndsAtItsPositionAndLeavesTheOriginal(t *testing.T) {
 	first := f.say("apples " + simmodel.Steps(simmodel.Call("Glob", input{"pattern": "*"}), simmodel.Say("Found.")))
 	require.NotEmpty(t, first.Position)
 	f.say("pears")
+	f.write("app/README.md", "")
+	f.plan.Folder = "app" // The original stays filed under the folder that it began in.
 	fork := func(session, at, text string) orchestrator.Outcome {
 		f.plan.Session, f.plan.Fork, f.plan.ForkAt = session, true, at
 		defer func() { f.plan.Fork, f.plan.ForkAt = false, "" }()
