@@ -15,6 +15,8 @@ type Approval struct {
 	Key        string    `bun:",pk"`
 	ApprovedBy string    `bun:"granted_by"`
 	ApprovedAt time.Time `bun:"granted_at"`
+	// Subject is the start of the command, if Key is only that command's hash.
+	Subject string
 }
 
 // AddApprovals stores approvals, keeping those that exist.

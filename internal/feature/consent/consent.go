@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
 	"github.com/disclaw/disclaw/internal/feature/consent/guard"
@@ -130,7 +129,7 @@ func (s *Service) getConsent(ctx context.Context, run *orchestrator.Run, r reque
 			if options[answer.Picked[0]] != allowAlways {
 				return nil
 			}
-			return s.approve(ctx, run.Agent, answer.By, r.needs)
+			return s.store.AddApprovals(ctx, r.approvals(run.Agent, answer.By))
 		},
 	})
 	switch {
@@ -141,14 +140,6 @@ func (s *Service) getConsent(ctx context.Context, run *orchestrator.Run, r reque
 	default:
 		return orchestrator.Verdict{Reason: answer.By.Name + ": " + options[answer.Picked[0]].Label}
 	}
-}
-
-func (s *Service) approve(ctx context.Context, agent store.Agent, by orchestrator.Person, needs []guard.Need) error {
-	var approvals []store.Approval
-	for _, need := range needs {
-		approvals = append(approvals, store.Approval{AgentID: agent.ID, Key: need.Key, ApprovedBy: by.ID, ApprovedAt: time.Now()})
-	}
-	return s.store.AddApprovals(ctx, approvals)
 }
 
 // refuseUnanswered refuses an action whose question got no answer.

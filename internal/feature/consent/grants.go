@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/consent/guard"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
+
+const maxSubjectLength = 200
 
 // A Grant is a stored approval, as people see it.
 type Grant struct {
@@ -22,6 +25,18 @@ type Grant struct {
 	Covers string
 }
 
+// approvals are what “Always allow” stores for a request.
+func (r request) approvals(agent store.Agent, by orchestrator.Person) (approvals []store.Approval) {
+	for _, need := range r.needs {
+		approval := store.Approval{AgentID: agent.ID, Key: need.Key, ApprovedBy: by.ID, ApprovedAt: time.Now()}
+		if need.IsExact() {
+			approval.Subject = notice.Shorten(notice.Visible(strings.Join(strings.Fields(r.subject), " ")), maxSubjectLength)
+		}
+		approvals = append(approvals, approval)
+	}
+	return approvals
+}
+
 // Grants lists what an agent is always allowed, newest first.
 func (s *Service) Grants(ctx context.Context, by orchestrator.Person, agent store.Agent) (grants []Grant, err error) {
 	if err := s.orch.CheckAdmin(by); err != nil {
@@ -30,7 +45,7 @@ func (s *Service) Grants(ctx context.Context, by orchestrator.Person, agent stor
 	approvals, err := s.store.Approvals(ctx, agent.ID)
 	for _, approval := range approvals {
 		sum := sha256.Sum256([]byte(approval.Key))
-		grants = append(grants, Grant{Approval: approval, ID: fmt.Sprintf("%x", sum[:4]), Covers: s.orch.Secrets().Mask(describe(approval.Key))})
+		grants = append(grants, Grant{Approval: approval, ID: fmt.Sprintf("%x", sum[:4]), Covers: s.orch.Secrets().Mask(describe(approval))})
 	}
 	return grants, err
 }
@@ -48,10 +63,13 @@ func (s *Service) Revoke(ctx context.Context, by orchestrator.Person, agent stor
 	return grants[at], s.store.DeleteApproval(ctx, agent.ID, grants[at].Key)
 }
 
-func describe(key string) string {
+func describe(approval store.Approval) string {
+	key := approval.Key
 	kind, rest, _ := strings.Cut(key, " ")
 	repository, detail, _ := strings.Cut(rest, " ")
 	switch container, isRestart := strings.CutPrefix(key, "docker-restart:"); {
+	case approval.Subject != "":
+		return "the exact command " + notice.Code(approval.Subject)
 	case kind == "host":
 		return "connecting to " + notice.Code(rest)
 	case kind == "push":

@@ -125,7 +125,7 @@ func (c *checker) askExactly(why string) {
 
 func (c *checker) exactKey() string {
 	if c.exact == "" {
-		c.exact = fmt.Sprintf("exact:%x", sha256.Sum256([]byte(c.start+"\x00"+c.Subject)))
+		c.exact = fmt.Sprintf("%s%x", exactKey, sha256.Sum256([]byte(c.start+"\x00"+c.Subject)))
 	}
 	return c.exact
 }

@@ -9,10 +9,14 @@ import (
 // These are, or start, the Keys of needs. They are stored, and so never change.
 const (
 	destroyKey = "destroy:"
+	exactKey   = "exact:"
 	removeKey  = "rm-rf:"
 	publishKey = "publish:"
 	pruneKey   = "git-prune"
 )
+
+// IsExact reports whether the Key is a hash that covers one command, of which Describe can say no more.
+func (n Need) IsExact() bool { return strings.HasPrefix(n.Key, exactKey) }
 
 // Describe says in Markdown what one of the guard's Keys covers. It returns "" for any other.
 func Describe(key string) string {
@@ -27,7 +31,7 @@ func Describe(key string) string {
 		return "reading " + notice.Code(relative(rest))
 	case kind == "mcp":
 		return "using the tool " + notice.Code(rest) + " with any input"
-	case kind == "exact":
+	case kind+":" == exactKey:
 		return "one exact command"
 	case kind+":" == WriteKey:
 		return "any change to " + notice.Code(rest)
