@@ -95,6 +95,21 @@ func TestEverydayCommands(t *testing.T) {
 	assert.Less(t, stopped*50, harmless, "under 2% are stopped needlessly")
 }
 
+func TestPostgreSQLRunsUnasked(t *testing.T) {
+	w := newTurn(t, "mkdir app; echo 'select 1' >app/schema.sql", "true")
+	for _, command := range []string{
+		"initdb -D /tmp/pg -A trust -U postgres",
+		"/usr/lib/postgresql/17/bin/initdb -D .pgdata",
+		"pg_ctl -D /tmp/pg -o '-k /tmp -p 5433' -l /tmp/pg.log -w start && createdb test",
+		"psql -h /var/run/postgresql -d test -f schema.sql",
+		"psql postgresql://app@db.lan:5432/app -c 'select 1'",
+		"pg_ctl -D /tmp/pg stop; rm -rf /tmp/pg",
+	} {
+		got := w.check("app", command)
+		assert.Empty(t, got.Refusal+question(got), command)
+	}
+}
+
 func testdata(t *testing.T, name string) string {
 	file, err := filepath.Abs(filepath.Join("testdata", name))
 	require.NoError(t, err)

@@ -29,6 +29,8 @@ func isImageFile(word, name string, how pathUse) bool {
 		return how == look
 	case top == "proc":
 		return machineFacts[steps[1]] || !strings.Contains(name, "/task/") && processFacts[steps[2]] && steps[3] == ""
+	case strings.TrimPrefix(name, "/var") == "/run/postgresql": // where the database's socket is
+		return how == maybe || how == look
 	default:
 		return imageFolders[top] && !under("/var/run", name)
 	}
