@@ -203,7 +203,14 @@ func (o *Orchestrator) endInterrupted(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		agent, err := o.store.Agent(ctx, message.AgentID)
+		if err != nil {
+			return err
+		}
 		ending := o.interrupted(message, said, store.Run{})
+		if pending := agent.PendingPackages; pending != nil && pending.MessageID == message.ID && !message.StopRequested {
+			ending = delayed(message, Delay{}) // Its run was ending anyway, to go on in a new box.
+		}
 		if ending.To == store.Queued {
 			ending.Reply.Parts = draft
 		}

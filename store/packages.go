@@ -6,8 +6,9 @@ import "context"
 type PackageChange struct {
 	ID       string   `json:"id"`
 	Packages []string `json:"packages"`
-	// ChannelID is where it was asked for, if not with a command.
+	// ChannelID is where it was asked for, and MessageID in which turn, if not with a command.
 	ChannelID string `json:"channel_id"`
+	MessageID int64  `json:"message_id"`
 }
 
 // EndDelays makes an agent's queued messages due.

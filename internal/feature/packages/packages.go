@@ -57,11 +57,11 @@ func (s *Service) Set(ctx context.Context, by orchestrator.Person, agent store.A
 	if profile := s.profile(agent); len(names) > 0 && (profile == nil || !profile.HasShell()) {
 		return agent, orchestrator.Problem("This agent has no shell to use packages with. Give it a profile such as `developer` first.")
 	}
-	return s.change(ctx, by, agent, "", func([]string) []string { return names })
+	return s.change(ctx, by, agent, store.Message{}, func([]string) []string { return names })
 }
 
-// change stores a new list as pending. Its result is posted in a channel, or else in the agent's.
-func (s *Service) change(ctx context.Context, by orchestrator.Person, agent store.Agent, channelID string, to func([]string) []string) (store.Agent, error) {
+// change stores a new list as pending. Its result is posted in the channel of the message that asked, or else in the agent's.
+func (s *Service) change(ctx context.Context, by orchestrator.Person, agent store.Agent, asking store.Message, to func([]string) []string) (store.Agent, error) {
 	var problem error
 	after, err := s.opts.Store.ChangeAgent(ctx, agent.ID, func(agent *store.Agent) {
 		var names []string
@@ -70,7 +70,7 @@ func (s *Service) change(ctx context.Context, by orchestrator.Person, agent stor
 		case len(names) == 0 || slices.Equal(names, agent.Packages): // There is nothing to try out.
 			agent.Packages, agent.PendingPackages, agent.PackagesNote = names, nil, ""
 		default:
-			agent.PendingPackages = &store.PackageChange{ID: rand.Text(), Packages: names, ChannelID: channelID}
+			agent.PendingPackages = &store.PackageChange{ID: rand.Text(), Packages: names, ChannelID: asking.ChannelID, MessageID: asking.ID}
 		}
 	})
 	if err = cmp.Or(err, problem); err != nil {

@@ -137,6 +137,25 @@ func TestAMessageGoesOnWithItsPackagesAcrossARestartAndAnOutage(t *testing.T) {
 	})
 }
 
+func TestAMessageGoesOnByItselfAfterACrashJustAfterInstall(t *testing.T) {
+	withFixture(t, "developer", func(f *fixture) {
+		f.say(`{"packages": ["sox"]}`)
+		require.NoError(t, f.press(owner, "Install"))
+		f.stop()
+		// The store as it is between the click and the end of the run.
+		message, _, err := f.db.Claim(f.t.Context(), time.Now().Add(time.Hour), nil)
+		require.NoError(t, err)
+		message.CalledTool = true
+		require.NoError(t, f.db.AmendRunning(f.t.Context(), message))
+
+		f.restart()
+		simcore.Pass(5 * time.Second)
+		f.endBuild(nil)
+		require.Contains(t, f.answer(), "with [sox]")
+		require.Empty(t, f.chat.Texts("❌"))
+	})
+}
+
 func TestAFailedBuildKeepsTheOldImageAndBothHearWhy(t *testing.T) {
 	withFixture(t, "developer", func(f *fixture) {
 		require.NoError(t, f.set(owner, "sox"))

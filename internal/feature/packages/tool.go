@@ -71,7 +71,7 @@ func (s *Service) request(ctx context.Context, run *orchestrator.Run, input json
 			if options[answer.Picked[0]] != install {
 				return nil
 			}
-			if _, err := s.change(ctx, answer.By, run.Agent, run.Message.ChannelID, add); err != nil {
+			if _, err := s.change(ctx, answer.By, run.Agent, run.Message, add); err != nil {
 				return err
 			}
 			run.Record(action, orchestrator.Verdict{Reason: answer.By.Name + ": " + install.Label})
