@@ -57,7 +57,7 @@ func Launch(ctx context.Context, spec Spec, workspace string, instance Instance,
 	// The launch is sent ahead of the start, so the guest need not wait for the runtime's reply to us.
 	launched := make(chan error, 1)
 	launch := wire.Launch{Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env, TunnelNames: spec.TunnelNames}
-	go c.supervise(instance, launch, launched)
+	go c.supervise(instance, launch, launched, log)
 	if err = instance.Start(ctx); err == nil {
 		select {
 		case err = <-launched:
@@ -78,10 +78,10 @@ func Launch(ctx context.Context, spec Spec, workspace string, instance Instance,
 }
 
 // supervise runs from the launch until the runtime confirms the stop, whatever the guest says.
-func (c *Container) supervise(instance Instance, launch wire.Launch, launched chan<- error) {
+func (c *Container) supervise(instance Instance, launch wire.Launch, launched chan<- error, log *slog.Logger) {
 	defer close(c.done)
 	var code int
-	err := c.pipe.launch(launch)
+	err := c.pipe.launch(launch, log)
 	launched <- err
 	if err == nil {
 		code, err = c.pipe.awaitExit()

@@ -95,7 +95,7 @@ func (p *pipe) noteLimits(hit wire.LimitsHit) {
 	p.hitProcesses.CompareAndSwap(false, hit.Processes)
 }
 
-func (p *pipe) launch(launch wire.Launch) error {
+func (p *pipe) launch(launch wire.Launch, log *slog.Logger) error {
 	var answer wire.Launched
 	if err := wire.Send(p.control, launch); err != nil {
 		return p.broken(err)
@@ -105,6 +105,9 @@ func (p *pipe) launch(launch wire.Launch) error {
 	}
 	switch answer.Refusal {
 	case "":
+		if answer.TunnelFailure != "" {
+			log.Warn("host names do not resolve in this box, so only clients that use a proxy get out", "cause", fmt.Sprintf("%.500s", answer.TunnelFailure))
+		}
 		return nil
 	case wire.NoCommand:
 		return fmt.Errorf("%w: %.500s", ErrNoCommand, answer.Detail)

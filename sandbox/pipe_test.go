@@ -46,7 +46,7 @@ func TestBadFramesBreakThePipe(t *testing.T) {
 			p, _, stdout := connected(t)
 			_, err := io.WriteString(stdout, frames)
 			require.NoError(t, err)
-			require.ErrorContains(t, p.launch(wire.Launch{}), "the pipe to the container broke")
+			require.ErrorContains(t, p.launch(wire.Launch{}, slog.Default()), "the pipe to the container broke")
 		})
 	}
 }
@@ -58,7 +58,7 @@ func TestTooManyStreamsBreakThePipe(t *testing.T) {
 	for i := 0; i <= maxStreams && err == nil; i++ {
 		_, err = guest.Open()
 	}
-	require.ErrorIs(t, p.launch(wire.Launch{}), errTooManyStreams)
+	require.ErrorIs(t, p.launch(wire.Launch{}, slog.Default()), errTooManyStreams)
 }
 
 func TestOutputOutlivesThePipe(t *testing.T) {
@@ -72,7 +72,7 @@ func TestOutputOutlivesThePipe(t *testing.T) {
 	_, err = stdio.Write(make([]byte, 200_000))
 	require.NoError(t, err)
 	require.NoError(t, wire.Send(control, wire.Launched{}))
-	require.NoError(t, p.launch(wire.Launch{}))
+	require.NoError(t, p.launch(wire.Launch{}, slog.Default()))
 
 	p.close()
 	output, err := io.ReadAll(p.stdio)
@@ -93,4 +93,17 @@ func TestOnlyAGatewayStreamReachesTheGateway(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, served, strings.Contains(string(answer), "This container has no gateway."), "kind %d", kind)
 	}
+}
+
+func TestABoxStartsWithoutTunnelsAndTheLogSaysWhy(t *testing.T) {
+	p, stdin, stdout := connected(t)
+	guest, err := wire.Guest(stdin, stdout, func() {})
+	require.NoError(t, err)
+	control, err := guest.Accept()
+	require.NoError(t, err)
+	require.NoError(t, wire.Send(control, wire.Launched{TunnelFailure: "an old kernel" + strings.Repeat(".", 5000)}))
+	var logged strings.Builder
+	require.NoError(t, p.launch(wire.Launch{TunnelNames: true}, slog.New(slog.NewTextHandler(&logged, nil))))
+	require.Regexp(t, "WARN.*host names do not resolve.*an old kernel", logged.String())
+	require.Less(t, logged.Len(), 1000)
 }

@@ -6,8 +6,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/netip"
+	"os"
 	"runtime"
+	"strings"
 	"syscall"
 	"unsafe"
 )
@@ -45,6 +48,9 @@ type response struct {
 // fails the connect if that returns an error number. A lookup names no port, so nothing else tells
 // where to listen. This is no lock: a process that evades it finds nobody listening.
 func watchConnects(before func(netip.AddrPort) syscall.Errno) error {
+	if err := checkMemoryAccess(os.DirFS("/proc")); err != nil {
+		return err
+	}
 	filter := []syscall.SockFilter{
 		{Code: syscall.BPF_LD | syscall.BPF_W | syscall.BPF_ABS}, // the call's number
 		{Code: syscall.BPF_JMP | syscall.BPF_JEQ | syscall.BPF_K, K: syscall.SYS_CONNECT, Jf: 1},
@@ -61,7 +67,17 @@ func watchConnects(before func(netip.AddrPort) syscall.Errno) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the kernel does not report connections: %w", errno)
+	return fmt.Errorf("the kernel does not report connections, which takes Linux 5.7 and seccomp notification: %w", errno)
+}
+
+// checkMemoryAccess fails if Yama would hide the address of every connect. Names would then resolve
+// to where nobody listens, or to a server in the container.
+func checkMemoryAccess(proc fs.FS) error {
+	setting, _ := fs.ReadFile(proc, "sys/kernel/yama/ptrace_scope") // It is absent without Yama.
+	if scope := strings.TrimSpace(string(setting)); scope == "2" || scope == "3" {
+		return fmt.Errorf("kernel.yama.ptrace_scope is %s, and must be 0 or 1", scope)
+	}
+	return nil
 }
 
 func answerConnects(listener uintptr, before func(netip.AddrPort) syscall.Errno) {

@@ -101,9 +101,10 @@ func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunn
 		return wire.Send(control, wire.Launched{Refusal: wire.WrongMount, Detail: err.Error()})
 	}
 	runtime.LockOSThread() // The command inherits the filter of the thread that starts it.
+	var launched wire.Launched
 	if launch.TunnelNames {
 		if err := tunnels.start(); err != nil { // Clients that know of proxies do without.
-			fmt.Fprintln(os.Stderr, "disclaw-guest: only localhost will resolve:", err)
+			launched.TunnelFailure = err.Error()
 		}
 	}
 	restore := score.raise()
@@ -114,7 +115,7 @@ func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunn
 		return wire.Send(control, wire.Launched{Refusal: wire.NoCommand, Detail: err.Error()})
 	}
 	go answerQueries(session, cmd.pid)
-	if err := wire.Send(control, wire.Launched{}); err != nil {
+	if err := wire.Send(control, launched); err != nil {
 		return err
 	}
 	code, err := cmd.relay(stdio)

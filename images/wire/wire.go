@@ -76,6 +76,8 @@ const (
 type Launched struct {
 	Refusal Refusal
 	Detail  string
+	// TunnelFailure is why the command runs without the TunnelNames that were asked for.
+	TunnelFailure string
 }
 
 // Ended follows the command's last output. The host acknowledges it by closing the control stream.
