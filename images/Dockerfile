@@ -87,6 +87,11 @@ RUN set -e; for link in npm=npm/bin/npm-cli.js npx=npm/bin/npx-cli.js pnpm=pnpm/
       ln -s "../lib/node_modules/${link#*=}" "/usr/local/bin/${link%=*}"; \
     done
 COPY --from=golang:1.26-trixie /usr/local/go /usr/local/go
+# The stand-in of scripts/offline-bases.sh may have Debian's Node.js, whose libraries are not among the files above.
+RUN npm --version || { apt-get update \
+ && apt-get install -y --no-install-recommends libnode-dev nodejs npm \
+ && rm -rf /var/lib/apt/lists/* \
+ && npm --version; }
 # extras: dev
 # step: finishing the dev image
 # A box runs under any user id, and initdb needs a name for it. PostgreSQL's socket needs a folder that is writable.

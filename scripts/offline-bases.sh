@@ -51,8 +51,13 @@ add_host_node() {
 add_debian_node() {
   rm -rf "$root"/usr/local/bin/{node,npm,npx} "$root"/usr/local/{lib/node_modules,include/node}
   inside apt-get update -qq
-  inside apt-get install -qq -y --no-install-recommends -o Dpkg::Use-Pty=0 nodejs npm >/dev/null
+  inside apt-get install -qq -y --no-install-recommends -o Dpkg::Use-Pty=0 libnode-dev nodejs npm >/dev/null
   inside apt-get clean
+  # The dev image copies Node.js from these places.
+  inside mkdir -p /usr/local/include /usr/local/lib/node_modules
+  inside cp -L /usr/bin/node /usr/local/bin/node
+  inside cp -rs /usr/include/node /usr/local/include/node
+  inside ln -s /usr/share/nodejs/npm /usr/local/lib/node_modules/npm
 }
 
 have_image "${base_images[@]}" && exit
