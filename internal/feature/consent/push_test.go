@@ -255,3 +255,19 @@ func TestTheQuestionTheAuditAndTheUsageSayWhoAsked(t *testing.T) {
 		}
 	})
 }
+
+func TestPlanModeRefusesAPushThatIsAlwaysAllowed(t *testing.T) {
+	withPushFixture(t, func(t *testing.T, f *pushFixture) {
+		action := push(update(mainRef, gitpush.FastForward, "Add"))
+		f.click(f.try(action), "Always allow")
+		for _, c := range []struct {
+			mode store.Mode
+			want orchestrator.Verdict
+		}{{"", orchestrator.Verdict{Reason: "always allowed"}}, {store.Planning, orchestrator.Refuse(orchestrator.NotWhilePlanning)}} {
+			message, verdicts := f.message(member), make(chan orchestrator.Verdict, 1)
+			message.Mode = c.mode
+			require.Empty(t, f.run(message, func(ctx context.Context, host orchestrator.Host) { verdicts <- host.Decide(ctx, action) }))
+			require.Equal(t, c.want, <-verdicts)
+		}
+	})
+}

@@ -70,6 +70,9 @@ func scriptMayChange(code string) (how string) {
 var plainVariable = regexp.MustCompile(`^([a-z][a-z0-9]*|LC_ALL|LANG|IFS|NO_COLOR)$`)
 
 func nodeMayChange(node syntax.Node) string {
+	if evaluatesText(node) {
+		return "Arithmetic, an array or that expansion can set a variable or run a command."
+	}
 	var variable *syntax.Lit
 	switch node := node.(type) {
 	case *syntax.FuncDecl, *syntax.DeclClause, *syntax.CoprocClause:
@@ -95,6 +98,24 @@ func nodeMayChange(node syntax.Node) string {
 		return "Setting that variable can change what a command does."
 	}
 	return ""
+}
+
+// evaluatesText reports whether the shell may take a variable's value or a quoted text there for code, as it does an array's index.
+func evaluatesText(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
+		return true
+	case *syntax.Assign:
+		return node.Index != nil || node.Array != nil
+	case *syntax.ParamExp:
+		return node.Excl || node.Index != nil || node.Slice != nil ||
+			node.Exp != nil && slices.Contains([]syntax.ParExpOperator{syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps}, node.Exp.Op)
+	case *syntax.UnaryTest:
+		return node.Op == syntax.TsVarSet
+	case *syntax.BinaryTest:
+		return slices.Contains([]syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr}, node.Op)
+	}
+	return false
 }
 
 // fixedText returns a word without its quotes, and false if the shell could make other text of it.

@@ -24,6 +24,7 @@ func TestPlanModeRunsOnlyCommandsThatRead(t *testing.T) {
 		`for f in src/*.ts; do echo "$f"; head -5 "$f"; done`, "sed -n '10,40p' main.go", "sed -n '/^func main/,/^}/p' main.go",
 		"awk -F: '{print $1}' list | sort | uniq -c", "rg --pretty -n 'a|b' src", "tree -L 2", "node --version", "go version",
 		`[ -f go.mod ] && echo "$(wc -l < go.mod) lines"`, "command -v psql", "LC_ALL=C sort names",
+		`ls | while IFS= read -r f; do [[ -f $f ]] && printf '%s\n' "${f%.go}" "${x:-none}"; done`,
 	} {
 		assert.Empty(t, guard.MayChange(planningCall(t, "Bash", "command", command)), command)
 	}
@@ -36,6 +37,8 @@ func TestPlanModeRunsOnlyCommandsThatRead(t *testing.T) {
 		"sed -i s/a/b/ c", "sed s/a/b/ -i c", "sed -n '1p;w b' a", "sed 's/a/b/w c' d", "sed '1e touch a' b", `awk '{print > "a"}' b`,
 		"find . -delete", `find . -exec rm {} \;`, `find . -del"ete"`, "find . -{delete,print}", "find . $a", "sort -uo a b", "uniq a b",
 		"ls | xargs rm", "xargs -I{} sh -c ls", "rg --pre=a b", "go env -w A=b", "PATH=. ls", "GIT_EXTERNAL_DIFF=a git diff", "export a=b", "ls 'a",
+		"uniq *.txt", "read PATH <<< bin; ls", "printf -v PATH bin; ls", "echo $((PATH=1))", "echo ${CDPATH:=a}", "[ -v 'a[$(touch b)]' ]",
+		"a='x[$(touch b)]'; echo ${c[a]}", "a='$(touch b)'; echo ${a@P}", "[[ 'a[$(touch b)]' -eq 1 ]]",
 	} {
 		assert.NotEmpty(t, guard.MayChange(planningCall(t, "Bash", "command", command)), command)
 	}

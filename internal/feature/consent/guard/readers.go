@@ -9,7 +9,7 @@ import (
 )
 
 // plainReaders change nothing, whatever their arguments.
-var plainReaders = set("cat head tail wc ls stat du df pwd cd echo printf read test [ true false which type basename dirname realpath readlink " +
+var plainReaders = set("cat head tail wc ls stat du df pwd cd echo true false which type basename dirname realpath readlink " +
 	"grep egrep fgrep zcat cut tr nl tac rev comm diff cmp column paste fold od hexdump strings md5sum sha1sum sha256sum jq " +
 	"date uname whoami id nproc seq sleep")
 
@@ -27,7 +27,8 @@ var changingArguments = map[string]*regexp.Regexp{
 // readingUses match all the arguments, joined by spaces, of the uses of a program that only read.
 var readingUses = map[string]*regexp.Regexp{
 	"sed":     regexp.MustCompile(`^(-[nEr]+ )*((\d+|\$|/[^/\\]*/)(,(\+?\d+|\$|/[^/\\]*/))?[pq];?|s/[^/\\]*/[^/\\]*/[gp]*)( [^- ][^ ]*)*$`),
-	"uniq":    regexp.MustCompile(`^(-[cdui]+ ?)*([^- ][^ ]*)?$`),
+	"uniq":    regexp.MustCompile(`^(-[cdui]+ ?)*([^- *?[][^ *?[]*)?$`), // It writes to a second file, which a pattern may name.
+	"read":    regexp.MustCompile(`^(-r|[a-z][a-z0-9]*)?( [a-z][a-z0-9]*)*$`),
 	"command": regexp.MustCompile(`^-v `),
 	"go":      regexp.MustCompile(`^(version|env( [A-Z]\w*)*)$`),
 	"npm":     regexp.MustCompile(`^(ls|list)( |$)`),
@@ -44,8 +45,15 @@ var toolchains = set("node npm pnpm python python3 pip uv cargo rustc java gcc g
 // onlyReads reports whether a command is known to change nothing.
 func onlyReads(words []*syntax.Word) bool {
 	name, _ := fixedText(words[0])
-	if plainReaders[name] {
+	switch {
+	case plainReaders[name]:
 		return true
+	// With -v these take a variable's name, whose index may hold a command.
+	case name == "printf" && len(words) > 1:
+		format, isFixed := fixedText(words[1])
+		return isFixed && !strings.HasPrefix(format, "-v")
+	case name == "test", name == "[":
+		return !slices.ContainsFunc(words, func(word *syntax.Word) bool { arg, _ := fixedText(word); return arg == "-v" })
 	}
 	var args []string
 	for _, word := range words[1:] {
