@@ -116,6 +116,13 @@ func TestADeletedAgentComesBackWithItsRowsOfEveryTable(t *testing.T) {
 	_, _, err = s.Claim(ctx, time.Now(), nil)
 	require.NoError(t, err)
 	require.Equal(t, []string{"session-1"}, column(t, s.db, "SELECT engine_id FROM sessions WHERE conversation = '300'"))
+
+	chosen, err := s.Options(ctx, agent.ID, "300")
+	require.NoError(t, err)
+	plan, _, err := s.MessageWithAgent(ctx, chosen.PlanID)
+	require.NoError(t, err)
+	require.Equal(t, agent.ID, plan.AgentID)
+	require.Equal(t, ConversationOptions{AgentID: agent.ID, Conversation: "300", Model: "haiku", Effort: "low", Mode: Planning, PlanID: plan.ID}, chosen)
 }
 
 func TestAnOfferIsPostedAnewAfterARestore(t *testing.T) {
