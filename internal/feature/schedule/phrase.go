@@ -24,8 +24,9 @@ type phrase struct {
 	monthDay int
 	dates    []time.Time
 	// half is "am" or "pm", if a part of the day is named.
-	half   string
-	clocks []clock
+	half    string
+	atNight bool
+	clocks  []clock
 }
 
 // A clock is a time of day as it was typed.
@@ -81,7 +82,7 @@ var terms = []term{
 	}),
 	noting(`(?:in the )?morning`, func(p *phrase, _ []string) { p.half = "am" }),
 	noting(`(?:in the )?(?:afternoon|evening)`, func(p *phrase, _ []string) { p.half = "pm" }),
-	noting(`night`, func(p *phrase, _ []string) { p.period = cmp.Or(p.period, "day") }),
+	noting(`night`, func(p *phrase, _ []string) { p.atNight, p.period = true, cmp.Or(p.period, "day") }),
 	newTerm(`(\d{4})-(\d\d?)-(\d\d?)`, func(p *phrase, g []string) error { return p.addDate(g[1], atoi(g[2]), g[3]) }),
 	newTerm(monthName+` `+dayNumber+`(?: (20\d\d))?`, func(p *phrase, g []string) error { return p.addDate(g[3], monthOf(g[1]), g[2]) }),
 	newTerm(dayNumber+` (?:of )?`+monthName+`(?: (20\d\d))?`, func(p *phrase, g []string) error { return p.addDate(g[3], monthOf(g[2]), g[1]) }),
@@ -178,6 +179,10 @@ func (p *phrase) timesOfDay() (times []time.Duration, err error) {
 		at, err := c.sinceMidnight(p.half)
 		if err != nil {
 			return nil, err
+		}
+		// After midnight, "friday night" is on another day than it names.
+		if p.atNight && at < 17*time.Hour && (at >= 7*time.Hour || len(p.weekdays)+len(p.dates) > 0) {
+			return nil, orchestrator.Problem("That could be another time or day than you mean. Leave out `night`, and write `11:30pm` or `saturday 1am`.")
 		}
 		times = append(times, at)
 	}

@@ -92,6 +92,7 @@ func TestABadTimingSaysWhatToDo(t *testing.T) {
 		"every": "every 30m", "every 0m": "every 30m", "in -2h": "length of time", "in 5": "length of time",
 		"every month": "cron line", "every weekday at nine": "cannot read `nine`", "every 2 months": "An interval cannot",
 		"tomorrow at 9": "`9am` or `9pm`", "every day 5:30": "`5:30am` or `5:30pm`", "tonight at 12": "`12am` or `12pm`", "tonight 1am": "part of the day",
+		"every night at 11:30": "Leave out `night`", "friday night at 1am": "Leave out `night`",
 		"next monday 9am": "different days", "1/2 9am": "either way round", "01.02.2027 09:00": "either way round", "friday midnight": "`23:59`",
 		"9am EST": "Times are in `UTC`", "13pm": "no such time", "24:00": "no such time", "every 9am": "which days", "weekly at 9am": "which days",
 		"mon and thu 9am": "several times", "every day tomorrow 9am": "one or the other", "monday 2027-01-05 9am": "is a Tuesday",
