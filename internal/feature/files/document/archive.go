@@ -17,6 +17,9 @@ const (
 	maxToken = 1 << 20
 	// maxNodes counts the elements, attributes and texts of one row, paragraph or table.
 	maxNodes = 500_000
+	// maxLinks counts those of one part. Each holds a copy of the part's folder, which maxPartName bounds.
+	maxLinks    = 200_000
+	maxPartName = 255
 
 	errComplex = Refusal("a part of it is too large or too deeply nested. Send a PDF or a CSV.")
 )
@@ -43,7 +46,9 @@ func (b *budget) open(data []byte) (*archive, error) {
 	}
 	a := &archive{budget: b, zip: reader, parts: map[string]*zip.File{}}
 	for _, entry := range reader.File {
-		a.parts[strings.ToLower(strings.ReplaceAll(entry.Name, `\`, "/"))] = entry
+		if len(entry.Name) <= maxPartName {
+			a.parts[strings.ToLower(strings.ReplaceAll(entry.Name, `\`, "/"))] = entry
+		}
 	}
 	return a, nil
 }
@@ -171,7 +176,11 @@ func (a *archive) linksOf(part string) (links, error) {
 	if a.parts[strings.ToLower(list)] == nil {
 		return found, nil
 	}
+	count := 0
 	return found, a.each(list, func(n *node) error {
+		if count++; count > maxLinks {
+			return errComplex
+		}
 		l := link{kind: path.Base(n.attr("Type")), target: n.attr("Target")}
 		if absolute, is := strings.CutPrefix(l.target, "/"); is {
 			l.target = absolute
