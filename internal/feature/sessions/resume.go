@@ -56,7 +56,8 @@ func (s *Service) Resume(ctx context.Context, agent store.Agent, request orchest
 
 func (s *Service) resume(ctx context.Context, run *orchestrator.Run) (store.Content, error) {
 	end, _, err := s.store.MessageWithAgent(ctx, number(run.Message.Target))
-	if errors.Is(err, store.ErrNotFound) {
+	// The restore of one agent renumbers its messages, so the target may now be another's.
+	if errors.Is(err, store.ErrNotFound) || err == nil && end.AgentID != run.Agent.ID {
 		return store.Content{}, orchestrator.Problem("Nothing was resumed: that session has just expired.")
 	} else if err != nil {
 		return store.Content{}, err

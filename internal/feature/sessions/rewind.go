@@ -69,12 +69,25 @@ func (s *Service) rewind(ctx context.Context, run *orchestrator.Run) (content st
 		}
 		note, aboutFiles = "What later turns changed in the workspace was taken back, as far as checkpoints held it.", content.Notice
 	}
-	// The files are back, so a stop comes too late.
-	if err := s.switchTo(context.WithoutCancel(ctx), run, previousID, "A person has rewound this conversation to here. "+note); err != nil {
+	ctx = context.WithoutCancel(ctx) // The files are back, so a stop comes too late.
+	if takesBackApproval(messages) {
+		_, err = s.store.ChangeOptions(ctx, run.Agent.ID, run.Message.Conversation, func(options *store.ConversationOptions) { options.Mode = store.Planning })
+		if err != nil {
+			return content, err
+		}
+		aboutFiles = notice.New("%s\n📋 That takes back a plan's approval, so plan mode is on again.", aboutFiles)
+	}
+	if err := s.switchTo(ctx, run, previousID, "A person has rewound this conversation to here. "+note); err != nil {
 		return content, err
 	}
 	content.Notice = notice.New("%s\n%s", rewound(run, messages[0]), aboutFiles)
 	return content, nil
+}
+
+// takesBackApproval reports whether messages hold the approval of a plan that was made before them.
+func takesBackApproval(messages []store.Message) bool {
+	at := slices.IndexFunc(messages, func(message store.Message) bool { return message.Mode != "" })
+	return at >= 0 && messages[at].Mode == store.Approved
 }
 
 func rewound(run *orchestrator.Run, to store.Message) notice.Notice {
