@@ -36,7 +36,8 @@ func (r *Run) enterMode(ctx context.Context) (err error) {
 	switch r.Message.Mode {
 	case store.Planning:
 	case store.Approved:
-		if r.IsPlanning() && !strings.HasPrefix(r.Message.SourceID, action(approveVerb, r.chosen.PlanID)+":") {
+		// Without a mode, this approval has ended plan mode already, and goes on after a crash or a delay.
+		if r.chosen.Mode != "" && !strings.HasPrefix(r.Message.SourceID, action(approveVerb, r.chosen.PlanID)+":") {
 			return notAllowed{errPlanGone}
 		}
 		mode = ""
@@ -55,6 +56,17 @@ func (o *Orchestrator) setMode(ctx context.Context, message store.Message, mode 
 			options.PlanID = 0
 		}
 	})
+}
+
+// withdrawPlan takes the buttons from the plan that waits, before the agent can revise it. If the
+// turn were cut off, they would approve another plan than the one above them.
+func (r *Run) withdrawPlan(ctx context.Context) error {
+	if r.chosen.PlanID == 0 {
+		return nil
+	}
+	defer r.o.outbox.wake(r.Message.ChannelID)
+	_, err := r.o.store.ChangeOptions(ctx, r.Agent.ID, r.Message.Conversation, func(options *store.ConversationOptions) { options.PlanID = 0 })
+	return err
 }
 
 func (r *Run) addModeNote(prompt *Prompt) {

@@ -93,6 +93,9 @@ func TestPlanModeBeginsAtItsTurnAndARefusedApprovalCanBeRepeated(t *testing.T) {
 		r.say("scout", "ahead")
 		r.askForPlan("add a login")
 		r.pass(time.Minute)
+		aside := r.message("scout", "in a thread")
+		aside.ChannelID = "#thread"
+		r.submit(aside)
 		r.say("scout", "and a logout")
 		require.ErrorContains(t, r.pressPlan("Approve"), "may change the plan")
 		r.pass(time.Minute)
@@ -102,7 +105,7 @@ func TestPlanModeBeginsAtItsTurnAndARefusedApprovalCanBeRepeated(t *testing.T) {
 		refusal = nil
 		require.NoError(t, r.pressPlan("Approve"))
 		r.pass(time.Minute)
-		require.Equal(t, []bool{false, false, true, true, false}, modes)
+		require.Equal(t, []bool{false, false, true, false, true, false}, modes)
 	})
 }
 
@@ -149,5 +152,27 @@ func TestOnlyHostToolsThatReadRunInPlanMode(t *testing.T) {
 		require.Equal(t, []string{"list"}, ran)
 		require.Equal(t, orchestrator.NotWhilePlanning, r.chat.texts("#scout")[0])
 		require.Contains(t, r.chat.in("#scout")[0].Footer, "Refused: delegate")
+	})
+}
+
+func TestARevisionThatIsCutOffLeavesNothingToApprove(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.engine.script = func(ctx context.Context, t turn) orchestrator.Outcome {
+			if t.Text == "drop the users too" {
+				return orchestrator.Outcome{Kind: orchestrator.Rejected, Text: "cut off"}
+			}
+			return echo(ctx, t)
+		}
+		r.start("scout")
+		r.askForPlan("add a login")
+		approve := r.planButtons("Approve")[0]
+		r.say("scout", "drop the users too")
+		require.Empty(t, r.planButtons("Approve"))
+		_, err := r.Press(t.Context(), member, approve, nil)
+		require.ErrorContains(t, err, "no longer waits")
+
+		r.say("scout", "show the plan again")
+		require.True(t, r.engine.last().Planning)
+		require.NoError(t, r.pressPlan("Approve"))
 	})
 }

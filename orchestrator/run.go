@@ -174,6 +174,9 @@ func (r *Run) runBox(ctx context.Context, start sessionStart, withHistory bool) 
 			return Outcome{}, err
 		}
 	}
+	if err := r.withdrawPlan(ctx); err != nil {
+		return Outcome{}, err
+	}
 	r.record.beginBox()
 	// The session's id is committed before the prompt goes in, so a crash cannot orphan the session.
 	if err := r.meter.begin(ctx, r.Message, r.box.Session()); err != nil {
