@@ -58,3 +58,17 @@ func TestCatchingUpAndEditsKnowTalkToAnotherPerson(t *testing.T) {
 	w.awaitReaction(waiting, "⏹️")
 	owner.Delete(holding)
 }
+
+func TestTalkThatIsEditedForTheAgentDuringAnOutageRuns(t *testing.T) {
+	w := newRecorder(t)
+	first, owner, at := w.open(), w.Owner(), w.AddMember("ana").Mention()
+	kept, edited := owner.Say("scribe", at+" coffee?"), owner.Say("scribe", at+" lunch?")
+	w.awaitReaction(kept, "💬")
+	w.awaitReaction(edited, "💬")
+	first.stop()
+	owner.Edit(kept, at+" tea?")
+	owner.Edit(edited, "book lunch")
+	w.start()
+	w.awaitReaction(edited, "✅")
+	require.Equal(t, []string{"book lunch"}, w.askedTexts())
+}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -12,11 +14,16 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// An aside is a message that is addressed only to other people. It is not stored, and asideMark on it is its only record.
+// An aside is a message that is addressed only to other people. Its text is not stored, and asideMark on it is what makes it one.
 const (
 	asideMark = "💬"
 	asideHint = asideMark + " marks talk to another person, which the agent does not get: a message that begins with their @name, " +
 		"or a reply that pings them. If this was for the agent, edit it to mention me. I say this once."
+
+	// asidesFact lists an agent's latest asides as "channel/message", to look for their edits after a gap.
+	asidesFact  = "asides"
+	maxAsides   = 20
+	maxAsideAge = 7 * 24 * time.Hour
 )
 
 var (
@@ -56,6 +63,9 @@ func (r *Receiver) markAside(ctx context.Context, agent store.Agent, m client.Me
 	if _, err := r.Queue.MessageFrom(ctx, m.ID); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
+	if err := r.rememberAside(ctx, agent, m); err != nil {
+		return err
+	}
 	if err := r.Core.Announce(ctx, "aside:"+m.Author.ID, m.ChannelID, store.Content{Text: asideHint, ReplyTo: m.ID}); err != nil {
 		return err
 	}
@@ -64,6 +74,35 @@ func (r *Receiver) markAside(ctx context.Context, agent store.Agent, m client.Me
 		return client.Ignore(r.Client.React(r.fetching, m.ChannelID, m.ID, asideMark), discordgo.ErrCodeUnknownMessage)
 	})
 	return nil
+}
+
+// rememberAside needs the agent's feed locked.
+func (r *Receiver) rememberAside(ctx context.Context, agent store.Agent, m client.Message) error {
+	list, err := r.Core.Fact(ctx, agent.Key(asidesFact))
+	asides, aside := strings.Fields(list), m.ChannelID+"/"+m.ID
+	if err != nil || slices.Contains(asides, aside) {
+		return err
+	}
+	asides = append(asides, aside)
+	return r.Core.SetFact(ctx, agent.Key(asidesFact), strings.Join(asides[max(0, len(asides)-maxAsides):], " "))
+}
+
+// recentAsides returns the ids of an agent's latest asides, by channel.
+func (r *Receiver) recentAsides(ctx context.Context, agent store.Agent) (map[string][]string, error) {
+	list, err := r.Core.Fact(ctx, agent.Key(asidesFact))
+	byChannel, oldest := map[string][]string{}, client.IDAt(time.Now().Add(-maxAsideAge))
+	for aside := range strings.FieldsSeq(list) {
+		if channelID, id, _ := strings.Cut(aside, "/"); client.CompareIDs(id, oldest) > 0 {
+			byChannel[channelID] = append(byChannel[channelID], id)
+		}
+	}
+	return byChannel, err
+}
+
+func hasAsideMark(m client.Message) bool {
+	return slices.ContainsFunc(m.Reactions, func(reaction discordgo.MessageReactions) bool {
+		return reaction.Me && reaction.Emoji != nil && reaction.Emoji.Name == asideMark
+	})
 }
 
 // takeFormerAside submits an aside that an edit has addressed to the agent. Other messages that are not stored stay so.
@@ -75,10 +114,7 @@ func (r *Receiver) takeFormerAside(ctx context.Context, agent store.Agent, chann
 		return err
 	}
 	current, err := r.fetchMessage(r.fetching, m.ChannelID, m.ID) // an event has no reactions
-	isMark := func(reaction discordgo.MessageReactions) bool {
-		return reaction.Me && reaction.Emoji != nil && reaction.Emoji.Name == asideMark
-	}
-	if err != nil || !slices.ContainsFunc(current.Reactions, isMark) {
+	if err != nil || !hasAsideMark(current) {
 		return client.Ignore(err, discordgo.ErrCodeUnknownMessage)
 	}
 	m.Timestamp = m.Edited

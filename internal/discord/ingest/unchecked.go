@@ -69,13 +69,14 @@ func (r *Receiver) suspendUnchecked() {
 	}
 }
 
-// checkQueued follows the edits and deletions that an agent's unfinished messages had in a gap, and lets them run.
+// checkQueued follows the edits and deletions that an agent's unfinished messages and recent asides had in a gap, and lets them run.
 func (r *Receiver) checkQueued(ctx context.Context, p *pass) error {
 	suspensions := r.Unchecked.count(p.agent) // a later one is for a gap that this check may precede
 	messages, err := r.Queue.UnfinishedFromChat(ctx)
-	byChannel := map[string][]string{}
+	byChannel, asidesErr := r.recentAsides(ctx, p.agent)
+	err = errors.Join(err, asidesErr)
 	for _, m := range messages {
-		if m.AgentID == p.agent.ID {
+		if m.AgentID == p.agent.ID && !slices.Contains(byChannel[m.ChannelID], m.SourceID) {
 			byChannel[m.ChannelID] = append(byChannel[m.ChannelID], m.SourceID)
 		}
 	}
@@ -122,5 +123,12 @@ func (r *Receiver) checkMessage(ctx context.Context, p *pass, m client.Message) 
 	if m.Member, err = r.member(p, m.Author.ID); err != nil {
 		return err
 	}
-	return r.applyEdit(ctx, p.agent, m)
+	if err := r.applyEdit(ctx, p.agent, m); err != nil || !hasAsideMark(m) {
+		return err
+	}
+	channel, err := r.tryChannel(p.fetching, m.ChannelID)
+	if err != nil {
+		return err
+	}
+	return r.takeFormerAside(ctx, p.agent, channel, m)
 }
