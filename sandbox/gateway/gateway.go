@@ -47,6 +47,8 @@ type Policy struct {
 	Routes []Route
 	// RepositoryFix ends the refusal of a repository that no Route lists.
 	RepositoryFix string
+	// AnyLFSStorage lets a git host name any public host for its LFS files, whatever the Mode. It is for a box that runs no agent.
+	AnyLFSStorage bool
 }
 
 // An Action is something a container tried.

@@ -137,7 +137,7 @@ func (c *routeCall) askHost(ctx context.Context, asked batch) (batch, error) {
 	defer stop()
 	body, _ := json.Marshal(asked) // which cannot fail
 	action := lfsAction{Address: c.upstream.JoinPath(c.rest).String(), Header: map[string]string{"Accept": lfsType}}
-	response, err := c.sendLFS(ctx, http.MethodPost, action, bytes.NewReader(body), int64(len(body)))
+	response, err := c.sendLFS(ctx, c.dest, http.MethodPost, action, bytes.NewReader(body), int64(len(body)))
 	if err != nil {
 		return batch{}, err
 	}
@@ -173,6 +173,30 @@ func (c *routeCall) serveTransfer(w http.ResponseWriter, r *http.Request) {
 		c.run.deny(w, requestAction(r), "the git host has offered no such LFS transfer")
 		return
 	}
+	for redirects := 0; ; redirects++ {
+		err := c.relayTransfer(w, r, t)
+		if moved, is := errors.AsType[redirect](err); is && redirects < maxLFSRedirects {
+			t.lfsAction = lfsAction{Address: moved.address} // without the action's headers
+			continue
+		}
+		if err != nil {
+			writeLFSError(w, err)
+		}
+		return
+	}
+}
+
+// A redirect is the answer to a download that is stored elsewhere.
+type redirect struct{ address string }
+
+func (redirect) Error() string { return "there were too many redirects" }
+
+// relayTransfer makes one request. It writes nothing if it returns an error.
+func (c *routeCall) relayTransfer(w http.ResponseWriter, r *http.Request, t transfer) error {
+	dest, err := c.storageAt(r, t.Address) // A person may be asked, so the idle time starts afterwards.
+	if err != nil {
+		return err
+	}
 	ctx, watch, stop := c.gateway.policy.Egress.watchIdle(r.Context())
 	defer stop()
 	var body io.Reader
@@ -183,10 +207,9 @@ func (c *routeCall) serveTransfer(w http.ResponseWriter, r *http.Request) {
 	} else if t.method == http.MethodPut && t.object.Size > 0 {
 		body, length = watch(r.Body), t.object.Size
 	}
-	response, err := c.sendLFS(ctx, t.method, t.lfsAction, body, length)
+	response, err := c.sendLFS(ctx, dest, t.method, t.lfsAction, body, length)
 	if err != nil {
-		writeLFSError(w, err)
-		return
+		return err
 	}
 	defer response.Body.Close()
 	if t.method == http.MethodGet {
@@ -194,55 +217,68 @@ func (c *routeCall) serveTransfer(w http.ResponseWriter, r *http.Request) {
 			panic(http.ErrAbortHandler)
 		}
 	}
+	return nil
 }
 
-// sendLFS returns only a successful response. A download follows redirects, which drop the action's headers.
-func (c *routeCall) sendLFS(ctx context.Context, method string, action lfsAction, body io.Reader, length int64) (*http.Response, error) {
-	for redirects := 0; ; redirects++ {
-		out, err := c.lfsRequest(ctx, method, action, body)
-		if err != nil {
-			return nil, err
-		}
-		out.ContentLength = length
-		response, err := c.gateway.policy.Egress.single.RoundTrip(out)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", out.URL.Host, errUnreachable)
-		} else if response.StatusCode < http.StatusMultipleChoices {
-			return response, nil
-		}
-		_ = response.Body.Close()
-		next, err := response.Location()
-		if err != nil || method != http.MethodGet || redirects == maxLFSRedirects {
-			return nil, cmp.Or[error](c.inspect(response), replacement{response.StatusCode, fmt.Sprintf("%s answered with status %d.", out.URL.Host, response.StatusCode)})
-		}
-		action = lfsAction{Address: next.String()}
-	}
+var errLFSAddress = errors.New("the git host named an address that is not valid, or not https")
+
+func (c *routeCall) isUpstream(dest destination) bool {
+	return dest.scheme == c.dest.scheme && dest.target == c.dest.target
 }
 
-// lfsRequest gives the route's secret, and its leave to be on a private network, only to the route's own upstream.
-func (c *routeCall) lfsRequest(ctx context.Context, method string, action lfsAction, body io.Reader) (*http.Request, error) {
-	errAddress := errors.New("the git host named an address that is not valid, or not https")
-	address, err := url.Parse(action.Address)
+// storageAt judges an address that the git host has named. A route opens only its own upstream, so
+// any other host is left to the network policy.
+func (c *routeCall) storageAt(r *http.Request, named string) (dest destination, err error) {
+	address, err := url.Parse(named)
 	if err != nil || address.Scheme != "https" && address.Scheme != c.upstream.Scheme {
-		return nil, errAddress
+		return dest, errLFSAddress
 	}
-	dest := destination{scheme: address.Scheme}
+	dest.scheme = address.Scheme
 	if dest.target, err = hostrule.ParseTarget(address.Host, defaultPort(address)); err != nil {
-		return nil, errAddress
+		return dest, errLFSAddress
 	}
-	isUpstream := dest.scheme == c.dest.scheme && dest.target == c.dest.target
-	if isUpstream {
-		dest = c.dest
+	if c.isUpstream(dest) {
+		return c.dest, nil
 	}
+	if !c.gateway.policy.AnyLFSStorage {
+		if judged := c.gateway.judgeName(r, c.run, dest.target); !judged.allowed {
+			return dest, fmt.Errorf("they are stored at %s, which this agent may not reach: %s", dest.target, judged.reason)
+		}
+	}
+	return dest, nil
+}
+
+// sendLFS returns only a successful response.
+func (c *routeCall) sendLFS(ctx context.Context, dest destination, method string, action lfsAction, body io.Reader, length int64) (*http.Response, error) {
+	out, err := c.lfsRequest(ctx, dest, method, action, body)
+	if err != nil {
+		return nil, err
+	}
+	out.ContentLength = length
+	response, err := c.gateway.policy.Egress.single.RoundTrip(out)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", out.URL.Host, errUnreachable)
+	} else if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
+	}
+	_ = response.Body.Close()
+	if next, err := response.Location(); err == nil && method == http.MethodGet {
+		return nil, redirect{next.String()}
+	}
+	return nil, cmp.Or[error](c.inspect(response), replacement{response.StatusCode, fmt.Sprintf("%s answered with status %d.", out.URL.Host, response.StatusCode)})
+}
+
+// lfsRequest gives the route's secret only to the route's own upstream.
+func (c *routeCall) lfsRequest(ctx context.Context, dest destination, method string, action lfsAction, body io.Reader) (*http.Request, error) {
 	resolved, err := c.gateway.policy.Egress.resolve(ctx, dest)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dest.target, err)
 	}
 	out, err := http.NewRequestWithContext(context.WithValue(ctx, destinationKey{}, resolved), method, action.Address, body)
 	if err != nil {
-		return nil, errAddress
+		return nil, errLFSAddress
 	}
-	if isUpstream {
+	if c.isUpstream(dest) {
 		c.authorize(out.Header)
 	}
 	if body != nil {

@@ -21,7 +21,8 @@ func TestLFSGoesOnlyWhereTheHostSaysAndShowsNoToken(t *testing.T) {
 	const objects = "/routes/git/owner/app.git/info/lfs/objects/"
 	id := strings.Repeat("a", 64)
 	var storage, uploaded atomic.Value
-	w := newNetwork(t, gateway.Policy{Routes: []gateway.Route{gitRoute}}, gateway.EgressOptions{}, names{"inside.test": {"10.0.0.1"}}, func(w http.ResponseWriter, r *http.Request) {
+	policy := gateway.Policy{Routes: []gateway.Route{gitRoute}, AnyLFSStorage: true}
+	w := newNetwork(t, policy, gateway.EgressOptions{}, names{"inside.test": {"10.0.0.1"}}, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		_, password, _ := r.BasicAuth()
 		assert.Equal(t, r.Host == "git.test", password == secret, "only the git host gets the secret, and not %s", r.Host)
@@ -80,5 +81,35 @@ func TestARepositoryThatIsNotListedIsLeftToTheNetworkPolicy(t *testing.T) {
 		events := w.take()
 		assert.Equal(t, "ask git.test:80", events[0])
 		assert.NotContains(t, strings.Join(events, "\n"), "dial")
+	}
+}
+
+func TestLFSStorageAtAnotherHostIsLeftToTheNetworkPolicy(t *testing.T) {
+	const objects = "/routes/git/owner/app.git/info/lfs/objects/"
+	object := fmt.Sprintf(`"oid": %q, "size": 5`, strings.Repeat("a", 64))
+	for _, named := range []string{"storage.test", "git.test"} { // The second redirects to the first.
+		for _, c := range []struct {
+			mode             string
+			consent, reached bool
+		}{{"none", true, false}, {"list", true, false}, {"ask", false, false}, {"ask", true, true}} {
+			var reached atomic.Bool
+			policy := gateway.Policy{Mode: c.mode, Routes: []gateway.Route{gitRoute}}
+			w := newNetwork(t, policy, gateway.EgressOptions{}, nil, func(w http.ResponseWriter, r *http.Request) {
+				switch {
+				case r.Method == http.MethodPost:
+					fmt.Fprintf(w, `{"objects": [{%s, "actions": {"download": {"href": "http://%s/file"}}}]}`, object, named)
+				case r.Host == "git.test":
+					http.Redirect(w, r, "http://storage.test/file", http.StatusFound)
+				default:
+					reached.Store(true)
+					fmt.Fprint(w, "large")
+				}
+			})
+			w.consent.Store(c.consent)
+			_, answer := w.ask(t, "POST "+objects+"batch", `{"operation": "download", "objects": [{`+object+`}]}`)
+			_, answer = w.ask(t, "GET "+regexp.MustCompile(objects+`\w+`).FindString(answer), "")
+			assert.Equal(t, c.reached, reached.Load(), "%s %v", named, c)
+			assert.Contains(t, answer, map[bool]string{true: "large", false: "stored at storage.test:80, which this agent may not reach"}[c.reached])
+		}
 	}
 }

@@ -42,7 +42,8 @@ func (e *Engine) RunJob(ctx context.Context, plan orchestrator.Plan, job orchest
 	var more []string
 	if job.Fetch {
 		routes = slices.DeleteFunc(slices.Clone(e.routes(plan)), func(route gateway.Route) bool { return !route.Git })
-		gate := openGateway(gateway.Policy{Egress: e.options.Egress, Mode: "none", Routes: routes, RepositoryFix: repositoryFix}, e.options.Log.With("agent", plan.Agent))
+		policy := gateway.Policy{Egress: e.options.Egress, Mode: "none", Routes: routes, RepositoryFix: repositoryFix, AnyLFSStorage: true}
+		gate := openGateway(policy, e.options.Log.With("agent", plan.Agent))
 		defer gate.Close()
 		spec.Gateway, more = gate, []string{lfsSettings}
 	}
