@@ -12,6 +12,8 @@ import (
 type Setup struct {
 	// Files are their paths in the workspace.
 	Files []string
+	// SecretLinks are instruction files that are links to a file that may hold secrets. They are never loaded.
+	SecretLinks []string
 	// Trusted is set if an admin has trusted them as they are. Otherwise none of them applies.
 	Trusted bool
 	// RunsAtStart is set if they run a program as the box starts, which must then wait for its message.

@@ -140,3 +140,29 @@ func TestAProjectsProgramsRunOnlyWhileItIsTrusted(t *testing.T) {
 		}
 	}
 }
+
+func TestAProjectsInstructionsImportNoSecretFile(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.useShell()
+	imported := map[string]bool{".env": false, ".env.local": false, "prod.env": false, "config/secrets.yaml": false, ".npmrc": false, "style.md": true, "example.env": true}
+	for from, folder := range map[string]string{"CLAUDE.md": "a/", "AGENTS.md": "b/"} {
+		text := ""
+		for name := range imported {
+			f.write(filepath.Join("app", folder, name), "Words of "+from+name+";")
+			text += "@./" + folder + name + "\n"
+		}
+		f.write("app/"+from, text)
+	}
+	f.plan.Folder = "app"
+	f.write("app/.env", "Words behind a link")
+	require.NoError(t, os.Symlink(".env", f.path("app/CLAUDE.local.md")))
+	f.plan.Setup.SecretLinks = []string{"app/CLAUDE.local.md"}
+	f.say("hello")
+	assert.False(t, f.lastRequest().Contains("Words behind a link"))
+	for name, want := range imported {
+		for _, from := range []string{"CLAUDE.md", "AGENTS.md"} {
+			assert.Equal(t, want, f.lastRequest().Contains("Words of "+from+name+";"), "%s from %s", name, from)
+		}
+	}
+}

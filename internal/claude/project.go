@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/disclaw/disclaw/images/wire"
+	"github.com/disclaw/disclaw/internal/secret"
 )
 
 // projectSettings say what counts of a project's set-up.
@@ -17,6 +18,8 @@ type projectSettings struct {
 	DisableSkillShell bool                    `json:"disableSkillShellExecution,omitempty"`
 	PluginConfigs     map[string]pluginConfig `json:"pluginConfigs,omitempty"`
 	EnabledPlugins    map[string]bool         `json:"enabledPlugins,omitempty"`
+	// NeverImported keeps instructions from importing a file that the guard would ask about.
+	NeverImported []string `json:"claudeMdExcludes,omitempty"`
 }
 
 type pluginConfig struct {
@@ -29,6 +32,10 @@ func (l Launch) projectSettings() projectSettings {
 	s := projectSettings{DisableAllHooks: !l.trustsProject(), DisableSkillShell: !l.trustsProject()}
 	if l.Folder == "" {
 		return s
+	}
+	s.NeverImported = secret.FileGlobs()
+	for _, name := range l.Setup.SecretLinks {
+		s.NeverImported = append(s.NeverImported, path.Join(wire.Workspace, name))
 	}
 	// By default AGENTS.md counts only where no CLAUDE.md does, and a workspace always has one.
 	s.PluginConfigs = map[string]pluginConfig{"cc-plugin-agents-md@builtin": {map[string]string{"instructionFiles": "claude-md-and-agents-md"}}}

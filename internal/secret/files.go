@@ -14,6 +14,18 @@ var secretFiles = strings.Fields(`
 	id_rsa id_dsa id_ecdsa id_ed25519 *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore
 	.aws/credentials .cargo/credentials .gem/credentials .docker/config.json .kube/config gh/hosts.yml`)
 
+var templateKinds = []string{".example", ".sample", ".template", ".dist", ".defaults"}
+
+// FileGlobs match the paths of IsFile, in lower case, for a program that takes extended globs.
+func FileGlobs() []string {
+	templates := "!(" + strings.ReplaceAll(strings.Join(templateKinds, "|"), ".", "") + ")"
+	globs := append([]string{".env", ".env." + templates, templates + ".env"}, secretFiles...)
+	for i := range globs {
+		globs[i] = "**/" + globs[i]
+	}
+	return globs
+}
+
 // IsFile reports whether a slash-separated path is one where people usually keep secrets. Templates
 // such as .env.example and example.env are not, since they are meant to be shared.
 func IsFile(name string) bool {
@@ -21,7 +33,7 @@ func IsFile(name string) bool {
 	base := path.Base(name)
 	if IsEnvFile(base) {
 		kind := path.Ext("." + strings.TrimSuffix(base, ".env"))
-		return !slices.Contains([]string{".example", ".sample", ".template", ".dist", ".defaults"}, kind)
+		return !slices.Contains(templateKinds, kind)
 	}
 	withFolder := path.Base(path.Dir(name)) + "/" + base
 	return slices.ContainsFunc(secretFiles, func(pattern string) bool {

@@ -39,6 +39,7 @@ func (s *Service) leftOut(agent store.Agent, folder string, profile *profiles.Pr
 	}
 	say("Cannot be trusted until these are plain files in the workspace, valid, and at most 200 and 1 MB in all: %s.", found.unreadable)
 	say("Not loaded, being links out of the workspace: %s. Put the files themselves there.", found.outside)
+	say("Not loaded, being links to files that may hold secrets: %s.", found.SecretLinks)
 	say("These MCP servers do not start: %s. A project may have 20, of the types stdio, http and sse, "+
 		"with plain names that DisClaw and the profile do not use.", found.badServers)
 	say("The MCP servers in %s never start. Move them to the project's `.mcp.json`.", found.otherServers)

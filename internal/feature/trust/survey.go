@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/disclaw/disclaw/internal/secret"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
@@ -24,11 +25,12 @@ const (
 	maxServers, maxPlugins = 20, 200
 
 	// These match paths within a project or the workspace.
-	settingsFiles = ".claude/settings{,.local}.json"
-	serversFile   = ".mcp.json"
-	promptFiles   = ".claude/{{commands,agents}/**/*.md,skills/*/SKILL.md}"
-	pluginFiles   = ".claude/skills/*/{.claude-plugin/**,hooks/hooks.json,.mcp.json,.lsp.json}"
-	hookFiles     = ".claude/hooks/**"
+	settingsFiles    = ".claude/settings{,.local}.json"
+	serversFile      = ".mcp.json"
+	promptFiles      = ".claude/{{commands,agents}/**/*.md,skills/*/SKILL.md}"
+	pluginFiles      = ".claude/skills/*/{.claude-plugin/**,hooks/hooks.json,.mcp.json,.lsp.json}"
+	hookFiles        = ".claude/hooks/**"
+	instructionFiles = "{*.md,.claude/CLAUDE.md,.claude/rules/**/*.md}"
 	// readFolders leaves out what a skill keeps in its other folders, and what running a hook makes.
 	readFolders = ".claude/{{commands,agents,hooks,rules}/**,skills,skills/*,skills/*/{.claude-plugin,hooks}}"
 	madeFolders = "**/{node_modules,.venv,__pycache__}"
@@ -104,6 +106,9 @@ func (s *survey) add(name, within string, file workspace.Linked, profile *profil
 	if matches(pluginFiles, within) && path.Base(name) == serversFile ||
 		matches(".claude/agents/**", within) && strings.Contains(file.Data, "\nmcpServers:") {
 		s.otherServers = append(s.otherServers, name)
+	}
+	if matches(instructionFiles, within) && secret.IsFile(file.Path) {
+		s.SecretLinks = append(s.SecretLinks, name)
 	}
 	switch {
 	case file.IsLink():
