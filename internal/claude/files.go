@@ -84,7 +84,7 @@ func StampLoaded(s *workspace.Stamper, plan orchestrator.Plan) {
 		}
 	} else if isRepository { // Only a new session is told the git status that the CLI saw as it started.
 		look := func(name string) { s.Stat(name) }
-		s.Walk(path.Clean(plan.Folder), look, path.Join(plan.Folder, ".git"), ".disclaw")
+		s.Tree(path.Clean(plan.Folder), path.Join(plan.Folder, ".git"), ".disclaw")
 		for _, name := range gitState {
 			s.Walk(path.Join(plan.Folder, name), look)
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/disclaw/disclaw/internal/disk"
@@ -17,6 +18,8 @@ import (
 // The bounds of a stamp, which is taken while a message waits.
 const (
 	maxStampEntries = 2000
+	maxTreeEntries  = 100_000
+	maxTreeDepth    = 100
 	maxStampText    = 4 << 20
 	maxDigestBytes  = 64 << 20
 )
@@ -36,6 +39,7 @@ type Stamper struct {
 	folder  *os.Root
 	sum     maphash.Hash
 	entries int
+	listed  int
 	text    int64
 	err     error
 }
@@ -109,6 +113,46 @@ func (s *Stamper) Walk(name string, visit func(name string), skip ...string) {
 			s.Walk(below, visit, skip...)
 		}
 	}
+}
+
+// Tree adds what the file system knows of all below a folder, except the names in skip. It follows no
+// link and looks each entry up within its folder, so it can take far more of them than Walk.
+func (s *Stamper) Tree(name string, skip ...string) {
+	for _, entry := range s.list(name) {
+		below := path.Join(name, entry.Name())
+		if slices.Contains(skip, below) {
+			continue
+		}
+		info, err := entry.Info()
+		if s.fail(err); err != nil {
+			continue
+		}
+		id, changed := disk.Identity(info)
+		fmt.Fprintf(&s.sum, "%q %v %d\n", below, info.Mode().Type(), id)
+		if info.IsDir() {
+			s.Tree(below, skip...)
+		} else {
+			fmt.Fprintln(&s.sum, info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
+		}
+	}
+}
+
+func (s *Stamper) list(name string) []fs.DirEntry {
+	if s.err != nil {
+		return nil
+	}
+	folder, err := s.folder.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NONBLOCK, 0)
+	if s.fail(err); err != nil {
+		return nil
+	}
+	defer folder.Close()
+	entries, err := folder.ReadDir(maxTreeEntries + 1 - s.listed)
+	s.fail(err)
+	if s.listed += len(entries); s.listed > maxTreeEntries || strings.Count(name, "/") > maxTreeDepth {
+		s.fail(ErrTooManyFiles)
+		return nil
+	}
+	return entries
 }
 
 // Names returns the paths of what a folder holds, and adds nothing.

@@ -1,6 +1,7 @@
 package box
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -170,4 +171,16 @@ func TestABoxInAProjectIsOutdatedByTheProjectsFiles(t *testing.T) {
 	}
 	assert.True(t, outdates("", "app/untracked.go"), "a new session is told the project's git status")
 	assert.False(t, outdates("", "notes.md"))
+}
+
+func TestANewSessionInALargeProjectCanStartAhead(t *testing.T) {
+	s := newFixture(t)
+	s.write("app/.git/HEAD", "old")
+	for i := range 3000 {
+		s.write(fmt.Sprintf("app/src/%d/%d.go", i%30, i), "old")
+	}
+	outdated := s.engine.watch(s.engine.launch(orchestrator.Plan{Agent: "scout", TurnOptions: orchestrator.TurnOptions{Folder: "app"}}))
+	require.False(t, outdated())
+	s.write("app/src/29/2999.go", "longer")
+	assert.True(t, outdated())
 }
