@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -54,6 +55,8 @@ type Workspaces interface {
 	// Remove deletes the folder and succeeds when it is gone already. RemoveFolder does so for a folder within it.
 	Remove(name string) error
 	RemoveFolder(name, folder string) error
+	// Lstat describes an entry within the folder.
+	Lstat(name, entry string) (fs.FileInfo, error)
 }
 
 // Profiles lists the profiles that an agent can have.

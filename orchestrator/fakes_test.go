@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -54,6 +55,7 @@ type fakeEngine struct {
 	isFinishing bool
 	// edits counts the changes to what a box loads.
 	edits      int
+	cloned     orchestrator.Cloned
 	turns      []turn
 	steered    []string
 	sessions   int
@@ -87,7 +89,10 @@ func (e *fakeEngine) Clone(ctx context.Context, _ orchestrator.Plan, _ string) (
 	if !retry.Sleep(ctx, e.prepareTakes) {
 		return orchestrator.Cloned{}, ctx.Err()
 	}
-	return orchestrator.Cloned{}, e.Check(ctx)
+	err := e.Check(ctx)
+	e.Lock()
+	defer e.Unlock()
+	return e.cloned, err
 }
 
 func (e *fakeEngine) set(change func(*fakeEngine)) {
@@ -325,6 +330,13 @@ func (w *fakeWorkspaces) Create(agent store.Agent, _ *profiles.Profile) error {
 
 func (*fakeWorkspaces) RecordChannel(store.Agent) error { return nil }
 func (*fakeWorkspaces) RemoveFolder(_, _ string) error  { return nil }
+
+func (w *fakeWorkspaces) Lstat(name, entry string) (info fs.FileInfo, err error) {
+	if exists, _ := w.Exists(name + "/" + entry); !exists {
+		err = fs.ErrNotExist
+	}
+	return info, err
+}
 
 func (w *fakeWorkspaces) Remove(name string) error {
 	w.Lock()

@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -19,6 +21,8 @@ import (
 
 const (
 	maxRepositories = 20
+	// freeFolderFact has the pending repository, once its folder's name was seen to be free.
+	freeFolderFact = "clone-has-free-folder"
 
 	errTakenMeanwhile = Problem("The repository was taken away while it was being cloned.")
 )
@@ -76,7 +80,10 @@ func (o *Orchestrator) reserveRepository(ctx context.Context, by Person, agent s
 			agent.PendingRepository = address
 		}
 	})
-	return address, cmp.Or(replace(err, store.ErrNotFound, errNoSuchAgent), refusal)
+	if err = cmp.Or(replace(err, store.ErrNotFound, errNoSuchAgent), refusal); err != nil {
+		return "", err
+	}
+	return address, o.store.SetFact(context.WithoutCancel(ctx), agent.Key(freeFolderFact), "")
 }
 
 func sameRepositoryAs(address string) func(other string) bool {
@@ -111,7 +118,12 @@ func (o *Orchestrator) addPending(ctx context.Context, agentID int64) addition {
 			defer h.Locked(agent)()
 		}
 	}
+	wasFree, err := o.folderWasFree(ctx, agent, address)
+	if err != nil {
+		return addition{err: err, pending: true}
+	}
 	cloned, failure := o.clone(ctx, agent, address)
+	cloned.Kept = cloned.Kept && !wasFree
 	if failure != nil && (ctx.Err() != nil || errors.Is(failure, ErrEngineUnavailable)) {
 		return addition{err: failure, pending: true}
 	}
@@ -142,6 +154,17 @@ func (o *Orchestrator) addPending(ctx context.Context, agentID int64) addition {
 	}
 	o.reportMissing(ctx, agent, address, cloned)
 	return addition{report: notice.Join("\n", notice.New("Cloned %s into %s.", notice.Code(address), notice.Code(folder)), cloned.missing())}
+}
+
+// folderWasFree reports whether nothing had the name of a pending repository's folder before one of the
+// tries. No turn runs between them, so what has it afterwards is the clone of a try that was cut short.
+func (o *Orchestrator) folderWasFree(ctx context.Context, agent store.Agent, address string) (bool, error) {
+	key := agent.Key(freeFolderFact)
+	if _, err := o.opts.Workspaces.Lstat(agent.Name, profiles.RepositoryFolder(address)); errors.Is(err, fs.ErrNotExist) {
+		return true, o.store.SetFact(ctx, key, address)
+	}
+	noted, err := o.store.Fact(ctx, key)
+	return noted == address, err
 }
 
 // addBeforeRun makes the clone that a message would otherwise overtake. The message then starts anew, with the changed agent.
@@ -234,9 +257,17 @@ func (o *Orchestrator) RemoveRepository(ctx context.Context, by Person, agent st
 	if err != nil {
 		return notice.Notice{}, err
 	}
-	matches, found := sameRepositoryAs(address), false
+	matches := sameRepositoryAs(address)
+	if agent, err = o.store.Agent(ctx, agent.ID); err != nil {
+		return notice.Notice{}, replace(err, store.ErrNotFound, errNoSuchAgent)
+	} else if !slices.ContainsFunc(append(agent.Repositories(), agent.PendingRepository), matches) {
+		return notice.Notice{}, Problem("The agent was not given that repository. One that a route lists for it is taken away in `disclaw.yaml`.")
+	}
+	// These go first, so that the command can be repeated after a failure.
+	if err := o.dropPushApprovals(ctx, agent, address); err != nil {
+		return notice.Notice{}, err
+	}
 	agent, err = o.store.ChangeAgent(ctx, agent.ID, func(agent *store.Agent) {
-		found = slices.ContainsFunc(append(agent.Repositories(), agent.PendingRepository), matches)
 		agent.AddedRepositories = slices.DeleteFunc(agent.AddedRepositories, matches)
 		if matches(agent.PendingRepository) {
 			agent.PendingRepository = ""
@@ -247,10 +278,26 @@ func (o *Orchestrator) RemoveRepository(ctx context.Context, by Person, agent st
 	})
 	if err != nil {
 		return notice.Notice{}, replace(err, store.ErrNotFound, errNoSuchAgent)
-	} else if !found {
-		return notice.Notice{}, Problem("The agent was not given that repository. One that a route lists for it is taken away in `disclaw.yaml`.")
 	}
 	o.log.Info("repository taken away", "agent", agent.Name, "repository", address, "person", by.ID)
 	return notice.New("From its next message, the agent no longer has %s, unless a route in `disclaw.yaml` lists that for it. "+
-		"Its folder stays. A run at work keeps the repository; %s ends it.", notice.Code(address), notice.Command("stop")), nil
+		"Its pushes there ask again, and its folder stays. A run at work keeps the repository; %s ends it.", notice.Code(address), notice.Command("stop")), nil
+}
+
+// dropPushApprovals goes by host name and path, since an approval has the address as its route spells it.
+func (o *Orchestrator) dropPushApprovals(ctx context.Context, agent store.Agent, address string) error {
+	place := func(address string) string {
+		if parsed, err := url.Parse(address); err == nil {
+			return parsed.Hostname() + parsed.Path
+		}
+		return address
+	}
+	matches := sameRepositoryAs(place(address))
+	keys, err := o.store.ApprovalKeys(ctx, agent.ID)
+	for _, key := range keys {
+		if words := strings.Fields(key); len(words) > 1 && strings.HasPrefix(key, "push") && matches(place(words[1])) {
+			err = errors.Join(err, o.store.DeleteApproval(ctx, agent.ID, key))
+		}
+	}
+	return err
 }

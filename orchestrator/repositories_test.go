@@ -107,6 +107,50 @@ func TestAnInterruptedAdditionIsFinishedByTheNextStartOrMessage(t *testing.T) {
 	}
 }
 
+func TestARepositoryThatIsTakenAwayLosesItsPushApprovals(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.startDeveloper(t)
+		agent := r.agent("scout")
+		_, err := r.AddRepository(t.Context(), owner, agent, "https://git.example/Team/Shop.git")
+		require.NoError(t, err)
+		other := "push " + shop + "2 refs/heads/main"
+		for _, key := range []string{other, "push " + shop + " refs/heads/main", "push-option https://git.example:443/team/shop ci.skip"} {
+			require.NoError(t, r.opts.Store.AddApprovals(t.Context(), []store.Approval{{AgentID: agent.ID, Key: key, ApprovedBy: owner.ID, ApprovedAt: time.Now()}}))
+		}
+		_, err = r.RemoveRepository(t.Context(), owner, agent, shop)
+		require.NoError(t, err)
+		keys, err := r.opts.Store.ApprovalKeys(t.Context(), agent.ID)
+		require.NoError(t, err)
+		require.Equal(t, []string{other}, keys)
+	})
+}
+
+func TestACloneThatWasCutShortOnceInPlaceBecomesTheProject(t *testing.T) {
+	for project, wasThere := range map[string]bool{"shop": false, "": true} {
+		t.Run(project, func(t *testing.T) {
+			withFixture(t, func(t *testing.T, r *fixture) {
+				r.engine.script, r.engine.prepareErr = tellRepositories, orchestrator.ErrEngineUnavailable
+				r.startDeveloper(t)
+				makeFolder := func() { require.NoError(t, r.workspaces.Create(store.Agent{Name: "scout/shop"}, nil)) }
+				if wasThere {
+					makeFolder()
+				}
+				_, err := r.AddRepository(t.Context(), owner, r.agent("scout"), shop)
+				require.NoError(t, err)
+				if !wasThere {
+					makeFolder()
+				}
+				r.engine.set(func(e *fakeEngine) { e.prepareErr, e.cloned.Kept = nil, true })
+				r.pass(5 * time.Minute)
+				r.say("scout", "hello")
+				r.pass(time.Minute)
+				require.Equal(t, []string{shop}, r.agent("scout").Repositories())
+				require.Equal(t, project, r.agent("scout").Project)
+			})
+		})
+	}
+}
+
 func (r *fixture) startDeveloper(t *testing.T) {
 	t.Helper()
 	r.start()

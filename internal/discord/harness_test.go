@@ -3,6 +3,7 @@ package discord
 import (
 	"bytes"
 	"context"
+	"io/fs"
 	"log/slog"
 	"net/http/httptest"
 	"path/filepath"
@@ -293,3 +294,5 @@ func (f *fakeWorkspaces) Create(store.Agent, *profiles.Profile) error {
 	}
 	return nil
 }
+
+func (*fakeWorkspaces) Lstat(_, _ string) (fs.FileInfo, error) { return nil, fs.ErrNotExist }
