@@ -26,7 +26,7 @@ func TestAlwaysAllowDoesNotLetAForcedPushEraseAColleaguesCommit(t *testing.T) {
 	// The second commit is stored as a delta of the first, which the host has by then.
 	exchange := f.Begin(agent, harness.Shell(commit+`First -m "$(seq 400)" && git push`, commit+`Second -m "$(seq 300)" && git repack -adfbq && git push`))
 	question := exchange.Question("pushing 1 commit to `refs/heads/main`")
-	require.Regexp(t, `(?s)Asked by .*\+ \w{8} First \(coder\)`, question.Content)
+	require.Regexp(t, `(?s)Asked by .*\+ \w{8} First \(coder \(asked by owner\)\)`, question.Content)
 	f.Discord.Owner().Click(question, "Always allow")
 	exchange.End("✅")
 	require.Equal(t, "Second\nFirst\nBegin", host.Git("app", "log", "--format=%s"))
