@@ -5,6 +5,8 @@ package upkeep_test
 
 import (
 	"crypto/rand"
+	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -36,7 +38,9 @@ func TestAnOvergrownWorkspaceIsCleanedUpAndItsSessionOutlastsAYear(t *testing.T)
 	require.Equal(t, "❌", f.Outcome(f.Say("scout", shell("head -c 12M /dev/urandom > big; tail -f big > /dev/null"))))
 	require.Contains(t, strings.Join(f.Texts("scout"), "\n"), "the workspace held 13 MB, over its limit of 10 MB")
 	f.Command("scout", "new", nil)
-	require.Equal(t, "Done.", f.Ask("scout", "tidy up "+shell("rm big")))
+	tidying := f.Begin("scout", "tidy up "+shell("rm big"))
+	f.Discord.Owner().Click(tidying.Question("`big`"), "Allow once") // No checkpoint holds a file of that size.
+	tidying.End("✅")
 	require.NoFileExists(t, f.Path("scout", "big"))
 	require.Zero(t, bot.Stop())
 
@@ -53,6 +57,10 @@ func TestAnOvergrownWorkspaceIsCleanedUpAndItsSessionOutlastsAYear(t *testing.T)
 		}
 		return os.Chtimes(path, lastYear, lastYear)
 	}))
+	db, err := sql.Open("sqlite", filepath.Join(f.Dir, ".disclaw", "disclaw.db"))
+	require.NoError(t, err)
+	_, err = db.ExecContext(t.Context(), "UPDATE session_entries SET left_at = datetime(left_at, '-1 year')")
+	require.NoError(t, errors.Join(err, db.Close()))
 	f.Serve().AwaitOutput("deleted old transcripts")
 	require.Len(t, transcripts(), 1)
 	f.Ask("scout", "still there?")
