@@ -149,7 +149,7 @@ func (o *Orchestrator) CheckAgentNow(ctx context.Context, p Person, agent store.
 	return now, fmt.Errorf("look up a person's roles: %w", err)
 }
 
-// checkSender looks up the person behind a schedule, a watch or a task. Whoever sends a message
+// checkSender looks up the person behind a schedule, a watch or a delegation. Whoever sends a message
 // themselves comes with their roles.
 func (o *Orchestrator) checkSender(ctx context.Context, agent store.Agent, message *Message) (err error) {
 	if message.Origin == store.FromChat || message.Origin == store.FromCommand {

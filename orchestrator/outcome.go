@@ -234,10 +234,10 @@ func reasonPost(message store.Message) store.Content {
 }
 
 // withContinue adds the Continue button. A message from an agent gets advice instead: continued,
-// it would leave its chain of tasks, which holds its limits and the way back for its answer.
+// it would leave its chain of delegations, which holds its limits and the way back for its answer.
 func withContinue(post store.Content, message store.Message) store.Content {
 	if message.Origin == store.FromAgent {
-		post.Text = "Work between agents has no Continue button. If you still need it, ask the agent that gave the task."
+		post.Text = "Work between agents has no Continue button. If you still need it, ask the agent that gave the delegation."
 	} else {
 		post.Buttons = []store.Button{{Label: "Continue", Action: action(continueVerb, message.ID), Style: store.Primary}}
 	}

@@ -81,7 +81,7 @@ func (o *Orchestrator) admitFromPrivateThread(ctx context.Context, agent store.A
 	return err
 }
 
-// runInPrivateThread covers a grant made while a message waited, Continue, and the answer to a task.
+// runInPrivateThread covers a grant made while a message waited, Continue, and the answer to a delegation.
 func (o *Orchestrator) runInPrivateThread(ctx context.Context, run *Run) error {
 	author, err := o.PrivateThreadAuthor(ctx, run.Agent, run.Message.ChannelID)
 	if err == nil {

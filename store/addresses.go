@@ -38,7 +38,7 @@ func (s *Store) AddressSource(ctx context.Context, agentID int64, digest string)
 }
 
 // TextsByPeople returns what people have written to an agent: its schedules and watches, and its
-// latest messages. While it has a task from another agent, that includes what they wrote to the
+// latest messages. While it has a delegation from another agent, that includes what they wrote to the
 // agent at the start of the chain.
 func (s *Store) TextsByPeople(ctx context.Context, agentID int64, maxMessages int) ([]string, error) {
 	agentIDs, err := all[int64](ctx, s.db, `SELECT ?0 UNION SELECT m.agent_id FROM delegations d JOIN messages m ON m.source_id = d.chain

@@ -2,7 +2,7 @@ package store
 
 import "context"
 
-// A Link lets one agent give tasks to another.
+// A Link lets one agent delegate to another.
 type Link struct {
 	AskerID    int64 `bun:",pk"`
 	ReceiverID int64 `bun:",pk"`
@@ -18,17 +18,17 @@ func (s *Store) DeleteLink(ctx context.Context, link Link) error {
 	return run(ctx, s.db.NewDelete().Model(&link).WherePK())
 }
 
-// LinkedAgents lists by name the ready agents to which one may give tasks.
+// LinkedAgents lists by name the ready agents to which one may delegate.
 func (s *Store) LinkedAgents(ctx context.Context, askerID int64) ([]Agent, error) {
 	return all[Agent](ctx, s.db, readyAgents+"id IN (SELECT receiver_id FROM links WHERE asker_id = ?) ORDER BY name", askerID)
 }
 
-// A Delegation is a task that one agent gave to another. It is kept until its chain is over.
+// A Delegation is work that one agent gave to another. It is kept until its chain is over.
 type Delegation struct {
 	ID int64 `bun:",pk,autoincrement"`
 	// Chain is the source id of the message with which it all began.
 	Chain string
-	// ParentID is the task that the asker was working on, if any. Depth is 1 without one.
+	// ParentID is the delegation that the asker was working on, if any. Depth is 1 without one.
 	ParentID int64 `bun:",nullzero"`
 	Depth    int
 
@@ -61,12 +61,12 @@ func (s *Store) Delegations(ctx context.Context) ([]Delegation, error) {
 	return all[Delegation](ctx, s.db, "SELECT * FROM delegations ORDER BY id")
 }
 
-// ChainUnderWay reports whether tasks that grew from a message are not yet over.
+// ChainUnderWay reports whether delegations that grew from a message are not yet over.
 func (s *Store) ChainUnderWay(ctx context.Context, sourceID string) (bool, error) {
 	return s.db.NewSelect().Model((*Delegation)(nil)).Where("chain = ?", sourceID).Exists(ctx)
 }
 
-// DelegationReturned records that nothing more is owed for a task.
+// DelegationReturned records that nothing more is owed for a delegation.
 func (s *Store) DelegationReturned(ctx context.Context, id int64) error {
 	return s.exec(ctx, "UPDATE delegations SET returned = TRUE WHERE id = ?", id)
 }

@@ -1,6 +1,6 @@
 //go:build integration
 
-// Package delegate_test has real agents give each other tasks, through a simulated Discord.
+// Package delegate_test has real agents delegate to each other, through a simulated Discord.
 package delegate_test
 
 import (
@@ -20,10 +20,10 @@ import (
 
 const delegateTool = "mcp__disclaw__delegate"
 
-type taskInput struct {
-	Agent string   `json:"agent"`
-	Task  string   `json:"task"`
-	Files []string `json:"files,omitempty"`
+type delegationInput struct {
+	Agent  string   `json:"agent"`
+	Prompt string   `json:"task"`
+	Files  []string `json:"files,omitempty"`
 }
 
 func start(t *testing.T, script simmodel.Script, agents ...string) (*harness.Fixture, *harness.Process) {
@@ -52,7 +52,7 @@ func TestAFileGoesToTheWriterAndTheAnswerComesBackAcrossACrash(t *testing.T) {
 	defer begin()
 	f, program := start(t, func(ctx context.Context, r simmodel.Request) simmodel.Reply {
 		switch {
-		case !strings.HasPrefix(r.Said(), "Task "):
+		case !strings.HasPrefix(r.Said(), "Delegation "):
 			return simmodel.FollowSteps(ctx, r)
 		case !crashed.Load():
 			begin()
@@ -63,13 +63,13 @@ func TestAFileGoesToTheWriterAndTheAnswerComesBackAcrossACrash(t *testing.T) {
 		return simmodel.EchoResults()
 	}, "researcher", "writer")
 	require.Contains(t, link(f, "researcher", "researcher"), "cannot be linked to itself")
-	require.Contains(t, link(f, "researcher", "writer"), "Gives tasks to: writer\n")
-	require.Contains(t, f.Command("writer", "agent-config", nil).Content, "Gives tasks to: nobody\n")
+	require.Contains(t, link(f, "researcher", "writer"), "Delegates to: writer\n")
+	require.Contains(t, f.Command("writer", "agent-config", nil).Content, "Delegates to: nobody\n")
 	f.WriteFile(f.Path("researcher", "notes.md"), "The launch is on Friday.")
 
-	hand := simmodel.Call(delegateTool, taskInput{"writer", "Write this up.", []string{"notes.md"}})
+	hand := simmodel.Call(delegateTool, delegationInput{"writer", "Write this up.", []string{"notes.md"}})
 	require.Equal(t, "Asked.", f.Ask("researcher", "the first message "+simmodel.Steps(hand, simmodel.Say("Asked."))))
-	f.Await("the task to show", func() bool { return count(f, "writer", "Write this up.") > 0 })
+	f.Await("the delegation to show", func() bool { return count(f, "writer", "Write this up.") > 0 })
 	select {
 	case <-writing.Done():
 	case <-f.Context().Done():
@@ -80,9 +80,9 @@ func TestAFileGoesToTheWriterAndTheAnswerComesBackAcrossACrash(t *testing.T) {
 	f.Serve()
 
 	f.Await("the answer to come back", func() bool { return count(f, "researcher", "The launch is on Friday.") > 0 })
-	require.Contains(t, f.Texts("writer"), "📨 Task 1 from **researcher**, for owner, with `notes.md`:\n> Write this up.")
+	require.Contains(t, f.Texts("writer"), "📨 Delegation 1 from **researcher**, for owner, with `notes.md`:\n> Write this up.")
 	require.Equal(t, 1, count(f, "writer", "Write this up."))
-	require.Equal(t, 1, count(f, "researcher", "**writer** has answered task 1."))
+	require.Equal(t, 1, count(f, "researcher", "**writer** has answered delegation 1."))
 	requests := f.Model.Requests()
 	written, last := requests[len(requests)-2], requests[len(requests)-1]
 	require.Contains(t, written.Prompt(), `<agent_message from="researcher" for="owner" channel="writer"`)
@@ -97,9 +97,9 @@ func TestTwoAgentsThatDelegateToEachOtherForEverStop(t *testing.T) {
 		case r.Step() > 0:
 			return simmodel.EchoResults()
 		case strings.Contains(r.Prompt(), `channel="ping"`):
-			return simmodel.Call(delegateTool, taskInput{Agent: "pong", Task: "Your turn."})
+			return simmodel.Call(delegateTool, delegationInput{Agent: "pong", Prompt: "Your turn."})
 		}
-		return simmodel.Call(delegateTool, taskInput{Agent: "ping", Task: "Your turn."})
+		return simmodel.Call(delegateTool, delegationInput{Agent: "ping", Prompt: "Your turn."})
 	}, "ping", "pong")
 	link(f, "ping", "pong")
 	link(f, "pong", "ping")
@@ -107,10 +107,10 @@ func TestTwoAgentsThatDelegateToEachOtherForEverStop(t *testing.T) {
 	f.Say("ping", "Go on for ever.")
 	f.Await("the first agent's last word", func() bool {
 		texts := f.Texts("ping")
-		at := slices.Index(texts, "📬 **pong** has answered task 1.")
-		return at >= 0 && strings.Contains(strings.Join(texts[at:], "\n"), "No more tasks can be given")
+		at := slices.Index(texts, "📬 **pong** has answered delegation 1.")
+		return at >= 0 && strings.Contains(strings.Join(texts[at:], "\n"), "No more delegations can be given")
 	})
 	require.Equal(t, 1, count(f, "ping", "may be a loop"))
 	require.Equal(t, 3, count(f, "ping", "Your turn.")+count(f, "pong", "Your turn."))
-	require.Len(t, f.Model.Requests(), 2*7, "the message, three tasks and three answers")
+	require.Len(t, f.Model.Requests(), 2*7, "the message, three delegations and three answers")
 }

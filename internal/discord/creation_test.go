@@ -301,7 +301,7 @@ func TestACloneKeepsToTheWorkspacesLimit(t *testing.T) {
 	require.NoDirExists(t, filepath.Join(w.root, "shop", orchestrator.CloneDraft))
 }
 
-func TestUploadsTasksAndAdoptionKeepToTheWorkspacesLimit(t *testing.T) {
+func TestUploadsDelegationsAndAdoptionKeepToTheWorkspacesLimit(t *testing.T) {
 	w := newCloneFixture(t)
 	w.addAgent("lead")
 	w.response(w.Owner().Command("disclaw", "new-agent", simdiscord.Args{"name": "shop", "profile": "small"}))
@@ -318,8 +318,8 @@ func TestUploadsTasksAndAdoptionKeepToTheWorkspacesLimit(t *testing.T) {
 		require.NoError(t, err)
 		return agent
 	}
-	_, err = w.files.CopyForTask(t.Context(), named("lead"), named("shop"), "big.bin")
-	require.Regexp(t, "^No task was given.*no room", orchestrator.Explain(err).Error())
+	_, err = w.files.CopyForDelegation(t.Context(), named("lead"), named("shop"), "big.bin")
+	require.Regexp(t, "^No delegation was given.*no room", orchestrator.Explain(err).Error())
 
 	require.NoError(t, errors.Join(os.CopyFS(filepath.Join(w.root, "copy"), os.DirFS(filepath.Join(w.root, "shop"))), fetches(1200)(filepath.Join(w.root, "copy"))))
 	require.Contains(t, w.response(w.Owner().Command("disclaw", "migrate-workspaces", nil)).Content, "more than the 2 MB")

@@ -24,8 +24,8 @@ var (
 	configReset      = option[string]{name: "reset", description: "Go back to the default model, role, budget or packages", suggest: suggestWords("model", "role", "budget", "packages")}
 	configRepo       = option[string]{name: "repo", description: "Clone this git repository for it, and let it use that"}
 	configRemoveRepo = option[string]{name: "remove-repo", description: "Take this repository away; its folder stays"}
-	configLink       = option[string]{name: "link", description: "Let it give tasks to this agent", suggest: suggestAgents}
-	configUnlink     = option[string]{name: "unlink", description: "Stop it giving tasks to this agent", suggest: suggestAgents}
+	configLink       = option[string]{name: "link", description: "Let it delegate to this agent", suggest: suggestAgents}
+	configUnlink     = option[string]{name: "unlink", description: "Stop it delegating to this agent", suggest: suggestAgents}
 )
 
 var configureAgent = command{
@@ -129,7 +129,7 @@ func describeSettings(s agents.Settings, linked []store.Agent) string {
 	for _, agent := range linked {
 		links = append(links, agent.Name)
 	}
-	text := fmt.Sprintf("**%s** %s\nProfile: `%s`\nModel: %s\nDaily budget: %s\nGives tasks to: %s\nRole: %s", s.Name, channel, s.Profile, model, limits,
+	text := fmt.Sprintf("**%s** %s\nProfile: `%s`\nModel: %s\nDaily budget: %s\nDelegates to: %s\nRole: %s", s.Name, channel, s.Profile, model, limits,
 		cmp.Or(strings.Join(links, ", "), "nobody"), cmp.Or(notice.Escape(notice.Shorten(render.OneLine(s.Role), roleShown)), "none given"))
 	if repositories := s.Repositories(); len(repositories) > 0 {
 		text += "\nRepositories: `" + strings.Join(repositories, "`, `") + "`"

@@ -9,24 +9,25 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// A task is a delegation with its two messages, each of which is zero unless it is stored.
-type task struct {
+// A delegation is the stored row with its two messages, each of which is zero unless it is stored.
+type delegation struct {
 	store.Delegation
 	request, answer store.Message
 }
 
+// The stored prefix "task:" is older than the word delegation.
 func requestID(d store.Delegation) string { return fmt.Sprint("task:", d.ID) }
 func answerID(d store.Delegation) string  { return fmt.Sprint("answer:", d.ID) }
 
 func pending(message store.Message) bool { return message.ID != 0 && !message.State.Finished() }
 
 // isOpen is true until the asker has handled the answer.
-func (t task) isOpen() bool { return !t.Returned || pending(t.answer) }
+func (t delegation) isOpen() bool { return !t.Returned || pending(t.answer) }
 
-// A chain is all the tasks that grew from one message, the oldest first.
+// A chain is all the delegations that grew from one message, the oldest first.
 type chain struct {
-	origin store.Message
-	tasks  []task
+	origin      store.Message
+	delegations []delegation
 }
 
 // chains reads the open chains. The caller holds s.chaining.
@@ -40,13 +41,13 @@ func (s *Service) chains(ctx context.Context) ([]chain, error) {
 		return found
 	}
 	var chains []chain
-	// Messages keep finishing during these reads. Newest first, no task is seen in a later state than an older one.
+	// Messages keep finishing during these reads. Newest first, no delegation is seen in a later state than an older one.
 	for _, d := range slices.Backward(delegations) {
-		at := slices.IndexFunc(chains, func(c chain) bool { return c.tasks[0].Chain == d.Chain })
+		at := slices.IndexFunc(chains, func(c chain) bool { return c.delegations[0].Chain == d.Chain })
 		if at < 0 {
 			at, chains = len(chains), append(chains, chain{origin: message(d.Chain)})
 		}
-		chains[at].tasks = slices.Insert(chains[at].tasks, 0, task{d, message(requestID(d)), message(answerID(d))})
+		chains[at].delegations = slices.Insert(chains[at].delegations, 0, delegation{d, message(requestID(d)), message(answerID(d))})
 	}
 	if err != nil {
 		return nil, err
@@ -55,14 +56,14 @@ func (s *Service) chains(ctx context.Context) ([]chain, error) {
 	return chains, nil
 }
 
-// locate returns the chain of a message and the task that it serves. The chain has no tasks if the
-// message begins one, and the task is zero if the message serves a person.
-func locate(chains []chain, message store.Message) (chain, task) {
+// locate returns the chain of a message and the delegation that it serves. The chain has no delegations if the
+// message begins one, and the delegation is zero if the message serves a person.
+func locate(chains []chain, message store.Message) (chain, delegation) {
 	for _, c := range chains {
-		for _, t := range c.tasks {
+		for _, t := range c.delegations {
 			switch message.SourceID {
 			case t.Chain:
-				return c, task{}
+				return c, delegation{}
 			case requestID(t.Delegation):
 				return c, t
 			case answerID(t.Delegation):
@@ -70,36 +71,36 @@ func locate(chains []chain, message store.Message) (chain, task) {
 			}
 		}
 	}
-	return chain{origin: message}, task{}
+	return chain{origin: message}, delegation{}
 }
 
-func (c chain) parent(child task) task {
-	if at := slices.IndexFunc(c.tasks, func(t task) bool { return t.ID == child.ParentID }); at >= 0 {
-		return c.tasks[at]
+func (c chain) parent(child delegation) delegation {
+	if at := slices.IndexFunc(c.delegations, func(t delegation) bool { return t.ID == child.ParentID }); at >= 0 {
+		return c.delegations[at]
 	}
-	return task{}
+	return delegation{}
 }
 
-// children returns the top-level tasks for the zero task.
-func (c chain) children(parent task) []task {
-	return slices.DeleteFunc(slices.Clone(c.tasks), func(t task) bool { return t.ParentID != parent.ID })
+// children returns the top-level delegations for the zero delegation.
+func (c chain) children(parent delegation) []delegation {
+	return slices.DeleteFunc(slices.Clone(c.delegations), func(t delegation) bool { return t.ParentID != parent.ID })
 }
 
 // stopReason is empty unless the chain must end. The first message counts too, as it may be
-// stopped in the very moment in which it gives its first task.
+// stopped in the very moment in which it gives its first delegation.
 func (c chain) stopReason() string {
 	switch {
-	case len(c.tasks) > 0 && c.tasks[0].StopReason != "":
-		return c.tasks[0].StopReason
+	case len(c.delegations) > 0 && c.delegations[0].StopReason != "":
+		return c.delegations[0].StopReason
 	case c.origin.StopRequested:
 		return "Stopped."
 	}
 	return ""
 }
 
-// finalMessage returns the receiver's final message about a task, once it has dealt with the answers
-// to all the tasks that it gave in turn.
-func (c chain) finalMessage(t task) (last store.Message, done bool) {
+// finalMessage returns the receiver's final message about a delegation, once it has dealt with the answers
+// to all the delegations that it gave in turn.
+func (c chain) finalMessage(t delegation) (last store.Message, done bool) {
 	last, done = t.request, !pending(t.request)
 	for _, child := range c.children(t) {
 		done = done && !child.isOpen()
@@ -112,7 +113,7 @@ func (c chain) finalMessage(t task) (last store.Message, done bool) {
 
 func (c chain) pendingMessages() []store.Message {
 	messages := []store.Message{c.origin}
-	for _, t := range c.tasks {
+	for _, t := range c.delegations {
 		messages = append(messages, t.request, t.answer)
 	}
 	return slices.DeleteFunc(messages, func(m store.Message) bool { return !pending(m) })

@@ -1,6 +1,6 @@
-// Package delegate lets an agent give tasks to the agents that an admin has linked it to.
+// Package delegate lets an agent delegate to the agents that an admin has linked it to.
 //
-// A task and its answer are ordinary messages, so nobody waits in a slot. Their source ids follow
+// A delegation and its answer are ordinary messages, so nobody waits in a slot. Their source ids follow
 // from the delegation's row, which makes every step safe to repeat after a crash.
 package delegate
 
@@ -23,12 +23,12 @@ const recheckEvery = 15 * time.Second
 // Options are a Service's parts.
 type Options struct {
 	Store *store.Store
-	// Files saves what goes with a task.
+	// Files saves what goes with a delegation.
 	Files *files.Service
 	Log   *slog.Logger
 }
 
-// A Service passes tasks and answers between agents.
+// A Service passes delegations and answers between agents.
 type Service struct {
 	orch    *orchestrator.Orchestrator
 	opts    Options
@@ -58,10 +58,10 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 // Run returns answers to their askers, including those left by an earlier process, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	retry.Policy{First: recheckEvery, Max: recheckEvery, Notify: func(err error, _ time.Duration) {
-		s.opts.Log.Error("cannot bring a delegated task's answer back, will try again", "error", err)
+		s.opts.Log.Error("cannot bring a delegation's answer back, will try again", "error", err)
 	}}.Loop(ctx, s.changed, func(ctx context.Context) (time.Time, error) {
 		next, err := s.reconcile(ctx)
-		s.orch.ReportTry("tasks", orchestrator.Stuck{What: notice.Markdown("Bringing a delegated task's answer back")}, err)
+		s.orch.ReportTry("delegations", orchestrator.Stuck{What: notice.Markdown("Bringing a delegation's answer back")}, err)
 		return next, err
 	})
 }

@@ -35,17 +35,17 @@ func TestOnlyAnAdminsLinkBringsTheTools(t *testing.T) {
 	})
 }
 
-func TestTheAskerGetsTheAnswerThatFollowsAllSubtasks(t *testing.T) {
+func TestTheAskerGetsTheAnswerThatFollowsAllDelegations(t *testing.T) {
 	withFixture(t, "a>b b>c", func(t *testing.T, f *fixture) {
 		f.scripts["a"], f.scripts["b"] = passOn("b"), passOn("c", "c")
 		f.say(member, "a")
-		require.Equal(t, []string{"go", "Answer to task 1:\n\ngot Answer to task 3:\n\ndone"}, f.told("a"))
-		require.Contains(t, f.channel("c"), "📨 Task 2 from **b**, for member:\n> work\n")
+		require.Equal(t, []string{"go", "Answer to delegation 1:\n\ngot Answer to delegation 3:\n\ndone"}, f.told("a"))
+		require.Contains(t, f.channel("c"), "📨 Delegation 2 from **b**, for member:\n> work\n")
 		f.requireNoChains()
 	})
 }
 
-func TestATaskGivesNoMoreThanThePersonMayDo(t *testing.T) {
+func TestADelegationGivesNoMoreThanThePersonMayDo(t *testing.T) {
 	withFixture(t, "a>b b>p", func(t *testing.T, f *fixture) {
 		f.scripts["a"], f.scripts["b"] = passOn("b"), passOn("p")
 		f.say(member, "a")
@@ -58,7 +58,7 @@ func TestATaskGivesNoMoreThanThePersonMayDo(t *testing.T) {
 
 func TestAPrivateAgentsWorkShowsOnlyWhereItIsLinked(t *testing.T) {
 	withFixture(t, "b>c", func(t *testing.T, f *fixture) {
-		require.Contains(t, f.link("p", "b"), "its tasks will show to all who can read the channel of **b**")
+		require.Contains(t, f.link("p", "b"), "its delegations will show to all who can read the channel of **b**")
 		f.scripts["p"], f.scripts["b"] = passOn("b"), passOn("c")
 		f.say(owner, "p")
 		require.Contains(t, f.told("p")[1], "is private and is not linked to c")
@@ -69,7 +69,7 @@ func TestAPrivateAgentsWorkShowsOnlyWhereItIsLinked(t *testing.T) {
 	})
 }
 
-func TestATaskUsesItsAuthorsPresentAccess(t *testing.T) {
+func TestADelegationUsesItsAuthorsPresentAccess(t *testing.T) {
 	withFixture(t, "a>p", func(t *testing.T, f *fixture) {
 		f.scripts["a"] = func(t turn) string {
 			f.chat.Change(orchestrator.Person{ID: owner.ID}) // the server has another owner
@@ -110,7 +110,7 @@ func TestAPermitExposesTheAgentThatPrivateWorkWasPassedTo(t *testing.T) {
 	})
 }
 
-func TestARefusedFileRefusesTheTaskAndLeavesNothing(t *testing.T) {
+func TestARefusedFileRefusesTheDelegationAndLeavesNothing(t *testing.T) {
 	withFixture(t, "a>b", func(t *testing.T, f *fixture) {
 		home := filepath.Join(f.root, "a")
 		for name, size := range map[string]int{"ok.md": 1, ".env": 1, "big": 10<<20 + 1, "../c/theirs": 1} {
@@ -124,11 +124,11 @@ func TestARefusedFileRefusesTheTaskAndLeavesNothing(t *testing.T) {
 			var said string
 			f.scripts["a"] = func(t turn) string { said = t.give("b", "/workspace/ok.md", file); return said }
 			f.say(owner, "a")
-			require.Regexp(t, "^refused: No task was given.*"+reason, said, file)
+			require.Regexp(t, "^refused: No delegation was given.*"+reason, said, file)
 		}
 		f.scripts["a"] = func(t turn) string { return t.give("b", slices.Repeat([]string{"ok.md"}, 11)...) }
 		f.say(owner, "a")
-		require.Contains(t, f.channel("a"), "A task can bring 10 files.")
+		require.Contains(t, f.channel("a"), "A delegation can bring 10 files.")
 		left, err := os.ReadDir(filepath.Join(f.root, "b", ".disclaw-inbox"))
 		require.NoError(t, err)
 		require.Empty(t, left)
@@ -141,12 +141,12 @@ func TestWidthAndLengthAreBounded(t *testing.T) {
 		f.scripts["a"] = passOn("b", "b", "b", "b", "b", "b")
 		f.say(owner, "a")
 		require.Len(t, f.told("b"), 5)
-		require.Contains(t, f.channel("a"), "You have 5 tasks out")
+		require.Contains(t, f.channel("a"), "You have 5 delegations out")
 
 		f.scripts["a"] = func(t turn) string { return t.give("b") } // for every answer, too
 		f.say(owner, "a")
 		require.Len(t, f.told("b"), 5+20)
-		require.Equal(t, 1, strings.Count(f.channel("a"), "🔁 One request has led to 20 tasks"))
+		require.Equal(t, 1, strings.Count(f.channel("a"), "🔁 One request has led to 20 delegations"))
 		f.requireNoChains()
 	})
 }
@@ -174,7 +174,7 @@ func TestStoppingEndsOnlyWhatGrewFromThatMessage(t *testing.T) {
 	for name, stopped := range map[string]string{"the asker's next message": "a", "the receiver's own job": "b"} {
 		t.Run(name, func(t *testing.T) {
 			withFixture(t, "a>b", func(t *testing.T, f *fixture) {
-				// While the tree is held, the task waits behind whatever else its receiver was sent.
+				// While the tree is held, the delegation waits behind whatever else its receiver was sent.
 				held, release := context.WithCancel(t.Context())
 				go f.Hold(held, f.agents["b"].Tree(), "Held.")
 				f.wait()
@@ -192,7 +192,7 @@ func TestStoppingEndsOnlyWhatGrewFromThatMessage(t *testing.T) {
 				require.NoError(t, f.Stop(t.Context(), member, f.agents[stopped]))
 				f.wait()
 				require.Equal(t, store.ReactionStopped, f.chat.ReactionOn("busy"))
-				require.Contains(t, f.told("a"), "Answer to task 1:\n\ndone")
+				require.Contains(t, f.told("a"), "Answer to delegation 1:\n\ndone")
 				f.requireNoChains()
 			})
 		})
@@ -233,14 +233,14 @@ func TestEveryFailureComesBack(t *testing.T) {
 				f.say(owner, "a")
 				cause(f)
 				f.wait()
-				require.Equal(t, []string{"go", "Task 1 was not finished, though part of it may be done. The reason:\n\n" + reason}, f.told("a"))
+				require.Equal(t, []string{"go", "Delegation 1 was not finished, though part of it may be done. The reason:\n\n" + reason}, f.told("a"))
 				f.requireNoChains()
 			})
 		})
 	}
 }
 
-func TestAnUnfinishedTaskReturnsWhatWasSaid(t *testing.T) {
+func TestAnUnfinishedDelegationReturnsWhatWasSaid(t *testing.T) {
 	for said, ending := range map[string]string{
 		"The bug is in parse.go.":    "Withdrawn.\n\nWhat the agent had said by then:\n\nThe bug is in parse.go.",
 		strings.Repeat("é ", 90_000): "[The answer goes on. The whole of it is in that agent's channel.]",
@@ -266,7 +266,7 @@ func TestAnAnswerComesBackOnceWhereverTheProcessEnded(t *testing.T) {
 		f.scripts["a"] = passOn("b", "b")
 		f.restart(false)
 		f.say(owner, "a")
-		require.Len(t, f.told("a"), 1, "both tasks are done, and neither has come back")
+		require.Len(t, f.told("a"), 1, "both delegations are done, and neither has come back")
 
 		// The second had been sent back but not ticked off, and a third had a row but no message.
 		require.NoError(t, f.Submit(t.Context(), orchestrator.Message{SourceID: "answer:2", Agent: "a", ChannelID: "a", From: owner, Text: "sent before"}))
@@ -280,13 +280,13 @@ func TestAnAnswerComesBackOnceWhereverTheProcessEnded(t *testing.T) {
 		f.restart(true)
 		told := f.told("a")
 		require.Len(t, told, 4)
-		require.Equal(t, []string{"go", "sent before", "Answer to task 1:\n\ndone"}, told[:3])
-		require.Contains(t, told[3], "before it had handed the task over")
+		require.Equal(t, []string{"go", "sent before", "Answer to delegation 1:\n\ndone"}, told[:3])
+		require.Contains(t, told[3], "before it had handed the delegation over")
 		f.requireNoChains()
 	})
 }
 
-func TestAnUnfinishedTaskOffersAdviceInsteadOfContinue(t *testing.T) {
+func TestAnUnfinishedDelegationOffersAdviceInsteadOfContinue(t *testing.T) {
 	for notice, cause := range map[string]func(*fixture){
 		"Withdrawn.": func(f *fixture) {
 			require.NoError(f.t, f.Cancel(f.t.Context(), "task:1", notice.Markdown("Withdrawn.")))
@@ -302,7 +302,7 @@ func TestAnUnfinishedTaskOffersAdviceInsteadOfContinue(t *testing.T) {
 				f.say(owner, "a")
 				cause(f)
 				f.wait()
-				require.Regexp(t, notice+".*\n.*ask the agent that gave the task", f.channel("b"))
+				require.Regexp(t, notice+".*\n.*ask the agent that gave the delegation", f.channel("b"))
 				require.Contains(t, f.told("a")[1], notice)
 				require.NotContains(t, f.told("a")[1], "Continue", "the advice is for people")
 				for _, post := range f.chat.Posts("") {

@@ -143,7 +143,7 @@ func (t turn) give(agent string, files ...string) string {
 	return t.call("delegate", map[string]any{"agent": agent, "task": "work", "files": files})
 }
 
-// passOn gives a task to each agent, and then repeats each outcome.
+// passOn delegates to each agent, and then repeats each outcome.
 func passOn(agents ...string) func(turn) string {
 	return func(t turn) (said string) {
 		if t.Text != "go" && !strings.HasSuffix(t.Text, "\nwork") {

@@ -12,7 +12,7 @@ import (
 
 const maxLinks = 20
 
-// Links lists for an admin the agents to which one may give tasks.
+// Links lists for an admin the agents to which one may delegate.
 func (s *Service) Links(ctx context.Context, by orchestrator.Person, asker store.Agent) ([]store.Agent, error) {
 	if err := s.orch.CheckAdmin(by); err != nil {
 		return nil, err
@@ -20,7 +20,7 @@ func (s *Service) Links(ctx context.Context, by orchestrator.Person, asker store
 	return s.opts.Store.LinkedAgents(ctx, asker.ID)
 }
 
-// Link lets asker give tasks to the named agent, and not the reverse. It returns what the admin
+// Link lets asker delegate to the named agent, and not the reverse. It returns what the admin
 // should know of that.
 func (s *Service) Link(ctx context.Context, by orchestrator.Person, asker store.Agent, name string) (notice.Notice, error) {
 	s.linksMu.Lock()
@@ -43,9 +43,9 @@ func (s *Service) Link(ctx context.Context, by orchestrator.Person, asker store.
 		return notice.Notice{}, err
 	}
 	s.opts.Log.Info("agents linked", "agent", asker.Name, "to", receiver.Name, "person", by.ID)
-	note := notice.New("**%s** can now give tasks and files to **%s**, which works on them with its own profile.", asker.Name, receiver.Name)
+	note := notice.New("**%s** can now delegate work and send files to **%s**, which works on them with its own profile.", asker.Name, receiver.Name)
 	if asker.Private || s.orch.HasOtherReaders(receiver, asker) {
-		note = notice.New("%s\n⚠️ **%s** is private or seen by fewer, and its tasks will show to all who can read the channel of **%s**.", note, asker.Name, receiver.Name)
+		note = notice.New("%s\n⚠️ **%s** is private or seen by fewer, and its delegations will show to all who can read the channel of **%s**.", note, asker.Name, receiver.Name)
 	}
 	if receiver.Private || s.orch.HasOtherReaders(asker, receiver) {
 		note = notice.New("%s\n⚠️ **%s** is private or seen by fewer, and its answers may show to all who can read the channel of **%s**.", note, receiver.Name, asker.Name)
@@ -53,7 +53,7 @@ func (s *Service) Link(ctx context.Context, by orchestrator.Person, asker store.
 	return note, nil
 }
 
-// Unlink takes a link away, and says so. Tasks already given still come back.
+// Unlink takes a link away, and says so. Delegations already given still come back.
 func (s *Service) Unlink(ctx context.Context, by orchestrator.Person, asker store.Agent, name string) (notice.Notice, error) {
 	s.linksMu.Lock()
 	defer s.linksMu.Unlock()
@@ -73,7 +73,7 @@ func (s *Service) Unlink(ctx context.Context, by orchestrator.Person, asker stor
 		return notice.Notice{}, err
 	}
 	s.opts.Log.Info("agents unlinked", "agent", asker.Name, "from", receiver.Name, "person", by.ID)
-	return notice.New("**%s** can no longer give tasks to **%s**.", asker.Name, receiver.Name), nil
+	return notice.New("**%s** can no longer delegate to **%s**.", asker.Name, receiver.Name), nil
 }
 
 func includes(agents []store.Agent, wanted store.Agent) bool {

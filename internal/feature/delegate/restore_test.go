@@ -30,12 +30,12 @@ func TestAnAnswerFromBeforeARestoreIsOffered(t *testing.T) {
 		f.restart(true)
 		require.Equal(t, []string{"go"}, f.told("a"))
 		f.runOffered("a")
-		require.Equal(t, []string{"go", "Answer to task 1:\n\ndone"}, f.told("a"))
+		require.Equal(t, []string{"go", "Answer to delegation 1:\n\ndone"}, f.told("a"))
 		f.requireNoChains()
 	})
 }
 
-func TestATaskThatIsRunAfterARestoreIsAnsweredUnasked(t *testing.T) {
+func TestADelegationThatIsRunAfterARestoreIsAnsweredUnasked(t *testing.T) {
 	withFixture(t, "a>b", func(t *testing.T, f *fixture) {
 		f.scripts["a"], f.scripts["b"] = passOn("b"), hang
 		f.say(owner, "a")
@@ -45,7 +45,7 @@ func TestATaskThatIsRunAfterARestoreIsAnsweredUnasked(t *testing.T) {
 		f.restart(true)
 		require.Len(t, f.told("b"), 1)
 		f.runOffered("b")
-		require.Equal(t, []string{"go", "Answer to task 1:\n\ndone"}, f.told("a"))
+		require.Equal(t, []string{"go", "Answer to delegation 1:\n\ndone"}, f.told("a"))
 		f.requireNoChains()
 	})
 }

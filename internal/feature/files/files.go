@@ -1,6 +1,6 @@
 // Package files moves files between the chat and workspaces, and finds a workspace's commands.
 // Attachments go to the workspace's inbox. Files leave through send_file, a command or a delegated
-// task, and all three pass the same checks.
+// delegation, and all three pass the same checks.
 package files
 
 import (

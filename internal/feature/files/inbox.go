@@ -55,15 +55,15 @@ func (s *Service) checkRoom(ctx context.Context, agent store.Agent, size int64) 
 	return err
 }
 
-// CopyForTask puts a file from one agent's workspace into another's inbox. It refuses what send_file would.
-func (s *Service) CopyForTask(ctx context.Context, from, to store.Agent, name string) ([]store.Part, error) {
+// CopyForDelegation puts a file from one agent's workspace into another's inbox. It refuses what send_file would.
+func (s *Service) CopyForDelegation(ctx context.Context, from, to store.Agent, name string) ([]store.Part, error) {
 	var saved string
 	file, err := s.read(from, name, false)
 	if err == nil {
 		saved, err = s.Save(ctx, to, orchestrator.Message{ChannelID: to.ChannelID}, file.Name, file.Data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", notice.New("No task was given. %s cannot go with it, because %s", notice.Code(SafeName(relative(name))), orchestrator.Explain(err)), err)
+		return nil, fmt.Errorf("%w: %w", notice.New("No delegation was given. %s cannot go with it, because %s", notice.Code(SafeName(relative(name))), orchestrator.Explain(err)), err)
 	}
 	part := store.Part{Kind: store.Attached, Path: saved}
 	var readable []store.Part

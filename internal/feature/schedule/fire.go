@@ -128,7 +128,7 @@ func (s *Service) recordOutcome(ctx context.Context, schedule *store.Schedule) e
 	if !expired && (err != nil || !message.State.Finished()) {
 		return err
 	}
-	// Its session still gets the answers to delegated tasks. This is checked second, since a finished run adds no task.
+	// Its session still gets the answers to delegations. This is checked second, since a finished run adds no delegation.
 	if waiting, err := s.opts.Store.ChainUnderWay(ctx, schedule.Awaited); err != nil || waiting {
 		return err
 	}

@@ -196,7 +196,7 @@ func TestToolsChangeNothingUntilAPersonConfirms(t *testing.T) {
 	})
 }
 
-func TestAFiringIsUnfinishedUntilItsTasksAreOver(t *testing.T) {
+func TestAFiringIsUnfinishedUntilItsDelegationsAreOver(t *testing.T) {
 	for when, after := range map[string]struct{ runs, sessions int }{"in 1h": {1, 0}, "every 1h": {2, 1}} {
 		t.Run(when, func(t *testing.T) {
 			withFixture(t, anyDay, func(t *testing.T, f *fixture) {
@@ -209,11 +209,11 @@ func TestAFiringIsUnfinishedUntilItsTasksAreOver(t *testing.T) {
 				}
 				added := f.add(schedule.Request{When: when, Prompt: "5m"})
 				simcore.Pass(time.Hour + time.Minute)
-				task := store.Delegation{Chain: fmt.Sprintf("schedule:%d:%d", added.ID, added.NextAt.Unix()), Depth: 1, AskerID: f.agent.ID}
-				require.NoError(t, f.db.AddDelegation(t.Context(), &task))
+				delegation := store.Delegation{Chain: fmt.Sprintf("schedule:%d:%d", added.ID, added.NextAt.Unix()), Depth: 1, AskerID: f.agent.ID}
+				require.NoError(t, f.db.AddDelegation(t.Context(), &delegation))
 				simcore.Pass(2*time.Hour + 30*time.Minute)
 				expect(1, 1)
-				require.NoError(t, f.db.DeleteChain(t.Context(), task.Chain))
+				require.NoError(t, f.db.DeleteChain(t.Context(), delegation.Chain))
 				simcore.Pass(time.Hour)
 				expect(after.runs, after.sessions)
 			})

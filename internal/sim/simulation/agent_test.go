@@ -224,16 +224,16 @@ func (r *run) sendFile() { r.callHost("send_file", `{"path": "/workspace/CLAUDE.
 
 func (r *run) delegate() {
 	to := pick(r.luck, r.agents[:len(firstAgents)], len(firstAgents), func(a *agent) bool { return a != r.message.agent })
-	task := r.newMessage("t", store.FromAgent, r.channels[to.ChannelID], r.message.author)
-	task.agent, task.parent, task.script = to, r.message, newScript(r.luck, true)
-	r.note("%s gives the task %s to %s", r.message.name, task.name, to.Name)
-	if result, ok := r.callHost("delegate", fmt.Sprintf(`{"agent": %q, "task": %q}`, to.Name, task.text())); ok {
-		task.isTaken = true
-		r.tasks[taskPattern.FindStringSubmatch(result)[1]] = task
+	delegation := r.newMessage("t", store.FromAgent, r.channels[to.ChannelID], r.message.author)
+	delegation.agent, delegation.parent, delegation.script = to, r.message, newScript(r.luck, true)
+	r.note("%s gives the delegation %s to %s", r.message.name, delegation.name, to.Name)
+	if result, ok := r.callHost("delegate", fmt.Sprintf(`{"agent": %q, "task": %q}`, to.Name, delegation.text())); ok {
+		delegation.isTaken = true
+		r.delegations[delegationPattern.FindStringSubmatch(result)[1]] = delegation
 	}
 }
 
-var taskPattern = regexp.MustCompile(`[Tt]ask (\d+)`)
+var delegationPattern = regexp.MustCompile(`[Dd]elegation (\d+)`)
 
 // messageIn returns the message whose text is in another text, or nil.
 func (w *world) messageIn(text string) *message {
@@ -261,7 +261,7 @@ func (w *world) identify(stored store.Message, a *agent) *message {
 	switch {
 	case m != nil:
 	case kind == "task":
-		m = w.tasks[number]
+		m = w.delegations[number]
 	case kind == "continue":
 		m = pick(w.luck, w.messages, 1, func(m *message) bool { return m.isContinue && m.sourceID == "" && m.channel.id == stored.ChannelID })
 		if m == nil {
@@ -271,7 +271,7 @@ func (w *world) identify(stored store.Message, a *agent) *message {
 	if m == nil {
 		m = w.newMessage("m", stored.Origin, w.channels[stored.ChannelID], stored.Author)
 		m.agent, m.sentAt, m.owed, m.script = a, stored.SentAt, nil, newScript(w.luck, false)
-		m.parent = w.tasks[number]
+		m.parent = w.delegations[number]
 		m.mayStop = m.parent == nil // a crash or a restore has hidden what it grew from
 	}
 	m.sourceID = stored.SourceID

@@ -251,7 +251,7 @@ func (w *world) restore(*rand.Rand) bool {
 			p.isForgotten = true
 		}
 	}
-	clear(w.tasks)
+	clear(w.delegations)
 	w.backup, w.restores = nil, w.restores+1
 	w.pass(tick)
 	return true

@@ -26,7 +26,7 @@ var (
 	// The guest's access is granted, and may be revoked.
 	guest = orchestrator.Person{ID: "3", Name: "guest"}
 
-	// Each of these may give tasks to the others.
+	// Each of these may delegate to the others.
 	firstAgents = []string{"lead", "writer", "tester"}
 )
 
@@ -275,7 +275,7 @@ func (w *world) stopAgent(dice *rand.Rand) bool {
 	if len(queue) > 0 && (rows[0].State == store.Running || len(queue[0].runs) > 0) {
 		target = queue[0]
 	}
-	for _, m := range w.messages { // An agent that is not at work stops the tasks that it waits for.
+	for _, m := range w.messages { // An agent that is not at work stops the delegations that it waits for.
 		m.mayStop = m.mayStop || m == target || target == nil && m.agent == a
 	}
 	p.call("/stop for "+a.Name, func(ctx context.Context) error { return p.core.Stop(ctx, member, a.Agent) }, func(err error) {

@@ -244,21 +244,21 @@ func (w *world) checkEnd() {
 			w.checkOutcome(m, shown)
 		}
 	}
-	for number, task := range w.tasks {
-		w.checkTask(number, task)
+	for number, delegation := range w.delegations {
+		w.checkDelegation(number, delegation)
 	}
 }
 
-// checkTask wants the agent that gave a task to hear of its end, once.
-func (w *world) checkTask(number string, task *message) {
+// checkDelegation wants the agent that gave a delegation to hear of its end, once.
+func (w *world) checkDelegation(number string, delegation *message) {
 	var told int
-	for _, p := range task.parent.channel.posts {
-		if !p.isForgotten && (strings.Contains(p.Text, "answered task "+number+".") || strings.Contains(p.Text, "finish task "+number+".")) {
+	for _, p := range delegation.parent.channel.posts {
+		if !p.isForgotten && (strings.Contains(p.Text, "answered delegation "+number+".") || strings.Contains(p.Text, "finish delegation "+number+".")) {
 			told++
 		}
 	}
-	if told > 1 || told == 0 && !w.mayBeStopped(task) && !w.hasLostAccess(task) {
-		w.violate("task", task, "the end of %s, which is task %s, is told %d times", task.name, number, told)
+	if told > 1 || told == 0 && !w.mayBeStopped(delegation) && !w.hasLostAccess(delegation) {
+		w.violate("delegation", delegation, "the end of %s, which is delegation %s, is told %d times", delegation.name, number, told)
 	}
 }
 

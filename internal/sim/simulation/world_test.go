@@ -65,9 +65,9 @@ type world struct {
 	// messages are in the order of their sending, and byName has each under its name.
 	messages []*message
 	byName   map[string]*message
-	// tasks are by the number that DisClaw gave them.
-	tasks  map[string]*message
-	serial int
+	// delegations are by the number that DisClaw gave them.
+	delegations map[string]*message
+	serial      int
 
 	lines      []line
 	violations []violation
@@ -113,7 +113,7 @@ type message struct {
 	isDeleted bool
 	// owed is what DisClaw has accepted for the agent to hear: the text, its file and every addition.
 	owed []string
-	// isContinue is set for a press of that button, and isTaken if DisClaw has agreed to a command or a task.
+	// isContinue is set for a press of that button, and isTaken if DisClaw has agreed to a command or a delegation.
 	isContinue, isTaken bool
 	// position is its place in the order in which DisClaw took messages, or 0.
 	position int
@@ -150,7 +150,7 @@ func newWorld(t *testing.T, seed uint64, database []byte, builtin *profiles.Set,
 	w := &world{
 		t: t, total: total, profiles: builtin, home: memoryDir(t), events: events, luck: rand.New(rand.NewPCG(seed, 1)), began: time.Now(),
 		since: map[fault]time.Time{}, until: map[fault]time.Time{}, channels: map[string]*channel{}, sessions: map[string]*session{},
-		byName: map[string]*message{}, tasks: map[string]*message{},
+		byName: map[string]*message{}, delegations: map[string]*message{},
 		settings: settings{
 			slots: oneOf(events, 1, 2, 2, 4), warm: oneOf(events, 0, 2), streaming: oneOf(events, true, true, false),
 			perMinute: oneOf(events, 0, 0, 4, 10), dailyRuns: oneOf(events, 0, 0, 0, 15), dailyTokens: oneOf(events, 0, 0, 0, 0, 4000),
