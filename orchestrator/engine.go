@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox/ghapi"
 	"github.com/disclaw/disclaw/sandbox/gitpush"
 	"github.com/disclaw/disclaw/store"
 )
@@ -184,6 +185,8 @@ type Action struct {
 	Options []string
 	// LFS is set, and Updates is not, for the LFS files that git uploads ahead of a push.
 	LFS gitpush.Upload
+	// GitHub is what a GitHubWrite would change.
+	GitHub ghapi.Write
 }
 
 // ActionKind tells actions apart.
@@ -198,6 +201,8 @@ const (
 	ReachHost ActionKind = "host"
 	// Push is a git push through a route.
 	Push ActionKind = "push"
+	// GitHubWrite is a change through GitHub's API. Its Name is the repository's address, as a Push's is.
+	GitHubWrite ActionKind = "github"
 	// Request is any other request to the gateway. It is only ever recorded.
 	Request ActionKind = "request"
 )

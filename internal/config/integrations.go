@@ -19,6 +19,7 @@ type route struct {
 	Secret       string   `yaml:"secret"` // a variable's name
 	Agents       []string `yaml:"agents"`
 	Git          bool     `yaml:"git"`
+	GitHubAPI    string   `yaml:"github_api"` // true, false or an address; once checked, an address or empty
 	Repositories []string `yaml:"repositories"`
 	Username     string   `yaml:"username"`
 	Header       string   `yaml:"header"`
@@ -81,6 +82,7 @@ func (e entry) checkRoute(r *route, earlier []route, private []hostrule.Private)
 	} else if r.Header != "" || r.Username != "" {
 		e.reject("This route says how to send a secret, but names none.", "Add secret: with the name of a variable in .env.")
 	}
+	e.at("github_api").checkGitHubAPI(r, private)
 	e.at("agents").checkAgents(r.Agents, !r.Git)
 	if len(r.Repositories) > 0 && !r.Git {
 		e.at("repositories").reject("Only a git route is limited to repositories.", "Add git: true, or remove repositories.")
@@ -100,6 +102,30 @@ func (e entry) checkRoute(r *route, earlier []route, private []hostrule.Private)
 	case strings.Contains(r.Username, ":"):
 		e.at("username").reject("username cannot hold a colon.", "Write the name alone. Its password is the secret.")
 	}
+}
+
+func (e entry) checkGitHubAPI(r *route, private []hostrule.Private) {
+	switch u, err := url.Parse(r.GitHubAPI); {
+	case r.GitHubAPI == "" || r.GitHubAPI == "false":
+		r.GitHubAPI = ""
+	case !r.Git || r.Secret == "":
+		e.reject("github_api needs a git route with a token.", "Add git: true and secret: GITHUB_TOKEN, or remove github_api.")
+	case r.GitHubAPI == "true":
+		r.GitHubAPI = gitHubAPIOf(r.Upstream)
+	case err != nil || !isWeb(u) || u.User != nil || strings.ContainsAny(r.GitHubAPI, "?#"):
+		e.reject("github_api is neither true nor a plain web address.", "Write github_api: true, or an address like https://github.example.com/api/v3.")
+	default:
+		e.checkUpstream(r.GitHubAPI, private)
+		r.GitHubAPI = strings.TrimRight(r.GitHubAPI, "/")
+	}
+}
+
+// gitHubAPIOf returns where GitHub, or GitHub Enterprise, serves the API of a host.
+func gitHubAPIOf(upstream string) string {
+	if u, err := url.Parse(upstream); err == nil && (authority(u) == "github.com" || strings.HasSuffix(authority(u), ".ghe.com")) {
+		return "https://api." + authority(u)
+	}
+	return strings.TrimRight(upstream, "/") + "/api/v3"
 }
 
 func (e entry) checkUpstream(written string, private []hostrule.Private) {

@@ -40,7 +40,7 @@ func (c *Config) Routes(agent string, given []string) []gateway.Route {
 		case r.Git && len(allowed.Repositories) == 0:
 			empty = append(empty, allowed)
 		case r.Git || r.serves(agent):
-			allowed.Header, allowed.Username = r.Header, r.Username
+			allowed.Header, allowed.Username, allowed.GitHubAPI = r.Header, r.Username, r.GitHubAPI
 			if r.Secret != "" {
 				allowed.Secret = func() string { return withoutScheme(c.secrets.now().secret(r.Secret).Value) }
 			}

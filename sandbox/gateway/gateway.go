@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/disclaw/disclaw/internal/hostrule"
+	"github.com/disclaw/disclaw/sandbox/ghapi"
 	"github.com/disclaw/disclaw/sandbox/gitpush"
 )
 
@@ -65,6 +66,8 @@ type Action struct {
 	// Tool and Arguments are those of a ToolCall, whose Target is the Route's name.
 	Tool      string
 	Arguments json.RawMessage
+	// GitHub is what a GitHubWrite changes. Its Target is the repository's address.
+	GitHub ghapi.Write
 }
 
 type ActionKind int
@@ -78,6 +81,8 @@ const (
 	Request
 	// ToolCall is the use of a tool through an MCP Route.
 	ToolCall
+	// GitHubWrite is a change through the GitHubAPI of a Route.
+	GitHubWrite
 )
 
 // A Run is what an open Gateway reports to. Its functions are called concurrently, and only Reserve
@@ -96,7 +101,7 @@ type Run struct {
 	Failed func(Failure)
 	// Sending, if set, sees the body of each request before the model does.
 	Sending func(ctx context.Context, body []byte)
-	// Ask decides every push and tool call, and each unlisted host. In the mode "ask", every
+	// Ask decides every push, tool call and write to GitHub, and each unlisted host. In the mode "ask", every
 	// connection to a host asks until one is answered, and that holds for the rest of the run.
 	// It may take minutes, but must return when ctx ends, as it does when the client hangs up.
 	Ask func(ctx context.Context, action Action) (allowed bool, reason string)

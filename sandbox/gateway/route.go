@@ -27,6 +27,9 @@ type Route struct {
 	Upstream string
 	// Git lets only git's smart HTTP and LFS through, for Repositories, and has each push decided by the Run.
 	Git bool
+	// GitHubAPI, on a Git route, is the address of the host's REST API, such as https://api.github.com.
+	// It lets the requests of `gh pr`, `gh issue` and `gh run` through, for Repositories.
+	GitHubAPI string
 	// MCP lets only MCP's streamable HTTP through, and has each tool call decided by the Run.
 	MCP bool
 	// Repositories are "owner/name" or "owner/*", in any case, with or without ".git".

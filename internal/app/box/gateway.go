@@ -77,6 +77,9 @@ func (b *box) actionOf(traffic gateway.Action) orchestrator.Action {
 			changes = append(changes, notice.Counted(traffic.LFS.Files, "LFS file"))
 		}
 		action.Kind, summary = orchestrator.Push, "Push to "+traffic.Target+": "+strings.Join(changes, ", ")
+	case gateway.GitHubWrite:
+		action.Kind, action.GitHub = orchestrator.GitHubWrite, traffic.GitHub
+		summary = "GitHub " + traffic.GitHub.Repository + ": " + traffic.GitHub.String()
 	case gateway.ToolCall:
 		return b.ToolAction(traffic)
 	case gateway.Request:
