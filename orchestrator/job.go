@@ -11,8 +11,9 @@ import (
 // A Job is one of DisClaw's own commands, run on a workspace in a box that has git and no model.
 // The box gets none of the agent's variables and none of the settings in its home folder.
 type Job struct {
-	// Command starts in the workspace's top folder.
 	Command []string
+	// Folder is where in the workspace the command starts. Empty is its top.
+	Folder string
 	// Input is the command's standard input.
 	Input []byte
 	// Fetch lets git read the agent's repositories. Without it the box has no route.
@@ -33,8 +34,8 @@ func (e *JobError) Error() string {
 	return fmt.Sprintf("the job exited with code %d and said %q", e.Code, e.Stderr)
 }
 
-// RunJob runs a job on an agent's workspace and returns its standard output. Call it within WithLock,
-// unless the job only reads.
+// RunJob runs a job on an agent's workspace and returns its standard output. Call it within the lock
+// of the tree that it changes, unless the job only reads.
 func (o *Orchestrator) RunJob(ctx context.Context, agent store.Agent, job Job) ([]byte, error) {
 	profile, err := o.profileNamed(agent.Profile)
 	if err != nil {

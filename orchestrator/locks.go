@@ -12,9 +12,14 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// WithLock waits until no container works in an agent's tree, and starts none while work runs.
+// WithLock is WithTreeLock for an agent's own tree. Its tasks go on.
 func (o *Orchestrator) WithLock(ctx context.Context, agent store.Agent, work func() error) error {
-	return o.withLock(ctx, agent.Tree(), "Work on the agent's files, such as an undo, has to end first.", func() error {
+	return o.WithTreeLock(ctx, agent, agent.Tree(), work)
+}
+
+// WithTreeLock waits until no container works in one of an agent's trees, and starts none while work runs.
+func (o *Orchestrator) WithTreeLock(ctx context.Context, agent store.Agent, tree store.Tree, work func() error) error {
+	return o.withLock(ctx, tree, "Work on the agent's files, such as an undo, has to end first.", func() error {
 		for _, h := range o.hooks {
 			if h.Locked != nil {
 				defer h.Locked(agent)()

@@ -307,16 +307,24 @@ func (o *Orchestrator) pausedTrees(ctx context.Context) (trees []store.Tree, err
 	if err := errors.Join(listErr, err, nextErr); err != nil {
 		return nil, err
 	}
-	held := map[int64]pause{}
+	held := map[store.Tree]pause{}
 	for _, agent := range agents {
-		for _, model := range []string{o.modelOf(agent, next[agent.Tree()]), allModels} {
-			if p, holds := pauses[model]; holds {
-				held[agent.ID], trees = p, append(trees, agent.Tree())
+		own, err := o.store.Trees(ctx, agent)
+		if err != nil {
+			return nil, err
+		}
+		for _, tree := range own {
+			for _, model := range []string{o.modelOf(agent, next[tree]), allModels} {
+				if p, holds := pauses[model]; holds {
+					held[tree], trees = p, append(trees, tree)
+				}
 			}
 		}
 	}
 	for _, channel := range queued {
-		if p, holds := held[channel.AgentID]; holds && err == nil {
+		tree, treeErr := o.store.TreeOf(ctx, store.Agent{ID: channel.AgentID}, channel.ID)
+		err = errors.Join(err, treeErr)
+		if p, holds := held[tree]; holds && err == nil {
 			err = o.Announce(ctx, "pause:"+p.ID+"/"+channel.ID, channel.ID, store.Content{Notice: p.reason().WithKind(notice.Waiting)})
 		}
 	}

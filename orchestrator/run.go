@@ -22,6 +22,8 @@ type Run struct {
 	Profile *profiles.Profile
 	// Message is as it was when its turn came.
 	Message store.Message
+	// Task is zero in the agent's own tree. It is set before any hook is called.
+	Task store.Task
 	// Folder and Setup are the TurnOptions of those names. They are set before the box starts.
 	Folder string
 	Setup  Setup
@@ -118,6 +120,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	if r.Message.StopRequested { // while it was being requeued
 		return Outcome{}, stopError{notice.Markdown("Stopped.")}
 	}
+	if r.Task, err = r.o.store.TaskOf(ctx, r.Message.Tree); err != nil {
+		return Outcome{}, err
+	}
 	if err := r.o.checkAuthor(ctx, r); err != nil {
 		return Outcome{}, err
 	}
@@ -163,6 +168,7 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 func (r *Run) runBox(ctx context.Context, start sessionStart, withHistory bool) (outcome Outcome, err error) {
 	plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, start.session))
 	start.applyTo(&plan)
+	plan.Folder = r.Task.Folder()
 	if err := r.o.adjust(ctx, r.Agent, &plan); err != nil {
 		return Outcome{}, err
 	}

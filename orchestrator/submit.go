@@ -81,9 +81,13 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 		return err
 	}
 
+	tree, err := o.store.TreeOf(ctx, agent, message.ChannelID)
+	if err != nil {
+		return err
+	}
 	refusal := o.beforeMessage(ctx, agent, &message)
 	row := store.Message{
-		SourceID: message.SourceID, Origin: message.Origin, Kind: message.Kind, Mode: message.Mode, AgentID: agent.ID, Tree: agent.Tree(),
+		SourceID: message.SourceID, Origin: message.Origin, Kind: message.Kind, Mode: message.Mode, AgentID: agent.ID, Tree: tree,
 		Target: message.Target, Via: message.Via, FreshSession: message.FreshSession, MayStayQuiet: message.MayStayQuiet,
 		Conversation: cmp.Or(message.Conversation, message.ChannelID), ChannelID: message.ChannelID, ChannelName: message.ChannelName,
 		Author: message.From, Text: message.Text, Parts: message.Parts, SentAt: message.sentAt(), AdmittedAt: time.Now(), State: store.Queued,

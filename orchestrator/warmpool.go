@@ -20,9 +20,9 @@ const (
 
 // Prewarm starts a box ahead for an idle agent, because a person is about to write to it.
 func (o *Orchestrator) Prewarm(ctx context.Context, by Person, agent store.Agent, channelID string) {
-	if o.CheckAgent(by, agent) == nil {
-		o.prewarm(ctx, agent, channelID, func() bool {
-			_, isLocked := o.queue.locks.of(agent.Tree())
+	if tree, err := o.store.TreeOf(ctx, agent, channelID); err == nil && o.CheckAgent(by, agent) == nil {
+		o.prewarm(ctx, agent, tree, channelID, func() bool {
+			_, isLocked := o.queue.locks.of(tree)
 			return !isLocked
 		})
 	}
@@ -40,14 +40,18 @@ func (o *Orchestrator) prewarmAfter(ctx context.Context, r *Run) {
 	}
 	// The agent may have been changed or deleted during the run.
 	if agent, err := o.store.AgentNamed(ctx, r.Agent.Name); err == nil {
-		o.prewarm(ctx, agent, r.Message.Conversation, func() bool { return true })
+		o.prewarm(ctx, agent, r.Message.Tree, r.Message.Conversation, func() bool { return true })
 	}
 }
 
 // prewarm does nothing if it cannot, since the run then starts its own box and reports the cause.
-func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, conversation string, mayStart func() bool) {
+func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, tree store.Tree, conversation string, mayStart func() bool) {
 	profile, known := o.opts.Profiles.Get(agent.Profile)
 	if o.opts.WarmBoxes == 0 || !known {
+		return
+	}
+	task, err := o.store.TaskOf(ctx, tree)
+	if err != nil || tree.IsTask() && task.State != store.TaskReady {
 		return
 	}
 	chosen, err := o.store.Options(ctx, agent.ID, conversation)
@@ -64,10 +68,11 @@ func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, conversat
 	}
 	plan := o.plan(agent, profile, turnOptions(chosen, start.session))
 	start.applyTo(&plan)
+	plan.Folder = task.Folder()
 	if o.adjust(ctx, agent, &plan) != nil || plan.Setup.RunsAtStart {
 		return
 	}
-	o.warm.add(agent.Tree(), plan, o.opts.WarmBoxes, mayStart, func(ctx context.Context) Box {
+	o.warm.add(tree, plan, o.opts.WarmBoxes, mayStart, func(ctx context.Context) Box {
 		box, err := o.prepareBox(ctx, agent, plan, func(string) {})
 		if err != nil {
 			o.log.Debug("cannot start a container ahead", "agent", agent.Name, "error", err)

@@ -30,6 +30,7 @@ type Agent struct {
 	// Project is the workspace's subfolder that holds the agent's project, unless Repository names that.
 	Project   string
 	ChannelID string `bun:",nullzero"`
+	Threads   Threads
 	// Packages are the Debian packages that its image has besides its profile's.
 	Packages []string `bun:",nullzero"`
 	// PendingPackages take their place if an image can be built with them.

@@ -157,7 +157,7 @@ const typedIDGap = 1000
 // skipIDs moves the ids that buttons and API clients hold past all that another installation may have handed out
 // since the backup. They go on from the time in milliseconds, so that two restores of one backup differ too.
 func skipIDs(tx *transaction) {
-	for _, table := range []string{"agents", "messages", "runs", "questions", "audit_entries"} {
+	for _, table := range []string{"agents", "messages", "runs", "questions", "audit_entries", "task_trees"} {
 		skipTo(tx, table, time.Now().UnixMilli(), 0)
 	}
 }

@@ -60,6 +60,7 @@ var renumbered = map[string]string{
 		UNION SELECT message_id FROM backup.pushes WHERE agent_id = ?0`,
 	"runs": `SELECT id FROM backup.runs WHERE agent_id = ?0 UNION SELECT run_id FROM backup.audit_entries WHERE agent_id = ?0
 		UNION SELECT run_id FROM backup.pushes WHERE agent_id = ?0`,
+	"task_trees": "SELECT id FROM backup.task_trees WHERE agent_id = ?0",
 	"schedules": `SELECT id FROM backup.schedules WHERE agent_id = ?0
 		UNION SELECT CAST(substr(conversation, 10) AS INTEGER) FROM backup.conversations WHERE agent_id = ?0 AND conversation GLOB 'schedule:*'`,
 }
@@ -76,8 +77,12 @@ func valueHere(table, column string) string {
 		return fmt.Sprintf("(SELECT new_id FROM temp.new_ids WHERE kind = '%s' AND old_id = %s)", table, old)
 	}
 	switch column {
-	case "agent_id", "tree":
+	case "agent_id":
 		return "?1"
+	case "tree":
+		return "iif(tree < 0, -" + newID("task_trees", "-tree") + ", ?1)"
+	case "task_id":
+		return newID("task_trees", column)
 	case "id":
 		return newID(table, "id") // NULL, and so the next id, unless the table is renumbered
 	case "message_id":

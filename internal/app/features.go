@@ -23,6 +23,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/packages"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
 	"github.com/disclaw/disclaw/internal/feature/sessions"
+	"github.com/disclaw/disclaw/internal/feature/task"
 	"github.com/disclaw/disclaw/internal/feature/trust"
 	"github.com/disclaw/disclaw/internal/feature/upkeep"
 	"github.com/disclaw/disclaw/internal/feature/watch"
@@ -58,6 +59,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.Files, Log: in.log})
 	f.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Log: in.log})
 	f.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
+	f.Task = task.Plug(in.core, task.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	trust.Plug(in.core, trust.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	f.Instructions = instructions.Plug(in.core, instructions.Options{
 		Store: in.db, Workspaces: in.workspaces, Dir: in.checkpointOptions().Dir, Loaded: claude.Loaded(), Imports: claude.Imports,

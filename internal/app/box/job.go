@@ -35,7 +35,7 @@ func (e *Engine) RunJob(ctx context.Context, plan orchestrator.Plan, job orchest
 		environment = append(environment, name+"="+value)
 	}
 	spec := sandbox.Spec{
-		Agent: plan.Agent, Image: image, Env: environment,
+		Agent: plan.Agent, Folder: job.Folder, Image: image, Env: environment,
 		Seccomp: "standard", Shell: true, Limits: sandbox.Limits(plan.Profile.Limits),
 	}
 	var routes []gateway.Route

@@ -23,6 +23,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/packages"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
 	"github.com/disclaw/disclaw/internal/feature/sessions"
+	"github.com/disclaw/disclaw/internal/feature/task"
 	"github.com/disclaw/disclaw/internal/feature/watch"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -52,6 +53,7 @@ type Features struct {
 	Instructions *instructions.Service
 	Schedule     *schedule.Service
 	Sessions     *sessions.Service
+	Task         *task.Service
 	Watch        *watch.Service
 }
 
