@@ -17,6 +17,11 @@ func fillEveryTable(t *testing.T, s *Store) {
 		Budget: &Budget{Runs: 5, USD: 1.5}, Repository: "https://git.example/notes.git", ChannelID: "100", State: AgentReady, CreatedAt: now,
 	}
 	must(s.AddAgent(ctx, &agent))
+	task := Task{
+		AgentID: agent.ID, ThreadID: "150", Name: "fix-login", Project: "notes", Branch: "disclaw/fix-login", Repository: agent.Repository,
+		Base: "main", State: TaskReady, CreatedAt: now,
+	}
+	must(s.AddTask(ctx, &task, 1))
 	for _, id := range []string{"201", "202"} {
 		must(s.AddMessage(ctx, &Message{
 			SourceID: id, AgentID: agent.ID, Conversation: "100", ChannelID: "100", ChannelName: "scout", Text: "Message " + id,

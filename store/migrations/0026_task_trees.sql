@@ -1,5 +1,4 @@
 -- A task is a thread with a tree of its own. Its tree is its id negated, so it is never an agent's.
--- The table named tasks holds delegations.
 CREATE TABLE task_trees (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
     agent_id   INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
