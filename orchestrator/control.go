@@ -252,5 +252,10 @@ func (o *Orchestrator) CancelInChannel(ctx context.Context, channelID string) er
 	for _, sourceID := range sourceIDs {
 		err = errors.Join(err, o.CancelDeleted(ctx, sourceID))
 	}
+	for _, h := range o.hooks {
+		if h.ChannelGone != nil {
+			err = errors.Join(err, h.ChannelGone(ctx, channelID))
+		}
+	}
 	return err
 }

@@ -56,6 +56,10 @@ type Hooks struct {
 	AfterUsage func(ctx context.Context, run *Run, usage store.Usage)
 	// BeforeReceipt may add to the receipt of a run that called a tool. Its container has exited.
 	BeforeReceipt func(ctx context.Context, run *Run, receipt *Receipt)
+	// Buttons go under the receipt of every run that began, after those of BeforeReceipt.
+	Buttons func(run *Run) []store.Button
+	// ChannelGone is told of a channel or thread that was deleted.
+	ChannelGone func(ctx context.Context, channelID string) error
 	// AfterRun follows every run that began, once its box has exited and before the next in its tree.
 	AfterRun func(ctx context.Context, run *Run, outcome Outcome)
 	// AfterReply follows a finished message, once its posts and its reaction are out.

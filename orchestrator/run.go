@@ -83,6 +83,11 @@ func (r *Run) serve(ctx context.Context) {
 			h.BeforeReceipt(lasting, r, &r.reply.added)
 		}
 	}
+	for _, h := range r.o.hooks {
+		if h.Buttons != nil && began {
+			r.reply.added.Buttons = append(r.reply.added.Buttons, h.Buttons(r)...)
+		}
+	}
 	r.end(ctx, outcome, err)
 	r.closeBox()
 	if began {

@@ -103,6 +103,9 @@ const (
 	Rewind MessageKind = "rewind"
 	Resume MessageKind = "resume"
 	Fork   MessageKind = "fork"
+	// MergeTask and DiscardTask end the task of their thread. No agent runs for them.
+	MergeTask   MessageKind = "merge"
+	DiscardTask MessageKind = "discard"
 	// TypedAnswer was the answer to a running agent's question, so it has no turn of its own.
 	TypedAnswer MessageKind = "answer"
 )

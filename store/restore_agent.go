@@ -91,6 +91,8 @@ func valueHere(table, column string) string {
 		return "coalesce(" + newID("messages", column) + ", 0)"
 	case "run_id":
 		return newID("runs", column)
+	case "thread_lost":
+		return "TRUE"
 	case "newest_post_id":
 		return "0"
 	case "source_id", "awaited": // Our own hold ids, and one that came again would drop a later message.

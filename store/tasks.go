@@ -32,6 +32,10 @@ type Task struct {
 	Base      string
 	State     TaskState
 	CreatedAt time.Time
+	// Removing is set from when the task is cleared or ended until its folder is gone.
+	Removing bool
+	// ThreadLost is set if the thread was deleted, until the task has a new one.
+	ThreadLost bool
 }
 
 // TaskState says whether a task has its folder.

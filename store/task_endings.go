@@ -1,0 +1,26 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// TasksToTend lists an agent's tasks that have not ended, or whose removal is unfinished.
+func (s *Store) TasksToTend(ctx context.Context, agentID int64) ([]Task, error) {
+	return all[Task](ctx, s.db, "SELECT * FROM task_trees WHERE agent_id = ? AND (state <> 'ended' OR removing) ORDER BY id", agentID)
+}
+
+// LoseThread records that a thread is gone, and reports whether a task had it.
+func (s *Store) LoseThread(ctx context.Context, threadID string) (bool, error) {
+	rows, err := count(ctx, s.db.NewRaw("UPDATE task_trees SET thread_lost = TRUE WHERE thread_id = ? AND state <> 'ended'", threadID))
+	return rows > 0, err
+}
+
+// TaskUsedAt is when a task's thread got its latest stored message, or else when the task began.
+func (s *Store) TaskUsedAt(ctx context.Context, task Task) (time.Time, error) {
+	latest, err := orZero(one[Message](ctx, s.db, "SELECT * FROM messages WHERE agent_id = ? AND conversation = ? ORDER BY id DESC LIMIT 1", task.AgentID, task.ThreadID))
+	if latest.ID == 0 {
+		return task.CreatedAt, err
+	}
+	return latest.AdmittedAt, err
+}
