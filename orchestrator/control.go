@@ -4,97 +4,17 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/store"
 )
 
 const (
-	stopVerb     = "stop"
 	continueVerb = "continue"
 
 	continueText   = "Continue where you left off. Check what is done already before you repeat a step."
 	correctionText = "I have corrected my message. It now reads:\n\n"
-
-	errNotRunning = Problem("Nothing is running here.")
 )
-
-// Stop ends the turn in an agent's tree, in whichever channel. The session is kept, and so is the queue.
-func (o *Orchestrator) Stop(ctx context.Context, by Person, agent store.Agent) error {
-	if err := o.CheckAgent(by, agent); err != nil {
-		return err
-	}
-	message, err := o.underWay(ctx, agent)
-	if err != nil {
-		return err
-	}
-	return o.stop(ctx, by, agent, message)
-}
-
-// underWay returns the message that runs in an agent's tree, or else the one that has run and waits
-// to go on. It is zero if there is neither.
-func (o *Orchestrator) underWay(ctx context.Context, agent store.Agent) (found store.Message, err error) {
-	unfinished, err := o.store.Unfinished(ctx, agent.ID)
-	for _, message := range unfinished {
-		if message.Tree == agent.Tree() && (message.State == store.Running || message.Began && found.ID == 0) {
-			found = message
-		}
-	}
-	return found, err
-}
-
-func (o *Orchestrator) stop(ctx context.Context, by Person, agent store.Agent, message store.Message) error {
-	var stoppedMore bool
-	for _, h := range o.hooks {
-		stoppedMore = h.Stop != nil && h.Stop(ctx, by, agent, message) || stoppedMore
-	}
-	switch {
-	case message.ID != 0:
-		return o.Cancel(ctx, message.SourceID, StoppedBy(by))
-	case stoppedMore:
-		return nil
-	}
-	return errNotRunning
-}
-
-// StoppedBy is the reason shown for work that a person has stopped.
-func StoppedBy(person Person) notice.Notice {
-	return notice.New("Stopped by %s.", notice.Text(person.Name))
-}
-
-// StopMessage is Stop for someone who looks at one run. It returns ErrStale if that is over, and
-// so never stops the next.
-func (o *Orchestrator) StopMessage(ctx context.Context, by Person, messageID int64) error {
-	_, err := o.onMessage(o.stopClicked)(ctx, Click{By: by, Argument: strconv.FormatInt(messageID, 10)})
-	return err
-}
-
-// stopButton works only in this process. A restore leaves old drafts as they are, and their message may run again.
-func (o *Orchestrator) stopButton(message store.Message) store.Button {
-	return store.Button{Label: "Stop", Action: action(stopVerb, message.ID) + o.processSuffix(), Style: store.Danger}
-}
-
-func (o *Orchestrator) processSuffix() string {
-	return ":" + strconv.FormatInt(o.startedAt.UnixMicro(), 10)
-}
-
-// stopPressed is the ButtonHandler of stopButton.
-func (o *Orchestrator) stopPressed(ctx context.Context, click Click) (notice.Notice, error) {
-	messageID, isCurrent := strings.CutSuffix(click.Argument, o.processSuffix())
-	if !isCurrent {
-		return notice.Notice{}, ErrStale
-	}
-	return o.onMessage(o.stopClicked)(ctx, Click{By: click.By, Argument: messageID})
-}
-
-func (o *Orchestrator) stopClicked(ctx context.Context, by Person, agent store.Agent, message store.Message) error {
-	if message.State != store.Running && (message.State != store.Queued || !message.Began) {
-		return ErrStale
-	}
-	return o.stop(ctx, by, agent, message)
-}
 
 // continueClicked asks the session to go on. The prompt is not repeated: its effects may be real.
 func (o *Orchestrator) continueClicked(ctx context.Context, by Person, agent store.Agent, earlier store.Message) error {
@@ -129,11 +49,11 @@ func (o *Orchestrator) Steer(ctx context.Context, message Message) (steered bool
 	if err := o.CheckAgent(message.From, agent); err != nil {
 		return false, err
 	}
-	current, err := o.underWay(ctx, agent)
+	unfinished, err := o.store.Unfinished(ctx, agent.ID)
 	if err != nil {
 		return false, err
 	}
-	if current.ID != 0 && current.ChannelID == message.ChannelID {
+	if current := nextIn(unfinished, message.ChannelID); isUnderWay(current) {
 		// An addition is held to the limits of any message.
 		if err := o.beforeMessage(ctx, agent, &message); err != nil {
 			return false, Explain(err).Or(notice.Markdown("That was not added. Try again in a minute."))

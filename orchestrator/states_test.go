@@ -137,6 +137,15 @@ var events = map[string]func(*cell){
 		c.submit(next)
 	},
 	"`/stop`": func(c *cell) {
+		if _, err := c.StopIn(c.t.Context(), owner, c.agent("scout"), "#scout"); err != nil {
+			require.ErrorContains(c.t, err, "Nothing is running")
+		}
+	},
+	"`/stop` elsewhere": func(c *cell) {
+		_, err := c.StopIn(c.t.Context(), owner, c.agent("scout"), "thread")
+		require.ErrorContains(c.t, err, "Nothing is running")
+	},
+	"`/stop agent:`": func(c *cell) {
 		if err := c.Stop(c.t.Context(), owner, c.agent("scout")); err != nil {
 			require.ErrorContains(c.t, err, "Nothing is running")
 		}

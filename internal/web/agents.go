@@ -1,7 +1,9 @@
 package web
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/web/api"
@@ -19,20 +21,29 @@ func (s *Server) listAgents(r request) (api.Agents, error) {
 }
 
 func (s *Server) agentOf(summary agents.Summary) api.Agent {
-	status := summary.Status
 	agent := api.Agent{
 		Name: summary.Name, Role: summary.Role, Profile: summary.Profile, Model: summary.UsesModel, Repository: summary.Repository, Repositories: summary.Repositories(),
 		ChannelID: summary.ChannelID, ChannelPending: summary.ChannelPending, Project: summary.Project, Private: summary.Private,
-		State: api.Idle, Since: status.Since, Queued: len(status.Queued), WaitingFor: s.plain(status.WaitingFor),
-		CreatedAt: summary.CreatedAt, LastUsed: summary.ServedAt, Today: api.Spend(summary.Today),
+		State: api.Idle, CreatedAt: summary.CreatedAt, LastUsed: summary.ServedAt, Today: api.Spend(summary.Today),
 	}
-	if status.Running != nil {
-		agent.State, agent.Running, agent.Doing = api.Working, status.Running.ID, status.Turn.Doing()
-	} else if agent.Queued > 0 {
-		agent.State = api.Waiting
+	trees := summary.Status.Trees
+	agent.RunningCount, agent.Queued = orchestrator.CountWork(trees...)
+	for _, tree := range trees {
+		if tree.Running != nil && (agent.Running == 0 || tree.Since.Before(agent.Since)) {
+			agent.Running, agent.Doing, agent.Since = tree.Running.ID, tree.Turn.Doing(), tree.Since
+		}
+		agent.WaitingFor = cmp.Or(agent.WaitingFor, s.plain(tree.WaitingFor))
+		if tree.Task.ID != 0 {
+			agent.Tasks = append(agent.Tasks, tree.Task.Name)
+		}
 	}
-	if status.Turn.Asking {
+	switch {
+	case slices.ContainsFunc(trees, func(tree orchestrator.TreeStatus) bool { return tree.Turn.Asking }):
 		agent.State = api.Asking
+	case agent.RunningCount > 0:
+		agent.State = api.Working
+	case agent.Queued > 0:
+		agent.State = api.Waiting
 	}
 	return agent
 }

@@ -74,7 +74,9 @@ func (s *Server) entriesOf(ctx context.Context, excerpts []store.Excerpt) ([]api
 		if isCut { // A list has more use for the conclusion than for the start.
 			start = cmp.Or(excerpt.Answer, start)
 		}
-		entries[i] = s.entryOf(excerpt.Message, excerpt.AgentName, runs[excerpt.ID], start)
+		if entries[i], err = s.entryOf(ctx, excerpt.Message, excerpt.AgentName, runs[excerpt.ID], start); err != nil {
+			return nil, err
+		}
 		entries[i].Cut = excerpt.Cut || isCut
 	}
 	return entries, nil
@@ -89,10 +91,11 @@ func firstCharacters(text string, count int) string {
 	return text
 }
 
-func (s *Server) entryOf(stored store.Message, agent string, runs []store.Run, said string) api.Entry {
-	entry := api.Entry{Message: s.messageOf(stored, agent, runs), Conversation: stored.Conversation, ChannelName: stored.ChannelName, Kind: string(stored.Kind)}
+func (s *Server) entryOf(ctx context.Context, stored store.Message, agent string, runs []store.Run, said string) (api.Entry, error) {
+	message, err := s.messageOf(ctx, stored, agent, runs)
+	entry := api.Entry{Message: message, Conversation: stored.Conversation, ChannelName: stored.ChannelName, Kind: string(stored.Kind)}
 	if entry.Said = said; stored.State == store.Running {
 		entry.Doing, entry.Draft = s.core.TurnOf(stored).Doing(), said
 	}
-	return entry
+	return entry, err
 }

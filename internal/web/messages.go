@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -16,9 +17,13 @@ import (
 const maxWaitSeconds, waitPollInterval = 60, 100 * time.Millisecond
 
 // messageOf describes a stored message of an agent, with what its runs used.
-func (s *Server) messageOf(stored store.Message, agent string, runs []store.Run) api.Message {
+func (s *Server) messageOf(ctx context.Context, stored store.Message, agent string, runs []store.Run) (api.Message, error) {
+	task, err := s.opts.Store.TaskOf(ctx, stored.Tree)
+	if err != nil && !errors.Is(err, store.ErrNotFound) { // as when its agent is deleted meanwhile
+		return api.Message{}, err
+	}
 	message := api.Message{
-		ID: stored.ID, Agent: agent, From: stored.Author.Name, Origin: cmp.Or(string(stored.Origin), "chat"), Via: stored.Via,
+		ID: stored.ID, Agent: agent, Task: task.Name, From: stored.Author.Name, Origin: cmp.Or(string(stored.Origin), "chat"), Via: stored.Via,
 		Text: stored.Text, SentAt: stored.SentAt, State: stored.State, Usage: api.Spend{Runs: len(runs)},
 	}
 	if stored.State == store.Answered {
@@ -34,13 +39,16 @@ func (s *Server) messageOf(stored store.Message, agent string, runs []store.Run)
 		message.Usage.Tokens += run.Tokens()
 		message.Usage.USD += run.CostUSD
 	}
-	return message
+	return message, nil
 }
 
 // describeMessage is messageOf for a single message, and adds all that was said and why it waits.
 func (s *Server) describeMessage(ctx context.Context, stored agentMessage) (api.Message, error) {
 	runs, err := s.opts.Store.Runs(ctx, stored.ID)
-	message := s.messageOf(stored.Message, stored.agent.Name, runs)
+	if err != nil {
+		return api.Message{}, err
+	}
+	message, err := s.messageOf(ctx, stored.Message, stored.agent.Name, runs)
 	if err == nil {
 		message.Said, err = s.said(ctx, stored.Message, store.MaxSaid)
 	}

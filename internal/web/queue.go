@@ -20,21 +20,24 @@ func (s *Server) showQueue(r request) (api.Queue, error) {
 	summaries, err := s.opts.Manage.Overview(r.Context(), orchestrator.Operator())
 	queue := api.Queue{Paused: s.plain(s.core.Paused()), Running: []api.Job{}, Waiting: []api.Job{}}
 	for _, summary := range summaries {
-		job := func(message store.Message, since time.Time, status string) api.Job {
-			return api.Job{
-				ID: message.ID, Agent: summary.Name, From: message.Author.Name,
-				Text: notice.Clip(message.Text, maxJobText), Since: since, Status: status,
+		for _, tree := range summary.Status.Trees {
+			job := func(message store.Message, since time.Time, status string) api.Job {
+				return api.Job{
+					ID: message.ID, Agent: summary.Name, Task: tree.Task.Name, From: message.Author.Name,
+					Text: notice.Clip(message.Text, maxJobText), Since: since, Status: status,
+				}
 			}
-		}
-		status := summary.Status
-		if status.Running != nil {
-			queue.Running = append(queue.Running, job(*status.Running, status.Since, status.Turn.Doing()))
-		}
-		queue.WaitingCount += len(status.Queued)
-		why := s.plain(status.WaitingFor)
-		for _, message := range status.Queued[:min(len(status.Queued), maxWaitingJobs)] {
-			queue.Waiting = append(queue.Waiting, job(message, message.AdmittedAt, why))
-			why = "It follows this agent's earlier messages."
+			if tree.Running != nil {
+				queue.Running = append(queue.Running, job(*tree.Running, tree.Since, tree.Turn.Doing()))
+			}
+			queue.WaitingCount += len(tree.Queued)
+			why := s.plain(tree.WaitingFor)
+			for _, message := range tree.Queued[:min(len(tree.Queued), maxWaitingJobs)] {
+				queue.Waiting = append(queue.Waiting, job(message, message.AdmittedAt, why))
+				if why = "It follows this agent's earlier messages."; message.Tree.IsTask() {
+					why = "It follows this task's earlier messages."
+				}
+			}
 		}
 	}
 	byAge := func(a, b api.Job) int { return cmp.Compare(a.ID, b.ID) }

@@ -20,14 +20,21 @@ func (s *Server) listRuns(r request, message agentMessage) (api.Runs, error) {
 		return api.Runs{}, err
 	}
 	said, err := s.said(r.Context(), message.Message, store.MaxSaid)
-	list := api.Runs{Message: s.entryOf(message.Message, message.agent.Name, runs, said), Runs: []api.Run{}}
+	if err != nil {
+		return api.Runs{}, err
+	}
+	entry, err := s.entryOf(r.Context(), message.Message, message.agent.Name, runs, said)
+	if err != nil {
+		return api.Runs{}, err
+	}
+	list := api.Runs{Message: entry, Runs: []api.Run{}}
 	for _, run := range runs[max(0, len(runs)-maxRuns):] {
 		list.Runs = append(list.Runs, api.Run{
 			ID: run.ID, StartedAt: run.StartedAt, Outcome: run.Outcome, DurationMS: run.DurationMS, USD: run.CostUSD,
 			InputTokens: run.InputTokens, OutputTokens: run.OutputTokens, CacheReadTokens: run.CacheReadTokens, CacheWriteTokens: run.CacheWriteTokens,
 		})
 	}
-	return list, err
+	return list, nil
 }
 
 func (s *Server) listActions(r request, id int64) (page api.Page[api.Action], err error) {

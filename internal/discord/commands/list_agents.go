@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/agents"
+	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -31,16 +33,13 @@ var listAgents = command{
 
 // listedAgent takes two short lines, since a table would not fit a phone.
 func listedAgent(agent agents.Summary) listItem {
-	state, working, queued := "idle", agent.Status.Running != nil, len(agent.Status.Queued)
-	switch {
-	case working && queued > 0:
-		state = fmt.Sprintf("working, %d queued", queued)
-	case working:
-		state = "working"
-	case queued > 0:
-		state = fmt.Sprintf("%d queued", queued)
-	case agent.ChannelID == "":
+	running, queued := orchestrator.CountWork(agent.Status.Trees...)
+	state := describeLoad(running, queued)
+	if running+queued == 0 && agent.ChannelID == "" {
 		state = "no channel"
+	}
+	if tasks := len(agent.Status.Trees) - 1; tasks > 0 {
+		state = fmt.Sprintf("%s, %s", state, notice.Counted(tasks, "open task"))
 	}
 	used, usedPlain := "never used", "never used"
 	if at := agent.ServedAt; !at.IsZero() {

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,11 @@ var showStatus = command{
 		stuck := slices.DeleteFunc(c.Core.StuckFor(c.from, agent, channelID), func(s orchestrator.Stuck) bool {
 			return s.Why.Is(status.WaitingFor) // the queue's line says it
 		})
-		return store.Content{Notice: describeStuck(stuck), Text: describeQueue(agent, status) + "\n" + describeOptions(status) + describeContext(status.Session)}, nil
+		work := describeChannel(agent, status)
+		if channelID != agent.ChannelID {
+			work = describeThread(agent, status.TreeStatus, channelID)
+		}
+		return store.Content{Notice: describeStuck(stuck), Text: work + "\n" + describeOptions(status) + describeContext(status.Session)}, nil
 	},
 }
 
@@ -52,10 +57,72 @@ func describeStuck(stuck []orchestrator.Stuck) notice.Notice {
 	return notice.Join("\n", lines...)
 }
 
+// describeChannel covers the agent's own tree, and lists its tasks.
+func describeChannel(agent store.Agent, status orchestrator.Status) string {
+	const maxListed = 10
+	tasks := slices.Clone(status.Trees[1:])
+	if len(tasks) == 0 {
+		return describeQueue(agent, status.TreeStatus, "is not running")
+	}
+	lines := []string{describeQueue(agent, status.TreeStatus, "is not running outside its tasks"), fmt.Sprintf("**Open tasks: %d**", len(tasks))}
+	// If the list is cut, it keeps those with work, and then the newest.
+	slices.SortFunc(tasks, func(a, b orchestrator.TreeStatus) int {
+		return cmp.Or(b.Since.Compare(a.Since), cmp.Compare(len(b.Queued), len(a.Queued)), cmp.Compare(b.Task.ID, a.Task.ID))
+	})
+	for _, task := range tasks[:min(len(tasks), maxListed)] {
+		state := describeLoad(orchestrator.CountWork(task))
+		if task.Turn.Asking {
+			state = "waits for an answer"
+		}
+		lines = append(lines, fmt.Sprintf("- <#%s> · %s", task.Task.ThreadID, state))
+	}
+	if more := len(tasks) - maxListed; more > 0 {
+		lines = append(lines, fmt.Sprintf("- and %d more", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// describeThread covers one thread's messages. It names a run elsewhere only if that shares the thread's tree.
+func describeThread(agent store.Agent, tree orchestrator.TreeStatus, threadID string) string {
+	idle := "is not running here"
+	if tree.Running != nil && tree.Running.ChannelID != threadID {
+		idle, tree.Running = idle+", but for "+whoAndWhere(*tree.Running), nil
+	}
+	isElsewhere := func(message store.Message) bool { return message.ChannelID != threadID }
+	if ahead := slices.IndexFunc(tree.Queued, func(m store.Message) bool { return !isElsewhere(m) }); ahead > 0 {
+		tree.WaitingFor = notice.New("Ahead of it: %s from elsewhere. %s", notice.Counted(ahead, "waiting message"), tree.WaitingFor)
+	}
+	tree.Queued = slices.DeleteFunc(slices.Clone(tree.Queued), isElsewhere)
+	text := describeQueue(agent, tree, idle)
+	switch task := tree.Task; {
+	case task.State == store.TaskEnded:
+		text += "\nThis task has ended."
+	case task.Branch != "":
+		text += fmt.Sprintf("\nTask: folder %s, branch %s.", notice.Code(task.Folder()), notice.Code(task.Branch))
+	case task.ID != 0:
+		text += fmt.Sprintf("\nTask: folder %s.", notice.Code(task.Folder()))
+	}
+	return text
+}
+
+// describeLoad words how many messages run and wait.
+func describeLoad(running, queued int) string {
+	var parts []string
+	if running == 1 {
+		parts = append(parts, "working")
+	} else if running > 1 {
+		parts = append(parts, fmt.Sprintf("working on %d messages", running))
+	}
+	if queued > 0 {
+		parts = append(parts, fmt.Sprintf("%d queued", queued))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "idle")
+}
+
 // describeQueue leaves out what people wrote, which may be in a thread that the reader cannot see.
-func describeQueue(agent store.Agent, status orchestrator.Status) string {
+func describeQueue(agent store.Agent, status orchestrator.TreeStatus, idle string) string {
 	const maxListed = 5
-	lines := []string{fmt.Sprintf("**%s** is not running.", agent.Name)}
+	lines := []string{fmt.Sprintf("**%s** %s.", agent.Name, idle)}
 	if running := status.Running; running != nil {
 		lines[0] = fmt.Sprintf("**%s** started <t:%d:R> for %s: %s", agent.Name, status.Since.Unix(), whoAndWhere(*running), notice.Code(status.Turn.Doing()))
 	}

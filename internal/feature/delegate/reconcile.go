@@ -146,8 +146,8 @@ func (s *Service) announce(ctx context.Context, t delegation, what string, n not
 	return s.orch.Announce(ctx, key, t.ChannelID, store.Content{Notice: n})
 }
 
-// stop ends the chain of the message that is stopped. If the agent works on none, it ends every chain
-// in which the agent owes an answer or waits for one.
+// stop ends the chain of the message that is stopped. Without one, it ends every chain in which the agent
+// owes an answer or waits for one: in the channel that is named, or else anywhere.
 func (s *Service) stop(ctx context.Context, by orchestrator.Person, agent store.Agent, message store.Message) (stopped bool) {
 	defer s.changed.Send()
 	if agent.State == store.AgentDeleting { // its askers go on, and are told
@@ -160,7 +160,8 @@ func (s *Service) stop(ctx context.Context, by orchestrator.Person, agent store.
 		if message.ID != 0 {
 			return message.SourceID == t.Chain || message.ID == t.request.ID || message.ID == t.answer.ID
 		}
-		return t.AskerID == agent.ID && t.isOpen() || t.ReceiverID == agent.ID && !t.Returned
+		isHere := func(channelID string) bool { return message.ChannelID == "" || message.ChannelID == channelID }
+		return t.AskerID == agent.ID && t.isOpen() && isHere(t.ChannelID) || t.ReceiverID == agent.ID && !t.Returned && isHere(agent.ChannelID)
 	}
 	chains, err := s.chains(ctx)
 	for _, c := range chains {

@@ -271,19 +271,31 @@ func (w *world) stopAgent(dice *rand.Rand) bool {
 		return false
 	}
 	queue, rows := p.unfinished(a)
+	name, in := "/stop for "+a.Name, w.anyChannel(dice)
+	isScoped := in.agent == a
 	var target *message
-	if len(queue) > 0 && (rows[0].State == store.Running || len(queue[0].runs) > 0) {
-		target = queue[0]
+	for i, row := range rows {
+		isUnderWay := row.State == store.Running || row.Began
+		if isHere := row.ChannelID == in.id; isUnderWay && (isHere || !isScoped) || isScoped && isHere && target == nil {
+			target = queue[i]
+		}
 	}
 	for _, m := range w.messages { // An agent that is not at work stops the delegations that it waits for.
-		m.mayStop = m.mayStop || m == target || target == nil && m.agent == a
+		m.mayStop = m.mayStop || m == target || target == nil && m.agent == a && (!isScoped || m.channel == nil || m.channel == in)
 	}
-	p.call("/stop for "+a.Name, func(ctx context.Context) error { return p.core.Stop(ctx, member, a.Agent) }, func(err error) {
+	stop := func(ctx context.Context) error { return p.core.Stop(ctx, member, a.Agent) }
+	if isScoped {
+		name, stop = "/stop in "+in.id, func(ctx context.Context) error {
+			_, err := p.core.StopIn(ctx, member, a.Agent, in.id)
+			return err
+		}
+	}
+	p.call(name, stop, func(err error) {
 		if target != nil && err == nil {
 			w.note("%s is stopped", target.name)
 			target.isStopped = true
 		} else if target != nil && orchestrator.IsProblem(err) {
-			w.violate("stop", target, "%s is under way, and /stop says: %v", target.name, err)
+			w.violate("stop", target, "%s is unfinished, and /stop says: %v", target.name, err)
 		}
 	})
 	w.rest()

@@ -44,7 +44,10 @@ type Agent struct {
 	Private        bool   `json:"private"`
 
 	State AgentState `json:"state"`
-	// Running is the id of the message at work, Doing says what the agent does, and Since when the run began.
+	// Tasks names its open tasks, and RunningCount counts its messages at work, in tasks or not.
+	Tasks        []string `json:"tasks,omitempty"`
+	RunningCount int      `json:"running_count"`
+	// Running is the id of the message that has been at work longest, Doing says what the agent does for it, and Since when that run began.
 	Running int64     `json:"running,omitempty"`
 	Doing   string    `json:"doing,omitempty"`
 	Since   time.Time `json:"since,omitzero"`

@@ -13,6 +13,8 @@ import (
 type Message struct {
 	ID    int64  `json:"id"`
 	Agent string `json:"agent"`
+	// Task names the task that the message belongs to, if any.
+	Task string `json:"task,omitempty"`
 	// From is the author's name, and Via the agent, schedule or watch that sent it for them.
 	From string `json:"from"`
 	// Origin is chat, command, api, agent, schedule or watch.

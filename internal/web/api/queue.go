@@ -20,7 +20,9 @@ type Queue struct {
 type Job struct {
 	ID    int64  `json:"id"`
 	Agent string `json:"agent"`
-	From  string `json:"from"`
+	// Task names the task that the message belongs to, if any.
+	Task string `json:"task,omitempty"`
+	From string `json:"from"`
 	// Text is the start of the message.
 	Text string `json:"text"`
 	// Since is when it began to run or to wait, and Status says what the agent does or why it waits.

@@ -6,9 +6,9 @@
 /**
  * @typedef {{ name: string, role: string, profile: string, model: string, channel_id: string, private: boolean,
  *   state: 'idle' | 'working' | 'asking' | 'waiting', running?: number, doing?: string, since?: string,
- *   queued: number, waiting_for?: string, last_used?: string, today: Spend }} Agent
+ *   running_count: number, tasks?: string[], queued: number, waiting_for?: string, last_used?: string, today: Spend }} Agent
  */
-/** @typedef {{ id: number, agent: string, from: string, text: string, since: string, status: string }} Job */
+/** @typedef {{ id: number, agent: string, task?: string, from: string, text: string, since: string, status: string }} Job */
 /** @typedef {{ paused?: string, running: Job[], waiting: Job[], waiting_count: number }} Queue */
 /** @typedef {{ kind: string, what: string, why: string, agent?: string, ends_by_itself: boolean }} Stuck */
 /** @typedef {{ label: string, action: string, style?: string, asks_for?: string }} Button */
@@ -18,7 +18,7 @@
  *   buttons: Button[], menu?: Menu, expires: string }} Question
  */
 /**
- * @typedef {{ id: number, agent: string, from: string, origin: string, via?: string, text: string, sent_at: string,
+ * @typedef {{ id: number, agent: string, task?: string, from: string, origin: string, via?: string, text: string, sent_at: string,
  *   state: 'queued' | 'running' | 'offered' | 'answered' | 'failed' | 'refused' | 'cancelled', answer?: string, cause?: string,
  *   usage: Spend, conversation: string, place: string, kind?: string, doing?: string, said?: string, cut?: boolean }} Entry
  */

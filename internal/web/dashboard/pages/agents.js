@@ -25,12 +25,13 @@ export function agentsPage() {
 
 /** @param {Agent} agent */
 function card(agent) {
-  const { name, role, doing, waiting_for, last_used, queued, today } = agent;
-  const status = doing ? exact(doing) : waiting_for ? inline(waiting_for) : last_used ? ['Last used ', when(last_used)] : 'Not used yet';
+  const { name, role, doing, waiting_for, last_used, queued, running_count, tasks, today } = agent;
+  const status = running_count > 1 ? `Working on ${running_count} messages`
+    : doing ? exact(doing) : waiting_for ? inline(waiting_for) : last_used ? ['Last used ', when(last_used)] : 'Not used yet';
   return h('a', { key: name, class: 'card agent', href: toAgent(name) },
     h('header', {}, avatar(name), h('h2', { class: 'line' }, name), badge(agent.state), makeUp(agent)),
     role && h('p', { class: 'role', dir: 'auto' }, prose(role)),
     h('footer', {},
       h('p', { class: 'line' }, status),
-      facts(`${counted(today.runs, 'run')} today`, dollars(today.usd), queued > 0 && `${queued} waiting`)));
+      facts(`${counted(today.runs, 'run')} today`, dollars(today.usd), tasks && counted(tasks.length, 'open task'), queued > 0 && `${queued} waiting`)));
 }

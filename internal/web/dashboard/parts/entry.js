@@ -19,7 +19,8 @@ function asked({ kind, text }) {
 }
 
 /** Names an entry's conversation. @param {Entry} entry */
-export function placeOf({ conversation, place }) {
+export function placeOf({ conversation, place, task }) {
+  if (task) return `Task ${task}`;
   const schedule = /^schedule:(\d+)$/.exec(conversation)?.[1];
   return schedule ? `Schedule ${schedule}` : prose(place ? `#${place}` : conversation);
 }
@@ -33,7 +34,7 @@ export function entryRow(entry) {
     mark(entry.state),
     h('span', { class: 'grow' },
       h('span', { class: 'line' }, h('strong', {}, entry.agent), ' ', asked(entry)),
-      facts(sender(entry), when(entry.sent_at), entry.usage.usd > 0 && dollars(entry.usage.usd))),
+      facts(entry.task && placeOf(entry), sender(entry), when(entry.sent_at), entry.usage.usd > 0 && dollars(entry.usage.usd))),
     icon('next')));
 }
 

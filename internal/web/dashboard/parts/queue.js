@@ -30,7 +30,7 @@ function row(job, state) {
       mark(state),
       h('span', { class: 'grow' },
         h('span', { class: 'line' }, h('strong', {}, job.agent), ' ', prose(job.text)),
-        h('span', { class: 'small' }, waits ? inline(job.status) : exact(job.status))),
+        h('span', { class: 'small' }, job.task && `Task ${job.task} · `, waits ? inline(job.status) : exact(job.status))),
       h('span', { class: 'small number' }, since(job.since))),
     !waits && stopButton(job.id));
 }
