@@ -26,7 +26,7 @@ func TestAConversationMovesIntoTheChannelOnceNoRunIsAtWork(t *testing.T) {
 	_, err = s.ChangeAgent(ctx, agent.ID, func(agent *Agent) { agent.ChannelID = "100" })
 	require.NoError(t, err)
 	require.NoError(t, s.End(ctx, Ending{Transition: Answer, Message: first, Session: "session-1"}))
-	require.NoError(t, s.BeginUndo(ctx, &Checkpoint{Key: "undo", AgentID: agent.ID, MessageID: first.ID}, "It was undone."))
+	require.NoError(t, s.BeginUndo(ctx, &Checkpoint{Key: "undo", AgentID: agent.ID, Tree: agent.Tree(), MessageID: first.ID}, "It was undone."))
 
 	second, _, err := s.Claim(ctx, time.Now(), nil)
 	require.NoError(t, err)

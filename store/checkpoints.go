@@ -10,7 +10,7 @@ import (
 // maxUndoNotes is how many notes wait for one session. Older ones are dropped.
 const maxUndoNotes = 10
 
-// A Checkpoint names the snapshots of a workspace around a turn, or around an undo of one.
+// A Checkpoint names the snapshots of a tree around a turn, or around an undo of one.
 type Checkpoint struct {
 	ID int64 `bun:",pk,autoincrement"`
 	// Key names it in buttons. It is random, because a restored database hands out ids again.
@@ -18,6 +18,7 @@ type Checkpoint struct {
 	// Turn is the Key of the turn's checkpoint. An undo shares it, with MessageID and TurnAt.
 	Turn      string
 	AgentID   int64
+	Tree      Tree
 	MessageID int64
 	ChannelID string `bun:"place"`
 	TurnAt    time.Time
@@ -31,6 +32,8 @@ type Checkpoint struct {
 	Gap Gap
 	// Rewind is the Turn of the latest rewind that took this turn back along with others.
 	Rewind string
+	// Private is set on an undo that reaches the work of a private thread other than its own.
+	Private bool
 }
 
 // A Gap says why a turn stopped running between its two snapshots.
@@ -41,9 +44,6 @@ const (
 	GapPaused      Gap = "paused"
 	GapInterrupted Gap = "cut-off"
 )
-
-// Tree is the folder that the checkpoint records.
-func (c Checkpoint) Tree() Tree { return Agent{ID: c.AgentID}.Tree() }
 
 // IsTurn is true of a turn's own checkpoint, and false of an undo's.
 func (c Checkpoint) IsTurn() bool { return c.Key == c.Turn }
@@ -60,15 +60,15 @@ func (s *Store) AddCheckpoint(ctx context.Context, checkpoint *Checkpoint) error
 }
 
 // BeginUndo stores an undo's checkpoint and sets its ID. In the same transaction it copies Undone to the
-// turn's other checkpoints, and leaves note for each session that has had a message since the turn.
+// turn's other checkpoints, and leaves note for each session that has had a message in the tree since the turn.
 func (s *Store) BeginUndo(ctx context.Context, undo *Checkpoint, note string) error {
 	return s.transact(ctx, func(tx *transaction) {
 		tx.run(tx.NewInsert().Model(undo))
 		tx.exec("UPDATE checkpoints SET undone = ? WHERE agent_id = ? AND ? IN (turn, nullif(rewind, ''))", undo.Undone, undo.AgentID, undo.Turn)
 		tx.exec(`INSERT INTO undo_notes (agent_id, conversation, text) SELECT agent_id, conversation, ?1 FROM sessions s
 			WHERE agent_id = ?0 AND (conversation = ?2 OR EXISTS (
-				SELECT 1 FROM messages WHERE agent_id = ?0 AND conversation = s.conversation AND id >= ?3))`,
-			undo.AgentID, s.text(note), undo.ChannelID, undo.MessageID)
+				SELECT 1 FROM messages WHERE agent_id = ?0 AND conversation = s.conversation AND id >= ?3 AND tree = ?4))`,
+			undo.AgentID, s.text(note), undo.ChannelID, undo.MessageID, undo.Tree)
 		tx.exec(`DELETE FROM undo_notes WHERE id IN (SELECT id FROM (
 			SELECT id, row_number() OVER (PARTITION BY conversation ORDER BY id DESC) AS age FROM undo_notes WHERE agent_id = ?
 		) WHERE age > ?)`, undo.AgentID, maxUndoNotes)
@@ -106,7 +106,17 @@ func (s *Store) Checkpoint(ctx context.Context, key string) (Checkpoint, error) 
 
 // Checkpoints lists a tree's checkpoints, newest first.
 func (s *Store) Checkpoints(ctx context.Context, tree Tree) ([]Checkpoint, error) {
-	return all[Checkpoint](ctx, s.db, "SELECT * FROM checkpoints WHERE agent_id = ? ORDER BY id DESC", tree)
+	return all[Checkpoint](ctx, s.db, "SELECT * FROM checkpoints WHERE tree = ? ORDER BY id DESC", tree)
+}
+
+// CheckpointOfMessage returns the checkpoint of a message's latest turn. It is zero if there is none.
+func (s *Store) CheckpointOfMessage(ctx context.Context, agentID, messageID int64) (Checkpoint, error) {
+	return orZero(one[Checkpoint](ctx, s.db, "SELECT * FROM checkpoints WHERE agent_id = ? AND message_id = ? AND key = turn ORDER BY id DESC LIMIT 1", agentID, messageID))
+}
+
+// TaskWithName returns a task in any state, or ErrNotFound.
+func (s *Store) TaskWithName(ctx context.Context, agentID int64, name string) (Task, error) {
+	return one[Task](ctx, s.db, "SELECT * FROM task_trees WHERE agent_id = ? AND name = ?", agentID, name)
 }
 
 // DeleteCheckpoint forgets a checkpoint.

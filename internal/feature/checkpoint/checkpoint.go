@@ -1,4 +1,4 @@
-// Package checkpoint records a workspace around each turn, so that people can see what the turn
+// Package checkpoint records a tree around each turn, so that people can see what the turn
 // changed and undo it. Package snapshot stores the files, and gitstate the branches.
 package checkpoint
 
@@ -22,15 +22,16 @@ const (
 	undoVerb  = "undo"
 	forceVerb = "undo-anyway"
 
-	errNoTurn = orchestrator.Problem("I have no checkpoint of a turn whose changes are still in effect.")
-	errGone   = orchestrator.Problem("That checkpoint is stale: its files are no longer kept. " +
+	errNoTurn = orchestrator.Problem("I have no checkpoint of a turn here whose changes are still in effect. " +
+		"For a turn in another thread or in the channel, go there.")
+	errGone = orchestrator.Problem("That checkpoint is stale: its files are no longer kept. " +
 		"Older checkpoints make room for newer ones.")
 )
 
 // Options are what a Service needs.
 type Options struct {
 	Store *store.Store
-	// Dir holds a folder of snapshots for each tree. No container may see it.
+	// Dir holds a folder of snapshots for each agent. No container may see it.
 	Dir            string
 	WorkspacesRoot string
 	// Free is disk.Free. No checkpoint takes it below ReserveMB.
@@ -72,13 +73,15 @@ func (s *Service) workspace(agent store.Agent) string {
 	return filepath.Join(s.opts.WorkspacesRoot, agent.Name)
 }
 
-// latest returns the checkpoint of an agent's latest turn whose changes are still in effect.
-func (s *Service) latest(ctx context.Context, agent store.Agent) (store.Checkpoint, error) {
-	checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
+// latest returns the checkpoint of the latest turn in a channel or thread whose changes are still in effect.
+func (s *Service) latest(ctx context.Context, tree agentTree, channelID string) (store.Checkpoint, error) {
+	checkpoints, err := s.store.Checkpoints(ctx, tree.id())
 	if err != nil {
 		return store.Checkpoint{}, err
 	}
-	at := slices.IndexFunc(checkpoints, func(c store.Checkpoint) bool { return c.IsTurn() && c.InEffect() && c.After != "" })
+	at := slices.IndexFunc(checkpoints, func(c store.Checkpoint) bool {
+		return c.IsTurn() && c.InEffect() && !isOpen(c) && isIn(c, tree.agent, channelID)
+	})
 	if at < 0 {
 		return store.Checkpoint{}, errNoTurn
 	}
@@ -95,16 +98,20 @@ func (s *Service) byKey(ctx context.Context, key string) (store.Checkpoint, erro
 }
 
 // clickedCheckpoint returns the checkpoint that a button names, if the person may use its agent.
-func (s *Service) clickedCheckpoint(ctx context.Context, by orchestrator.Person, key string) (store.Checkpoint, store.Agent, error) {
+func (s *Service) clickedCheckpoint(ctx context.Context, by orchestrator.Person, key string) (store.Checkpoint, agentTree, error) {
 	checkpoint, err := s.byKey(ctx, key)
 	if err != nil {
-		return checkpoint, store.Agent{}, err
+		return checkpoint, agentTree{}, err
 	}
 	agent, err := s.store.Agent(ctx, checkpoint.AgentID)
 	if err == nil {
 		err = s.orch.CheckAgent(by, agent)
 	}
-	return checkpoint, agent, err
+	if err != nil {
+		return checkpoint, agentTree{}, err
+	}
+	tree, err := s.treeByID(ctx, agent, checkpoint.Tree)
+	return checkpoint, tree, err
 }
 
 // paths lists the files among changes for which wanted holds. A nil wanted takes them all.

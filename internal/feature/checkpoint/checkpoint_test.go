@@ -23,13 +23,22 @@ type fixture struct {
 	*Service
 	t     *testing.T
 	agent store.Agent
+	// task and channelID say where the turns run.
+	task      store.Task
+	channelID string
+}
+
+func (f fixture) tree() agentTree { return agentTree{f.agent, f.task} }
+
+func (f fixture) message(id int64) store.Message {
+	return store.Message{ID: id, Tree: f.tree().id(), ChannelID: f.channelID, Conversation: f.channelID}
 }
 
 func newFixture(t *testing.T) fixture {
 	db, err := store.Open(t.Context(), simcore.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
-	f := fixture{t: t, agent: store.Agent{Name: "scout", Profile: "developer", State: store.AgentReady, CreatedAt: time.Now()}}
+	f := fixture{t: t, channelID: "here", agent: store.Agent{Name: "scout", Profile: "developer", State: store.AgentReady, CreatedAt: time.Now()}}
 	f.Service = Plug(orchestrator.New(orchestrator.Options{}), Options{Store: db, Dir: t.TempDir(), WorkspacesRoot: t.TempDir(), Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, db.AddAgent(t.Context(), &f.agent))
 	require.NoError(t, os.Mkdir(f.workspace(f.agent), 0o700))
@@ -38,7 +47,7 @@ func newFixture(t *testing.T) fixture {
 
 // run writes files, given as name and text in turn, for the message with this id.
 func (f fixture) run(messageID int64, files ...string) (receipt orchestrator.Receipt) {
-	ctx, run := f.t.Context(), &orchestrator.Run{Agent: f.agent, Message: store.Message{ID: messageID, Tree: f.agent.Tree()}, Log: f.opts.Log}
+	ctx, run := f.t.Context(), &orchestrator.Run{Agent: f.agent, Task: f.task, Message: f.message(messageID), Log: f.opts.Log}
 	f.beginTurn(ctx, run, &orchestrator.Prompt{})
 	require.Zero(f.t, f.awaitCheckpoint(ctx, run, orchestrator.Action{}))
 	for ; len(files) > 0; files = files[2:] {
@@ -52,13 +61,13 @@ func (f fixture) run(messageID int64, files ...string) (receipt orchestrator.Rec
 }
 
 func (f fixture) kept() []store.Checkpoint {
-	checkpoints, err := f.store.Checkpoints(f.t.Context(), f.agent.Tree())
+	checkpoints, err := f.store.Checkpoints(f.t.Context(), f.tree().id())
 	require.NoError(f.t, err)
 	return checkpoints
 }
 
 func (f fixture) lastDiff() store.Content {
-	content, err := f.diff(f.kept()[0])
+	content, err := f.diff(f.tree(), f.kept()[0])
 	require.NoError(f.t, err)
 	return render.Worded(content)
 }
@@ -88,14 +97,14 @@ func TestTheOldestCheckpointsMakeRoom(t *testing.T) {
 		f.run(id, "data", rand.Text()+strings.Repeat("x", size))
 	}
 	all := f.kept()
-	require.NoError(t, f.prune(t.Context(), f.agent.Tree(), 4, 100*size))
+	require.NoError(t, f.prune(t.Context(), f.tree(), 4, 100*size))
 	require.Equal(t, all[:4], f.kept())
-	require.NoError(t, f.prune(t.Context(), f.agent.Tree(), 4, 3.5*size))
+	require.NoError(t, f.prune(t.Context(), f.tree(), 4, 3.5*size))
 	require.Equal(t, all[:2], f.kept())
-	require.NoError(t, f.prune(t.Context(), f.agent.Tree(), 4, 1))
+	require.NoError(t, f.prune(t.Context(), f.tree(), 4, 1))
 	require.Equal(t, all[:1], f.kept())
 	require.Len(t, f.lastDiff().Files, 1)
-	_, err := f.diff(all[2])
+	_, err := f.diff(f.tree(), all[2])
 	require.ErrorIs(t, err, errGone)
 }
 
@@ -133,7 +142,7 @@ func TestOnlySessionsThatSawATurnAreToldOfItsUndo(t *testing.T) {
 		require.NoError(t, f.store.End(ctx, store.Ending{Transition: store.Answer, Message: message}))
 	}
 	for range 12 {
-		require.NoError(t, f.store.BeginUndo(ctx, &store.Checkpoint{Key: rand.Text(), AgentID: f.agent.ID, MessageID: 2, ChannelID: "own"}, "undone"))
+		require.NoError(t, f.store.BeginUndo(ctx, &store.Checkpoint{Key: rand.Text(), AgentID: f.agent.ID, Tree: f.agent.Tree(), MessageID: 2, ChannelID: "own"}, "undone"))
 	}
 	require.NoError(t, f.store.ForgetSession(ctx, f.agent.ID, "own"))
 	for conversation, want := range map[string]int{"earlier": 0, "own": 0, "later": 10} {

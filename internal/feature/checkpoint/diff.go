@@ -15,42 +15,38 @@ import (
 
 const maxPatchBytes = 1 << 20
 
-var errPrivateChanges = notice.New("The latest changes were made in a private thread. Use %s there.", notice.Command("diff"))
+const errPrivateChanges = orchestrator.Problem("That undo overwrote work of a private thread, so its changes are not shown.")
 
-// Diff shows the changes that Undo would take back. Those of a private thread are shown only there,
-// since more people may read the channel than may use the agent.
+// Diff shows the changes that Undo would take back in a channel or thread.
 func (s *Service) Diff(ctx context.Context, by orchestrator.Person, agent store.Agent, channelID string) (store.Content, error) {
-	if err := s.orch.CheckAgent(by, agent); err != nil {
-		return store.Content{}, err
-	}
-	checkpoint, err := s.latest(ctx, agent)
+	tree, err := s.treeIn(ctx, by, agent, channelID)
 	if err != nil {
 		return store.Content{}, err
 	}
-	author, err := s.orch.PrivateThreadAuthor(ctx, agent, checkpoint.ChannelID)
+	checkpoint, err := s.latest(ctx, tree, channelID)
 	if err != nil {
 		return store.Content{}, err
 	}
-	if author != "" && channelID != checkpoint.ChannelID {
-		return store.Content{}, errPrivateChanges
-	}
-	return s.diff(checkpoint)
+	return s.diff(tree, checkpoint)
 }
 
 func (s *Service) diffClicked(ctx context.Context, click orchestrator.Click) (notice.Notice, error) {
-	checkpoint, agent, err := s.clickedCheckpoint(ctx, click.By, click.Argument)
+	checkpoint, tree, err := s.clickedCheckpoint(ctx, click.By, click.Argument)
 	if err != nil {
 		return notice.Notice{}, err
 	}
-	content, err := s.diff(checkpoint)
+	content, err := s.diff(tree, checkpoint)
 	if err != nil {
 		return notice.Notice{}, err
 	}
-	return notice.Notice{}, s.announce(ctx, agent, checkpoint.ChannelID, content)
+	return notice.Notice{}, s.announce(ctx, tree.agent, checkpoint.ChannelID, content)
 }
 
-func (s *Service) diff(checkpoint store.Checkpoint) (content store.Content, err error) {
-	changes, err := s.changes(checkpoint)
+func (s *Service) diff(tree agentTree, checkpoint store.Checkpoint) (content store.Content, err error) {
+	if checkpoint.Private {
+		return content, errPrivateChanges
+	}
+	changes, err := s.changes(tree, checkpoint)
 	if err != nil {
 		return content, err
 	}
@@ -127,16 +123,19 @@ func (s *Service) ChangesOf(ctx context.Context, by orchestrator.Person, agent s
 	if err := s.orch.CheckAgent(by, agent); err != nil {
 		return Changes{}, err
 	}
-	checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
-	at := slices.IndexFunc(checkpoints, func(c store.Checkpoint) bool { return c.IsTurn() && c.MessageID == messageID && !isOpen(c) })
-	if err != nil || at < 0 {
+	checkpoint, err := s.store.CheckpointOfMessage(ctx, agent.ID, messageID)
+	if err != nil || isOpen(checkpoint) {
 		return Changes{}, err
 	}
-	return s.changes(checkpoints[at])
+	tree, err := s.treeByID(ctx, agent, checkpoint.Tree)
+	if err != nil {
+		return Changes{}, err
+	}
+	return s.changes(tree, checkpoint)
 }
 
-func (s *Service) changes(checkpoint store.Checkpoint) (changes Changes, err error) {
-	err = s.withSnapshots(checkpoint.Tree(), func(snaps *treeSnapshots) (err error) {
+func (s *Service) changes(tree agentTree, checkpoint store.Checkpoint) (changes Changes, err error) {
+	err = s.withSnapshots(tree, func(snaps *treeSnapshots) (err error) {
 		before, after := snapshotIDs(checkpoint)
 		if changes, err = snaps.difference(before, after); err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// planFact holds an agent's undoPlan from before the undo changes anything until people are told of it.
+	// planFact holds a tree's undoPlan from before the undo changes anything until people are told of it.
 	planFact = "undo"
 	// finishAgainAfter is how long a message waits while an interrupted undo cannot be finished.
 	finishAgainAfter = 10 * time.Second
@@ -32,81 +32,85 @@ type undoPlan struct {
 	// What differs between From and To becomes as in From.
 	From, To snapshot.ID
 	Git      gitstate.Report
+	// Overwritten are the files that hold other threads' later work.
+	Overwritten []string
+	// HidesLeftOut is set if a private thread may have made what the snapshots leave out.
+	HidesLeftOut bool
 }
 
-func (s *Service) savePlan(ctx context.Context, agent store.Agent, plan undoPlan) error {
+func (s *Service) savePlan(ctx context.Context, tree agentTree, plan undoPlan) error {
 	text, err := json.Marshal(plan)
 	if err != nil {
 		return err
 	}
-	return s.store.SetFact(ctx, agent.Key(planFact), string(text))
+	return s.store.SetFact(ctx, tree.key(planFact), string(text))
 }
 
 // loadPlan returns nil if no undo is unfinished.
-func (s *Service) loadPlan(ctx context.Context, agent store.Agent) (plan *undoPlan, err error) {
-	text, err := s.store.Fact(ctx, agent.Key(planFact))
+func (s *Service) loadPlan(ctx context.Context, tree agentTree) (plan *undoPlan, err error) {
+	text, err := s.store.Fact(ctx, tree.key(planFact))
 	if text == "" || json.Unmarshal([]byte(text), &plan) != nil { // Without its plan, an undo is reported as partly done.
 		return nil, err
 	}
 	return plan, nil
 }
 
-func (s *Service) dropPlan(ctx context.Context, agent store.Agent) error {
-	return s.store.SetFact(ctx, agent.Key(planFact), "")
+func (s *Service) dropPlan(ctx context.Context, tree agentTree) error {
+	return s.store.SetFact(ctx, tree.key(planFact), "")
 }
 
 // finishBeforeRun keeps a run from working on half an undo.
 func (s *Service) finishBeforeRun(ctx context.Context, run *orchestrator.Run) error {
-	plan, err := s.loadPlan(ctx, run.Agent)
+	plan, err := s.loadPlan(ctx, treeOf(run))
 	if plan != nil {
-		err = s.withSnapshots(run.Message.Tree, func(snaps *treeSnapshots) error { return s.finishUndo(ctx, snaps, run.Agent) })
+		err = s.withSnapshots(treeOf(run), func(snaps *treeSnapshots) error { return s.finishUndo(ctx, snaps, treeOf(run)) })
 	}
 	if err == nil || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	run.Log.Warn("cannot finish an undo that was interrupted", "error", err)
-	s.reportFinish(run.Agent, err)
+	s.reportFinish(treeOf(run), err)
 	return orchestrator.Delay{
 		Until:  time.Now().Add(finishAgainAfter),
 		Reason: notice.New("An undo that was interrupted has to be finished first. %s", orchestrator.Explain(err)),
 	}
 }
 
-func (s *Service) reportFinish(agent store.Agent, err error) {
-	s.orch.ReportTry(fmt.Sprint("undo:", agent.ID), orchestrator.Stuck{What: notice.New("The interrupted undo of **%s**", agent.Name), Agent: agent.Name}, err)
+func (s *Service) reportFinish(tree agentTree, err error) {
+	s.orch.ReportTry(fmt.Sprint("undo:", tree.id()), orchestrator.Stuck{What: notice.New("The interrupted undo of **%s**", tree.agent.Name), Agent: tree.agent.Name}, err)
 }
 
 // finishUndo finishes the undo that a crash interrupted, if there is one, and tells its channel. It fails
 // only while the engine or the store does. An undo that it gives up is left to endInterrupted.
-func (s *Service) finishUndo(ctx context.Context, snaps *treeSnapshots, agent store.Agent) (err error) {
-	plan, err := s.loadPlan(ctx, agent)
+func (s *Service) finishUndo(ctx context.Context, snaps *treeSnapshots, tree agentTree) (err error) {
+	plan, err := s.loadPlan(ctx, tree)
 	if plan == nil {
 		return err
 	}
-	defer func() { s.reportFinish(agent, err) }()
+	defer func() { s.reportFinish(tree, err) }()
 	ctx = context.WithoutCancel(ctx)
 	undo, err := s.store.Checkpoint(ctx, plan.Key)
 	if errors.Is(err, store.ErrNotFound) { // It never began.
-		return s.dropPlan(ctx, agent)
+		return s.dropPlan(ctx, tree)
 	} else if err != nil {
 		return err
 	}
 	undo.Gap = store.GapInterrupted
 	plan.Heading = notice.New("%s DisClaw was stopped meanwhile, and has finished it now.", plan.Heading)
-	content, err := s.repeat(ctx, snaps, undoing{undoPlan: *plan, agent: agent, checkpoint: undo})
+	content, err := s.repeat(ctx, snaps, undoing{undoPlan: *plan, tree: tree, checkpoint: undo})
 	if errors.Is(err, orchestrator.ErrEngineUnavailable) {
 		return err
 	} else if err != nil {
-		s.opts.Log.Warn("gave up an undo that was interrupted", "agent", agent.Name, "error", err)
-	} else if err := s.announce(ctx, agent, undo.ChannelID, content); err != nil {
+		s.opts.Log.Warn("gave up an undo that was interrupted", "agent", tree.agent.Name, "error", err)
+	} else if err := s.announce(ctx, tree.agent, undo.ChannelID, content); err != nil {
 		return err
 	}
-	return s.dropPlan(ctx, agent)
+	return s.dropPlan(ctx, tree)
 }
 
 // repeat does what is left of an undo, and spares what people have done since the crash.
 func (s *Service) repeat(ctx context.Context, snaps *treeSnapshots, u undoing) (content store.Content, err error) {
-	now, err := s.take(ctx, snaps, u.agent, nil, u.From, u.To) // It is small, so the reserve may be used.
+	now, err := s.take(ctx, snaps, u.tree, nil, u.From, u.To) // It is small, so the reserve may be used.
 	if err != nil {
 		return content, err
 	}
@@ -137,7 +141,7 @@ func (s *Service) repeatGit(ctx context.Context, snaps *treeSnapshots, u undoing
 	if err != nil {
 		return err
 	}
-	git, err := s.checkGit(ctx, own, u.agent, u.checkpoint)
+	git, err := s.checkGit(ctx, own, u.tree, u.checkpoint)
 	if err != nil {
 		return err
 	}
@@ -146,7 +150,7 @@ func (s *Service) repeatGit(ctx context.Context, snaps *treeSnapshots, u undoing
 			return errCommittedSince
 		}
 	}
-	return git.Apply(s.gitRunner(ctx, u.agent))
+	return git.Apply(s.gitRunner(ctx, u.tree))
 }
 
 // editedSince lists the files that are now neither as an undo found them, nor as it would leave them.

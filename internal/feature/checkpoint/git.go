@@ -17,21 +17,21 @@ import (
 const gitTimeout = 2 * time.Minute
 
 // checkGit works out and checks git's part of an undo. It starts a box only if git has work to do.
-func (s *Service) checkGit(ctx context.Context, own snapshot.Comparison, agent store.Agent, undo store.Checkpoint) (*gitstate.Undo, error) {
+func (s *Service) checkGit(ctx context.Context, own snapshot.Comparison, tree agentTree, undo store.Checkpoint) (*gitstate.Undo, error) {
 	git := gitstate.Plan(own.Repositories, paths(own.Changes, nil), shortKey(undo.Turn), shortKey(undo.Key))
-	return git, git.Check(s.gitRunner(ctx, agent))
+	return git, git.Check(s.gitRunner(ctx, tree))
 }
 
 // planGit is checkGit, with the pushes that the gateway recorded.
-func (s *Service) planGit(ctx context.Context, own snapshot.Comparison, agent store.Agent, undo store.Checkpoint) (*gitstate.Undo, error) {
-	git, err := s.checkGit(ctx, own, agent, undo)
+func (s *Service) planGit(ctx context.Context, own snapshot.Comparison, tree agentTree, undo store.Checkpoint) (*gitstate.Undo, error) {
+	git, err := s.checkGit(ctx, own, tree, undo)
 	if err != nil {
 		return nil, gitFailure(err)
 	}
 	if !undo.TakesBack {
 		return git, nil
 	}
-	pushes, err := s.store.PushesSince(ctx, agent.ID, undo.TurnAt)
+	pushes, err := s.pushesIn(ctx, tree, undo)
 	for _, push := range pushes {
 		if push.MessageID == undo.MessageID || undo.IsRewind() || git.HasWork() {
 			git.AddPush(push.Repository, push.Ref, push.NewCommit)
@@ -42,9 +42,9 @@ func (s *Service) planGit(ctx context.Context, own snapshot.Comparison, agent st
 
 func shortKey(key string) string { return strings.ToLower(key[:min(8, len(key))]) }
 
-func (s *Service) gitRunner(ctx context.Context, agent store.Agent) gitstate.Runner {
+func (s *Service) gitRunner(ctx context.Context, tree agentTree) gitstate.Runner {
 	return func(command []string, input []byte) ([]byte, error) {
-		output, err := s.orch.RunJob(ctx, agent, orchestrator.Job{Command: command, Input: input, Timeout: gitTimeout})
+		output, err := s.orch.RunJob(ctx, tree.agent, orchestrator.Job{Command: command, Input: input, Timeout: gitTimeout})
 		// A commit's subject is masked now, since a list of names may cut a secret in two.
 		return []byte(s.orch.Secrets().Mask(string(output))), err
 	}
@@ -84,6 +84,7 @@ func labelsFor(git gitstate.Report) []factLabels {
 		always(gitstate.Pushed, "Pushed, and stays at the host"),
 		always(gitstate.Held, "Commits that stay, since a later branch or tag has them"),
 		always(gitstate.MovedOn, "Moved since, and stays where it is"),
+		always(gitstate.InUse, "Stays as it is in git, since another of the agent's trees has it checked out"),
 		always(gitstate.Collected, "Cannot go back, since git no longer has the commit"),
 		always(gitstate.Removed, "Its `.git` was removed or replaced, and cannot come back"),
 		always(gitstate.Unsupported, "The branch stays, since the repository is damaged or of a kind that I cannot read"),

@@ -78,7 +78,7 @@ func (f *gitFixture) sh(script string) string {
 func (f *gitFixture) turn(script string) (receipt orchestrator.Receipt) {
 	f.t.Helper()
 	f.messages++
-	ctx, run := f.t.Context(), &orchestrator.Run{Agent: f.agent, Message: store.Message{ID: f.messages, Tree: f.agent.Tree()}, Log: f.opts.Log}
+	ctx, run := f.t.Context(), &orchestrator.Run{Agent: f.agent, Task: f.task, Message: f.message(f.messages), Log: f.opts.Log}
 	f.beginTurn(ctx, run, &orchestrator.Prompt{})
 	require.Zero(f.t, f.awaitCheckpoint(ctx, run, orchestrator.Action{}))
 	f.sh(script)
@@ -100,8 +100,8 @@ func (f *gitFixture) state() string {
 }
 
 func (f *gitFixture) tryUndo(target store.Checkpoint, accepted string) (notice store.Content, err error) {
-	err = f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) (err error) {
-		notice, _, err = f.revert(f.t.Context(), snaps, undoRequest{agent: f.agent, accepted: accepted}, span{Checkpoint: target})
+	err = f.withSnapshots(f.tree(), func(snaps *treeSnapshots) (err error) {
+		notice, _, err = f.revert(f.t.Context(), snaps, undoRequest{channelID: f.channelID, tree: f.tree(), accepted: accepted}, span{Checkpoint: target})
 		return err
 	})
 	return notice, err

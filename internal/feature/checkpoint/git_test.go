@@ -320,9 +320,9 @@ func TestANoticeAboutManyRepositoriesFitsOnePost(t *testing.T) {
 // app/code from "one" to "two".
 func TestACheckpointFromBeforeBranchesWereRecordedAsksAndUndoesItsFiles(t *testing.T) {
 	f := newGitFixture(t)
-	require.NoError(t, os.CopyFS(f.snapshotDir(f.agent.Tree()), os.DirFS("testdata/files-only")))
+	require.NoError(t, os.CopyFS(f.snapshotDir(f.tree()), os.DirFS("testdata/files-only")))
 	require.NoError(t, f.store.AddCheckpoint(t.Context(), &store.Checkpoint{
-		Key: "OLD", Turn: "OLD", AgentID: f.agent.ID, TurnAt: time.Now(),
+		Key: "OLD", Turn: "OLD", AgentID: f.agent.ID, Tree: f.agent.Tree(), TurnAt: time.Now(),
 		Before: "868f42fbdd909afb90df28dcf262d65353c8f9f6d568fdcb30b6198411993050",
 		After:  "db4e0d8be71c488ca9a1b885c8a52cceb68071d1cd1ef7082993a3a7440a454e",
 	}))

@@ -19,7 +19,8 @@ const (
 	// maxNoticeLength is below the length at which a chat shortens a notice.
 	maxNoticeLength = 1600
 
-	lostLabel = "No checkpoint holds these, so they cannot come back"
+	lostLabel   = "No checkpoint holds these, so they cannot come back"
+	privateLine = "It reaches later work of a private thread, so no file or commit is named here."
 )
 
 func buttons(checkpoint store.Checkpoint) []store.Button {
@@ -49,6 +50,7 @@ func title(checkpoint store.Checkpoint) notice.Notice {
 func listNames(names []string, limit int) string {
 	var shown []string
 	for _, name := range names {
+		name = snapshot.InTree(name)
 		if clipped := notice.Clip(name, maxNameLength); clipped != name {
 			name = clipped + "…"
 		}
@@ -105,14 +107,20 @@ func (e effects) markBlocked(paths []string) {
 	}
 }
 
-func undoneNotice(heading notice.Notice, undo store.Checkpoint, e effects, leftOut []string) store.Content {
+func undoneNotice(u undoing) store.Content {
+	if u.HidesLeftOut {
+		u.leftOut = nil
+	}
 	return store.Content{
 		Notice: fitNotice(func(limit int) notice.Notice {
-			return notice.New("%s%s%s", heading, e.list(limit), listLine("Left out", leftOut, limit))
+			if u.checkpoint.Private {
+				return notice.New("%s\n%s", u.Heading, privateLine)
+			}
+			return notice.New("%s%s%s", u.Heading, u.effects.list(limit), listLine("Left out", u.leftOut, limit))
 		}),
 		Footer: "DisClaw's own folders, ignored files and very large files are left out. " +
 			"Undo here brings back what was removed, until newer checkpoints take its place. The agent is told with its next message.",
-		Buttons: buttons(undo),
+		Buttons: buttons(u.checkpoint),
 	}
 }
 
@@ -124,7 +132,7 @@ func partlyDoneNotice(undo store.Checkpoint, cause string) store.Content {
 }
 
 // undoNote tells an agent of an undo.
-func undoNote(undo store.Checkpoint, e effects) string {
+func undoNote(undo store.Checkpoint, e effects, overwritten []string) string {
 	what := "A person has undone the changes that were made in the turn of %s."
 	if !undo.TakesBack {
 		what = "A person has put back the changes that were made in the turn of %s and later undone."
@@ -134,7 +142,7 @@ func undoNote(undo store.Checkpoint, e effects) string {
 	}
 	return fmt.Sprintf(what, undo.TurnAt.UTC().Format(time.RFC3339)) +
 		" Nothing was changed at any git host. Read a file again before you rely on it, and do not reverse this unless you are asked to." +
-		e.list(maxNoteListLength)
+		listLine("It also overwrote later work from other threads, which may be this one, in", overwritten, maxNoteListLength) + e.list(maxNoteListLength)
 }
 
 // unfinishedNote is what an agent is told of an undo that did not finish. The key makes the text unique.

@@ -3,7 +3,9 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"path"
 
+	"github.com/disclaw/disclaw/internal/feature/checkpoint/gitstate"
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/store"
@@ -19,14 +21,22 @@ func (s *Service) RecordOwnWrite(agentName, name string, node workspace.Node, wr
 	} else if err != nil {
 		return err
 	}
-	snaps := s.lock(agent.Tree())
+	tree := agentTree{agent: agent}
+	if folder := gitstate.TaskFolder(name); folder != "" {
+		if tree.task, err = s.store.TaskWithName(ctx, agent.ID, path.Base(folder)); errors.Is(err, store.ErrNotFound) {
+			return write()
+		} else if err != nil {
+			return err
+		}
+	}
+	snaps := s.lock(tree)
 	defer snaps.mu.Unlock()
 	if err := write(); err != nil {
 		return err
 	}
-	checkpoint, err := s.unfinishedTurn(ctx, snaps, agent)
+	checkpoint, err := s.unfinishedTurn(ctx, snaps, tree)
 	if checkpoint != nil {
-		err = s.withStore(agent.Tree(), snaps, func(snaps *treeSnapshots) error {
+		err = s.withStore(tree, snaps, func(snaps *treeSnapshots) error {
 			if err := snaps.addFile(checkpoint, name, node); err != nil || checkpoint.ID == 0 {
 				return err
 			}
@@ -40,11 +50,11 @@ func (s *Service) RecordOwnWrite(agentName, name string, node workspace.Node, wr
 }
 
 // unfinishedTurn returns the checkpoint of a turn that is running, paused or interrupted, or else nil.
-func (s *Service) unfinishedTurn(ctx context.Context, snaps *treeSnapshots, agent store.Agent) (*store.Checkpoint, error) {
+func (s *Service) unfinishedTurn(ctx context.Context, snaps *treeSnapshots, tree agentTree) (*store.Checkpoint, error) {
 	if snaps.running != nil {
 		return snaps.running, nil
 	}
-	checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
+	checkpoints, err := s.store.Checkpoints(ctx, tree.id())
 	if len(checkpoints) == 0 || !checkpoints[0].IsTurn() {
 		return nil, err
 	}

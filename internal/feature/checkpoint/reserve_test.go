@@ -64,8 +64,8 @@ func TestAnUndoOnAFullDiskKeepsItsWayBack(t *testing.T) {
 	f.run(1, "a", "text")
 	require.NoError(t, os.WriteFile(f.path("mine"), []byte("by hand"), 0o600))
 	f.onDisk(99)
-	require.ErrorIs(t, f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) error {
-		_, _, err := f.revert(t.Context(), snaps, undoRequest{agent: f.agent}, span{Checkpoint: f.kept()[0]})
+	require.ErrorIs(t, f.withSnapshots(f.tree(), func(snaps *treeSnapshots) error {
+		_, _, err := f.revert(t.Context(), snaps, undoRequest{channelID: f.channelID, tree: f.tree()}, span{Checkpoint: f.kept()[0]})
 		return err
 	}), snapshot.ErrNoSpace)
 	require.FileExists(t, f.path("a"))
@@ -75,8 +75,8 @@ func TestAnUndoOnAFullDiskKeepsItsWayBack(t *testing.T) {
 	f.run(3, "c", "text")
 	f.onDisk(99)
 	turn := f.kept()[1] // not the newest, so that the undo leads to a state which no snapshot has
-	require.NoError(t, f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) error {
-		_, _, err := f.revert(t.Context(), snaps, undoRequest{agent: f.agent}, span{Checkpoint: turn})
+	require.NoError(t, f.withSnapshots(f.tree(), func(snaps *treeSnapshots) error {
+		_, _, err := f.revert(t.Context(), snaps, undoRequest{channelID: f.channelID, tree: f.tree()}, span{Checkpoint: turn})
 		return err
 	}))
 	require.NoFileExists(t, f.path("b"))
@@ -91,7 +91,7 @@ func TestPruningCopiesNothingIntoTheReserve(t *testing.T) {
 	f.run(3, "a", "shorter")
 	for _, c := range []struct{ disk, freeAfter int64 }{{105, 101}, {110, 108}} {
 		d := f.onDisk(c.disk)
-		require.NoError(t, f.prune(t.Context(), f.agent.Tree(), 1, maxBytes))
+		require.NoError(t, f.prune(t.Context(), f.tree(), 1, maxBytes))
 		free, err := d.free("")
 		require.NoError(t, err)
 		require.InDelta(t, c.freeAfter*mb, free, mb/2)

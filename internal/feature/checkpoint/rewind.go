@@ -32,8 +32,8 @@ type span struct {
 // Rewind takes back, as one undo, what the turns of some messages changed and is still in effect. It is for
 // a Performer. If there is a risk other than the accepted one, it returns the question and that risk's digest.
 func (s *Service) Rewind(ctx context.Context, run *orchestrator.Run, messages []store.Message, accepted string) (content store.Content, digest string, err error) {
-	err = s.withFinished(ctx, run.Agent, func(snaps *treeSnapshots) error {
-		turns, err := s.turnsOf(ctx, run.Agent, messages)
+	err = s.withFinished(ctx, treeOf(run), func(snaps *treeSnapshots) error {
+		turns, err := s.turnsOf(ctx, treeOf(run), messages)
 		if err != nil || len(turns) == 0 {
 			content.Notice = notice.Markdown("No checkpoint since then has a change that is still in effect, so the files stay as they are.")
 			return err
@@ -42,21 +42,21 @@ func (s *Service) Rewind(ctx context.Context, run *orchestrator.Run, messages []
 		if err != nil {
 			return err
 		}
-		request := undoRequest{by: run.Message.Author, agent: run.Agent, channelID: run.Message.ChannelID, accepted: accepted}
+		request := undoRequest{by: run.Message.Author, tree: treeOf(run), channelID: run.Message.ChannelID, accepted: accepted}
 		content, digest, err = s.revert(ctx, snaps, request, target)
-		s.endPlan(ctx, run.Agent)
+		s.endPlan(ctx, treeOf(run))
 		return err
 	})
 	return content, digest, explainLimit(err)
 }
 
 // turnsOf returns the checkpoints of messages, oldest first, or errTooFarBack if one may have been pruned.
-func (s *Service) turnsOf(ctx context.Context, agent store.Agent, messages []store.Message) (turns []store.Checkpoint, err error) {
-	prunedAt, err := s.prunedAt(ctx, agent)
+func (s *Service) turnsOf(ctx context.Context, tree agentTree, messages []store.Message) (turns []store.Checkpoint, err error) {
+	prunedAt, err := s.prunedAt(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.store.Checkpoints(ctx, agent.Tree())
+	all, err := s.store.Checkpoints(ctx, tree.id())
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +75,8 @@ func (s *Service) turnsOf(ctx context.Context, agent store.Agent, messages []sto
 }
 
 // prunedAt is zero if no turn's checkpoint has been pruned.
-func (s *Service) prunedAt(ctx context.Context, agent store.Agent) (time.Time, error) {
-	text, err := s.store.Fact(ctx, agent.Key(prunedFact))
+func (s *Service) prunedAt(ctx context.Context, tree agentTree) (time.Time, error) {
+	text, err := s.store.Fact(ctx, tree.key(prunedFact))
 	if err != nil || text == "" {
 		return time.Time{}, err
 	}
@@ -84,11 +84,10 @@ func (s *Service) prunedAt(ctx context.Context, agent store.Agent) (time.Time, e
 }
 
 // forget deletes a checkpoint to make room.
-func (s *Service) forget(ctx context.Context, checkpoint store.Checkpoint) error {
-	agent := store.Agent{ID: checkpoint.AgentID}
-	prunedAt, err := s.prunedAt(ctx, agent)
+func (s *Service) forget(ctx context.Context, tree agentTree, checkpoint store.Checkpoint) error {
+	prunedAt, err := s.prunedAt(ctx, tree)
 	if err == nil && checkpoint.IsTurn() && checkpoint.TurnAt.After(prunedAt) {
-		err = s.store.SetFact(ctx, agent.Key(prunedFact), checkpoint.TurnAt.Format(time.RFC3339Nano))
+		err = s.store.SetFact(ctx, tree.key(prunedFact), checkpoint.TurnAt.Format(time.RFC3339Nano))
 	}
 	if err != nil {
 		return err

@@ -4,12 +4,15 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/gitstate"
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/store"
 )
+
+const maxNamedThreads = 5
 
 // A risk is what a person must confirm before an undo.
 type risk struct {
@@ -23,6 +26,7 @@ type risk struct {
 	// betweenTurns is what others did in git between the turns of a rewind.
 	betweenTurns []string
 	git          gitstate.Report
+	others       otherThreads
 }
 
 // riskOf is given the target's own changes, and the files of later commits, which the undo would revert too.
@@ -51,7 +55,7 @@ func (r risk) exists() bool {
 
 // digest makes an "Undo anyway" button valid only for the risks that its question named.
 func (r risk) digest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q", r.edited, r.lost, slices.Concat(r.duringGap, r.betweenTurns), gitRisks(r.git)))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%s", r.edited, r.lost, slices.Concat(r.duringGap, r.betweenTurns), gitRisks(r.git), strings.Join(r.others.overwritten, " ")))
 	return fmt.Sprintf("%x", sum[:8])
 }
 
@@ -67,9 +71,19 @@ func (r risk) describe(target store.Checkpoint, limit int) notice.Notice {
 	if target.IsRewind() && target.IsTurn() {
 		n = notice.New("⚠️ Nothing was rewound.")
 	}
+	if r.others.overwritesPrivate || target.Private {
+		return notice.New("%s Undoing %s would overwrite later changes, or could not take everything back. %s", n, title(target), privateLine)
+	}
 	if len(r.edited) > 0 {
 		n = notice.New("%s %s changed after %s: %s\nUndoing it would overwrite those later edits.",
 			n, notice.Counted(len(r.edited), "file"), title(target), listNames(r.edited, 2*limit))
+	}
+	for i, channelID := range r.others.overwritten {
+		if i == maxNamedThreads {
+			n = notice.New("%s\nSo is work in %s.", n, notice.Counted(len(r.others.overwritten)-i, "more thread"))
+			break
+		}
+		n = notice.New("%s\nLater work in %s is affected. The agent will be told there.", n, notice.Channel(channelID))
 	}
 	if len(r.lost) > 0 {
 		n = notice.New("%s%s", n, listLine(lostLabel, r.lost, limit))

@@ -18,16 +18,16 @@ func (f fixture) path(name string) string { return filepath.Join(f.workspace(f.a
 
 // begin starts a turn, and returns what ends it.
 func (f fixture) begin(messageID int64) (end func()) {
-	ctx, run := f.t.Context(), &orchestrator.Run{Agent: f.agent, Message: store.Message{ID: messageID, Tree: f.agent.Tree()}, Log: f.opts.Log}
+	ctx, run := f.t.Context(), &orchestrator.Run{Agent: f.agent, Task: f.task, Message: f.message(messageID), Log: f.opts.Log}
 	f.beginTurn(ctx, run, &orchestrator.Prompt{})
 	require.Zero(f.t, f.awaitCheckpoint(ctx, run, orchestrator.Action{}))
 	return func() { f.countChanges(ctx, run, &orchestrator.Receipt{}) }
 }
 
 func (f fixture) undoNewest(accepted string) (notice store.Content) {
-	require.NoError(f.t, f.withSnapshots(f.agent.Tree(), func(snaps *treeSnapshots) (err error) {
-		notice, _, err = f.revert(f.t.Context(), snaps, undoRequest{agent: f.agent, accepted: accepted}, span{Checkpoint: f.kept()[0]})
-		return errors.Join(err, f.dropPlan(f.t.Context(), f.agent))
+	require.NoError(f.t, f.withSnapshots(f.tree(), func(snaps *treeSnapshots) (err error) {
+		notice, _, err = f.revert(f.t.Context(), snaps, undoRequest{channelID: f.channelID, tree: f.tree(), accepted: accepted}, span{Checkpoint: f.kept()[0]})
+		return errors.Join(err, f.dropPlan(f.t.Context(), f.tree()))
 	}))
 	return render.Worded(notice)
 }
@@ -70,7 +70,7 @@ func TestAnUndoAsksAboutAFileThatWasMovedOutOfAnIgnoredFolder(t *testing.T) {
 	require.NoError(t, os.Rename(f.path("data/2024/rows"), f.path("rows")))
 	require.NoError(t, os.WriteFile(f.path("rows"), []byte("rows, edited"), 0o600))
 	end()
-	require.NoError(t, f.prune(t.Context(), f.agent.Tree(), maxCheckpoints, maxBytes))
+	require.NoError(t, f.prune(t.Context(), f.tree(), maxCheckpoints, maxBytes))
 	f.requireAsks("cannot come back: `data/2024/rows`\n", "rows")
 
 	end = f.begin(3)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -31,6 +30,8 @@ const (
 // treeSnapshots is one tree's snapshot store, with the lock that guards it.
 type treeSnapshots struct {
 	*snapshot.Store
+	// tree is as it was first seen, so only its ids and its task's name are sure.
+	tree agentTree
 	// unpruned is set if the store has new files.
 	unpruned atomic.Bool
 	mu       sync.Mutex
@@ -41,32 +42,30 @@ type treeSnapshots struct {
 	running *store.Checkpoint
 }
 
-func (s *Service) snapshotDir(tree store.Tree) string {
-	return filepath.Join(s.opts.Dir, strconv.FormatInt(int64(tree), 10))
-}
-
-func (s *Service) lock(tree store.Tree) *treeSnapshots {
-	snaps, _ := s.snapshots.LoadOrStore(tree, &treeSnapshots{})
+func (s *Service) lock(tree agentTree) *treeSnapshots {
+	snaps, _ := s.snapshots.LoadOrStore(tree.id(), &treeSnapshots{tree: tree})
 	snaps.mu.Lock()
 	return snaps
 }
 
 // withSnapshots calls work while nothing else uses the tree's snapshots.
-func (s *Service) withSnapshots(tree store.Tree, work func(*treeSnapshots) error) error {
+func (s *Service) withSnapshots(tree agentTree, work func(*treeSnapshots) error) error {
 	snaps := s.lock(tree)
 	defer snaps.mu.Unlock()
 	return s.withStore(tree, snaps, work)
 }
 
 // withStore is withSnapshots for a caller that holds the lock.
-func (s *Service) withStore(tree store.Tree, snaps *treeSnapshots, work func(*treeSnapshots) error) (err error) {
+func (s *Service) withStore(tree agentTree, snaps *treeSnapshots, work func(*treeSnapshots) error) (err error) {
 	if snaps.removed {
 		return errGone
 	}
 	if snaps.Store == nil {
-		if snaps.Store, err = snapshot.Open(s.snapshotDir(tree)); err != nil {
+		opened, err := snapshot.Open(s.snapshotDir(tree))
+		if err != nil {
 			return err
 		}
+		snaps.Store = opened.ForTask(tree.task.Folder())
 	}
 	if err = work(snaps); errors.Is(err, snapshot.ErrGone) {
 		return fmt.Errorf("%w: %w", errGone, err)
@@ -84,10 +83,10 @@ func (s *Service) aboveReserve(bytes int64) bool {
 }
 
 // take ignores no path that one of the earlier snapshots holds.
-func (s *Service) take(ctx context.Context, snaps *treeSnapshots, agent store.Agent, fits snapshot.SpaceCheck, earlier ...snapshot.ID) (snapshot.Snapshot, error) {
+func (s *Service) take(ctx context.Context, snaps *treeSnapshots, tree agentTree, fits snapshot.SpaceCheck, earlier ...snapshot.ID) (snapshot.Snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, snapshotTimeout)
 	defer cancel()
-	now, err := snaps.WithSpaceCheck(fits).Take(ctx, s.workspace(agent), earlier...)
+	now, err := snaps.WithSpaceCheck(fits).Take(ctx, s.workspace(tree.agent), earlier...)
 	if err != nil || now.ID != snaps.newest { // a failure may leave files behind
 		snaps.unpruned.Store(true)
 		s.pruneWanted.Send()
@@ -98,14 +97,19 @@ func (s *Service) take(ctx context.Context, snaps *treeSnapshots, agent store.Ag
 	return now, err
 }
 
-// Remove deletes the snapshots of an agent that is being deleted. It can be repeated.
+// Remove deletes the snapshots of an agent that is being deleted, with its tasks'. It can be repeated.
 func (s *Service) Remove(agentID int64) error {
-	tree := store.Agent{ID: agentID}.Tree()
-	snaps := s.lock(tree)
-	defer snaps.mu.Unlock()
-	snaps.Store, snaps.removed = nil, true
-	s.reportFinish(store.Agent{ID: agentID}, nil)
-	return os.RemoveAll(s.snapshotDir(tree))
+	own := agentTree{agent: store.Agent{ID: agentID}}
+	s.snapshots.LoadOrStore(own.id(), &treeSnapshots{tree: own})
+	for _, snaps := range s.snapshots.Range {
+		if snaps.tree.agent.ID == agentID {
+			snaps.mu.Lock()
+			snaps.Store, snaps.removed = nil, true
+			snaps.mu.Unlock()
+			s.reportFinish(snaps.tree, nil)
+		}
+	}
+	return os.RemoveAll(s.snapshotDir(own))
 }
 
 // Run cleans up after an earlier process, and then prunes old checkpoints until ctx ends.
@@ -125,7 +129,7 @@ func (s *Service) Run(ctx context.Context) {
 			if ctx.Err() != nil || !snaps.unpruned.Swap(false) {
 				continue
 			}
-			if err := s.prune(ctx, tree, maxCheckpoints, maxBytes); err != nil && !errors.Is(err, errGone) && ctx.Err() == nil {
+			if err := s.prune(ctx, snaps.tree, maxCheckpoints, maxBytes); err != nil && !errors.Is(err, errGone) && ctx.Err() == nil {
 				s.opts.Log.Warn("cannot prune the checkpoints", "tree", tree, "error", err)
 			}
 		}
@@ -145,9 +149,9 @@ func (s *Service) cleanUp(ctx context.Context) error {
 		}
 		agent, err := s.store.Agent(ctx, id)
 		if errors.Is(err, store.ErrNotFound) {
-			err = s.removeOrphan(store.Tree(id))
+			err = s.removeOrphan(agentTree{agent: store.Agent{ID: id}})
 		} else if err == nil {
-			err = s.recoverInterrupted(ctx, agent)
+			err = errors.Join(s.recoverInterrupted(ctx, agentTree{agent: agent}), s.cleanUpTasks(ctx, agent))
 		}
 		failure = errors.Join(failure, err)
 	}
@@ -155,7 +159,7 @@ func (s *Service) cleanUp(ctx context.Context) error {
 }
 
 // removeOrphan is Remove, except that the tree stays usable: a restored database can hand out its id again.
-func (s *Service) removeOrphan(tree store.Tree) error {
+func (s *Service) removeOrphan(tree agentTree) error {
 	snaps := s.lock(tree)
 	defer snaps.mu.Unlock()
 	if snaps.Store != nil { // a new agent has it by now
@@ -165,12 +169,17 @@ func (s *Service) removeOrphan(tree store.Tree) error {
 }
 
 // prune forgets the oldest checkpoints until the rest fit, and frees what only they needed.
-func (s *Service) prune(ctx context.Context, tree store.Tree, count int, bytes int64) error {
-	return s.withSnapshots(tree, func(snaps *treeSnapshots) error {
-		if plan, err := s.loadPlan(ctx, store.Agent{ID: int64(tree)}); plan != nil || err != nil {
+func (s *Service) prune(ctx context.Context, tree agentTree, count int, bytes int64) error {
+	snaps := s.lock(tree)
+	defer snaps.mu.Unlock()
+	if snaps.Store == nil { // It has been removed or forgotten since it asked.
+		return nil
+	}
+	return s.withStore(tree, snaps, func(snaps *treeSnapshots) error {
+		if plan, err := s.loadPlan(ctx, tree); plan != nil || err != nil {
 			return err // An unfinished undo needs its snapshots.
 		}
-		all, err := s.store.Checkpoints(ctx, tree)
+		all, err := s.store.Checkpoints(ctx, tree.id())
 		if err != nil {
 			return err
 		}
@@ -179,7 +188,7 @@ func (s *Service) prune(ctx context.Context, tree store.Tree, count int, bytes i
 		for _, checkpoint := range all {
 			if counts[checkpoint.IsTurn()]++; counts[checkpoint.IsTurn()] <= count {
 				kept = append(kept, checkpoint)
-			} else if err := s.forget(ctx, checkpoint); err != nil {
+			} else if err := s.forget(ctx, tree, checkpoint); err != nil {
 				return err
 			}
 		}
@@ -188,7 +197,7 @@ func (s *Service) prune(ctx context.Context, tree store.Tree, count int, bytes i
 			if err != nil || size <= bytes || len(kept) <= 1 {
 				return err
 			}
-			if err := s.forget(ctx, kept[len(kept)-1]); err != nil {
+			if err := s.forget(ctx, tree, kept[len(kept)-1]); err != nil {
 				return err
 			}
 		}

@@ -22,7 +22,7 @@ func (s *Service) Survey(ctx context.Context, run *orchestrator.Run, use func(*s
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return s.withSnapshots(run.Message.Tree, func(snaps *treeSnapshots) error {
+	return s.withSnapshots(treeOf(run), func(snaps *treeSnapshots) error {
 		// Before is empty if the snapshot failed.
 		return snaps.Survey(ctx, s.workspace(run.Agent), snapshot.ID(t.checkpoint.Before), t.checkpoint.TurnAt.Add(-clockSlack), use)
 	})

@@ -34,7 +34,7 @@ func (s *Service) beginTurn(ctx context.Context, run *orchestrator.Run, prompt *
 	if !begun { // a run whose session was lost is prompted twice
 		go func() {
 			defer close(t.taken)
-			t.failure = s.withSnapshots(run.Message.Tree, func(snaps *treeSnapshots) (err error) {
+			t.failure = s.withSnapshots(treeOf(run), func(snaps *treeSnapshots) (err error) {
 				if t.checkpoint, err = s.open(ctx, snaps, run); err == nil {
 					snaps.running = &t.checkpoint
 				}
@@ -54,31 +54,31 @@ func (s *Service) beginTurn(ctx context.Context, run *orchestrator.Run, prompt *
 
 // open returns the checkpoint that a run begins, or the one that its message began before a pause.
 func (s *Service) open(ctx context.Context, snaps *treeSnapshots, run *orchestrator.Run) (store.Checkpoint, error) {
-	earlier, err := s.store.Checkpoints(ctx, run.Message.Tree)
+	earlier, err := s.store.Checkpoints(ctx, treeOf(run).id())
 	if err != nil {
 		return store.Checkpoint{}, err
 	}
 	if len(earlier) > 0 && earlier[0].IsTurn() && earlier[0].MessageID == run.Message.ID {
-		earlier[0].Gap, earlier[0].After = s.gapOnResume(ctx, snaps, run.Agent, earlier[0]), ""
+		earlier[0].Gap, earlier[0].After = s.gapOnResume(ctx, snaps, treeOf(run), earlier[0]), ""
 		return earlier[0], s.store.UpdateCheckpoint(ctx, earlier[0])
 	}
-	if err := s.endInterrupted(ctx, snaps, run.Agent, earlier); err != nil {
+	if err := s.endInterrupted(ctx, snaps, treeOf(run), earlier); err != nil {
 		return store.Checkpoint{}, err
 	}
-	now, err := s.take(ctx, snaps, run.Agent, s.aboveReserve)
+	now, err := s.take(ctx, snaps, treeOf(run), s.aboveReserve)
 	key := rand.Text()
 	return store.Checkpoint{
-		Key: key, Turn: key, AgentID: run.Agent.ID, MessageID: run.Message.ID, ChannelID: run.Message.ChannelID,
+		Key: key, Turn: key, AgentID: run.Agent.ID, Tree: treeOf(run).id(), MessageID: run.Message.ID, ChannelID: run.Message.ChannelID,
 		TurnAt: time.Now(), Before: string(now.ID),
 	}, err
 }
 
 // gapOnResume reports whether a resumed turn's checkpoint may include changes that others made.
-func (s *Service) gapOnResume(ctx context.Context, snaps *treeSnapshots, agent store.Agent, paused store.Checkpoint) store.Gap {
+func (s *Service) gapOnResume(ctx context.Context, snaps *treeSnapshots, tree agentTree, paused store.Checkpoint) store.Gap {
 	if isOpen(paused) {
 		return store.GapInterrupted
 	}
-	if now, err := s.take(ctx, snaps, agent, s.aboveReserve, snapshot.ID(paused.Before)); err == nil {
+	if now, err := s.take(ctx, snaps, tree, s.aboveReserve, snapshot.ID(paused.Before)); err == nil {
 		if since, err := snaps.difference(snapshot.ID(paused.After), now.ID); err == nil && since.isEmpty() {
 			return paused.Gap
 		}
@@ -99,7 +99,7 @@ func (s *Service) awaitCheckpoint(ctx context.Context, run *orchestrator.Run, _ 
 	}
 	t.first.Do(func() {
 		if t.acted = true; t.failure == nil && t.checkpoint.ID == 0 {
-			t.failure = s.withSnapshots(run.Message.Tree, func(*treeSnapshots) error {
+			t.failure = s.withSnapshots(treeOf(run), func(*treeSnapshots) error {
 				return s.store.AddCheckpoint(context.WithoutCancel(ctx), &t.checkpoint)
 			})
 		}
@@ -122,8 +122,8 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 	var changed Changes
 	err := t.failure
 	if err == nil && t.checkpoint.ID != 0 {
-		err = s.withSnapshots(run.Message.Tree, func(snaps *treeSnapshots) (err error) {
-			changed, err = s.end(ctx, snaps, run.Agent, &t.checkpoint)
+		err = s.withSnapshots(treeOf(run), func(snaps *treeSnapshots) (err error) {
+			changed, err = s.end(ctx, snaps, treeOf(run), &t.checkpoint)
 			changed.Checkpoint = t.checkpoint
 			return err
 		})
@@ -151,7 +151,7 @@ func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome or
 		return
 	}
 	t.wait()
-	snaps := s.lock(run.Message.Tree)
+	snaps := s.lock(treeOf(run))
 	snaps.running = nil
 	snaps.mu.Unlock()
 	// Otherwise the model may never have seen the prompt, so the notes stay for the next one.
@@ -164,12 +164,12 @@ func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome or
 
 // end takes a checkpoint's second snapshot, and returns the difference. It deletes the checkpoint if
 // the turn changed nothing, or if the snapshot fails, since a later one would include others' edits.
-func (s *Service) end(ctx context.Context, snaps *treeSnapshots, agent store.Agent, checkpoint *store.Checkpoint, earlier ...snapshot.ID) (changed Changes, err error) {
+func (s *Service) end(ctx context.Context, snaps *treeSnapshots, tree agentTree, checkpoint *store.Checkpoint, earlier ...snapshot.ID) (changed Changes, err error) {
 	fits := s.aboveReserve
 	if !checkpoint.IsTurn() {
 		fits = nil // The snapshot after an undo is small, and without it the removed files could not be restored.
 	}
-	now, err := s.take(ctx, snaps, agent, fits, append(earlier, snapshot.ID(checkpoint.Before))...)
+	now, err := s.take(ctx, snaps, tree, fits, append(earlier, snapshot.ID(checkpoint.Before))...)
 	if err == nil {
 		changed, err = snaps.difference(snapshot.ID(checkpoint.Before), now.ID)
 	}
@@ -184,21 +184,21 @@ func (s *Service) end(ctx context.Context, snaps *treeSnapshots, agent store.Age
 func isOpen(checkpoint store.Checkpoint) bool { return checkpoint.After == "" }
 
 // endInterrupted ends the checkpoints that a crash left open. The caller holds the tree's lock.
-func (s *Service) endInterrupted(ctx context.Context, snaps *treeSnapshots, agent store.Agent, checkpoints []store.Checkpoint) error {
+func (s *Service) endInterrupted(ctx context.Context, snaps *treeSnapshots, tree agentTree, checkpoints []store.Checkpoint) error {
 	for _, checkpoint := range checkpoints {
 		if !isOpen(checkpoint) {
 			continue
 		}
 		checkpoint.Gap = store.GapInterrupted
-		if _, err := s.end(ctx, snaps, agent, &checkpoint); ctx.Err() != nil {
+		if _, err := s.end(ctx, snaps, tree, &checkpoint); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			s.opts.Log.Warn("cannot end a checkpoint that was interrupted", "agent", agent.Name, "error", err)
+			s.opts.Log.Warn("cannot end a checkpoint that was interrupted", "agent", tree.agent.Name, "error", err)
 		} else if !checkpoint.IsTurn() { // which finishUndo has given up
-			if _, err := snaps.Revert(ctx, s.workspace(agent), snaps.newest, snaps.newest); err != nil {
-				s.opts.Log.Warn("cannot remove the drafts of an undo that was interrupted", "agent", agent.Name, "error", err)
+			if _, err := snaps.Revert(ctx, s.workspace(tree.agent), snaps.newest, snaps.newest); err != nil {
+				s.opts.Log.Warn("cannot remove the drafts of an undo that was interrupted", "agent", tree.agent.Name, "error", err)
 			}
-			if err := s.announce(ctx, agent, checkpoint.ChannelID, partlyDoneNotice(checkpoint, "DisClaw was stopped")); err != nil {
+			if err := s.announce(ctx, tree.agent, checkpoint.ChannelID, partlyDoneNotice(checkpoint, "DisClaw was stopped")); err != nil {
 				return err
 			}
 		}
@@ -206,14 +206,14 @@ func (s *Service) endInterrupted(ctx context.Context, snaps *treeSnapshots, agen
 	return nil
 }
 
-// recoverInterrupted finishes an agent's undo and ends its open checkpoints at once, before people edit the workspace.
-func (s *Service) recoverInterrupted(ctx context.Context, agent store.Agent) error {
-	checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
-	plan, planErr := s.loadPlan(ctx, agent)
+// recoverInterrupted finishes a tree's undo and ends its open checkpoints at once, before people edit the workspace.
+func (s *Service) recoverInterrupted(ctx context.Context, tree agentTree) error {
+	checkpoints, err := s.store.Checkpoints(ctx, tree.id())
+	plan, planErr := s.loadPlan(ctx, tree)
 	if err = errors.Join(err, planErr); err != nil || plan == nil && !slices.ContainsFunc(checkpoints, isOpen) {
 		return err
 	}
-	if err := s.withLock(ctx, agent, func(*treeSnapshots) error { return nil }); !errors.Is(err, errBusy) { // a busy agent's run ends them itself
+	if err := s.withLock(ctx, tree, func(*treeSnapshots) error { return nil }); !errors.Is(err, errBusy) { // a busy tree's run ends them itself
 		return err
 	}
 	return nil

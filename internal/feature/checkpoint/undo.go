@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ const (
 	lockTimeout = 10 * time.Second
 
 	errUndone   = orchestrator.Problem("That button is stale: those changes have been undone already.")
+	errNoFolder = orchestrator.Problem("Nothing was undone: this task has no folder now.")
 	errTooLarge = orchestrator.Problem("Nothing was undone: the workspace has grown too large for a checkpoint, so there would be no way back. " +
 		"Remove large folders, or list them in `.gitignore`.")
 	errNoSpace = orchestrator.Problem("Nothing was undone: the disk is too full for a checkpoint, so there would be no way back. " +
@@ -28,8 +30,8 @@ var errBusy = notice.New("The agent is at work or being backed up, so nothing wa
 
 // An undoRequest is a person's request to undo the changes of a checkpoint.
 type undoRequest struct {
-	by    orchestrator.Person
-	agent store.Agent
+	by   orchestrator.Person
+	tree agentTree
 	// key is empty for the latest turn.
 	key string
 	// channelID is where the notice is shown.
@@ -40,19 +42,23 @@ type undoRequest struct {
 	announce bool
 }
 
-// Undo takes back an agent's latest turn whose changes are still in effect. It returns the notice,
-// or the question about what might be lost, to show in the channel.
+// Undo takes back the latest turn in a channel or thread whose changes are still in effect. It returns
+// the notice, or the question about what might be lost, to show in the channel.
 func (s *Service) Undo(ctx context.Context, by orchestrator.Person, agent store.Agent, channelID string) (store.Content, error) {
-	return s.undo(ctx, undoRequest{by: by, agent: agent, channelID: channelID})
+	tree, err := s.treeIn(ctx, by, agent, channelID)
+	if err != nil {
+		return store.Content{}, err
+	}
+	return s.undo(ctx, undoRequest{by: by, tree: tree, channelID: channelID})
 }
 
 func (s *Service) undoClicked(ctx context.Context, click orchestrator.Click) (notice.Notice, error) {
 	key, accepted, _ := strings.Cut(click.Argument, ":")
-	checkpoint, agent, err := s.clickedCheckpoint(ctx, click.By, key)
+	checkpoint, tree, err := s.clickedCheckpoint(ctx, click.By, key)
 	if err != nil {
 		return notice.Notice{}, err
 	}
-	_, err = s.undo(ctx, undoRequest{by: click.By, agent: agent, key: key, channelID: checkpoint.ChannelID, accepted: accepted, announce: true})
+	_, err = s.undo(ctx, undoRequest{by: click.By, tree: tree, key: key, channelID: checkpoint.ChannelID, accepted: accepted, announce: true})
 	if err != nil || accepted == "" {
 		return notice.Notice{}, err
 	}
@@ -64,14 +70,20 @@ func (s *Service) announce(ctx context.Context, agent store.Agent, channelID str
 	return s.orch.Announce(ctx, agent.Key("checkpoint/"+rand.Text()), channelID, content)
 }
 
-// withLock locks the agent's tree and its snapshots, finishes what was interrupted, and calls work.
-func (s *Service) withLock(ctx context.Context, agent store.Agent, work func(*treeSnapshots) error) error {
+// withLock locks a tree and its snapshots, finishes what was interrupted, and calls work.
+func (s *Service) withLock(ctx context.Context, tree agentTree, work func(*treeSnapshots) error) error {
 	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	var began bool
-	err := s.orch.WithLock(waiting, agent, func() error {
+	err := s.orch.WithTreeLock(waiting, tree.agent, tree.id(), func() error {
 		began = true
-		return s.withFinished(ctx, agent, work)
+		// A task may have ended during the wait.
+		if task, err := s.store.TaskOf(ctx, tree.id()); err != nil {
+			return err
+		} else if tree.isTask() && task.State != store.TaskReady {
+			return errNoFolder
+		}
+		return s.withFinished(ctx, tree, work)
 	})
 	if !began && ctx.Err() == nil {
 		return errBusy
@@ -80,14 +92,14 @@ func (s *Service) withLock(ctx context.Context, agent store.Agent, work func(*tr
 }
 
 // withFinished is withLock for a caller that holds the tree.
-func (s *Service) withFinished(ctx context.Context, agent store.Agent, work func(*treeSnapshots) error) error {
-	return s.withSnapshots(agent.Tree(), func(snaps *treeSnapshots) error {
-		if err := s.finishUndo(ctx, snaps, agent); err != nil {
+func (s *Service) withFinished(ctx context.Context, tree agentTree, work func(*treeSnapshots) error) error {
+	return s.withSnapshots(tree, func(snaps *treeSnapshots) error {
+		if err := s.finishUndo(ctx, snaps, tree); err != nil {
 			return err
 		}
-		checkpoints, err := s.store.Checkpoints(ctx, agent.Tree())
+		checkpoints, err := s.store.Checkpoints(ctx, tree.id())
 		if err == nil {
-			err = s.endInterrupted(ctx, snaps, agent, checkpoints)
+			err = s.endInterrupted(ctx, snaps, tree, checkpoints)
 		}
 		if err != nil {
 			return err
@@ -97,16 +109,16 @@ func (s *Service) withFinished(ctx context.Context, agent store.Agent, work func
 }
 
 func (s *Service) undo(ctx context.Context, r undoRequest) (content store.Content, err error) {
-	status, err := s.orch.Status(ctx, r.by, r.agent, r.channelID) // which checks access
+	unfinished, err := s.store.Unfinished(ctx, r.tree.agent.ID)
 	if err != nil {
 		return content, err
-	} else if status.Running != nil {
+	} else if slices.ContainsFunc(unfinished, func(m store.Message) bool { return m.State == store.Running && m.Tree == r.tree.id() }) {
 		return content, errBusy
 	}
-	err = s.withLock(ctx, r.agent, func(snaps *treeSnapshots) (err error) {
+	err = s.withLock(ctx, r.tree, func(snaps *treeSnapshots) (err error) {
 		var target store.Checkpoint
 		if r.key == "" {
-			target, err = s.latest(ctx, r.agent)
+			target, err = s.latest(ctx, r.tree, r.channelID)
 		} else if target, err = s.byKey(ctx, r.key); err == nil && !target.InEffect() {
 			err = errUndone
 		}
@@ -116,17 +128,17 @@ func (s *Service) undo(ctx context.Context, r undoRequest) (content store.Conten
 		content, _, err = s.revert(ctx, snaps, r, span{Checkpoint: target})
 		ctx := context.WithoutCancel(ctx)
 		if err == nil && r.announce {
-			err = s.announce(ctx, r.agent, r.channelID, content)
+			err = s.announce(ctx, r.tree.agent, r.channelID, content)
 		}
-		s.endPlan(ctx, r.agent)
+		s.endPlan(ctx, r.tree)
 		return err
 	})
 	return content, explainLimit(err)
 }
 
-func (s *Service) endPlan(ctx context.Context, agent store.Agent) {
-	if err := s.dropPlan(context.WithoutCancel(ctx), agent); err != nil { // Then the next run repeats the undo, which does no harm.
-		s.opts.Log.Warn("cannot record that an undo is over", "agent", agent.Name, "error", err)
+func (s *Service) endPlan(ctx context.Context, tree agentTree) {
+	if err := s.dropPlan(context.WithoutCancel(ctx), tree); err != nil { // Then the next run repeats the undo, which does no harm.
+		s.opts.Log.Warn("cannot record that an undo is over", "agent", tree.agent.Name, "error", err)
 	}
 }
 
@@ -144,7 +156,7 @@ func explainLimit(err error) error {
 func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoRequest, turns span) (content store.Content, digest string, err error) {
 	target := turns.Checkpoint
 	before, after := snapshotIDs(target)
-	now, err := s.take(ctx, snaps, r.agent, s.aboveReserve, before, after)
+	now, err := s.take(ctx, snaps, r.tree, s.aboveReserve, before, after)
 	if err != nil {
 		return content, "", err
 	}
@@ -155,7 +167,7 @@ func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoReques
 	if err != nil {
 		return content, "", err
 	}
-	git, err := s.planGit(ctx, own, r.agent, undo)
+	git, err := s.planGit(ctx, own, r.tree, undo)
 	if err != nil {
 		return content, "", err
 	}
@@ -165,12 +177,20 @@ func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoReques
 	if plan.To, err = snaps.Overlay(after, now.ID, git.LaterFiles()); err != nil {
 		return content, "", err
 	}
-	u := undoing{undoPlan: plan, agent: r.agent, checkpoint: undo, leftOut: now.LeftOut}
+	u := undoing{undoPlan: plan, tree: r.tree, checkpoint: undo, leftOut: now.LeftOut}
 	if u.effects, err = snaps.effectsOf(plan); err != nil {
 		return content, "", err
 	}
-	if risk := riskOf(turns, own, git.LaterFiles(), u.effects); risk.exists() && risk.digest() != r.accepted {
+	risk := riskOf(turns, own, git.LaterFiles(), u.effects)
+	if risk.others, err = s.otherThreadsOf(ctx, snaps, r, target, risk); err != nil {
+		return content, "", err
+	}
+	if risk.exists() && risk.digest() != r.accepted {
 		return risk.question(target), risk.digest(), nil
+	}
+	u.checkpoint.Private, u.HidesLeftOut = target.Private || risk.others.overwritesPrivate, risk.others.hasPrivate
+	if risk.others.overwrites() {
+		u.Overwritten = risk.edited
 	}
 
 	if len(turns.keys) > 0 {
@@ -179,23 +199,23 @@ func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoReques
 		}
 	}
 	// Stored first, so that an undo which is interrupted can be finished or undone, and the agent is warned.
-	if err := s.savePlan(ctx, r.agent, plan); err != nil {
+	if err := s.savePlan(ctx, r.tree, u.undoPlan); err != nil {
 		return content, "", err
 	}
 	if err := s.store.BeginUndo(ctx, &u.checkpoint, unfinishedNote(undo)); err != nil {
 		return content, "", err
 	}
-	s.opts.Log.Info("undo", "agent", r.agent.Name, "person", r.by.ID, "takes_back", undo.TakesBack, "changes", len(u.effects.changes))
+	s.opts.Log.Info("undo", "agent", r.tree.agent.Name, "person", r.by.ID, "takes_back", undo.TakesBack, "changes", len(u.effects.changes))
 	ctx = context.WithoutCancel(ctx) // half an undo is worse than a late shutdown
 	// Git goes first. If it fails there may be nothing to repair, and no commit can revert pulled work.
-	content, err = s.complete(ctx, snaps, u, git.Apply(s.gitRunner(ctx, r.agent)))
+	content, err = s.complete(ctx, snaps, u, git.Apply(s.gitRunner(ctx, r.tree)))
 	return content, "", err
 }
 
 // An undoing is an undo in progress.
 type undoing struct {
 	undoPlan
-	agent      store.Agent
+	tree       agentTree
 	checkpoint store.Checkpoint
 	effects    effects
 	leftOut    []string
@@ -216,23 +236,23 @@ func (s *Service) complete(ctx context.Context, snaps *treeSnapshots, u undoing,
 	failure, cause := gitErr, "Git failed (the log has the cause)"
 	if gitErr == nil {
 		var blocked []string
-		blocked, failure = snaps.Revert(ctx, s.workspace(u.agent), u.From, u.To)
+		blocked, failure = snaps.Revert(ctx, s.workspace(u.tree.agent), u.From, u.To)
 		cause = "Some files could not be written (the log has the cause)"
 		u.effects.markBlocked(blocked)
 	}
-	changed, endErr := s.end(ctx, snaps, u.agent, &u.checkpoint, u.From)
+	changed, endErr := s.end(ctx, snaps, u.tree, &u.checkpoint, u.From)
 	if gitErr != nil && endErr == nil && changed.isEmpty() {
 		return store.Content{}, errors.Join(gitFailure(gitErr), s.store.CancelUndo(ctx, u.checkpoint, warning))
 	}
-	content := undoneNotice(u.Heading, u.checkpoint, u.effects, u.leftOut)
+	content := undoneNotice(u)
 	if failure != nil {
-		s.opts.Log.Error("cannot finish an undo", "agent", u.agent.Name, "error", failure)
+		s.opts.Log.Error("cannot finish an undo", "agent", u.tree.agent.Name, "error", failure)
 		content = partlyDoneNotice(u.checkpoint, cause)
-	} else if err := s.store.ReplaceUndoNote(ctx, u.agent.ID, warning, undoNote(u.checkpoint, u.effects)); err != nil {
-		s.opts.Log.Warn("cannot record that an undo has finished", "agent", u.agent.Name, "error", err)
+	} else if err := s.store.ReplaceUndoNote(ctx, u.tree.agent.ID, warning, undoNote(u.checkpoint, u.effects, u.Overwritten)); err != nil {
+		s.opts.Log.Warn("cannot record that an undo has finished", "agent", u.tree.agent.Name, "error", err)
 	}
 	if endErr != nil {
-		s.opts.Log.Warn("cannot take the checkpoint after an undo", "agent", u.agent.Name, "error", endErr)
+		s.opts.Log.Warn("cannot take the checkpoint after an undo", "agent", u.tree.agent.Name, "error", endErr)
 		content = store.Content{Notice: content.Notice, Text: "This undo cannot itself be undone: its checkpoint failed."}
 	}
 	return content, nil

@@ -52,7 +52,7 @@ func TestThirtyTurnsCanAllBeUndone(t *testing.T) {
 		require.FileExists(t, f.path("count"))
 		_, err := f.Undo(t.Context(), orchestrator.Operator(), f.agent, "here")
 		require.NoError(t, err)
-		require.NoError(t, f.prune(t.Context(), f.agent.Tree(), maxCheckpoints, maxBytes))
+		require.NoError(t, f.prune(t.Context(), f.tree(), maxCheckpoints, maxBytes))
 	}
 	require.NoFileExists(t, f.path("count"))
 }
@@ -74,7 +74,7 @@ func TestOurOwnWritesAreNoPartOfATurn(t *testing.T) {
 		"during it": func(f fixture, write func()) {
 			end := f.begin(1)
 			write()
-			require.NoError(f.t, f.prune(f.t.Context(), f.agent.Tree(), maxCheckpoints, maxBytes))
+			require.NoError(f.t, f.prune(f.t.Context(), f.tree(), maxCheckpoints, maxBytes))
 			require.NoError(f.t, os.WriteFile(f.path("work"), nil, 0o600))
 			end()
 		},
@@ -126,13 +126,13 @@ func (f *gitFixture) crashInUndo(afterGit bool) {
 	if f.afterJob = crash; !afterGit {
 		f.beforeJob = func(job int) error { crash(job); return nil }
 	}
-	require.Panics(f.t, func() { _, _ = f.Undo(f.t.Context(), orchestrator.Operator(), f.agent, "notices") })
+	require.Panics(f.t, func() { _, _ = f.Undo(f.t.Context(), orchestrator.Operator(), f.agent, f.channelID) })
 	f.sh("echo half > app/.disclaw-unfinished-X")
 	f.Service = Plug(f.orch, f.opts)
 }
 
 func (f *gitFixture) told() string {
-	post, err := f.store.NextPost(f.t.Context(), "notices")
+	post, err := f.store.NextPost(f.t.Context(), f.channelID)
 	require.NoError(f.t, err)
 	return render.Worded(post.Content).Text
 }
@@ -176,7 +176,7 @@ func TestARunWaitsWhileAnInterruptedUndoCannotBeFinished(t *testing.T) {
 	f.crashInUndo(false)
 	f.beforeJob = func(int) error { return orchestrator.ErrEngineUnavailable }
 	require.ErrorAs(t, f.beforeRun(), new(orchestrator.Delay))
-	require.NoError(t, f.prune(t.Context(), f.agent.Tree(), 1, 1))
+	require.NoError(t, f.prune(t.Context(), f.tree(), 1, 1))
 	f.beforeJob = nil
 	require.NoError(t, f.beforeRun())
 	require.Equal(t, before, f.state())

@@ -30,6 +30,8 @@ const (
 	Unsupported Kind = "unsupported"
 	// Removed is a repository whose .git is gone or has been replaced.
 	Removed Kind = "removed"
+	// InUse is a repository or a branch that cannot go back, since another of the agent's trees has it checked out.
+	InUse Kind = "in-use"
 	// Collected is a ref or HEAD that cannot go back, since git no longer has its commit.
 	Collected Kind = "collected"
 )
@@ -74,7 +76,7 @@ func (r Repository) Changes() (names []string) {
 	case after == nil:
 		return []string{r.name("repository removed")}
 	}
-	for _, ref := range before.changedRefs(after) {
+	for _, ref := range r.ownRefs() {
 		names = append(names, r.name(after.describeRef(ref)))
 	}
 	if what := after.describeCheckout(before); what != "" {

@@ -77,6 +77,8 @@ func (s *step) plan(files []string, aside string) {
 	case before == nil && now == nil:
 	case before == nil && after == nil:
 		s.note(MovedOn, now.describeHead())
+	case before == nil && now.Shared:
+		s.note(InUse, "")
 	case before == nil:
 		s.moveFrom, s.moveTo = here, aside
 		s.noteMovesSince(after.changedRefs(now), true)
@@ -110,12 +112,16 @@ func unknownIn(s *State) Kind {
 
 func (s *step) planReset(files []string) {
 	before, after, now := s.Before, s.After, s.Now
-	s.refs = before.changedRefs(after)
+	s.refs = s.ownRefs()
 	// The checkout also goes back if the turn's branch has been checked out since, or its files staged
 	// or committed. Otherwise they would disagree with the index.
 	staged := after.changedInIndex(now)
 	isStaged := func(file string) bool { _, found := slices.BinarySearch(staged, file); return found }
 	involved := !before.sameCheckout(after) || slices.Contains(s.refs, now.Head) || slices.ContainsFunc(files, isStaged)
+	if involved && isTaken(before.Head, before, after, now) {
+		s.skip(InUse, shortRef(before.Head))
+		return
+	}
 	if involved && !before.isDetached() && !slices.Contains(s.refs, before.Head) {
 		s.refs = append(s.refs, before.Head)
 	}

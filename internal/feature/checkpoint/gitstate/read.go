@@ -22,6 +22,8 @@ const (
 	maxDepth   = 32
 	// maxIndexEntries is for each index.
 	maxIndexEntries = 500_000
+	// maxReads is for each repository.
+	maxReads = 5
 )
 
 // mountPoint is where a box has the workspace. Git writes it into the .git file of a linked worktree.
@@ -55,7 +57,17 @@ func NewReader(root *os.Root) *Reader { return &Reader{root: root} }
 
 // Read returns the state of the repository whose .git is in the folder tree. It returns nil if git
 // in a box would find no repository there.
-func (r *Reader) Read(tree string) *State {
+func (r *Reader) Read(tree string) (s *State) {
+	// Git in another tree may replace a ref just as it is read.
+	for range maxReads {
+		if s = r.read(tree); !errors.Is(r.err, disk.ErrSwapped) && !errors.Is(r.err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return s
+}
+
+func (r *Reader) read(tree string) *State {
 	r.err = nil
 	dir := path.Join(tree, ".git")
 	if info, err := r.root.Stat(dir); err != nil {
@@ -79,6 +91,9 @@ func (r *Reader) Read(tree string) *State {
 		if _, err := r.root.Lstat(lock); err == nil {
 			s.Locks = append(s.Locks, lock)
 		}
+	}
+	if r.readOtherTrees(s, tree); s.Shared {
+		s.dropOthersActivity()
 	}
 	// A repository in the reftable format has an invalid name in HEAD.
 	if r.err != nil || !fs.ValidPath(s.CommonDir) || !s.isDetached() && !isRecordedRef(s.Head) || !isIndex(s.Index) {

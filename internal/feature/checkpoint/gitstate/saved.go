@@ -82,7 +82,7 @@ func (r *Reader) UnsavedBranches(s, earlier *State, doomed []string) (unsaved []
 	for ref, id := range s.Refs {
 		saved[id] = saved[id] || !slices.Contains(doomed, strings.TrimPrefix(ref, heads))
 	}
-	if earlier != nil {
+	if earlier != nil && !isShared(s, earlier) { // An undo leaves the other refs of a shared repository alone.
 		for _, id := range earlier.Refs {
 			saved[id] = true
 		}
@@ -103,7 +103,7 @@ func (s *State) UnsavedStashes(earlier *State) (unsaved []string) {
 	ids := s.objects(stashRef)
 	slices.Reverse(ids)
 	for i, id := range ids {
-		if earlier == nil || !slices.Contains(earlier.objects(stashRef), id) {
+		if earlier == nil || isShared(s, earlier) || !slices.Contains(earlier.objects(stashRef), id) {
 			unsaved = append(unsaved, fmt.Sprintf("stash@{%d}", i))
 		}
 	}

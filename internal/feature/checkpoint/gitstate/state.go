@@ -32,6 +32,9 @@ type State struct {
 	Pushes map[string]string
 	// Locks are the paths in the workspace of the lock files that would stop an undo.
 	Locks []string
+	// Shared is set if another of the agent's trees has a working tree of the repository. Taken are their HEADs.
+	Shared bool     `json:",omitempty"`
+	Taken  []string `json:",omitempty"`
 }
 
 // A Repository is one working tree at three moments: before a turn, after it, and now.

@@ -117,7 +117,7 @@ func (s *Store) Patch(from, to ID, limit int) (text []byte, cut bool, err error)
 func (o *objects) describe(d difference) string {
 	change := d.change()
 	note := func(what, detail string) string {
-		return fmt.Sprintf("%s %s %s%s\n", what, quote(d.path), change.Kind, detail)
+		return fmt.Sprintf("%s %s %s%s\n", what, quote(InTree(d.path)), change.Kind, detail)
 	}
 	var text string
 	switch {
@@ -133,7 +133,7 @@ func (o *objects) describe(d difference) string {
 	}
 	var labels, sides [2]string
 	for i, side := range []entry{d.from, d.to} {
-		labels[i] = quote([]string{"a/", "b/"}[i] + d.path)
+		labels[i] = quote([]string{"a/", "b/"}[i] + InTree(d.path))
 		switch side.kind {
 		case absent:
 			labels[i] = "/dev/null"

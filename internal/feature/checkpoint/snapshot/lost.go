@@ -22,6 +22,7 @@ func (s *Store) Lost(from, to ID) (paths []string, err error) {
 
 func (o *objects) lost(d difference) (paths []string) {
 	switch {
+	case d.path != "" && !o.scope.covers(d.path):
 	case d.from == d.to || d.from.kind == repository: // Comparison.Repositories has a lost .git.
 	case d.from.hasNames() && d.to.kind != absent: // The files of an ignored folder count unless they are known to be still in it.
 		before, after := o.names(d.from), o.names(d.to)

@@ -26,8 +26,9 @@ const (
 // call adds goes into one pack, so it costs one sync however many files there are.
 type objects struct {
 	index
-	dir  string
-	fits SpaceCheck
+	dir   string
+	fits  SpaceCheck
+	scope scope
 	// pendingBytes is the size of the files that are yet to be read, so that a snapshot which cannot fit is
 	// abandoned before it fills the disk.
 	pendingBytes int64

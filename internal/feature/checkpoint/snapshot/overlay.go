@@ -63,7 +63,7 @@ func (o *objects) withChildren(base, source entry, children listing) entry {
 
 // With returns a snapshot that is base, except that this path holds the node.
 func (s *Store) With(base ID, path string, node workspace.Node) (result ID, err error) {
-	if top, _, _ := strings.Cut(path, "/"); isInternal("", top) {
+	if top, _, _ := strings.Cut(path, "/"); isInternal("", top) || !s.scope.covers(path) {
 		return base, nil
 	}
 	err = s.withObjects(context.Background(), func(o *objects) error {

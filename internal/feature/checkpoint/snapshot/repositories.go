@@ -20,7 +20,7 @@ func (s *scan) storeRepository(n *node) {
 
 // repositories takes the entries at dir in each of the three snapshots.
 func (o *objects) repositories(dir string, from, to, now entry) (found []gitstate.Repository) {
-	if from == to || from.leftOut() || to.leftOut() || from.kind != folder && to.kind != folder {
+	if dir != "." && !o.scope.covers(dir) || from == to || from.leftOut() || to.leftOut() || from.kind != folder && to.kind != folder {
 		return nil
 	}
 	before, after, present := o.children(from), o.children(to), o.children(now)

@@ -28,11 +28,12 @@ var (
 // repositories too, so two IDs may differ with no Change between them.
 type ID string
 
-// A Store holds the snapshots of one workspace, and stores what they share once. It keeps nothing
+// A Store holds the snapshots of one tree, and stores what they share once. It keeps nothing
 // open or in memory. Calls on the same folder never overlap, even through different Stores.
 type Store struct {
-	dir  string
-	fits SpaceCheck
+	dir   string
+	fits  SpaceCheck
+	scope scope
 }
 
 // Open makes the store's folder if need be. It must lie outside every workspace.
@@ -54,7 +55,7 @@ func (s *Store) withObjects(ctx context.Context, work func(*objects) error) erro
 	if err != nil {
 		return err
 	}
-	o := &objects{dir: s.dir, index: known, fits: s.fits, readers: map[uint64]*os.File{}}
+	o := &objects{dir: s.dir, index: known, fits: s.fits, scope: s.scope, readers: map[uint64]*os.File{}}
 	defer o.close()
 	if err = work(o); o.damaged {
 		forgetFingerprints(s.dir)
@@ -94,7 +95,7 @@ type SpaceCheck func(bytes int64) bool
 
 // WithSpaceCheck returns a Store that checks the free space before each object, since others
 // write to the disk too. A nil check allows everything.
-func (s *Store) WithSpaceCheck(fits SpaceCheck) *Store { return &Store{s.dir, fits} }
+func (s *Store) WithSpaceCheck(fits SpaceCheck) *Store { return &Store{s.dir, fits, s.scope} }
 
 // hasSpace adds what a commit writes besides: the pack's buffer, and a second copy of the index.
 func (o *objects) hasSpace(bytes int64) bool {

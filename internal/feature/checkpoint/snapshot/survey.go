@@ -13,6 +13,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/gitstate"
+	"github.com/disclaw/disclaw/store"
 )
 
 // maxCompared bounds the bytes that a Survey reads to compare with git's. Further files count as unsaved.
@@ -120,7 +121,9 @@ func (v *Survey) walk(q Query, at place, found *[]Unsaved) {
 	if v.err = err; err != nil {
 		return
 	}
-	if i := slices.IndexFunc(infos, isIgnoreFile); i >= 0 && infos[i].Size() <= maxIgnoreBytes && len(at.rules) < maxRules && readFile(at.dir, infos[i], &v.buffer) == nil {
+	if at.path == store.TasksFolder { // A task's folder is not part of what lies around it.
+		at.rules, at.repo, at.ignored = nil, nil, false
+	} else if i := slices.IndexFunc(infos, isIgnoreFile); i >= 0 && infos[i].Size() <= maxIgnoreBytes && len(at.rules) < maxRules && readFile(at.dir, infos[i], &v.buffer) == nil {
 		at.rules = at.rules.with(at.path, v.buffer.String())
 	}
 	if slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == gitFolder }) {
@@ -140,13 +143,13 @@ func (v *Survey) walk(q Query, at place, found *[]Unsaved) {
 		switch {
 		case choice == Skip:
 		case f.Name() == gitFolder && choice == Take:
-			if f.IsDir() && at.repo.state != nil && (was.kind != absent || v.before.kind == absent || at.mayHaveHeld != nil || !v.git.IsPushed(at.repo.state)) {
+			if f.IsDir() && at.repo.state != nil && (was.kind != absent || v.before.kind == absent || at.mayHaveHeld != nil || v.isOthers(f.Path) || !v.git.IsPushed(at.repo.state)) {
 				*found = append(*found, Unsaved{Path: f.Path})
 			}
 		case f.IsDir():
 			v.enter(q, at, f, was, infos, choice == Take, found)
 		case choice == Take && f.Mode().IsRegular() && f.Size() > 0 && !isRebuilt(at, f) && !v.isSaved(q, at, f, was):
-			existed := was.leftOut() || at.mayHaveHeld != nil && at.mayHaveHeld(f.Path)
+			existed := was.leftOut() || v.isOthers(f.Path) || at.mayHaveHeld != nil && at.mayHaveHeld(f.Path)
 			// A file that was moved here keeps its time.
 			*found = append(*found, Unsaved{Path: f.Path, New: !existed && !f.ModTime().Before(v.began)})
 		}
@@ -178,6 +181,12 @@ func (v *Survey) enter(q Query, at place, f File, was entry, siblings []fs.FileI
 		}
 	}
 	v.walk(q, at, found)
+}
+
+// isOthers reports whether a path lies in another of the agent's trees, where what is new may be another run's work.
+func (v *Survey) isOthers(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return !v.objects.scope.covers(name) && !isInternal("", top)
 }
 
 func isRebuilt(at place, f File) bool {

@@ -138,6 +138,10 @@ func (s *scan) list(ctx context.Context, dir *os.Root, parent *node, ignoreRules
 	if err != nil {
 		return err
 	}
+	scope := s.objects.scope
+	if parent.path == "" || scope.isBelow(parent.path) {
+		infos = slices.DeleteFunc(infos, func(info fs.FileInfo) bool { return !scope.covers(join(parent.path, info.Name())) })
+	}
 	if at := slices.IndexFunc(infos, isIgnoreFile); at >= 0 {
 		if infos[at].Size() <= maxIgnoreBytes && readFile(dir, infos[at], &s.buffer) == nil {
 			ignoreRules = ignoreRules.with(parent.path, s.buffer.String())
@@ -156,7 +160,7 @@ func (s *scan) list(ctx context.Context, dir *os.Root, parent *node, ignoreRules
 			}
 			continue
 		}
-		n.hidden = parent.hidden || ignoreRules.ignore(n.path, info.Name(), info.IsDir())
+		n.hidden = parent.hidden || !scope.isBelow(parent.path) && ignoreRules.ignore(n.path, info.Name(), info.IsDir())
 		s.pathsBytes += len(n.path)
 		err := s.classify(ctx, dir, &n, ignoreRules, depth)
 		if errors.Is(err, ErrTooLarge) {

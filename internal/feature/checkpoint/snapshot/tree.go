@@ -120,6 +120,9 @@ func (o *objects) compare(parent difference) (found []difference) {
 			continue
 		}
 		d := difference{path: join(parent.path, name), from: before[name], to: after[name]}
+		if parent.path == "" && !o.scope.covers(name) { // Snapshots from before there were tasks may hold their folder.
+			continue
+		}
 		if d.below = o.compare(d); len(d.below) > 0 || !d.from.shallowEqual(d.to) {
 			found = append(found, d)
 		}
