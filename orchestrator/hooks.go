@@ -38,8 +38,11 @@ type Hooks struct {
 	BeforeRun func(ctx context.Context, run *Run) error
 	// AdjustPlan may change the plan of a turn's box, also of one that starts ahead. It must not write to what the plan points to.
 	AdjustPlan func(ctx context.Context, agent store.Agent, plan *Plan) error
-	// BeforeStart comes before a box starts for a message that waits. failed is called if it then does not.
+	// BeforeStart comes before a box starts for a message that waits. failed is called if it then does not, or gets no prompt.
 	BeforeStart func(ctx context.Context, run *Run) (failed func(), err error)
+	// WatchStart comes before a run takes or starts its box. If another run of the agent is at work, unchanged
+	// is asked once the box is ready. If it says no, the box is replaced.
+	WatchStart func(ctx context.Context, run *Run) (unchanged func() bool)
 	// BeforeBox comes before a box starts for a message or ahead of one. An error keeps it from starting.
 	BeforeBox func(ctx context.Context, agent store.Agent) error
 	// BeforePrompt may add to what the agent is told.
@@ -69,8 +72,8 @@ type Hooks struct {
 	Stop func(ctx context.Context, by Person, agent store.Agent, message store.Message) (stopped bool)
 	// BeforeWrite answers CheckRoom.
 	BeforeWrite func(ctx context.Context, agent store.Agent, profile *profiles.Profile, adding int64) error
-	// Locked is called when WithLock has an agent's tree, and done when that work is over.
-	Locked func(agent store.Agent) (done func())
+	// Locked is called when WithTreeLock has one of an agent's trees, and done when that work is over.
+	Locked func(agent store.Agent, tree store.Tree) (done func())
 }
 
 // A Delay is the error with which BeforeRun keeps a message in the queue.

@@ -22,7 +22,7 @@ func (o *Orchestrator) WithTreeLock(ctx context.Context, agent store.Agent, tree
 	return o.withLock(ctx, tree, "Work on the agent's files, such as an undo, has to end first.", func() error {
 		for _, h := range o.hooks {
 			if h.Locked != nil {
-				defer h.Locked(agent)()
+				defer h.Locked(agent, tree)()
 			}
 		}
 		return work()

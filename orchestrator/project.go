@@ -52,17 +52,19 @@ func (o *Orchestrator) adjust(ctx context.Context, agent store.Agent, plan *Plan
 
 // startBox starts a box for the run's own message.
 func (r *Run) startBox(ctx context.Context, plan Plan) (box Box, err error) {
+	r.startFailed = nil
+	defer func() {
+		if err != nil {
+			r.abandonStart()
+		}
+	}()
 	for _, h := range r.o.hooks {
 		if h.BeforeStart != nil {
 			failed, refusal := h.BeforeStart(ctx, r)
 			if refusal != nil {
 				return nil, refusal
 			}
-			defer func() {
-				if err != nil {
-					failed()
-				}
-			}()
+			r.startFailed = append(r.startFailed, failed)
 		}
 	}
 	return r.o.prepareBox(ctx, r.Agent, plan, func(step string) { r.reply.showPreparing(ctx, step) })

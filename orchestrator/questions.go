@@ -26,7 +26,9 @@ const (
 	fromMenu, inOwnWords = "menu", "text"
 
 	// ErrUnanswered is returned by Ask when a question has expired.
-	ErrUnanswered       = Problem("Nobody answered within 10 minutes.")
+	ErrUnanswered = Problem("Nobody answered within 10 minutes.")
+	// ErrSettled is returned by Ask when SettleQuestions has closed a question.
+	ErrSettled          = Problem("Settled by the answer to another question.")
 	errTooManyQuestions = Problem("This run has asked as many questions as it may.")
 )
 
@@ -45,6 +47,17 @@ type Question struct {
 	Key string
 	// Accept, if set, sees the answer first. If it fails, the question stays open.
 	Accept func(ctx context.Context, answer Answer) error
+	// IsSettled, if set, reports whether the question no longer needs an answer.
+	IsSettled func() bool
+}
+
+// SettleQuestions closes those of an agent's open questions that no longer need an answer. Accept must not call it.
+func (o *Orchestrator) SettleQuestions(agent store.Agent) {
+	for _, found := range o.questions.Range {
+		if q := found.(*openQuestion); q.run.Agent.ID == agent.ID && q.IsSettled != nil && q.IsSettled() {
+			q.giveUp(ErrSettled, string(ErrSettled))
+		}
+	}
 }
 
 // An Option is one answer on offer.

@@ -115,7 +115,7 @@ func (o *Orchestrator) addPending(ctx context.Context, agentID int64) addition {
 	}
 	for _, h := range o.hooks {
 		if h.Locked != nil {
-			defer h.Locked(agent)()
+			defer h.Locked(agent, agent.Tree())()
 		}
 	}
 	wasFree, err := o.folderWasFree(ctx, agent, address)

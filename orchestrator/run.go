@@ -42,6 +42,8 @@ type Run struct {
 	box      Box
 	wasWarm  bool
 	counters sync.Map
+	// startFailed are what BeforeStart returned for the box.
+	startFailed []func()
 	// performed is the answer of a Performer.
 	performed []store.Content
 
@@ -97,6 +99,8 @@ func (r *Run) serve(ctx context.Context) {
 				h.AfterRun(lasting, r, outcome)
 			}
 		}
+	} else {
+		r.abandonStart()
 	}
 	if began || r.Message.Kind == store.Reset || r.performed != nil {
 		r.o.prewarmAfter(ctx, r)
@@ -148,10 +152,7 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 		return Outcome{}, notice.New("This agent's profile `%s` no longer exists. Put it back and restart DisClaw, "+
 			"or choose another with %s.", r.Agent.Profile, notice.ConfigureAgent)
 	}
-	if err := r.o.finishClone(ctx, r.Agent, func() { r.reply.showPreparing(ctx, cloning) }); err != nil {
-		return Outcome{}, err
-	}
-	if err := r.addBeforeRun(ctx); err != nil {
+	if err := r.cloneBeforeRun(ctx); err != nil {
 		return Outcome{}, err
 	}
 	for _, h := range r.o.hooks {
@@ -171,19 +172,8 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 }
 
 func (r *Run) runBox(ctx context.Context, start sessionStart, withHistory bool) (outcome Outcome, err error) {
-	plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, start.session))
-	start.applyTo(&plan)
-	plan.Folder = r.Task.Folder()
-	if err := r.o.adjust(ctx, r.Agent, &plan); err != nil {
+	if err := r.getBox(ctx, start); err != nil {
 		return Outcome{}, err
-	}
-	r.Folder, r.Setup = plan.Folder, plan.Setup
-	r.box = r.o.warm.take(ctx, r.Message.Tree, plan)
-	if r.wasWarm = r.box != nil; !r.wasWarm {
-		if r.box, err = r.startBox(ctx, plan); err != nil {
-			r.box = nil
-			return Outcome{}, err
-		}
 	}
 	if err := r.withdrawPlan(ctx); err != nil {
 		return Outcome{}, err

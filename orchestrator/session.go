@@ -15,7 +15,7 @@ func (r *Run) perform(ctx context.Context, perform Performer) (Outcome, error) {
 	r.o.warm.discard(r.Message.Tree)
 	for _, h := range r.o.hooks {
 		if h.Locked != nil {
-			defer h.Locked(r.Agent)()
+			defer h.Locked(r.Agent, r.Message.Tree)()
 		}
 	}
 	answer, err := perform(ctx, r)

@@ -10,6 +10,7 @@ import (
 	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 // Relative to the workspace.
@@ -23,6 +24,10 @@ func Loaded() []string {
 	names := []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json", MemoryFolder}
 	for name := range strings.FieldsSeq("CLAUDE.md settings.json remote-settings.json rules agent-memory commands skills agents output-styles") {
 		names = append(names, configFolder+"/"+name)
+	}
+	// A task's turn starts below this folder, and the CLI reads every folder on the way up.
+	for name := range strings.FieldsSeq("CLAUDE.md CLAUDE.local.md AGENTS.md .claude .mcp.json") {
+		names = append(names, store.TasksFolder+"/"+name)
 	}
 	// The CLI's shell runs these ahead of the agent's commands.
 	for name := range strings.FieldsSeq(".bashrc .bash_profile .bash_login .profile") {
@@ -43,8 +48,23 @@ func Imports(from string, text []byte) []string {
 }
 
 // gitState decides what git says of a working tree, along with the tree itself.
-var gitState = []string{
-	".git/HEAD", ".git/index", ".git/config", ".git/info", ".git/refs", ".git/packed-refs", ".git/reftable",
+var gitState = []string{"HEAD", "index", "config", "info", "refs", "packed-refs", "reftable"}
+
+// gitFolders returns where git keeps a working tree's state. A worktree has a part of it in its repository.
+func gitFolders(s *workspace.Stamper, tree string) []string {
+	dotGit := path.Join(tree, ".git")
+	own, isWorktree := strings.CutPrefix(strings.TrimSpace(string(s.Read(dotGit))), "gitdir: ")
+	if !isWorktree {
+		return []string{dotGit}
+	}
+	if !path.IsAbs(own) {
+		own = path.Join(wire.Workspace, tree, own)
+	}
+	own, inside := strings.CutPrefix(path.Clean(own), wire.Workspace+"/")
+	if !inside {
+		return nil
+	}
+	return []string{own, path.Dir(path.Dir(own))}
 }
 
 // mention finds more than the CLI takes for an import, which costs only a look at a missing file.
@@ -84,9 +104,11 @@ func StampLoaded(s *workspace.Stamper, plan orchestrator.Plan) {
 		}
 	} else if isRepository { // Only a new session is told the git status that the CLI saw as it started.
 		look := func(name string) { s.Stat(name) }
-		s.Tree(path.Clean(plan.Folder), path.Join(plan.Folder, ".git"), ".disclaw")
-		for _, name := range gitState {
-			s.Walk(path.Join(plan.Folder, name), look)
+		s.Tree(path.Clean(plan.Folder), path.Join(plan.Folder, ".git"), ".disclaw", store.TasksFolder)
+		for _, folder := range gitFolders(s, plan.Folder) {
+			for _, name := range gitState {
+				s.Walk(path.Join(folder, name), look)
+			}
 		}
 		s.Walk(homeFolder+"/.gitconfig", look)
 		s.Walk(homeFolder+"/.config/git", look)

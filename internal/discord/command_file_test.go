@@ -99,9 +99,9 @@ func TestFileOffersAndFetchesOnlyWhatAPersonMayHave(t *testing.T) {
 
 	stranger, agent := orchestrator.Person{ID: "stranger"}, store.Agent{Name: "one"}
 	_, fetching := w.service.Fetch(stranger, agent, "CLAUDE.md")
-	_, listing := w.service.Paths(t.Context(), stranger, agent, "")
-	_, offering := w.service.Commands(t.Context(), stranger, agent, "")
-	_, running := w.service.CommandLine(t.Context(), stranger, agent, "handoff", "")
+	_, listing := w.service.Paths(t.Context(), stranger, agent, "", "")
+	_, offering := w.service.Commands(t.Context(), stranger, agent, "", "")
+	_, running := w.service.CommandLine(t.Context(), stranger, agent, "", "handoff", "")
 	for _, err := range []error{fetching, listing, offering, running} {
 		assert.ErrorIs(t, err, orchestrator.ErrNoAccess)
 	}

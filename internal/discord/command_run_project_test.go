@@ -23,7 +23,7 @@ func TestRunOffersTheProjectsCommandsAndTheEnginesOwn(t *testing.T) {
 	runs := func(profile, project string) (names []string) {
 		agent := store.Agent{Name: "one", Profile: profile, Project: project}
 		for _, name := range []string{"our-ship", "our-tidy", "our-far", "init", "security-review", "simplify", "clear"} {
-			if _, err := w.service.CommandLine(t.Context(), orchestrator.Person{ID: "1", Owner: true}, agent, name, ""); err == nil {
+			if _, err := w.service.CommandLine(t.Context(), orchestrator.Person{ID: "1", Owner: true}, agent, "", name, ""); err == nil {
 				names = append(names, name)
 			}
 		}

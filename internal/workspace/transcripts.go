@@ -52,6 +52,9 @@ func (r *Root) TrimTranscripts(ctx context.Context, agent string, before time.Ti
 	note(r.inFolder(agent, path.Join(cliState, "projects"), func(projects *os.Root) error {
 		return eachEntry(ctx, projects, func(project fs.FileInfo) error {
 			note(within(projects, project.Name(), func(folder *os.Root) error { return trim(folder, true) }))
+			if project.IsDir() && project.ModTime().Before(before) { // Every task leaves one.
+				_ = projects.Remove(project.Name()) // fails while it holds anything
+			}
 			return nil
 		})
 	}))

@@ -184,3 +184,20 @@ func TestANewSessionInALargeProjectCanStartAhead(t *testing.T) {
 	s.write("app/src/29/2999.go", "longer")
 	assert.True(t, outdated())
 }
+
+func TestABoxIsOutdatedOnlyByItsOwnTree(t *testing.T) {
+	s := newFixture(t)
+	s.write(".tasks/a/.git", "gitdir: /workspace/.git/worktrees/a\n")
+	outdates := func(folder, name string) bool {
+		outdated := s.engine.watch(s.engine.launch(orchestrator.Plan{Agent: "scout", TurnOptions: orchestrator.TurnOptions{Folder: folder}}))
+		s.write(name, "new")
+		return outdated()
+	}
+	assert.False(t, outdates("", ".tasks/a/main.go"))
+	for _, name := range []string{"main.go", ".tasks/b/main.go", ".git/worktrees/b/index"} {
+		assert.False(t, outdates(".tasks/a", name), name)
+	}
+	for _, name := range []string{".tasks/a/new.go", ".git/worktrees/a/index", ".git/refs/heads/disclaw/a", ".tasks/CLAUDE.md"} {
+		assert.True(t, outdates(".tasks/a", name), name)
+	}
+}

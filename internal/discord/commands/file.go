@@ -16,8 +16,8 @@ var pathOption = option[string]{name: "path", description: "Its path in the work
 var fetchFile = command{
 	name: "file", description: "Fetch a file from the workspace", private: true,
 	options: []parameter{pathOption},
-	run: withAgent(call.channelAgent, func(_ context.Context, c call, agent store.Agent) (store.Content, error) {
-		file, err := c.Files.Fetch(c.from, agent, pathOption.of(c))
+	run: withAgent(call.channelAgent, func(ctx context.Context, c call, agent store.Agent) (store.Content, error) {
+		file, err := c.Files.FetchIn(ctx, c.from, agent, c.channel.ID, pathOption.of(c))
 		if err != nil {
 			return store.Content{}, err
 		}
@@ -26,7 +26,7 @@ var fetchFile = command{
 }
 
 func suggestPaths(ctx context.Context, c call, agent store.Agent) (choices []client.Choice, err error) {
-	paths, err := c.Files.Paths(ctx, c.from, agent, c.typed)
+	paths, err := c.Files.Paths(ctx, c.from, agent, c.channel.ID, c.typed)
 	for _, path := range paths {
 		// A path that would not come back as it is cannot be offered.
 		garbled := strings.ContainsFunc(path, func(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar })

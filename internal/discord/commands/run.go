@@ -18,7 +18,7 @@ var runCommand = command{
 	options: []parameter{runName, runArguments},
 	run: withAgent(call.channelAgent, func(ctx context.Context, c call, agent store.Agent) (store.Content, error) {
 		const maxEcho = 300
-		line, err := c.Files.CommandLine(ctx, c.from, agent, runName.of(c), runArguments.of(c))
+		line, err := c.Files.CommandLine(ctx, c.from, agent, c.channel.ID, runName.of(c), runArguments.of(c))
 		if err != nil {
 			return store.Content{}, err
 		}
@@ -30,7 +30,7 @@ var runCommand = command{
 }
 
 func suggestCommands(ctx context.Context, c call, agent store.Agent) (choices []client.Choice, err error) {
-	found, err := c.Files.Commands(ctx, c.from, agent, c.typed)
+	found, err := c.Files.Commands(ctx, c.from, agent, c.channel.ID, c.typed)
 	for _, one := range found {
 		choices = append(choices, labelledChoice(one.Name, one.Description))
 	}

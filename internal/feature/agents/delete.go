@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -128,7 +129,7 @@ func (s *Service) deleteChannelNow(ctx context.Context, agent store.Agent) Chann
 
 // remove can be repeated. It erases the row last, since the row shows that a deletion is unfinished.
 func (s *Service) remove(ctx context.Context, agent store.Agent) error {
-	return s.orch.WithLock(ctx, agent, func() error {
+	return s.orch.WithAllLocks(ctx, agent, func() error {
 		if _, err := s.opts.Store.Agent(ctx, agent.ID); errors.Is(err, store.ErrNotFound) {
 			return nil // done meanwhile, and the name may be another agent's by now
 		} else if err != nil {
@@ -163,7 +164,7 @@ func (s *Service) finishDeletion(ctx context.Context, agent store.Agent) error {
 	if err != nil {
 		return err
 	}
-	if len(messages) > 0 && messages[0].State == store.Running {
+	if slices.ContainsFunc(messages, func(m store.Message) bool { return m.State == store.Running }) {
 		return fmt.Errorf("the last run of %s has not ended yet", agent.Name)
 	}
 	defer s.channelsDue.Send()

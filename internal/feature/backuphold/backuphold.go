@@ -48,27 +48,37 @@ func RequestPath(database string) string {
 func Run(ctx context.Context, core *orchestrator.Orchestrator, database string, log *slog.Logger) {
 	var holding sync.WaitGroup
 	defer holding.Wait()
-	releases := map[int64]context.CancelFunc{}
+	releases := map[store.Tree]context.CancelFunc{}
 	for running := true; running; running = retry.Sleep(ctx, pollInterval) {
-		wanted, err := requestedAgents(database)
+		wanted, err := requestedTrees(ctx, core, database)
 		if err != nil { // as while the file is being written
 			log.Debug("cannot read a backup's request", "error", err)
 			continue
 		}
-		for id, release := range releases {
-			if !slices.Contains(wanted, id) {
+		for tree, release := range releases {
+			if !slices.Contains(wanted, tree) {
 				release()
-				delete(releases, id)
+				delete(releases, tree)
 			}
 		}
-		for _, id := range wanted {
-			if releases[id] == nil {
+		for _, tree := range wanted {
+			if releases[tree] == nil {
 				held, release := context.WithCancel(ctx)
-				releases[id] = release
-				holding.Go(func() { core.Hold(held, store.Agent{ID: id}.Tree(), reason) })
+				releases[tree] = release
+				holding.Go(func() { core.Hold(held, tree, reason) })
 			}
 		}
 	}
+}
+
+// requestedTrees is asked at every poll, so it also finds a task that began during the backup.
+func requestedTrees(ctx context.Context, core *orchestrator.Orchestrator, database string) (trees []store.Tree, err error) {
+	agentIDs, err := requestedAgents(database)
+	for _, id := range agentIDs {
+		own, failure := core.Trees(ctx, id)
+		trees, err = append(trees, own...), errors.Join(err, failure)
+	}
+	return trees, err
 }
 
 // requestedAgents returns the agents that a live backup wants held, and cleans up after a dead one.

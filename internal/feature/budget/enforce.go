@@ -41,12 +41,22 @@ func (s *Service) beforeRun(ctx context.Context, run *orchestrator.Run) error {
 	}
 	for _, q := range quotas {
 		// A run that is starting may still fail, and then this one fits the budget.
-		if q.monthly() && q.Measure == Runs && q.Used+float64(len(s.starting)) >= q.Limit {
-			return orchestrator.Delay{Until: time.Now().Add(recheckDelay), Reason: notice.Markdown("Waiting to see whether other agents take the last runs of the monthly budget.")}
+		if q.Measure == Runs && q.Used+s.startingUnder(q) >= q.Limit {
+			return orchestrator.Delay{Until: time.Now().Add(recheckDelay), Reason: notice.Markdown("Waiting to see whether other messages take the last runs of the budget.")}
 		}
 	}
 	s.starting[run] = ctx
 	return nil
+}
+
+// startingUnder counts the starting runs that a quota covers.
+func (s *Service) startingUnder(q Quota) (runs float64) {
+	for run := range s.starting {
+		if q.monthly() || run.Agent.ID == q.agent.ID {
+			runs++
+		}
+	}
+	return runs
 }
 
 // afterUsage only warns. A used-up budget stops the next request, so an answer that is paid for still arrives.

@@ -274,3 +274,17 @@ func TestBudgetsThatCannotBeReadShowAsStuckUntilTheyCan(t *testing.T) {
 		require.Empty(t, f.AllStuck())
 	})
 }
+
+func TestTasksThatStartTogetherKeepToTheDailyRuns(t *testing.T) {
+	withFixture(t, budget.Options{Daily: store.Budget{Runs: 1}}, func(t *testing.T, f *fixture) {
+		agent, err := f.db.AgentNamed(t.Context(), "one")
+		require.NoError(t, err)
+		f.prepare = func(string) error { time.Sleep(time.Second); return nil }
+		for _, name := range []string{"a", "b"} {
+			simcore.ReadyTask(t, f.db, agent, name)
+			require.NoError(t, f.Submit(t.Context(), orchestrator.Message{SourceID: name, Agent: "one", ChannelID: name, From: owner, Text: "1"}))
+		}
+		simcore.Pass(time.Minute)
+		require.Len(t, f.chat.Posts("done"), 1)
+	})
+}

@@ -123,8 +123,13 @@ func (s *Service) getConsent(ctx context.Context, run *orchestrator.Run, r reque
 		files = []store.File{{Name: "in-full.txt", Data: []byte(notice.Visible(r.subject))}}
 	}
 	options, hint := r.choices()
+	// “Always allow” on another question, such as another task's, may cover this one.
+	isApproved := func() bool {
+		approved, _ := s.store.ApprovalKeys(context.WithoutCancel(ctx), run.Agent.ID) // What cannot be read is not approved.
+		return !slices.ContainsFunc(r.needs, func(need guard.Need) bool { return need.Once || !slices.Contains(approved, need.Key) })
+	}
 	answer, err := run.Ask(ctx, orchestrator.Question{
-		Text: notice.Markdown(text), Hint: hint, Files: files, Options: options, AdminsOnly: true, Key: r.runKey,
+		Text: notice.Markdown(text), Hint: hint, Files: files, Options: options, AdminsOnly: true, Key: r.runKey, IsSettled: isApproved,
 		Accept: func(ctx context.Context, answer orchestrator.Answer) error {
 			if options[answer.Picked[0]] != allowAlways {
 				return nil
@@ -132,7 +137,12 @@ func (s *Service) getConsent(ctx context.Context, run *orchestrator.Run, r reque
 			return s.store.AddApprovals(ctx, r.approvals(run.Agent, answer.By))
 		},
 	})
+	if err == nil && options[answer.Picked[0]] == allowAlways {
+		s.orch.SettleQuestions(run.Agent)
+	}
 	switch {
+	case errors.Is(err, orchestrator.ErrSettled) && isApproved():
+		return orchestrator.Verdict{Reason: "always allowed"}
 	case err != nil:
 		return refuseUnanswered(run, err)
 	case options[answer.Picked[0]] == deny:

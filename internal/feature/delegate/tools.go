@@ -193,6 +193,10 @@ func (s *Service) submitDelegation(ctx context.Context, d *store.Delegation, ask
 	if len(asked.Files) > maxFiles {
 		return errManyFiles
 	}
+	task, err := s.opts.Store.TaskIn(ctx, asker.ID, d.ChannelID)
+	if err != nil {
+		return err
+	}
 	var parts []store.Part
 	defer func() {
 		if err != nil {
@@ -200,7 +204,7 @@ func (s *Service) submitDelegation(ctx context.Context, d *store.Delegation, ask
 		}
 	}()
 	for _, name := range asked.Files {
-		copied, err := s.opts.Files.CopyForDelegation(ctx, asker, receiver, name)
+		copied, err := s.opts.Files.CopyForDelegation(ctx, asker, receiver, s.opts.Files.InTask(asker, task, name))
 		if err != nil {
 			return err
 		}

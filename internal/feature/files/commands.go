@@ -55,8 +55,8 @@ type Command struct {
 }
 
 // Commands lists the first 25 commands and skills whose name holds what was typed.
-func (s *Service) Commands(ctx context.Context, by orchestrator.Person, agent store.Agent, typed string) ([]Command, error) {
-	sources, err := s.commandFiles(ctx, by, agent)
+func (s *Service) Commands(ctx context.Context, by orchestrator.Person, agent store.Agent, channelID, typed string) ([]Command, error) {
+	sources, err := s.commandFiles(ctx, by, agent, channelID)
 	var commands []Command
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		if len(commands) == maxSuggestions || ctx.Err() != nil {
@@ -74,8 +74,8 @@ func (s *Service) Commands(ctx context.Context, by orchestrator.Person, agent st
 
 // CommandLine returns the text that runs a command or skill. It refuses any other name, since
 // the engine has commands of its own that are not for the chat.
-func (s *Service) CommandLine(ctx context.Context, by orchestrator.Person, agent store.Agent, name, arguments string) (string, error) {
-	sources, err := s.commandFiles(ctx, by, agent)
+func (s *Service) CommandLine(ctx context.Context, by orchestrator.Person, agent store.Agent, channelID, name, arguments string) (string, error) {
+	sources, err := s.commandFiles(ctx, by, agent, channelID)
 	if err != nil {
 		return "", err
 	}
@@ -95,11 +95,18 @@ func (s *Service) CommandLine(ctx context.Context, by orchestrator.Person, agent
 func trimSlash(name string) string { return strings.TrimPrefix(strings.TrimSpace(name), "/") }
 
 // commandFiles maps names to paths, which are empty for the engine's own commands.
-func (s *Service) commandFiles(ctx context.Context, by orchestrator.Person, agent store.Agent) (map[string]string, error) {
+func (s *Service) commandFiles(ctx context.Context, by orchestrator.Person, agent store.Agent, channelID string) (map[string]string, error) {
 	if err := s.orch.CheckAgent(by, agent); err != nil {
 		return nil, err
 	}
+	task, err := s.opts.Store.TaskIn(ctx, agent.ID, channelID)
+	if err != nil {
+		return nil, err
+	}
 	sources, project := map[string]string{}, orchestrator.ProjectFolder(agent)
+	if task.State == store.TaskReady {
+		project = task.Folder()
+	}
 	for _, profile := range s.orch.Profiles() {
 		for name, command := range builtIn {
 			if profile.Name == agent.Profile && slices.Contains(profile.Tools, command.tool) {

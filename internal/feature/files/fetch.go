@@ -36,7 +36,7 @@ var (
 var shortName = regexp.MustCompile(`^[^.]{1,6}~\d+(\.[^.]{1,3})?$`)
 
 // unlisted folders are skipped, unless their name is typed.
-var unlisted = []string{".git", "node_modules", ".venv", "__pycache__", ".claude", ".disclaw", workspace.Inbox}
+var unlisted = []string{".git", "node_modules", ".venv", "__pycache__", ".claude", ".disclaw", workspace.Inbox, store.TasksFolder}
 
 // Fetch returns a workspace's file to a person.
 func (s *Service) Fetch(by orchestrator.Person, agent store.Agent, name string) (store.File, error) {
@@ -52,23 +52,35 @@ func (s *Service) Fetch(by orchestrator.Person, agent store.Agent, name string) 
 }
 
 // Paths lists the files that a person may fetch and whose path holds what they typed, newest
-// first. The search is bounded; typing a folder's path begins it there.
-func (s *Service) Paths(ctx context.Context, by orchestrator.Person, agent store.Agent, typed string) ([]string, error) {
+// first. The search is bounded; typing a folder's path begins it there. In a task's thread they are the task's.
+func (s *Service) Paths(ctx context.Context, by orchestrator.Person, agent store.Agent, channelID, typed string) ([]string, error) {
 	if err := s.orch.CheckAgent(by, agent); err != nil {
 		return nil, err
 	}
+	task, err := s.opts.Store.TaskIn(ctx, agent.ID, channelID)
+	if err != nil {
+		return nil, err
+	}
+	top := task.Folder()
+	if path.IsAbs(strings.TrimSpace(typed)) {
+		top = ""
+	}
 	typed = strings.TrimPrefix(relative(typed), "./")
 	enter := func(folder string) bool { return !slices.Contains(unlisted, path.Base(folder)) }
-	entries, err := s.opts.Workspaces.List(ctx, agent.Name, path.Dir(typed), enter)
+	entries, err := s.opts.Workspaces.List(ctx, agent.Name, path.Join(top, path.Dir(typed)), enter)
 	if err != nil { // it may be the middle of a path
-		entries, err = s.opts.Workspaces.List(ctx, agent.Name, ".", enter)
+		entries, err = s.opts.Workspaces.List(ctx, agent.Name, path.Clean(top), enter)
 	}
 	slices.SortStableFunc(entries, func(a, b workspace.Entry) int { return b.Modified.Compare(a.Modified) })
 	var paths []string
 	withSecrets, wanted := s.orch.CheckAdmin(by) == nil, strings.ToLower(typed)
 	for _, entry := range entries {
-		if strings.Contains(strings.ToLower(entry.Path), wanted) && checkPath(entry.Path, withSecrets) == nil {
-			paths = append(paths, entry.Path)
+		name := strings.TrimPrefix(entry.Path, top+"/")
+		if top == "" && task.ID != 0 { // so that it is not taken for the task's file of that name
+			name = mount + name
+		}
+		if strings.Contains(strings.ToLower(name), wanted) && checkPath(entry.Path, withSecrets) == nil {
+			paths = append(paths, name)
 		}
 	}
 	return paths, err
@@ -92,7 +104,7 @@ func (s *Service) readForRun(ctx context.Context, run *orchestrator.Run, name st
 	name = path.Clean(strings.TrimSpace(name))
 	inTemp, ok := strings.CutPrefix(name, wire.Temp+"/")
 	if !ok {
-		return s.read(run.Agent, name, false)
+		return s.read(run.Agent, s.InTask(run.Agent, run.Task, name), false)
 	}
 	if err := checkPath(inTemp, false); err != nil {
 		return store.File{}, err

@@ -70,23 +70,29 @@ func (s *Service) prepareFor(ctx context.Context, run *orchestrator.Run, next st
 	ctx = context.WithoutCancel(ctx)
 	err := s.locked(run.Agent, func(state *agentState) (err error) {
 		b := state.baseline
-		if b == nil {
-			if b, err = s.takeBaseline(ctx, run); err != nil || !next.mayChange(b, run.Profile) {
+		isNew := b.turnOf(run) == nil
+		if isNew {
+			if b, err = s.join(ctx, run, b); err != nil || !next.mayChange(b, run.Profile) {
 				return err
 			}
 		}
+		t := b.turnOf(run)
 		changed := s.applyAllowed(ctx, run.Agent, b)
-		changed = s.noteAllowed(ctx, run.Agent, b, next) || changed
-		changed = s.noteMemoryWrites(b, next) || changed
-		if next.runsCode && !b.RanCode {
-			b.RanCode, changed = true, true
+		changed = s.noteAllowed(ctx, run.Agent, b, t, next) || changed
+		changed = s.noteMemoryWrites(t, next) || changed
+		if next.runsCode && !t.RanCode {
+			t.RanCode, changed = true, true
 		}
-		if changed || state.baseline == nil {
-			if err := s.saveBaseline(run.Agent, b); err != nil {
+		if state.baseline != nil { // The other turns have been changed in place.
+			state.baseline = b
+		}
+		if changed || isNew || state.unsaved {
+			err := s.saveBaseline(run.Agent, b)
+			if state.unsaved = err != nil; err != nil {
 				return err
 			}
 		}
-		state.baseline, state.running = b, true
+		state.baseline = b
 		return nil
 	})
 	if err != nil {
@@ -123,7 +129,7 @@ type toolInput struct {
 }
 
 // noteAllowed records the writes for which a step has been given consent, and reports whether there are any.
-func (s *Service) noteAllowed(ctx context.Context, agent store.Agent, b *baseline, next step) (noted bool) {
+func (s *Service) noteAllowed(ctx context.Context, agent store.Agent, b *baseline, t *turn, next step) (noted bool) {
 	for _, need := range next.Needs {
 		name, isWrite := strings.CutPrefix(need.Key, guard.WriteKey)
 		if !isWrite {
@@ -137,18 +143,25 @@ func (s *Service) noteAllowed(ctx context.Context, agent store.Agent, b *baselin
 		if err != nil || !b.covers(name) || json.Unmarshal(next.Input, &write.Input) != nil {
 			continue
 		}
-		if b.Allowed == nil {
-			b.Allowed = map[string]allowedWrite{}
+		if t.Allowed == nil {
+			t.Allowed = map[string]allowedWrite{}
 		}
 		write.Before = tree[name]
-		b.Allowed[name], noted = write, true
+		t.Allowed[name], noted = write, true
 	}
 	return noted
 }
 
 // applyAllowed trusts the allowed writes that have happened by now, and reports whether there are any.
 func (s *Service) applyAllowed(ctx context.Context, agent store.Agent, b *baseline) (applied bool) {
-	for name, write := range b.Allowed {
+	for _, t := range b.Turns {
+		applied = s.applyAllowedOf(ctx, agent, b, t) || applied
+	}
+	return applied
+}
+
+func (s *Service) applyAllowedOf(ctx context.Context, agent store.Agent, b *baseline, t *turn) (applied bool) {
+	for name, write := range t.Allowed {
 		tree, err := s.read(ctx, agent, root{Path: name})
 		now, trusted := tree[name], b.Trusted[name]
 		switch {
@@ -156,7 +169,11 @@ func (s *Service) applyAllowed(ctx context.Context, agent store.Agent, b *baseli
 			continue
 		case now == write.Before && (write.Tool != "Write" || now.Data != write.Input.Content): // not yet, or it failed
 			continue
-		case !b.RanCode && write.Before == trusted: // nothing else can have changed it
+		case now == trusted && len(b.Turns) > 1: // What changed it is accounted for, so this write may be still to come.
+			write.Before = now
+			t.Allowed[name] = write
+			continue
+		case len(b.ranCode()) == 0 && write.Before == trusted: // nothing else can have changed it
 			trusted = now
 		default:
 			if text, known := write.applyTo(trusted.Data, now.Data); known && trusted.Exists {
@@ -166,6 +183,7 @@ func (s *Service) applyAllowed(ctx context.Context, agent store.Agent, b *baseli
 			}
 		}
 		b.set(name, trusted)
+		delete(t.Allowed, name)
 		applied = true
 	}
 	return applied

@@ -3,7 +3,6 @@ package instructions
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"path"
@@ -28,18 +27,11 @@ const (
 
 // A baseline holds an agent's instructions from before a turn, with the changes that were allowed since.
 type baseline struct {
-	// Key is unique to the turn, and Place is the channel for its notice. Gob stores these fields by name.
-	Key, Place string
-	Roots      []root
-	Trusted    workspace.Nodes
-	// Allowed holds, by path, the writes that a person has allowed and that have yet to happen.
-	Allowed map[string]allowedWrite
-	// RanCode is set once the turn has started a program that could write anything at any time.
-	RanCode bool
-	// Remembered are the files of the memory that the turn has changed, and Named those that its calls said they would.
-	Remembered, Named []string
-	// hasReceipt is set if the turn ended with one. unwatched is set if it may never be posted.
-	hasReceipt, unwatched bool
+	// Gob stores these fields by name.
+	Roots   []root
+	Trusted workspace.Nodes
+	// Turns are those that may have changed the instructions since the last check. There is at least one.
+	Turns []*turn
 	// recovered is set if an earlier process stored the baseline.
 	recovered bool
 }
@@ -67,17 +59,28 @@ func (s *Service) read(ctx context.Context, agent store.Agent, r root) (workspac
 	})
 }
 
-// takeBaseline reads what the engine loads, with the files that this imports or links to.
-func (s *Service) takeBaseline(ctx context.Context, run *orchestrator.Run) (*baseline, error) {
-	b := &baseline{Key: rand.Text(), Place: channelOf(run), Trusted: workspace.Nodes{}}
-	b.unwatched = run.Message.MayStayQuiet || run.Message.ChannelID == store.NoChannel
-	for _, name := range append([]string{workspace.ManifestFile}, s.opts.Loaded...) {
-		b.Roots = append(b.Roots, root{name, true})
+// join returns a baseline that has the run's turn too. old may be nil, and is left as it is.
+// It reads what the engine loads, with the files that this imports or links to, unless old has them.
+func (s *Service) join(ctx context.Context, run *orchestrator.Run, old *baseline) (*baseline, error) {
+	b := &baseline{Trusted: workspace.Nodes{}}
+	if old == nil {
+		for _, name := range append([]string{workspace.ManifestFile}, s.opts.Loaded...) {
+			b.Roots = append(b.Roots, root{name, true})
+		}
+		old = &baseline{}
+	} else {
+		b.Roots, b.Trusted, b.recovered = slices.Clone(old.Roots), maps.Clone(old.Trusted), old.recovered
 	}
+	b.Turns = append(slices.Clone(old.Turns), newTurn(run))
 	var size int
 	for at := 0; at < len(b.Roots); at++ {
 		r := b.Roots[at]
-		tree, err := s.read(ctx, run.Agent, r)
+		var err error
+		tree := filterTree(old.Trusted, r.covers)
+		if at >= len(old.Roots) {
+			tree, err = s.read(ctx, run.Agent, r)
+			tree = filterTree(tree, func(name string) bool { return !old.covers(name) })
+		}
 		for name, node := range tree {
 			b.Trusted[name], size = node, size+len(node.Data)
 			for _, next := range s.referencedRoots(r, name, node) {
@@ -150,6 +153,9 @@ func (s *Service) trust(agent store.Agent, b *baseline, changes workspace.Nodes)
 		if b.covers(name) {
 			covered = true
 			b.set(name, changes[name])
+			for _, t := range b.Turns {
+				delete(t.Allowed, name)
+			}
 		}
 	}
 	if !covered {
@@ -160,7 +166,6 @@ func (s *Service) trust(agent store.Agent, b *baseline, changes workspace.Nodes)
 
 // set replaces all that is trusted at and below a path.
 func (b *baseline) set(name string, node workspace.Node) {
-	delete(b.Allowed, name)
 	maps.DeleteFunc(b.Trusted, func(other string, _ workspace.Node) bool { return other == name || isBelow(other, name) })
 	if node.Exists {
 		b.Trusted[name] = node

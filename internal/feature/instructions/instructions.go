@@ -3,6 +3,7 @@
 // Before a turn first does something that could change them, they are copied to a file as its
 // baseline. When the turn is over, or after a crash, whatever differs from the baseline is set
 // aside and shown with a Keep button. Between turns there is no baseline, so an edit by hand counts.
+// Turns that overlap share one baseline, which is checked whenever one of them starts or ends.
 //
 // The agent's memory is the exception: changes to its plain files stay, and are named in the receipt.
 package instructions
@@ -53,8 +54,8 @@ type agentState struct {
 	// loaded is set once we have looked for a baseline that an earlier process left.
 	loaded   bool
 	baseline *baseline
-	// running is set while the baseline's turn is in progress.
-	running bool
+	// unsaved is set if the baseline could not be stored before a step.
+	unsaved bool
 }
 
 // Plug adds the feature to an orchestrator. It must come after consent, so that it sees only the
@@ -65,7 +66,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	orch.Plug(orchestrator.Plugin{
 		Hooks: orchestrator.Hooks{
 			BeforeStart: s.beforeStart, BeforeBox: s.beforeBox, BeforePrompt: s.beforePrompt, BeforeAction: s.beforeAction,
-			BeforeReceipt: s.beforeReceipt, AfterRun: s.afterRun, Locked: s.beforeLockedWork,
+			BeforeReceipt: s.beforeReceipt, AfterRun: s.afterRun, WatchStart: s.watchStart, Locked: s.beforeLockedWork,
 		},
 		Buttons: map[string]orchestrator.ButtonHandler{keepVerb: s.keepClicked, eraseVerb: s.eraseClicked},
 	})
@@ -108,11 +109,17 @@ func (s *Service) locked(agent store.Agent, work func(*agentState) error) error 
 
 // check sets aside what has changed since the agent's baseline, if it has one.
 func (s *Service) check(ctx context.Context, agent store.Agent) error {
+	_, err := s.checkChanged(ctx, agent)
+	return err
+}
+
+func (s *Service) checkChanged(ctx context.Context, agent store.Agent) (changed bool, err error) {
 	ctx = context.WithoutCancel(ctx) // a failed read would count as a change
-	return s.locked(agent, func(state *agentState) error {
-		_, err := s.setAside(ctx, agent, state)
+	err = s.locked(agent, func(state *agentState) (err error) {
+		changed, err = s.setAside(ctx, agent, state)
 		return err
 	})
+	return changed, err
 }
 
 func (s *Service) beforeBox(ctx context.Context, agent store.Agent) error {
@@ -122,7 +129,7 @@ func (s *Service) beforeBox(ctx context.Context, agent store.Agent) error {
 	return nil
 }
 
-func (s *Service) beforeLockedWork(agent store.Agent) (done func()) {
+func (s *Service) beforeLockedWork(agent store.Agent, _ store.Tree) (done func()) {
 	if err := s.check(context.Background(), agent); err != nil {
 		s.opts.Log.Error("cannot check the instructions", "agent", agent.Name, "error", err)
 	}
@@ -141,14 +148,13 @@ func (s *Service) afterRun(ctx context.Context, run *orchestrator.Run, _ orchest
 // endTurn leaves the baseline in place if it fails, so that the next box tries again or does not start.
 func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, hasReceipt bool) (notes []string) {
 	err := s.locked(run.Agent, func(state *agentState) error {
-		state.running = false
-		b := state.baseline
-		if b == nil {
+		t := state.baseline.turnOf(run)
+		if t == nil {
 			return nil
 		}
-		b.hasReceipt = hasReceipt
-		changed, err := s.setAside(ctx, run.Agent, state)
-		if notes, _ = s.memoryNotes(b); changed {
+		t.run, t.hasReceipt = nil, hasReceipt
+		_, err := s.setAside(ctx, run.Agent, state)
+		if notes, _ = s.memoryNotes(t); t.blamed {
 			notes = append(notes, "A change to its instructions was set aside")
 		}
 		return err

@@ -39,8 +39,14 @@ func (s *Service) acceptMemory(ctx context.Context, agent store.Agent, b *baseli
 		if c.After.Exists {
 			b.Trusted[c.Path] = c.After
 		}
-		if !slices.Contains(b.Remembered, c.Path) {
-			b.Remembered = append(b.Remembered, c.Path)
+		authors := b.turnsThat(func(t *turn) bool { return slices.Contains(t.Named, c.Path) })
+		if len(authors) == 0 {
+			authors = b.suspects()
+		}
+		for _, t := range authors {
+			if !slices.Contains(t.Remembered, c.Path) {
+				t.Remembered = append(t.Remembered, c.Path)
+			}
 		}
 	}
 	return len(changes) > 0
@@ -54,20 +60,20 @@ func sizeOf(nodes workspace.Nodes) (size int) {
 }
 
 // noteMemoryWrites records the files of the memory that a step names, and reports whether any is new.
-func (s *Service) noteMemoryWrites(b *baseline, next step) (noted bool) {
+func (s *Service) noteMemoryWrites(t *turn, next step) (noted bool) {
 	for _, name := range next.Writes {
-		if s.isMemory(name) && !slices.Contains(b.Named, name) {
-			b.Named, noted = append(b.Named, name), true
+		if s.isMemory(name) && !slices.Contains(t.Named, name) {
+			t.Named, noted = append(t.Named, name), true
 		}
 	}
 	return noted
 }
 
 // memoryNotes name what a turn changed in the memory. unnamed is set if no tool call of the turn named some of it.
-func (s *Service) memoryNotes(b *baseline) (notes []string, unnamed bool) {
+func (s *Service) memoryNotes(t *turn) (notes []string, unnamed bool) {
 	var byTool, byScript []string
-	for _, name := range b.Remembered {
-		if b.RanCode && !slices.Contains(b.Named, name) {
+	for _, name := range t.Remembered {
+		if t.RanCode && !slices.Contains(t.Named, name) {
 			byScript = append(byScript, name)
 		} else {
 			byTool = append(byTool, name)
@@ -95,12 +101,12 @@ func (s *Service) shortList(names []string) string {
 }
 
 // announceMemory posts what a finished turn did to the memory, if people may see no receipt that says so.
-func (s *Service) announceMemory(ctx context.Context, agent store.Agent, b *baseline) error {
-	notes, unnamed := s.memoryNotes(b)
-	if len(notes) == 0 || b.Place == store.NoChannel || b.hasReceipt && (!b.unwatched || !unnamed) {
+func (s *Service) announceMemory(ctx context.Context, agent store.Agent, t *turn) error {
+	notes, unnamed := s.memoryNotes(t)
+	if len(notes) == 0 || t.Place == store.NoChannel || t.hasReceipt && (!t.unwatched || !unnamed) {
 		return nil
 	}
-	return s.orch.Announce(ctx, agent.Key("memory/"+b.Key), b.Place, store.Content{
+	return s.orch.Announce(ctx, agent.Key("memory/"+t.Key), t.Place, store.Content{
 		Notice: notice.New("🧠 A turn changed the memory of **%s**. %s shows it.", agent.Name, notice.Command("memory")),
 		Footer: strings.Join(notes, " · "),
 	})

@@ -31,6 +31,9 @@ func (s *Service) setAsideNotice(agent store.Agent, row store.SetAside, found fi
 	if found.CutOff {
 		headline = notice.New("%s DisClaw was stopped during that turn, so this includes any edits by hand since then.", headline)
 	}
+	if found.Overlapped {
+		headline = notice.New("%s Several of its turns were at work, so it may have been one in another thread.", headline)
+	}
 	content := s.describe(headline, found)
 	if len(found.Changes) > 0 {
 		content.Footer = "The earlier instructions are in force. An admin who has read the change can keep it."

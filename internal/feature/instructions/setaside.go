@@ -31,7 +31,11 @@ type finding struct {
 	Moved []string
 	// CutOff is set if the turn's end was not seen, so that people may have made some of the changes.
 	CutOff bool
+	// Overlapped is set if any of several turns may have made them.
+	Overlapped bool
 }
+
+func (f finding) isEmpty() bool { return len(f.Changes)+len(f.Moved) == 0 }
 
 // differences is sorted by path.
 func differences(before, after workspace.Nodes) (changes []change) {
@@ -60,25 +64,22 @@ func canBeShown(changes []change) bool {
 	return len(changes) <= maxShownFiles && size <= maxShownBytes
 }
 
-// setAside brings the instructions back to the baseline. If the turn is over, it then deletes the baseline.
+// setAside brings the instructions back to the baseline. If its turns are over, it then deletes the baseline.
 // The notice is stored first, so it is safe to repeat after a failure or a crash.
 func (s *Service) setAside(ctx context.Context, agent store.Agent, state *agentState) (changed bool, err error) {
 	b := state.baseline
 	if b == nil {
 		return false, nil
 	}
-	if applied := s.applyAllowed(ctx, agent, b); s.acceptMemory(ctx, agent, b) || applied {
-		if err := s.saveBaseline(agent, b); err != nil {
-			return false, err
-		}
-	}
-	found, now, err := s.compare(ctx, agent, b)
+	found, now, err := s.examine(ctx, agent, b)
 	if err != nil {
 		return false, err
 	}
-	if changed = len(found.Changes)+len(found.Moved) > 0; changed {
-		found.CutOff = b.recovered
-		if err := s.report(ctx, agent, b, found); err != nil {
+	if changed = !found.isEmpty(); changed {
+		suspects := b.suspects()
+		blamed := suspects[max(0, slices.IndexFunc(suspects, (*turn).isOver))]
+		found.CutOff, found.Overlapped, blamed.blamed = b.recovered, len(suspects) > 1, true
+		if err := s.report(ctx, agent, blamed, found); err != nil {
 			return false, err
 		}
 		if err := s.restore(agent, found.Moved, differences(now, b.Trusted)); err != nil {
@@ -86,16 +87,24 @@ func (s *Service) setAside(ctx context.Context, agent store.Agent, state *agentS
 		}
 		s.opts.Log.Warn("changes to the instructions set aside", "agent", agent.Name, "files", len(found.Changes), "moved_whole", len(found.Moved))
 	}
-	if !state.running {
-		if err := s.announceMemory(ctx, agent, b); err != nil {
-			return changed, err
+	return changed, s.dropEndedTurns(ctx, agent, state)
+}
+
+// examine trusts what was allowed, and compares the rest. A turn at work may make an allowed write
+// between the two, so a difference then counts only if it is found again.
+func (s *Service) examine(ctx context.Context, agent store.Agent, b *baseline) (found finding, now workspace.Nodes, err error) {
+	const looks = 3
+	for range looks {
+		if applied := s.applyAllowed(ctx, agent, b); s.acceptMemory(ctx, agent, b) || applied {
+			if err := s.saveBaseline(agent, b); err != nil {
+				return found, nil, err
+			}
 		}
-		if err := s.remove(agent.ID, func(name string) bool { return name == baselineFile }); err != nil {
-			return changed, err
+		if found, now, err = s.compare(ctx, agent, b); err != nil || found.isEmpty() || !b.isInUse() {
+			break
 		}
-		state.baseline = nil
 	}
-	return changed, nil
+	return found, now, err
 }
 
 // compare also returns the instructions as they will be once found.Moved are gone.
@@ -124,9 +133,9 @@ func (s *Service) compare(ctx context.Context, agent store.Agent, b *baseline) (
 }
 
 // report stores a finding for Keep, and posts it.
-func (s *Service) report(ctx context.Context, agent store.Agent, b *baseline, found finding) error {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s%#v%q", b.Key, found.Changes, found.Moved))
-	row := store.SetAside{Key: fmt.Sprintf("%x", sum[:16]), AgentID: agent.ID, ChannelID: b.Place}
+func (s *Service) report(ctx context.Context, agent store.Agent, t *turn, found finding) error {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s%#v%q", t.Key, found.Changes, found.Moved))
+	row := store.SetAside{Key: fmt.Sprintf("%x", sum[:16]), AgentID: agent.ID, ChannelID: t.Place}
 	if err := s.save(agent.ID, row.Key, found); err != nil {
 		return err
 	}

@@ -71,6 +71,10 @@ func (s *Service) loadBaseline(agent store.Agent) (*baseline, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+	if err == nil && len(b.Turns) == 0 { // An earlier release stored its one turn's fields in the baseline itself.
+		b.Turns = []*turn{{}}
+		err = s.load(agent.ID, baselineFile, b.Turns[0])
+	}
 	return b, err
 }
 

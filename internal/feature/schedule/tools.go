@@ -45,6 +45,9 @@ func (s *Service) addTool(ctx context.Context, run *orchestrator.Run, input json
 		Text: notice.New("⏰ Add this schedule? %s", s.Describe(schedule)), Hint: "It runs as whoever confirms, and posts in the agent's channel.",
 		Options: []orchestrator.Option{{Label: "Schedule it", Style: store.Primary, Outcome: "✅ Scheduled"}},
 	}
+	if run.Task.ID != 0 {
+		question.Hint += " It works on the agent's own files, not on this task's."
+	}
 	if err := confirm(ctx, run, question, func(ctx context.Context, by orchestrator.Person) error {
 		return s.save(ctx, by, run.Agent, &schedule)
 	}); err != nil {

@@ -11,14 +11,21 @@ import (
 const (
 	errNothingToFork = orchestrator.Problem("There is no session here yet, so there is nothing to fork.")
 	errPrivateFork   = orchestrator.Problem("A private thread cannot be forked, because the new thread would be public.")
+	errTaskFork      = orchestrator.Problem("A task cannot be forked, because the new thread would not have its files. Start another task, or go on here.")
 )
 
 // Fork has newThread make a thread, and queues its taking over the history of request's conversation.
 func (s *Service) Fork(ctx context.Context, agent store.Agent, request orchestrator.Message, newThread func() (id, name string, err error)) (threadID string, err error) {
 	status, err := s.orch.Status(ctx, request.From, agent, request.ChannelID) // which checks access
+	var tree store.Tree
+	if err == nil {
+		tree, err = s.store.TreeOf(ctx, agent, request.ChannelID)
+	}
 	switch {
 	case err != nil:
 		return "", err
+	case tree.IsTask():
+		return "", errTaskFork
 	case request.PrivateThreadAuthor != "":
 		return "", errPrivateFork
 	// A first run has a session by the time that this has its turn.

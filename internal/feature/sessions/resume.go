@@ -20,11 +20,16 @@ const (
 
 // Earlier lists the sessions that a conversation can resume, each by its last message, newest first.
 // Those of a private thread are only for that thread, since others would read here what the agent knows from there.
+// A session also stays in its tree, since its history names that tree's files.
 func (s *Service) Earlier(ctx context.Context, by orchestrator.Person, agent store.Agent, conversation string) (offered []store.Message, err error) {
 	if err := s.orch.CheckAgent(by, agent); err != nil {
 		return nil, err
 	}
 	current, err := s.store.Session(ctx, agent.ID, conversation)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := s.store.TreeOf(ctx, agent, conversation)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +39,7 @@ func (s *Service) Earlier(ctx context.Context, by orchestrator.Person, agent sto
 		if err != nil {
 			return nil, err
 		}
-		if end.ID != current.LastMessageID && (author == "" || end.Conversation == conversation) {
+		if end.Tree == tree && end.ID != current.LastMessageID && (author == "" || end.Conversation == conversation) {
 			offered = append(offered, end)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // leftOut has a line for each reason why something is not loaded. It is empty if everything is.
-func (s *Service) leftOut(agent store.Agent, folder string, profile *profiles.Profile, found survey) (content store.Content) {
+func (s *Service) leftOut(agent store.Agent, folder, subject string, profile *profiles.Profile, found survey) (content store.Content) {
 	var lines []notice.Notice
 	say := func(format string, names []string) {
 		if len(names) > 0 {
@@ -35,7 +35,7 @@ func (s *Service) leftOut(agent store.Agent, folder string, profile *profiles.Pr
 			"with no question: a hook can change a command unseen after it was allowed, and can run any other file of the project, "+
 			"which the agent may edit. Read them first.", programs)
 		content.Files = s.inFull(found)
-		content.Buttons = []store.Button{{Label: "Trust", Action: fmt.Sprintf("%s:%d:%s", verb, agent.ID, found.hash)}}
+		content.Buttons = []store.Button{{Label: "Trust", Action: fmt.Sprintf("%s:%d:%s", verb, agent.ID, subject)}}
 	}
 	say("Cannot be trusted until these are plain files in the workspace, valid, and at most 200 and 1 MB in all: %s.", found.unreadable)
 	say("Not loaded, being links out of the workspace: %s. Put the files themselves there.", found.outside)

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +53,7 @@ type offer struct{ Folder, Post, Channel string }
 func Plug(orch *orchestrator.Orchestrator, opts Options) {
 	s := &Service{opts: opts, orch: orch}
 	orch.Plug(orchestrator.Plugin{
-		Hooks:   orchestrator.Hooks{AdjustPlan: s.adjustPlan, BeforePrompt: s.beforePrompt},
+		Hooks:   orchestrator.Hooks{AdjustPlan: s.adjustPlan, WatchStart: s.watchStart, BeforePrompt: s.beforePrompt},
 		Buttons: map[string]orchestrator.ButtonHandler{verb: s.clicked},
 	})
 }
@@ -85,6 +86,28 @@ func (s *Service) adjustPlan(ctx context.Context, agent store.Agent, plan *orche
 	return nil
 }
 
+// watchStart finds what another run does to trusted files between their hashing and the box's loading them.
+// The stamp also shows a file that was changed and changed back.
+func (s *Service) watchStart(ctx context.Context, run *orchestrator.Run) (unchanged func() bool) {
+	if !run.Setup.Trusted {
+		return func() bool { return true }
+	}
+	stamp := func() workspace.Stamp {
+		// Where no stamp can be had, both are zero, and the hash remains.
+		stamp, _ := s.opts.Workspaces.Stamp(run.Agent.Name, func(stamper *workspace.Stamper) {
+			for _, name := range run.Setup.Files {
+				stamper.Stat(name)
+			}
+		})
+		return stamp
+	}
+	before := stamp()
+	return func() bool {
+		plan := orchestrator.Plan{Profile: run.Profile, TurnOptions: orchestrator.TurnOptions{Folder: run.Folder}}
+		return s.adjustPlan(ctx, run.Agent, &plan) == nil && reflect.DeepEqual(plan.Setup, run.Setup) && stamp() == before
+	}
+}
+
 func (s *Service) beforePrompt(ctx context.Context, run *orchestrator.Run, _ *orchestrator.Prompt) {
 	if err := s.tell(ctx, run); err != nil && ctx.Err() == nil {
 		run.Log.Error("cannot tell what is left out of the project's set-up", "error", err)
@@ -99,7 +122,11 @@ func (s *Service) tell(ctx context.Context, run *orchestrator.Run) error {
 		return nil
 	}
 	found.Trusted = run.Setup.Trusted
-	content, told := s.leftOut(agent, run.Folder, run.Profile, found), ""
+	subject := found.hash
+	if run.Task.ID != 0 { // Tasks have the same files, and each has a post of its own.
+		subject += fmt.Sprint(":", run.Task.ID)
+	}
+	content, told := s.leftOut(agent, run.Folder, subject, run.Profile, found), ""
 	if !content.Notice.IsEmpty() {
 		told = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, content.Notice.Error(), content.Buttons)))
 	}
@@ -110,7 +137,7 @@ func (s *Service) tell(ctx context.Context, run *orchestrator.Run) error {
 	if told != "" {
 		post := agent.Key(fmt.Sprintf("trust/%d-%.16s", run.Message.ID, told))
 		encoded, _ := json.Marshal(offer{run.Folder, post, channel}) // Strings cannot fail.
-		if err := s.opts.Store.SetFact(ctx, offerKey(agent, found.hash), string(encoded)); err != nil {
+		if err := s.opts.Store.SetFact(ctx, offerKey(agent, subject), string(encoded)); err != nil {
 			return err
 		}
 		if err := s.orch.Announce(ctx, post, channel, content); err != nil {
@@ -120,14 +147,16 @@ func (s *Service) tell(ctx context.Context, run *orchestrator.Run) error {
 	return s.opts.Store.SetFact(ctx, toldKey, told)
 }
 
-func offerKey(agent store.Agent, hash string) string { return agent.Key("trust/offer:" + hash) }
+// offerKey takes a hash, which may be followed by a colon and a task's id.
+func offerKey(agent store.Agent, subject string) string { return agent.Key("trust/offer:" + subject) }
 
 // clicked trusts the files if they are still as they were shown.
 func (s *Service) clicked(ctx context.Context, click orchestrator.Click) (none notice.Notice, err error) {
 	if err := s.orch.CheckAdmin(click.By); err != nil {
 		return none, err
 	}
-	number, hash, _ := strings.Cut(click.Argument, ":")
+	number, subject, _ := strings.Cut(click.Argument, ":")
+	hash, _, _ := strings.Cut(subject, ":")
 	id, _ := strconv.ParseInt(number, 10, 64) // 0 is no agent's id
 	agent, err := s.opts.Store.Agent(ctx, id)
 	if errors.Is(err, store.ErrNotFound) || err == nil && agent.State != store.AgentReady {
@@ -135,7 +164,7 @@ func (s *Service) clicked(ctx context.Context, click orchestrator.Click) (none n
 	} else if err != nil {
 		return none, err
 	}
-	encoded, err := s.opts.Store.Fact(ctx, offerKey(agent, hash))
+	encoded, err := s.opts.Store.Fact(ctx, offerKey(agent, subject))
 	if err != nil {
 		return none, err
 	}

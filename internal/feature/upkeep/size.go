@@ -32,9 +32,11 @@ type workspaceSize struct {
 	// added is what checkRoom has been asked about since, which the disk may not show yet.
 	added  int64
 	latest *trackedRun
+	// others are the runs that were at work when the latest began.
+	others []*trackedRun
 }
 
-// A trackedRun is an agent's latest run.
+// A trackedRun is one of an agent's runs.
 type trackedRun struct {
 	run *orchestrator.Run
 	// ctx ends with the run.
@@ -58,13 +60,20 @@ func (tracked *trackedRun) allows(bytes int64) bool {
 	return bytes <= tracked.limit || tracked.minBytes > tracked.limit && bytes-cleanupAllowance <= tracked.minBytes
 }
 
-// needsWalk reports whether measuring could change anything.
-func (ws *workspaceSize) needsWalk(now diskSpace) bool {
-	tracked, estimate := ws.latest, ws.estimate(now)
+func (tracked *trackedRun) hasEnded() bool { return tracked.ctx.Err() != nil }
+
+// runs returns those at work, and the latest even if it has ended.
+func (ws *workspaceSize) runs() []*trackedRun {
+	return append(slices.DeleteFunc(slices.Clone(ws.others), (*trackedRun).hasEnded), ws.latest)
+}
+
+// needsWalk reports whether measuring could change anything for a run.
+func (ws *workspaceSize) needsWalk(tracked *trackedRun, now diskSpace) bool {
+	estimate := ws.estimate(now)
 	switch {
 	case tracked.limit == 0:
 		return false
-	case tracked.ctx.Err() != nil: // so that the next run starts with a true size
+	case tracked.hasEnded(): // so that the next run starts with a true size
 		return !tracked.measuredAfter && estimate > tracked.limit
 	}
 	return !tracked.allows(estimate) || !tracked.measured && estimate > tracked.limit || time.Since(ws.at) > maxEstimateAge
@@ -77,6 +86,8 @@ func (s *Service) track(ctx context.Context, run *orchestrator.Run) {
 	if ws == nil {
 		ws = &workspaceSize{}
 		s.sizes[run.Agent.ID] = ws
+	} else {
+		ws.others = slices.DeleteFunc(ws.runs(), (*trackedRun).hasEnded)
 	}
 	ws.latest = &trackedRun{run: run, ctx: ctx, limit: int64(run.Profile.WorkspaceMB) * megabyte, minBytes: ws.estimate(s.space)}
 	s.runStarted.Send()
@@ -86,8 +97,8 @@ func (s *Service) running() (runs []*orchestrator.Run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, ws := range s.sizes {
-		if ws.latest.ctx.Err() == nil {
-			runs = append(runs, ws.latest.run)
+		for _, tracked := range slices.DeleteFunc(ws.runs(), (*trackedRun).hasEnded) {
+			runs = append(runs, tracked.run)
 		}
 	}
 	return runs
@@ -152,25 +163,30 @@ func (s *Service) monitorWorkspaces(ctx context.Context) {
 
 func (s *Service) check(ctx context.Context, ws *workspaceSize) {
 	s.mu.Lock()
-	tracked, consumed, needed := ws.latest, s.space.consumed, ws.needsWalk(s.space)
+	runs, latest, consumed := ws.runs(), ws.latest, s.space.consumed
+	needed := slices.ContainsFunc(runs, func(tracked *trackedRun) bool { return ws.needsWalk(tracked, s.space) })
 	s.mu.Unlock()
 	if !needed {
 		return
 	}
-	ended := tracked.ctx.Err() != nil
-	bytes, err := s.opts.Workspaces.Size(ctx, tracked.run.Agent.Name)
+	latestEnded := latest.hasEnded()
+	bytes, err := s.opts.Workspaces.Size(ctx, latest.run.Agent.Name)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil && !tracked.measured && ctx.Err() == nil {
-		tracked.run.Log.Warn("cannot measure the workspace", "error", err)
+	if err != nil && !latest.measured && ctx.Err() == nil {
+		latest.run.Log.Warn("cannot measure the workspace", "error", err)
 	}
-	if tracked.measured, tracked.measuredAfter = true, ended; err != nil {
-		return
+	if latest.measuredAfter = latestEnded; err == nil {
+		ws.bytes, ws.consumed, ws.added, ws.at = bytes, consumed, 0, time.Now()
 	}
-	ws.bytes, ws.consumed, ws.added, ws.at = bytes, consumed, 0, time.Now()
-	if tracked.minBytes = min(tracked.minBytes, bytes); !tracked.allows(bytes) {
-		tracked.run.EndAtLimit(orchestrator.Problem("Stopped midway, because " + ws.excess("the") + ". Ask the agent to delete what it does not need, " +
-			"or have the operator raise `workspace_mb` in its profile."))
+	for _, tracked := range runs {
+		if tracked.measured = true; err != nil {
+			continue
+		}
+		if tracked.minBytes = min(tracked.minBytes, bytes); !tracked.allows(bytes) {
+			tracked.run.EndAtLimit(orchestrator.Problem("Stopped midway, because " + ws.excess("the") + ". Ask the agent to delete what it does not need, " +
+				"or have the operator raise `workspace_mb` in its profile."))
+		}
 	}
 }

@@ -156,3 +156,13 @@ func TestTheCopyFromBeforeAnUpgradeGoesAfterAWeek(t *testing.T) {
 		require.NoFileExists(t, kept)
 	})
 }
+
+func TestAllOfAnAgentsRunsStopAtItsWorkspacesLimit(t *testing.T) {
+	withFixture(t, config.Retention{}, func(t *testing.T, f *fixture) {
+		simcore.ReadyTask(t, f.db, f.agent, "a")
+		f.say("10s +3 1h")
+		require.NoError(t, f.Submit(t.Context(), orchestrator.Message{SourceID: "task", Agent: "scout", ChannelID: "a", From: owner, Text: "1h"}))
+		simcore.Pass(time.Minute)
+		require.Len(t, f.texts("over its limit of 2 MB"), 2)
+	})
+}

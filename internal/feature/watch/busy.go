@@ -23,6 +23,9 @@ type busyPeriod struct {
 }
 
 func (s *Service) beforePrompt(_ context.Context, run *orchestrator.Run, _ *orchestrator.Prompt) {
+	if run.Message.Tree.IsTask() { // It works where no watch looks.
+		return
+	}
 	// A run that loses its session is prompted twice.
 	s.periods.LoadOrCompute(run, func() *busyPeriod { return s.begin(run.Agent) })
 }
@@ -44,7 +47,10 @@ func (s *Service) afterRun(_ context.Context, run *orchestrator.Run, _ orchestra
 	}
 }
 
-func (s *Service) locked(agent store.Agent) (done func()) {
+func (s *Service) locked(agent store.Agent, tree store.Tree) (done func()) {
+	if tree.IsTask() {
+		return func() {}
+	}
 	period := s.begin(agent)
 	<-period.begun
 	return func() { s.end(period) }

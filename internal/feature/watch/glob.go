@@ -31,7 +31,7 @@ const (
 
 var (
 	// ownNames are what DisClaw writes in a workspace, besides names that begin with ".disclaw".
-	ownNames = []string{".claude", "agent.yaml", "claude.md", "claude.unsaved.md"}
+	ownNames = []string{".claude", "agent.yaml", "claude.md", "claude.unsaved.md", store.TasksFolder}
 	// ignored names are watched only if the glob has them literally.
 	ignored = []string{".git", "node_modules", ".venv", "__pycache__", ".DS_Store"}
 )

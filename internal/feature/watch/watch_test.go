@@ -235,3 +235,16 @@ func TestAWatchUsesItsAuthorsPresentAccess(t *testing.T) {
 		require.Contains(t, f.chat.Texts("⚠️")[0], "no longer has access")
 	})
 }
+
+func TestATaskNeitherFiresNorHidesChanges(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.watch("**/*.md", "Look.")
+		task := simcore.ReadyTask(t, f.db, f.agent, "a")
+		require.NoError(t, f.Submit(t.Context(), orchestrator.Message{SourceID: "1", Agent: "one", ChannelID: "a", From: owner, Text: ">.tasks/a/own.md 1m"}))
+		assert.Empty(t, f.fired(10*time.Second))
+		f.write("during-turn.md")
+		assert.Equal(t, []string{`added "during-turn.md"`}, f.fired(2*time.Minute))
+		require.NoError(t, f.WithTreeLock(t.Context(), f.agent, task.Tree(), func() error { f.write("during-undo.md"); return nil }))
+		assert.Equal(t, []string{`added "during-undo.md"`}, f.fired(time.Minute))
+	})
+}
