@@ -153,7 +153,7 @@ func (o *Orchestrator) addPending(ctx context.Context, agentID int64) addition {
 			"If that is something else, ask the agent to clone the repository under another name.", notice.Code(address), notice.Code(folder))}
 	}
 	o.reportMissing(ctx, agent, address, cloned)
-	return addition{report: notice.Join("\n", notice.New("Cloned %s into %s.", notice.Code(address), notice.Code(folder)), cloned.missing())}
+	return addition{report: notice.Join("\n", notice.New("Cloned %s into %s.", notice.Code(address), notice.Code(folder)), cloned.Missing())}
 }
 
 // folderWasFree reports whether nothing had the name of a pending repository's folder before one of the
@@ -201,7 +201,7 @@ func (o *Orchestrator) reportAddition(ctx context.Context, agent store.Agent, do
 
 // reportMissing names, where the agent's people see it, what a clone lacks.
 func (o *Orchestrator) reportMissing(ctx context.Context, agent store.Agent, address string, cloned Cloned) {
-	missing := cloned.missing()
+	missing := cloned.Missing()
 	if missing.IsEmpty() {
 		return
 	}
@@ -220,8 +220,8 @@ func (o *Orchestrator) reportMissing(ctx context.Context, agent store.Agent, add
 	o.log.Warn("a clone is not whole", "agent", agent.Name, "missing", missing, "error", err)
 }
 
-// missing words what a clone lacks, in little enough for one post.
-func (c Cloned) missing() notice.Notice {
+// Missing words what a clone lacks, in little enough for one post.
+func (c Cloned) Missing() notice.Notice {
 	const maxNamed, maxLength = 3, 90
 	code := func(text string) string { return notice.Code(notice.Shorten(text, maxLength)) }
 	list := func(count int, name func(int) string) string {

@@ -152,7 +152,7 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 		return Outcome{}, notice.New("This agent's profile `%s` no longer exists. Put it back and restart DisClaw, "+
 			"or choose another with %s.", r.Agent.Profile, notice.ConfigureAgent)
 	}
-	if err := r.cloneBeforeRun(ctx); err != nil {
+	if err := r.prepareTree(ctx); err != nil {
 		return Outcome{}, err
 	}
 	for _, h := range r.o.hooks {

@@ -44,6 +44,8 @@ type Message struct {
 	Parts []store.Part
 	// Attachments are files still to be fetched. A BeforeMessage hook turns them into Parts.
 	Attachments []Attachment
+	// Refusal, if set, is the Problem that keeps the message from running. It is stored as refused.
+	Refusal error
 }
 
 // An Attachment is a file that came with a message. Its name, type and size are the sender's claims.
@@ -131,7 +133,8 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 	return nil
 }
 
-func (o *Orchestrator) beforeMessage(ctx context.Context, agent store.Agent, message *Message) (err error) {
+func (o *Orchestrator) beforeMessage(ctx context.Context, agent store.Agent, message *Message) error {
+	err := message.Refusal
 	for _, h := range o.hooks {
 		if h.BeforeMessage != nil && err == nil {
 			err = h.BeforeMessage(ctx, agent, message)

@@ -61,13 +61,14 @@ const heads = `SELECT coalesce(max(id) FILTER (WHERE began), min(id)) FROM messa
 	WHERE state IN ('queued', 'running') GROUP BY tree`
 
 // Claim starts the next message and returns it with its agent. It takes only the next message of a
-// tree that is not busy, and prefers the agent that was served longest ago, so that a busy agent cannot
-// starve a quiet one. It returns ErrNotFound when nothing can run now.
+// tree that is not busy, and prefers the agent with the fewest runs, and then the one served longest ago, so that a busy
+// agent cannot starve a quiet one. It returns ErrNotFound when nothing can run now.
 func (s *Store) Claim(ctx context.Context, now time.Time, busy []Tree) (message Message, agent Agent, err error) {
 	err = s.transact(ctx, func(tx *transaction) {
 		tx.scan(&message, `SELECT m.* FROM messages m JOIN agents a ON a.id = m.agent_id
 			WHERE m.id IN (`+heads+`) AND m.state = 'queued' AND coalesce(m.not_before <= ?, TRUE) AND a.state = 'ready' AND m.tree NOT IN (?)
-			ORDER BY a.served_at, m.id LIMIT 1`, now, bun.List(append([]Tree{0}, busy...)))
+			ORDER BY (SELECT count(*) FROM messages r INDEXED BY messages_running WHERE r.state = 'running' AND r.agent_id = m.agent_id),
+			a.served_at, m.id LIMIT 1`, now, bun.List(append([]Tree{0}, busy...)))
 		message.Reason, message.Attempts = notice.Notice{}, message.Attempts+1
 		message.Edited = message.Edited && message.CalledTool // otherwise the prompt goes in anew
 		tx.run(Start.apply(tx, &message, "attempts", "edited").WherePK())

@@ -68,6 +68,9 @@ func (b *Bot) put(ctx context.Context, post orchestrator.Post) (string, error) {
 
 // create posts a message, in place of post.ID if there is one.
 func (b *Bot) create(ctx context.Context, post orchestrator.Post, draft client.Draft) (string, error) {
+	if post.ReplyTo == post.ChannelID { // The message that a thread grew from stands outside it, where no reply reaches.
+		post.ReplyTo = ""
+	}
 	// A replacement needs its own nonce, or Discord would answer with the message it replaces.
 	sum := sha256.Sum256([]byte(post.Key + "\x00" + post.ID))
 	message, err := b.client.CreateMessage(ctx, post.ChannelID, post.ReplyTo, hex.EncodeToString(sum[:12]), draft)

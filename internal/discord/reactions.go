@@ -23,6 +23,16 @@ var reactions = map[store.Reaction][]string{
 
 // React implements orchestrator.Chat. The new reaction is added first, so a message is never without one.
 func (b *Bot) React(ctx context.Context, channelID, message string, shown, wanted store.Reaction) error {
+	if message == channelID { // The message that a thread grew from has the thread's id, and stands outside it.
+		thread, known := b.directory.Channels.Get(channelID)
+		if !known {
+			var err error
+			if thread, err = b.client.Channel(ctx, channelID); err != nil {
+				return render.Explain(err, client.ToReact)
+			}
+		}
+		channelID = thread.RootID()
+	}
 	err := b.retryIfArchived(ctx, channelID, func() error {
 		if err := b.ensureOpen(ctx, channelID); err != nil {
 			return err

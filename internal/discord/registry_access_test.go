@@ -31,7 +31,7 @@ import (
 var (
 	aboutOneAgent = []string{
 		"plan", "model", "effort",
-		"stop", "steer", "new", "compact", "run", "file", "status", "diff", "undo", "rewind", "fork", "resume", "memory",
+		"stop", "steer", "new", "compact", "run", "file", "status", "diff", "undo", "rewind", "fork", "task", "resume", "memory",
 		"schedule add", "schedule list", "schedule edit", "schedule run", "schedule pause", "schedule remove", "schedule resume", "watch add", "watch list", "watch remove",
 	}
 	overviews = []string{"usage", "list-agents", "help"}

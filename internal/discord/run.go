@@ -52,7 +52,7 @@ func (s *service) run(ctx context.Context, queue ingest.Queue, features commands
 	receiver := &ingest.Receiver{
 		Client: s.client, Directory: s.directory, Core: s.orch, Chat: s.Bot, Queue: queue, Unchecked: &s.unchecked, Log: s.log,
 		Joined: s.joined, Ready: s.ready, StallLimit: s.stallLimit, Patience: s.patience, MaxBacklog: s.maxBacklog,
-		OnInteraction: handler.Handle, OnChannelDeleted: features.Agents.ChannelGone,
+		Tasks: features.Task, OnInteraction: handler.Handle, OnChannelDeleted: features.Agents.ChannelGone,
 		OnManagementDeleted: func(ctx context.Context) error { return s.retrySetup(ctx, s.replaceManagement) },
 	}
 	if features.Files != nil {

@@ -71,6 +71,11 @@ func (r *Root) RemoveFile(agent, name string) error {
 	return wrap(ignoreMissing(err), "remove %q in workspace %s", name, agent)
 }
 
+// MakeFolder makes a folder of a workspace, and those on the way to it.
+func (r *Root) MakeFolder(agent, name string) error {
+	return r.inUnlocked(agent, name, 0o700, func(*os.Root, fs.FileInfo) error { return nil })
+}
+
 // RemoveFolder removes a folder with all in it, and succeeds when it is gone already.
 func (r *Root) RemoveFolder(agent, name string) error {
 	err := r.inParent(agent, name, func(folder *os.Root, base string, _ fs.FileInfo) error { return RemoveTree(folder, base) })

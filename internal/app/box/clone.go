@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
@@ -42,22 +41,15 @@ var cloneFailures = []struct {
 // Clone implements orchestrator.Engine.
 func (e *Engine) Clone(ctx context.Context, plan orchestrator.Plan, address string) (cloned orchestrator.Cloned, err error) {
 	output, err := e.RunJob(ctx, plan, orchestrator.Job{
-		Command: []string{"bash", "-c", cloneScript, "clone", address, profiles.RepositoryFolder(address), orchestrator.CloneDraft},
+		Command: []string{"bash", "-c", orchestrator.FillScript + cloneScript, "clone", address, profiles.RepositoryFolder(address), orchestrator.CloneDraft},
 		Fetch:   true, Timeout: cloneTimeout,
 	})
 	if err != nil {
 		return cloned, explainClone(ctx, err)
 	}
-	for fields := strings.Split(string(output), "\x00"); len(fields) > 3; fields = fields[3:] {
-		switch kind, path, from := fields[0], fields[1], fields[2]; kind {
-		case "kept":
-			cloned.Kept = true
-		case "submodule":
-			cloned.MissingSubmodules = append(cloned.MissingSubmodules, orchestrator.Submodule{Path: path, Address: from})
-		case "lfs":
-			cloned.MissingFiles = append(cloned.MissingFiles, path)
-		}
-	}
+	kept := false
+	cloned = orchestrator.ReadCloned(output, func(kind, _ string) { kept = kept || kind == "kept" })
+	cloned.Kept = kept
 	return cloned, nil
 }
 

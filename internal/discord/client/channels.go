@@ -98,6 +98,13 @@ func (c *Client) CreateThread(ctx context.Context, channel, name string) (Channe
 	}{name, discordgo.ChannelTypeGuildPublicThread})
 }
 
+// CreateThreadFrom makes a public thread that grows from a message.
+func (c *Client) CreateThreadFrom(ctx context.Context, channel, message, name string) (Channel, error) {
+	return call[Channel](ctx, c, http.MethodPost, "/channels/"+channel+"/messages/"+message+"/threads", struct {
+		Name string `json:"name"`
+	}{name})
+}
+
 // ReopenThread takes a thread out of the archive, and returns it.
 func (c *Client) ReopenThread(ctx context.Context, id string) (Channel, error) {
 	return call[Channel](ctx, c, http.MethodPatch, "/channels/"+id, struct {

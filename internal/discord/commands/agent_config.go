@@ -24,6 +24,7 @@ var (
 	configReset      = option[string]{name: "reset", description: "Go back to the default model, role, budget or packages", suggest: suggestWords("model", "role", "budget", "packages")}
 	configRepo       = option[string]{name: "repo", description: "Clone this git repository for it, and let it use that"}
 	configRemoveRepo = option[string]{name: "remove-repo", description: "Take this repository away; its folder stays"}
+	configThreads    = option[string]{name: "threads", description: "tasks: each new message in its channel starts a task; off: it is answered there", suggest: suggestWords("tasks", "off")}
 	configLink       = option[string]{name: "link", description: "Let it delegate to this agent", suggest: suggestAgents}
 	configUnlink     = option[string]{name: "unlink", description: "Stop it delegating to this agent", suggest: suggestAgents}
 )
@@ -32,7 +33,7 @@ var configureAgent = command{
 	name:        "agent-config",
 	description: "Show or change an agent's settings",
 	private:     true,
-	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configPackages, configReset, configRepo, configRemoveRepo, configLink, configUnlink},
+	options:     []parameter{agentOption, configProfile, configModel, configRole, configRuns, configTokens, configUSD, configPackages, configReset, configRepo, configRemoveRepo, configThreads, configLink, configUnlink},
 	run: withAgent(call.namedAgent, func(ctx context.Context, c call, agent store.Agent) (store.Content, error) {
 		change, err := requestedChange(c)
 		if err != nil {
@@ -95,6 +96,15 @@ func requestedChange(c call) (agents.Change, error) {
 		}
 		change.USD = &dollars
 	}
+	switch strings.ToLower(strings.TrimSpace(configThreads.of(c))) {
+	case "":
+	case "tasks":
+		change.Threads = new(store.ThreadsTasks)
+	case "off":
+		change.Threads = new(store.ThreadsOff)
+	default:
+		return change, orchestrator.Problem("`threads` takes `tasks` or `off`.")
+	}
 	switch strings.ToLower(strings.TrimSpace(configReset.of(c))) {
 	case "", "packages":
 	case "model":
@@ -131,6 +141,9 @@ func describeSettings(s agents.Settings, linked []store.Agent) string {
 	}
 	text := fmt.Sprintf("**%s** %s\nProfile: `%s`\nModel: %s\nDaily budget: %s\nDelegates to: %s\nRole: %s", s.Name, channel, s.Profile, model, limits,
 		cmp.Or(strings.Join(links, ", "), "nobody"), cmp.Or(notice.Escape(notice.Shorten(render.OneLine(s.Role), roleShown)), "none given"))
+	if s.Threads == store.ThreadsTasks {
+		text += "\nThreads: each new message in the channel starts a task"
+	}
 	if repositories := s.Repositories(); len(repositories) > 0 {
 		text += "\nRepositories: `" + strings.Join(repositories, "`, `") + "`"
 	}

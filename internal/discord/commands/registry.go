@@ -14,6 +14,7 @@ import (
 
 // registry lists the commands. Each command lives in a file of its own.
 var registry = []command{
+	startTask,
 	planChange,
 	chooseModel,
 	chooseEffort,

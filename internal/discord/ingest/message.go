@@ -133,6 +133,9 @@ func (r *Receiver) submit(ctx context.Context, agent store.Agent, channel client
 	}
 	err := client.CatchPanic(func() error {
 		r.readParts(r.fetching, m, channel, &message)
+		if err := retryBriefly(ctx, func() error { return r.moveToTask(ctx, agent, m, &message) }); err != nil {
+			return err
+		}
 		return retryBriefly(ctx, func() error { return r.Core.Submit(ctx, message) })
 	})
 	switch {

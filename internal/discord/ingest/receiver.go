@@ -17,6 +17,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/disclaw/disclaw/internal/discord/client"
+	"github.com/disclaw/disclaw/internal/feature/task"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -42,6 +43,7 @@ type Receiver struct {
 	Client    *client.Client
 	Directory *client.Directory
 	Core      *orchestrator.Orchestrator
+	Tasks     *task.Service
 	Chat      Chat
 	Queue     Queue
 	Unchecked *Unchecked

@@ -76,8 +76,8 @@ func (r *Receiver) checkQueued(ctx context.Context, p *pass) error {
 	byChannel, asidesErr := r.recentAsides(ctx, p.agent)
 	err = errors.Join(err, asidesErr)
 	for _, m := range messages {
-		if m.AgentID == p.agent.ID && !slices.Contains(byChannel[m.ChannelID], m.SourceID) {
-			byChannel[m.ChannelID] = append(byChannel[m.ChannelID], m.SourceID)
+		if in := channelOf(m, p.agent); m.AgentID == p.agent.ID && !slices.Contains(byChannel[in], m.SourceID) {
+			byChannel[in] = append(byChannel[in], m.SourceID)
 		}
 	}
 	var deleted []string

@@ -23,6 +23,7 @@ const (
 // A Change names what to change about an agent. What is nil stays as it is.
 type Change struct {
 	Profile *string
+	Threads *store.Threads
 	// Model and Role go back to their defaults when empty.
 	Model, Role *string
 	// DefaultBudget drops the agent's own budget. The daily limits, where 0 is none, apply after that.
@@ -106,6 +107,7 @@ func (c Change) apply(agent *store.Agent, defaults store.Budget) {
 	}
 	agent.Model = strings.TrimSpace(*cmp.Or(c.Model, &agent.Model))
 	agent.Role = strings.TrimSpace(*cmp.Or(c.Role, &agent.Role))
+	agent.Threads = *cmp.Or(c.Threads, &agent.Threads)
 	if c.DefaultBudget {
 		agent.Budget = nil
 	}

@@ -72,7 +72,7 @@ func (s *Service) check(ctx context.Context, run *orchestrator.Run, action orche
 	switch action.Kind {
 	case orchestrator.UseTool:
 		call := guard.Call{
-			Tool: action.Name, Input: action.Input, Dir: action.Dir, Link: func(name string) string { return s.link(run.Agent.Name, name) },
+			Tool: action.Name, Input: action.Input, Dir: action.Dir, Task: run.Task, Link: func(name string) string { return s.link(run.Agent.Name, name) },
 			Setup:   guard.Setup{Files: run.Setup.Files, Servers: slices.Collect(maps.Keys(run.Setup.Servers))},
 			Missing: func(names []string) []string { return run.MissingPrograms(ctx, names) },
 		}

@@ -25,5 +25,6 @@ type Service struct {
 // Plug adds the feature to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{orch: orch, opts: opts}
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{PrepareTask: s.beforeTaskRun, BeforePrompt: tellAgent}})
 	return s
 }

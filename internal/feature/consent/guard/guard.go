@@ -11,6 +11,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
 	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/store"
 )
 
 const (
@@ -30,6 +31,8 @@ type Call struct {
 	// Link, if set, returns the target of a name relative to the workspace, or "" if that is no link.
 	Link  func(name string) string
 	Setup Setup
+	// Task is the one whose tree the call works in. It is zero for the agent's own.
+	Task store.Task
 	// Survey, if set, tells what has no other copy. Without it, nothing is asked about what a command destroys.
 	Survey func(use func(*snapshot.Survey)) error
 	// Missing, if set, returns those of some programs that are not installed.
@@ -62,7 +65,7 @@ type Need struct {
 
 // Check decides whether a call may run.
 func Check(profile *profiles.Profile, call Call) Decision {
-	c := &checker{profile: profile, start: resolve(workspace, call.Dir), link: call.Link, setup: call.Setup, survey: call.Survey}
+	c := &checker{profile: profile, start: resolve(workspace, call.Dir), link: call.Link, setup: call.Setup, task: call.Task, survey: call.Survey}
 	if len(call.Input) > maxInput {
 		c.Subject = call.Tool
 		c.refuse("The input is over %d MB. Do the work in smaller steps.", maxInput>>20)
@@ -82,6 +85,7 @@ type checker struct {
 	Decision
 	profile *profiles.Profile
 	setup   Setup
+	task    store.Task
 	start   string // the directory in which the call begins
 	exact   string // the Key that covers only this exact call; computed on first use
 	link    func(name string) string

@@ -137,7 +137,8 @@ func (c *checker) change(name string, how pathUse) {
 			return
 		}
 	}
-	if !slices.ContainsFunc(c.profile.Writes, func(pattern string) bool { return matches(pattern, file) }) {
+	judged := c.keepToTree(file, top, how)
+	if !slices.ContainsFunc(c.profile.Writes, func(pattern string) bool { return matches(pattern, judged) }) {
 		c.refuse("The %s profile may not change %s. In %s it may change only what matches %q.", c.profile.Name, file, workspace, c.profile.Writes)
 	}
 	c.Writes = append(c.Writes, file)
