@@ -2,10 +2,14 @@ package discord
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/discord/commands"
+	"github.com/disclaw/disclaw/internal/feature/budget"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
+	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -15,7 +19,7 @@ func TestStopAndStatusActOnTheThreadThatTheyAreTypedIn(t *testing.T) {
 	use := func(channel, name string) string { return w.response(owner.Command(channel, name, nil)).Content }
 	colleagues, thread := w.hold(), owner.StartThread("scribe", "aside").ID
 	mine := owner.Say(thread, "never mind")
-	w.awaitReaction(mine, "⏳")
+	w.awaitReaction(mine, "👀", "⏳")
 
 	require.Regexp(t, "is not running here, but for `owner` in <#"+colleagues.ChannelID+">.\n⏳ 1 queued", use(thread, "status"))
 	require.Contains(t, use(thread, "stop"), "Cancelled the message from `owner` that was waiting here")
@@ -29,7 +33,13 @@ func TestStopAndStatusActOnTheThreadThatTheyAreTypedIn(t *testing.T) {
 }
 
 func TestStatusAndTheListOfAgentsShowTasks(t *testing.T) {
-	w := recording(t)
+	w := newRecorder(t)
+	plugFiles := w.plug
+	w.plug = func(orch *orchestrator.Orchestrator, features *commands.Features) {
+		plugFiles(orch, features)
+		features.Budget = budget.Plug(orch, budget.Options{Store: w.db, Location: time.UTC})
+	}
+	w.open()
 	owner := w.Owner()
 	use := func(channel, name string) string { return w.response(owner.Command(channel, name, nil)).Content }
 	agent, err := w.core.AgentNamed(t.Context(), "scribe")

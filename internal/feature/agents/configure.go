@@ -92,8 +92,9 @@ func (s *Service) change(ctx context.Context, by orchestrator.Person, agentID in
 	s.orch.AgentChanged()
 	s.opts.Log.Info("agent changed", "agent", after.Name, "profile", after.Profile, "model", after.Model, "person", by.ID)
 	notes = []notice.Notice{notice.New("Saved. It counts from the next message.")}
-	if status, err := s.orch.Status(ctx, by, after, after.ChannelID); err == nil && status.Running != nil {
-		notes = append(notes, notice.New("The run at work keeps its profile and model; %s ends it.", notice.Command("stop")))
+	status, _ := s.orch.Status(ctx, by, after, after.ChannelID) // if it fails, only the note is lost
+	if running, _ := orchestrator.CountWork(status.Trees...); running > 0 {
+		notes = append(notes, notice.New("A run at work keeps its profile and model; %s with the agent's name ends it.", notice.Command("stop")))
 	}
 	if after.Profile != before.Profile || after.Role != before.Role {
 		notes = append(notes, s.updateWorkspace(ctx, before, after)...)

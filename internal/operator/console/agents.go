@@ -21,6 +21,9 @@ func AgentTable(agents []api.Agent, now time.Time) string {
 	fmt.Fprint(table, "NAME\tPROFILE\tSTATE\tCHANNEL\tLAST USED\tTODAY\tROLE")
 	for _, agent := range agents {
 		state := string(agent.State)
+		if agent.RunningCount > 1 {
+			state += fmt.Sprintf(", %d running", agent.RunningCount)
+		}
 		if agent.Queued > 0 {
 			state += fmt.Sprintf(", %d queued", agent.Queued)
 		}
