@@ -281,7 +281,7 @@ func (o *Orchestrator) RemoveRepository(ctx context.Context, by Person, agent st
 	}
 	o.log.Info("repository taken away", "agent", agent.Name, "repository", address, "person", by.ID)
 	return notice.New("From its next message, the agent no longer has %s, unless a route in `disclaw.yaml` lists that for it. "+
-		"Its pushes there ask again, and its folder stays. A run at work keeps the repository; %s ends it.", notice.Code(address), notice.Command("stop")), nil
+		"Its pushes there ask again, and its folder stays. A run at work keeps the repository; %s with the agent's name ends it.", notice.Code(address), notice.Command("stop")), nil
 }
 
 // dropPushApprovals goes by host name and path, since an approval has the address as its route spells it.
