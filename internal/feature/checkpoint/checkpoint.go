@@ -80,7 +80,7 @@ func (s *Service) latest(ctx context.Context, tree agentTree, channelID string) 
 		return store.Checkpoint{}, err
 	}
 	at := slices.IndexFunc(checkpoints, func(c store.Checkpoint) bool {
-		return c.IsTurn() && c.InEffect() && !isOpen(c) && isIn(c, tree.agent, channelID)
+		return c.IsTurn() && c.InEffect() && !isOpen(c) && isIn(c, tree, channelID)
 	})
 	if at < 0 {
 		return store.Checkpoint{}, errNoTurn

@@ -131,7 +131,11 @@ func (s *Service) ChangesOf(ctx context.Context, by orchestrator.Person, agent s
 	if err != nil {
 		return Changes{}, err
 	}
-	return s.changes(tree, checkpoint)
+	changes, err := s.changes(tree, checkpoint)
+	for i, change := range changes.Paths { // as the patch names them
+		changes.Paths[i].Path = snapshot.InTree(change.Path)
+	}
+	return changes, err
 }
 
 func (s *Service) changes(tree agentTree, checkpoint store.Checkpoint) (changes Changes, err error) {

@@ -80,7 +80,7 @@ func (r risk) describe(target store.Checkpoint, limit int) notice.Notice {
 	}
 	for i, channelID := range r.others.overwritten {
 		if i == maxNamedThreads {
-			n = notice.New("%s\nSo is work in %s.", n, notice.Counted(len(r.others.overwritten)-i, "more thread"))
+			n = notice.New("%s\nThe same goes for %s.", n, notice.Counted(len(r.others.overwritten)-i, "more thread"))
 			break
 		}
 		n = notice.New("%s\nLater work in %s is affected. The agent will be told there.", n, notice.Channel(channelID))

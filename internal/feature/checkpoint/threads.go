@@ -8,9 +8,10 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// isIn reports whether a checkpoint belongs to a channel or thread. One from when the agent had no channel belongs to its present one.
-func isIn(checkpoint store.Checkpoint, agent store.Agent, channelID string) bool {
-	return checkpoint.ChannelID == channelID || cmp.Or(checkpoint.ChannelID, agent.ChannelID) == channelID
+// isIn reports whether one of a tree's checkpoints belongs to a channel or thread of that tree. A task has one
+// conversation, even if it got a new thread. What is from when the agent had no channel belongs to its present one.
+func isIn(checkpoint store.Checkpoint, tree agentTree, channelID string) bool {
+	return tree.isTask() || checkpoint.ChannelID == channelID || cmp.Or(checkpoint.ChannelID, tree.agent.ChannelID) == channelID
 }
 
 // otherThreads is what an undo has to do with the other conversations in its tree.
@@ -32,7 +33,7 @@ func (s *Service) otherThreadsOf(ctx context.Context, snaps *treeSnapshots, r un
 	isEdited := func(name string) bool { _, found := slices.BinarySearch(at.edited, name); return found }
 	inGit := len(gitRisks(at.git))+len(at.betweenTurns) > 0
 	for _, c := range slices.Backward(checkpoints) {
-		if isIn(c, r.tree.agent, r.channelID) || isOpen(c) {
+		if isIn(c, r.tree, r.channelID) || isOpen(c) {
 			continue
 		}
 		author, err := s.orch.PrivateThreadAuthor(ctx, r.tree.agent, c.ChannelID)

@@ -163,6 +163,17 @@ func TestATaskRewindsAndIsUndoneWhileTheAgentWorks(t *testing.T) {
 	require.Equal(t, "mine", f.sh("git -C app show HEAD:code"))
 }
 
+func TestATaskWithANewThreadKeepsItsTurns(t *testing.T) {
+	f := newGitFixture(t).newTask("a")
+	f.turn("echo two > .tasks/a/code")
+	_, err := f.store.ChangeTask(t.Context(), f.task.ID, func(task *store.Task) { task.ThreadID = "new" })
+	require.NoError(t, err)
+	changes, err := f.ChangesOf(t.Context(), owner, f.agent, f.messages)
+	require.NoError(t, err)
+	require.Equal(t, []string{"code"}, paths(changes.Paths, nil))
+	require.Contains(t, f.undoIn("new").Text, "Restored: `code`")
+}
+
 func TestOnlyItsOwnTreeCountsAsSavedByATurnsCheckpoint(t *testing.T) {
 	own := newGitFixture(t)
 	f := own.newTask("a")
