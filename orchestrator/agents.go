@@ -120,7 +120,7 @@ func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentReq
 		return agent, notice.New("That role has %d characters and the limit is %d. Keep it short, and put the rest "+
 			"in the agent's CLAUDE.md.", length, profiles.MaxRole)
 	}
-	if agent.Repository, err = cleanRepository(request.Repository, profile); err != nil {
+	if agent.Repository, err = o.cleanRepository(request.Repository, profile); err != nil {
 		return agent, err
 	}
 	create := o.opts.Workspaces.Create

@@ -149,10 +149,11 @@ func (o *Orchestrator) cloneWithinLimits(ctx context.Context, agent store.Agent,
 			}
 		}
 	})
-	plan := Plan{Agent: agent.Name, Profile: profile, Repositories: agent.Repositories()}
-	if !slices.Contains(plan.Repositories, address) {
-		plan.Repositories = append(plan.Repositories, address)
+	given := agent
+	if !slices.Contains(given.Repositories(), address) {
+		given.AddedRepositories = append(slices.Clone(given.AddedRepositories), address)
 	}
+	plan := Plan{Agent: agent.Name, Profile: profile, Repositories: given.Repositories(), TokenRepositories: given.TokenRepositories()}
 	cloned, err := o.opts.Engine.Clone(watched, plan, address)
 	stopped := context.Cause(watched)
 	cancel(nil)

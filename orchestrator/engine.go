@@ -42,6 +42,8 @@ type Plan struct {
 	TurnOptions
 	// Repositories are the addresses of the git repositories that the agent was given.
 	Repositories []string
+	// TokenRepositories are those of them that may get the operator's GitHub token.
+	TokenRepositories []string
 	// Packages are Debian's, which the agent has besides its profile's.
 	Packages []string
 	// Tools are served by Host.Call.
@@ -183,6 +185,8 @@ type Action struct {
 	// Updates are what a push would change, and Options what it tells the host with `git push -o`.
 	Updates []gitpush.Update
 	Options []string
+	// Review looks closer at one of Updates, while the Push is being decided.
+	Review gitpush.Reviewer
 	// LFS is set, and Updates is not, for the LFS files that git uploads ahead of a push.
 	LFS gitpush.Upload
 	// GitHub is what a GitHubWrite would change.

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 var (
 	repositoryPath = regexp.MustCompile(`^(/[\w~][\w.~-]*)+$`)
+	gitHubName     = regexp.MustCompile(`^\w[\w-]*/[\w.-]+$`)
 	sshAddress     = regexp.MustCompile(`^git@([\w.-]+):`)
 	// Windows takes these for devices, so no folder can have such a name there.
 	deviceNames = regexp.MustCompile(`^(con|prn|aux|nul|com[0-9]|lpt[0-9])$`)
@@ -40,29 +42,32 @@ func displayName(name string) string {
 }
 
 // cleanRepository returns a repository's address as it is stored: over HTTP, with no credential.
-func cleanRepository(typed string, profile *profiles.Profile) (string, error) {
+func (o *Orchestrator) cleanRepository(typed string, profile *profiles.Profile) (string, error) {
 	if strings.Trim(strings.TrimSpace(typed), "<>") == "" {
 		return "", nil
 	}
 	if profile.Image.Base != "dev" {
 		return "", notice.New("The `%s` profile has no git. Use `developer` for a repository.", profile.Name)
 	}
-	return cleanAddress(typed)
+	return o.cleanAddress(typed)
 }
 
-const errNotAnAddress = Problem("That is not a repository's address. Use one such as `https://github.com/owner/project`.")
+const errNotAnAddress = Problem("That is not a repository's address. Use one such as `https://github.com/owner/project`, or `owner/project` for GitHub.")
 
-func cleanAddress(typed string) (string, error) {
+func (o *Orchestrator) cleanAddress(typed string) (string, error) {
 	const maxAddress = 300
 	// Discord's users wrap a link in angle brackets to keep it from unfolding.
 	typed = strings.Trim(strings.TrimSpace(typed), "<>")
+	if gitHubName.MatchString(typed) {
+		typed = cmp.Or(o.opts.GitHubURL, "https://github.com") + "/" + typed
+	}
 	if typed = sshAddress.ReplaceAllString(typed, "https://$1/"); !strings.Contains(typed, "://") {
 		typed = "https://" + typed
 	}
 	address, err := url.Parse(strings.TrimRight(typed, "/"))
 	switch {
 	case err == nil && address.User != nil:
-		return "", Problem("Leave the user and token out of the address. A token belongs in `.env`, tied to the host by a route in disclaw.yaml.")
+		return "", Problem("Leave the user and token out of the address. A token belongs in `.env`: as `GITHUB_TOKEN`, or tied to another host by a route in disclaw.yaml.")
 	case err != nil, len(typed) > maxAddress, address.Scheme != "https" && address.Scheme != "http", address.Host == "",
 		address.RawQuery != "", !repositoryPath.MatchString(address.EscapedPath()):
 		return "", errNotAnAddress

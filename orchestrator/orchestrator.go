@@ -35,6 +35,8 @@ type Options struct {
 	CredentialID func() string
 	// ManagementName is the name of the management channel, which no new agent may take.
 	ManagementName string
+	// GitHubURL is where a repository that is given as owner/name lies. The default is github.com.
+	GitHubURL string
 
 	// MaxConcurrent is how many runs work at once.
 	MaxConcurrent int

@@ -30,11 +30,15 @@ const (
 // AddRepository gives an agent a repository and clones it, once the run at work has ended. If the clone
 // fails, the agent is as it was. If ctx ends first, the clone goes on and the admins get its result.
 func (o *Orchestrator) AddRepository(ctx context.Context, by Person, agent store.Agent, typed string) (notice.Notice, error) {
-	address, err := o.reserveRepository(ctx, by, agent, typed)
+	address, renewed, err := o.reserveRepository(ctx, by, agent, typed)
 	if err != nil {
 		return notice.Notice{}, err
 	}
 	o.log.Info("repository given", "agent", agent.Name, "repository", address, "person", by.ID)
+	if renewed {
+		return notice.New("The agent has %s already, and its folder is left as it is. If that is on GitHub, then from its next message "+
+			"`GITHUB_TOKEN` in `.env` gives it git and `gh` there, and a push to the default branch asks every time.", notice.Code(address)), nil
+	}
 	result := make(chan addition)
 	go func() {
 		o.cloning.RLock()
@@ -57,19 +61,22 @@ func (o *Orchestrator) AddRepository(ctx context.Context, by Person, agent store
 		"Messages to the agent wait until then.", notice.Code(address)), nil
 }
 
-func (o *Orchestrator) reserveRepository(ctx context.Context, by Person, agent store.Agent, typed string) (address string, refusal error) {
+// reserveRepository makes a repository pending. One that the agent has without the token is renewed instead.
+func (o *Orchestrator) reserveRepository(ctx context.Context, by Person, agent store.Agent, typed string) (address string, renewed bool, refusal error) {
 	if err := o.CheckAdmin(by); err != nil {
-		return "", err
+		return "", false, err
 	}
 	profile, err := o.profileNamed(agent.Profile)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
-	if address, err = cleanRepository(typed, profile); address == "" {
-		return "", cmp.Or[error](err, errNotAnAddress)
+	if address, err = o.cleanRepository(typed, profile); address == "" {
+		return "", false, cmp.Or[error](err, errNotAnAddress)
 	}
 	_, err = o.store.ChangeAgent(ctx, agent.ID, func(agent *store.Agent) {
 		switch had := agent.Repositories(); {
+		case slices.ContainsFunc(had, sameRepositoryAs(address)) && slices.ContainsFunc(agent.TokenlessRepositories, sameRepositoryAs(address)):
+			agent.TokenlessRepositories, renewed = slices.DeleteFunc(agent.TokenlessRepositories, sameRepositoryAs(address)), true
 		case slices.ContainsFunc(had, sameRepositoryAs(address)):
 			refusal = Problem("The agent has that repository already. If its folder is gone, ask the agent to clone it again.")
 		case agent.PendingRepository != "":
@@ -78,12 +85,13 @@ func (o *Orchestrator) reserveRepository(ctx context.Context, by Person, agent s
 			refusal = notice.New("An agent can be given %d repositories. List further ones in a git route in `disclaw.yaml`.", maxRepositories)
 		default:
 			agent.PendingRepository = address
+			agent.TokenlessRepositories = slices.DeleteFunc(agent.TokenlessRepositories, sameRepositoryAs(address))
 		}
 	})
-	if err = cmp.Or(replace(err, store.ErrNotFound, errNoSuchAgent), refusal); err != nil {
-		return "", err
+	if err = cmp.Or(replace(err, store.ErrNotFound, errNoSuchAgent), refusal); err != nil || renewed {
+		return address, renewed, err
 	}
-	return address, o.store.SetFact(context.WithoutCancel(ctx), agent.Key(freeFolderFact), "")
+	return address, false, o.store.SetFact(context.WithoutCancel(ctx), agent.Key(freeFolderFact), "")
 }
 
 func sameRepositoryAs(address string) func(other string) bool {
@@ -253,7 +261,7 @@ func (o *Orchestrator) RemoveRepository(ctx context.Context, by Person, agent st
 	if err := o.CheckAdmin(by); err != nil {
 		return notice.Notice{}, err
 	}
-	address, err := cleanAddress(typed)
+	address, err := o.cleanAddress(typed)
 	if err != nil {
 		return notice.Notice{}, err
 	}
@@ -295,7 +303,7 @@ func (o *Orchestrator) dropPushApprovals(ctx context.Context, agent store.Agent,
 	matches := sameRepositoryAs(place(address))
 	keys, err := o.store.ApprovalKeys(ctx, agent.ID)
 	for _, key := range keys {
-		if words := strings.Fields(key); len(words) > 1 && strings.HasPrefix(key, "push") && matches(place(words[1])) {
+		if words := strings.Fields(key); len(words) > 1 && (strings.HasPrefix(key, "push") || words[0] == "github") && matches(place(words[1])) {
 			err = errors.Join(err, o.store.DeleteApproval(ctx, agent.ID, key))
 		}
 	}

@@ -39,7 +39,7 @@ func (o *Orchestrator) toolsFor(agent store.Agent, profile *profiles.Profile) []
 // plan describes the box for an agent's next turn.
 func (o *Orchestrator) plan(agent store.Agent, profile *profiles.Profile, options TurnOptions) Plan {
 	options.Model = cmp.Or(options.Model, agent.Model)
-	plan := Plan{Agent: agent.Name, Profile: profile, Repositories: agent.Repositories(), TurnOptions: options}
+	plan := Plan{Agent: agent.Name, Profile: profile, Repositories: agent.Repositories(), TokenRepositories: agent.TokenRepositories(), TurnOptions: options}
 	if profile.HasShell() {
 		plan.Packages = agent.Packages
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/uptrace/bun"
@@ -25,6 +26,8 @@ type Agent struct {
 	Repository string
 	// AddedRepositories are the addresses of those that it was given later.
 	AddedRepositories []string `bun:",nullzero"`
+	// TokenlessRepositories were given before a repository brought GITHUB_TOKEN with it, and have not been given again.
+	TokenlessRepositories []string `bun:",nullzero"`
 	// PendingRepository joins them once it is cloned. Until then only that clone may reach it.
 	PendingRepository string
 	// Project is the workspace's subfolder that holds the agent's project, unless Repository names that.
@@ -56,6 +59,11 @@ func (a Agent) Repositories() (addresses []string) {
 		addresses = []string{a.Repository}
 	}
 	return append(addresses, a.AddedRepositories...)
+}
+
+// TokenRepositories lists those of its repositories that may get the operator's GitHub token.
+func (a Agent) TokenRepositories() []string {
+	return slices.DeleteFunc(a.Repositories(), func(address string) bool { return slices.Contains(a.TokenlessRepositories, address) })
 }
 
 // A Budget bounds spending over a period. Zero is no limit.

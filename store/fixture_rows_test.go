@@ -22,6 +22,8 @@ func fillEveryTable(t *testing.T, s *Store) {
 		Base: "main", State: TaskReady, CreatedAt: now,
 	}
 	must(s.AddTask(ctx, &task, 1))
+	must(s.SetTaskBranch(ctx, TaskBranch{TaskID: task.ID, Repository: "https://git.example/notes", FirstCommit: "abc123", MayOpen: true}))
+	must(s.SetPullRequest(ctx, task.ID, "https://git.example/notes", 12))
 	for _, id := range []string{"201", "202"} {
 		must(s.AddMessage(ctx, &Message{
 			SourceID: id, AgentID: agent.ID, Conversation: "100", ChannelID: "100", ChannelName: "scout", Text: "Message " + id,

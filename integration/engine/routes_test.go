@@ -51,7 +51,7 @@ func TestAProfilesServersAreThereFromTheFirstRequest(t *testing.T) {
 			_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, message.ID, answers[message.Method])
 		}
 	})
-	f.options.Routes = func(string, []string) []gateway.Route {
+	f.options.Routes = func(string, []string, []string) []gateway.Route {
 		return []gateway.Route{{Name: "far", Upstream: "http://example.com/mcp", Secret: func() string { return secret }}}
 	}
 	f.plan.Tools = []orchestrator.ToolSpec{lookUp}
@@ -95,7 +95,7 @@ func (f *fixture) serveGit(token string) {
 	if token != "" {
 		route.Secret = func() string { return token }
 	}
-	f.options.Routes = func(string, []string) []gateway.Route { return []gateway.Route{route} }
+	f.options.Routes = func(string, []string, []string) []gateway.Route { return []gateway.Route{route} }
 }
 
 func TestARepositoryIsClonedReadAndPushedTo(t *testing.T) {

@@ -97,7 +97,7 @@ func TestARefusalIsReadUnderTheNewestMCP(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"resultType":"complete","ttlMs":0,"cacheScope":"private",%s}}`, message.ID, answers[message.Method])
 	})
-	f.options.Routes = func(string, []string) []gateway.Route {
+	f.options.Routes = func(string, []string, []string) []gateway.Route {
 		return []gateway.Route{{Name: "far", Upstream: "http://example.com/mcp"}}
 	}
 	f.plan.Profile.MCP = []profiles.MCPServer{{Name: "far", Route: "far"}}

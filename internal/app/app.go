@@ -120,7 +120,7 @@ func (in *installation) build(install string, profileSet *profiles.Set, grace ti
 	}
 	in.core = orchestrator.New(orchestrator.Options{
 		Store: in.db, Engine: engine, Chat: in.bot, Workspaces: in.workspaces, Profiles: profileSet, Log: log,
-		Access: orchestrator.Access(cfg.Access), ManagementName: cfg.ManagementChannel, Secrets: cfg.SecretSet(),
+		Access: orchestrator.Access(cfg.Access), ManagementName: cfg.ManagementChannel, Secrets: cfg.SecretSet(), GitHubURL: cfg.GitHub.URL,
 		MaxConcurrent: cfg.MaxConcurrentAgents, SilenceLimit: cfg.SilenceLimit, RunLimit: cfg.RunLimit,
 		WarmBoxes: cfg.WarmContainers, Streaming: cfg.Streaming, Grace: grace, CredentialID: engine.CredentialID,
 	})

@@ -73,7 +73,7 @@ func useWhileStopped(ctx context.Context, cfg *config.Config, notes io.Writer, u
 	}
 	in.core = orchestrator.New(orchestrator.Options{
 		Store: in.db, Engine: jobsOnly{in: in}, Workspaces: in.workspaces, Profiles: profileSet, Log: in.log,
-		Access: orchestrator.Access(cfg.Access), ManagementName: cfg.ManagementChannel, Secrets: cfg.SecretSet(),
+		Access: orchestrator.Access(cfg.Access), ManagementName: cfg.ManagementChannel, Secrets: cfg.SecretSet(), GitHubURL: cfg.GitHub.URL,
 	})
 	manager := in.plugAgents(noChat{}, budget.Plug(in.core, budget.Options{Store: in.db, Location: cfg.Location}),
 		checkpoint.Plug(in.core, in.checkpointOptions()).Remove)

@@ -48,6 +48,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	})
 	f.Audit = audit.Plug(in.core, in.db)
 	f.Consent = consent.Plug(in.core, in.db, in.pushesByRoute, in.workspaces.Link)
+	f.Consent.SetGitHub(in.hasGitHub)
 	addresses := browse.Plug(in.core, browse.Options{Store: in.db, Ask: f.Consent.AskToFetch, PrivateHosts: in.cfg.PrivateHosts, Log: in.log})
 	f.Files = files.Plug(in.core, files.Options{
 		Store: in.db, Workspaces: in.workspaces, InboxDays: in.cfg.Retention.Inbox, Received: addresses.Received, Log: in.log,
@@ -93,5 +94,5 @@ func (in installation) checkpointOptions() checkpoint.Options {
 // pushesByRoute is false for an agent with variables, since one of them may be a token of its own.
 func (in installation) pushesByRoute(agent store.Agent) bool {
 	return !in.cfg.HasVariables(agent.Name) &&
-		slices.ContainsFunc(in.cfg.Routes(agent.Name, agent.Repositories()), func(route gateway.Route) bool { return len(route.Repositories) > 0 })
+		slices.ContainsFunc(in.routes(agent), func(route gateway.Route) bool { return len(route.Repositories) > 0 })
 }

@@ -42,6 +42,7 @@ type Config struct {
 	SilenceLimit, RunLimit time.Duration
 
 	Discord  Discord
+	GitHub   GitHub
 	ModelURL string
 	// Location always has an IANA name.
 	Location *time.Location
@@ -89,6 +90,7 @@ func Load(source Source) (*Config, error) {
 	l.readEnvFile()
 	l.readSettings()
 	l.readVariables()
+	l.readGitHub()
 	l.readSecrets(source.Needs)
 	l.warnIfInCheckout()
 	if err := l.mistakes.Err(); err != nil {

@@ -73,7 +73,7 @@ func credentialsIn(set map[string]textfile.Variable) (found []Credential) {
 }
 
 func (l *loader) readSecrets(needs Needs) {
-	l.secrets.env = l.env
+	l.secrets.env, l.secrets.named = l.env, []string{GitHubVariable}
 	for _, r := range l.RouteEntries {
 		l.secrets.named = append(l.secrets.named, r.Secret)
 	}

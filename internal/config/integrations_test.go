@@ -97,7 +97,7 @@ func TestAnAgentGetsItsRoutesAndExactlyItsRepository(t *testing.T) {
 		{"beta", "https://git.test/owner/../other", ""},
 	} {
 		var got []string
-		for _, r := range c.Routes(test.agent, strings.Fields(test.repository)) {
+		for _, r := range c.Routes(test.agent, strings.Fields(test.repository), nil) {
 			if r.Git && len(r.Repositories) == 0 {
 				assert.Nil(t, r.Secret, "a route that only explains a refusal")
 				continue
@@ -115,7 +115,7 @@ func TestAnAgentGetsItsRoutesAndExactlyItsRepository(t *testing.T) {
 func TestNamedSecretsFollowTheFile(t *testing.T) {
 	s := source(t, files{".env": "HOST=host-1\nTEAM=team-1\nTOOL=tool-1\nUNNAMED=other", "disclaw.yaml": routed})
 	c := load(t, s)
-	team := c.Routes("alpha", nil)[0]
+	team := c.Routes("alpha", nil, nil)[0]
 	for _, text := range []string{"TEAM=team-2\nTOOL=tool-2", ""} {
 		save(t, filepath.Join(s.WorkDir, ".env"), text)
 		assert.Equal(t, "team-2", team.Secret())

@@ -16,8 +16,10 @@ const anonymousRoute = "repository"
 // Routes returns an agent's routes. given are the URLs of the repositories that an admin gave the agent.
 // Those, and no others, are permitted too: each through its host's git route, or else with no secret.
 // The remaining git routes come last, with no repository and no secret, so that they can explain a refusal.
-func (c *Config) Routes(agent string, given []string) []gateway.Route {
+// withToken are those of given that may get GitHubVariable.
+func (c *Config) Routes(agent string, given, withToken []string) []gateway.Route {
 	var routes, anonymous, empty []gateway.Route
+	tokens, given := c.tokenRoute(agent, given, withToken)
 	byRoute := map[int][]string{}
 	for _, repository := range given {
 		if address, index, name := c.gitRouteFor(agent, repository); index >= 0 {
@@ -47,6 +49,9 @@ func (c *Config) Routes(agent string, given []string) []gateway.Route {
 			routes = append(routes, allowed)
 		}
 	}
+	if len(tokens.Repositories) > 0 {
+		routes = append(routes, tokens)
+	}
 	return slices.Concat(routes, anonymous, empty)
 }
 
@@ -74,20 +79,19 @@ func (c *Config) gitRouteFor(agent, repository string) (address *url.URL, index 
 	whole, best := repositoryName(address.Path), -1
 	index, name = -1, whole
 	for i, r := range c.RouteEntries {
-		upstream, _ := url.Parse(r.Upstream) // checked when it was read
-		below, inside := strings.CutPrefix("/"+whole, strings.TrimRight(upstream.Path, "/")+"/")
-		if !r.Git || !inside || authority(upstream) != authority(address) {
+		there, inside := below(r.Upstream, repository)
+		if !r.Git || !inside {
 			continue
 		}
 		rank := 0
 		if r.serves(agent) {
 			rank += 2
 		}
-		if r.lists(below) {
+		if r.lists(there) {
 			rank++
 		}
 		if rank > best {
-			best, index, name = rank, i, below
+			best, index, name = rank, i, there
 		}
 	}
 	return address, index, name

@@ -34,7 +34,7 @@ var proxyVariables = []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_
 // secrets follows .env as it changes. A new value counts at once, and a removal once the file is saved.
 type secrets struct {
 	paths []string
-	// named are the variables that disclaw.yaml names.
+	// named are GitHubVariable and the variables that disclaw.yaml names.
 	named []string
 	seen  secret.Set
 

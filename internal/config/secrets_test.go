@@ -18,7 +18,7 @@ const allSecrets = "ANTHROPIC_API_KEY=key-1\nDISCORD_BOT_TOKEN=bot-1\nHOST=host-
 func inUse(t *testing.T, c *Config) string {
 	proxy, err := c.Proxy(&url.URL{Scheme: "https", Host: "far.test"})
 	require.NoError(t, err)
-	used := append(c.Variables("alpha"), c.Credential().Secret, c.DiscordToken(), c.Routes("alpha", nil)[0].Secret(), proxy.String())
+	used := append(c.Variables("alpha"), c.Credential().Secret, c.DiscordToken(), c.Routes("alpha", nil, nil)[0].Secret(), proxy.String())
 	return strings.Join(strings.Fields(strings.Join(used, " ")), " ")
 }
 

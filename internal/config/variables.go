@@ -106,7 +106,10 @@ func (l *loader) readVariables() {
 }
 
 func (l *loader) upstream(name, fallback string) string {
-	variable := l.env.get(name)
+	return l.webAddress(name, l.env.get(name), fallback)
+}
+
+func (l *loader) webAddress(name string, variable textfile.Variable, fallback string) string {
 	address := strings.TrimRight(cmp.Or(variable.Value, fallback), "/")
 	u, err := url.Parse(address)
 	if err != nil || !isWeb(u) || u.User != nil || strings.ContainsAny(address, "?#") {

@@ -61,6 +61,8 @@ type Action struct {
 	// Updates are what a Push changes, and Options what it tells the host with `git push -o`.
 	Updates []gitpush.Update
 	Options []string
+	// Review looks closer at one of Updates, while the Push is being decided.
+	Review gitpush.Reviewer
 	// LFS is set, and Updates is not, for a Push of LFS files.
 	LFS gitpush.Upload
 	// Tool and Arguments are those of a ToolCall, whose Target is the Route's name.

@@ -97,7 +97,7 @@ func (c *routeCall) servePush(w http.ResponseWriter, r *http.Request, repository
 		return
 	}
 	push.Examine(r.Context(), c.fetch)
-	action.Updates, action.Options = push.Updates, push.Options
+	action.Updates, action.Options, action.Review = push.Updates, push.Options, push.Reviewer(c.fetch)
 	if allowed, reason := c.run.Ask(r.Context(), action); !allowed {
 		// It is answered as a git server would, because git shows no text of an HTTP error at this stage.
 		if report, wanted := push.Rejection(refusalText("this push", reason)); wanted {
@@ -177,6 +177,9 @@ func (c *routeCall) fetch(ctx context.Context, request []byte) (io.ReadCloser, e
 		return nil, err
 	}
 	out.Header.Set("Content-Type", "application/x-git-upload-pack-request")
+	if bytes.HasPrefix(request[4:], []byte(gitpush.CommandPrefix)) {
+		out.Header.Set("Git-Protocol", "version=2")
+	}
 	c.authorize(out.Header)
 	response, err := egress.single.RoundTrip(out)
 	if err != nil {

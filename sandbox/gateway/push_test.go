@@ -32,10 +32,13 @@ type pushRig struct {
 	// refuseFetches makes the host answer no request for its history.
 	refuseFetches atomic.Bool
 	fetches       atomic.Int64
+	// reviewSince, once it holds a string, has each push reviewed.
+	reviewSince atomic.Value
 
 	mu       sync.Mutex
 	asked    []gateway.Action
 	rejected []string
+	review   gitpush.Review
 }
 
 func newPushRig(t *testing.T, format string) *pushRig {
@@ -64,10 +67,13 @@ func newPushRig(t *testing.T, format string) *pushRig {
 		backend.ServeHTTP(w, request)
 	})
 	w.Open(gateway.Run{
-		Ask: func(_ context.Context, action gateway.Action) (bool, string) {
+		Ask: func(ctx context.Context, action gateway.Action) (bool, string) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.asked = append(r.asked, action)
+			if since, isSet := r.reviewSince.Load().(string); isSet {
+				r.review = action.Review(ctx, action.Updates[0], since)
+			}
 			return true, ""
 		},
 		Judged: func(action gateway.Action, _ bool, reason string) {
@@ -111,7 +117,7 @@ func (r *pushRig) push(script string) gateway.Action {
 func describe(action gateway.Action) string {
 	effects := map[gitpush.Effect]string{
 		gitpush.Unknown: "unknown", gitpush.Create: "create", gitpush.FastForward: "fast-forward",
-		gitpush.HostFastForward: "host's fast-forward", gitpush.Forced: "forced", gitpush.Delete: "delete",
+		gitpush.Forced: "forced", gitpush.Delete: "delete",
 	}
 	var updates []string
 	for _, update := range action.Updates {
@@ -137,7 +143,7 @@ func TestWhatRealGitPushesIsToldApart(t *testing.T) {
 		{"a rebase on a colleague's work", theirs, "git commit --allow-empty -m mine; git pull -r; git push", "fast-forward heads/main +mine"},
 		{"a merge of a colleague's work", theirs, "git commit --allow-empty -m mine; git fetch; git merge -m merge origin/main; git push", "fast-forward heads/main +merge +mine"},
 		{"a merge of a pushed branch", "", side + "git merge --no-ff -m merge side; git push", "fast-forward heads/main +merge +two +one"},
-		{"an empty pack", "", side + "git merge side; git push", "host's fast-forward heads/main +two +one"},
+		{"an empty pack", "", side + "git merge side; git push", "fast-forward heads/main +two +one"},
 		{"force that is not needed", "", "commit one; git push -f", "fast-forward heads/main +one"},
 		{"force over a commit never fetched", theirs, "commit mine; git push -f", "forced heads/main +mine -theirs/colleague"},
 		{"an amended commit", "", "git commit --amend -m better; git push --force-with-lease", "forced heads/main +better -second/colleague"},

@@ -26,6 +26,13 @@ type Fetch func(ctx context.Context, request []byte) (response io.ReadCloser, er
 func (r *Request) Examine(ctx context.Context, fetch Fetch) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
+	e := r.examiner(fetch)
+	for i := range r.Updates {
+		e.examine(ctx, &r.Updates[i])
+	}
+}
+
+func (r *Request) examiner(fetch Fetch) examiner {
 	e := examiner{pushed: readPack(bytes.NewReader(r.packStart), r.hashLength, false), fetch: fetch, hashLength: r.hashLength}
 	// A host that accepts shallow pushes cuts the history off at these commits.
 	for _, hash := range r.shallow {
@@ -33,9 +40,7 @@ func (r *Request) Examine(ctx context.Context, fetch Fetch) {
 			commit.parents = nil
 		}
 	}
-	for i := range r.Updates {
-		e.examine(ctx, &r.Updates[i])
-	}
+	return e
 }
 
 type examiner struct {
@@ -70,10 +75,8 @@ func (e *examiner) examine(ctx context.Context, u *Update) {
 		u.Effect = Create
 	case u.IsTag(): // Git moves a tag only by force, even forwards.
 		u.Effect = Forced
-	case len(inPack.stops) > 0:
+	case len(inPack.stops) > 0, len(all.stops) > 0:
 		u.Effect = FastForward
-	case len(all.stops) > 0:
-		u.Effect = HostFastForward
 	case !u.Added.Partial:
 		before := e.fetchHistory(ctx, []string{u.Old}, all.missing)
 		dropped := e.walk([]string{u.Old}, all.seen, before)

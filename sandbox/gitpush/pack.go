@@ -14,8 +14,8 @@ import (
 
 // These bound the memory and the time that a pack can take, whatever it unpacks to.
 const (
-	maxObjectBytes   = 1 << 20  // of one commit or tag
-	maxKeptBytes     = 32 << 20 // of all commits and tags
+	maxObjectBytes   = 1 << 20  // of one object
+	maxKeptBytes     = 32 << 20 // of all that are kept
 	maxInflatedBytes = 128 << 20
 	maxObjects       = 100_000
 )
@@ -44,15 +44,24 @@ type packReader struct {
 	byOffset map[int64]rawObject
 	byHash   map[string]rawObject
 	kept     int
+	// withFiles keeps trees and files too, where they fit. missingBases are then those of the deltas that were passed over.
+	withFiles    bool
+	missingBases []string
+}
+
+func newPackReader(hashLength int, withFiles bool) *packReader {
+	return &packReader{pack: pack{objects: map[string]*object{}}, hashLength: hashLength, byHash: map[string]rawObject{}, withFiles: withFiles}
 }
 
 // readPack reads as far as it can. A pack that git has ordered has no commit after its first tree,
 // so with ordered set the rest is left unread.
 func readPack(r io.Reader, hashLength int, ordered bool) pack {
-	p := packReader{
-		pack: pack{objects: map[string]*object{}}, scanner: packfile.NewScanner(r), hashLength: hashLength,
-		byOffset: map[int64]rawObject{}, byHash: map[string]rawObject{},
-	}
+	return newPackReader(hashLength, false).read(r, ordered)
+}
+
+// read adds to what was read before.
+func (p *packReader) read(r io.Reader, ordered bool) pack {
+	p.scanner, p.byOffset = packfile.NewScanner(r), map[int64]rawObject{}
 	_, count, err := p.scanner.Header()
 	if err != nil {
 		return p.pack
@@ -88,15 +97,20 @@ func (p *packReader) readObject(header *packfile.ObjectHeader) bool {
 		if p.hashLength == sha256Length { // The scanner has read only 20 bytes of the base's hash.
 			return false
 		}
-		base = p.byHash[header.Reference.String()]
+		if base = p.byHash[header.Reference.String()]; base.kind == plumbing.InvalidObject && p.withFiles {
+			p.missingBases = append(p.missingBases, header.Reference.String())
+		}
 	default:
+		if p.withFiles {
+			base.kind = header.Type
+		}
 	}
 	if base.kind == plumbing.InvalidObject { // a file, a tree, or a delta whose base is not here
 		return true
 	}
 	var buffer bytes.Buffer
 	if header.Length > maxObjectBytes {
-		return false
+		return p.withFiles
 	}
 	if size, _, err := p.scanner.NextObject(&buffer); err != nil || size != header.Length {
 		return false
@@ -104,14 +118,19 @@ func (p *packReader) readObject(header *packfile.ObjectHeader) bool {
 	raw := rawObject{base.kind, bytes.Clone(buffer.Bytes())}
 	if header.Type.IsDelta() {
 		if raw.data = applyDelta(base.data, raw.data); raw.data == nil {
-			return false
+			return p.withFiles
 		}
 	}
-	if p.kept += len(raw.data); p.kept > maxKeptBytes {
+	hash := p.hash(raw)
+	if earlier, found := p.byHash[hash]; found && p.withFiles {
+		raw = earlier
+	} else if p.kept += len(raw.data); p.kept > maxKeptBytes {
 		return false
 	}
-	hash := p.hash(raw)
 	p.byOffset[header.Offset], p.byHash[hash] = raw, raw
+	if raw.kind == plumbing.TreeObject || raw.kind == plumbing.BlobObject {
+		return true
+	}
 	if parsed := parseObject(hash, raw); parsed != nil {
 		p.objects[hash] = parsed
 	}
@@ -139,6 +158,7 @@ func (p *packReader) hash(raw rawObject) string {
 type object struct {
 	Commit
 	isTag   bool
+	tree    string
 	parents []string
 }
 
@@ -162,10 +182,11 @@ func parseObject(hash string, raw rawObject) *object {
 		}
 		return nil
 	}
-	if _, found := takeHash("tree"); !found {
+	tree, found := takeHash("tree")
+	if !found {
 		return nil
 	}
-	commit := &object{}
+	commit := &object{tree: tree}
 	for parent, found := takeHash("parent"); found; parent, found = takeHash("parent") {
 		commit.parents = append(commit.parents, parent)
 	}

@@ -24,10 +24,8 @@ const (
 	// Unknown may be forced: neither the pack nor the host shows what it is.
 	Unknown Effect = iota
 	Create
-	// FastForward is proved by the pack: its commits lead from New to Old.
+	// FastForward is proved by commits, of the pack or of the host, that lead from New to Old.
 	FastForward
-	// HostFastForward leads from New to Old only through commits that the host already has.
-	HostFastForward
 	// Forced drops commits from the ref, or moves a tag.
 	Forced
 	Delete
@@ -56,7 +54,7 @@ func (u Update) String() string {
 		return "create " + name + " at " + Short(u.New)
 	case Delete:
 		return "delete " + name + " at " + Short(u.Old)
-	case FastForward, HostFastForward:
+	case FastForward:
 		return name + " " + Short(u.Old) + ".." + Short(u.New)
 	case Forced:
 		return "force " + name + " " + Short(u.Old) + "..." + Short(u.New)

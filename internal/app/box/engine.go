@@ -36,7 +36,7 @@ type Options struct {
 	// Egress is the way to every host but the model's. Nil means that there is none.
 	Egress *gateway.Egress
 	// Routes returns an agent's routes, with those for the repositories that it was given. Nil means none.
-	Routes func(agent string, repositories []string) []gateway.Route
+	Routes func(agent string, repositories, withToken []string) []gateway.Route
 	// Variables returns, as NAME=value, what the operator gave an agent. They cannot replace
 	// those that DisClaw sets. Nil means none.
 	Variables func(agent string) []string
@@ -94,5 +94,5 @@ func (e *Engine) routes(plan orchestrator.Plan) []gateway.Route {
 	if e.options.Routes == nil {
 		return nil
 	}
-	return e.options.Routes(plan.Agent, plan.Repositories)
+	return e.options.Routes(plan.Agent, plan.Repositories, plan.TokenRepositories)
 }

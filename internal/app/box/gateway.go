@@ -66,6 +66,7 @@ func (b *box) actionOf(traffic gateway.Action) orchestrator.Action {
 	case gateway.Host:
 		action.Kind, summary = orchestrator.ReachHost, "Connect to "+traffic.Target
 	case gateway.Push:
+		action.Review = traffic.Review
 		var changes []string
 		for _, update := range traffic.Updates {
 			changes = append(changes, update.String())

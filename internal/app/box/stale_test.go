@@ -50,7 +50,7 @@ func newFixture(t testing.TB) *fixture {
 		Workspaces: workspaces, Location: time.FixedZone("east", 5*3600),
 		Credential: func() gateway.Credential { return gateway.Credential{Kind: s.kind, Secret: s.secret} },
 		Variables:  func(string) []string { return []string{"NAME=" + s.variable} },
-		Routes: func(string, []string) []gateway.Route {
+		Routes: func(string, []string, []string) []gateway.Route {
 			return []gateway.Route{{Upstream: s.upstream, Secret: func() string { return s.secret }}}
 		},
 	})

@@ -18,9 +18,10 @@ import (
 )
 
 var (
-	allowOnce   = orchestrator.Option{Label: "Allow once", Style: store.Primary, Outcome: "✅ Allowed once"}
-	allowAlways = orchestrator.Option{Label: "Always allow", Outcome: "✅ Allowed for good"}
-	deny        = orchestrator.Option{Label: "Deny", Style: store.Danger, Outcome: "⛔ Denied"}
+	allowOnce    = orchestrator.Option{Label: "Allow once", Style: store.Primary, Outcome: "✅ Allowed once"}
+	allowForTask = orchestrator.Option{Label: "Allow", Style: store.Primary, Outcome: "✅ Allowed for this task"}
+	allowAlways  = orchestrator.Option{Label: "Always allow", Outcome: "✅ Allowed for good"}
+	deny         = orchestrator.Option{Label: "Deny", Style: store.Danger, Outcome: "⛔ Denied"}
 )
 
 // A Service checks actions, and stores the approvals that admins give with “Always allow”.
@@ -32,6 +33,8 @@ type Service struct {
 	// link returns the target of a link in an agent's workspace, or "".
 	link   func(agent, name string) string
 	survey Surveyor
+	// hasGitHub may be nil.
+	hasGitHub func(agent store.Agent, repository string) bool
 }
 
 // A Surveyor lets use ask what an undo of a run's turn could not bring back.
@@ -43,7 +46,7 @@ func (s *Service) SetSurveyor(survey Surveyor) { s.survey = survey }
 // Plug adds the guard and its questions to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, db *store.Store, pushesByRoute func(store.Agent) bool, link func(agent, name string) string) *Service {
 	s := &Service{orch: orch, store: db, pushesByRoute: pushesByRoute, link: link}
-	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: s.check}})
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: s.check, AfterAction: s.noteOutcome}})
 	return s
 }
 
@@ -94,7 +97,9 @@ func (s *Service) check(ctx context.Context, run *orchestrator.Run, action orche
 		need := guard.Need{Key: hostKey(action.Name), Description: "connecting to " + notice.Code(action.Name)}
 		return s.getConsent(ctx, run, request{needs: []guard.Need{need}, runKey: need.Key})
 	case orchestrator.Push:
-		return s.getConsent(ctx, run, pushRequest(action, s.orch.Secrets()))
+		return s.checkPush(ctx, run, action)
+	case orchestrator.GitHubWrite:
+		return s.checkGitHubWrite(ctx, run, action)
 	default:
 		return orchestrator.Verdict{}
 	}

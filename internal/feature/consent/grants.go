@@ -74,6 +74,8 @@ func describe(approval store.Approval) string {
 		return "connecting to " + notice.Code(rest)
 	case kind == "push":
 		return "adding commits to " + notice.Code(detail) + " in " + notice.Code(repository)
+	case kind == "github":
+		return "writing to " + notice.Code(repository) + ", to " + detail
 	case kind == "push-option":
 		return "pushing to " + notice.Code(repository) + " with the option " + notice.Code(detail)
 	case strings.HasPrefix(key, "trust:"):

@@ -11,7 +11,7 @@ func (s *Service) checkPlanning(run *orchestrator.Run, action orchestrator.Actio
 		return verdict, false
 	}
 	switch action.Kind {
-	case orchestrator.Push:
+	case orchestrator.Push, orchestrator.GitHubWrite:
 		return orchestrator.Refuse(orchestrator.NotWhilePlanning), true
 	case orchestrator.UseTool:
 		call := guard.Call{Tool: action.Name, Input: action.Input, Link: func(name string) string { return s.link(run.Agent.Name, name) }}

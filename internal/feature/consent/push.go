@@ -11,7 +11,7 @@ import (
 	"github.com/disclaw/disclaw/sandbox/gitpush"
 )
 
-// pushRequest asks about each ref and each option, and shows the commits.
+// pushRequest asks about each ref and each option, and shows the commits. Its first needs are the updates', in order.
 func pushRequest(action orchestrator.Action, secrets *secret.Set) request {
 	r := request{alwaysHint: "“Always allow” covers adding commits to what is listed, for this agent. A forced push or a deletion still asks."}
 	var lines []string
@@ -48,8 +48,6 @@ func describeUpdate(u gitpush.Update, repository string) string {
 		return fmt.Sprintf("creating %s with %s", ref, added)
 	case u.Effect == gitpush.FastForward:
 		return fmt.Sprintf("pushing %s to %s", added, ref)
-	case u.Effect == gitpush.HostFastForward:
-		return fmt.Sprintf("pushing %s to %s. The host's history shows a fast-forward, but the push itself does not prove one", added, ref)
 	case u.Effect == gitpush.Forced && u.IsTag():
 		return fmt.Sprintf("⚠️ a **forced push** that moves the tag %s from `%s` to `%s`", ref, gitpush.Short(u.Old), gitpush.Short(u.New))
 	case u.Effect == gitpush.Forced:

@@ -38,6 +38,8 @@ type pushFixture struct {
 	agent store.Agent
 	turns chan func(context.Context, orchestrator.Host)
 	sent  int
+
+	consent *consent.Service
 }
 
 func withPushFixture(t *testing.T, test func(t *testing.T, f *pushFixture)) {
@@ -57,7 +59,7 @@ func withPushFixture(t *testing.T, test func(t *testing.T, f *pushFixture)) {
 			Secrets: &secret.Set{},
 		})
 		audit.Plug(f.orch, f.db)
-		consent.Plug(f.orch, f.db, func(store.Agent) bool { return false }, func(string, string) string { return "" })
+		f.consent = consent.Plug(f.orch, f.db, func(store.Agent) bool { return false }, func(string, string) string { return "" })
 		defer simcore.Start(t, f.orch)()
 		test(t, f)
 	})
@@ -124,7 +126,6 @@ func TestAnApprovalCoversOnlyWhatIsProvedToLoseNothing(t *testing.T) {
 		for want, action := range map[string]orchestrator.Action{
 			"**forced push** to `refs/heads/main`": push(update(mainRef, gitpush.Forced)),
 			"**may be forced**":                    push(update(mainRef, gitpush.Unknown)),
-			"does not prove one":                   push(update(mainRef, gitpush.HostFastForward)),
 			"**deleting** `refs/heads/main`":       push(update(mainRef, gitpush.Delete)),
 			"moves the tag `refs/tags/v1`":         push(update("refs/tags/v1", gitpush.Forced)),
 			"creating `refs/tags/v2`":              push(update("refs/tags/v2", gitpush.Create)),

@@ -27,6 +27,8 @@ type request struct {
 	runKey string
 	// alwaysHint, if set, says what “Always allow” covers.
 	alwaysHint string
+	// onceHint, if set, says what more is allowed along with a need that no approval covers.
+	onceHint string
 }
 
 // text words the question. The subject may be shortened, but never the list of needs, since
@@ -48,6 +50,9 @@ func (r request) text(agent string, requester store.Requester) (text string, fit
 
 // choices returns the question's options, and the hint that says what they cover.
 func (r request) choices() (options []orchestrator.Option, hint string) {
+	if r.onceHint != "" {
+		return []orchestrator.Option{allowForTask, deny}, r.onceHint
+	}
 	if slices.ContainsFunc(r.needs, func(need guard.Need) bool { return need.Once }) {
 		return []orchestrator.Option{allowOnce, deny}, "This needs consent every time."
 	}
