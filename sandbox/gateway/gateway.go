@@ -120,7 +120,8 @@ type Gateway struct {
 	modelSlots  *semaphore.Weighted
 	connections *semaphore.Weighted
 	pushSlot    *semaphore.Weighted // one push at a time, since each holds the start of its pack in memory
-	closed      context.Context     // ends with Close
+	gitHubSlots *semaphore.Weighted
+	closed      context.Context // ends with Close
 	end         context.CancelFunc
 	requests    sync.WaitGroup
 	clock       workClock
@@ -144,6 +145,7 @@ func New(policy Policy) *Gateway {
 	return &Gateway{
 		policy: policy, hosts: hosts, closed: closed, end: end, answers: map[string]verdict{},
 		modelSlots: semaphore.NewWeighted(maxInFlight), connections: semaphore.NewWeighted(maxConnections), pushSlot: semaphore.NewWeighted(1),
+		gitHubSlots: semaphore.NewWeighted(maxGitHubCalls),
 	}
 }
 
@@ -185,6 +187,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case isTimer:
 		defer g.connections.Release(1)
 		g.serveTimer(w, r)
+	case r.URL.Scheme == "http" && r.URL.Host == gitHubAPIHost:
+		defer g.connections.Release(1)
+		g.serveGitHub(w, r, run)
 	case routed:
 		defer g.connections.Release(1)
 		g.serveRoute(w, r, run, route)

@@ -84,6 +84,9 @@ func (b *box) spec(image, session string) sandbox.Spec {
 	if l.HasShell() {
 		command = withGit(l.Plan, l.Routes, command, lfsSettings, authorSettings)
 	}
+	if l.RoutesGh() {
+		command = withGh(l.Routes, command)
+	}
 	environment, ignored := l.Environment()
 	if len(ignored) > 0 {
 		b.log.Warn("DisClaw sets these variables itself, so the agent's own are ignored", "names", ignored)
