@@ -119,6 +119,9 @@ func (c *gitHubCall) pass(w http.ResponseWriter, r *http.Request, action Action)
 	if c.request.Write != nil {
 		if failure := response.failure(); failure != "" {
 			c.run.Judged(action, false, fmt.Sprintf("GitHub rejected it: %.200s", failure))
+		} else if number := ghapi.Opened(response.body); number != 0 && action.GitHub.Operation == ghapi.Create {
+			action.GitHub.Number = number
+			c.run.Judged(action, true, "GitHub has opened it")
 		}
 	}
 	switch {

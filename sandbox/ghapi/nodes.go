@@ -65,6 +65,19 @@ func Failure(body []byte) string {
 	return said.Errors[0].Message
 }
 
+// Opened returns the number of the pull request that an answer tells of opening, or 0.
+func Opened(body []byte) (number int64) {
+	var said struct {
+		Data map[string]struct{ DisclawOpened node }
+	}
+	if json.Unmarshal(body, &said, anyCase) == nil {
+		for _, payload := range said.Data {
+			number = payload.DisclawOpened.Number
+		}
+	}
+	return number
+}
+
 // lookUp asks GitHub where the ids lie, since their form is not promised.
 func (j *judge) lookUp(ctx context.Context) (map[string]node, error) {
 	if len(j.ids) == 0 {
@@ -142,6 +155,10 @@ func (j *judge) describe(set ast.SelectionSet, nodes map[string]node) (*Write, e
 		write.Head, write.Base = take("headRefName"), take("baseRefName")
 		if err := j.checkBranches(&write); err != nil {
 			return nil, err
+		}
+		if write.Subject == PullRequest {
+			number := ast.SelectionSet{&ast.Field{Name: "number"}}
+			field.SelectionSet = append(field.SelectionSet, &ast.Field{Alias: "disclawOpened", Name: "pullRequest", SelectionSet: number})
 		}
 	case write.Operation == Create || !write.setSubject(target):
 		return nil, fmt.Errorf("%s does not take the id of a %s", field.Name, cmp.Or(target.Type, "missing node"))

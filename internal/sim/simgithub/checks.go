@@ -44,6 +44,7 @@ type Check struct {
 	Output struct {
 		Summary string `json:"summary,omitempty"`
 	} `json:"output"`
+	Steps []Step `json:"steps,omitempty"`
 
 	log string
 }
@@ -90,6 +91,7 @@ func (r *Repository) addRun(branch, app, name, conclusion string) *Run {
 	run.HTMLURL, run.JobsURL = fmt.Sprint(r.HTMLURL, "/actions/runs/", run.ID), fmt.Sprint(r.s.API, "/repos/", r.FullName, "/actions/runs/", run.ID, "/jobs")
 	run.Job = Check{ID: r.s.nextID(), RunID: run.ID, Name: name, HeadSHA: run.HeadSHA, Status: run.Status, Conclusion: conclusion}
 	run.Job.HTMLURL, run.Job.App.Slug = fmt.Sprint(run.HTMLURL, "/job/", run.Job.ID), app
+	run.Job.Steps = []Step{{1, stepName, run.Status, conclusion}}
 	r.runs = slices.Insert(r.runs, 0, run)
 	return run
 }

@@ -71,6 +71,8 @@ func New(t testing.TB) *Server {
 	s.handlePulls()
 	s.handleComments()
 	s.handleChecks()
+	s.handleGraphQL()
+	s.handleWorkflows()
 	listen := func(handler http.HandlerFunc) string {
 		server := httptest.NewServer(handler)
 		t.Cleanup(server.Close)
