@@ -120,3 +120,29 @@ func TestStatusKeepsTreesApart(t *testing.T) {
 		require.Equal(t, "Other agents or tasks are at work, and `max_concurrent_agents` is 3.", why("d"))
 	})
 }
+
+func TestContinueGoesOnInTheTaskThatWasStopped(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.busyScout("a")
+		r.say("scout", "own")
+		r.writeToScout("a", "one")
+		_, err := r.StopIn(t.Context(), owner, r.agent("scout"), "a")
+		require.NoError(t, err)
+		r.pass(3 * time.Second)
+		posts := r.chat.in("a")
+		require.NoError(t, r.click(owner, posts[len(posts)-1], "Continue"))
+		r.pass(time.Second)
+		status, err := r.Status(t.Context(), owner, r.agent("scout"), "a")
+		require.NoError(t, err)
+		require.Contains(t, status.Running.Text, "Continue where you left off", "it does not wait for the channel's run")
+	})
+}
+
+func TestADeletedThreadEndsOnlyItsOwnTasksMessages(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		r.busyScout("a", "b")
+		a, behind, b := r.writeToScout("a", "one"), r.writeToScout("a", "two"), r.writeToScout("b", "three")
+		require.NoError(t, r.CancelInChannel(t.Context(), "a"))
+		require.Equal(t, []store.MessageState{store.Cancelled, store.Cancelled, store.Answered}, r.finalStates(a, behind, b))
+	})
+}

@@ -81,7 +81,7 @@ func TestAnAgentIsChangedBesideARunAndThenDeleted(t *testing.T) {
 	request := f.Model.Requests()[0]
 	require.True(t, request.Contains("Keep the lighthouse"))
 	require.Equal(t, "claude-test-1", request.Model)
-	require.Contains(t, f.manage("agent-config", args{"agent": "scout", "profile": "writer"}).Content, "The run at work keeps")
+	require.Contains(t, f.manage("agent-config", args{"agent": "scout", "profile": "writer"}).Content, "A run at work keeps")
 	require.Regexp(t, `scout.* working\n-# writer · used <t:\d+:R> · today 1 run`, f.manage("list-agents", nil).Content)
 	require.True(t, strings.Contains(f.database(), "tangerine"))
 
