@@ -82,7 +82,7 @@ func TestMistakesFailAndWithJSONAreJSON(t *testing.T) {
 	install(t)
 	for line, says := range map[string]string{
 		"agnet":                           "Did you mean this?\n\tagent",
-		"agent foo":                       "choose one of new, list, delete",
+		"agent foo":                       "choose one of new, list, repo, delete",
 		"completion foo":                  "choose one of bash",
 		"agent new":                       "name one agent",
 		"agent new ab --role two words":   "needs quotes",
