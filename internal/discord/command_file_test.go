@@ -14,6 +14,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/feature/files"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -155,4 +156,31 @@ func TestSendFileIsBoundedForEachRun(t *testing.T) {
 		sent += len(post.Files)
 	}
 	assert.Equal(t, 11, sent)
+}
+
+func TestPathsAndCommandsInATasksThreadAreTheTasks(t *testing.T) {
+	w := newFilesFixture(t, echo{})
+	agent, err := w.db.AgentNamed(t.Context(), "one")
+	require.NoError(t, err)
+	simcore.ReadyTask(t, w.db, agent, "a")
+	for _, name := range []string{"plan.md", "top.md", ".tasks/a/plan.md", ".tasks/a/.claude/commands/ship.md", ".disclaw/home/x"} {
+		w.write(name, "in "+name)
+	}
+	by := orchestrator.Person{ID: w.member.ID}
+	for typed, wanted := range map[string]string{"plan.md": ".tasks/a/plan.md", "/workspace/plan.md": "plan.md", "top.md": "top.md"} {
+		file, err := w.service.FetchIn(t.Context(), by, agent, "a", typed)
+		require.NoError(t, err)
+		assert.Equal(t, "in "+wanted, string(file.Data))
+	}
+	_, err = w.service.FetchIn(t.Context(), by, agent, "a", "../../.disclaw/home/x")
+	require.ErrorContains(t, err, "stay private")
+
+	paths, err := w.service.Paths(t.Context(), by, agent, "a", ".md")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"plan.md"}, paths)
+	assert.Equal(t, []string{"plan.md"}, w.offered(w.member, "file", "path", "plan"))
+	_, err = w.service.CommandLine(t.Context(), by, agent, "a", "ship", "")
+	require.NoError(t, err)
+	_, err = w.service.CommandLine(t.Context(), by, agent, agent.ChannelID, "ship", "")
+	require.Error(t, err)
 }

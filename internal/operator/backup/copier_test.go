@@ -251,3 +251,19 @@ func TestADestinationThatWillNotLastIsRefused(t *testing.T) {
 	assert.NoError(t, host.checkDurable(in, "/tmp"))
 	assert.NoError(t, container.checkDurable(Installation{Home: "/home/me"}, "/tmp"), "it lasts as long as the installation")
 }
+
+func TestABackupHoldsAnAgentsTasksToo(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		agent, err := s.db.AgentNamed(t.Context(), "alpha")
+		require.NoError(t, err)
+		simcore.ReadyTask(t, s.db, agent, "a")
+		for _, text := range []string{"write 20", "write 30"} {
+			require.NoError(t, s.Submit(t.Context(), orchestrator.Message{SourceID: text, Agent: "alpha", ChannelID: "a", From: owner, Text: text}))
+		}
+		synctest.Wait()
+		file, _ := backUp(t, s.in)
+		files, stateOf := restored(t, file)
+		assert.Equal(t, "20", files["alpha/count"])
+		assert.Equal(t, store.Offered, stateOf("write 30"))
+	})
+}
