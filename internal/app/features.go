@@ -49,6 +49,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Audit = audit.Plug(in.core, in.db)
 	f.Consent = consent.Plug(in.core, in.db, in.pushesByRoute, in.workspaces.Link)
 	f.Consent.SetGitHub(in.hasGitHub)
+	f.Consent.SetGhByRoute(in.ghByRoute)
 	addresses := browse.Plug(in.core, browse.Options{Store: in.db, Ask: f.Consent.AskToFetch, PrivateHosts: in.cfg.PrivateHosts, Log: in.log})
 	f.Files = files.Plug(in.core, files.Options{
 		Store: in.db, Workspaces: in.workspaces, InboxDays: in.cfg.Retention.Inbox, Received: addresses.Received, Log: in.log,
@@ -89,6 +90,10 @@ func (in installation) checkpointOptions() checkpoint.Options {
 		Store: in.db, Dir: filepath.Join(in.cfg.Home, "checkpoints"), WorkspacesRoot: in.cfg.WorkspacesRoot,
 		Free: disk.Free, ReserveMB: in.cfg.DiskReserveMB, Log: in.log,
 	}
+}
+
+func (in installation) ghByRoute(agent store.Agent) bool {
+	return in.pushesByRoute(agent) && slices.ContainsFunc(in.routes(agent), gateway.Route.ServesGitHub)
 }
 
 // pushesByRoute is false for an agent with variables, since one of them may be a token of its own.

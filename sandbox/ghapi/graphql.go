@@ -108,8 +108,10 @@ func (j *judge) parse(body []byte) (*ast.QueryDocument, error) {
 	checks.RemoveRule(rules.OverlappingFieldsCanBeMergedRule.Name)
 	checks.RemoveRule(rules.MaxIntrospectionDepth.Name)
 	if problems := validator.ValidateWithRules(allowed(), document, checks); len(problems) > 0 {
-		if field := unknownField.FindStringSubmatch(problems[0].Message); field != nil {
-			return nil, notListed(field[2] + "." + field[1])
+		for _, problem := range problems {
+			if field := unknownField.FindStringSubmatch(problem.Message); field != nil {
+				return nil, notListed(field[2] + "." + field[1])
+			}
 		}
 		return nil, fmt.Errorf("the query is not one that gh sends: %.200s", problems[0].Message)
 	}

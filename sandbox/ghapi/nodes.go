@@ -164,7 +164,7 @@ func (j *judge) describe(set ast.SelectionSet, nodes map[string]node) (*Write, e
 		return nil, fmt.Errorf("%s does not take the id of a %s", field.Name, cmp.Or(target.Type, "missing node"))
 	}
 	for _, other := range fields {
-		if value, isSet := input[other.Name]; isSet && (write.Operation != Create || !isBlank(value)) {
+		if value, isSet := input[other.Name]; isSet && (write.Operation == Edit || !isBlank(value)) { // An edit can empty a field.
 			write.Details = append(write.Details, detail(other, value, nodes))
 		}
 	}

@@ -33,7 +33,8 @@ type Service struct {
 	// link returns the target of a link in an agent's workspace, or "".
 	link   func(agent, name string) string
 	survey Surveyor
-	// hasGitHub may be nil.
+	// ghByRoute and hasGitHub may be nil.
+	ghByRoute func(store.Agent) bool
 	hasGitHub func(agent store.Agent, repository string) bool
 }
 
@@ -86,9 +87,9 @@ func (s *Service) check(ctx context.Context, run *orchestrator.Run, action orche
 		if decision.Refusal != "" {
 			return orchestrator.Refuse(decision.Refusal)
 		}
-		// The gateway asks about such a push itself, since it sees what would really change.
+		// The gateway asks about such a push or write itself, since it sees what would really change.
 		needs := slices.DeleteFunc(decision.Needs, func(need guard.Need) bool {
-			return need.IsPush() && s.pushesByRoute(run.Agent)
+			return need.IsPush() && s.pushesByRoute(run.Agent) || need.IsGitHubWrite() && s.ghByRoute != nil && s.ghByRoute(run.Agent)
 		})
 		verdict := s.getConsent(ctx, run, request{subject: decision.Subject, needs: needs})
 		verdict.Advice = decision.Advice

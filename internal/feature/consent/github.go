@@ -17,6 +17,9 @@ import (
 // SetGitHub says for which repositories an agent has GitHub's API. It comes before any run.
 func (s *Service) SetGitHub(has func(agent store.Agent, repository string) bool) { s.hasGitHub = has }
 
+// SetGhByRoute says which agents' gh can write only through the gateway. It comes before any run.
+func (s *Service) SetGhByRoute(is func(store.Agent) bool) { s.ghByRoute = is }
+
 // checkGitHubWrite asks about every write but those that the task's first push allowed.
 func (s *Service) checkGitHubWrite(ctx context.Context, run *orchestrator.Run, action orchestrator.Action) orchestrator.Verdict {
 	w := action.GitHub

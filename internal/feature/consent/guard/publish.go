@@ -2,6 +2,7 @@ package guard
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,12 @@ var publishers = map[string]string{
 	"cargo": "publish yank", "gem": "push yank", "mvn": "deploy", "mvnw": "deploy", "gradle": "publish", "gradlew": "publish",
 	"gh": "create edit delete merge close comment review upload",
 }
+
+// routedGh allows for the value of -R before the command.
+var routedGh = regexp.MustCompile(`^` + publishKey + `gh (\S+/\S+ )?(pr|issue|run) `)
+
+// IsGitHubWrite reports whether the need is for `gh pr`, `gh issue` or `gh run`.
+func (n Need) IsGitHubWrite() bool { return routedGh.MatchString(n.Key) }
 
 func (s *shell) publishes(name string, a arguments) {
 	words := a.operands
