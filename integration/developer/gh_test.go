@@ -42,10 +42,10 @@ func TestGhWorksOnTheAgentsRepositoryWithNoTokenInTheBox(t *testing.T) {
 
 	repo.Comment(1, "reviewer", "Please add a test.")
 	answer = f.Ask(agent, harness.Shell(in+fmt.Sprintf(`gh pr view %s --comments; gh pr list -S title; gh pr status | grep '#1'; gh pr checks; gh pr diff | tail -1
-gh issue list; gh run list; gh run view %d --log-failed; gh issue list -R team/payroll; gh api -X DELETE repos/team/app/git/refs/heads/fix --silent
+gh auth status; gh issue list; gh run list; gh run view %d --log-failed; gh issue list -R team/payroll; gh api -X DELETE repos/team/app/git/refs/heads/fix --silent
 env | cat - /tmp/.disclaw-gh/gh | grep -c ghp_ | sed s/^/tokens:/`, opened[0].HTMLURL, run.ID)))
 	for _, want := range []string{
-		"Please add a test.", "DRAFT", "test\tfail", "+The app.", "expected 4, got 5", "tokens:0",
+		"Please add a test.", "DRAFT", "test\tfail", "+The app.", "expected 4, got 5", "tokens:0", "Logged in",
 		"not been given the repository team/payroll", "Branches and files change only by git push",
 	} {
 		require.Contains(t, answer, want)

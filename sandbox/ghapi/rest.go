@@ -28,6 +28,9 @@ var (
 // JudgeREST returns the request to send, or the reason to refuse it. path is unescaped.
 func JudgeREST(scope Scope, method, path, rawQuery string, body []byte) (Request, error) {
 	request := Request{Method: method, Path: path, Name: method + " " + path}
+	if method == http.MethodGet && path == "/" { // `gh auth status` tries the token here.
+		return request, nil
+	}
 	parts := restPath.FindStringSubmatch(path)
 	if parts == nil {
 		return request, notListed("this request")

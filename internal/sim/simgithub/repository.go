@@ -183,6 +183,7 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) handleRepositories() {
+	s.handle("GET /{$}", func(call) answer { return ok(object{"current_user_url": s.API + "/user"}) })
 	s.handle("GET /user", func(c call) answer { return ok(user(c.user)) })
 	s.handle("GET /repos/{owner}/{repo}", func(c call) answer { return ok(c.repo) })
 	s.handle("GET /repos/{owner}/{repo}/collaborators/{login}/permission", func(c call) answer {
