@@ -57,6 +57,7 @@ func fillEveryTable(t *testing.T, s *Store) {
 	fillDelegation(t, s, agent)
 	fillSchedules(t, s, agent)
 	fillWatches(t, s, agent)
+	fillFollows(t, s, agent)
 	fillCheckpoints(t, s, agent)
 	fillInstructionsAndUploads(t, s, agent)
 	fillOrphanedChannels(t, s, now)

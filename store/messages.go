@@ -86,6 +86,8 @@ const (
 	FromAgent    Origin = "agent"
 	FromSchedule Origin = "schedule"
 	FromWatch    Origin = "watch"
+	// FromPullRequest is a round of comments and failed checks.
+	FromPullRequest Origin = "pull_request"
 )
 
 // MessageKind is what a message asks for.

@@ -43,6 +43,10 @@ const (
 	Meanwhile PartKind = "meanwhile"
 	// Addition is what someone added while the message ran.
 	Addition PartKind = "addition"
+	// PullComment is a comment or a review on a followed pull request.
+	PullComment PartKind = "pull_comment"
+	// FailedCheck is the end of the log of the check that From names.
+	FailedCheck PartKind = "failed_check"
 )
 
 // Parts are stored as JSON text.

@@ -37,7 +37,7 @@ func (r Requester) String() string {
 		text += ", through the API"
 	case FromAgent:
 		text += ", through the agent " + r.Via
-	case FromSchedule, FromWatch:
+	case FromSchedule, FromWatch, FromPullRequest:
 		text += ", through " + r.Via
 	case FromChat, FromCommand:
 	}

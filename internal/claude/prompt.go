@@ -15,7 +15,7 @@ import (
 
 // frameTag finds what could pass for one of our tags or for a note from the CLI. Only these are
 // escaped, so that code reaches the model as it was written.
-var frameTag = regexp.MustCompile(`(?i)<([\s\p{Z}\p{C}/]*(?:discord_\w+|agent_message|disclaw_note|turn|system-reminder)(?:[^\w-]|$))`)
+var frameTag = regexp.MustCompile(`(?i)<([\s\p{Z}\p{C}/]*(?:discord_\w+|github_comment|github_failed_check|agent_message|disclaw_note|turn|system-reminder)(?:[^\w-]|$))`)
 
 // partTags name the parts for the model.
 var partTags = map[store.PartKind]string{
@@ -28,6 +28,9 @@ var partTags = map[store.PartKind]string{
 	store.LeftOut:   "discord_left_out",
 	store.Meanwhile: "discord_posted_meanwhile",
 	store.Addition:  "discord_added_later",
+
+	store.PullComment: "github_comment",
+	store.FailedCheck: "github_failed_check",
 }
 
 func userLine(prompt orchestrator.Prompt, location *time.Location) command {
@@ -62,7 +65,7 @@ func frameMessage(prompt orchestrator.Prompt, location *time.Location) string {
 	switch prompt.Origin {
 	case store.FromAgent:
 		tag, attributes = "agent_message", []string{"from", prompt.Via, "for", prompt.From}
-	case store.FromSchedule, store.FromWatch:
+	case store.FromSchedule, store.FromWatch, store.FromPullRequest:
 		attributes = append(attributes, "via", cmp.Or(prompt.Via, string(prompt.Origin)))
 	}
 	return frame(tag, prompt.Text, append(attributes, "channel", prompt.Channel, "time", prompt.SentAt.In(location).Format(time.RFC3339))...)

@@ -55,6 +55,7 @@ func (s *Server) AddRepository(fullName string, content map[string]string) *Repo
 	}
 	require.NoError(s.t, os.MkdirAll(r.folder(), 0o755))
 	r.Git("init", "--bare", "--initial-branch=main")
+	r.Git("config", "uploadpack.allowFilter", "true")
 	r.Commit("main", "Begin", content)
 	s.mu.Lock()
 	defer s.mu.Unlock()
