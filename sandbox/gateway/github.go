@@ -35,6 +35,9 @@ const (
 // pageLink matches one address in a Link header, and its query.
 var pageLink = regexp.MustCompile(`<[^>?]*(\?[^>]*)?>`)
 
+// followedAddress matches the start of an address that gh takes from an answer. A server may call itself by another name than the route's.
+var followedAddress = regexp.MustCompile(`("(?:jobs_url|archive_download_url)":\s*")[^"]*?/repos/`)
+
 // ServesGitHub reports whether gh can work through the Route.
 func (r Route) ServesGitHub() bool {
 	return r.Git && r.GitHubAPI != "" && r.Secret != nil && len(r.Repositories) > 0
@@ -142,7 +145,7 @@ func (c *gitHubCall) pass(w http.ResponseWriter, r *http.Request, action Action)
 		w.Header().Set("Link", pageLink.ReplaceAllString(redact(link, c.secret), "<http://"+gitHubAPIHost+c.request.Path+"${1}>"))
 	}
 	if strings.Contains(c.request.Path, "/actions/") {
-		response.body = bytes.ReplaceAll(response.body, []byte(`"`+c.GitHubAPI+"/repos/"), []byte(`"http://`+gitHubAPIHost+"/repos/"))
+		response.body = followedAddress.ReplaceAll(response.body, []byte("${1}http://"+gitHubAPIHost+"/repos/"))
 	}
 	w.WriteHeader(response.status)
 	_, _ = w.Write(response.body) // It fails only when the client has gone.
