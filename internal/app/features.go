@@ -61,19 +61,21 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.Files, Log: in.log})
 	f.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Log: in.log})
 	f.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
-	f.Task = task.Plug(in.core, task.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	trust.Plug(in.core, trust.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	f.Instructions = instructions.Plug(in.core, instructions.Options{
 		Store: in.db, Workspaces: in.workspaces, Dir: in.checkpointOptions().Dir, Loaded: claude.Loaded(), Imports: claude.Imports,
 		Memory: claude.MemoryFolder, EndLeftovers: in.docker.Check, Log: in.log,
 	})
 	f.Checkpoint = checkpoint.Plug(in.core, in.checkpointOptions())
+	f.Task = task.Plug(in.core, task.Options{
+		Store: in.db, Workspaces: in.workspaces, Instructions: f.Instructions.Paths, Checkpoints: f.Checkpoint, CreateThread: in.bot.CreateThread, Log: in.log,
+	})
 	f.Sessions = sessions.Plug(in.core, in.db, f.Checkpoint.Rewind)
 	f.Consent.SetSurveyor(f.Checkpoint.Survey)
 	in.workspaces.SetRecorder(f.Checkpoint.RecordOwnWrite)
 	return f, []func(context.Context){
 		f.Instructions.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
-		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, f.Packages.Run, f.Checkpoint.Run,
+		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, f.Packages.Run, f.Checkpoint.Run, f.Task.Run,
 		func(ctx context.Context) { backuphold.Run(ctx, in.core, databasePath(in.cfg), in.log) },
 	}
 }

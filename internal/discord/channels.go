@@ -128,3 +128,9 @@ func (b *Bot) HasMessages(ctx context.Context, id string) (bool, error) {
 func (b *Bot) DeleteChannel(ctx context.Context, id string) error {
 	return render.Explain(client.Ignore(b.client.DeleteChannel(ctx, id), discordgo.ErrCodeUnknownChannel), client.ToManageChannels)
 }
+
+// CreateThread makes a public thread in an agent's channel, and returns its id.
+func (b *Bot) CreateThread(ctx context.Context, channelID, subject string) (string, error) {
+	thread, err := b.client.CreateThread(ctx, channelID, render.Label(subject, client.ThreadNameLimit))
+	return thread.ID, render.Explain(err, discordgo.PermissionCreatePublicThreads)
+}

@@ -44,3 +44,15 @@ func IsFile(name string) bool {
 
 // IsEnvFile reports whether a file's lower-case name is one under which people keep variables.
 func IsEnvFile(name string) bool { return path.Ext(name) == ".env" || strings.HasPrefix(name, ".env.") }
+
+// IgnorePatterns match the paths of IsFile, in lower case, as the lines of a .gitignore.
+func IgnorePatterns() []string {
+	patterns := []string{"*.env", ".env.*"}
+	for _, kind := range templateKinds {
+		patterns = append(patterns, "!.env*"+kind, "!"+kind[1:]+".env", "!*"+kind+".env")
+	}
+	for _, name := range secretFiles {
+		patterns = append(patterns, "**/"+name)
+	}
+	return patterns
+}

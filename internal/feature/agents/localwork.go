@@ -124,9 +124,9 @@ func (s *Service) findRepositories(ctx context.Context, agent store.Agent) (repo
 	return slices.Sorted(maps.Keys(found)), outside, err
 }
 
-// isOwn is true of the entries that DisClaw puts at the top of a workspace.
+// isOwn is true of the entries that DisClaw puts in a workspace.
 func isOwn(name string) bool {
-	return slices.Contains([]string{workspace.Instructions, "agent.yaml", ".claude", ".disclaw", workspace.Inbox}, name)
+	return slices.Contains([]string{workspace.Instructions, "agent.yaml", ".claude", ".disclaw", workspace.Inbox, store.TasksFolder + "/.lock"}, name)
 }
 
 // askGit takes no lock, since the job changes nothing and the agent may be at work.

@@ -61,6 +61,7 @@ func TestDeletingAnAgentNamesTheWorkThatIsNowhereElse(t *testing.T) {
 		"a stash":          {"cd app; echo two > code; git stash push -qm idea", "Stashes: `app: On main: idea`"},
 		"files":            {"cd app; echo two > code; echo a > 'é b'; git add é*; touch new .env; echo .env > .git/info/exclude", "Uncommitted changes: `app/code`, `app/é b`\nUntracked files: `app/new`\nFiles that git ignores: `app/.env`"},
 		"a worktree":       {"cd app; git worktree add -qb side ../-side; cd ../-side; save a a; touch new", "Unpushed commits: `app: side \\(\\+1\\)`\nUntracked files: `-side/new`"},
+		"a task":           {"cd app; git worktree add -qb disclaw/fix ../.tasks/fix; cd ../.tasks/fix; save a a; touch new ../.lock", "Unpushed commits: `app: disclaw/fix \\(\\+1\\)`\nUntracked files: `.tasks/fix/new`"},
 		"one inside":       {"cd app; git init -q --object-format=sha256 lib; cd lib; touch new; git add new", "Uncommitted changes: `app/lib/new`"},
 		"one on top":       {"git init -q; touch notes", "Untracked files: `notes`"},
 		"a split index":    {"cd app; git update-index --split-index; echo two > code", "Uncommitted changes: `app/code`"},

@@ -31,6 +31,9 @@ var (
 )
 
 func (s *Service) beforeTaskRun(ctx context.Context, run *orchestrator.Run) (store.Task, error) {
+	if err := s.finishRemoval(ctx, run.Agent, run.Task); err != nil {
+		return run.Task, err
+	}
 	if run.Task.State == store.TaskCleared {
 		if err := s.checkLimit(ctx, run.Agent); err != nil {
 			return run.Task, err
@@ -49,10 +52,6 @@ func (s *Service) prepare(ctx context.Context, agent store.Agent, task store.Tas
 		return task, nil
 	case task.State == store.TaskReady && !errors.Is(err, fs.ErrNotExist):
 		return task, errors.Join(notice.New("The task's folder %s cannot be opened, or is no folder. Ask the operator to look at it.", notice.Code(task.Folder())), err)
-	case task.State == store.TaskCleared && task.Branch != "" && err == nil: // Its removal was cut short.
-		if err := s.opts.Workspaces.RemoveFolder(agent.Name, task.Folder()); err != nil {
-			return task, err
-		}
 	}
 	if err := s.orch.CheckRoom(ctx, agent, 0); err != nil {
 		return task, err

@@ -1,3 +1,5 @@
+//go:build linux
+
 package task
 
 import (
@@ -41,7 +43,7 @@ func withStartRig(t *testing.T, slots int, test func(r *startRig)) {
 		r := &startRig{T: t, chat: &simcore.Chat{}, root: t.TempDir(), spoil: func(script string) string { return script }}
 		db, folders := simcore.Store(t), simcore.Workspaces(t, r.root)
 		orch := simcore.New(t, orchestrator.Options{Store: db, Chat: r.chat, Workspaces: folders, MaxConcurrent: slots, Engine: simcore.Engine{Turn: r.turn, Job: r.job}})
-		r.Service = Plug(orch, Options{Store: db, Workspaces: folders, Log: simcore.Log(t)})
+		r.Service = Plug(orch, Options{Store: db, Workspaces: folders, Checkpoints: noCheckpoints{}, Log: simcore.Log(t)})
 		r.agent = r.addAgent("coder")
 		defer simcore.Start(t, orch)()
 		test(r)
@@ -192,7 +194,7 @@ func TestATaskWhoseFolderWasLostOrClearedKeepsItsCommits(t *testing.T) {
 		} {
 			simcore.Pass(2 * time.Minute)
 			r.shell("cd " + task.Folder() + "; " + c.damage)
-			_, err := r.opts.Store.ChangeTask(r.Context(), task.ID, func(t *store.Task) { t.State = c.state })
+			_, err := r.opts.Store.ChangeTask(r.Context(), task.ID, func(t *store.Task) { t.State, t.Removing = c.state, c.state == store.TaskCleared })
 			require.NoError(r, err)
 			r.say(r.agent, task.ThreadID, string(c.state))
 			require.Contains(r, r.said(), c.said)

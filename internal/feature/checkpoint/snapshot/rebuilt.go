@@ -45,7 +45,7 @@ func isOutput(f File, siblings []fs.FileInfo) bool {
 	return matchesAny(outputFolders, f.Name()) && (f.Ignored || inProject || f.Repository == "")
 }
 
-// isPrecious is true of the files that no build makes, though they lie at the top of its output.
-func isPrecious(name string) bool {
+// IsPrecious is true of the files that no build makes, though they lie at the top of its output.
+func IsPrecious(name string) bool {
 	return secret.IsFile(name) || matchesAny(databases, path.Base(name))
 }

@@ -191,7 +191,7 @@ func (v *Survey) isOthers(name string) bool {
 
 func isRebuilt(at place, f File) bool {
 	switch {
-	case f.Tracked || isPrecious(f.Path):
+	case f.Tracked || IsPrecious(f.Path):
 		return false
 	case at.output || matchesAny(rebuiltFiles, f.Name()):
 		return true

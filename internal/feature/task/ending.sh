@@ -1,0 +1,189 @@
+# shellcheck shell=bash
+# Arguments: a function below, the repository's folder, the task's folder, its branch, and the function's own.
+# Each line of the output has a kind and a name.
+set -euo pipefail
+repo=$PWD/$2 tree=$PWD/$3 branch=$4 agent_ignores=$PWD/.disclaw/home/.config/git/ignore
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export LC_ALL=C GIT_ALLOW_PROTOCOL=none GIT_NO_LAZY_FETCH=1 GIT_NO_REPLACE_OBJECTS=1 GIT_OPTIONAL_LOCKS=0 GIT_EDITOR=: GIT_CONFIG_COUNT=0
+
+setting() {
+	export "GIT_CONFIG_KEY_$GIT_CONFIG_COUNT=$1" "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT=$2"
+	GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT + 1))
+}
+in_repo() { git -C "$repo" --git-dir="$repo/.git" --work-tree="$repo" "$@"; }
+in_task() { git -C "$tree" --git-dir="$own" --work-tree="$tree" "$@"; }
+report() { sed "s/^/$1 /"; }
+lines() { tr '\n\0' '?\n'; }
+
+common=$(in_repo rev-parse --path-format=absolute --git-common-dir)
+# own is git's folder for the worktree. Its link back is compared by its end, since the workspace may have moved.
+own=
+for link in "$common"/worktrees/*/gitdir; do
+	if [[ -f $link && $(<"$link") == */"$3"/.git ]]; then own=${link%/gitdir}; fi
+done
+
+# The agent wrote the repository's settings, so no program that they name may run. LFS is the image's.
+for pair in core.hooksPath=/dev/null core.fsmonitor=false core.quotePath=false core.splitIndex=false commit.gpgSign=false \
+	merge.verifySignatures=false log.showSignature=false merge.autoStash=false rerere.enabled=false submodule.recurse=false gc.auto=0 maintenance.auto=false; do
+	setting "${pair%=*}" "${pair#*=}"
+done
+: >"$scratch/filters"
+while IFS= read -rd '' key; do
+	case $key in
+	filter.lfs.*) ;;
+	filter.*.required) setting "$key" false ;;
+	filter.*) setting "$key" '' && key=${key#filter.} && echo "${key%.*}" >>"$scratch/filters" ;;
+	merge.*.driver) setting "$key" 'git merge-file %A %O %B' ;;
+	lfs.extension.* | lfs.customtransfer.* | branch.*.mergeoptions) setting "$key" '' ;;
+	esac
+done < <(in_repo config -z --name-only --list && if [[ $own ]]; then git --git-dir="$own" config -z --name-only --list; fi)
+if command -v git-lfs >/dev/null; then setting filter.lfs.process 'git-lfs filter-process'; else setting filter.lfs.process ''; fi
+setting filter.lfs.clean ''
+setting filter.lfs.smudge ''
+setting lfs.skipDownloadErrors true
+setting core.excludesFile "$scratch/ignored"
+# The standard input has more patterns to ignore: what no Merge commits unless the agent added it.
+{ cat && if [[ -f $agent_ignores ]]; then cat "$agent_ignores"; fi; } >"$scratch/ignored"
+
+# survey names what only the task has. Its argument is a commit that is safe although no branch has it, or empty.
+survey() {
+	local tips=() safe=(--exclude="$branch" --branches) tip
+	if tip=$(in_repo rev-parse -q --verify "refs/heads/$branch"); then tips+=("$tip"); fi
+	if [[ $own ]] && tip=$(git --git-dir="$own" rev-parse -q --verify HEAD); then tips+=("$tip"); fi
+	if tip=$(in_repo rev-parse -q --verify HEAD); then safe+=("$tip"); fi
+	if [[ $1 ]] && tip=$(in_repo rev-parse -q --verify "$1^{commit}"); then
+		safe+=("$tip" --exclude="*/$branch") # What was pushed after the merge is in no pull request.
+	fi
+	if ((${#tips[@]})); then
+		in_repo rev-list --no-commit-header --format='%h %s' "${tips[@]}" --not "${safe[@]}" --remotes | report commits
+	fi
+	if [[ -f $common/logs/refs/stash ]]; then
+		cut -f 2- "$common/logs/refs/stash" | { grep -F -e "On $branch: " -e "WIP on $branch: " || :; } | report stashes
+	fi
+	[[ -d $tree ]] || return 0
+	if [[ ! $own ]]; then
+		echo unlinked .
+		return
+	fi
+	in_task status --porcelain -z --ignored --untracked-files=normal --no-renames --ignore-submodules=all | lines |
+		sed -e 's/^?? /untracked /;t' -e 's/^!! /ignored /;t' -e 's/^.. /uncommitted /'
+	# A submodule's own changes and commits go with the worktree.
+	in_task ls-files -z --stage | lines | sed -n 's/^160000 [^\t]*\t//p' | while IFS= read -r name; do
+		if [[ -e $tree/$name/.git ]]; then echo "repositories $name"; fi
+	done
+}
+
+# is_amid is true if the git folder has one of the files that mark an unfinished command.
+is_amid() {
+	local folder=$1 mark
+	for mark in rebase-merge rebase-apply CHERRY_PICK_HEAD REVERT_HEAD BISECT_LOG "${@:2}"; do
+		if [[ -e $folder/$mark ]]; then return 0; fi
+	done
+	return 1
+}
+
+# stop_if reports its input under a kind, and ends the script if there was any.
+stop_if() {
+	local names
+	names=$(cat)
+	if [[ $names ]]; then
+		report "$1" <<<"$names"
+		exit 0
+	fi
+}
+
+# filtered passes on the paths that need one of the repository's own filters, such as one that encrypts.
+filtered() {
+	in_task check-attr -z --stdin filter | lines | paste - - - | awk -F '\t' 'FILENAME == ARGV[1] { own[$0]; next } $3 in own { print $1 }' "$scratch/filters" -
+}
+
+# commit_task also concludes a merge whose conflicts are resolved in the files, since the agent may have no shell.
+commit_task() {
+	local name
+	in_task diff-files -z --name-only --diff-filter=U | sort -zu | while IFS= read -rd '' name; do
+		if [[ -f $tree/$name ]] && grep -qE '^(<{7}|>{7}) ' "$tree/$name"; then printf '%s\0' "$name"; fi
+	done | lines >"$scratch/names"
+	stop_if conflict <"$scratch/names"
+	in_task ls-files -z --modified --others --exclude-standard | filtered >"$scratch/names"
+	stop_if filtered <"$scratch/names"
+	# Git would commit only a pointer to a repository inside.
+	in_task ls-files -z --others --exclude-standard | { grep -zv '/$' || :; } >"$scratch/new"
+	in_task add --update
+	in_task update-index -z --add --stdin <"$scratch/new"
+	if [[ -e $own/MERGE_HEAD ]]; then
+		in_task commit -q --no-edit --cleanup=strip
+	elif ! in_task diff-index --cached --quiet HEAD; then
+		in_task commit -q -m "$1"
+	fi
+}
+
+changed() { in_repo diff-tree -r -z --name-only --no-renames "$@" | sort -z; }
+both() { comm -z -12 "$1" "$2"; }
+
+# advance moves the agent's tree to a commit. A file that has its new content already is no obstacle, so this can be repeated.
+advance() {
+	local from=$1 to=$2 name files
+	changed "$from" "$to" >"$scratch/incoming"
+	filtered <"$scratch/incoming" >"$scratch/names"
+	stop_if filtered <"$scratch/names"
+	while IFS= read -rd '' name; do
+		if [[ -f $repo/$name || -L $repo/$name ]]; then printf '%s\0' "$name"; fi
+	done <"$scratch/incoming" >"$scratch/present"
+	GIT_INDEX_FILE=$scratch/index in_repo read-tree "$from"
+	GIT_INDEX_FILE=$scratch/index in_repo update-index -z --add --replace --stdin <"$scratch/present"
+	files=$(GIT_INDEX_FILE=$scratch/index in_repo write-tree)
+	changed "$from" "$files" >"$scratch/edited"
+	in_repo diff-index --cached -z --name-only --no-renames "$from" | sort -z >"$scratch/staged"
+	{
+		both "$scratch/edited" <(changed "$files" "$to")
+		both "$scratch/staged" <(in_repo diff-index --cached -z --name-only --no-renames "$to" | sort -z)
+		if [[ ! $again ]]; then # Git removes a file before it writes it.
+			both <(in_repo ls-files -z --deleted | sort -z) <(changed --diff-filter=d "$from" "$to")
+		fi
+	} | sort -zu | both - "$scratch/incoming" | lines >"$scratch/names"
+	stop_if blocked <"$scratch/names"
+	both "$scratch/edited" "$scratch/incoming" | in_repo update-index -z --add --replace --stdin
+	in_repo merge -q --ff-only --no-overwrite-ignore "$to" >&2
+	lines <"$scratch/incoming" | report merged
+}
+
+# merge takes the subject of a commit for the uncommitted changes, and a word if an earlier try was cut off.
+merge() {
+	local ours theirs result status=0 again=$2
+	if [[ ! $own || ! -d $tree ]]; then stop_if unlinked <<<.; fi
+	if [[ $again ]]; then rm -f "$own/index.lock" "$common/index.lock"; fi
+	if is_amid "$own"; then stop_if task-amid <<<.; fi
+	if is_amid "$common" MERGE_HEAD; then stop_if agent-amid <<<.; fi
+	commit_task "$1"
+	echo "into $(in_repo symbolic-ref -q --short HEAD || echo HEAD)"
+	ours=$(in_repo rev-parse --verify HEAD) theirs=$(in_task rev-parse --verify HEAD)
+	if in_repo merge-base --is-ancestor "$theirs" "$ours"; then return; fi
+	if in_repo merge-base --is-ancestor "$ours" "$theirs"; then
+		advance "$ours" "$theirs"
+		return
+	fi
+	in_repo merge-tree -z --write-tree --name-only --no-messages "$ours" "$theirs" >"$scratch/result" || status=$?
+	if ((status == 1)) && [[ -s $scratch/result ]]; then
+		in_task merge -q --no-ff --no-commit --no-overwrite-ignore -m "Merge the agent's work into $branch" "$ours" >&2 || [[ -e $own/MERGE_HEAD ]]
+		lines <"$scratch/result" | tail -n +2 | grep . | report conflict || echo conflict .
+		return
+	fi
+	((status == 0))
+	result=$(in_repo commit-tree -p "$ours" -p "$theirs" -m "Merge branch '$branch'" "$(lines <"$scratch/result")")
+	advance "$ours" "$result"
+}
+
+# remove follows the removal of the task's folder. It takes the task's state. A branch that another worktree has checked out stays.
+remove() {
+	mkdir -p "${tree%/*}"
+	exec 9>>"${tree%/*}/.lock" && flock 9
+	if [[ $own ]]; then rm -rf "$own"; fi
+	[[ $1 == ended ]] || return 0
+	in_repo worktree list --porcelain >"$scratch/worktrees"
+	if in_repo show-ref -q --verify "refs/heads/$branch" && ! grep -qxF "branch refs/heads/$branch" "$scratch/worktrees"; then
+		in_repo branch -q -D -- "$branch"
+	fi
+}
+
+"$1" "${@:5}"
