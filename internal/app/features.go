@@ -73,9 +73,10 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Sessions = sessions.Plug(in.core, in.db, f.Checkpoint.Rewind)
 	f.Consent.SetSurveyor(f.Checkpoint.Survey)
 	in.workspaces.SetRecorder(f.Checkpoint.RecordOwnWrite)
+	following := in.plugFollow(f.Task)
 	return f, []func(context.Context){
 		f.Instructions.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
-		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, f.Packages.Run, f.Checkpoint.Run, f.Task.Run,
+		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, following.Run, f.Packages.Run, f.Checkpoint.Run, f.Task.Run,
 		func(ctx context.Context) { backuphold.Run(ctx, in.core, databasePath(in.cfg), in.log) },
 	}
 }

@@ -135,7 +135,7 @@ func (s *Service) poll(ctx context.Context, agent store.Agent, f store.Follow, p
 		return nil, err
 	}
 	if f.Number == 0 {
-		if f, err = s.findPull(ctx, agent, f, client); err != nil || f.Number == 0 {
+		if f, err = s.findPull(ctx, agent, task, f, client); err != nil || f.Number == 0 {
 			return nil, err
 		}
 	}
@@ -165,16 +165,27 @@ func (s *Service) poll(ctx context.Context, agent store.Agent, f store.Follow, p
 }
 
 // findPull looks for the pull request of a task's branch. One that was closed earlier is not it.
-func (s *Service) findPull(ctx context.Context, agent store.Agent, f store.Follow, client *client) (store.Follow, error) {
+func (s *Service) findPull(ctx context.Context, agent store.Agent, task store.Task, f store.Follow, client *client) (store.Follow, error) {
 	pulls, _, err := client.PullRequests.List(ctx, client.owner, client.name, &github.PullRequestListOptions{State: "all", Head: client.owner + ":" + f.Branch})
 	for _, pull := range pulls {
 		if client.isFrom(pull, f.Branch) && (pull.GetState() == "open" || pull.GetClosedAt().After(f.Since)) {
 			f.Number = pull.GetNumber()
-			if err := s.tellFollowing(ctx, agent, f); err != nil {
+			if err := errors.Join(s.adopt(ctx, task, f), s.tellFollowing(ctx, agent, f)); err != nil {
 				return f, err
 			}
 			return s.opts.Store.ChangeFollow(ctx, f.ID, func(f *store.Follow) { f.Number, f.ActiveAt = pull.GetNumber(), time.Now() })
 		}
 	}
 	return f, client.explain(err)
+}
+
+// adopt makes a pull request that a person has opened the task's own, if the branch is.
+func (s *Service) adopt(ctx context.Context, task store.Task, f store.Follow) error {
+	branch, err := s.opts.Store.TaskBranch(ctx, task.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil || branch.FirstCommit == "" {
+		return err
+	}
+	return s.opts.Store.SetPullRequest(ctx, task.ID, f.Repository, int64(f.Number))
 }
