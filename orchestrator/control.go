@@ -172,6 +172,11 @@ func (o *Orchestrator) CancelInChannel(ctx context.Context, channelID string) er
 	for _, sourceID := range sourceIDs {
 		err = errors.Join(err, o.CancelDeleted(ctx, sourceID))
 	}
+	return errors.Join(err, o.channelGone(ctx, channelID))
+}
+
+// channelGone tells the features that a channel or thread no longer exists.
+func (o *Orchestrator) channelGone(ctx context.Context, channelID string) (err error) {
 	for _, h := range o.hooks {
 		if h.ChannelGone != nil {
 			err = errors.Join(err, h.ChannelGone(ctx, channelID))

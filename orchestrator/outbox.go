@@ -18,6 +18,9 @@ const drainLimit = 5 * time.Second
 // managementFact holds the management channel, so that admins can be notified before the chat has connected.
 const managementFact = "office"
 
+// ErrChannelGone is the Problem of a Chat whose channel or thread has been deleted.
+const ErrChannelGone = Problem("The channel no longer exists.")
+
 // Announce posts content in a channel, once for each key.
 func (o *Orchestrator) Announce(ctx context.Context, key, channelID string, content store.Content) error {
 	defer o.outbox.wake(channelID)
@@ -129,6 +132,11 @@ func (p *postItem) put(ctx context.Context, content store.Content, attempted boo
 		return "", nil // it was never shown
 	}
 	if id, err = p.opts.Chat.Put(ctx, post); err != nil {
+		if errors.Is(err, ErrChannelGone) { // It may have been deleted while DisClaw was offline.
+			if err := p.channelGone(ctx, post.ChannelID); err != nil {
+				return "", err
+			}
+		}
 		return "", chatError{err}
 	}
 	return id, nil

@@ -4,11 +4,13 @@ package taskend_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -65,13 +67,13 @@ func (f fixture) folders() []string {
 func TestTasksAreMergedAndDiscardedAfterARestoreElsewhere(t *testing.T) {
 	t.Parallel()
 	host := harness.NewGitHost(t)
-	repo := host.Add("app", map[string]string{"README.md": "An app.\n", "code.txt": "broken\n"})
+	repo := host.Add("app", map[string]string{"README.md": "An app.\n", "code.txt": "broken\n", ".gitattributes": "*.bin filter=lfs\n"})
 	f := fixture{harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: "user_messages_per_minute: 0\n" +
 		fmt.Sprintf("routes: [{name: forge, upstream: %q, secret: FORGE_TOKEN, git: true}]\n", host.URL)})}
 	f.SetVariables("FORGE_TOKEN=" + host.Token)
 	bot := f.Serve()
 	f.Command(harness.Management, "new-agent", simdiscord.Args{"name": agent, "repo": repo})
-	one := f.start("One", harness.Shell("echo one > code.txt"))
+	one := f.start("One", harness.Shell("echo one > code.txt && echo large > data.bin"))
 	two := f.start("Two", harness.Shell("echo two > code.txt && git commit -qam Two"))
 	three := f.start("Three", harness.Shell("echo idea > idea.txt"))
 
@@ -81,11 +83,20 @@ func TestTasksAreMergedAndDiscardedAfterARestoreElsewhere(t *testing.T) {
 	f.Dir, f.Workspaces = t.TempDir(), t.TempDir()
 	f.SetVariables("FORGE_TOKEN=" + host.Token)
 	f.run("restore", file)
-	f.Serve()
+	bot = f.Serve()
 	f.AwaitSession(2)
 
 	f.WriteFile(f.Path(agent, "app/README.md"), "Uncommitted.\n")
-	f.press(one, "Merge", "The task has ended")
+	f.Discord.Owner().Click(f.await(one, "Merge"), "Merge")
+	require.Eventually(t, func() bool {
+		_, err := os.Stat(f.Path(agent, "app/data.bin"))
+		return err == nil
+	}, 5*time.Minute, 5*time.Millisecond)
+	bot.Kill()
+	f.Serve()
+	f.AwaitSession(3)
+	f.await(one, "The task has ended")
+	require.Equal(t, "large\n", f.ReadFile(agent, "app/data.bin"))
 	require.Equal(t, "one\n", f.ReadFile(agent, "app/code.txt"))
 	require.Equal(t, "❌", f.Outcome(f.Say(one, "One more thing")))
 
@@ -101,7 +112,7 @@ func TestTasksAreMergedAndDiscardedAfterARestoreElsewhere(t *testing.T) {
 	f.press(three, "Discard", "Untracked files: `idea.txt`")
 	f.press(three, "Discard anyway", "discarded this task")
 	require.Empty(t, f.folders())
-	require.Regexp(t, `^M README.md\s+\* main\s+2\s*$`, strings.TrimSpace(f.Ask(agent, harness.Shell("git status --short; git branch; git rev-list --count HEAD"))))
+	require.Regexp(t, `^M README.md\s+\* main\s+2\s+version https://git-lfs`, strings.TrimSpace(f.Ask(agent, harness.Shell("git status --short; git branch; git rev-list --count HEAD; git show HEAD:data.bin"))))
 }
 
 func TestARestoredAgentsTaskGoesOnInANewThread(t *testing.T) {

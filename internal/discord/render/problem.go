@@ -11,7 +11,7 @@ import (
 )
 
 var problems = map[int]orchestrator.Problem{
-	discordgo.ErrCodeUnknownChannel:                      "The channel no longer exists.",
+	discordgo.ErrCodeUnknownChannel:                      orchestrator.ErrChannelGone,
 	discordgo.ErrCodeMaximumNumberOfGuildChannelsReached: "This server has as many channels as Discord allows. Delete one and try again.",
 	discordgo.ErrCodeTooManyReactions:                    "That message has as many reactions as Discord allows.",
 	client.CodeTooManyOverwrites:                         "A channel can list 1,000 users and roles. Grant access to a role in place of its users.",

@@ -69,7 +69,7 @@ func withEnding(t *testing.T, hasRepository bool, test func(*endingFixture)) {
 
 func (f *endingFixture) start() {
 	folders := simcore.Workspaces(f.T, filepath.Dir(f.top))
-	f.orch = simcore.New(f.T, orchestrator.Options{Store: f.db, Chat: f.chat, Workspaces: folders, Engine: simcore.Engine{Job: f.job, Turn: f.turn}})
+	f.orch = simcore.New(f.T, orchestrator.Options{Store: f.db, Chat: withDeletedThread{f.chat}, Workspaces: folders, Engine: simcore.Engine{Job: f.job, Turn: f.turn}})
 	f.service = Plug(f.orch, Options{
 		Store: f.db, Workspaces: folders, Log: simcore.Log(f.T),
 		Instructions: func(context.Context, *orchestrator.Run) ([]string, error) {
@@ -179,4 +179,14 @@ func (noCheckpoints) Forget(context.Context, store.Agent, store.Task) error { re
 
 func (noCheckpoints) Record(_ context.Context, _ *orchestrator.Run, work func() error) ([]store.Button, error) {
 	return nil, work()
+}
+
+// withDeletedThread refuses the posts to the thread "deleted".
+type withDeletedThread struct{ *simcore.Chat }
+
+func (c withDeletedThread) Put(ctx context.Context, post orchestrator.Post) (string, error) {
+	if post.ChannelID == "deleted" {
+		return "", orchestrator.ErrChannelGone
+	}
+	return c.Chat.Put(ctx, post)
 }

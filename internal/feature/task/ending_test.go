@@ -254,3 +254,15 @@ func TestADeletedThreadLosesNoWork(t *testing.T) {
 		f.requireGone()
 	})
 }
+
+func TestAThreadThatWasDeletedUnseenIsReplacedAtTheNextPost(t *testing.T) {
+	withEnding(t, false, func(f *endingFixture) {
+		f.sh("touch $task/notes")
+		_, err := f.db.ChangeTask(f.Context(), f.task.ID, func(task *store.Task) { task.ThreadID = "deleted" })
+		require.NoError(f, err)
+		require.NoError(f, f.orch.Announce(f.Context(), "any", "deleted", store.Content{Text: "Hello."}))
+		simcore.Pass(2 * time.Second)
+		require.Equal(f, f.now().ThreadID, f.last().ChannelID)
+		require.Contains(f, f.last().Text, "Files: `notes`")
+	})
+}
