@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -156,4 +157,26 @@ func (r *fixture) startDeveloper(t *testing.T) {
 	r.start()
 	_, err := r.NewAgent(t.Context(), owner, orchestrator.AgentRequest{Name: "scout", Profile: "developer"})
 	require.NoError(t, err)
+}
+
+func TestAnEarlierRepositoryGetsTheTokenOnlyWhenItIsGivenAgain(t *testing.T) {
+	withFixture(t, func(t *testing.T, r *fixture) {
+		const earlier = "https://github.com/team/app.git"
+		r.engine.script = func(_ context.Context, t turn) orchestrator.Outcome {
+			return answered(fmt.Sprint("token for ", t.TokenRepositories))
+		}
+		r.startDeveloper(t)
+		_, err := r.opts.Store.ChangeAgent(t.Context(), r.agent("scout").ID, func(agent *store.Agent) {
+			agent.AddedRepositories, agent.TokenlessRepositories = []string{earlier}, []string{earlier}
+		})
+		require.NoError(t, err)
+		r.say("scout", "first")
+		require.Contains(t, r.shown("#scout"), "token for []")
+		for _, name := range []string{"Team/app", "team/docs"} {
+			_, err = r.AddRepository(t.Context(), owner, r.agent("scout"), name)
+			require.NoError(t, err)
+		}
+		r.say("scout", "second")
+		require.Contains(t, r.shown("#scout"), "token for ["+earlier+" https://github.com/team/docs]")
+	})
 }

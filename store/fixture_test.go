@@ -53,6 +53,11 @@ func TestFixturesOfEverySchemaOpenWhole(t *testing.T) {
 			agents, err := s.Agents(t.Context())
 			require.NoError(t, err)
 			require.NotEmpty(t, agents)
+			if filepath.Base(fixture) < "schema-0029.sql" {
+				for _, agent := range agents {
+					require.Empty(t, agent.TokenRepositories(), "an upgrade gives no agent the GitHub token")
+				}
+			}
 			_, err = os.Stat(path + upgradeCopySuffix)
 			require.Equal(t, fixture != filepath.FromSlash(current), err == nil, "whether a copy was kept")
 		})

@@ -63,6 +63,7 @@ func TestFromNothingToAnAnswerOnASubscription(t *testing.T) {
 	s.answer("a month [100]: ", "25\r")
 	s.await("Waiting for the bot to join")
 	f.Discord.Invite()
+	s.answer("to skip "+hidden, "\r")
 	s.await("All is well.")
 	s.await(harness.Binary(t) + " serve")
 	screens += s.end(0)

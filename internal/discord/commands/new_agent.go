@@ -12,7 +12,7 @@ var (
 	newAgentName    = option[string]{name: "name", description: "Also the channel's name: 2 to 31 letters, digits or hyphens"}
 	newAgentRole    = option[string]{name: "role", description: "What the agent is for, in a sentence or two"}
 	newAgentProfile = option[string]{name: "profile", description: "What the agent may do", suggest: suggestProfiles, labelled: true}
-	newAgentRepo    = option[string]{name: "repo", description: "The https address of a git repository to clone and work on"}
+	newAgentRepo    = option[string]{name: "repo", description: "A git repository to clone and work on: its https address, or owner/name on GitHub"}
 	newAgentPrivate = option[bool]{name: "private", description: "Leave it out of a grant to everyone"}
 )
 

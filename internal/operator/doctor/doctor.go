@@ -45,6 +45,7 @@ func checkAll(ctx context.Context, r *report, opts Options) {
 	}
 	r.secrets = cfg.Secrets()
 	discordWorks := checkDiscord(ctx, r, cfg)
+	checkGitHub(ctx, r, cfg)
 	checkDisk(r, "the database", cfg.Home)
 	checkDisk(r, "workspaces", cfg.WorkspacesRoot)
 	containers := func(install string) { checkSandbox(ctx, r, cfg, set, install) }

@@ -98,6 +98,7 @@ func (w *wizard) runSteps(ctx context.Context) error {
 		{"The time zone", w.setUpZone},
 		{"The monthly budget", w.setUpBudget},
 		{"The Discord server", w.setUpServer},
+		{"GitHub (optional)", w.setUpGitHub},
 	}
 	for i, step := range steps {
 		w.heading(fmt.Sprintf("%d of %d: %s", i+1, len(steps), step.title))
