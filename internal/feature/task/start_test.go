@@ -228,6 +228,14 @@ func TestTasksWithoutARepositoryGetEmptyFoldersUpToTheLimit(t *testing.T) {
 		_, err = r.tryStart("one more")
 		require.ErrorIs(r, err, errTooMany)
 		require.Equal(r, maxOpen, r.threads, "no thread is made for it")
+
+		written := r.message(r.agent, "coder", "written in the channel")
+		written.Origin, written.Refusal = store.FromChat, err
+		require.NoError(r, r.orch.Submit(r.Context(), written))
+		simcore.Pass(time.Minute)
+		require.Equal(r, store.ReactionFailed, r.chat.ReactionOn(written.SourceID))
+		require.Contains(r, r.said(), "This agent has 20 open tasks")
+		require.Len(r, r.began, maxOpen)
 	})
 }
 
