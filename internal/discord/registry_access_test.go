@@ -22,6 +22,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/instructions"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
 	"github.com/disclaw/disclaw/internal/feature/sessions"
+	"github.com/disclaw/disclaw/internal/feature/task"
 	"github.com/disclaw/disclaw/internal/feature/watch"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -110,6 +111,7 @@ func TestEveryCommandChecksAccess(t *testing.T) {
 		features.Watch = watch.Plug(orch, watch.Options{Store: w.db, Workspaces: root, Log: w.options.Log})
 		features.Checkpoint = checkpoint.Plug(orch, checkpoint.Options{Store: w.db, Dir: t.TempDir(), WorkspacesRoot: rootPath, Log: w.options.Log})
 		features.Sessions = sessions.Plug(orch, w.db, features.Checkpoint.Rewind)
+		features.Task = task.Plug(orch, task.Options{Store: w.db, Workspaces: root, Checkpoints: features.Checkpoint, Log: w.options.Log})
 		features.Instructions = instructions.Plug(orch, instructions.Options{Store: w.db, Workspaces: root, Dir: t.TempDir(), Memory: "memory", Log: w.options.Log})
 	}
 	w.start()
