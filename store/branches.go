@@ -39,9 +39,3 @@ func (s *Store) SetPullRequest(ctx context.Context, taskID int64, repository str
 	return s.exec(ctx, `INSERT INTO task_branches (task_id, agent_id, repository, pull_request) SELECT id, agent_id, ?1, ?2 FROM task_trees WHERE id = ?0
 		ON CONFLICT (task_id) DO UPDATE SET pull_request = excluded.pull_request, may_open = FALSE WHERE repository = excluded.repository`, taskID, repository, number)
 }
-
-// PullRequests lists the branches that have a pull request, of the tasks that have not ended.
-func (s *Store) PullRequests(ctx context.Context) ([]TaskBranch, error) {
-	return all[TaskBranch](ctx, s.db, `SELECT b.* FROM task_branches b JOIN task_trees t ON t.id = b.task_id
-		WHERE b.pull_request <> 0 AND t.state <> 'ended' ORDER BY t.id`)
-}

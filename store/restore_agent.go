@@ -65,9 +65,9 @@ var renumbered = map[string]string{
 		UNION SELECT CAST(substr(conversation, 10) AS INTEGER) FROM backup.conversations WHERE agent_id = ?0 AND conversation GLOB 'schedule:*'`,
 }
 
-// notCopied are the posts, questions and follows in channels that are gone, what triggers fill, the spending, which outlasted the agent,
+// notCopied are the posts and questions in channels that are gone, what triggers fill, the spending, which outlasted the agent,
 // and the permits, which may have been revoked since.
-var notCopied = []string{"posts", "questions", "follows", "conversations", "spending", "permits"}
+var notCopied = []string{"posts", "questions", "conversations", "spending", "permits"}
 
 // valueHere returns the expression for a column of one of the agent's rows. The agent's channel was deleted with it,
 // so its conversation is that of an agent without one, which moves to the channel that it gets.
@@ -117,6 +117,8 @@ func (r *Restoration) copyAgent(tx *transaction) {
 	// Nobody would see an offer, or a reaction, in the channel that is gone.
 	exec("UPDATE backup.messages SET state = 'cancelled' WHERE agent_id = ?0 AND state = 'offered'")
 	exec("UPDATE backup.messages SET shown_mark = mark WHERE agent_id = ?0 AND shown_mark <> mark")
+
+	exec("DELETE FROM backup.follows WHERE agent_id = ?0 AND branch = ''") // a task's own moves to its new thread
 
 	exec("CREATE TEMP TABLE new_ids (kind TEXT, old_id INTEGER, new_id INTEGER, PRIMARY KEY (kind, old_id))")
 	for table, ids := range renumbered {

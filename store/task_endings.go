@@ -10,8 +10,12 @@ func (s *Store) TasksToTend(ctx context.Context, agentID int64) ([]Task, error) 
 	return all[Task](ctx, s.db, "SELECT * FROM task_trees WHERE agent_id = ? AND (state <> 'ended' OR removing) ORDER BY id", agentID)
 }
 
-// LoseThread records that a thread is gone, and reports whether a task had it.
+// LoseThread records that a thread is gone, and reports whether a task had it. Of the pull requests
+// that were followed there, only a task's own goes on.
 func (s *Store) LoseThread(ctx context.Context, threadID string) (bool, error) {
+	if err := s.exec(ctx, "UPDATE follows SET state = ? WHERE channel_id = ? AND branch = ''", FollowEnded, threadID); err != nil {
+		return false, err
+	}
 	rows, err := count(ctx, s.db.NewRaw("UPDATE task_trees SET thread_lost = TRUE WHERE thread_id = ? AND state <> 'ended'", threadID))
 	return rows > 0, err
 }

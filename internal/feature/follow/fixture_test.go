@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/feature/budget"
 	"github.com/disclaw/disclaw/internal/feature/follow"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/sim/simcore"
@@ -42,6 +43,7 @@ type fixture struct {
 	db      *store.Store
 	agent   store.Agent
 	members []string
+	budget  store.Budget
 	chat    simcore.Chat
 	stop    func()
 
@@ -85,6 +87,7 @@ func (f *fixture) restart() {
 		Store: f.db, Engine: simcore.Engine{Turn: f.turn}, Chat: &f.chat, Workspaces: simcore.Workspaces(f.t, f.t.TempDir()),
 		Access: orchestrator.Access{Members: f.members}, Grace: time.Hour,
 	})
+	budget.Plug(f.Orchestrator, budget.Options{Store: f.db, Monthly: f.budget, Location: time.UTC, Log: simcore.Log(f.t)})
 	service := follow.Plug(f.Orchestrator, follow.Options{
 		Store: f.db, Transport: f.github, Log: simcore.Log(f.t), HasRoute: func(store.Agent) bool { return true },
 		Route: func(_ store.Agent, repository string) (gateway.Route, bool) {

@@ -1,6 +1,7 @@
 package follow_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/internal/sim/simgithub"
+	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -237,5 +239,38 @@ func TestTheToolFollowsFromNowOnInItsOwnRepositories(t *testing.T) {
 		require.Empty(t, f.news(soon))
 		assert.Len(t, f.chat.Texts("✅ `ana` merged [pull request #2]"), 1)
 		assert.Empty(t, f.merged)
+	})
+}
+
+func TestADeletedThreadMovesATasksPullRequestAndEndsAnother(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.repo.Commit("other", "Other", map[string]string{"b.txt": "b"})
+		f.callTool("thread", fmt.Sprintf(`{"url":"%s/pull/%d"}`, f.repo.HTMLURL, f.repo.OpenPull("ana", "other", "Other")))
+		_, err := f.db.LoseThread(t.Context(), "thread")
+		require.NoError(t, err)
+		f.repo.Comment(1, "ana", "For the task.")
+		f.repo.Comment(2, "ana", "For nobody.")
+		require.Empty(t, f.news(soon))
+
+		_, err = f.db.ChangeTask(t.Context(), 1, func(task *store.Task) { task.ThreadID, task.ThreadLost = "new thread", false })
+		require.NoError(t, err)
+		require.Equal(t, []string{"ana: comment: For the task."}, f.news(soon))
+		assert.Equal(t, "new thread", f.chat.Posts("🔁")[0].ChannelID)
+
+		_, err = f.db.ChangeTask(t.Context(), 1, func(task *store.Task) { task.State = store.TaskEnded })
+		require.NoError(t, err)
+		assert.Empty(t, f.requests(time.Hour), "the task was discarded")
+	})
+}
+
+func TestARoundMeetsTheBudget(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.budget = store.Budget{Tokens: 1000}
+		f.restart()
+		f.say(member, "thread", func(_ context.Context, host orchestrator.Host) { host.Meter(store.Usage{InputTokens: 2000}) })
+		f.repo.Comment(1, "ana", "More.")
+		require.Empty(t, f.news(soon))
+		assert.Len(t, f.chat.Texts("🔁"), 1)
+		assert.Contains(t, strings.Join(f.chat.Texts(""), "\n"), "budget")
 	})
 }

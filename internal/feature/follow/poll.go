@@ -117,9 +117,14 @@ func (s *Service) try(ctx context.Context, id int64, p *poller, endings *sync.Wa
 
 // poll acts on the state of a pull request. If that ends a task, it returns the step that does so.
 func (s *Service) poll(ctx context.Context, agent store.Agent, f store.Follow, p *poller) (endTask func() error, err error) {
-	task, err := s.opts.Store.TaskIn(ctx, agent.ID, f.ChannelID)
-	if err != nil {
+	task, err := s.taskOf(ctx, f)
+	if err != nil || task.ThreadLost && task.State != store.TaskEnded {
 		return nil, err
+	}
+	if task.ThreadID != "" && task.ThreadID != f.ChannelID {
+		if f, err = s.opts.Store.ChangeFollow(ctx, f.ID, func(f *store.Follow) { f.ChannelID, f.Conversation = task.ThreadID, task.ThreadID }); err != nil {
+			return nil, err
+		}
 	}
 	end := func(why notice.Notice) error { return s.end(ctx, agent, f, store.FollowEnded, why) }
 	p.answers.beginPoll()
@@ -144,7 +149,7 @@ func (s *Service) poll(ctx context.Context, agent store.Agent, f store.Follow, p
 	switch {
 	case err != nil:
 		return nil, client.explain(err)
-	case pull.GetMerged() && f.Branch != "" && f.Branch == task.Branch:
+	case pull.GetMerged() && f.Branch != "":
 		return func() error {
 			if _, err := s.opts.EndMerged(ctx, agent, task, pull.GetHead().GetSHA(), merged); err != nil {
 				return err
@@ -162,6 +167,18 @@ func (s *Service) poll(ctx context.Context, agent store.Agent, f store.Follow, p
 			title(f), notice.Code(f.Author.Name)))
 	}
 	return nil, err
+}
+
+// taskOf finds a task by its branch if it can, since its thread may have been replaced.
+func (s *Service) taskOf(ctx context.Context, f store.Follow) (store.Task, error) {
+	if f.Branch == "" {
+		return s.opts.Store.TaskIn(ctx, f.AgentID, f.ChannelID)
+	}
+	open, err := s.opts.Store.Tasks(ctx, f.AgentID)
+	if at := slices.IndexFunc(open, func(task store.Task) bool { return task.Branch == f.Branch }); at >= 0 {
+		return open[at], nil
+	}
+	return store.Task{State: store.TaskEnded}, err
 }
 
 // findPull looks for the pull request of a task's branch. One that was closed earlier is not it.

@@ -17,7 +17,7 @@ type Message struct {
 	Task string `json:"task,omitempty"`
 	// From is the author's name, and Via the agent, schedule or watch that sent it for them.
 	From string `json:"from"`
-	// Origin is chat, command, api, agent, schedule or watch.
+	// Origin is chat, command, api, agent, schedule, watch or pull_request.
 	Origin string    `json:"origin"`
 	Via    string    `json:"via,omitempty"`
 	Text   string    `json:"text"`
