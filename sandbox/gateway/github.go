@@ -38,6 +38,10 @@ var pageLink = regexp.MustCompile(`<[^>?]*(\?[^>]*)?>`)
 // followedAddress matches the start of an address that gh takes from an answer. A server may call itself by another name than the route's.
 var followedAddress = regexp.MustCompile(`("(?:jobs_url|archive_download_url)":\s*")[^"]*?/repos/`)
 
+// rawMedia matches the Accept headers that are passed on. Others could ask for rendered text, in which GitHub
+// resolves references to other repositories with the token's access.
+var rawMedia = regexp.MustCompile(`^(application/vnd\.github(\.v3)?\.(diff|patch|[a-z-]{1,30}-preview(\+json)?)(, ?|$)){1,4}$`)
+
 // ServesGitHub reports whether gh can work through the Route.
 func (r Route) ServesGitHub() bool {
 	return r.Git && r.GitHubAPI != "" && r.Secret != nil && len(r.Repositories) > 0
@@ -182,8 +186,11 @@ func (c *gitHubCall) send(ctx context.Context, request ghapi.Request, accept str
 		return answer, errors.New("the route's github_api is not an address")
 	}
 	out.URL.RawQuery = request.RawQuery
+	if !rawMedia.MatchString(accept) {
+		accept = "application/vnd.github+json"
+	}
 	out.Header = http.Header{
-		"Authorization": {"Bearer " + c.secret}, "Accept": {fmt.Sprintf("%.300s", cmp.Or(accept, "application/vnd.github+json"))},
+		"Authorization": {"Bearer " + c.secret}, "Accept": {accept},
 		"Content-Type": {"application/json"}, "User-Agent": {"DisClaw"}, "Graphql-Features": {"merge_queue"},
 	}
 	response, err := c.roundTrip(out, true)

@@ -26,6 +26,7 @@ type hubFixture struct {
 	gateway      *gateway.Gateway
 	token        string
 	consent      bool
+	whileAsking  func()
 	asked        []ghapi.Write
 	audit        []string
 }
@@ -44,6 +45,9 @@ func newHubFixture(t *testing.T, earlier ...gateway.Route) *hubFixture {
 		Ask: func(_ context.Context, action gateway.Action) (bool, string) {
 			assert.Equal(t, f.hub.URL+"/team/app", action.Target)
 			f.asked = append(f.asked, action.GitHub)
+			if f.whileAsking != nil {
+				f.whileAsking()
+			}
 			return f.consent, "the owner said no"
 		},
 		Judged: func(action gateway.Action, allowed bool, reason string) {
@@ -100,6 +104,7 @@ func TestGraphQLKeepsToTheAgentsRepositories(t *testing.T) {
 		{search("-repo:team/app"), "", "must name one of"},
 		{search("repo:team/app repo:team/payroll"), "", notGiven},
 		{search("repo:team/app ORG:team"), "", "could reach other"},
+		{search("repo:team/app @team/payroll"), "", "could reach other"},
 		{search("repo:team/app OR Salaries"), "", "could reach other"},
 		{`{search(type:CODE,query:"repo:team/app"){issueCount}}`, "", "SearchType"},
 		{`mutation{` + comment(theirs) + `}`, "", notGiven},
@@ -141,7 +146,7 @@ func TestAWriteToGitHubIsDescribedWholeAndWaitsForConsent(t *testing.T) {
 	}}, f.asked)
 
 	f.consent = true
-	create := `mutation{createPullRequest(input:{repositoryId:"` + f.app.NodeID + `",title:"Fix",body:"""a\b""",headRefName:"fix",baseRefName:"main"}){clientMutationId}}`
+	create := `mutation{createPullRequest(input:{repositoryId:"` + f.app.NodeID + `",title:"Fix",body:"""a\b""",headRefName:"fix",baseRefName:"main"}){DISCLAWOPENED:pullRequest{Number:id}}}`
 	f.graphQL(create, "")
 	require.Equal(t, f.asked[1].Text, f.app.Issues()[0].Body)
 	assert.Contains(t, f.graphQL(create, ""), "already exists")
@@ -153,14 +158,49 @@ func TestAWriteToGitHubIsDescribedWholeAndWaitsForConsent(t *testing.T) {
 	id := f.app.Issues()[0].NodeID
 	f.graphQL(`mutation{addComment:enablePullRequestAutoMerge(input:{pullRequestId:"`+id+`",mergeMethod:SQUASH}){clientMutationId}}`, "")
 	f.graphQL(`mutation{updatePullRequest(input:{pullRequestId:"`+id+`",body:"",assigneeIds:["U_ann"]}){clientMutationId}}`, "")
+	f.graphQL(`mutation{updatePullRequest(input:{pullRequestId:"`+id+`",baseRefName:"release"}){clientMutationId}}`, "")
 	f.send("POST /repos/team/app/actions/runs/7/rerun-failed-jobs", "")
 	on := func(operation ghapi.Operation, details ...string) ghapi.Write {
 		return ghapi.Write{Operation: operation, Repository: "team/app", Subject: ghapi.PullRequest, Number: 1, SubjectTitle: "Fix", Head: "fix", Base: "main", Details: details}
 	}
 	assert.Equal(t, []ghapi.Write{
-		on(ghapi.Merge, "as soon as its requirements are met", "mergeMethod: SQUASH"), on(ghapi.Edit, "body: none", "assignees: ann"),
+		on(ghapi.Merge, "as soon as its requirements are met, with any commits pushed until then", "mergeMethod: SQUASH", "expectedHeadOid: "+f.app.Git("rev-parse", "fix")),
+		on(ghapi.Edit, "body: none", "assignees: ann"), on(ghapi.ChangeBase, "baseRefName: release"),
 		{Operation: ghapi.Rerun, Repository: "team/app", Subject: ghapi.Run, Number: 7, Details: []string{"only the failed jobs"}},
 	}, f.asked)
+}
+
+func TestAMergeTakesOnlyTheCommitThatWasAskedAbout(t *testing.T) {
+	f := newHubFixture(t)
+	f.app.OpenPull(simgithub.Owner, "fix", "Fix")
+	id, before := f.app.Issues()[0].NodeID, f.app.Git("rev-parse", "main")
+	f.consent, f.whileAsking = true, func() { f.app.Commit("fix", "Unseen", map[string]string{"a": fmt.Sprint(len(f.asked))}) }
+	const byVariable = `mutation($i:MergePullRequestInput!){mergePullRequest(input:$i){clientMutationId}}`
+	assert.Contains(t, f.graphQL(byVariable, `"i":{"pullRequestId":"`+id+`"}`), "modified")
+	assert.Contains(t, f.graphQL(`mutation{mergePullRequest(input:{pullRequestId:"`+id+`",expectedHeadOid:null}){clientMutationId}}`, ""), "modified")
+	require.Equal(t, before, f.app.Git("rev-parse", "main"))
+
+	f.whileAsking = nil
+	assert.NotContains(t, f.graphQL(byVariable, `"i":{"pullRequestId":"`+id+`"}`), "errors")
+	assert.NotEqual(t, before, f.app.Git("rev-parse", "main"))
+}
+
+func TestGitHubIsNotAskedForRenderedText(t *testing.T) {
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Header.Get("Accept")) }))
+	defer hub.Close()
+	f := newHubFixture(t, gateway.Route{Name: "echo", Upstream: hub.URL, GitHubAPI: hub.URL, Git: true, Repositories: []string{"team/app"}, Secret: func() string { return secret }})
+	for accept, passes := range map[string]bool{
+		"application/vnd.github.v3.diff": true, "application/vnd.github.merge-info-preview+json, application/vnd.github.nebula-preview": true,
+		"application/vnd.github.html+json": false, "application/vnd.github.nebula-preview, application/vnd.github.full+json": false,
+	} {
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://api."+gateway.GitHubHost+"/repos/team/app/pulls/1", nil)
+		r.Header.Set("Accept", accept)
+		f.gateway.ServeHTTP(w, r)
+		if !passes {
+			accept = "application/vnd.github+json"
+		}
+		assert.Equal(t, accept, w.Body.String())
+	}
 }
 
 func TestRESTPassesOnlyWhatGhSends(t *testing.T) {

@@ -26,6 +26,8 @@ func TestAReviewOfWhatRealGitPushes(t *testing.T) {
 		{"a later workflow", "", pushed + workflow + push, ""},
 		{"removed workflows", "", pushed + "git rm -qr .github; commit gone; " + push, ""},
 		{"a merge of the default branch", workflow + "git push -q", pushed + "git fetch; git merge -X theirs -m merge origin/main; " + push, "keeps"},
+		{"a merge that keeps the old workflows", workflow + "git push -q", pushed + "git fetch; git merge -s ours -m merge origin/main; " + push, ""},
+		{"a new branch with such a merge", workflow + "git push -q", "commit one; git fetch; git merge -s ours -m merge origin/main; " + push, "new {2 1 2 false}"},
 		{"an empty pack with another branch's workflow", workflow + "git push -q origin HEAD:other", push + "; git fetch; git merge origin/other; " + push, ""},
 		{"an empty pack", "commit theirs; git push -q origin HEAD:other", push + "; git fetch; git merge origin/other; " + push, "keeps"},
 	} {

@@ -239,8 +239,8 @@ const maxSearchBytes = 1000
 
 var (
 	repoQualifier = regexp.MustCompile(`(?:^|\s)repo:(\S+)`)
-	// widening finds all that could add to a search's repositories, or take their limit away.
-	widening = regexp.MustCompile(`(?i:\b(repo|org|user|owner|enterprise)\s*:)|\b(OR|NOT)\b|[()\pC]`)
+	// widening finds all that could add to a search's repositories, or take their limit away. A word like @name may be read as user:name.
+	widening = regexp.MustCompile(`(?i:\b(repo|org|user|owner|enterprise)\s*:)|\b(OR|NOT)\b|[()\pC]|(^|[\s\pZ])@`)
 )
 
 // confine returns the search with its repositories first, where no quote or operator can take them in.

@@ -44,6 +44,7 @@ const (
 	EditComment   Operation = "edit a comment on"
 	Review        Operation = "review"
 	Edit          Operation = "edit"
+	ChangeBase    Operation = "edit and change the base of"
 	Close         Operation = "close"
 	Reopen        Operation = "reopen"
 	MarkReady     Operation = "mark as ready"

@@ -15,7 +15,7 @@ type Review struct {
 	// IsNew is set if the host does not have the ref.
 	IsNew bool
 	// KeepsWorkflows is set if each commit that the ref gains is proved to have the .github/workflows
-	// of the default branch, or of the commit that the update starts from.
+	// of the default branch, or of the commit that the update starts from and of all that it merges.
 	KeepsWorkflows bool
 	// Continues is set if the ref's present tip is, or builds on, the commit that was asked about.
 	Continues bool
@@ -93,9 +93,13 @@ func (v *reviewer) review(ctx context.Context, u Update, since string) (review R
 		defer func() { review.Size = v.size(ctx, starts[0], u.New) }() // last, as it may use up the limits
 	}
 	commits := append(hashes(gained.commits), u.New)
-	workflows := v.workflows(ctx, slices.Concat(known, commits))
+	workflows := v.workflows(ctx, slices.Concat(known, commits, gained.stops, gained.missing))
 	review.KeepsWorkflows = !slices.ContainsFunc(commits, func(commit string) bool {
-		return workflows[commit] == "" || !slices.ContainsFunc(known, func(other string) bool { return workflows[other] == workflows[commit] })
+		same := func(other string) bool { return workflows[other] == workflows[commit] }
+		// A merge that prefers another side's workflows to the default branch's changes them, as its pull request would show.
+		found := v.files.objects[commit]
+		return workflows[commit] == "" || !slices.ContainsFunc(known, same) ||
+			!same(defaultTip) && len(found.parents) > 1 && slices.ContainsFunc(found.parents, func(parent string) bool { return !same(parent) })
 	})
 	return review
 }

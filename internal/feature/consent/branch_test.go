@@ -94,11 +94,14 @@ func TestOneQuestionCoversATasksBranchAndOnePullRequest(t *testing.T) {
 		branch, err := f.db.TaskBranch(t.Context(), task.ID)
 		require.NoError(t, err)
 		require.EqualValues(t, 7, branch.PullRequest)
+		branch.MayOpen = true // as a forced push stores it, if its question came before the pull request
+		require.NoError(t, f.db.SetTaskBranch(t.Context(), branch))
 		f.asks(write(openRequest))
 
 		require.Empty(t, f.try(write(ghapi.Write{Operation: ghapi.Comment, Subject: ghapi.PullRequest, Number: 7})))
 		f.asks(write(ghapi.Write{Operation: ghapi.Comment, Subject: ghapi.PullRequest, Number: 8}))
 		f.asksOnce(write(ghapi.Write{Operation: ghapi.Merge, Subject: ghapi.PullRequest, Number: 7}), "**merging**")
+		f.asksOnce(write(ghapi.Write{Operation: ghapi.ChangeBase, Subject: ghapi.PullRequest, Number: 7}), "change the base of pull request #7")
 
 		f.agent.ChannelID = "channel"
 		f.asks(later)

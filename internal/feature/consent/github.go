@@ -29,7 +29,7 @@ func (s *Service) checkGitHubWrite(ctx context.Context, run *orchestrator.Run, a
 		return refuseUnanswered(run, err)
 	case w.Operation == ghapi.Comment && w.Number != 0 && w.Number == branch.PullRequest:
 		return orchestrator.Verdict{Reason: "it is the task's own pull request"}
-	case opensFrom(w, name) && branch.MayOpen:
+	case opensFrom(w, name) && branch.MayOpen && branch.PullRequest == 0: // A push that was waiting may have stored MayOpen again.
 		if err := s.store.TakePullRequestAllowance(ctx, branch.TaskID); err == nil {
 			return orchestrator.Verdict{Reason: "allowed with the first push of the task's branch"}
 		} else if !errors.Is(err, store.ErrNotFound) {
@@ -58,9 +58,10 @@ func (s *Service) writeRequest(action orchestrator.Action) request {
 	if w.Head != "" {
 		what += " from " + code(w.Head) + " into " + code(w.Base)
 	}
-	// A review may be the approval that an automatic merge waits for.
+	// A review may be the approval that an automatic merge waits for, and a new base redirects a merge that is waiting.
+	once := slices.Contains([]ghapi.Operation{ghapi.Merge, ghapi.Review, ghapi.ChangeBase}, w.Operation)
 	need := guard.Need{
-		Key: fmt.Sprintf("github %s %s any %s", action.Name, w.Operation, w.Subject), Once: w.Operation == ghapi.Merge || w.Operation == ghapi.Review,
+		Key: fmt.Sprintf("github %s %s any %s", action.Name, w.Operation, w.Subject), Once: once,
 		Description: "writing to " + notice.Code(action.Name) + ", to " + what,
 	}
 	if w.Operation == ghapi.Merge {
