@@ -22,7 +22,7 @@ claude_timeout_seconds: 120
 # The limit for a whole run.
 max_run_minutes: 30
 
-# How many agents work at once. The others wait their turn.
+# How many agents work at once. Each running task counts as one. The others wait their turn.
 max_concurrent_agents: 4
 
 # A longer answer comes as a preview and a .md file.
