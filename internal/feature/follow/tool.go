@@ -17,7 +17,9 @@ import (
 // maxFollowed bounds an agent's pull requests, apart from its tasks' own.
 const maxFollowed = 10
 
-var pullAddress = regexp.MustCompile(`^(https?://[\w.:-]{1,260}(?:/[\w.-]{1,100}){2})/pull/([1-9]\d{0,8})(?:[/?#].*)?$`)
+const maxAddress = 500
+
+var pullAddress = regexp.MustCompile(`^(https?://[\w.:-]+(?:/[\w.-]+){2})/pull/([1-9]\d{0,8})(?:[/?#].*)?$`)
 
 func (s *Service) tool() orchestrator.Tool {
 	return orchestrator.Tool{
@@ -41,7 +43,7 @@ func (s *Service) call(ctx context.Context, run *orchestrator.Run, input json.Ra
 	}
 	err := json.Unmarshal(input, &request)
 	match := pullAddress.FindStringSubmatch(request.URL)
-	if err != nil || match == nil {
+	if err != nil || match == nil || len(match[1]) > maxAddress {
 		return "", orchestrator.Problem("Give `url` as https://HOST/OWNER/NAME/pull/NUMBER, and `stop` as a boolean.")
 	}
 	number, _ := strconv.Atoi(match[2]) // the pattern allows only a number
