@@ -8,7 +8,7 @@ import (
 
 func TestAMistypedModelGetsASuggestionAndOtherNamesPass(t *testing.T) {
 	for typed, meant := range map[string]string{
-		"opsu": "opus", "Sonet": "sonnet", "hiaku": "haiku", "opuss[1m]": "opus[1m]", "deafult": "default", "claude-opsu-4-5": "claude-opus-4-5",
+		"opsu": "opus", "Sonet": "sonnet", "hiaku": "haiku", "opuss[1m]": "opus[1m]", "defaultt": "default", "claude-opsu-4-5": "claude-opus-4-5",
 	} {
 		assert.Equal(t, "Did you mean "+meant+"?", CheckModel(typed))
 	}

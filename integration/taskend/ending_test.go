@@ -46,10 +46,10 @@ func (f fixture) start(subject, steps string) (thread string) {
 	return thread
 }
 
-func (f fixture) press(thread, button, outcome string) simdiscord.Message {
+func (f fixture) press(thread, button, outcome string) {
 	f.T.Helper()
 	f.Discord.Owner().Click(f.await(thread, button), button)
-	return f.await(thread, outcome)
+	f.await(thread, outcome)
 }
 
 func (f fixture) run(args ...string) {

@@ -96,7 +96,7 @@ func (j *judge) parse(body []byte) (*ast.QueryDocument, error) {
 	}
 	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: sent.Query}, maxTokens)
 	if err != nil {
-		return nil, fmt.Errorf("the query cannot be read: %.200s", err)
+		return nil, fmt.Errorf("the query cannot be read: %.200w", err)
 	}
 	if len(document.Operations) != 1 {
 		return nil, errors.New("a GraphQL request must hold exactly one operation")
@@ -116,7 +116,7 @@ func (j *judge) parse(body []byte) (*ast.QueryDocument, error) {
 		return nil, fmt.Errorf("the query is not one that gh sends: %.200s", problems[0].Message)
 	}
 	if j.variables, err = validator.VariableValues(allowed(), operation, sent.Variables); err != nil {
-		return nil, fmt.Errorf("the variables are not those that gh sends: %.200s", err)
+		return nil, fmt.Errorf("the variables are not those that gh sends: %.200w", err)
 	}
 	return document, nil
 }

@@ -92,7 +92,7 @@ func (j *judge) lookUp(ctx context.Context) (map[string]node, error) {
 		err = errors.New(cmp.Or(Failure(body), "its answer was incomplete"))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("GitHub did not say what the request's ids stand for: %.300s", err)
+		return nil, fmt.Errorf("GitHub did not say what the request's ids stand for: %.300w", err)
 	}
 	nodes := map[string]node{}
 	for i, found := range said.Data.Nodes {

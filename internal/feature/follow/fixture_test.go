@@ -58,7 +58,7 @@ type fixture struct {
 func withFixture(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Parallel()
 	github := simgithub.New(t)
-	repo := github.AddRepository("team/app", map[string]string{"a.txt": "teh"})
+	repo := github.AddRepository("team/app", map[string]string{"a.txt": "draft"})
 	repo.Commit(branch, "Mend a typo", map[string]string{"a.txt": "the"})
 	repo.SetRole("ana", "maintain")
 	repo.SetRole("reader", "triage")

@@ -39,7 +39,7 @@ func (s *Service) gather(ctx context.Context, agent store.Agent, f store.Follow,
 	comments, screenErr := s.screen(ctx, f, client, slices.DeleteFunc(comments, isSeen))
 	// What could be read is passed on, even if the token may not read the rest.
 	unread := client.explain(errors.Join(commentsErr, checksErr, screenErr))
-	items := append(comments, slices.DeleteFunc(checks, isSeen)...)
+	items := slices.Concat(comments, slices.DeleteFunc(checks, isSeen))
 	growing := len(items) > p.gathered
 	if p.gathered == 0 {
 		p.gatheringSince = time.Now()
