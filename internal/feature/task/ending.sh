@@ -98,13 +98,38 @@ filtered() {
 	in_task check-attr -z --stdin filter | lines | paste - - - | awk -F '\t' 'FILENAME == ARGV[1] { own[$0]; next } $3 in own { print $1 }' "$scratch/filters" -
 }
 
-# commit_task also concludes a merge whose conflicts are resolved in the files, since the agent may have no shell.
-commit_task() {
+# sort_conflicts lists the unmerged files that have markers in "marked", and those that are missing or
+# the same as one side in "one-sided". Git leaves a binary file so, and one that a side has deleted.
+sort_conflicts() {
 	local name
 	in_task diff-files -z --name-only --diff-filter=U | sort -zu | while IFS= read -rd '' name; do
-		if [[ -f $tree/$name ]] && grep -qE '^(<{7}|>{7}) ' "$tree/$name"; then printf '%s\0' "$name"; fi
-	done | lines >"$scratch/names"
-	stop_if conflict <"$scratch/names"
+		if [[ ! -f $tree/$name || -L $tree/$name ]]; then
+			printf '%s\0' "$name" >&4
+		elif grep -qE '^(<{7,}|>{7,}) ' "$tree/$name"; then
+			printf '%s\0' "$name" >&3
+		elif [[ $(in_task --literal-pathspecs ls-files --unmerged -- "$name") == *" $(in_task hash-object -- "$name") "[23]* ]]; then
+			printf '%s\0' "$name" >&4
+		fi
+	done 3>"$scratch/marked" 4>"$scratch/one-sided"
+}
+
+# commit_task also concludes a merge whose conflicts are resolved in the files, since the agent may have no shell.
+# A file that has only one side needs consent, since nothing shows that anybody has chosen that side.
+commit_task() {
+	local consent
+	sort_conflicts
+	lines <"$scratch/one-sided" >"$scratch/names"
+	if [[ -s $scratch/marked ]]; then
+		report one-sided <"$scratch/names"
+		lines <"$scratch/marked" | cat - "$scratch/names" | report conflict
+		exit 0
+	elif [[ -s $scratch/names ]]; then
+		consent=$({ cat "$scratch/names" && in_task ls-files --unmerged; } | sha256sum | cut -c -24)
+		if [[ $consent != "$2" ]]; then
+			echo "consent $consent"
+			stop_if one-sided <"$scratch/names"
+		fi
+	fi
 	in_task ls-files -z --modified --others --exclude-standard | filtered >"$scratch/names"
 	stop_if filtered <"$scratch/names"
 	# Git would commit only a pointer to a repository inside.
@@ -113,7 +138,7 @@ commit_task() {
 	in_task update-index -z --add --stdin <"$scratch/new"
 	if [[ -e $own/MERGE_HEAD ]]; then
 		in_task commit -q --no-edit --cleanup=strip
-	elif ! in_task diff-index --cached --quiet HEAD; then
+	elif ! in_task diff --cached --quiet --no-ext-diff --no-textconv --ignore-submodules=none; then
 		in_task commit -q -m "$1"
 	fi
 }
@@ -148,16 +173,20 @@ advance() {
 	lines <"$scratch/incoming" | report merged
 }
 
-# merge takes the subject of a commit for the uncommitted changes, and a word if an earlier try was cut off.
+# merge takes the subject of a commit for the uncommitted changes, a word if an earlier try was cut off, and any consent.
 merge() {
 	local ours theirs result status=0 again=$2
 	if [[ ! $own || ! -d $tree ]]; then stop_if unlinked <<<.; fi
 	if [[ $again ]]; then rm -f "$own/index.lock" "$common/index.lock"; fi
 	if is_amid "$own"; then stop_if task-amid <<<.; fi
 	if is_amid "$common" MERGE_HEAD; then stop_if agent-amid <<<.; fi
-	commit_task "$1"
+	commit_task "$1" "$3"
 	echo "into $(in_repo symbolic-ref -q --short HEAD || echo HEAD)"
-	ours=$(in_repo rev-parse --verify HEAD) theirs=$(in_task rev-parse --verify HEAD)
+	theirs=$(in_task rev-parse -q --verify HEAD) || return 0
+	if ! ours=$(in_repo rev-parse -q --verify HEAD); then # The repository has no commit yet.
+		advance "$(in_repo mktree </dev/null)" "$theirs"
+		return
+	fi
 	if in_repo merge-base --is-ancestor "$theirs" "$ours"; then return; fi
 	if in_repo merge-base --is-ancestor "$ours" "$theirs"; then
 		advance "$ours" "$theirs"
@@ -167,6 +196,8 @@ merge() {
 	if ((status == 1)) && [[ -s $scratch/result ]]; then
 		in_task merge -q --no-ff --no-commit --no-overwrite-ignore -m "Merge the agent's work into $branch" "$ours" >&2 || [[ -e $own/MERGE_HEAD ]]
 		lines <"$scratch/result" | tail -n +2 | grep . | report conflict || echo conflict .
+		sort_conflicts
+		lines <"$scratch/one-sided" | report one-sided
 		return
 	fi
 	((status == 0))

@@ -70,6 +70,43 @@ func TestAConflictGoesToTheAgentAndThenMergeWorks(t *testing.T) {
 	})
 }
 
+func TestAConflictWithoutMarkersIsNeverSettledUnasked(t *testing.T) {
+	for name, c := range map[string]struct{ inTask, inAgents, merged string }{
+		"binary":               {`printf 'task\0' > code`, `printf 'agent\0' > code`, "task"},
+		"deleted in the task":  {"rm code", "echo agent > code", "agent"},
+		"deleted by the agent": {"echo task > code", "rm code", "task"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withEnding(t, true, func(f *endingFixture) {
+				head := f.sh("cd $task; " + c.inTask + "; cd $app; " + c.inAgents + "; git commit -qam Change; git rev-parse HEAD")
+				require.Contains(f, f.merge().Text, "conflicts with the agent's own tree in `code`")
+				require.Equal(f, resolveMarkers+"\n- \"code\""+oneSidedNote, f.prompts[0])
+				question := f.merge()
+				require.Contains(f, question.Text, "Both sides changed `code`")
+				require.Equal(f, head, f.sh("git -C app rev-parse HEAD"))
+				require.Contains(f, f.press(question.Buttons[0]).Text, "The task has ended")
+				require.Equal(f, c.merged, f.sh(`tr -d '\0' < app/code`))
+			})
+		})
+	}
+}
+
+func TestLongConflictMarkersAreNotMerged(t *testing.T) {
+	withEnding(t, true, func(f *endingFixture) {
+		f.sh("echo theirs > $task/code; cd app; save code ours; echo 'code conflict-marker-size=32' > .git/info/attributes")
+		f.merge()
+		require.Contains(f, f.merge().Text, "conflicts with the agent's own tree in `code`")
+	})
+}
+
+func TestMergeMakesARepositorysFirstCommit(t *testing.T) {
+	withEnding(t, true, func(f *endingFixture) {
+		f.sh("git -C app switch -q --orphan new; cd $task; git update-ref -d HEAD; git rm -qrf .; echo a > a")
+		require.Contains(f, f.merge().Text, "into `new` of `app`: `a`.\nThe task has ended")
+		require.Equal(f, "a", f.sh("cd app; git status --short; git show HEAD:a"))
+	})
+}
+
 func TestMergeRunsNoProgramOfTheRepositoryAndCommitsNoSecret(t *testing.T) {
 	withEnding(t, true, func(f *endingFixture) {
 		f.sh(`printf '#!/bin/sh\ntouch ~/ran\ncat\n' > ~/program; chmod +x ~/program; cd app; save b b

@@ -3,6 +3,8 @@ package task
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
@@ -19,6 +21,7 @@ const (
 	resolveMarkers = "Your task could not be merged, because it conflicts with work in the agent's own tree. That work is now half merged " +
 		"into your folder. Resolve the conflicts in these files, keep the intent of both sides, and leave no conflict marker. You need not commit. " +
 		"Then say what you chose, and that Merge can be pressed again."
+	oneSidedNote = " (has no markers: it is binary, or one side deleted or moved it, so the folder holds one side only; decide which to keep)"
 	resolveNames = "Your task could not be merged, because the workspace's top folder has other files with these names, and a merge overwrites " +
 		"none. Read those, and move the work in yours to names that are free there, so that your folder no longer has these names. " +
 		"Then say what you chose, and that Merge can be pressed again."
@@ -29,8 +32,11 @@ type mergeResult struct {
 	conflicts []string
 	// request asks the agent to resolve them.
 	request string
-	merged  []string
-	into    notice.Notice
+	// oneSided are the conflicts whose files hold one side only. If no others are left, consent lets a merge take them.
+	oneSided []string
+	consent  string
+	merged   []string
+	into     notice.Notice
 }
 
 // merge ends the task, unless it has a conflict or keeps something that a merge does not take.
@@ -62,6 +68,8 @@ func (s *Service) merge(ctx context.Context, run *orchestrator.Run) (content sto
 		return content, err
 	case len(result.conflicts) > 0:
 		return s.handOver(ctx, run, result)
+	case result.consent != "":
+		return s.askAboutOneSided(run.Task, result), nil
 	}
 
 	content.Notice = notice.New("🔀 %s merged this task into %s: %s.", notice.Text(run.Message.Author.Name), result.into, s.named(result.merged))
@@ -90,7 +98,7 @@ func (s *Service) mergeBranch(ctx context.Context, run *orchestrator.Run) (resul
 	}
 	found := findings{"unlinked": {"."}}
 	if s.hasRepository(run.Agent, task) {
-		found, err = s.git(ctx, run.Agent, task, "merge", "Finish the task "+task.Name, again)
+		found, err = s.git(ctx, run.Agent, task, "merge", "Finish the task "+task.Name, again, run.Message.Target)
 	}
 	channel := notice.New("the agent's own conversation")
 	if run.Agent.ChannelID != store.NoChannel {
@@ -114,7 +122,10 @@ func (s *Service) mergeBranch(ctx context.Context, run *orchestrator.Run) (resul
 			s.named(found["blocked"]), channel)
 	default:
 		into := notice.New("%s of %s", s.named(found["into"]), notice.Code(task.Project))
-		return mergeResult{conflicts: found["conflict"], request: resolveMarkers, merged: found["merged"], into: into}, nil
+		return mergeResult{
+			conflicts: found["conflict"], request: resolveMarkers, oneSided: found["one-sided"], consent: strings.Join(found["consent"], ""),
+			merged: found["merged"], into: into,
+		}, nil
 	}
 	return result, notice.New("Nothing was merged: %s", why)
 }
@@ -129,6 +140,14 @@ func (s *Service) moveFiles(ctx context.Context, run *orchestrator.Run) (mergeRe
 	return mergeResult{conflicts: move.Taken, request: resolveNames, merged: move.Moved, into: notice.New("the agent's folder")}, err
 }
 
+func (s *Service) askAboutOneSided(task store.Task, result mergeResult) store.Content {
+	return store.Content{
+		Notice: notice.New("Nothing was merged yet. Both sides changed %s, and the task's folder holds only one side of each. "+
+			"Merge them as they are there, and drop the other side's change? If not, tell the agent what to keep.", s.named(result.oneSided)),
+		Buttons: []store.Button{{Label: "Merge anyway", Action: fmt.Sprintf("%s:%d:%s", mergeVerb, task.ID, result.consent), Style: store.Danger}},
+	}
+}
+
 // handOver gives the conflicts to the agent, as a message of the person who asked for the merge.
 func (s *Service) handOver(ctx context.Context, run *orchestrator.Run, result mergeResult) (store.Content, error) {
 	m := run.Message
@@ -136,6 +155,12 @@ func (s *Service) handOver(ctx context.Context, run *orchestrator.Run, result me
 	text := result.request
 	for _, name := range result.conflicts[:min(len(result.conflicts), maxConflictsTold)] {
 		text += fmt.Sprintf("\n- %.200q", name)
+		if slices.Contains(result.oneSided, name) {
+			text += oneSidedNote
+		}
+	}
+	if more := len(result.conflicts) - maxConflictsTold; more > 0 {
+		text += fmt.Sprintf("\n- and %d more", more)
 	}
 	err := s.orch.Submit(ctx, orchestrator.Message{
 		SourceID: m.SourceID + ":conflict", Origin: store.FromCommand, Text: text,
