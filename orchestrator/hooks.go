@@ -34,6 +34,8 @@ func (o *Orchestrator) Plug(plugin Plugin) {
 type Hooks struct {
 	// BeforeMessage may change a message, or refuse it with a Problem. A notice without words gives only its reaction.
 	BeforeMessage func(ctx context.Context, agent store.Agent, message *Message) error
+	// BeforeTask may refuse a message as BeforeMessage does, before a thread and a task are made for it.
+	BeforeTask func(ctx context.Context, agent store.Agent, message *Message) error
 	// PrepareTask comes before BeforeRun in a task's tree. It makes the task's folder, and returns the task as it then is.
 	PrepareTask func(ctx context.Context, run *Run) (store.Task, error)
 	// BeforeRun may refuse the message whose turn has come with a Problem, or keep it queued with a Delay.

@@ -49,8 +49,9 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		starting: map[*orchestrator.Run]context.Context{}, reserved: map[*reservation]bool{}, released: make(chan struct{}),
 	}
 	limiter := &throttle{perMinute: opts.MessagesPerMinute}
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeMessage: limiter.beforeMessage, BeforeTask: limiter.beforeMessage}})
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
-		BeforeMessage: limiter.beforeMessage, BeforeRun: s.beforeRun, BeforeRequest: s.beforeRequest,
+		BeforeTask: s.beforeTask, BeforeRun: s.beforeRun, BeforeRequest: s.beforeRequest,
 		AfterUsage: s.afterUsage, AfterRun: s.afterRun,
 	}})
 	return s

@@ -18,6 +18,21 @@ const (
 	recheckDelay = 2 * time.Second
 )
 
+func checkUsedUp(quotas []Quota) error {
+	if at := slices.IndexFunc(quotas, Quota.usedUp); at >= 0 {
+		return notice.New("%s Then send your message again.", quotas[at].explain())
+	}
+	return nil
+}
+
+// beforeTask leaves budgets that cannot be read to beforeRun, which keeps the message.
+func (s *Service) beforeTask(ctx context.Context, agent store.Agent, _ *orchestrator.Message) error {
+	if quotas, err := s.quotas(ctx, agent); err == nil {
+		return checkUsedUp(quotas)
+	}
+	return nil
+}
+
 func (s *Service) beforeRun(ctx context.Context, run *orchestrator.Run) error {
 	if run.Message.Began { // Its run has been counted, and beforeRequest keeps it to the other limits.
 		return nil
@@ -36,8 +51,8 @@ func (s *Service) beforeRun(ctx context.Context, run *orchestrator.Run) error {
 		run.Log.Warn("cannot check the budgets", "error", err)
 		return orchestrator.Delay{Until: time.Now().Add(recheckDelay), Reason: notice.Markdown("DisClaw cannot read its budgets just now. Your message is kept and will run by itself.")}
 	}
-	if at := slices.IndexFunc(quotas, Quota.usedUp); at >= 0 {
-		return notice.New("%s Then send your message again.", quotas[at].explain())
+	if err := checkUsedUp(quotas); err != nil {
+		return err
 	}
 	for _, q := range quotas {
 		// A run that is starting may still fail, and then this one fits the budget.

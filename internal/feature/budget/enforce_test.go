@@ -288,3 +288,20 @@ func TestTasksThatStartTogetherKeepToTheDailyRuns(t *testing.T) {
 		require.Len(t, f.chat.Posts("done"), 1)
 	})
 }
+
+func TestANewTaskIsRefusedOverTheRateOrTheBudget(t *testing.T) {
+	withFixture(t, budget.Options{Daily: store.Budget{Runs: 1}, MessagesPerMinute: 1}, func(t *testing.T, f *fixture) {
+		agent, err := f.db.AgentNamed(t.Context(), "one")
+		require.NoError(t, err)
+		message := func(id string) *orchestrator.Message {
+			return &orchestrator.Message{SourceID: id, Origin: store.FromChat, Agent: "one", ChannelID: "one", From: owner, Text: "1"}
+		}
+		require.NoError(t, f.CheckNewTask(t.Context(), agent, message("a")))
+		require.NoError(t, f.Submit(t.Context(), *message("a")))
+		require.ErrorContains(t, f.CheckNewTask(t.Context(), agent, message("b")), "in a minute")
+		require.True(t, orchestrator.IsProblem(f.CheckNewTask(t.Context(), agent, message("c"))), "also without words")
+		simcore.Pass(2 * time.Minute)
+		require.Len(t, f.chat.Posts("done"), 1, "a message that was checked counts once")
+		require.ErrorContains(t, f.CheckNewTask(t.Context(), agent, message("d")), "Then send your message again.")
+	})
+}

@@ -55,7 +55,7 @@ func (s *Service) Start(ctx context.Context, agent store.Agent, request orchestr
 
 // Open makes a task for a message, and moves the message to its thread. The task's first run makes its folder.
 func (s *Service) Open(ctx context.Context, agent store.Agent, message *orchestrator.Message, newThread NewThread) error {
-	if err := s.orch.CheckAgent(message.From, agent); err != nil {
+	if err := s.orch.CheckNewTask(ctx, agent, message); err != nil {
 		return err
 	}
 	if message.PrivateThreadAuthor != "" {

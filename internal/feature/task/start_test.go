@@ -38,12 +38,20 @@ type startRig struct {
 	spoil func(string) string
 }
 
+const errTooFast = orchestrator.Problem("Too fast.")
+
 func withStartRig(t *testing.T, slots int, test func(r *startRig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &startRig{T: t, chat: &simcore.Chat{}, root: t.TempDir(), spoil: func(script string) string { return script }}
 		db, folders := simcore.Store(t), simcore.Workspaces(t, r.root)
 		orch := simcore.New(t, orchestrator.Options{Store: db, Chat: r.chat, Workspaces: folders, MaxConcurrent: slots, Engine: simcore.Engine{Turn: r.turn, Job: r.job}})
 		r.Service = Plug(orch, Options{Store: db, Workspaces: folders, Checkpoints: noCheckpoints{}, Log: simcore.Log(t)})
+		orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeTask: func(_ context.Context, _ store.Agent, m *orchestrator.Message) error {
+			if m.Text == "too fast" {
+				return errTooFast
+			}
+			return nil
+		}}})
 		r.agent = r.addAgent("coder")
 		defer simcore.Start(t, orch)()
 		test(r)
@@ -220,6 +228,9 @@ func TestTasksWithoutARepositoryGetEmptyFoldersUpToTheLimit(t *testing.T) {
 	withStartRig(t, 4, func(r *startRig) {
 		_, err := r.tryStart(" \n")
 		require.ErrorIs(r, err, errNoPrompt)
+		_, err = r.tryStart("too fast")
+		require.ErrorIs(r, err, errTooFast)
+		require.Zero(r, r.threads)
 		for i := range maxOpen {
 			task := r.start(fmt.Sprint("The same subject\n", i))
 			simcore.Pass(2 * time.Minute)

@@ -57,7 +57,8 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{opts: opts, orch: orch, runStarted: retry.NewSignal(), sizes: map[int64]*workspaceSize{}}
 	s.measureDisks()
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
-		BeforeMessage: s.beforeMessage, BeforeRun: s.beforeRun, BeforePrompt: s.askToCleanUp, BeforeWrite: s.checkRoom,
+		BeforeMessage: s.beforeMessage, BeforeTask: s.beforeMessage, BeforeRun: s.beforeRun,
+		BeforePrompt: s.askToCleanUp, BeforeWrite: s.checkRoom,
 	}})
 	return s
 }
