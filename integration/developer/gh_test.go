@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/integration/internal/harness"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simgithub"
@@ -43,13 +44,16 @@ func TestGhWorksOnTheAgentsRepositoryWithNoTokenInTheBox(t *testing.T) {
 	repo.Comment(1, "reviewer", "Please add a test.")
 	answer = f.Ask(agent, harness.Shell(in+fmt.Sprintf(`gh pr view %s --comments; gh pr list -S title; gh pr status | grep '#1'; gh pr checks; gh pr diff | tail -1
 gh auth status; gh issue list; gh run list; gh run view %d --log-failed; gh issue list -R team/payroll; gh api -X DELETE repos/team/app/git/refs/heads/fix --silent
-env | cat - /tmp/.disclaw-gh/gh | grep -c ghp_ | sed s/^/tokens:/`, opened[0].HTMLURL, run.ID)))
+git checkout -q main; git branch -qD fix; gh pr checkout 1; echo "on:$(git branch --show-current)"; echo "path:$PATH"
+env | grep -c ghp_ | sed s/^/tokens:/`, opened[0].HTMLURL, run.ID)))
 	for _, want := range []string{
-		"Please add a test.", "DRAFT", "test\tfail", "+The app.", "expected 4, got 5", "tokens:0", "Logged in",
+		"Please add a test.", "DRAFT", "test\tfail", "+The app.", "expected 4, got 5", "tokens:0", "on:fix", "Logged in",
 		"not been given the repository team/payroll", "Branches and files change only by git push",
 	} {
 		require.Contains(t, answer, want)
 	}
+	require.Regexp(t, `path:([^:]+/rm-guard/\w+:)*`+wire.SystemPath, answer, "only the CLI's own check of rm comes first")
+	require.NotContains(t, answer, "api.github.com")
 	require.NotContains(t, answer, "Salaries")
 	require.Contains(t, f.Command(agent, "audit", nil).Content, "DELETE /repos/team/app/git/refs/heads/fix")
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
-// GhFolder holds the script that points gh at the gateway.
-const GhFolder = "/tmp/.disclaw-gh"
-
 // RoutesGh reports whether gh works through the gateway. An agent that was given a token of its own goes on using that.
 func (l Launch) RoutesGh() bool {
 	return l.HasShell() && slices.ContainsFunc(l.Routes, gateway.Route.ServesGitHub) && !slices.ContainsFunc(l.Variables, func(variable string) bool {

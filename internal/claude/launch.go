@@ -157,9 +157,6 @@ func (l Launch) variables() variables {
 		v["PIP_DISABLE_PIP_VERSION_CHECK"], v["npm_config_update_notifier"] = "1", "false"
 		maps.Copy(v, l.ShellVariables)
 	}
-	if l.RoutesGh() {
-		v["PATH"] = GhFolder + ":" + v["PATH"]
-	}
 	if l.mayWaitForConsent() {
 		v["BASH_MAX_TIMEOUT_MS"] = milliseconds(maxCommandTime + consentTime)
 		v["CLAUDE_CODE_WEBFETCH_DEADLINE_MS"], v["CLAUDE_CODE_WEBFETCH_SILENCE_MS"] = milliseconds(consentTime), milliseconds(consentTime)

@@ -81,11 +81,11 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 func (b *box) spec(image, session string) sandbox.Spec {
 	l := b.launch
 	command := l.Command(b.engine.options.Command, session)
-	if l.HasShell() {
-		command = withGit(l.Plan, l.Routes, command, lfsSettings, authorSettings)
-	}
 	if l.RoutesGh() {
 		command = withGh(l.Routes, command)
+	}
+	if l.HasShell() {
+		command = withGit(l.Plan, l.Routes, command, lfsSettings, authorSettings)
 	}
 	environment, ignored := l.Environment()
 	if len(ignored) > 0 {

@@ -3,36 +3,37 @@ package box
 import (
 	_ "embed"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/disclaw/disclaw/images/wire"
-	"github.com/disclaw/disclaw/internal/claude"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
 //go:embed gh.sh
 var ghScript string
 
-// installGh leaves the folder read-only, since it comes first in PATH.
-const installGh = `mkdir -p "$1/for-gh" && printf %s "$2" > "$1/gh" && ln -s ../gh "$1/for-gh/git" && chmod -R a=rx "$1"; shift 2; exec "$@"`
-
-// withGh returns a command that points gh at the gateway, and then becomes the given one.
+// withGh returns a command that exports the bash function gh, and then becomes the given one. A script would lie
+// where the agent can write. No sh may come after this, since it drops the variable.
 func withGh(routes []gateway.Route, command []string) []string {
-	return slices.Concat([]string{"sh", "-c", installGh, "sh", claude.GhFolder, ghWrapper(routes, wire.GatewayURL, wire.SystemPath)}, command)
+	return slices.Concat([]string{"env", "SHELL=/bin/bash", "BASH_FUNC_gh%%=" + ghFunction(routes)}, command)
 }
 
-// ghWrapper returns gh.sh with its settings.
-func ghWrapper(routes []gateway.Route, gatewayURL, systemPath string) string {
+// ghFunction returns gh.sh with its settings, in the form in which bash imports a function.
+func ghFunction(routes []gateway.Route) string {
 	var remotes, addresses []string
 	for _, route := range routes {
-		if route.ServesGitHub() {
-			_, address, _ := strings.Cut(strings.TrimSuffix(route.Upstream, "/"), "://")
-			remotes, addresses = append(remotes, regexp.QuoteMeta(gatewayURL+route.Path())), append(addresses, regexp.QuoteMeta(address))
+		if upstream, err := url.Parse(strings.TrimSuffix(route.Upstream, "/")); err == nil && route.ServesGitHub() {
+			for _, remote := range append(spellings(upstream, ""), wire.GatewayURL+route.Path()+"/") {
+				remotes = append(remotes, quoteForShell(remote))
+			}
+			addresses = append(addresses, regexp.QuoteMeta(upstream.Host+upstream.Path))
 		}
 	}
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	return fmt.Sprintf("#!/bin/sh\nhost=%s gateway=%s system=%s remotes=%s addresses=%s\n%s", gateway.GitHubHost, quote(gatewayURL), quote(systemPath),
-		quote(strings.Join(remotes, "|")), quote(strings.Join(addresses, "|")), ghScript)
+	return fmt.Sprintf("() { (\nlocal host=%s gateway=%s addresses=%s remotes=(%s)\n%s) }", gateway.GitHubHost, wire.GatewayURL,
+		quoteForShell(strings.Join(addresses, "|")), strings.Join(remotes, " "), ghScript)
 }
+
+func quoteForShell(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -1,18 +1,7 @@
-# shellcheck shell=sh
-# This runs under two names. As gh, it starts the real gh so that it talks to the gateway in plain HTTP.
-# As git, which only that gh finds, it shows remotes under the host that gh has been given.
-# $host, $gateway, $system, $remotes and $addresses are set above.
-folder=${0%/*}
-
-if [ "${0##*/}" = git ]; then
-	PATH=${PATH#"$folder":}
-	[ "$*" = "remote -v" ] || exec git "$@"
-	listed=$(git remote -v) || exit
-	printf '%s\n' "$listed" | sed -E "s#\t($remotes)/#\thttp://$host/#"
-	exit
-fi
-
-real=$(PATH=$system command -v gh) || {
+# shellcheck shell=bash
+# This is the body of the function gh, in a subshell. It starts the real gh so that it talks to the gateway in plain HTTP.
+# $host, $gateway, $remotes and $addresses are set above.
+type -P gh >/dev/null || {
 	echo "gh: this agent's image does not have it. Ask for the Debian package gh." >&2
 	exit 127
 }
@@ -35,6 +24,18 @@ for argument; do
 	set -- "$@" "$argument"
 done
 
-export GH_HOST="$host" GH_TOKEN=disclaw-placeholder GH_NO_UPDATE_NOTIFIER=1 GH_PROMPT_DISABLED=1
-export HTTP_PROXY="$gateway" NO_PROXY=127.0.0.1 PATH="$folder/for-gh:$PATH"
-exec "$real" "$@"
+# With a token in a variable, this would also try github.com.
+if [ "${1-} ${2-}" = "auth status" ]; then
+	set -- auth status --hostname "$host" "${@:3}"
+fi
+
+# gh cannot read a route's address, and then goes by a remote's address for pushes. Without prompts it never pushes.
+count=${GIT_CONFIG_COUNT:-0}
+for remote in "${remotes[@]}"; do
+	export "GIT_CONFIG_KEY_$count=url.http://$host/.pushInsteadOf" "GIT_CONFIG_VALUE_$count=$remote"
+	count=$((count + 1))
+done
+
+export GIT_CONFIG_COUNT=$count GH_HOST="$host" GH_TOKEN=disclaw-placeholder GH_NO_UPDATE_NOTIFIER=1 GH_PROMPT_DISABLED=1
+export HTTP_PROXY="$gateway" NO_PROXY=127.0.0.1
+exec gh "$@"

@@ -51,9 +51,17 @@ func withGit(plan orchestrator.Plan, routes []gateway.Route, command []string, m
 
 // rewrites sends to a route every usual address of the repositories whose names start with prefix.
 func rewrites(upstream *url.URL, route gateway.Route, prefix string) string {
+	lines := []string{fmt.Sprintf("[url %q]\n", wire.GatewayURL+route.Path()+"/"+prefix)}
+	for _, address := range spellings(upstream, prefix) {
+		lines = append(lines, fmt.Sprintf("insteadOf=%q\n", address))
+	}
+	return strings.Join(lines, "")
+}
+
+// spellings are the usual starts of the address of a repository whose name starts with prefix.
+func spellings(upstream *url.URL, prefix string) []string {
 	full := upstream.Path + "/" + prefix
-	return fmt.Sprintf("[url %q]\ninsteadOf=%q\ninsteadOf=%q\ninsteadOf=%q\n", wire.GatewayURL+route.Path()+"/"+prefix,
-		upstream.Scheme+"://"+upstream.Host+full, "git@"+upstream.Hostname()+":"+full[1:], "ssh://git@"+upstream.Hostname()+full)
+	return []string{upstream.Scheme + "://" + upstream.Host + full, "git@" + upstream.Hostname() + ":" + full[1:], "ssh://git@" + upstream.Hostname() + full}
 }
 
 // explainLogin speaks when the host itself asks for a password, which it does only for a repository that no route lists.
