@@ -124,6 +124,8 @@ func (s *shell) external(name string, p program, args []string) {
 	case name == "find":
 		s.find(args)
 		return
+	case name == "gh":
+		s.gh(args)
 	case name == "dd":
 		s.checkPrefixed(args, "if=", read)
 		s.checkPrefixed(args, "of=", write)

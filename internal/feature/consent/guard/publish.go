@@ -2,7 +2,6 @@ package guard
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,14 +12,7 @@ var publishers = map[string]string{
 	"npm": "publish unpublish deprecate", "pnpm": "publish unpublish", "yarn": "publish", "bun": "publish", "deno": "publish", "lerna": "publish",
 	"twine": "upload", "uv": "publish", "poetry": "publish", "pdm": "publish", "hatch": "publish", "flit": "publish",
 	"cargo": "publish yank", "gem": "push yank", "mvn": "deploy", "mvnw": "deploy", "gradle": "publish", "gradlew": "publish",
-	"gh": "create edit delete merge close comment review upload",
 }
-
-// routedGh allows for the value of -R before the command.
-var routedGh = regexp.MustCompile(`^` + publishKey + `gh (\S+/\S+ )?(pr|issue|run) `)
-
-// IsGitHubWrite reports whether the need is for `gh pr`, `gh issue` or `gh run`.
-func (n Need) IsGitHubWrite() bool { return routedGh.MatchString(n.Key) }
 
 func (s *shell) publishes(name string, a arguments) {
 	words := a.operands
@@ -31,11 +23,11 @@ func (s *shell) publishes(name string, a arguments) {
 	}
 	at := slices.IndexFunc(words, func(word string) bool { return word != "" && inList(publishers[name], word) })
 	if at >= 0 && !a.has("--dry-run --help") && !inList("install i add help view search test", words[0]) {
-		verb := words[at]
-		if name == "gh" { // whose first word says what is changed
-			verb = strings.Join(words[:at+1], " ")
-		}
-		key := publishKey + name + " " + showPlaceholders(verb)
-		s.ask(key, Describe(key))
+		s.askToPublish(name + " " + words[at])
 	}
+}
+
+func (s *shell) askToPublish(command string) {
+	key := publishKey + showPlaceholders(command)
+	s.ask(key, Describe(key))
 }
