@@ -57,6 +57,8 @@ type lfsAction struct {
 	Header    map[string]string `json:"header,omitempty"`
 	ExpiresIn int               `json:"expires_in,omitempty"`
 	ExpiresAt string            `json:"expires_at,omitempty"`
+	// anonymous keeps the route's secret back, also from the git host.
+	anonymous bool
 }
 
 type lfsError struct {
@@ -176,7 +178,7 @@ func (c *routeCall) serveTransfer(w http.ResponseWriter, r *http.Request) {
 	for redirects := 0; ; redirects++ {
 		err := c.relayTransfer(w, r, t)
 		if moved, is := errors.AsType[redirect](err); is && redirects < maxLFSRedirects {
-			t.lfsAction = lfsAction{Address: moved.address} // without the action's headers
+			t.lfsAction = lfsAction{Address: moved.address, anonymous: !c.isOwnLFS(moved.address)} // without the action's headers
 			continue
 		}
 		if err != nil {
@@ -224,6 +226,17 @@ var errLFSAddress = errors.New("the git host named an address that is not valid,
 
 func (c *routeCall) isUpstream(dest destination) bool {
 	return dest.scheme == c.dest.scheme && dest.target == c.dest.target
+}
+
+// isOwnLFS reports whether an address has the path of an LFS file of the call's repository. A redirect may come from
+// any storage, and the secret opens more at the git host than the agent was given.
+func (c *routeCall) isOwnLFS(named string) bool {
+	address, err := url.Parse(named)
+	if err != nil {
+		return false
+	}
+	repository, id, _ := strings.Cut(address.EscapedPath(), lfsObjects)
+	return lfsObjectID.MatchString(id) && bareName(repository) == bareName(path.Join(c.upstream.Path, repositoryIn(c.rest)))
 }
 
 // storageAt judges an address that the git host has named. A route opens only its own upstream, so
@@ -278,7 +291,7 @@ func (c *routeCall) lfsRequest(ctx context.Context, dest destination, method str
 	if err != nil {
 		return nil, errLFSAddress
 	}
-	if c.isUpstream(dest) {
+	if c.isUpstream(dest) && !action.anonymous {
 		c.authorize(out.Header)
 	}
 	if body != nil {

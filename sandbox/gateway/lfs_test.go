@@ -113,3 +113,30 @@ func TestLFSStorageAtAnotherHostIsLeftToTheNetworkPolicy(t *testing.T) {
 		}
 	}
 }
+
+func TestAnLFSRedirectGetsTheSecretOnlyForTheRepositorysOwnFiles(t *testing.T) {
+	const objects = "/owner/app.git/info/lfs/objects/"
+	id := strings.Repeat("a", 64)
+	object := fmt.Sprintf(`"oid": %q, "size": 5`, id)
+	for target, want := range map[string]string{
+		objects + id: "known", "/api/v3/user": "guest", "/owner/other.git/info/lfs/objects/" + id: "guest",
+		objects + "%2e%2e/%2e%2e/" + id: "guest", "/owner/app/settings": "guest",
+	} {
+		policy := gateway.Policy{Routes: []gateway.Route{gitRoute}, AnyLFSStorage: true}
+		w := newNetwork(t, policy, gateway.EgressOptions{}, nil, func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.Method == http.MethodPost:
+				fmt.Fprintf(w, `{"objects": [{%s, "actions": {"download": {"href": "http://storage.test/file"}}}]}`, object)
+			case r.Host == "storage.test":
+				http.Redirect(w, r, "http://git.test"+target, http.StatusFound)
+			case r.Header.Get("Authorization") != "":
+				fmt.Fprint(w, "known")
+			default:
+				fmt.Fprint(w, "guest")
+			}
+		})
+		_, answer := w.ask(t, "POST /routes/git"+objects+"batch", `{"operation": "download", "objects": [{`+object+`}]}`)
+		_, answer = w.ask(t, "GET "+regexp.MustCompile("/routes/git"+objects+`\w+`).FindString(answer), "")
+		assert.Equal(t, want, answer, target)
+	}
+}
