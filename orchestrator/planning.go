@@ -58,6 +58,34 @@ func (o *Orchestrator) setMode(ctx context.Context, message store.Message, mode 
 	})
 }
 
+// RememberPlanMode comes before the run's conversation leaves its session, so that the session resumes in the same mode.
+func (r *Run) RememberPlanMode(ctx context.Context) error {
+	endID, err := r.planningAfter(ctx, r.Message.Conversation)
+	if err != nil || endID == 0 {
+		return err
+	}
+	return r.o.store.SetFact(ctx, r.planningKey(endID), string(store.Planning))
+}
+
+// EndsInPlanMode reports whether the session that ends with a message is in plan mode, or was left in it.
+func (r *Run) EndsInPlanMode(ctx context.Context, end store.Message) (bool, error) {
+	endID, err := r.planningAfter(ctx, end.Conversation)
+	left, factErr := r.o.store.Fact(ctx, r.planningKey(end.ID))
+	return endID == end.ID || left != "", errors.Join(err, factErr)
+}
+
+func (r *Run) planningKey(endID int64) string { return r.Agent.Key(fmt.Sprint("plan/left:", endID)) }
+
+// planningAfter returns the last message of a conversation's session, or 0 outside plan mode.
+func (r *Run) planningAfter(ctx context.Context, conversation string) (int64, error) {
+	chosen, err := r.o.store.Options(ctx, r.Agent.ID, conversation)
+	if err != nil || chosen.Mode != store.Planning {
+		return 0, err
+	}
+	session, err := r.o.store.Session(ctx, r.Agent.ID, conversation)
+	return session.LastMessageID, err
+}
+
 // withdrawPlan takes the buttons from the plan that waits, before the agent can revise it. If the
 // turn were cut off, they would approve another plan than the one above them.
 func (r *Run) withdrawPlan(ctx context.Context) error {

@@ -136,6 +136,9 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 		return Outcome{}, err
 	}
 	if r.Message.Kind == store.Reset {
+		if err := r.RememberPlanMode(ctx); err != nil {
+			return Outcome{}, err
+		}
 		if _, err := r.o.setMode(ctx, r.Message, ""); err != nil {
 			return Outcome{}, err
 		}

@@ -69,5 +69,13 @@ func (s *Service) resume(ctx context.Context, run *orchestrator.Run) (store.Cont
 	}
 	done := notice.New("▶️ %s resumed the session that ended with %s on %s. The files stay as they are.",
 		notice.Text(run.Message.Author.Name), notice.Code(Title(end)), notice.At(end.SentAt))
+	planning, err := run.EndsInPlanMode(ctx, end)
+	if err = errors.Join(err, run.RememberPlanMode(ctx)); err == nil && planning {
+		err = s.enterPlanMode(ctx, run)
+		done = notice.New("%s\n📋 Its plan was not approved, so plan mode is on. The next answer has the buttons.", done)
+	}
+	if err != nil {
+		return store.Content{}, err
+	}
 	return store.Content{Notice: done}, s.switchTo(ctx, run, end.ID, "A person has resumed this session. The workspace may have changed since its last turn.")
 }

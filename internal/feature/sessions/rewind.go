@@ -70,9 +70,11 @@ func (s *Service) rewind(ctx context.Context, run *orchestrator.Run) (content st
 		note, aboutFiles = "What later turns changed in the workspace was taken back, as far as checkpoints held it.", content.Notice
 	}
 	ctx = context.WithoutCancel(ctx) // The files are back, so a stop comes too late.
+	if err := run.RememberPlanMode(ctx); err != nil {
+		return content, err
+	}
 	if takesBackApproval(messages) {
-		_, err = s.store.ChangeOptions(ctx, run.Agent.ID, run.Message.Conversation, func(options *store.ConversationOptions) { options.Mode = store.Planning })
-		if err != nil {
+		if err := s.enterPlanMode(ctx, run); err != nil {
 			return content, err
 		}
 		aboutFiles = notice.New("%s\n📋 That takes back a plan's approval, so plan mode is on again.", aboutFiles)

@@ -43,6 +43,11 @@ func (s *Service) switchTo(ctx context.Context, run *orchestrator.Run, afterID i
 	return s.store.SwitchSession(ctx, run.Agent.ID, run.Message.Conversation, afterID, note+" Read a file again before you rely on it.")
 }
 
+func (s *Service) enterPlanMode(ctx context.Context, run *orchestrator.Run) error {
+	_, err := s.store.ChangeOptions(ctx, run.Agent.ID, run.Message.Conversation, func(options *store.ConversationOptions) { options.Mode = store.Planning })
+	return err
+}
+
 // number returns 0, which is no message's id, for text that is no number.
 func number(text string) int64 {
 	id, _ := strconv.ParseInt(text, 10, 64)
