@@ -12,7 +12,7 @@ import (
 type Setup struct {
 	// Files are their paths in the workspace.
 	Files []string
-	// SecretLinks are instruction files that are links to a file that may hold secrets. They are never loaded.
+	// SecretLinks are instruction files, and their imports, that are links to a file that may hold secrets. They are never loaded.
 	SecretLinks []string
 	// Trusted is set if an admin has trusted them as they are. Otherwise none of them applies.
 	Trusted bool

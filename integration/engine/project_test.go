@@ -3,6 +3,7 @@
 package engine_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -146,6 +147,7 @@ func TestAProjectsInstructionsImportNoSecretFile(t *testing.T) {
 	f := newFixture(t, nil)
 	f.useShell()
 	imported := map[string]bool{".env": false, ".env.local": false, "prod.env": false, "config/secrets.yaml": false, ".npmrc": false, "style.md": true, "example.env": true}
+	maps.Copy(imported, map[string]bool{"up/.ENV": false, "up/.Env.Local": false, "up/PROD.ENV": false, "up/Secrets.YAML": false, "up/Example.env": true})
 	for from, folder := range map[string]string{"CLAUDE.md": "a/", "AGENTS.md": "b/"} {
 		text := ""
 		for name := range imported {
@@ -157,7 +159,9 @@ func TestAProjectsInstructionsImportNoSecretFile(t *testing.T) {
 	f.plan.Folder = "app"
 	f.write("app/.env", "Words behind a link")
 	require.NoError(t, os.Symlink(".env", f.path("app/CLAUDE.local.md")))
-	f.plan.Setup.SecretLinks = []string{"app/CLAUDE.local.md"}
+	f.write("app/.claude/CLAUDE.md", "@../notes(1).md")
+	require.NoError(t, os.Symlink(".env", f.path("app/notes(1).md")))
+	f.plan.Setup.SecretLinks = []string{"app/CLAUDE.local.md", "app/notes(1).md"}
 	f.say("hello")
 	assert.False(t, f.lastRequest().Contains("Words behind a link"))
 	for name, want := range imported {

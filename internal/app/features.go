@@ -61,7 +61,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.Files, Log: in.log})
 	f.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Log: in.log})
 	f.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
-	trust.Plug(in.core, trust.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
+	trust.Plug(in.core, trust.Options{Imports: claude.Imports, Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	f.Instructions = instructions.Plug(in.core, instructions.Options{
 		Store: in.db, Workspaces: in.workspaces, Dir: in.checkpointOptions().Dir, Loaded: claude.Loaded(), Imports: claude.Imports,
 		Memory: claude.MemoryFolder, EndLeftovers: in.docker.Check, Log: in.log,

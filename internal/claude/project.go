@@ -22,6 +22,9 @@ type projectSettings struct {
 	NeverImported []string `json:"claudeMdExcludes,omitempty"`
 }
 
+// globSyntax would keep a name from matching itself.
+var globSyntax = regexp.MustCompile(`[][(){}*!+@|"\\]`)
+
 type pluginConfig struct {
 	Options map[string]string `json:"options"`
 }
@@ -35,7 +38,7 @@ func (l Launch) projectSettings() projectSettings {
 	}
 	s.NeverImported = secret.FileGlobs()
 	for _, name := range l.Setup.SecretLinks {
-		s.NeverImported = append(s.NeverImported, path.Join(wire.Workspace, name))
+		s.NeverImported = append(s.NeverImported, globSyntax.ReplaceAllString(path.Join(wire.Workspace, name), "?"))
 	}
 	// By default AGENTS.md counts only where no CLAUDE.md does, and a workspace always has one.
 	s.PluginConfigs = map[string]pluginConfig{"cc-plugin-agents-md@builtin": {map[string]string{"instructionFiles": "claude-md-and-agents-md"}}}

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,12 +17,14 @@ var secretFiles = strings.Fields(`
 
 var templateKinds = []string{".example", ".sample", ".template", ".dist", ".defaults"}
 
-// FileGlobs match the paths of IsFile, in lower case, for a program that takes extended globs.
+var letter = regexp.MustCompile(`[a-z]`)
+
+// FileGlobs match the paths of IsFile, in any case, for a program that takes extended globs.
 func FileGlobs() []string {
 	templates := "!(" + strings.ReplaceAll(strings.Join(templateKinds, "|"), ".", "") + ")"
 	globs := append([]string{".env", ".env." + templates, templates + ".env"}, secretFiles...)
 	for i := range globs {
-		globs[i] = "**/" + globs[i]
+		globs[i] = "**/" + letter.ReplaceAllStringFunc(globs[i], func(lower string) string { return "[" + lower + strings.ToUpper(lower) + "]" })
 	}
 	return globs
 }

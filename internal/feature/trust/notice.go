@@ -39,7 +39,8 @@ func (s *Service) leftOut(agent store.Agent, folder, subject string, profile *pr
 	}
 	say("Cannot be trusted until these are plain files in the workspace, valid, and at most 200 and 1 MB in all: %s.", found.unreadable)
 	say("Not loaded, being links out of the workspace: %s. Put the files themselves there.", found.outside)
-	say("Not loaded, being links to files that may hold secrets: %s.", found.SecretLinks)
+	say("Not loaded, being links to files that may hold secrets: %s.",
+		slices.DeleteFunc(slices.Clone(found.SecretLinks), func(name string) bool { return slices.Contains(found.outside, name) }))
 	say("These MCP servers do not start: %s. A project may have 20, of the types stdio, http and sse, "+
 		"with plain names that DisClaw and the profile do not use.", found.badServers)
 	say("The MCP servers in %s never start. Move them to the project's `.mcp.json`.", found.otherServers)

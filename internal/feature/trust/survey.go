@@ -13,7 +13,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/disclaw/disclaw/internal/secret"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
@@ -25,12 +24,11 @@ const (
 	maxServers, maxPlugins = 20, 200
 
 	// These match paths within a project or the workspace.
-	settingsFiles    = ".claude/settings{,.local}.json"
-	serversFile      = ".mcp.json"
-	promptFiles      = ".claude/{{commands,agents}/**/*.md,skills/*/SKILL.md}"
-	pluginFiles      = ".claude/skills/*/{.claude-plugin/**,hooks/hooks.json,.mcp.json,.lsp.json}"
-	hookFiles        = ".claude/hooks/**"
-	instructionFiles = "{*.md,.claude/CLAUDE.md,.claude/rules/**/*.md}"
+	settingsFiles = ".claude/settings{,.local}.json"
+	serversFile   = ".mcp.json"
+	promptFiles   = ".claude/{{commands,agents}/**/*.md,skills/*/SKILL.md}"
+	pluginFiles   = ".claude/skills/*/{.claude-plugin/**,hooks/hooks.json,.mcp.json,.lsp.json}"
+	hookFiles     = ".claude/hooks/**"
 	// readFolders leaves out what a skill keeps in its other folders, and what running a hook makes.
 	readFolders = ".claude/{{commands,agents,hooks,rules}/**,skills,skills/*,skills/*/{.claude-plugin,hooks}}"
 	madeFolders = "**/{node_modules,.venv,__pycache__}"
@@ -71,6 +69,8 @@ func matches(pattern, name string) bool { return doublestar.MatchUnvalidated(pat
 func (s *Service) survey(ctx context.Context, agent, folder string, profile *profiles.Profile) survey {
 	found := survey{programs: map[string]workspace.Linked{}}
 	sum, size := sha256.New(), 0
+	type content struct{ within, data string }
+	own := map[content]bool{}
 	read := func(base string, tops []string) {
 		within := func(name string) string { return strings.TrimPrefix(name, base+"/") }
 		for _, top := range tops {
@@ -82,17 +82,26 @@ func (s *Service) survey(ctx context.Context, agent, folder string, profile *pro
 				found.unreadable = append(found.unreadable, path.Join(base, top))
 			}
 			for _, name := range slices.Sorted(maps.Keys(files)) {
-				if file := files[name]; found.add(name, within(name), file, profile) {
-					// The folder's own name is left out, so that another worktree with the same files is trusted too.
-					fmt.Fprintf(sum, "%t %q %q\n", base == "", within(name), file.Data)
-					found.programs[name], found.Files, size = file, append(found.Files, file.Path), size+len(file.Data)
+				file, hashed := files[name], within(name)
+				// A subfolder's copy of the project's file, as in a sub-agent's worktree, runs nothing new.
+				if own[content{hashed, file.Data}] || !found.add(name, hashed, file, profile) {
+					continue
 				}
+				if base == folder {
+					own[content{hashed, file.Data}] = true
+				} else if base != "" {
+					hashed = strings.TrimPrefix(name, folder+"/")
+				}
+				// The folder's own name is left out, so that another worktree with the same files is trusted too.
+				fmt.Fprintf(sum, "%t %q %q\n", base == "", hashed, file.Data)
+				found.programs[name], found.Files, size = file, append(found.Files, file.Path), size+len(file.Data)
 			}
 		}
 	}
 	read("", workspaceTops)
 	if folder != "" {
 		read(folder, projectTops)
+		s.surveySubfolders(ctx, agent, folder, &found, func(base string) { read(base, workspaceTops) })
 	}
 	if len(found.programs) > maxFiles || size > maxBytes {
 		found.unreadable = append(found.unreadable, path.Join(folder, ".claude"))
@@ -101,14 +110,46 @@ func (s *Service) survey(ctx context.Context, agent, folder string, profile *pro
 	return found
 }
 
+// surveySubfolders covers what the CLI loads once the agent works in a subfolder. It calls read for each that has a .claude.
+func (s *Service) surveySubfolders(ctx context.Context, agent, folder string, found *survey, read func(base string)) {
+	names, visited := append([]string{".claude"}, instructionNames...), map[string]bool{}
+	search := func(skip string) {
+		paths, err := s.opts.Workspaces.FindNamed(ctx, agent, folder, names, func(name string) bool { return !matches(skip, name) })
+		if err != nil {
+			s.opts.Log.Debug("cannot search a project's subfolders", "agent", agent, "error", err)
+			found.unreadable = append(found.unreadable, folder)
+		}
+		for _, name := range paths {
+			if !visited[name] && path.Base(name) == ".claude" && path.Dir(name) != folder {
+				read(path.Dir(name))
+			}
+			visited[name] = true
+		}
+	}
+	// Installed packages take long to search, and can run nothing unless there is something to trust.
+	if len(found.programs) == 0 {
+		search("{**/.git," + madeFolders + "}")
+	}
+	if len(found.programs) > 0 {
+		search("**/.git")
+	}
+	for above := folder; above != "."; above = path.Dir(above) {
+		for _, name := range names {
+			visited[path.Join(above, name)], visited[name] = true, true
+		}
+	}
+	var instructions []string
+	for _, name := range slices.Sorted(maps.Keys(visited)) {
+		instructions = append(instructions, s.instructionsIn(ctx, agent, name)...)
+	}
+	s.followImports(ctx, agent, instructions, found)
+}
+
 // add notes what a file holds, and reports whether it needs trust.
 func (s *survey) add(name, within string, file workspace.Linked, profile *profiles.Profile) bool {
 	if matches(pluginFiles, within) && path.Base(name) == serversFile ||
 		matches(".claude/agents/**", within) && strings.Contains(file.Data, "\nmcpServers:") {
 		s.otherServers = append(s.otherServers, name)
-	}
-	if matches(instructionFiles, within) && secret.IsFile(file.Path) {
-		s.SecretLinks = append(s.SecretLinks, name)
 	}
 	switch {
 	case file.IsLink():

@@ -38,6 +38,8 @@ type Options struct {
 	Store      *store.Store
 	Workspaces *workspace.Root
 	Log        *slog.Logger
+	// Imports names the files of the workspace that an instruction file may import.
+	Imports func(from string, text []byte) []string
 }
 
 // A Service decides on the projects of one orchestrator's agents.
