@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -62,9 +63,14 @@ func (r *run) serve(prompt orchestrator.Prompt) (outcome orchestrator.Outcome) {
 	r.note("%s runs on %s with %q", m.name, r.session, prompt.Text)
 	r.checkStart(r, prompt)
 	m.mayFail = m.mayFail || r.process.ctx.Err() != nil // It was taken in the instant of a shutdown.
-	m.runs, m.agent.running = append(m.runs, r), r
+	r.countRun(m)
+	in := r.treeOf(m)
+	m.runs, in.running = append(m.runs, r), r
 	defer func() {
-		r.outcome, m.agent.running = outcome.Kind, nil
+		if len(r.allRunning()) >= r.slots {
+			r.fullAt = time.Now()
+		}
+		r.outcome, in.running, in.freeAt = outcome.Kind, nil, time.Now()
 		r.note("%s ends as %s", m.name, outcome.Kind)
 	}()
 	r.hear(prompt)
@@ -180,14 +186,20 @@ func (r *run) decide(action orchestrator.Action) bool {
 
 func (r *run) write() {
 	name := oneOf(r.luck, "a.md", "b.md")
+	if isTaskFolder(r.plan.Folder) {
+		name = r.plan.Folder + "/" + name
+	}
 	input := fmt.Appendf(nil, `{"file_path": "/workspace/%s", "content": "text"}`, name)
-	if r.decide(orchestrator.Action{Kind: orchestrator.UseTool, Name: "Write", Input: input, Dir: "/workspace"}) {
+	if r.decide(orchestrator.Action{Kind: orchestrator.UseTool, Name: "Write", Input: input, Dir: path.Join("/workspace", r.plan.Folder)}) {
+		if r.plan.Planning {
+			r.violate("plan", r.message, "%s writes a file in plan mode", r.message.name)
+		}
 		assert.NoError(r.t, os.WriteFile(filepath.Join(r.home, "workspaces", r.plan.Agent, name), []byte(r.message.name), 0o644))
 	}
 }
 
 func (r *run) work() {
-	if r.decide(orchestrator.Action{Kind: orchestrator.UseTool, Name: "Bash", Input: json.RawMessage(`{"command": "make"}`), Dir: "/workspace"}) {
+	if r.decide(orchestrator.Action{Kind: orchestrator.UseTool, Name: "Bash", Input: json.RawMessage(`{"command": "make"}`), Dir: path.Join("/workspace", r.plan.Folder)}) {
 		r.sleep(r.ctx, ticks(r.luck, 8, 20, 60))
 	}
 }
@@ -246,7 +258,9 @@ func (p *process) noteRun(_ context.Context, r *orchestrator.Run) error {
 	defer p.lock()()
 	if !p.isDead {
 		m := p.identify(r.Message, p.agentNamed(r.Agent.Name))
-		m.agent.serving, m.wasCharged = m, true
+		p.serving[boxKey(r.Agent.Name, r.Task.Folder())], m.wasCharged = m, true
+		p.checkTree(m, r.Task)
+		p.checkShare(m)
 	}
 	return nil
 }
@@ -258,21 +272,24 @@ func (w *world) identify(stored store.Message, a *agent) *message {
 	}
 	m := w.messageIn(stored.Text)
 	kind, number, _ := strings.Cut(stored.SourceID, ":")
+	isConflict := strings.HasSuffix(number, ":conflict")
 	switch {
 	case m != nil:
 	case kind == "task":
 		m = w.delegations[number]
-	case kind == "continue":
-		m = pick(w.luck, w.messages, 1, func(m *message) bool { return m.isContinue && m.sourceID == "" && m.channel.id == stored.ChannelID })
+	case isPress(kind) && !isConflict:
+		m = pick(w.luck, w.messages, 1, func(m *message) bool {
+			return m.pressed == kind && m.sourceID == "" && m.channel.id == stored.ChannelID
+		})
 		if m == nil {
-			w.violate("button", nil, "%s is in %s, where nobody pressed Continue", stored.SourceID, stored.ChannelID)
+			w.violate("button", nil, "%s is in %s, where nobody pressed its button", stored.SourceID, stored.ChannelID)
 		}
 	}
 	if m == nil {
 		m = w.newMessage("m", stored.Origin, w.channels[stored.ChannelID], stored.Author)
 		m.agent, m.sentAt, m.owed, m.script = a, stored.SentAt, nil, newScript(w.luck, false)
 		m.parent = w.delegations[number]
-		m.mayStop = m.parent == nil // a crash or a restore has hidden what it grew from
+		m.mayStop = m.parent == nil && !isConflict // a crash or a restore has hidden what it grew from
 	}
 	m.sourceID = stored.SourceID
 	w.note("%s is %s", m.name, m.sourceID)

@@ -26,6 +26,8 @@ type channel struct {
 	id    string
 	agent *agent
 	posts []*post
+	// isTask is set for a task's thread, and mayHaveEnded once Merge or Discard was pressed there.
+	isTask, mayHaveEnded bool
 	// isBusy is set during a call of Put.
 	isBusy bool
 	// failingSince is when the posts began to fail, or zero.

@@ -3,6 +3,9 @@ package simulation
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
@@ -19,7 +22,7 @@ func (e engine) Prepare(ctx context.Context, plan orchestrator.Plan, _ func(stri
 	case !e.survives(), e.has(engineAway):
 		return nil, orchestrator.ErrEngineUnavailable
 	case e.has(boxesCrash) && e.luck.IntN(3) == 0:
-		if m := e.agentNamed(plan.Agent).serving; m != nil {
+		if m := e.serving[boxKey(plan.Agent, plan.Folder)]; m != nil {
 			m.mayFail = true
 		}
 		return nil, orchestrator.ErrBadStart
@@ -42,6 +45,7 @@ func (e engine) Check(context.Context) error {
 
 func (e engine) Clone(ctx context.Context, _ orchestrator.Plan, _ string) (orchestrator.Cloned, error) {
 	defer e.lock()()
+	defer func() { e.fullAt = time.Now() }() // A run that clones has a slot.
 	switch {
 	case !e.sleep(ctx, oneOf(e.luck, 6*time.Second, 40*time.Second)):
 		return orchestrator.Cloned{}, ctx.Err()
@@ -51,8 +55,19 @@ func (e engine) Clone(ctx context.Context, _ orchestrator.Plan, _ string) (orche
 	return orchestrator.Cloned{}, nil
 }
 
-func (engine) RunJob(context.Context, orchestrator.Plan, orchestrator.Job) ([]byte, error) {
-	return nil, errors.New("no workspace of the simulation has a repository")
+// RunJob makes a folder in place of a task's worktree.
+func (e engine) RunJob(ctx context.Context, plan orchestrator.Plan, job orchestrator.Job) ([]byte, error) {
+	defer e.lock()()
+	at := slices.IndexFunc(job.Command, isTaskFolder)
+	switch {
+	case at < 0 || !slices.Contains(job.Command, "prepare"):
+		return nil, errors.New("no workspace of the simulation has a repository")
+	case !e.sleep(ctx, ticks(e.luck, 1, 4, 8)):
+		return nil, ctx.Err()
+	case !e.survives(), e.has(engineAway):
+		return nil, orchestrator.ErrEngineUnavailable
+	}
+	return []byte("base main\n"), os.MkdirAll(filepath.Join(e.home, "workspaces", plan.Agent, job.Command[at]), 0o755)
 }
 
 func (engine) RetireImages(context.Context, time.Time, func(string) bool) ([]string, error) {
@@ -90,6 +105,7 @@ func (b *box) Close() error {
 func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
 	defer b.lock()()
 	defer func() { b.isOver = true }()
+	m := b.serving[boxKey(b.plan.Agent, b.plan.Folder)]
 	switch {
 	case !b.survives():
 		return orchestrator.Outcome{}, errDead
@@ -98,10 +114,10 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 	case b.plan.Session == "":
 		b.sessions[b.session] = &session{heard: map[string]bool{}}
 	case b.sessions[b.session] == nil:
-		b.note("%s has lost its session", b.agentNamed(b.plan.Agent).serving.name)
+		b.note("%s has lost its session", m.name)
 		return orchestrator.Outcome{Kind: orchestrator.SessionLost}, nil
 	}
-	r := &run{box: b, message: b.agentNamed(b.plan.Agent).serving, memory: b.sessions[b.session], ctx: ctx, host: host}
+	r := &run{box: b, message: m, memory: b.sessions[b.session], ctx: ctx, host: host}
 	outcome := r.serve(prompt)
 	outcome.Session = b.session
 	return outcome, nil

@@ -88,10 +88,8 @@ func (w *world) restart(*rand.Rand) bool {
 	p := w.up()
 	if p != nil {
 		w.note("DisClaw is told to stop")
-		for _, a := range w.agents {
-			if a.serving != nil && !isFinal(a.serving.reaction) {
-				a.serving.mayFail = true
-			}
+		for _, m := range w.serving {
+			m.mayFail = m.mayFail || !isFinal(m.reaction)
 		}
 		p.stop()
 	}
@@ -182,6 +180,7 @@ type backup struct {
 	// read is how much of each agent's inbox DisClaw had taken, and finished holds the messages that were over.
 	read     map[*agent]int
 	finished map[*message]bool
+	tasks    map[*channel]bool
 }
 
 var backedUp = []string{"workspaces", "checkpoints"}
@@ -193,7 +192,10 @@ func (w *world) backUp(*rand.Rand) bool {
 		return false
 	}
 	w.note("a backup is made")
-	b := &backup{dir: filepath.Join(w.home, w.newName("backup-")), read: map[*agent]int{}, finished: map[*message]bool{}}
+	b := &backup{dir: filepath.Join(w.home, w.newName("backup-")), read: map[*agent]int{}, finished: map[*message]bool{}, tasks: map[*channel]bool{}}
+	for _, in := range w.channels {
+		b.tasks[in] = in.isTask
+	}
 	var queued []*message
 	for _, a := range w.agents {
 		messages, _ := p.unfinished(a)
@@ -247,6 +249,7 @@ func (w *world) restore(*rand.Rand) bool {
 		}
 	}
 	for _, in := range w.channels {
+		in.isTask = b.tasks[in] // The thread of a later task is an ordinary one from now on.
 		for _, p := range in.posts {
 			p.isForgotten = true
 		}

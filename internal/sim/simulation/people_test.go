@@ -33,6 +33,11 @@ var (
 // actions are what people do. Messages are counted apart.
 var actions = []event{
 	{"", 120, (*world).send},
+	{"tasks", 12, (*world).startTask},
+	{"merges or discards", 5, (*world).endTask},
+	{"plans", 3, (*world).plan},
+	{"approvals", 8, (*world).approve},
+	{"new sessions", 2, (*world).newSession},
 	{"edits", 12, (*world).edit},
 	{"deletions", 6, (*world).delete},
 	{"steers", 10, (*world).steer},
@@ -78,7 +83,7 @@ func (w *world) anyAgent(dice *rand.Rand) *agent {
 }
 
 func (w *world) newMessage(prefix string, origin store.Origin, in *channel, author orchestrator.Person) *message {
-	m := &message{name: w.newName(prefix), origin: origin, channel: in, author: author, sentAt: time.Now()}
+	m := &message{name: w.newName(prefix), origin: origin, channel: in, author: author, sentAt: time.Now(), passedAt: map[*agent]time.Time{}}
 	m.owed, w.messages, w.byName[m.name] = []string{m.text()}, append(w.messages, m), m
 	return m
 }
@@ -91,7 +96,10 @@ func (w *world) write(dice *rand.Rand, origin store.Origin, in *channel) *messag
 }
 
 func (w *world) anyChannel(dice *rand.Rand) *channel {
-	a := w.anyAgent(dice)
+	a, mayBeOver := w.anyAgent(dice), dice.IntN(3) == 0
+	if in := pick(dice, a.taskThreads, 3, func(in *channel) bool { return mayBeOver || !in.mayHaveEnded }); in != nil && dice.IntN(5) < 3 {
+		return in
+	}
 	id := a.ChannelID + oneOf(dice, "", "", "", "/one", "/two")
 	if w.channels[id] == nil {
 		w.channels[id] = &channel{id: id, agent: a}
@@ -182,7 +190,7 @@ func (w *world) recent(dice *rand.Rand) *message {
 		return m.origin == store.FromChat && !m.isDeleted && !m.agent.isGone && (anyState || !isFinal(m.reaction))
 	}
 	waits := pick(dice, w.messages, 8, func(m *message) bool {
-		return fits(m) && !anyState && m.edits == 0 && m.agent.running == nil && slices.ContainsFunc(m.runs, func(r *run) bool { return r.usedTool })
+		return fits(m) && !anyState && m.edits == 0 && w.treeOf(m).running == nil && slices.ContainsFunc(m.runs, func(r *run) bool { return r.usedTool })
 	})
 	return cmp.Or(waits, pick(dice, w.messages, 8, fits))
 }
@@ -237,7 +245,7 @@ func (w *world) steer(dice *rand.Rand) bool {
 	if p == nil {
 		return false
 	}
-	if r := in.agent.running; r != nil && r.message.channel != nil {
+	if r := w.tree(in).running; r != nil && r.message.channel != nil {
 		in = r.message.channel
 	}
 	m := w.write(dice, store.FromCommand, in)
@@ -263,25 +271,50 @@ func (w *world) steer(dice *rand.Rand) bool {
 	return true
 }
 
-// stopAgent is the one command that races with nothing, or nobody could say which message it was meant for.
-func (w *world) stopAgent(dice *rand.Rand) bool {
-	w.rest()
-	p, a := w.up(), w.anyAgent(dice)
+func (w *world) plan(dice *rand.Rand) bool {
+	return w.command(dice, "/plan", func(message *orchestrator.Message) { message.Mode = store.Planning })
+}
+
+func (w *world) newSession(dice *rand.Rand) bool {
+	return w.command(dice, "/new", func(message *orchestrator.Message) { message.Kind, message.Text = store.Reset, "" })
+}
+
+// command queues a message that change has made into a command's.
+func (w *world) command(dice *rand.Rand, name string, change func(*orchestrator.Message)) bool {
+	p, in := w.up(), w.anyChannel(dice)
 	if p == nil {
 		return false
 	}
+	m := w.write(dice, store.FromCommand, in)
+	message := m.submitted()
+	change(&message)
+	p.call(name+" sends "+m.name+" in "+in.id, func(ctx context.Context) error { return p.core.Submit(ctx, message) },
+		func(err error) { m.isTaken = err == nil })
+	return true
+}
+
+// stopAgent is the one command that races with nothing, or nobody could say which message it was meant for.
+func (w *world) stopAgent(dice *rand.Rand) bool {
+	w.rest()
+	p, in := w.up(), w.anyChannel(dice)
+	if p == nil {
+		return false
+	}
+	a, isScoped := in.agent, dice.IntN(3) > 0
 	queue, rows := p.unfinished(a)
-	name, in := "/stop for "+a.Name, w.anyChannel(dice)
-	isScoped := in.agent == a
-	var target *message
+	name := "/stop for " + a.Name
+	var targets []*message
 	for i, row := range rows {
-		isUnderWay := row.State == store.Running || row.Began
-		if isHere := row.ChannelID == in.id; isUnderWay && (isHere || !isScoped) || isScoped && isHere && target == nil {
-			target = queue[i]
+		isUnderWay, isHere := row.State == store.Running || row.Began, row.ChannelID == in.id
+		switch {
+		case !isScoped && isUnderWay:
+			targets = append(targets, queue[i])
+		case isScoped && isHere && (isUnderWay || targets == nil):
+			targets = []*message{queue[i]}
 		}
 	}
 	for _, m := range w.messages { // An agent that is not at work stops the delegations that it waits for.
-		m.mayStop = m.mayStop || m == target || target == nil && m.agent == a && (!isScoped || m.channel == nil || m.channel == in)
+		m.mayStop = m.mayStop || slices.Contains(targets, m) || targets == nil && m.agent == a && (!isScoped || m.channel == nil || m.channel == in)
 	}
 	stop := func(ctx context.Context) error { return p.core.Stop(ctx, member, a.Agent) }
 	if isScoped {
@@ -291,11 +324,13 @@ func (w *world) stopAgent(dice *rand.Rand) bool {
 		}
 	}
 	p.call(name, stop, func(err error) {
-		if target != nil && err == nil {
-			w.note("%s is stopped", target.name)
-			target.isStopped = true
-		} else if target != nil && orchestrator.IsProblem(err) {
-			w.violate("stop", target, "%s is unfinished, and /stop says: %v", target.name, err)
+		for _, target := range targets {
+			if err == nil {
+				w.note("%s is stopped", target.name)
+				target.isStopped = true
+			} else if orchestrator.IsProblem(err) {
+				w.violate("stop", target, "%s is unfinished, and /stop says: %v", target.name, err)
+			}
 		}
 	})
 	w.rest()
@@ -326,6 +361,23 @@ type button struct {
 	post *post
 }
 
+const endsTask = "task-end"
+
+// sources holds how the source id of a button's message begins, by the button's verb.
+var sources = map[string]string{
+	"continue": "continue", store.PlanVerb + "approve": store.PlanVerb + "approve", "task-merge": endsTask, "task-discard": endsTask,
+}
+
+// source is empty for a button that sends no message.
+func (b *button) source() string {
+	verb, _, _ := strings.Cut(b.Action, ":")
+	return sources[verb]
+}
+
+func isPress(source string) bool {
+	return slices.Contains(slices.Collect(maps.Values(sources)), source)
+}
+
 func (w *world) buttons(labels ...string) (found []*button) {
 	for _, id := range slices.Sorted(maps.Keys(w.channels)) {
 		for _, p := range w.channels[id].posts {
@@ -344,6 +396,11 @@ func (w *world) pressAny(dice *rand.Rand) bool {
 	if len(buttons) == 0 || dice.IntN(4) == 0 {
 		buttons = w.buttons(oneOf(dice, "Continue", "Continue", "Continue", "Stop", "Undo", "Skip"))
 	}
+	return len(buttons) > 0 && w.press(oneOf(dice, buttons...))
+}
+
+func (w *world) approve(dice *rand.Rand) bool {
+	buttons := w.buttons("Approve")
 	return len(buttons) > 0 && w.press(oneOf(dice, buttons...))
 }
 
@@ -372,9 +429,10 @@ func (w *world) press(b *button) bool {
 			m.isOffered = false
 		}
 	}
-	if b.Label == "Continue" {
+	if source := b.source(); source != "" {
 		m := w.newMessage("m", store.FromCommand, in, admin)
-		m.agent, m.isContinue, m.owed = in.agent, true, nil
+		m.agent, m.pressed, m.owed = in.agent, source, nil
+		in.mayHaveEnded = in.mayHaveEnded || source == endsTask
 	}
 	p.call(fmt.Sprintf("%s is pressed on post %d in %s", b.Label, b.post.id, in.id), func(ctx context.Context) error {
 		_, err := p.core.Press(ctx, admin, b.Action, nil)
@@ -384,10 +442,11 @@ func (w *world) press(b *button) bool {
 }
 
 func (w *world) undo(dice *rand.Rand) bool {
-	p, a := w.up(), w.anyAgent(dice)
+	p, in := w.up(), w.anyChannel(dice)
 	if p != nil {
-		p.call("/undo for "+a.Name, func(ctx context.Context) error {
-			_, err := p.checkpoints.Undo(ctx, admin, a.Agent, a.ChannelID)
+		in.agent.undoneAt = time.Now()
+		p.call("/undo in "+in.id, func(ctx context.Context) error {
+			_, err := p.checkpoints.Undo(ctx, admin, in.agent.Agent, in.id)
 			return err
 		}, nil)
 	}

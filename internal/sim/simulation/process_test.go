@@ -21,6 +21,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/delegate"
 	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
+	"github.com/disclaw/disclaw/internal/feature/task"
 	"github.com/disclaw/disclaw/internal/feature/upkeep"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/internal/sim/simcore"
@@ -58,6 +59,7 @@ type features struct {
 	checkpoints  *checkpoint.Service
 	delegation   *delegate.Service
 	schedules    *schedule.Service
+	tasks        *task.Service
 }
 
 // worlds holds each world by the path of its database, so that it can fail that one's commits.
@@ -165,9 +167,13 @@ func (p *process) wire() (workers []func(context.Context)) {
 	p.checkpoints = checkpoint.Plug(p.core, checkpoint.Options{
 		Store: p.db, Dir: filepath.Join(p.home, "checkpoints"), WorkspacesRoot: root, Free: p.free, ReserveMB: reserveMB, Log: log,
 	})
+	p.tasks = task.Plug(p.core, task.Options{
+		Store: p.db, Workspaces: workspaces, Checkpoints: p.checkpoints, Log: log,
+		Instructions: func(context.Context, *orchestrator.Run) ([]string, error) { return []string{"CLAUDE.md"}, nil },
+	})
 	workspaces.SetRecorder(p.checkpoints.RecordOwnWrite)
 	p.core.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeRun: p.noteRun}})
-	return []func(context.Context){uploads.Run, p.agentService.Run, cleanup.Run, p.delegation.Run, p.schedules.Run, p.checkpoints.Run}
+	return []func(context.Context){uploads.Run, p.agentService.Run, cleanup.Run, p.delegation.Run, p.schedules.Run, p.checkpoints.Run, p.tasks.Run}
 }
 
 // free leaves too little for upkeep's spare file, which is slow to write.

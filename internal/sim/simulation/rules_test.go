@@ -14,6 +14,9 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
+// DisClaw's longest pause between two tries is 30 seconds, and it reports what has failed for a minute.
+const blockedAfter, stuckAfter = 45 * time.Second, 100 * time.Second
+
 var wordPattern = regexp.MustCompile(`\bw\d+\b`)
 
 func isFinal(r store.Reaction) bool {
@@ -37,13 +40,13 @@ func (w *world) checkStart(r *run, prompt orchestrator.Prompt) {
 		}
 	}
 	for _, later := range w.messages {
-		if later.agent == m.agent && m.position > 0 && later.position > m.position && len(later.runs) > 0 && !m.isRestored && !m.isHeldBack {
+		if later.agent == m.agent && w.treeOf(later) == w.treeOf(m) && m.position > 0 && later.position > m.position && len(later.runs) > 0 && !m.isRestored && !m.isHeldBack {
 			w.violate("order", m, "%s runs after %s, which came later", m.name, later.name)
 		}
 	}
-	switch {
-	case m.agent.running != nil:
-		w.violate("cap", m, "%s runs beside %s", m.name, m.agent.running.message.name)
+	switch other := w.treeOf(m).running; {
+	case other != nil:
+		w.violate("cap", m, "%s runs beside %s", m.name, other.message.name)
 	case m.isStopped:
 		w.violate("stop", m, "%s runs after it was stopped", m.name)
 	case m.isOffered:
@@ -73,8 +76,6 @@ func (w *world) count(a *agent, counts func(*message) bool) (count int) {
 
 // checkProgress follows every pause between two events.
 func (w *world) checkProgress() {
-	// DisClaw's longest pause between two tries is 30 seconds, and it reports what has failed for a minute.
-	const blockedAfter, stuckAfter = 45 * time.Second, 100 * time.Second
 	p := w.up()
 	if p == nil {
 		return
@@ -89,36 +90,45 @@ func (w *world) checkProgress() {
 			return
 		}
 	}
-	if slices.ContainsFunc(w.agents, func(a *agent) bool { return a.running != nil }) {
-		return
-	}
 	for _, a := range w.agents {
-		idleSince := maxTime(w.workedAt, p.startedAt)
-		if a.isGone || time.Since(idleSince) < blockedAfter {
-			continue
-		}
 		queue, rows := p.unfinished(a)
-		if len(queue) == 0 || w.up() == nil {
-			continue
-		}
-		m, idleSince := queue[0], maxTime(idleSince, rows[0].AdmittedAt)
-		calmFrom := w.calmFrom
-		if a.mayUseOpus {
-			calmFrom = maxTime(calmFrom, w.opusCalmFrom)
-		}
-		if waited := time.Since(maxTime(idleSince, calmFrom)); waited > blockedAfter {
-			w.violate("blocked", m, "%s has waited for %s, though no agent works and nothing is wrong with it", m.name, waited)
-		} else if waited := time.Since(idleSince); waited > stuckAfter && w.hasLasted(stuckAfter) && !isReported() && !p.isBrieflyHeld(a, waited) {
-			w.violate("stuck", m, "%s has waited for %s, and nothing is reported", m.name, waited)
+		seen := map[*tree]bool{}
+		for i, m := range queue {
+			in := w.treeOf(m)
+			if seen[in] || a.isGone || w.up() == nil {
+				continue
+			}
+			seen[in] = true
+			since := maxTime(p.startedAt, rows[i].AdmittedAt)
+			freeFrom, idleSince := w.freeFrom(m, rows[i]), time.Now()
+			if len(w.allRunning()) == 0 {
+				idleSince = w.workedAt
+			}
+			if idleSince.Before(freeFrom) { // Runs that get nowhere are no cause.
+				freeFrom = idleSince
+			}
+			if waited := time.Since(maxTime(maxTime(since, freeFrom), w.calmFor(a))); waited > blockedAfter {
+				w.violate("blocked", m, "%s has waited for %s, though its tree and a slot are free and nothing is wrong with it", m.name, waited)
+			} else if waited := time.Since(maxTime(since, idleSince)); waited > stuckAfter && w.hasLasted(stuckAfter) && !isReported() && !p.isBrieflyHeld(m, waited) {
+				w.violate("stuck", m, "%s has waited for %s, and nothing is reported", m.name, waited)
+			}
 		}
 	}
 }
 
+// calmFor returns when the last fault that holds up an agent is over.
+func (w *world) calmFor(a *agent) time.Time {
+	if a.mayUseOpus {
+		return maxTime(w.calmFrom, w.opusCalmFrom)
+	}
+	return w.calmFrom
+}
+
 // isBrieflyHeld reports whether /status names a limit or an overload, which counts as stuck only after five minutes.
 // The check may also fall on the instant of a new try.
-func (p *process) isBrieflyHeld(a *agent, waited time.Duration) bool {
+func (p *process) isBrieflyHeld(m *message, waited time.Duration) bool {
 	status, _ := ask(p.world, func() (orchestrator.Status, error) {
-		return p.core.Status(context.Background(), admin, a.Agent, a.ChannelID)
+		return p.core.Status(context.Background(), admin, m.agent.Agent, m.channel.id)
 	})
 	why := status.WaitingFor.Error()
 	return waited < 6*time.Minute && (strings.Contains(why, "limit is reached") || strings.Contains(why, "overloaded") || strings.Contains(why, "about to start"))
@@ -144,13 +154,13 @@ func (w *world) checkWork(r *run) {
 
 func (w *world) checkCap(m *message) {
 	working := 1
-	for _, a := range w.agents {
-		if r := a.running; a != m.agent && r != nil && !r.isWaiting && r.ctx.Err() == nil && !r.isDead {
+	for _, r := range w.allRunning() {
+		if r.message != m && !r.isWaiting && r.ctx.Err() == nil && !r.isDead {
 			working++
 		}
 	}
 	if working > w.slots {
-		w.violate("cap", m, "with %s, %d agents work", m.name, working)
+		w.violate("cap", m, "with %s, %d runs are at work", m.name, working)
 	}
 }
 
@@ -321,7 +331,7 @@ func (w *world) checkOutcome(m *message, shown map[string]*post) {
 	case store.ReactionDone:
 		if row.Kind == store.TypedAnswer && !m.isAnswer && !m.isRestored {
 			w.checkKept(m)
-		} else if !isAnswered && !m.isAnswer && !m.isRestored {
+		} else if needsAgent := row.Kind != store.Reset && m.pressed != endsTask; needsAgent && !isAnswered && !m.isAnswer && !m.isRestored {
 			w.violate("outcome", m, "%s is marked as done, though the agent did not answer it", m.name)
 		}
 	case store.ReactionStopped:
@@ -369,6 +379,7 @@ func (w *world) checkFailure(m *message, row store.Message, lostAccess bool) {
 		if (w.dailyRuns == 0 || others < w.dailyRuns || len(m.runs) > 0) && (w.dailyTokens == 0 || m.agent.tokens < w.dailyTokens) && w.restores == 0 {
 			w.violate("budget", m, "%s is refused after %d other messages and %d tokens: %s", m.name, others, m.agent.tokens, reason)
 		}
+	case m.channel != nil && m.channel.mayHaveEnded && strings.Contains(reason, "This task has ended"):
 	case !m.mayFail && !lostAccess && !w.wasTroubled(m):
 		w.violate("outcome", m, "%s failed for no cause: %s", m.name, reason)
 	}

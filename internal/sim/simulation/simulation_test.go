@@ -1,6 +1,7 @@
 // Package simulation searches for ways to lose a message. It runs the real orchestrator, store and features
 // in many short worlds, with a fake engine, chat and clock. A seed decides what people do in a world
-// (people_test.go), what its agents do (agent_test.go) and what fails (faults_test.go). rules_test.go has the promises.
+// (people_test.go), what its agents do (agent_test.go) and what fails (faults_test.go). rules_test.go has the promises,
+// and tasks_test.go what an agent's several trees add to them.
 package simulation
 
 import (
@@ -56,9 +57,9 @@ func (t tally) String() string {
 }
 
 // totals are the counts of one world, or of all.
-type totals struct{ messages, actions, faults, outcomes, violations tally }
+type totals struct{ messages, actions, faults, runs, outcomes, violations tally }
 
-func newTotals() totals { return totals{tally{}, tally{}, tally{}, tally{}, tally{}} }
+func newTotals() totals { return totals{tally{}, tally{}, tally{}, tally{}, tally{}, tally{}} }
 
 // A search hands out seeds until enough messages have been sent, or enough worlds have failed.
 type search struct {
@@ -74,6 +75,7 @@ func (s *search) next(last totals) (seed uint64, more bool) {
 	s.total.messages.add(last.messages)
 	s.total.actions.add(last.actions)
 	s.total.faults.add(last.faults)
+	s.total.runs.add(last.runs)
 	s.total.outcomes.add(last.outcomes)
 	s.total.violations.add(last.violations)
 	isEnough := s.worlds >= *minWorlds && s.total.messages.sum() >= *messages && s.total.faults.sum() >= *messages/10
@@ -112,6 +114,6 @@ func TestSimulation(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	t.Logf("%d worlds from seed %d\nmessages: %s\nother actions: %s\nfaults: %s\noutcomes: %s\nviolations: %s",
-		s.worlds, *firstSeed, s.total.messages, s.total.actions, s.total.faults, s.total.outcomes, s.total.violations)
+	t.Logf("%d worlds from seed %d\nmessages: %s\nother actions: %s\nfaults: %s\nruns: %s\noutcomes: %s\nviolations: %s",
+		s.worlds, *firstSeed, s.total.messages, s.total.actions, s.total.faults, s.total.runs, s.total.outcomes, s.total.violations)
 }

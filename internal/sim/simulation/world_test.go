@@ -68,6 +68,12 @@ type world struct {
 	// delegations are by the number that DisClaw gave them.
 	delegations map[string]*message
 	serial      int
+	// trees are by the id of the agent's channel or the task's thread.
+	trees map[string]*tree
+	// serving holds the message whose prompt was the last to be made, by boxKey.
+	serving map[string]*message
+	// fullAt is when all slots were last seen to be taken.
+	fullAt time.Time
 
 	lines      []line
 	violations []violation
@@ -90,9 +96,10 @@ type agent struct {
 	// inbox is all that people have done in its channel and threads, of which DisClaw has taken the first read.
 	inbox []delivery
 	read  int
-	// serving is the message whose prompt was the last to be made, and running the run of a box at work.
-	serving *message
-	running *run
+	// taskThreads are those that people know of.
+	taskThreads []*channel
+	// undoneAt is when /undo was last used on one of its trees, which locks that.
+	undoneAt time.Time
 }
 
 // A message is what the simulation knows of one. Its name is in its text, and so in its prompt.
@@ -113,8 +120,10 @@ type message struct {
 	isDeleted bool
 	// owed is what DisClaw has accepted for the agent to hear: the text, its file and every addition.
 	owed []string
-	// isContinue is set for a press of that button, and isTaken if DisClaw has agreed to a command or a delegation.
-	isContinue, isTaken bool
+	// pressed is how its source id will begin, if it stands for a press of a button.
+	pressed string
+	// isTaken is set if DisClaw has agreed to a command or a delegation.
+	isTaken bool
 	// position is its place in the order in which DisClaw took messages, or 0.
 	position int
 	// mayStop is set when somebody asks for its end, and isStopped when DisClaw has agreed.
@@ -130,9 +139,11 @@ type message struct {
 	// wasCharged is set once the budgets have let it run.
 	wasCharged  bool
 	stopButtons []string
-	runs        []*run
-	reaction    store.Reaction
-	reactedAt   time.Time
+	// passedAt holds when each other agent got a slot that this message could have had.
+	passedAt  map[*agent]time.Time
+	runs      []*run
+	reaction  store.Reaction
+	reactedAt time.Time
 }
 
 func (m *message) text() string { return fmt.Sprintf("%s.%d", m.name, m.edits) }
@@ -150,7 +161,7 @@ func newWorld(t *testing.T, seed uint64, database []byte, builtin *profiles.Set,
 	w := &world{
 		t: t, total: total, profiles: builtin, home: memoryDir(t), events: events, luck: rand.New(rand.NewPCG(seed, 1)), began: time.Now(),
 		since: map[fault]time.Time{}, until: map[fault]time.Time{}, channels: map[string]*channel{}, sessions: map[string]*session{},
-		byName: map[string]*message{}, delegations: map[string]*message{},
+		byName: map[string]*message{}, delegations: map[string]*message{}, trees: map[string]*tree{}, serving: map[string]*message{},
 		settings: settings{
 			slots: oneOf(events, 1, 2, 2, 4), warm: oneOf(events, 0, 2), streaming: oneOf(events, true, true, false),
 			perMinute: oneOf(events, 0, 0, 4, 10), dailyRuns: oneOf(events, 0, 0, 0, 15), dailyTokens: oneOf(events, 0, 0, 0, 0, 4000),
