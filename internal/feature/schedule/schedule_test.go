@@ -196,6 +196,28 @@ func TestToolsChangeNothingUntilAPersonConfirms(t *testing.T) {
 	})
 }
 
+func TestAScheduleOutlastsTheTaskThatItWasMadeIn(t *testing.T) {
+	withFixture(t, anyDay, func(t *testing.T, f *fixture) {
+		task := simcore.ReadyTask(t, f.db, f.agent, "thread")
+		add := `add_schedule {"when":"every 1h","prompt":"hourly"}`
+		require.NoError(t, f.orch.Submit(t.Context(), orchestrator.Message{SourceID: "1", Agent: "one", ChannelID: task.ThreadID, From: member, Text: add}))
+		simcore.Pass(0)
+		_, err := f.orch.Press(t.Context(), member, f.posted("⏰")[0].Buttons[0].Action, nil)
+		require.NoError(t, err)
+		simcore.Pass(0)
+		_, err = f.db.ChangeTask(t.Context(), task.ID, func(task *store.Task) { task.State = store.TaskEnded })
+		require.NoError(t, err)
+
+		simcore.Pass(2*time.Hour + time.Minute)
+		answers := f.posted("hourly")
+		require.Len(t, answers, 2)
+		for _, answer := range answers {
+			require.Equal(t, f.agent.ChannelID, answer.ChannelID)
+		}
+		require.Zero(t, f.schedules()[0].Failures)
+	})
+}
+
 func TestAFiringIsUnfinishedUntilItsDelegationsAreOver(t *testing.T) {
 	for when, after := range map[string]struct{ runs, sessions int }{"in 1h": {1, 0}, "every 1h": {2, 1}} {
 		t.Run(when, func(t *testing.T) {
