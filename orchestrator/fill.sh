@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # The start of a script that checks a repository out. It prints what people should know,
 # as records of a kind, a path and an address, each ended by NUL.
 set -eu
@@ -15,6 +16,7 @@ fill() {
 	local top=$1
 	shift
 	local git=(git -C "$top/$1") entry path key
+	# shellcheck disable=SC2143 # under pipefail, grep -q would fail the commands before it
 	if [[ -n $("${git[@]}" ls-files -- . | "${git[@]}" check-attr --stdin filter | grep -m1 ': filter: lfs$') ]]; then
 		GIT_LFS_SKIP_SMUDGE=0 "${git[@]}" lfs pull >&2 || true
 		"${git[@]}" lfs ls-files | sed -n 's/^[0-9a-f]* - //p' | while IFS= read -r path; do record lfs "$1$path" ""; done

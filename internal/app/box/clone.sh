@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Clones the repository $1 into the folder $2, by way of the draft $3, so that the folder is whole or absent.
 # It follows fill.sh.
 address=$1 folder=./$2 draft=$3

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # This is the body of the function gh, in a subshell. It starts the real gh so that it talks to the gateway in plain HTTP.
 # $host, $gateway, $remotes and $addresses are set above.
 type -P gh >/dev/null || {
@@ -7,7 +7,7 @@ type -P gh >/dev/null || {
 }
 
 # The address of a repository, pull request or issue must name that host too. Text stays as it is.
-previous= closing=
+previous="" closing=""
 for argument; do
 	shift
 	case $closing$previous in

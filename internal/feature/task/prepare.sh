@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Makes the folder $2 a worktree of the repository $1, on the branch $3. A new branch starts at the default
 # branch of the address $4, or without one at what $1 has checked out. With $5 set, a branch that exists needs no fetch.
 # It can be killed at any point and run again, because the worktree is locked until it is whole. It follows fill.sh.

@@ -1,3 +1,4 @@
+# shellcheck shell=bash disable=SC2154 # the caller sets the variables
 # This stands in for the claude CLI, so it gets just what the CLI gets. It answers the handshake
 # and waits for the prompt, which opens the gateway.
 read -r _
