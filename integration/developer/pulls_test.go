@@ -44,7 +44,7 @@ func TestThreeTasksEndInPullRequestsAndOneIsMendedAndMerged(t *testing.T) {
 	repo.SetRole("ana", "write")
 	f := harness.NewFixture(t, harness.Options{Settings: longTimeout, Script: mendPullRequest})
 	f.SetVariables("GITHUB_TOKEN="+hub.Token, "GITHUB_SERVER_URL="+hub.URL)
-	f.Serve()
+	bot := f.Serve()
 	require.Contains(t, f.Command(harness.Management, "new-agent", simdiscord.Args{"name": agent, "repo": repo.CloneURL}).Content, "<#")
 
 	threads := map[string]string{}
@@ -104,6 +104,7 @@ func TestThreeTasksEndInPullRequestsAndOneIsMendedAndMerged(t *testing.T) {
 	folder := func(name string) string {
 		return f.Path(agent, ".tasks/"+strings.TrimPrefix(pulls[name].Head.Ref, "disclaw/"))
 	}
+	bot.AwaitOutput("removed a task's folder")
 	require.NoDirExists(t, folder("new-b"))
 	for _, name := range []string{"new-a", "new-c"} {
 		require.DirExists(t, folder(name))

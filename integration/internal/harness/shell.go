@@ -92,10 +92,10 @@ func (e *Exchange) next() (question simdiscord.Message, asked bool) {
 }
 
 // isQuestion tells a question from a post with a single button, such as one to stop the run, and
-// from one that offers to show and undo changes.
+// from one that offers to show and undo changes, or to end a task.
 func isQuestion(post simdiscord.Message) bool {
 	answers := slices.DeleteFunc(slices.Clone(post.Buttons), func(button simdiscord.Component) bool {
-		return button.Label == "Diff" || button.Label == "Undo"
+		return slices.Contains([]string{"Diff", "Undo", "Merge", "Discard"}, button.Label)
 	})
 	return len(answers)+len(post.Selects) > 1
 }

@@ -185,6 +185,7 @@ func (s *Service) finishRemoval(ctx context.Context, agent store.Agent, task sto
 	}
 	if err == nil {
 		_, err = s.opts.Store.ChangeTask(ctx, task.ID, func(task *store.Task) { task.Removing = false })
+		s.opts.Log.Info("removed a task's folder", "agent", agent.Name, "task", task.Name)
 	}
 	return err
 }
