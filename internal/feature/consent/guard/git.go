@@ -26,7 +26,11 @@ func (s *shell) git(args []string) {
 	case hasPlaceholder(verb), aliased:
 		s.askExactly("what git will do is known only when it runs")
 	}
-	s.gitDestroys(verb, gitOptions(verb).parse(global.operands[1:]))
+	own := gitOptions(verb).parse(global.operands[1:])
+	if gitChanges(verb, own) {
+		s.keepGitToTree(global)
+	}
+	s.gitDestroys(verb, own)
 	p.operands = gitOperands[verb]
 	if a.has("--cached --staged") && p.operands == write {
 		p.operands = look // only the index changes
