@@ -27,7 +27,7 @@ type Follow struct {
 	Rounds, Unattended int
 	// Seen names the comments and checks that are dealt with.
 	Seen []string
-	// Outgoing names those of the latest round, until its message is known to be stored.
+	// Outgoing names those of the latest round, until its message is known to have reached the agent.
 	Outgoing []string
 	// Written has hashes of what agents have written on the pull request, until that is seen there.
 	Written []string

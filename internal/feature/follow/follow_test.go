@@ -272,5 +272,26 @@ func TestARoundMeetsTheBudget(t *testing.T) {
 		require.Empty(t, f.news(soon))
 		assert.Len(t, f.chat.Texts("🔁"), 1)
 		assert.Contains(t, strings.Join(f.chat.Texts(""), "\n"), "budget")
+
+		require.Empty(t, f.news(time.Hour))
+		assert.Len(t, f.chat.Texts("🔁"), 1, "it is not tried again and again")
+		f.budget = store.Budget{}
+		f.restart()
+		f.say(member, "thread", nil)
+		require.Equal(t, []string{"ana: comment: More."}, f.news(time.Hour))
+	})
+}
+
+func TestARefusedRoundGoesWithTheNext(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.budget = store.Budget{Tokens: 1000}
+		f.restart()
+		f.say(member, "thread", func(_ context.Context, host orchestrator.Host) { host.Meter(store.Usage{InputTokens: 2000}) })
+		f.repo.Comment(1, "ana", "One.")
+		require.Empty(t, f.news(soon))
+		f.budget = store.Budget{}
+		f.restart()
+		f.repo.Comment(1, "ana", "Two.")
+		require.Equal(t, []string{"ana: comment: One.\nana: comment: Two."}, f.news(time.Hour))
 	})
 }

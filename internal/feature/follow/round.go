@@ -31,11 +31,13 @@ func (s *Service) gather(ctx context.Context, agent store.Agent, f store.Follow,
 	comments, commentsErr := client.comments(ctx, f.Number)
 	checks, checksErr := client.failedChecks(ctx, head)
 	// It is read again after GitHub's answers, so that it has every comment of an agent that is among them.
-	f, busy, err := s.settleLatest(ctx, f.ID)
+	f, latest, err := s.settleLatest(ctx, f.ID)
 	if err != nil {
 		return err
 	}
-	isSeen := func(i item) bool { return slices.Contains(f.Seen, i.key) }
+	isSeen := func(i item) bool {
+		return slices.Contains(f.Seen, i.key) || latest == roundBusy && slices.Contains(f.Outgoing, i.key)
+	}
 	comments, screenErr := s.screen(ctx, f, client, slices.DeleteFunc(comments, isSeen))
 	// What could be read is passed on, even if the token may not read the rest.
 	unread := client.explain(errors.Join(commentsErr, checksErr, screenErr))
@@ -50,7 +52,9 @@ func (s *Service) gather(ctx context.Context, agent store.Agent, f store.Follow,
 		}
 	}
 	switch {
-	case len(items) == 0 || busy || growing && time.Since(p.gatheringSince) < maxGathering:
+	case len(items) == 0 || latest == roundBusy || growing && time.Since(p.gatheringSince) < maxGathering:
+	case latest == roundRefused && f.Unattended > 0 && !slices.ContainsFunc(items, func(i item) bool { return !slices.Contains(f.Outgoing, i.key) }):
+		// It would only be refused again, so it waits for more news or for a person's message to run.
 	case f.Unattended >= maxUnattended:
 		err = s.tell(ctx, agent, f, fmt.Sprint("held/", f.Rounds), notice.New(
 			"⏸️ There is more on %s, but %d rounds have run with no word from anybody here. Write any message, and I go on.", title(f), maxUnattended))
@@ -102,21 +106,34 @@ func (s *Service) screen(ctx context.Context, f store.Follow, client *client, co
 
 func sourceID(f store.Follow) string { return fmt.Sprintf("follow:%d:%d", f.ID, f.Rounds) }
 
-// settleLatest counts the latest round's items as seen if its message was stored, and else frees them for
-// the next. So each comes once, wherever a crash falls. busy is set while that message waits or runs.
-func (s *Service) settleLatest(ctx context.Context, id int64) (f store.Follow, busy bool, err error) {
+// A roundState is how far the latest round's message has come.
+type roundState int
+
+const (
+	roundOver    roundState = iota
+	roundBusy               // it waits or runs
+	roundRefused            // it ended before it reached the agent, as at a budget
+)
+
+// settleLatest counts the latest round's items as seen once its message has begun, or was offered or cancelled, and
+// frees them for the next if it was not stored. So each comes once, wherever a crash falls.
+func (s *Service) settleLatest(ctx context.Context, id int64) (f store.Follow, state roundState, err error) {
 	if f, err = s.opts.Store.Follow(ctx, id); err != nil {
-		return f, false, err
+		return f, state, err
 	}
 	latest, err := s.opts.Store.MessageFrom(ctx, sourceID(f))
 	stored := err == nil
-	if !stored && !errors.Is(err, store.ErrNotFound) {
-		return f, false, err
+	switch {
+	case !stored && !errors.Is(err, store.ErrNotFound):
+		return f, state, err
+	case !stored, latest.State == store.Offered: // An offer that nobody answers must not hold back the later rounds.
+	case !latest.State.Finished():
+		state = roundBusy
+	case !latest.Began && (latest.State == store.Refused || latest.State == store.Failed):
+		state = roundRefused
 	}
-	// An offer that nobody answers must not hold back the later rounds.
-	busy = stored && !latest.State.Finished() && latest.State != store.Offered
-	if len(f.Outgoing) == 0 {
-		return f, busy, nil
+	if len(f.Outgoing) == 0 || state != roundOver && !latest.Began {
+		return f, state, nil
 	}
 	f, err = s.opts.Store.ChangeFollow(ctx, id, func(f *store.Follow) {
 		if stored {
@@ -126,13 +143,13 @@ func (s *Service) settleLatest(ctx context.Context, id int64) (f store.Follow, b
 		}
 		f.Outgoing = nil
 	})
-	return f, busy, err
+	return f, state, err
 }
 
 func (s *Service) startRound(ctx context.Context, agent store.Agent, f store.Follow, client *client, items []item) error {
 	message := s.compose(ctx, f, client, items)
 	f, err := s.opts.Store.ChangeFollow(ctx, f.ID, func(f *store.Follow) {
-		f.Rounds, f.Unattended = f.Rounds+1, f.Unattended+1
+		f.Rounds, f.Unattended, f.Outgoing = f.Rounds+1, f.Unattended+1, nil
 		for _, i := range items {
 			f.Outgoing = append(f.Outgoing, i.key)
 		}
