@@ -28,3 +28,9 @@ func (s *Store) TaskUsedAt(ctx context.Context, task Task) (time.Time, error) {
 	}
 	return latest.AdmittedAt, err
 }
+
+// TaskIsUnderWay reports whether one of a task's messages has had a run, or waits for one.
+func (s *Store) TaskIsUnderWay(ctx context.Context, task Task) (bool, error) {
+	return one[bool](ctx, s.db, "SELECT EXISTS (SELECT 1 FROM messages WHERE agent_id = ? AND tree = ? AND (began OR state IN (?, ?)))",
+		task.AgentID, task.Tree(), Queued, Running)
+}

@@ -42,6 +42,7 @@ func (s *Service) plugEnding() {
 				return buttons(run.Task)
 			},
 			ChannelGone: s.threadGone,
+			AfterReply:  s.afterReply,
 		},
 		Buttons: map[string]orchestrator.ButtonHandler{
 			mergeVerb: s.onClick(store.MergeTask, "Merge the task"), discardVerb: s.onClick(store.DiscardTask, "Discard the task"),
@@ -55,6 +56,33 @@ func buttons(task store.Task) []store.Button {
 		{Label: "Merge", Action: fmt.Sprintf("%s:%d", mergeVerb, task.ID), Style: store.Primary},
 		{Label: "Discard", Action: fmt.Sprintf("%s:%d", discardVerb, task.ID)},
 	}
+}
+
+// afterReply offers Discard in a task that has had no run, and so has no receipt with the buttons.
+func (s *Service) afterReply(ctx context.Context, message store.Message) {
+	if !message.Tree.IsTask() || message.Began || message.Kind != store.Say {
+		return
+	}
+	if err := s.offerDiscard(ctx, message.AgentID, message.ChannelID); err != nil {
+		s.opts.Log.Warn("cannot offer to discard a task", "thread", message.ChannelID, "error", err)
+	}
+}
+
+func (s *Service) offerDiscard(ctx context.Context, agentID int64, threadID string) error {
+	task, err := s.opts.Store.TaskIn(ctx, agentID, threadID)
+	if err != nil || task.ID == 0 || task.State == store.TaskEnded {
+		return err
+	}
+	if underWay, err := s.opts.Store.TaskIsUnderWay(ctx, task); err != nil || underWay {
+		return err
+	}
+	agent, err := s.opts.Store.Agent(ctx, agentID)
+	if err != nil {
+		return err
+	}
+	return s.orch.Announce(ctx, agent.Key(fmt.Sprintf("task/%d/unbegun", task.ID)), task.ThreadID, store.Content{
+		Notice: notice.New("This task has not begun. Write here to begin it, or discard it."), Buttons: buttons(task)[1:],
+	})
 }
 
 // onClick queues a message in the task's thread, so that it waits for the turn at work and outlasts a crash.

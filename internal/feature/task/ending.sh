@@ -24,20 +24,25 @@ for link in "$common"/worktrees/*/gitdir; do
 done
 
 # The agent wrote the repository's settings, so no program that they name may run. LFS is the image's.
-for pair in core.hooksPath=/dev/null core.fsmonitor=false core.quotePath=false core.splitIndex=false commit.gpgSign=false \
+for pair in core.hooksPath=/dev/null core.fsmonitor=false core.quotePath=false core.splitIndex=false core.ignoreStat=false commit.gpgSign=false \
 	merge.verifySignatures=false log.showSignature=false merge.autoStash=false rerere.enabled=false submodule.recurse=false gc.auto=0 maintenance.auto=false; do
 	setting "${pair%=*}" "${pair#*=}"
 done
 : >"$scratch/filters"
-while IFS= read -rd '' key; do
-	case $key in
-	filter.lfs.*) ;;
-	filter.*.required) setting "$key" false ;;
-	filter.*) setting "$key" '' && key=${key#filter.} && echo "${key%.*}" >>"$scratch/filters" ;;
-	merge.*.driver) setting "$key" 'git merge-file %A %O %B' ;;
-	lfs.extension.* | lfs.customtransfer.* | branch.*.mergeoptions) setting "$key" '' ;;
-	esac
-done < <(in_repo config -z --name-only --list && if [[ $own ]]; then git --git-dir="$own" config -z --name-only --list; fi)
+# disable_programs reads the names of settings.
+disable_programs() {
+	local key
+	while IFS= read -rd '' key; do
+		case $key in
+		filter.lfs.*) ;;
+		filter.*.required) setting "$key" false ;;
+		filter.*) setting "$key" '' && key=${key#filter.} && echo "${key%.*}" >>"$scratch/filters" ;;
+		merge.*.driver) setting "$key" 'git merge-file %A %O %B' ;;
+		lfs.extension.* | lfs.customtransfer.* | branch.*.mergeoptions) setting "$key" '' ;;
+		esac
+	done
+}
+disable_programs < <(in_repo config -z --name-only --list && if [[ $own ]]; then git --git-dir="$own" config -z --name-only --list; fi)
 if command -v git-lfs >/dev/null; then setting filter.lfs.process 'git-lfs filter-process'; else setting filter.lfs.process ''; fi
 setting filter.lfs.clean ''
 setting filter.lfs.smudge ''
@@ -45,6 +50,39 @@ setting lfs.skipDownloadErrors true
 setting core.excludesFile "$scratch/ignored"
 # The standard input has more patterns to ignore: what no Merge commits unless the agent added it.
 { cat && if [[ -f $agent_ignores ]]; then cat "$agent_ignores"; fi; } >"$scratch/ignored"
+
+# full_status is the status of $tree, with the edits that assume-unchanged and skip-worktree hide. It clears those marks
+# in a copy of the index. A missing file keeps skip-worktree, since a sparse checkout leaves files out that way.
+full_status() (
+	export GIT_INDEX_FILE=$scratch/unmarked
+	rm -f "$GIT_INDEX_FILE"
+	if [[ -e $own/index ]]; then cp -p "$own/index" "$GIT_INDEX_FILE" || exit; fi
+	in_task ls-files -z -v >"$scratch/marks" || exit
+	sed -zn 's/^[hs] //p' "$scratch/marks" | in_task update-index -z --no-assume-unchanged --stdin || exit
+	sed -zn 's/^[Ss] //p' "$scratch/marks" | while IFS= read -rd '' name; do
+		if [[ -e $tree/$name || -L $tree/$name ]]; then printf '%s\0' "$name"; fi
+	done | in_task update-index -z --no-skip-worktree --stdin || exit
+	in_task status --porcelain -z --ignored --untracked-files=normal --no-renames --ignore-submodules=all | lines
+)
+
+# unsaved_submodules names those of $tree that have work of their own, which would go with the worktree.
+unsaved_submodules() {
+	local entry name
+	in_task ls-files -z --stage | sed -zn 's/^160000 //p' | while IFS= read -rd '' entry; do
+		name=${entry#*$'\t'}
+		if [[ -e $tree/$name/.git ]] && ! is_saved "$tree/$name" "${entry%% *}" </dev/null; then printf '%s\0' "$name"; fi
+	done | lines
+}
+
+# is_saved is true of a submodule that is clean, is at the given commit, and has no commit that its remotes lack.
+# Any failure of git makes it false.
+is_saved() (
+	tree=$1
+	[[ ! -L $tree ]] && own=$(git rev-parse --resolve-git-dir "$tree/.git") || exit
+	disable_programs < <(in_task config -z --name-only --list)
+	[[ $(in_task rev-parse HEAD) == "$2" ]] &&
+		found=$(in_task rev-list -1 --all --reflog --not --remotes && full_status && unsaved_submodules) && [[ ! $found ]]
+)
 
 # survey names what only the task has. Its argument is a commit that is safe although no branch has it, or empty.
 survey() {
@@ -66,12 +104,8 @@ survey() {
 		echo unlinked .
 		return
 	fi
-	in_task status --porcelain -z --ignored --untracked-files=normal --no-renames --ignore-submodules=all | lines |
-		sed -e 's/^?? /untracked /;t' -e 's/^!! /ignored /;t' -e 's/^.. /uncommitted /'
-	# A submodule's own changes and commits go with the worktree.
-	in_task ls-files -z --stage | lines | sed -n 's/^160000 [^\t]*\t//p' | while IFS= read -r name; do
-		if [[ -e $tree/$name/.git ]]; then echo "repositories $name"; fi
-	done
+	full_status | sed -e 's/^?? /untracked /;t' -e 's/^!! /ignored /;t' -e 's/^.. /uncommitted /'
+	unsaved_submodules | report repositories
 }
 
 # is_amid is true if the git folder has one of the files that mark an unfinished command.

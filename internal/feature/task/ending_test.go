@@ -171,6 +171,9 @@ func TestDiscardNamesTheWorkThatIsNowhereElse(t *testing.T) {
 		"commits":         {"save a a; git switch -q --detach HEAD~; save b b", "neither merged nor pushed: `\\w+ Save .`, `\\w+ Save .`"},
 		"files":           {"echo two > code; touch new notes; echo notes > $app/.git/info/exclude", "Uncommitted changes: `code`\nUntracked files: `new`\n.*ignores.*: `notes`"},
 		"a database":      {"echo dist > $app/.git/info/exclude; mkdir dist; touch dist/a dist/my.db", "ignores.*: `dist/my.db`"},
+		"hidden edits":    {"git update-index --skip-worktree code; git update-index --assume-unchanged README; echo two | tee code > README", "Uncommitted changes: `README`, `code`"},
+		"both marks":      {"git update-index --skip-worktree code; git update-index --assume-unchanged code; echo two > code", "Uncommitted changes: `code`"},
+		"only marks":      {"git update-index --skip-worktree code README; rm README", ""},
 		"a stash":         {"echo two > code; git stash push -qm idea", "Stashes.*: `On disclaw/fix: idea`"},
 		"a lost worktree": {"rm -r $app/.git/worktrees", "Files: `.git`, `README`, `code`"},
 		"many":            {"touch $(seq 100 199)", "Untracked files: `100`, .* and 76 more"},
@@ -301,5 +304,43 @@ func TestAThreadThatWasDeletedUnseenIsReplacedAtTheNextPost(t *testing.T) {
 		simcore.Pass(2 * time.Second)
 		require.Equal(f, f.now().ThreadID, f.last().ChannelID)
 		require.Contains(f, f.last().Text, "Files: `notes`")
+	})
+}
+
+func TestASubmoduleIsUnsavedOnlyWithWorkOfItsOwn(t *testing.T) {
+	const record = "; cd ..; git commit -qam Move; git push -q origin HEAD"
+	for name, c := range map[string]struct {
+		script string
+		saved  bool
+	}{
+		"clean":             {":", true},
+		"a filter":          {"echo '* filter=x' > $(git rev-parse --git-path info/attributes); git config filter.x.clean 'touch ~/ran; cat'; touch -d tomorrow code", true},
+		"an edit":           {"echo two > code", false},
+		"a hidden edit":     {"git update-index --skip-worktree code; echo two > code", false},
+		"an ignored file":   {"touch .env", false},
+		"a stash":           {"echo two > code; git stash -q", false},
+		"a branch":          {"git switch -qc idea; save a a; git switch -q main", false},
+		"another commit":    {"git switch -q --detach HEAD~", false},
+		"a recorded commit": {"save a a" + record, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withEnding(t, true, func(f *endingFixture) {
+				f.sh("cd $task; git -c protocol.file.allow=always submodule -q add ~/host lib; git commit -qm Add; git push -q origin HEAD; cd lib; " + c.script)
+				if post := f.discard(); c.saved {
+					f.requireGone()
+				} else {
+					require.Contains(f, post.Text, "Repositories inside it: `lib`")
+				}
+				require.NoFileExists(f, filepath.Join(f.home, "ran"))
+			})
+		})
+	}
+}
+
+func TestMergeKeepsATaskWithAHiddenEdit(t *testing.T) {
+	withEnding(t, true, func(f *endingFixture) {
+		f.sh("cd $task; save a a; git update-index --assume-unchanged code; echo two > code")
+		require.Regexp(f, "The task stays open(.|\n)*Uncommitted changes: `code`", f.merge().Text)
+		require.Equal(f, "h code", f.sh("git -C $task ls-files -v code"))
 	})
 }

@@ -48,6 +48,9 @@ func (s *Service) Start(ctx context.Context, agent store.Agent, request orchestr
 	request.Heading = notice.New("🌱 A task from %s:\n%s", notice.Text(request.From.Name),
 		notice.CodeBlock(notice.Shorten(s.orch.Secrets().Mask(request.Text), maxShown)))
 	if err := s.orch.Submit(ctx, request); err != nil {
+		if err := s.offerDiscard(ctx, agent.ID, request.ChannelID); err != nil {
+			s.opts.Log.Warn("cannot offer to discard a task", "thread", request.ChannelID, "error", err)
+		}
 		return "", notice.New("%s was made, but did not get the prompt, so write that there. %s", notice.Channel(request.ChannelID), orchestrator.Explain(err))
 	}
 	return request.ChannelID, nil

@@ -52,6 +52,20 @@ func withStartRig(t *testing.T, slots int, test func(r *startRig)) {
 			}
 			return nil
 		}}})
+		refuse := func(text, refused string) error {
+			if text == refused {
+				return errTooFast
+			}
+			return nil
+		}
+		orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
+			BeforeMessage: func(_ context.Context, _ store.Agent, m *orchestrator.Message) error {
+				return refuse(m.Text, "refused at once")
+			},
+			BeforeRun: func(_ context.Context, run *orchestrator.Run) error {
+				return refuse(run.Message.Text, "refused at its turn")
+			},
+		}})
 		r.agent = r.addAgent("coder")
 		defer simcore.Start(t, orch)()
 		test(r)
@@ -256,5 +270,27 @@ func TestATasksNameSuitsAFolderAndABranch(t *testing.T) {
 		strings.Repeat("words ", 50): "words-words-words-words-words", strings.Repeat("a", 99): strings.Repeat("a", maxNameStem),
 	} {
 		require.Regexp(t, "^"+stem+`-[a-z2-7]{4}$`, nameFor(subjectOf(prompt)))
+	}
+}
+
+func TestATaskThatNeverBeganCanBeDiscarded(t *testing.T) {
+	for _, refusedAt := range []string{"once", "its turn"} {
+		t.Run(refusedAt, func(t *testing.T) {
+			withStartRig(t, 1, func(r *startRig) {
+				_, _ = r.Start(r.Context(), r.agent, orchestrator.Message{
+					SourceID: "first", Origin: store.FromCommand, Agent: r.agent.Name, ChannelID: "coder", From: orchestrator.Operator(), Text: "refused at " + refusedAt,
+				}, func(string) (string, string, error) { return "thread", "thread", nil })
+				simcore.Pass(time.Minute)
+				offers := r.chat.Posts("This task has not begun")
+				require.Len(r, offers, 1)
+				_, err := r.orch.Press(r.Context(), orchestrator.Operator(), offers[0].Buttons[0].Action, nil)
+				require.NoError(r, err)
+				simcore.Pass(time.Minute)
+				open, err := r.opts.Store.Tasks(r.Context(), r.agent.ID)
+				require.NoError(r, err)
+				require.Empty(r, open)
+				require.Empty(r, r.began)
+			})
+		})
 	}
 }
