@@ -13,7 +13,7 @@ var ModelFamilies = []string{"haiku", "sonnet", "opus", "fable"}
 
 var (
 	// modelName cannot be taken for a flag.
-	modelName = regexp.MustCompile(`^[A-Za-z0-9][\w.:/@\[\]-]{0,199}$`)
+	modelName = regexp.MustCompile(`^[A-Za-z0-9][\w.:/@\[\]-]*$`)
 	// familyWord finds the word that names the family, in an alias or in one of Anthropic's ids.
 	familyWord = regexp.MustCompile(`^([a-z]+)(?:\[1m\])?$|(?:^|[./])claude-(?:\d-)*([a-z]+)`)
 )
@@ -21,7 +21,7 @@ var (
 // CheckModel returns what to write in place of a name that cannot be a model's, or else "". It refuses
 // only what is one slip away from a known name, since an operator's own upstream may serve any other.
 func CheckModel(name string) (fix string) {
-	if !modelName.MatchString(name) {
+	if len(name) > 200 || !modelName.MatchString(name) {
 		return "Write sonnet, opus, haiku or a model's full id."
 	}
 	word, known := familyOf(name), append(slices.Clone(ModelFamilies), "mythos", "opusplan", "default")

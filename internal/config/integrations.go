@@ -33,7 +33,7 @@ type agentVariable struct {
 
 var (
 	routeName         = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}$`)
-	containerName     = regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,254}$`)
+	containerName     = regexp.MustCompile(`^[a-zA-Z0-9][\w.-]*$`)
 	repositoryPattern = regexp.MustCompile(`^\.?[\w~][\w.~-]*(/\.?[\w~][\w.~-]*)*(/\*)?$`)
 	variableName      = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	usualVariableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
@@ -54,7 +54,7 @@ func (l *loader) readIntegrations() {
 	}
 	var containers []string
 	for i, name := range l.DockerContainers {
-		if !containerName.MatchString(name) {
+		if len(name) > 255 || !containerName.MatchString(name) {
 			l.at("docker_containers").at(i).reject("This is not a container's name.", "Write each name in full, as `docker ps` shows it, with no pattern.")
 		} else if !slices.Contains(containers, name) {
 			containers = append(containers, name)

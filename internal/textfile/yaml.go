@@ -147,11 +147,11 @@ func (d *Document) decodeStruct(node *yaml.Node, into reflect.Value, parent stri
 	}
 }
 
-var wordsOnly = regexp.MustCompile(`^[\pL_ -]{1,40}\d?$`)
+var wordsOnly = regexp.MustCompile(`^[\pL_ -]+\d?$`)
 
 // showKey quotes a key unless it could be a pasted secret.
 func showKey(name string) string {
-	if wordsOnly.MatchString(name) {
+	if len([]rune(name)) <= 40 && wordsOnly.MatchString(name) {
 		return strconv.Quote(name)
 	}
 	return "of this name"

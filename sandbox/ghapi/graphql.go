@@ -222,7 +222,7 @@ func (j *judge) collectIDs(kind *ast.Type, value any) error {
 			return nil
 		}
 		id, _ := value.(string)
-		if !nodeID.MatchString(id) {
+		if len(id) > 200 || !nodeID.MatchString(id) {
 			return fmt.Errorf("%.100q is not a node id", fmt.Sprint(value))
 		}
 		if !slices.Contains(j.ids, id) {

@@ -14,7 +14,7 @@ import (
 // maxIDs is the most that GitHub looks up at once.
 const maxIDs = 100
 
-var nodeID = regexp.MustCompile(`^[\w=+/-]{1,200}$`)
+var nodeID = regexp.MustCompile(`^[\w=+/-]+$`)
 
 const nodesQuery = `query DisClawNodes($ids: [ID!]!) { nodes(ids: $ids) { __typename
 	...on Repository { nameWithOwner }

@@ -43,12 +43,12 @@ func (e NotGivenError) Error() string {
 	return fmt.Sprintf("this agent has not been given %.200s", e.What)
 }
 
-var repositoryName = regexp.MustCompile(`^[\w-]{1,100}/[\w.-]{1,100}$`)
+var repositoryName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
 
 // admit notes that the request is about a repository, if the scope allows it.
 func (r *Request) admit(scope Scope, repository string) error {
 	name := strings.ToLower(repository)
-	if !repositoryName.MatchString(repository) || !scope.Allows(name) {
+	if len(repository) > 200 || !repositoryName.MatchString(repository) || !scope.Allows(name) {
 		return NotGivenError{"the repository " + repository}
 	}
 	if !slices.Contains(r.Repositories, name) {

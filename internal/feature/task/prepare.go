@@ -27,7 +27,7 @@ var prepareScript string
 var (
 	errEnded = notice.New("This task has ended, and its folder is gone. Start another with %s.", notice.Command("task"))
 	// plainBranch matches the names of branches that are safe to show, and to give to git.
-	plainBranch = regexp.MustCompile(`^\w[\w./+@-]{0,199}$`)
+	plainBranch = regexp.MustCompile(`^\w[\w./+@-]*$`)
 )
 
 func (s *Service) beforeTaskRun(ctx context.Context, run *orchestrator.Run) (store.Task, error) {
@@ -99,7 +99,7 @@ func (s *Service) makeFolder(ctx context.Context, agent store.Agent, task store.
 	}
 	made.Cloned = orchestrator.ReadCloned(output, func(kind, value string) {
 		made.unfetched = made.unfetched || kind == "unfetched"
-		if kind == "base" && plainBranch.MatchString(value) {
+		if kind == "base" && len(value) <= 200 && plainBranch.MatchString(value) {
 			made.base = value
 		}
 	})

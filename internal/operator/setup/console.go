@@ -131,7 +131,7 @@ func (c *console) askSecret(ctx context.Context, question string, valid func(str
 		if err != nil || pasted == "" {
 			return "", err
 		}
-		if !plausibleSecret.MatchString(pasted) {
+		if len(pasted) > 1000 || !plausibleSecret.MatchString(pasted) {
 			c.failure("That holds characters that no token has, or more than 1,000. Copy it again.")
 			continue
 		}
@@ -177,7 +177,7 @@ var (
 	// label is what gets copied along from a settings file or a header.
 	label = regexp.MustCompile(`^(?:(?:export\s+|\$env:)?[A-Z_]+_(?:TOKEN|KEY|ID)\s*=|(?i:Bot|Bearer)\s)`)
 	// plausibleSecret is also safe without quotes in .env, for Compose as for us, and as input to a terminal.
-	plausibleSecret = regexp.MustCompile(`^[\w.~+/=:#-]{1,1000}$`)
+	plausibleSecret = regexp.MustCompile(`^[\w.~+/=:#-]+$`)
 )
 
 func cleanAnswer(answer string) string {

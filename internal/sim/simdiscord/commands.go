@@ -50,7 +50,7 @@ type Choice struct {
 	Value any    `json:"value"`
 }
 
-var commandName = regexp.MustCompile(`^[-_'\p{L}\p{N}]{1,32}$`)
+var commandName = regexp.MustCompile(`^[-_'\p{L}\p{N}]+$`)
 
 func (s *Server) overwriteCommands(c *call) (any, *refusal) {
 	var commands []Command
@@ -87,7 +87,7 @@ func (g *guild) command(name string) (Command, bool) {
 func (f form) options(options []CommandOption) (sizes []int) {
 	var seen []string
 	for i, o := range options {
-		f.require(commandName.MatchString(o.Name) && o.Name == strings.ToLower(o.Name), o.Name+".name", "Command name is invalid")
+		f.require(len([]rune(o.Name)) <= 32 && commandName.MatchString(o.Name) && o.Name == strings.ToLower(o.Name), o.Name+".name", "Command name is invalid")
 		f.require(!slices.Contains(seen, o.Name), o.Name+".name", "Must be unique.")
 		seen = append(seen, o.Name)
 		f.text(o.Name+".description", o.Description, 1, 100)
