@@ -16,8 +16,7 @@ fill() {
 	local top=$1
 	shift
 	local git=(git -C "$top/$1") entry path key
-	# shellcheck disable=SC2143 # under pipefail, grep -q would fail the commands before it
-	if [[ -n $("${git[@]}" ls-files -- . | "${git[@]}" check-attr --stdin filter | grep -m1 ': filter: lfs$') ]]; then
+	if "${git[@]}" ls-files -- . | "${git[@]}" check-attr --stdin filter | grep -q ': filter: lfs$'; then
 		GIT_LFS_SKIP_SMUDGE=0 "${git[@]}" lfs pull >&2 || true
 		"${git[@]}" lfs ls-files | sed -n 's/^[0-9a-f]* - //p' | while IFS= read -r path; do record lfs "$1$path" ""; done
 		((PIPESTATUS[0] == 0)) || record lfs "$1*" ""
