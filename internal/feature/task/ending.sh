@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2030,SC2031 # is_saved has a tree of its own on purpose
 # Arguments: a function below, the repository's folder, the task's folder, its branch, and the function's own.
 # Each line of the output has a kind and a name.
 set -euo pipefail
