@@ -57,11 +57,12 @@ full_status() (
 	export GIT_INDEX_FILE=$scratch/unmarked
 	rm -f "$GIT_INDEX_FILE"
 	if [[ -e $own/index ]]; then cp -p "$own/index" "$GIT_INDEX_FILE" || exit; fi
-	in_task ls-files -z -v >"$scratch/marks" || exit
-	sed -zn 's/^[hs] //p' "$scratch/marks" | in_task update-index -z --no-assume-unchanged --stdin || exit
-	sed -zn 's/^[Ss] //p' "$scratch/marks" | while IFS= read -rd '' name; do
-		if [[ -e $tree/$name || -L $tree/$name ]]; then printf '%s\0' "$name"; fi
-	done | in_task update-index -z --no-skip-worktree --stdin || exit
+	in_task ls-files -z -v --stage | sed -zn '/^[hSs] /p' >"$scratch/marked-entries" || exit
+	# An entry that is put in anew has no times, so git compares the content, also of an edit in the same second.
+	while IFS= read -rd '' entry; do
+		name=${entry#*$'\t'}
+		if [[ $entry == h* || -e $tree/$name || -L $tree/$name ]]; then printf '%s\0' "${entry:2}"; fi
+	done <"$scratch/marked-entries" | in_task update-index -z --index-info || exit
 	in_task status --porcelain -z --ignored --untracked-files=normal --no-renames --ignore-submodules=all | lines
 )
 

@@ -339,7 +339,9 @@ func TestASubmoduleIsUnsavedOnlyWithWorkOfItsOwn(t *testing.T) {
 
 func TestMergeKeepsATaskWithAHiddenEdit(t *testing.T) {
 	withEnding(t, true, func(f *endingFixture) {
-		f.sh("cd $task; save a a; git update-index --assume-unchanged code; echo two > code")
+		// The edit keeps the file's size and time.
+		f.sh("cd $task; save a a; git config core.trustctime false; touch -t 200101010000 code; git update-index --refresh; " +
+			"git update-index --assume-unchanged code; echo two > code; touch -t 200101010000 code")
 		require.Regexp(f, "The task stays open(.|\n)*Uncommitted changes: `code`", f.merge().Text)
 		require.Equal(f, "h code", f.sh("git -C $task ls-files -v code"))
 	})

@@ -94,6 +94,18 @@ func (r *startRig) turn(ctx context.Context, plan orchestrator.Plan, prompt orch
 	return orchestrator.Outcome{Kind: orchestrator.Answered, Text: "Done in " + plan.Folder}, nil
 }
 
+func (r *startRig) begun() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.began
+}
+
+func (r *startRig) firstNote() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.notes[0]
+}
+
 func (r *startRig) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.Context(), args[0], args[1:]...)
 	cmd.Dir = filepath.Join(r.root, "coder")
@@ -159,11 +171,11 @@ func TestATaskDoesNotWaitForTheAgentsOwnTreeAndKeepsItsOwnOrder(t *testing.T) {
 		r.say(r.agent, "coder", "long")
 		task := r.start("Fix the login")
 		r.say(r.agent, task.ThreadID, "second")
-		require.Equal(r, []string{"long", "Fix the login"}, r.began)
-		require.Contains(r, r.notes[0], "on the branch "+task.Branch+", which started from trunk")
+		require.Equal(r, []string{"long", "Fix the login"}, r.begun())
+		require.Contains(r, r.firstNote(), "on the branch "+task.Branch+", which started from trunk")
 		require.Equal(r, task.Branch+"\none", r.shell("cd "+task.Folder()+"; git branch --show-current; git status --short; cat file"))
 		simcore.Pass(3 * time.Minute)
-		require.Equal(r, []string{"long", "Fix the login", "second"}, r.began)
+		require.Equal(r, []string{"long", "Fix the login", "second"}, r.begun())
 		require.Len(r, r.chat.Texts("Done in "+task.Folder()), 2)
 		require.Len(r, r.chat.Texts("Working in"), 1)
 	})
@@ -177,9 +189,9 @@ func TestOneAgentsTasksLeaveTheNextSlotToAnother(t *testing.T) {
 		}
 		r.say(other, "other", "x")
 		r.say(other, "other", "y")
-		require.Equal(r, []string{"long a", "b"}, r.began, "the cap holds")
+		require.Equal(r, []string{"long a", "b"}, r.begun(), "the cap holds")
 		simcore.Pass(10 * time.Minute)
-		require.Equal(r, []string{"long a", "b", "x", "y", "c", "d"}, r.began)
+		require.Equal(r, []string{"long a", "b", "x", "y", "c", "d"}, r.begun())
 	})
 }
 
@@ -194,7 +206,7 @@ func TestAWorktreeThatWasKilledAtAnyStepIsMadeWhole(t *testing.T) {
 			require.Contains(r, r.said(), "The next message here tries again.", step)
 			r.spoil = func(script string) string { return script }
 			r.say(r.agent, task.ThreadID, "again")
-			require.Equal(r, []string{"again"}, r.began)
+			require.Equal(r, []string{"again"}, r.begun())
 			require.Equal(r, "file\nOne", r.shell("cd "+task.Folder()+"; ls; git status --short; git log --format=%s "+task.Branch))
 		})
 	}
@@ -222,7 +234,7 @@ func TestATaskWhoseFolderWasLostOrClearedKeepsItsCommits(t *testing.T) {
 			require.Contains(r, r.said(), c.said)
 			require.Equal(r, "one", r.shell("cat "+task.Folder()+"/file"))
 		}
-		require.Equal(r, []string{"first", "ready", "cleared", "preparing"}, r.began)
+		require.Equal(r, []string{"first", "ready", "cleared", "preparing"}, r.begun())
 	})
 }
 
@@ -260,7 +272,7 @@ func TestTasksWithoutARepositoryGetEmptyFoldersUpToTheLimit(t *testing.T) {
 		simcore.Pass(time.Minute)
 		require.Equal(r, store.ReactionFailed, r.chat.ReactionOn(written.SourceID))
 		require.Contains(r, r.said(), "This agent has 20 open tasks")
-		require.Len(r, r.began, maxOpen)
+		require.Len(r, r.begun(), maxOpen)
 	})
 }
 
@@ -289,7 +301,7 @@ func TestATaskThatNeverBeganCanBeDiscarded(t *testing.T) {
 				open, err := r.opts.Store.Tasks(r.Context(), r.agent.ID)
 				require.NoError(r, err)
 				require.Empty(r, open)
-				require.Empty(r, r.began)
+				require.Empty(r, r.begun())
 			})
 		})
 	}
