@@ -141,7 +141,7 @@ func (s *Stamper) list(name string) []fs.DirEntry {
 	if s.err != nil {
 		return nil
 	}
-	folder, err := s.folder.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NONBLOCK, 0)
+	folder, err := s.folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if s.fail(err); err != nil {
 		return nil
 	}
