@@ -179,8 +179,13 @@ func (o *Orchestrator) takeBackIfUnused(ctx context.Context, agentID int64) (rem
 	if waiting, otherErr := o.store.Unfinished(ctx, agentID); used || len(waiting) > 0 || cmp.Or(err, otherErr) != nil {
 		return false
 	}
+	// The record goes first, since a ready agent cannot work without its folder.
+	if err := o.store.DeleteAgent(ctx, agent.ID); err != nil {
+		o.log.Error("cannot remove an agent that was not made", "agent", agent.Name, "error", err)
+		return false
+	}
 	// The channel goes last, or its deletion would be reported as the loss of an agent's channel.
-	if err = o.takeBack(ctx, agent); err == nil && agent.ChannelID != "" {
+	if err = o.opts.Workspaces.Remove(agent.Name); err == nil && agent.ChannelID != "" {
 		err = retryChat.Do(ctx, func() error { return o.opts.Chat.DeleteChannel(ctx, agent.ChannelID) })
 	}
 	if err != nil {

@@ -164,6 +164,17 @@ func TestAnAgentThatWasWrittenToOutlivesAFailedClone(t *testing.T) {
 	w.awaitReaction(w.Owner().Say("shop", "this needs no clone"), "✅")
 }
 
+func TestAnAgentThatCannotBeTakenBackStaysWhole(t *testing.T) {
+	w := newCloneFixture(t)
+	w.stop()
+	w.sql("CREATE TRIGGER stays BEFORE DELETE ON agents BEGIN SELECT RAISE(FAIL, 'the disk fails'); END")
+	w.restart()
+	command := w.beginClone()
+	w.steps <- hostIsAway
+	require.Contains(t, w.response(command).Content, "The agent stays")
+	require.FileExists(t, filepath.Join(w.root, "shop", "CLAUDE.md"))
+}
+
 func TestAFailedCloneKeepsAChannelWhoseMessageHasNotArrived(t *testing.T) {
 	w := newCloneFixture(t)
 	command := w.beginClone()
