@@ -53,6 +53,17 @@ func (q *request) amend(ctx context.Context, addition Message, change func(*stor
 	return true, q.store.AmendRunning(ctx, q.message)
 }
 
+// reread takes an edit that was stored when the last box had ended, and so was too late for that one.
+func (q *request) reread(ctx context.Context) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	stored, err := q.store.MessageFrom(ctx, q.message.SourceID)
+	if err == nil {
+		q.message.Text, q.message.Edited = stored.Text, stored.Edited
+	}
+	return err
+}
+
 // keep stores a part for the message's later runs, and does not pass it to this one. drop takes it out again.
 func (q *request) keep(part store.Part) (drop func() error, err error) {
 	change := func(to func(store.Parts) store.Parts) error {

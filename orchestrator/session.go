@@ -71,7 +71,9 @@ func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
 	if err == nil && first.Kind == SessionLost && session.EngineID != "" { // A copy may have been cut off before it was written.
 		if branch, branchErr := r.o.branchOf(ctx, session); branchErr == nil && branch.fork {
 			r.closeBox()
-			first, err = r.runBox(ctx, branch, false)
+			if err = r.request.reread(ctx); err == nil {
+				first, err = r.runBox(ctx, branch, false)
+			}
 		}
 	}
 	refused := first.Kind == SessionRefused && start.session != ""
@@ -81,6 +83,9 @@ func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
 
 	r.Log.Warn("starting a new session from the recent history", "outcome", first.Kind)
 	r.closeBox()
+	if err := r.request.reread(ctx); err != nil {
+		return Outcome{}, err
+	}
 	why := notice.Markdown("♻️ That session's transcript no longer reaches this point, so I went on with only its recent messages.")
 	if refused {
 		why = notice.New("♻️ The model would not go on with this session, so I started a new one with the recent messages.%s", quoted(first.Text))
