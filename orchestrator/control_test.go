@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -238,7 +239,8 @@ func TestAStopOrAnEditIsNotLostWhileARunIsBeingRequeued(t *testing.T) {
 		r.pass(10 * time.Second)
 		require.Equal(t, store.ReactionStopped, r.chat.reactionOn(id))
 
-		posts := r.chat.in("#scout")
+		// The notice of the pause comes in the same instant, before or after the receipt.
+		posts := slices.DeleteFunc(r.chat.in("#scout"), func(post store.Content) bool { return len(post.Buttons) == 0 })
 		require.NoError(t, r.click(owner, posts[len(posts)-1], "Continue"))
 		r.pass(time.Hour)
 		require.Equal(t, []store.Part{{Kind: store.Addition, From: "owner", Text: "I have corrected my message. It now reads:\n\nuno"}}, r.engine.last().Parts)
