@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/need.sh NAME...
-# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck tsc.
+# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck tsc vite.
 # It is silent about what is already there, and says how to get what it cannot fetch.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -125,17 +125,33 @@ need_shellcheck() {
       "  macOS:          brew install shellcheck"
 }
 
-need_tsc() {
-  [[ $(tsc --version 2>/dev/null) == "Version $typescript_version" ]] && return
+find_npm() {
   # Debian's npm comes last, since it brings hundreds of packages.
   have npm || conda_install nodejs node npm || apt_install npm ca-certificates ||
-    die "Checking the dashboard's types needs Node.js with npm, to fetch and run TypeScript." \
+    die "Fetching TypeScript and Vite needs Node.js with npm." \
       "  Debian, Ubuntu: sudo apt-get install npm" \
       "  macOS:          brew install node"
+}
+
+need_tsc() {
+  [[ $(tsc --version 2>/dev/null) == "Version $typescript_version" ]] && return
+  find_npm
   say "Installing TypeScript $typescript_version with npm into $tools/typescript"
   npm install --prefix "$tools/typescript" --ignore-scripts --no-audit --no-fund --loglevel error \
     "typescript@$typescript_version" </dev/null >/dev/null
   link_tools "$tools/typescript/node_modules/.bin/tsc"
+}
+
+need_vite() {
+  local project=integration/internal/vite/testdata prefix=$tools/vite
+  cmp -s "$project/package-lock.json" "$prefix/installed.json" && return
+  find_npm
+  say "Installing Vite and React with npm into $prefix"
+  mkdir -p "$prefix"
+  cp "$project"/package{,-lock}.json "$prefix/"
+  # They run in an agent's container, whatever this machine is.
+  npm ci --prefix "$prefix" --os linux --libc glibc --ignore-scripts --no-audit --no-fund --loglevel error </dev/null >/dev/null
+  cp "$project/package-lock.json" "$prefix/installed.json"
 }
 
 for name in "$@"; do

@@ -6,7 +6,6 @@ package dashboard_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +18,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/chromium"
 )
 
 // maxWait bounds each wait. It is long because a first run builds images.
@@ -42,22 +43,10 @@ type browser struct {
 func openBrowser(t *testing.T, link string) *browser {
 	t.Helper()
 	require.Regexp(t, loginLink, link)
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"), chromedp.DisableGPU,
-		// No name resolves and no proxy is used, so Chromium's own traffic stays on the machine.
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-lcd-text", true), chromedp.Flag("lang", "en-US"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root with it
-	)
-	allocator, endAllocator := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	ctx, end := chromedp.NewContext(allocator)
-	b := &browser{t: t, ctx: ctx, origin: loginLink.FindStringSubmatch(link)[1]}
-	t.Cleanup(func() {
-		end()
-		endAllocator()
-		b.assertNoViolations()
-	})
+	b := &browser{t: t, origin: loginLink.FindStringSubmatch(link)[1]}
+	t.Cleanup(b.assertNoViolations)
+	ctx := chromium.Start(t)
+	b.ctx = ctx
 	require.NoError(t, chromedp.Listen(ctx, func(event any) {
 		if sent, ok := event.(*network.EventRequestWillBeSent); ok {
 			b.note(&b.requests, sent.Request.URL)
