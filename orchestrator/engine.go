@@ -25,6 +25,9 @@ type Engine interface {
 	Clone(ctx context.Context, plan Plan, address string) (Cloned, error)
 	// RunJob returns the job's standard output. If the command fails, the error wraps a JobError.
 	RunJob(ctx context.Context, plan Plan, job Job) ([]byte, error)
+	// Serve runs a shell command in a box that has no model and no route, and returns once the port listens.
+	// ctx bounds the start only. If the port never listens, the error wraps a ServerError.
+	Serve(ctx context.Context, plan Plan, command string, port int, host ServerHost) (Server, error)
 }
 
 // ErrEngineUnavailable is wrapped by an Engine's error when trying again later can succeed,

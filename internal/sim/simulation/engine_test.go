@@ -70,6 +70,10 @@ func (e engine) RunJob(ctx context.Context, plan orchestrator.Plan, job orchestr
 	return []byte("base main\n"), os.MkdirAll(filepath.Join(e.home, "workspaces", plan.Agent, job.Command[at]), 0o755)
 }
 
+func (engine) Serve(context.Context, orchestrator.Plan, string, int, orchestrator.ServerHost) (orchestrator.Server, error) {
+	return nil, errors.New("no agent of the simulation starts a server")
+}
+
 func (engine) RetireImages(context.Context, time.Time, func(string) bool) ([]string, error) {
 	return nil, nil
 }
