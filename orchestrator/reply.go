@@ -245,7 +245,7 @@ func (r *reply) cutOff(commands []string) string {
 	if more := len(commands) - len(names); more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))
 	}
-	return "Cut off at the turn's end: " + strings.Join(names, "; ")
+	return "Cut off at the turn's end: " + strings.Join(names, "; ") + " (to keep a web server running, ask for a preview)"
 }
 
 // spent words what all runs of a message have used. latest may be newer than its row, or zero.

@@ -126,7 +126,7 @@ func TestTheReceiptNamesAFewCutOffCommandsWithoutTheirSecrets(t *testing.T) {
 		r.say("scout", "hello")
 		r.pass(time.Minute)
 		footer := r.chat.in("#scout")[0].Footer
-		require.Regexp(t, `Cut off at the turn's end: serve x+ \[secret TOKEN\]; curl .*…; make; and 2 more$`, footer)
+		require.Regexp(t, `Cut off at the turn's end: serve x+ \[secret TOKEN\]; curl .*…; make; and 2 more \(to keep a web server running, ask for a preview\)$`, footer)
 		require.NotContains(t, footer, token[:10])
 	})
 }
