@@ -1,4 +1,4 @@
-// Package vite provides a small React project with its packages installed, as `npm create vite` would leave it.
+// Package vite provides a small React project with its packages installed.
 package vite
 
 import (
@@ -10,10 +10,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
-// Port is where `npm run dev` listens.
-const Port = 5173
+// StartPreview is the model's call that starts the project's dev server.
+func StartPreview() simmodel.Reply {
+	return simmodel.Call("mcp__disclaw__start_preview", struct {
+		Command string `json:"command"`
+		Port    int    `json:"port"`
+	}{"npm run dev", 5173})
+}
 
 // Copy puts the project in a folder. Its packages are those that scripts/need.sh fetched, so no test asks a registry.
 func Copy(t testing.TB, folder string) {
