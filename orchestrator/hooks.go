@@ -44,7 +44,7 @@ type Hooks struct {
 	AdjustPlan func(ctx context.Context, agent store.Agent, plan *Plan) error
 	// BeforeStart comes before a box starts for a message that waits. failed is called if it then does not, or gets no prompt.
 	BeforeStart func(ctx context.Context, run *Run) (failed func(), err error)
-	// WatchStart comes before a run takes or starts its box. If another run of the agent is at work, unchanged
+	// WatchStart comes before a run takes or starts its box. If another run or a server of the agent is at work, unchanged
 	// is asked once the box is ready. If it says no, the box is replaced.
 	WatchStart func(ctx context.Context, run *Run) (unchanged func() bool)
 	// BeforeBox comes before a box starts for a message or ahead of one. An error keeps it from starting.
@@ -74,6 +74,8 @@ type Hooks struct {
 	// Stop is called when a person stops an agent, before the message that it works on ends. If there is
 	// none, that is zero. It reports whether it stopped anything itself.
 	Stop func(ctx context.Context, by Person, agent store.Agent, message store.Message) (stopped bool)
+	// BeforeServe comes before a server's box starts, and may refuse that with a Problem. ended is called once the box has exited.
+	BeforeServe func(ctx context.Context, serving *Serving) (ended func(), err error)
 	// BeforeWrite answers CheckRoom.
 	BeforeWrite func(ctx context.Context, agent store.Agent, profile *profiles.Profile, adding int64) error
 	// Locked is called when WithTreeLock has one of an agent's trees, and done when that work is over.

@@ -30,9 +30,10 @@ func (o *Orchestrator) WithTreeLock(ctx context.Context, agent store.Agent, tree
 }
 
 // Hold lets the run in a tree finish, and then starts no other until ctx ends. The people whose
-// messages wait are told the reason. Unlike WithLock, it is for work that changes no file.
+// messages wait are told the reason. Unlike WithLock, it is for work that changes no file, and it pauses the tree's server.
 func (o *Orchestrator) Hold(ctx context.Context, tree store.Tree, reason string) {
 	_ = o.withLock(ctx, tree, reason, func() error { // It fails only when ctx ends.
+		defer o.PauseServers(tree)()
 		for retry.Sleep(ctx, time.Second) {
 			channelIDs, err := o.store.NoteQueued(context.WithoutCancel(ctx), tree, notice.Markdown(reason).WithKind(notice.Waiting))
 			if err != nil {

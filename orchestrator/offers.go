@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,6 +49,10 @@ func (o *Orchestrator) offer(ctx context.Context, channelID string) error {
 	}
 	first := offered[0]
 	lines := []notice.Notice{notice.New("I held back %s: over a day old, or from before a restore and perhaps run already.", notice.Counted(len(offered), "message"))}
+	if slices.ContainsFunc(offered, func(m store.Message) bool { return m.Origin == store.FromWatch }) {
+		lines[0] = notice.New("I held back %s: about files that a preview may have made, over a day old, or from before a restore and perhaps run already.",
+			notice.Counted(len(offered), "message"))
+	}
 	for _, message := range offered[:min(len(offered), maxListed)] {
 		gist := strings.Join(strings.Fields(strings.ReplaceAll(message.Text, "`", "")), " ")
 		lines = append(lines, notice.New("- %s ` %s `", notice.In(message.SentAt), notice.Shorten(gist, maxText)))

@@ -60,12 +60,13 @@ type Orchestrator struct {
 	buttons    map[string]ButtonHandler
 	performers map[store.MessageKind]Performer
 
-	queue   queue
-	outbox  outbox
-	warm    warmPool
-	pauses  pauseList
-	stuck   stuckList
-	permits permitCache
+	queue    queue
+	outbox   outbox
+	warm     warmPool
+	pauses   pauseList
+	stuck    stuckList
+	permits  permitCache
+	servings servings
 	// questions holds each open question by its id.
 	questions sync.Map
 

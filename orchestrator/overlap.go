@@ -42,7 +42,7 @@ func (r *Run) overlaps() bool {
 	return slices.ContainsFunc(r.o.queue.locks.runs(), func(other *Run) bool { return other != r && other.Agent.ID == r.Agent.ID })
 }
 
-// getBox gives the run a warm box or a new one. It replaces one that may have loaded what another run changed meanwhile.
+// getBox gives the run a warm box or a new one. It replaces one that may have loaded what another run or a server changed meanwhile.
 func (r *Run) getBox(ctx context.Context, start sessionStart) error {
 	for range maxStarts {
 		plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, start.session))
@@ -52,7 +52,7 @@ func (r *Run) getBox(ctx context.Context, start sessionStart) error {
 			return err
 		}
 		r.Folder, r.Setup = plan.Folder, plan.Setup
-		overlapped := r.overlaps()
+		overlapped, served := r.overlaps(), r.o.WatchServers(r.Agent.ID)
 		var checks []func() bool
 		for _, h := range r.o.hooks {
 			if h.WatchStart != nil {
@@ -67,12 +67,15 @@ func (r *Run) getBox(ctx context.Context, start sessionStart) error {
 			}
 			r.box = box
 		}
-		if !overlapped && !r.overlaps() || !slices.ContainsFunc(checks, func(unchanged func() bool) bool { return !unchanged() }) {
+		if !overlapped && !r.overlaps() && !served() || !slices.ContainsFunc(checks, func(unchanged func() bool) bool { return !unchanged() }) {
 			return nil
 		}
 		r.Log.Warn("what a box loads was changed while it started")
 		r.closeBox()
 		r.abandonStart()
+	}
+	for _, serving := range r.o.Servings(r.Agent.ID) { // Unlike a run, it would not end by itself.
+		serving.EndAtLimit(Problem("The agent's instructions or hooks kept changing while it ran, so no turn could start."))
 	}
 	return notAllowed{Delay{Until: time.Now().Add(startDelay), Reason: notice.Markdown("This agent's instructions or hooks keep changing " +
 		"while it works in another thread. Your message is kept, and runs by itself once they stay as they are.")}}

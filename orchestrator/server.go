@@ -41,6 +41,7 @@ type ServerError struct {
 func (e *ServerError) Error() string { return e.Cause }
 
 // Serve starts a server in the folder where a tree's turns start. It needs no lock and takes no slot.
+// It waits while PauseServers holds the tree, and that also closes the server.
 func (o *Orchestrator) Serve(ctx context.Context, agent store.Agent, tree store.Tree, command string, port int) (Server, error) {
 	profile, err := o.profileNamed(agent.Profile)
 	if err != nil {
@@ -57,7 +58,9 @@ func (o *Orchestrator) Serve(ctx context.Context, agent store.Agent, tree store.
 	if err := o.adjust(ctx, agent, &plan); err != nil {
 		return nil, err
 	}
-	return o.opts.Engine.Serve(ctx, plan, command, port, &serverHost{o: o, agent: agent})
+	return o.trackServer(ctx, agent, profile, tree, func(ctx context.Context) (Server, error) {
+		return o.opts.Engine.Serve(ctx, plan, command, port, &serverHost{o: o, agent: agent})
+	})
 }
 
 type serverHost struct {

@@ -41,7 +41,9 @@ type Message struct {
 	SentAt       time.Time
 	// DueAt is when what DisClaw sends by itself came due. If that was before a restore, the message is only offered.
 	DueAt time.Time
-	Parts []store.Part
+	// IsUnsure has the message only offered, since its cause may be the agent's own doing.
+	IsUnsure bool
+	Parts    []store.Part
 	// Attachments are files still to be fetched. A BeforeMessage hook turns them into Parts.
 	Attachments []Attachment
 	// Refusal, if set, is the Problem that keeps the message from running. It is stored as refused.
@@ -105,7 +107,7 @@ func (o *Orchestrator) Submit(ctx context.Context, message Message) error {
 		}
 		row.State, row.Reason, row.Text, row.Parts = store.Refused, asFailure(refusal), "", nil
 		reply.Parts = []store.Content{reasonPost(row)}
-	case stale:
+	case stale || message.IsUnsure:
 		row.State = store.Offered
 	}
 

@@ -50,6 +50,8 @@ func (s *Service) merge(ctx context.Context, run *orchestrator.Run) (content sto
 	defer cancel()
 	err = s.orch.WithLock(waiting, run.Agent, func() (err error) {
 		began = true
+		// Git must see the files of one moment.
+		defer s.orch.PauseServers(run.Task.Tree())()
 		ctx := context.WithoutCancel(ctx) // Half a merge is worse than a late stop.
 		content.Buttons, err = s.opts.Checkpoints.Record(ctx, run, func() (err error) {
 			if run.Task.Branch == "" {
