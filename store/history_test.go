@@ -10,14 +10,14 @@ import (
 
 func TestAnUpgradeKeepsEachSessionsHistory(t *testing.T) {
 	path, fixture := filepath.Join(t.TempDir(), "disclaw.db"), filepath.Join(t.TempDir(), "old.sql")
-	script, err := os.ReadFile("testdata/schema-0020.sql")
+	script, err := os.ReadFile("testdata/schema-0011.sql")
 	require.NoError(t, err)
 	// The fixture's first message is copied under new ids into a conversation of its own.
 	script = append(script, `CREATE TEMP TABLE m AS SELECT * FROM messages WHERE id = 1;
 		INSERT INTO sessions SELECT agent_id, 'thread', 'current', 0, 0 FROM m;
 		INSERT INTO messages (id, source_id, origin, via, kind, heading, fresh_session, may_stay_quiet, agent_id, conversation, place, place_name,
-			author_id, author_name, author_owner, text, sent_at, admitted_at, state, stop_requested, attempts, overloads, called_tool, answer, shown_mark)
-		SELECT column1, column2, '', '', column3, '', 0, 0, agent_id, 'thread', 'thread', '', '', '', 0, column2, sent_at, admitted_at, 'answered', 0, 1, 0, 0, '', ''
+			author_id, author_name, author_owner, text, sent_at, admitted_at, state, held_for, stop_requested, attempts, overloads, called_tool, answer, mark, shown_mark)
+		SELECT column1, column2, '', '', column3, '', 0, 0, agent_id, 'thread', 'thread', '', '', '', 0, column2, sent_at, admitted_at, 'answered', '', 0, 1, 0, 0, '', 'done', 'done'
 		FROM m, (VALUES (101, 'old', ''), (102, 'new', 'reset'), (103, 'one', ''), (104, 'yes', 'answer'), (105, 'two', ''));`...)
 	require.NoError(t, os.WriteFile(fixture, script, 0o644))
 	load(t, fixture, path)
