@@ -72,11 +72,22 @@ func (s *Store) Claim(ctx context.Context, now time.Time, busy []Tree) (message 
 		message.Reason, message.Attempts = notice.Notice{}, message.Attempts+1
 		message.Edited = message.Edited && message.CalledTool // otherwise the prompt goes in anew
 		tx.run(Start.apply(tx, &message, "attempts", "edited").WherePK())
-		tx.scan(&agent, "UPDATE agents SET served_at = ? WHERE id = ? RETURNING *", now, message.AgentID)
+		tx.scan(&agent, "UPDATE agents SET served_at = ? WHERE id = ? RETURNING *", nextServedAt(tx, now), message.AgentID)
 		message.Conversation = cmp.Or(message.Conversation, agent.ChannelID)
 		moveConversation(tx, agent)
 	})
 	return message, agent, err
+}
+
+// nextServedAt is now, or else just after the latest claim. The times must keep the order of the claims,
+// although several are made with one reading of the clock, and a clock can be set back.
+func nextServedAt(tx *transaction, now time.Time) time.Time {
+	var latest bun.NullTime
+	tx.scan(&latest, "SELECT served_at FROM agents ORDER BY served_at DESC LIMIT 1")
+	if next := latest.Add(time.Microsecond); next.After(now) { // the precision of stored times
+		return next
+	}
+	return now
 }
 
 // An Ending is everything that changes when a message stops running.

@@ -110,3 +110,32 @@ func TestATurnThatHasBegunGoesOnBeforeAnOlderMessage(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "paused", next.SourceID)
 }
+
+func TestAgentsTakeTurnsWhateverTheClockDoes(t *testing.T) {
+	// One look at the queue makes all its claims with one time.
+	for name, step := range map[string]time.Duration{"goes on": time.Second, "stands still": 0, "is set back": -time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			s, ctx, now := open(t, newPath(t)), t.Context(), time.Now()
+			for _, name := range []string{"busy", "quiet"} {
+				agent := Agent{Name: name, State: AgentReady, CreatedAt: now}
+				require.NoError(t, s.AddAgent(ctx, &agent))
+				for _, number := range []string{" 1", " 2", " 3"} {
+					message := Message{SourceID: name + number, ChannelID: name, AgentID: agent.ID, State: Queued}
+					require.NoError(t, s.AddMessage(ctx, &message, Reply{}, nil))
+				}
+			}
+			var order []string
+			for range 6 {
+				now = now.Add(step)
+				message, agent, err := s.Claim(ctx, now, nil)
+				require.NoError(t, err)
+				require.NoError(t, s.End(ctx, Ending{Transition: Refuse, Message: message}))
+				order = append(order, message.SourceID)
+				if step >= 0 {
+					require.WithinDuration(t, now, agent.ServedAt, time.Millisecond)
+				}
+			}
+			require.Equal(t, []string{"busy 1", "quiet 1", "busy 2", "quiet 2", "busy 3", "quiet 3"}, order)
+		})
+	}
+}
