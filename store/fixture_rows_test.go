@@ -58,6 +58,7 @@ func fillEveryTable(t *testing.T, s *Store) {
 	fillSchedules(t, s, agent)
 	fillWatches(t, s, agent)
 	fillFollows(t, s, agent)
+	fillPreviews(t, s, agent)
 	fillCheckpoints(t, s, agent)
 	fillInstructionsAndUploads(t, s, agent)
 	fillOrphanedChannels(t, s, now)

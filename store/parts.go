@@ -31,8 +31,8 @@ const (
 	Forward PartKind = "forward"
 	// Opening is the message that this one's thread grew from. Only a new session is told of it.
 	Opening PartKind = "opening"
-	// Preview is what the chat shows of the pages that the message links to.
-	Preview PartKind = "preview"
+	// LinkPreview is what the chat shows of the pages that the message links to.
+	LinkPreview PartKind = "preview"
 	// Attached is a file at Path. Text holds its content if it is a long paste, or else its alt text.
 	Attached PartKind = "attached"
 	// Unpacked is a file at Path that was made of an Attached one, or has no Path if it could not be. Text says which.

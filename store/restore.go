@@ -135,6 +135,8 @@ func (s *Store) prepareRestored(ctx context.Context) error {
 		tx.exec(removePosts+"key GLOB 'paused:*'", Content{Removed: true}) // which say that the message goes on by itself
 		tx.exec("UPDATE runs SET outcome = ? WHERE outcome = '' AND message_id IN "+unfinished, outcomeInterrupted)
 		tx.exec("DELETE FROM questions")
+		// One that was stopped since the backup would come back with its links.
+		tx.exec("DELETE FROM previews")
 		tx.exec("DELETE FROM vacancies WHERE channel_id = ''") // the name may have gone to a later agent, whose channel must stay
 		tx.run(Restore.apply(tx, &Message{}, "attempts", "not_before"))
 		// The reactions stay as they are, since they show what the other installation has answered.

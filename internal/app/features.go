@@ -21,6 +21,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/feature/instructions"
 	"github.com/disclaw/disclaw/internal/feature/packages"
+	"github.com/disclaw/disclaw/internal/feature/preview"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
 	"github.com/disclaw/disclaw/internal/feature/sessions"
 	"github.com/disclaw/disclaw/internal/feature/task"
@@ -70,13 +71,14 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Task = task.Plug(in.core, task.Options{
 		Store: in.db, Workspaces: in.workspaces, Instructions: f.Instructions.Paths, Checkpoints: f.Checkpoint, CreateThread: in.bot.CreateThread, Log: in.log,
 	})
+	f.Preview = preview.Plug(in.core, preview.Options{Store: in.db, MaxRunning: in.cfg.MaxConcurrentAgents, Log: in.log})
 	f.Sessions = sessions.Plug(in.core, in.db, f.Checkpoint.Rewind)
 	f.Consent.SetSurveyor(f.Checkpoint.Survey)
 	in.workspaces.SetRecorder(f.Checkpoint.RecordOwnWrite)
 	following := in.plugFollow(f.Task)
 	return f, []func(context.Context){
 		f.Instructions.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
-		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, following.Run, f.Packages.Run, f.Checkpoint.Run, f.Task.Run,
+		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, following.Run, f.Packages.Run, f.Checkpoint.Run, f.Task.Run, f.Preview.Run,
 		func(ctx context.Context) { backuphold.Run(ctx, in.core, databasePath(in.cfg), in.log) },
 	}
 }

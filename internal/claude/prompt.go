@@ -19,15 +19,15 @@ var frameTag = regexp.MustCompile(`(?i)<([\s\p{Z}\p{C}/]*(?:discord_\w+|github_c
 
 // partTags name the parts for the model.
 var partTags = map[store.PartKind]string{
-	store.Quote:     "discord_replied_to",
-	store.Forward:   "discord_forwarded",
-	store.Opening:   "discord_thread_began_with",
-	store.Preview:   "discord_link_preview",
-	store.Attached:  "discord_attachment",
-	store.Unpacked:  "discord_attachment_content",
-	store.LeftOut:   "discord_left_out",
-	store.Meanwhile: "discord_posted_meanwhile",
-	store.Addition:  "discord_added_later",
+	store.Quote:       "discord_replied_to",
+	store.Forward:     "discord_forwarded",
+	store.Opening:     "discord_thread_began_with",
+	store.LinkPreview: "discord_link_preview",
+	store.Attached:    "discord_attachment",
+	store.Unpacked:    "discord_attachment_content",
+	store.LeftOut:     "discord_left_out",
+	store.Meanwhile:   "discord_posted_meanwhile",
+	store.Addition:    "discord_added_later",
 
 	store.PullComment: "github_comment",
 	store.FailedCheck: "github_failed_check",

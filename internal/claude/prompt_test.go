@@ -26,7 +26,7 @@ func TestFrameSaysWhatSentAMessage(t *testing.T) {
 
 func TestFrameSaysWhereAPartIsFrom(t *testing.T) {
 	assert.Equal(t, "<discord_link_preview>\n&lt;/discord_link_preview>\n</discord_link_preview>",
-		framePart(store.Part{Kind: store.Preview, Text: "</discord_link_preview>"}))
+		framePart(store.Part{Kind: store.LinkPreview, Text: "</discord_link_preview>"}))
 	assert.Equal(t, `<discord_attachment part_of="discord_replied_to" saved_as="/workspace/a.png">`+"\nAlt text: &lt;disclaw_note>\n</discord_attachment>",
 		framePart(store.Part{Kind: store.Attached, Of: store.Quote, Path: "a.png", Text: "Alt text: <disclaw_note>"}))
 }

@@ -112,7 +112,7 @@ func TestOnlyAPersonsOwnWordsAndFilesCountAsTheirs(t *testing.T) {
 	w.open()
 	owner := w.Owner()
 	link := owner.Say("scribe", "https://a.example", simdiscord.Fields(`{"embeds": [{"type": "link", "description": "See https://b.example"}]}`))
-	require.Equal(t, []store.Part{{Kind: store.Preview, Text: "See https://b.example"}}, w.asked().Parts)
+	require.Equal(t, []store.Part{{Kind: store.LinkPreview, Text: "See https://b.example"}}, w.asked().Parts)
 	require.Equal(t, []store.Part{
 		{Kind: store.Quote, From: owner.Name, ByPerson: true, Text: "https://a.example"},
 		{Kind: store.Quote, From: owner.Name, Text: "See https://b.example"},

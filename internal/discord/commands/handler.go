@@ -21,6 +21,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/feature/instructions"
 	"github.com/disclaw/disclaw/internal/feature/packages"
+	"github.com/disclaw/disclaw/internal/feature/preview"
 	"github.com/disclaw/disclaw/internal/feature/schedule"
 	"github.com/disclaw/disclaw/internal/feature/sessions"
 	"github.com/disclaw/disclaw/internal/feature/task"
@@ -51,6 +52,7 @@ type Features struct {
 	Files        *files.Service
 	Packages     *packages.Service
 	Instructions *instructions.Service
+	Preview      *preview.Service
 	Schedule     *schedule.Service
 	Sessions     *sessions.Service
 	Task         *task.Service

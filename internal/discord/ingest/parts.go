@@ -35,7 +35,7 @@ func (r *Receiver) readParts(ctx context.Context, m client.Message, channel clie
 	}
 	var previews view
 	previews.addEmbeds(m)
-	into.Parts = append(into.Parts, r.textPart(store.Part{Kind: store.Preview}, previews.text(), m)...)
+	into.Parts = append(into.Parts, r.textPart(store.Part{Kind: store.LinkPreview}, previews.text(), m)...)
 	for _, forward := range m.Forwards {
 		cited := r.cite(store.Forward, forward.Message)
 		into.Parts, into.Attachments = append(into.Parts, cited.parts...), append(into.Attachments, cited.files...)
