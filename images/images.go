@@ -92,6 +92,12 @@ const installPackages = `apt-get update
 DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends -- "$@"
 rm -rf /var/lib/apt/lists/*`
 
+//go:embed chromium.sh
+var chromiumSettings string
+
+// setUpChromium takes the settings as its argument. Any package or step may have installed Chromium.
+const setUpChromium = `if [ -d /etc/chromium.d ]; then printf %s "$1" >/etc/chromium.d/disclaw; fi`
+
 // extras returns the instructions for the recipe's packages and steps. They are in the JSON form,
 // where no text can end an instruction or begin another.
 func (r Recipe) extras() []byte {
@@ -108,6 +114,9 @@ func (r Recipe) extras() []byte {
 	}
 	if len(r.Added) > 0 {
 		run("installing the agent's packages", append([]string{installAdded, "sh"}, slices.Sorted(slices.Values(r.Added))...)...)
+	}
+	if len(text) > 0 {
+		run("setting up what was installed", setUpChromium, "sh", strings.ReplaceAll(chromiumSettings, "\r\n", "\n"))
 	}
 	return text
 }

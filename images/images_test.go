@@ -81,8 +81,8 @@ func TestPackagesAndStepsMakeAnImageOfTheirOwn(t *testing.T) {
 		assert.True(t, tags[build(Recipe{Base: base, Packages: []string{"b", "a"}}).Tag], "the order of packages is no change")
 
 		derived := build(Recipe{Base: base, Packages: []string{"a"}, Steps: []string{"one \\\n# step: no\nFROM scratch"}}).Steps
-		require.Len(t, derived, len(build(Recipe{Base: base}).Steps)+2)
-		assert.Regexp(t, "profile's packages.*profile's step 1.*finishing", strings.Join(derived, " "))
+		require.Len(t, derived, len(build(Recipe{Base: base}).Steps)+3)
+		assert.Regexp(t, "profile's packages.*profile's step 1.*setting up.*finishing", strings.Join(derived, " "))
 	}
 }
 
