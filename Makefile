@@ -72,7 +72,7 @@ lint: ## Check formatting, Go code, go.mod, the shell scripts and the dashboard'
 	@# Cached findings name files by full path, so one from a checkout that is gone would lose its nolint.
 	GOLANGCI_LINT_CACHE='$(DISCLAW_TOOLS)/lint-cache$(CURDIR)' golangci-lint run --allow-serial-runners
 	go mod tidy -diff
-	shellcheck --external-sources --source-path=SCRIPTDIR $$(find scripts internal orchestrator -name '*.sh' -not -path '*/testdata/*') .ci/run
+	shellcheck --external-sources --source-path=SCRIPTDIR $$(find scripts images internal orchestrator -name '*.sh' -not -path '*/testdata/*') .ci/run
 	tsc --project internal/web/jsconfig.json
 
 picture: ## Retake the pictures in docs/images from simulated conversations
