@@ -72,7 +72,7 @@ func (s *Service) prepareFor(ctx context.Context, run *orchestrator.Run, next st
 		b := state.baseline
 		isNew := b.turnOf(run) == nil
 		if isNew {
-			if b, err = s.join(ctx, run, b); err != nil || !next.mayChange(b, run.Profile) {
+			if b, err = s.join(ctx, run.Agent, newTurn(run), b); err != nil || !next.mayChange(b, run.Profile) {
 				return err
 			}
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/workspace"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
@@ -59,9 +58,9 @@ func (s *Service) read(ctx context.Context, agent store.Agent, r root) (workspac
 	})
 }
 
-// join returns a baseline that has the run's turn too. old may be nil, and is left as it is.
+// join returns a baseline that has this turn too. old may be nil, and is left as it is.
 // It reads what the engine loads, with the files that this imports or links to, unless old has them.
-func (s *Service) join(ctx context.Context, run *orchestrator.Run, old *baseline) (*baseline, error) {
+func (s *Service) join(ctx context.Context, agent store.Agent, t *turn, old *baseline) (*baseline, error) {
 	b := &baseline{Trusted: workspace.Nodes{}}
 	if old == nil {
 		for _, name := range append([]string{workspace.ManifestFile}, s.opts.Loaded...) {
@@ -71,20 +70,20 @@ func (s *Service) join(ctx context.Context, run *orchestrator.Run, old *baseline
 	} else {
 		b.Roots, b.Trusted, b.recovered = slices.Clone(old.Roots), maps.Clone(old.Trusted), old.recovered
 	}
-	b.Turns = append(slices.Clone(old.Turns), newTurn(run))
+	b.Turns = append(slices.Clone(old.Turns), t)
 	var size int
 	for at := 0; at < len(b.Roots); at++ {
 		r := b.Roots[at]
 		var err error
 		tree := filterTree(old.Trusted, r.covers)
 		if at >= len(old.Roots) {
-			tree, err = s.read(ctx, run.Agent, r)
+			tree, err = s.read(ctx, agent, r)
 			tree = filterTree(tree, func(name string) bool { return !old.covers(name) })
 		}
 		for name, node := range tree {
 			b.Trusted[name], size = node, size+len(node.Data)
 			for _, next := range s.referencedRoots(r, name, node) {
-				if !b.has(next) && !s.isInProject(run.Agent, next.Path) {
+				if !b.has(next) && !s.isInProject(agent, next.Path) {
 					b.Roots = append(b.Roots, next)
 				}
 			}

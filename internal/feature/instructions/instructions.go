@@ -4,6 +4,7 @@
 // baseline. When the turn is over, or after a crash, whatever differs from the baseline is set
 // aside and shown with a Keep button. Between turns there is no baseline, so an edit by hand counts.
 // Turns that overlap share one baseline, which is checked whenever one of them starts or ends.
+// A preview counts as a turn for as long as it runs.
 //
 // The agent's memory is the exception: changes to its plain files stay, and are named in the receipt.
 package instructions
@@ -67,6 +68,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		Hooks: orchestrator.Hooks{
 			BeforeStart: s.beforeStart, BeforeBox: s.beforeBox, BeforePrompt: s.beforePrompt, BeforeAction: s.beforeAction,
 			BeforeReceipt: s.beforeReceipt, AfterRun: s.afterRun, WatchStart: s.watchStart, Locked: s.beforeLockedWork,
+			BeforeServe: s.beforeServe,
 		},
 		Buttons: map[string]orchestrator.ButtonHandler{keepVerb: s.keepClicked, eraseVerb: s.eraseClicked},
 	})

@@ -106,8 +106,12 @@ func (s *Service) announceMemory(ctx context.Context, agent store.Agent, t *turn
 	if len(notes) == 0 || t.Place == store.NoChannel || t.hasReceipt && (!t.unwatched || !unnamed) {
 		return nil
 	}
+	headline := notice.New("🧠 A turn changed the memory of **%s**.", agent.Name)
+	if t.IsPreview {
+		headline = notice.New("🧠 The memory of **%s** changed while it had a preview.", agent.Name)
+	}
 	return s.orch.Announce(ctx, agent.Key("memory/"+t.Key), t.Place, store.Content{
-		Notice: notice.New("🧠 A turn changed the memory of **%s**. %s shows it.", agent.Name, notice.Command("memory")),
+		Notice: notice.New("%s %s shows it.", headline, notice.Command("memory")),
 		Footer: strings.Join(notes, " · "),
 	})
 }

@@ -34,6 +34,10 @@ func (s *Service) setAsideNotice(agent store.Agent, row store.SetAside, found fi
 	if found.Overlapped {
 		headline = notice.New("%s Several of its turns were at work, so it may have been one in another thread.", headline)
 	}
+	if found.InPreview {
+		headline = notice.New("🛡️ The instructions of **%s** changed without consent while it had a preview, so I set that aside. "+
+			"This includes any edits by hand since the preview started.", agent.Name)
+	}
 	content := s.describe(headline, found)
 	if len(found.Changes) > 0 {
 		content.Footer = "The earlier instructions are in force. An admin who has read the change can keep it."
@@ -133,7 +137,7 @@ func (s *Service) tellAgent(ctx context.Context, run *orchestrator.Run, prompt *
 		run.Log.Warn("cannot look up what has been set aside", "error", err)
 	}
 	if untold {
-		prompt.Notes = append(prompt.Notes, "An earlier turn changed your instructions (CLAUDE.md, .claude/ or the like) without an admin's consent. "+
+		prompt.Notes = append(prompt.Notes, "An earlier turn or a preview changed your instructions (CLAUDE.md, .claude/ or the like) without an admin's consent. "+
 			"That change was set aside, and counts only if an admin presses Keep. Do not make it again unless you are asked to.")
 	}
 }

@@ -33,6 +33,8 @@ type finding struct {
 	CutOff bool
 	// Overlapped is set if any of several turns may have made them.
 	Overlapped bool
+	// InPreview is set if a preview ran, so that it or people may have made them.
+	InPreview bool
 }
 
 func (f finding) isEmpty() bool { return len(f.Changes)+len(f.Moved) == 0 }
@@ -79,6 +81,7 @@ func (s *Service) setAside(ctx context.Context, agent store.Agent, state *agentS
 		suspects := b.suspects()
 		blamed := suspects[max(0, slices.IndexFunc(suspects, (*turn).isOver))]
 		found.CutOff, found.Overlapped, blamed.blamed = b.recovered, len(suspects) > 1, true
+		found.InPreview = slices.ContainsFunc(suspects, func(t *turn) bool { return t.IsPreview })
 		if err := s.report(ctx, agent, blamed, found); err != nil {
 			return false, err
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// A turn is one run's part in a baseline. Gob stores its exported fields by name.
+// A turn is one run's or preview's part in a baseline. Gob stores its exported fields by name.
 type turn struct {
 	// Key is unique to the turn, and Place is the channel for its notices.
 	Key, Place string
@@ -21,6 +21,10 @@ type turn struct {
 	// Remembered are the files of the memory that the turn has changed, and Named those that its calls said they would.
 	Remembered, Named []string
 
+	IsPreview bool
+
+	// isServing is set while a preview runs.
+	isServing bool
 	// run is nil once the turn is over.
 	run *orchestrator.Run
 	// hasReceipt is set if the turn ended with one. unwatched is set if it may never be posted.
@@ -36,7 +40,7 @@ func newTurn(run *orchestrator.Run) *turn {
 	}
 }
 
-func (t *turn) isOver() bool { return t.run == nil }
+func (t *turn) isOver() bool { return t.run == nil && !t.isServing }
 
 // turnOf returns nil if the run has no part in the baseline, or there is no baseline.
 func (b *baseline) turnOf(run *orchestrator.Run) *turn {
@@ -69,9 +73,12 @@ func (b *baseline) suspects() []*turn {
 func (s *Service) dropEndedTurns(ctx context.Context, agent store.Agent, state *agentState) error {
 	b := state.baseline
 	ended := b.turnsThat((*turn).isOver)
-	for _, t := range ended {
+	for _, t := range b.turnsThat(func(t *turn) bool { return t.isOver() || t.IsPreview }) {
 		if err := s.announceMemory(ctx, agent, t); err != nil {
 			return err
+		}
+		if t.isServing && len(t.Remembered) > 0 { // It may run for hours, so each check tells of what is new.
+			t.Key, t.Remembered = rand.Text(), nil
 		}
 	}
 	if !b.isInUse() {

@@ -68,7 +68,9 @@ func (s *Service) beforeRun(ctx context.Context, run *orchestrator.Run) error {
 	if s.isBelowReserve() {
 		return orchestrator.Delay{Until: time.Now().Add(requeueDelay), Reason: notice.Markdown(nearlyFull + ". Your message is kept and will run by itself once there is room.")}
 	}
-	s.track(ctx, run)
+	s.track(run.Agent.ID, &writer{
+		ctx: ctx, agent: run.Agent.Name, limit: int64(run.Profile.WorkspaceMB) * megabyte, run: run, stop: run.EndAtLimit,
+	})
 	return nil
 }
 
@@ -118,11 +120,11 @@ func (s *Service) monitorDisk(ctx context.Context) {
 	}
 }
 
-// stopRuns stops them all, since a shared disk does not say who is filling it.
+// stopRuns stops them all, with the previews, since a shared disk does not say who is filling it.
 func (s *Service) stopRuns() {
-	for _, run := range s.running() {
-		if run.ID() != 0 { // before that it has written nothing, and could not be continued
-			run.EndAtLimit(orchestrator.Problem("Stopped midway. " + nearlyFull + ". Ask the operator to free some space."))
+	for _, tracked := range s.running() {
+		if tracked.run == nil || tracked.run.ID() != 0 { // before that a run has written nothing, and could not be continued
+			tracked.stop(orchestrator.Problem("Stopped midway. " + nearlyFull + ". Ask the operator to free some space."))
 		}
 	}
 }

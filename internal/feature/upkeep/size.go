@@ -31,14 +31,17 @@ type workspaceSize struct {
 	at              time.Time
 	// added is what checkRoom has been asked about since, which the disk may not show yet.
 	added  int64
-	latest *trackedRun
+	latest *writer
 	// others are the runs that were at work when the latest began.
-	others []*trackedRun
+	others []*writer
 }
 
-// A trackedRun is one of an agent's runs.
-type trackedRun struct {
-	run *orchestrator.Run
+// A writer is one of an agent's runs or previews.
+type writer struct {
+	agent string
+	// run is nil for a preview.
+	run  *orchestrator.Run
+	stop func(reason error)
 	// ctx ends with the run.
 	ctx   context.Context
 	limit int64
@@ -56,19 +59,19 @@ func (ws *workspaceSize) estimate(now diskSpace) int64 {
 	return ws.bytes + now.consumed - ws.consumed
 }
 
-func (tracked *trackedRun) allows(bytes int64) bool {
+func (tracked *writer) allows(bytes int64) bool {
 	return bytes <= tracked.limit || tracked.minBytes > tracked.limit && bytes-cleanupAllowance <= tracked.minBytes
 }
 
-func (tracked *trackedRun) hasEnded() bool { return tracked.ctx.Err() != nil }
+func (tracked *writer) hasEnded() bool { return tracked.ctx.Err() != nil }
 
 // runs returns those at work, and the latest even if it has ended.
-func (ws *workspaceSize) runs() []*trackedRun {
-	return append(slices.DeleteFunc(slices.Clone(ws.others), (*trackedRun).hasEnded), ws.latest)
+func (ws *workspaceSize) runs() []*writer {
+	return append(slices.DeleteFunc(slices.Clone(ws.others), (*writer).hasEnded), ws.latest)
 }
 
 // needsWalk reports whether measuring could change anything for a run.
-func (ws *workspaceSize) needsWalk(tracked *trackedRun, now diskSpace) bool {
+func (ws *workspaceSize) needsWalk(tracked *writer, now diskSpace) bool {
 	estimate := ws.estimate(now)
 	switch {
 	case tracked.limit == 0:
@@ -79,29 +82,29 @@ func (ws *workspaceSize) needsWalk(tracked *trackedRun, now diskSpace) bool {
 	return !tracked.allows(estimate) || !tracked.measured && estimate > tracked.limit || time.Since(ws.at) > maxEstimateAge
 }
 
-func (s *Service) track(ctx context.Context, run *orchestrator.Run) {
+func (s *Service) track(agentID int64, tracked *writer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ws := s.sizes[run.Agent.ID]
+	ws := s.sizes[agentID]
 	if ws == nil {
 		ws = &workspaceSize{}
-		s.sizes[run.Agent.ID] = ws
+		s.sizes[agentID] = ws
 	} else {
-		ws.others = slices.DeleteFunc(ws.runs(), (*trackedRun).hasEnded)
+		ws.others = slices.DeleteFunc(ws.runs(), (*writer).hasEnded)
 	}
-	ws.latest = &trackedRun{run: run, ctx: ctx, limit: int64(run.Profile.WorkspaceMB) * megabyte, minBytes: ws.estimate(s.space)}
+	if ws.latest = tracked; tracked.run != nil {
+		tracked.minBytes = ws.estimate(s.space)
+	}
 	s.runStarted.Send()
 }
 
-func (s *Service) running() (runs []*orchestrator.Run) {
+func (s *Service) running() (writers []*writer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, ws := range s.sizes {
-		for _, tracked := range slices.DeleteFunc(ws.runs(), (*trackedRun).hasEnded) {
-			runs = append(runs, tracked.run)
-		}
+		writers = append(writers, slices.DeleteFunc(ws.runs(), (*writer).hasEnded)...)
 	}
-	return runs
+	return writers
 }
 
 func (s *Service) askToCleanUp(_ context.Context, run *orchestrator.Run, prompt *orchestrator.Prompt) {
@@ -164,18 +167,18 @@ func (s *Service) monitorWorkspaces(ctx context.Context) {
 func (s *Service) check(ctx context.Context, ws *workspaceSize) {
 	s.mu.Lock()
 	runs, latest, consumed := ws.runs(), ws.latest, s.space.consumed
-	needed := slices.ContainsFunc(runs, func(tracked *trackedRun) bool { return ws.needsWalk(tracked, s.space) })
+	needed := slices.ContainsFunc(runs, func(tracked *writer) bool { return ws.needsWalk(tracked, s.space) })
 	s.mu.Unlock()
 	if !needed {
 		return
 	}
 	latestEnded := latest.hasEnded()
-	bytes, err := s.opts.Workspaces.Size(ctx, latest.run.Agent.Name)
+	bytes, err := s.opts.Workspaces.Size(ctx, latest.agent)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil && !latest.measured && ctx.Err() == nil {
-		latest.run.Log.Warn("cannot measure the workspace", "error", err)
+		s.opts.Log.Warn("cannot measure the workspace", "agent", latest.agent, "error", err)
 	}
 	if latest.measuredAfter = latestEnded; err == nil {
 		ws.bytes, ws.consumed, ws.added, ws.at = bytes, consumed, 0, time.Now()
@@ -185,7 +188,7 @@ func (s *Service) check(ctx context.Context, ws *workspaceSize) {
 			continue
 		}
 		if tracked.minBytes = min(tracked.minBytes, bytes); !tracked.allows(bytes) {
-			tracked.run.EndAtLimit(orchestrator.Problem("Stopped midway, because " + ws.excess("the") + ". Ask the agent to delete what it does not need, " +
+			tracked.stop(orchestrator.Problem("Stopped midway, because " + ws.excess("the") + ". Ask the agent to delete what it does not need, " +
 				"or have the operator raise `workspace_mb` in its profile."))
 		}
 	}

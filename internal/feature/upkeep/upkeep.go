@@ -58,7 +58,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s.measureDisks()
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
 		BeforeMessage: s.beforeMessage, BeforeTask: s.beforeMessage, BeforeRun: s.beforeRun,
-		BeforePrompt: s.askToCleanUp, BeforeWrite: s.checkRoom,
+		BeforePrompt: s.askToCleanUp, BeforeWrite: s.checkRoom, BeforeServe: s.beforeServe,
 	}})
 	return s
 }

@@ -31,7 +31,7 @@ func (s *Service) poll(ctx context.Context, agent store.Agent, w *watcher) error
 		if caughtUp {
 			w.RestoredAt, w.unsaved = time.Time{}, true
 		}
-		if caughtUp || interrupted && w.BusyAt.IsZero() {
+		if caughtUp || interrupted && w.BusyAt.IsZero() || !w.previewSince.IsZero() && time.Since(w.savedAt) >= heartbeat {
 			if err := s.save(ctx, w); err != nil {
 				return err
 			}
@@ -64,6 +64,9 @@ func (s *Service) isDue(ctx context.Context, w *watcher) (bool, error) {
 	if errors.Is(err, store.ErrNotFound) {
 		return true, nil
 	}
+	if latest.State == store.Offered && isUnsure(w.Gathered) && time.Since(latest.AdmittedAt) < offerAgainAfter {
+		return false, nil
+	}
 	// An offer that nobody answers must not hold back the later firings.
 	return err == nil && (latest.State.Finished() || latest.State == store.Offered), err
 }
@@ -77,6 +80,7 @@ func (s *Service) fire(ctx context.Context, agent store.Agent, w *watcher) error
 	err := s.orch.Submit(ctx, orchestrator.Message{
 		SourceID: w.sourceID(), Origin: store.FromWatch, Via: fmt.Sprint("watch ", w.ID), Agent: agent.Name,
 		ChannelID: agent.ChannelID, ChannelName: agent.Name, From: w.Author, Text: w.text(), Heading: w.heading(), DueAt: w.RestoredAt,
+		IsUnsure: isUnsure(w.Outgoing),
 	})
 	if errors.Is(err, orchestrator.ErrNoAccess) {
 		return s.removeForLostAccess(ctx, agent, w)

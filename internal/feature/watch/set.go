@@ -24,6 +24,9 @@ type watchSet struct {
 	busy atomic.Bool
 	// latest is the period that the next one waits for.
 	latest atomic.Pointer[busyPeriod]
+	// previews of the agent are running, and some have been since previewSince.
+	previews     int
+	previewSince time.Time
 }
 
 // A watcher is a watch in memory. What polling finds would be found again after a restart, so it is
@@ -31,6 +34,9 @@ type watchSet struct {
 type watcher struct {
 	store.Watch
 	unsaved bool
+	savedAt time.Time
+	// previewSince is set if a preview has run since the last scan, and says when it started.
+	previewSince time.Time
 	// The collected changes were seen between these times.
 	firstChange, lastChange time.Time
 	problem                 orchestrator.Problem
@@ -96,8 +102,17 @@ func (s *Service) rescan(ctx context.Context, agent store.Agent, w *watcher, isA
 		}
 		return
 	}
+	known := map[store.FileVersion]bool{}
+	if !w.previewSince.IsZero() {
+		for _, version := range w.Files {
+			known[version] = true
+		}
+	}
 	note := func(name string, change store.FileChange, modified time.Time) {
-		if w.unsaved = true; !isAgents(modified) {
+		if !w.previewSince.IsZero() {
+			change = w.besidePreview(name, change, files[name], known)
+		}
+		if w.unsaved = true; change != "" && !isAgents(modified) {
 			w.addChange(name, change)
 		}
 	}
@@ -113,7 +128,7 @@ func (s *Service) rescan(ctx context.Context, agent store.Agent, w *watcher, isA
 			note(name, store.FileDeleted, time.Time{})
 		}
 	}
-	w.Files, w.BusyAt, w.problem = files, time.Time{}, ""
+	w.Files, w.BusyAt, w.problem, w.previewSince = files, time.Time{}, "", s.setOf(agent).previewSince
 }
 
 // restored is a file as it comes back from a backup, which keeps whole seconds.
@@ -128,8 +143,9 @@ func (w *watcher) addChange(name string, change store.FileChange) {
 	if len(w.Gathered) == 0 {
 		w.Gathered, w.firstChange = map[string]store.FileChange{}, w.lastChange
 	}
-	switch before := w.Gathered[name]; {
-	case before == store.FileAdded && change == store.FileDeleted:
+	before := w.Gathered[name]
+	switch isNew := before == store.FileAdded || before == store.FileAddedUnsure; {
+	case isNew && change == store.FileDeleted:
 		delete(w.Gathered, name)
 	case before == store.FileAdded:
 	case before == store.FileDeleted && change == store.FileAdded:
@@ -140,10 +156,14 @@ func (w *watcher) addChange(name string, change store.FileChange) {
 }
 
 func (s *Service) save(ctx context.Context, w *watcher) error {
-	if !w.unsaved {
-		return s.opts.Store.SaveWatchBusy(ctx, w.Watch)
+	row := w.Watch
+	if w.savedAt = time.Now(); !w.previewSince.IsZero() { // After a crash, a preview counts as a busy period.
+		row.BusyAt = w.savedAt
 	}
-	if err := s.opts.Store.SaveWatch(ctx, w.Watch); err != nil {
+	if !w.unsaved {
+		return s.opts.Store.SaveWatchBusy(ctx, row)
+	}
+	if err := s.opts.Store.SaveWatch(ctx, row); err != nil {
 		return fmt.Errorf("store watch %d: %w", w.ID, err)
 	}
 	w.unsaved = false

@@ -57,7 +57,7 @@ type Service struct {
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{orch: orch, opts: opts, added: retry.NewSignal(), sets: xsync.NewMapOf[int64, *watchSet](), periods: xsync.NewMapOf[*orchestrator.Run, *busyPeriod]()}
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
-		BeforePrompt: s.beforePrompt, BeforeAction: s.beforeAction, AfterRun: s.afterRun, Locked: s.locked,
+		BeforePrompt: s.beforePrompt, BeforeAction: s.beforeAction, AfterRun: s.afterRun, Locked: s.locked, BeforeServe: s.beforeServe,
 	}})
 	return s
 }
@@ -91,7 +91,7 @@ func (s *Service) Add(ctx context.Context, by orchestrator.Person, agent store.A
 		if len(set.watchers) >= maxWatches {
 			return notice.New("**%s** has %d watches, which is the most. Remove one with %s.", agent.Name, maxWatches, notice.Command("watch remove"))
 		}
-		w := &watcher{Watch: store.Watch{AgentID: agent.ID, Glob: glob, Prompt: prompt, Author: by}}
+		w := &watcher{Watch: store.Watch{AgentID: agent.ID, Glob: glob, Prompt: prompt, Author: by}, previewSince: set.previewSince}
 		if w.Files, err = scan(ctx, s.opts.Workspaces, agent.Name, glob); err != nil {
 			return fmt.Errorf("%w: %w", scanProblem(err), err)
 		}
