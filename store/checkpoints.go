@@ -34,6 +34,8 @@ type Checkpoint struct {
 	Rewind string
 	// Private is set on an undo that reaches the work of a private thread other than its own.
 	Private bool
+	// Unsure are those of its files that a preview may have written.
+	Unsure []string `bun:",nullzero"`
 }
 
 // A Gap says why a turn stopped running between its two snapshots.
@@ -94,9 +96,9 @@ func (s *Store) ReplaceUndoNote(ctx context.Context, agentID int64, old, note st
 	return s.exec(ctx, "UPDATE undo_notes SET text = ? WHERE agent_id = ? AND text = ?", s.text(note), agentID, s.text(old))
 }
 
-// UpdateCheckpoint stores a checkpoint's snapshots and Gap.
+// UpdateCheckpoint stores a checkpoint's snapshots, Gap and Unsure.
 func (s *Store) UpdateCheckpoint(ctx context.Context, checkpoint Checkpoint) error {
-	return run(ctx, s.db.NewUpdate().Model(&checkpoint).Column("before", "after", "gap").WherePK())
+	return run(ctx, s.db.NewUpdate().Model(&checkpoint).Column("before", "after", "gap", "unsure").WherePK())
 }
 
 // Checkpoint returns the checkpoint with this key, or ErrNotFound.

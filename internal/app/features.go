@@ -67,7 +67,9 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 		Store: in.db, Workspaces: in.workspaces, Dir: in.checkpointOptions().Dir, Loaded: claude.Loaded(), Imports: claude.Imports,
 		Memory: claude.MemoryFolder, EndLeftovers: in.docker.Check, Log: in.log,
 	})
-	f.Checkpoint = checkpoint.Plug(in.core, in.checkpointOptions())
+	checkpoints := in.checkpointOptions()
+	checkpoints.Link, checkpoints.Instructions = in.workspaces.Link, f.Instructions.Paths
+	f.Checkpoint = checkpoint.Plug(in.core, checkpoints)
 	f.Task = task.Plug(in.core, task.Options{
 		Store: in.db, Workspaces: in.workspaces, Instructions: f.Instructions.Paths, Checkpoints: f.Checkpoint, CreateThread: in.bot.CreateThread, Log: in.log,
 	})

@@ -37,7 +37,10 @@ type Options struct {
 	// Free is disk.Free. No checkpoint takes it below ReserveMB.
 	Free      func(folder string) (int64, error)
 	ReserveMB int
-	Log       *slog.Logger
+	// Link is workspace.Root.Link, and Instructions lists an agent's. They help to tell a turn's files from a preview's, and may be nil.
+	Link         func(agent, name string) string
+	Instructions func(context.Context, *orchestrator.Run) ([]string, error)
+	Log          *slog.Logger
 }
 
 // A Service keeps the checkpoints of one orchestrator.

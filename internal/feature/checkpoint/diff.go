@@ -54,6 +54,7 @@ func (s *Service) diff(tree agentTree, checkpoint store.Checkpoint) (content sto
 		return listLine(label, paths(changes.Paths, func(c snapshot.Change) bool { return c.Kind == kind }), maxListLength)
 	}
 	details := list("Added", snapshot.Added) + list("Changed", snapshot.Changed) + list("Deleted", snapshot.Deleted) + listLine("Git", changes.Git, maxListLength)
+	details += listLine("Of those, perhaps by the preview", checkpoint.Unsure, maxListLength)
 	if !checkpoint.InEffect() {
 		details += "\nThese changes have been undone since."
 	}

@@ -34,6 +34,8 @@ type undoPlan struct {
 	Git      gitstate.Report
 	// Overwritten are the files that hold other threads' later work.
 	Overwritten []string
+	// Spared are the unsure files that stay as they are.
+	Spared []string
 	// HidesLeftOut is set if a private thread may have made what the snapshots leave out.
 	HidesLeftOut bool
 }

@@ -85,12 +85,14 @@ type effects struct {
 	changes []snapshot.Change
 	lost    []string
 	git     gitstate.Report
+	spared  []string
 }
 
 func (e effects) list(limit int) string {
 	return listLine("Restored", paths(e.changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind != snapshot.Added }), limit) +
 		listLine("Removed", paths(e.changes, func(c snapshot.Change) bool { return c.Restorable && c.Kind == snapshot.Added }), limit) +
 		listLine("Not taken back (too large, unreadable, or something is in the way)", paths(e.changes, func(c snapshot.Change) bool { return !c.Restorable }), limit) +
+		listLine("Not taken back (a preview may have written them, and they have changed since)", e.spared, limit) +
 		listLine(lostLabel, e.lost, limit) + gitLines(e.git, limit, func(w factLabels) string { return w.notice })
 }
 

@@ -16,6 +16,7 @@ func (s *Service) Record(ctx context.Context, run *orchestrator.Run, work func()
 	checkpoint := store.Checkpoint{
 		Key: key, Turn: key, AgentID: run.Agent.ID, Tree: tree.id(), MessageID: run.Message.ID, ChannelID: run.Agent.ChannelID, TurnAt: time.Now(),
 	}
+	served := s.orch.WatchServers(run.Agent.ID)
 	failure := s.withFinished(ctx, tree, func(snaps *treeSnapshots) error {
 		now, err := s.take(ctx, snaps, tree, s.aboveReserve)
 		if checkpoint.Before = string(now.ID); err != nil {
@@ -28,6 +29,10 @@ func (s *Service) Record(ctx context.Context, run *orchestrator.Run, work func()
 			changed, err := s.end(ctx, snaps, tree, &checkpoint)
 			if err == nil && !changed.isEmpty() {
 				made = buttons(checkpoint)
+				if files := paths(changed.Paths, nil); served() {
+					checkpoint.Unsure = files[:min(len(files), maxUnsure)]
+					err = s.store.UpdateCheckpoint(ctx, checkpoint)
+				}
 			}
 			return err
 		})

@@ -32,6 +32,9 @@ type span struct {
 // Rewind takes back, as one undo, what the turns of some messages changed and is still in effect. It is for
 // a Performer. If there is a risk other than the accepted one, it returns the question and that risk's digest.
 func (s *Service) Rewind(ctx context.Context, run *orchestrator.Run, messages []store.Message, accepted string) (content store.Content, digest string, err error) {
+	if turns, err := s.turnsOf(ctx, treeOf(run), messages); err == nil {
+		defer s.pauseForInstructions(ctx, treeOf(run), turns...)()
+	}
 	err = s.withFinished(ctx, treeOf(run), func(snaps *treeSnapshots) error {
 		turns, err := s.turnsOf(ctx, treeOf(run), messages)
 		if err != nil || len(turns) == 0 {
@@ -99,10 +102,10 @@ func (s *Service) forget(ctx context.Context, tree agentTree, checkpoint store.C
 func (snaps *treeSnapshots) spanOf(turns []store.Checkpoint) (span, error) {
 	key, last := rand.Text(), turns[len(turns)-1]
 	all := span{Checkpoint: turns[0]}
-	all.Key, all.Turn, all.Rewind, all.After = key, key, key, last.After
+	all.Key, all.Turn, all.Rewind, all.After, all.Unsure = key, key, key, last.After, nil
 	before, touched := snapshot.ID(all.Before), map[string]bool{}
 	for i, turn := range turns {
-		all.keys = append(all.keys, turn.Key)
+		all.keys, all.Unsure = append(all.keys, turn.Key), append(all.Unsure, turn.Unsure...)
 		if turn.Gap != "" {
 			all.Gap = turn.Gap
 		}

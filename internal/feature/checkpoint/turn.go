@@ -26,17 +26,28 @@ type turn struct {
 	acted bool
 	// told is set if the prompt told the agent of an undo.
 	told bool
+
+	// served reports whether a preview has run beside the turn. The other fields then tell whose files are whose.
+	served func() bool
+	calls  calls
+	// between are the files that changed since the tree's last snapshot, while no turn ran.
+	between []string
+	resumed bool
 }
 
 // beginTurn starts the snapshot, which runs in parallel with the model's first request. endTurn waits for it.
 func (s *Service) beginTurn(ctx context.Context, run *orchestrator.Run, prompt *orchestrator.Prompt) {
-	t, begun := s.turns.LoadOrStore(run, &turn{taken: make(chan struct{})})
+	t, begun := s.turns.LoadOrStore(run, &turn{taken: make(chan struct{}), served: s.orch.WatchServers(run.Agent.ID)})
 	if !begun { // a run whose session was lost is prompted twice
 		go func() {
 			defer close(t.taken)
 			t.failure = s.withSnapshots(treeOf(run), func(snaps *treeSnapshots) (err error) {
+				last := snaps.newest
 				if t.checkpoint, err = s.open(ctx, snaps, run); err == nil {
-					snaps.running = &t.checkpoint
+					snaps.running, t.resumed = &t.checkpoint, t.checkpoint.ID != 0
+					if t.served() && !t.resumed {
+						t.between = snaps.changedSince(last, snapshot.ID(t.checkpoint.Before))
+					}
 				}
 				return err
 			})
@@ -87,7 +98,7 @@ func (s *Service) gapOnResume(ctx context.Context, snaps *treeSnapshots, tree ag
 }
 
 // awaitCheckpoint blocks every action until the checkpoint is stored, or is known to have failed.
-func (s *Service) awaitCheckpoint(ctx context.Context, run *orchestrator.Run, _ orchestrator.Action) orchestrator.Verdict {
+func (s *Service) awaitCheckpoint(ctx context.Context, run *orchestrator.Run, action orchestrator.Action) orchestrator.Verdict {
 	t, begun := s.turns.Load(run)
 	if !begun {
 		return orchestrator.Verdict{}
@@ -97,6 +108,7 @@ func (s *Service) awaitCheckpoint(ctx context.Context, run *orchestrator.Run, _ 
 	case <-ctx.Done():
 		return orchestrator.Refuse("The call was ended before it could begin.")
 	}
+	s.noteCall(&t.calls, run, action)
 	t.first.Do(func() {
 		if t.acted = true; t.failure == nil && t.checkpoint.ID == 0 {
 			t.failure = s.withSnapshots(treeOf(run), func(*treeSnapshots) error {
@@ -120,10 +132,18 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 	}
 	t.wait()
 	var changed Changes
+	var instructions, leftOut []string
 	err := t.failure
 	if err == nil && t.checkpoint.ID != 0 {
+		served := t.served()
+		if served {
+			instructions = s.instructionsOf(ctx, run)
+		}
 		err = s.withSnapshots(treeOf(run), func(snaps *treeSnapshots) (err error) {
 			changed, err = s.end(ctx, snaps, treeOf(run), &t.checkpoint)
+			if err == nil && served && !changed.isEmpty() {
+				changed, leftOut, err = s.sortOutTurn(ctx, snaps, run, t, changed, instructions)
+			}
 			changed.Checkpoint = t.checkpoint
 			return err
 		})
@@ -142,6 +162,9 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 	case len(changed.Git) > 0:
 		receipt.Notes = append(receipt.Notes, "Changed in git only")
 		receipt.Buttons = append(receipt.Buttons, buttons(changed.Checkpoint)...)
+	}
+	if err == nil {
+		receipt.Notes = append(receipt.Notes, s.previewNotes(changed.Checkpoint, leftOut)...)
 	}
 }
 
@@ -164,21 +187,27 @@ func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome or
 
 // end takes a checkpoint's second snapshot, and returns the difference. It deletes the checkpoint if
 // the turn changed nothing, or if the snapshot fails, since a later one would include others' edits.
-func (s *Service) end(ctx context.Context, snaps *treeSnapshots, tree agentTree, checkpoint *store.Checkpoint, earlier ...snapshot.ID) (changed Changes, err error) {
+func (s *Service) end(ctx context.Context, snaps *treeSnapshots, tree agentTree, checkpoint *store.Checkpoint, earlier ...snapshot.ID) (Changes, error) {
 	fits := s.aboveReserve
 	if !checkpoint.IsTurn() {
 		fits = nil // The snapshot after an undo is small, and without it the removed files could not be restored.
 	}
 	now, err := s.take(ctx, snaps, tree, fits, append(earlier, snapshot.ID(checkpoint.Before))...)
-	if err == nil {
-		changed, err = snaps.difference(snapshot.ID(checkpoint.Before), now.ID)
-	}
-	if err != nil || (checkpoint.IsTurn() && changed.isEmpty()) {
+	if err != nil {
 		// If ctx has ended, the deletion fails too, and the checkpoint is ended later.
 		return Changes{}, errors.Join(err, s.store.DeleteCheckpoint(ctx, *checkpoint))
 	}
 	checkpoint.After = string(now.ID)
-	return changed, s.store.UpdateCheckpoint(ctx, *checkpoint)
+	return s.storeEnded(ctx, snaps, *checkpoint)
+}
+
+// storeEnded is end for a checkpoint that has both its snapshots.
+func (s *Service) storeEnded(ctx context.Context, snaps *treeSnapshots, checkpoint store.Checkpoint) (Changes, error) {
+	changed, err := snaps.difference(snapshotIDs(checkpoint))
+	if err != nil || (checkpoint.IsTurn() && changed.isEmpty()) {
+		return Changes{}, errors.Join(err, s.store.DeleteCheckpoint(ctx, checkpoint))
+	}
+	return changed, s.store.UpdateCheckpoint(ctx, checkpoint)
 }
 
 func isOpen(checkpoint store.Checkpoint) bool { return checkpoint.After == "" }

@@ -115,13 +115,11 @@ func (s *Service) undo(ctx context.Context, r undoRequest) (content store.Conten
 	} else if slices.ContainsFunc(unfinished, func(m store.Message) bool { return m.State == store.Running && m.Tree == r.tree.id() }) {
 		return content, errBusy
 	}
-	err = s.withLock(ctx, r.tree, func(snaps *treeSnapshots) (err error) {
-		var target store.Checkpoint
-		if r.key == "" {
-			target, err = s.latest(ctx, r.tree, r.channelID)
-		} else if target, err = s.byKey(ctx, r.key); err == nil && !target.InEffect() {
-			err = errUndone
-		}
+	if target, err := s.targetOf(ctx, r); err == nil {
+		defer s.pauseForInstructions(ctx, r.tree, target)()
+	}
+	err = s.withLock(ctx, r.tree, func(snaps *treeSnapshots) error {
+		target, err := s.targetOf(ctx, r)
 		if err != nil {
 			return err
 		}
@@ -134,6 +132,17 @@ func (s *Service) undo(ctx context.Context, r undoRequest) (content store.Conten
 		return err
 	})
 	return content, explainLimit(err)
+}
+
+func (s *Service) targetOf(ctx context.Context, r undoRequest) (store.Checkpoint, error) {
+	if r.key == "" {
+		return s.latest(ctx, r.tree, r.channelID)
+	}
+	target, err := s.byKey(ctx, r.key)
+	if err == nil && !target.InEffect() {
+		err = errUndone
+	}
+	return target, err
 }
 
 func (s *Service) endPlan(ctx context.Context, tree agentTree) {
@@ -156,10 +165,16 @@ func explainLimit(err error) error {
 func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoRequest, turns span) (content store.Content, digest string, err error) {
 	target := turns.Checkpoint
 	before, after := snapshotIDs(target)
+	served := s.orch.WatchServers(r.tree.agent.ID)
 	now, err := s.take(ctx, snaps, r.tree, s.aboveReserve, before, after)
 	if err != nil {
 		return content, "", err
 	}
+	spared, err := s.spareUnsure(ctx, snaps, r.tree, &turns, now.ID)
+	if err != nil {
+		return content, "", err
+	}
+	before = snapshot.ID(turns.Before)
 	undo := target
 	undo.ID, undo.Key, undo.ChannelID, undo.Before, undo.After = 0, rand.Text(), r.channelID, string(now.ID), ""
 	undo.TakesBack, undo.Undone, undo.Gap = !target.Undone, !target.Undone, ""
@@ -172,12 +187,12 @@ func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoReques
 		return content, "", err
 	}
 	git.NoteLeftOut(now.LeftOut)
-	plan := undoPlan{Key: undo.Key, Heading: notice.New("↩️ %s undid %s.", notice.Text(r.by.Name), title(target)), From: before, Git: git.Report()}
+	plan := undoPlan{Key: undo.Key, Heading: notice.New("↩️ %s undid %s.", notice.Text(r.by.Name), title(target)), From: before, Git: git.Report(), Spared: spared}
 	// Commits made since the turn go with the branch, so their files count as the turn's own.
 	if plan.To, err = snaps.Overlay(after, now.ID, git.LaterFiles()); err != nil {
 		return content, "", err
 	}
-	u := undoing{undoPlan: plan, tree: r.tree, checkpoint: undo, leftOut: now.LeftOut}
+	u := undoing{undoPlan: plan, tree: r.tree, checkpoint: undo, leftOut: now.LeftOut, served: served}
 	if u.effects, err = snaps.effectsOf(plan); err != nil {
 		return content, "", err
 	}
@@ -188,6 +203,8 @@ func (s *Service) revert(ctx context.Context, snaps *treeSnapshots, r undoReques
 	if risk.exists() && risk.digest() != r.accepted {
 		return risk.question(target), risk.digest(), nil
 	}
+	written := setOf(paths(u.effects.changes, nil))
+	u.checkpoint.Unsure = slices.DeleteFunc(slices.Clone(target.Unsure), func(name string) bool { return !written[name] })
 	u.checkpoint.Private, u.HidesLeftOut = target.Private || risk.others.overwritesPrivate, risk.others.hasPrivate
 	if risk.others.overwrites() {
 		u.Overwritten = risk.edited
@@ -219,6 +236,8 @@ type undoing struct {
 	checkpoint store.Checkpoint
 	effects    effects
 	leftOut    []string
+	// served reports whether a preview has run since the undo began. It is nil after a crash.
+	served func() bool
 }
 
 func (snaps *treeSnapshots) effectsOf(plan undoPlan) (effects, error) {
@@ -227,7 +246,7 @@ func (snaps *treeSnapshots) effectsOf(plan undoPlan) (effects, error) {
 		return effects{}, err
 	}
 	lost, err := snaps.Lost(plan.From, plan.To)
-	return effects{changed.Paths, lost, plan.Git}, err
+	return effects{changed.Paths, lost, plan.Git, plan.Spared}, err
 }
 
 // complete does all that follows git's part of an undo, and returns the notice.
@@ -241,6 +260,9 @@ func (s *Service) complete(ctx context.Context, snaps *treeSnapshots, u undoing,
 		u.effects.markBlocked(blocked)
 	}
 	changed, endErr := s.end(ctx, snaps, u.tree, &u.checkpoint, u.From)
+	if endErr == nil && u.served != nil && u.served() {
+		changed, endErr = s.sortOutUndo(ctx, snaps, &u, changed)
+	}
 	if gitErr != nil && endErr == nil && changed.isEmpty() {
 		return store.Content{}, errors.Join(gitFailure(gitErr), s.store.CancelUndo(ctx, u.checkpoint, warning))
 	}
