@@ -135,6 +135,11 @@ func (s *Service) remove(ctx context.Context, agent store.Agent) error {
 		} else if err != nil {
 			return err
 		}
+		trees, err := s.opts.Store.Trees(ctx, agent)
+		if err != nil {
+			return err
+		}
+		defer s.orch.PauseServers(trees...)()
 		if err := s.opts.Workspaces.Remove(agent.Name); err != nil {
 			return err
 		}

@@ -72,7 +72,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	orch.Plug(orchestrator.Plugin{
 		Tools: s.tools(),
 		Hooks: orchestrator.Hooks{
-			BeforePrompt: s.beforePrompt, AfterRun: s.afterRun, ChannelGone: s.channelGone,
+			BeforePrompt: s.beforePrompt, AfterRun: s.afterRun, ChannelGone: s.channelGone, BeforeServe: s.beforeServe,
 		},
 		Buttons: map[string]orchestrator.ButtonHandler{StopVerb: s.stopClicked},
 	})

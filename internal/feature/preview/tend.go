@@ -102,6 +102,12 @@ func (s *Service) agentOf(ctx context.Context, row store.Preview) (store.Agent, 
 	return agent, nil
 }
 
+// beforeServe refuses a start that has waited for the removal of its folder.
+func (s *Service) beforeServe(ctx context.Context, serving *orchestrator.Serving) (ended func(), err error) {
+	_, err = s.of(ctx, serving.Tree)
+	return func() {}, err
+}
+
 func hashOf(profile *profiles.Profile) string {
 	rules, _ := json.Marshal(profile) //nolint:errchkjson,musttag // It came from YAML, and is only hashed.
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(rules, profile.RunsAnyProgram())))

@@ -137,6 +137,7 @@ func (s *Service) unlessEnded(perform orchestrator.Performer) orchestrator.Perfo
 
 // discard asks first, unless the message has the consent to lose exactly what would be lost now.
 func (s *Service) discard(ctx context.Context, run *orchestrator.Run) (store.Content, error) {
+	defer s.orch.PauseServers(run.Task.Tree())() // One that keeps writing would outdate every consent.
 	work, err := s.survey(ctx, run.Agent, run.Task, "")
 	if err != nil {
 		return store.Content{}, err
@@ -207,6 +208,7 @@ func (s *Service) finishRemoval(ctx context.Context, agent store.Agent, task sto
 	if !task.Removing {
 		return nil
 	}
+	defer s.orch.PauseServers(task.Tree())()
 	err := errors.Join(s.opts.Workspaces.RemoveFolder(agent.Name, task.Folder()), s.opts.Checkpoints.Forget(ctx, agent, task))
 	if err == nil && s.hasRepository(agent, task) {
 		_, err = s.git(ctx, agent, task, "remove", string(task.State))
