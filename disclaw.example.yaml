@@ -78,3 +78,7 @@ warm_containers: 4
 listen: 127.0.0.1:7878
 # Where browsers find them, if that is by a name or through a proxy, such as https://disclaw.example.com.
 public_url: ""
+# Previews of the agents' apps, or off. Under Compose, leave this: they share the dashboard's port.
+preview_listen: 127.0.0.1:7979
+# Their HTTPS address behind a proxy, for a phone. See docs/previews.md.
+preview_url: ""

@@ -9,6 +9,7 @@ services:
       DISCLAW_HOME: /data
       DISCLAW_WORKSPACES: /workspaces
       # Any address of the container; `ports` below is what keeps it to this machine.
+      # Previews share the port with the dashboard, under host names of their own.
       DISCLAW_LISTEN: 0.0.0.0:${DISCLAW_PORT:-7878}
       TZ: # passed on only when set
     ports:

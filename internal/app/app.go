@@ -72,6 +72,10 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	}
 	defer closeParts()
 	features, workers := in.plugFeatures()
+	servePreviews, err := in.listenForPreviews(features)
+	if err != nil {
+		return err
+	}
 	serveWeb, err := in.listen(features)
 	if err != nil {
 		return err
@@ -88,6 +92,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	parts.Go(func() error { defer stopServing(); return in.core.Run(ctx) })
 	parts.Go(func() error { return in.bot.Run(serving, in.core, in.db, features) })
 	parts.Go(func() error { return serveWeb(serving) })
+	parts.Go(func() error { return servePreviews(serving) })
 	for _, work := range workers {
 		parts.Go(func() error { work(ctx); return nil })
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/disclaw/disclaw/internal/web"
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/internal/web/metrics"
+	"github.com/disclaw/disclaw/internal/web/preview"
 )
 
 // listen takes the API's port, and returns the work of serving it until a context ends.
@@ -23,9 +24,9 @@ func (in installation) listen(f commands.Features) (serve func(context.Context) 
 	if err != nil {
 		return nil, err
 	}
-	listener, err := in.takePort()
+	listener, err := in.takePort("listen", in.cfg.Listen, config.DefaultListen)
 	if err != nil {
-		return nil, fmt.Errorf("%w; give `listen` in disclaw.yaml another address, or the value off", err)
+		return nil, err
 	}
 	// The host as it was written, since it may be a name, with the port that the system gave.
 	host, _, _ := net.SplitHostPort(in.cfg.Listen)
@@ -39,7 +40,17 @@ func (in installation) listen(f commands.Features) (serve func(context.Context) 
 		DiscordConnected: in.bot.Connected, PingDocker: in.runtime.Ping,
 		Token: token, Home: in.cfg.Home, URL: url, Location: in.cfg.Location, Log: in.log,
 	})
-	if serve, err = in.announced(address, func(ctx context.Context) error { return server.Serve(ctx, listener) }); err != nil {
+	var previews *preview.Server
+	if in.cfg.SharesListener() {
+		previews = in.newPreviewServer(f, listener)
+		server.Handler = previews.Before(server.Handler)
+	}
+	if serve, err = in.announced(address, func(ctx context.Context) error {
+		if previews != nil {
+			defer previews.Close()
+		}
+		return server.Serve(ctx, listener)
+	}); err != nil {
 		_ = listener.Close()
 		return nil, err
 	}
@@ -47,14 +58,17 @@ func (in installation) listen(f commands.Features) (serve func(context.Context) 
 	return serve, nil
 }
 
-// takePort takes a free port if the default one is in use, as by another installation.
-func (in installation) takePort() (net.Listener, error) {
-	listener, err := net.Listen("tcp", in.cfg.Listen)
-	if err != nil && in.cfg.Listen == config.DefaultListen {
-		in.log.Warn("taking a free port in place of the usual one; set `listen` to choose", "error", err)
-		return net.Listen("tcp", "127.0.0.1:0")
+// takePort takes a free port if the usual one is in use, as by another installation.
+func (in installation) takePort(setting, address, usual string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil && address == usual {
+		in.log.Warn("taking a free port in place of the usual one; set `"+setting+"` to choose", "error", err)
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
-	return listener, err
+	if err != nil {
+		return nil, fmt.Errorf("%w; give `%s` in disclaw.yaml another address, or the value off", err, setting)
+	}
+	return listener, nil
 }
 
 // announced lets the command line find this process for as long as serve runs.

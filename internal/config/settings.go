@@ -3,14 +3,11 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -44,6 +41,9 @@ type Settings struct {
 	Listen string `yaml:"listen"`
 	// PublicURL is where browsers find the listener, if that is behind a name or a proxy.
 	PublicURL string `yaml:"public_url"`
+	// PreviewListen and PreviewURL are the same for previews.
+	PreviewListen string `yaml:"preview_listen"`
+	PreviewURL    string `yaml:"preview_url"`
 
 	DiskReserveMB int       `yaml:"disk_reserve_mb" range:"0 100000000"`
 	Retention     Retention `yaml:"retention"`
@@ -89,6 +89,7 @@ var defaults = Settings{
 	DailyBudget:           Budget{Runs: 200},
 	MonthlyBudget:         Budget{USD: 100},
 	Listen:                DefaultListen,
+	PreviewListen:         DefaultPreviewListen,
 	DiskReserveMB:         512,
 	Retention:             Retention{Messages: 90, Audit: 365, Transcripts: 30, Inbox: 7, Images: 30},
 }
@@ -116,7 +117,7 @@ func (l *loader) readSettings() {
 	l.RunLimit = time.Duration(l.MaxRunMinutes) * time.Minute
 	l.Access.Admins = l.at("access.admins").people(l.Access.Admins)
 	l.Access.Members = l.at("access.members").people(l.Access.Members)
-	l.readListener()
+	l.readListeners()
 	if days := l.Retention.Messages; days > 0 && days < minMessageDays {
 		l.at("retention.messages_days").reject("retention.messages_days is so short that a message could run twice.",
 			fmt.Sprintf("Write at least %d, or 0 to keep messages for ever.", minMessageDays))
@@ -201,40 +202,4 @@ func (e entry) people(written []string) []string {
 		}
 	}
 	return ids
-}
-
-// DefaultListen is the listener's address unless the operator names one.
-const DefaultListen = "127.0.0.1:7878"
-
-func (l *loader) readListener() {
-	l.Listen = l.address(l.doc.Position("listen"), "listen", l.Listen)
-	// Compose moves the listener to where its published port leads, but does not switch it on.
-	if override := l.env.get("DISCLAW_LISTEN"); override.Value != "" && l.Listen != "" {
-		l.Listen = l.address(override.Position, "DISCLAW_LISTEN", override.Value)
-	}
-	if l.PublicURL == "" {
-		return
-	}
-	u, err := url.Parse(l.PublicURL)
-	if err != nil || !isWeb(u) || !strings.EqualFold(strings.TrimRight(l.PublicURL, "/"), u.Scheme+"://"+u.Host) {
-		l.at("public_url").reject("public_url is not a site's address.", "Write one like https://disclaw.example.com, with no path.")
-		return
-	}
-	// As a browser spells an origin.
-	usualPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	l.PublicURL = u.Scheme + "://" + strings.ToLower(strings.TrimSuffix(u.Host, usualPort))
-}
-
-func (l *loader) address(at textfile.Position, name, written string) string {
-	if strings.EqualFold(written, "off") || strings.EqualFold(written, "false") {
-		return ""
-	}
-	if !strings.Contains(written, ":") {
-		written = "127.0.0.1:" + written
-	}
-	_, port, splitErr := net.SplitHostPort(written)
-	if _, err := strconv.ParseUint(port, 10, 16); splitErr != nil || err != nil {
-		l.mistakes.Add(at, name+" is not an address.", "Write a host and port such as "+DefaultListen+", or off.")
-	}
-	return written
 }

@@ -87,8 +87,10 @@ func NewFixture(t testing.TB, opts Options) *Fixture {
 	if !strings.Contains(opts.Settings, "warm_containers") {
 		opts.Settings += "\nwarm_containers: 0\n"
 	}
-	if !strings.Contains(opts.Settings, "listen:") {
-		opts.Settings += "\nlisten: 127.0.0.1:0\n"
+	for _, key := range []string{"\nlisten:", "\npreview_listen:"} {
+		if !strings.Contains("\n"+opts.Settings, key) {
+			opts.Settings += key + " 127.0.0.1:0\n"
+		}
 	}
 	f.WriteFile(filepath.Join(f.Dir, "disclaw.yaml"), opts.Settings)
 	return f

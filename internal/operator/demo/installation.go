@@ -69,7 +69,7 @@ func withInstallation(ctx context.Context, screen *screen, getenv func(string) s
 	}
 	// A terminal shows each reply once, and only one person is here to be limited.
 	inst.cfg.Streaming, inst.cfg.UserMessagesPerMinute, inst.cfg.WarmContainers = false, 0, 0
-	inst.listen, inst.cfg.Listen = inst.cfg.Listen, ""
+	inst.listen, inst.cfg.Listen, inst.cfg.PreviewListen = inst.cfg.Listen, "", ""
 	inst.cfg.Temporary = true
 	adjust(inst.cfg)
 	if inst.boxes, err = docker.New(inst.cfg.SandboxOptions(filepath.Base(home), nil)); err != nil {

@@ -1,0 +1,188 @@
+package preview
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/disclaw/disclaw/internal/feature/preview"
+)
+
+const (
+	// startWait is how long a browser's tab stays blank before it says that the preview is starting.
+	startWait = 2 * time.Second
+	// flushInterval is for a response of known length. Any other is flushed at each write.
+	flushInterval = 20 * time.Millisecond
+)
+
+// newTransport takes a preview's id as the host, so each preview has connections of its own.
+func newTransport(previews Previews) *http.Transport {
+	return &http.Transport{
+		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+			id, _, _ := net.SplitHostPort(address)
+			return previews.Dial(ctx, id)
+		},
+		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes,
+		// Node.js closes an idle connection after five seconds, and a POST that meets that cannot be sent again.
+		MaxIdleConnsPerHost: 64, IdleConnTimeout: 4 * time.Second,
+	}
+}
+
+func (s *Server) serveApp(w http.ResponseWriter, r *http.Request, at site) error {
+	p, ok := s.passOf(r, at)
+	if !ok {
+		return errNoLink
+	}
+	v, err := s.admit(p, rolesTTL)
+	if err != nil {
+		return err
+	}
+	ctx, release := s.whileAdmitted(r.Context(), p)
+	defer release()
+	if err := s.wake(r, v.ID); err != nil {
+		return s.withOutput(ctx, v.ID, err)
+	}
+	// A stream or an upload may take any time. Only a writer with no deadlines fails these.
+	control := http.NewResponseController(w)
+	_, _ = control.SetReadDeadline(time.Time{}), control.SetWriteDeadline(time.Time{})
+
+	e := exchange{view: v, site: at, appHost: "localhost:" + strconv.Itoa(v.Port)}
+	proxy := httputil.ReverseProxy{
+		Transport: s.transport, Rewrite: e.rewriteRequest, ModifyResponse: e.rewriteResponse, BufferPool: buffers{}, FlushInterval: flushInterval,
+		ErrorLog: slog.NewLogLogger(s.opts.Log.Handler(), slog.LevelDebug),
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			s.refuse(w, r, s.withOutput(ctx, v.ID, err))
+		},
+	}
+	proxy.ServeHTTP(finalWriter{w}, r.WithContext(ctx))
+	return nil
+}
+
+// wake counts a request as use, and keeps a person from waiting at a blank tab. A WebSocket is no
+// use and starts nothing, or a forgotten tab that reconnects would keep its preview running for ever.
+func (s *Server) wake(r *http.Request, id string) error {
+	isSocket := r.Header.Get("Upgrade") != ""
+	if !isSocket {
+		s.opts.Previews.Touch(id)
+		if !isNavigation(r) {
+			return nil
+		}
+	}
+	now, err := s.opts.Previews.ByID(r.Context(), id)
+	switch {
+	case err != nil || now.State == preview.Running:
+		return err
+	case isSocket:
+		return errNotRunning
+	}
+	started := make(chan error, 1)
+	go func() {
+		conn, err := s.opts.Previews.Dial(s.running, id)
+		if err == nil {
+			_ = conn.Close()
+		}
+		started <- err
+	}()
+	select {
+	case err := <-started:
+		return err
+	case <-time.After(startWait):
+		return errStarting
+	}
+}
+
+// An exchange is one request to an app, with its response.
+type exchange struct {
+	view
+	site
+	// appHost is the host that the app knows as its own. Development servers refuse most others.
+	appHost string
+}
+
+// proxyHeaders begin the names of what the operator's proxy says about a person.
+var proxyHeaders = []string{"X-Forwarded-", "X-Real-Ip", "Tailscale-", "Cf-", "Remote-", "X-Auth-Request-"}
+
+func (e exchange) rewriteRequest(r *httputil.ProxyRequest) {
+	r.Out.URL.Scheme, r.Out.URL.Host, r.Out.Host = "http", e.ID, e.appHost
+	r.Out.URL.RawQuery = r.In.URL.RawQuery // as it came, even if Go cannot parse it
+	header := r.Out.Header
+	for name := range header {
+		if slices.ContainsFunc(proxyHeaders, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			delete(header, name)
+		}
+	}
+	if header.Get("Origin") != "" { // another origin's request does not come this far
+		header.Set("Origin", "http://"+e.appHost)
+	}
+	if path, ok := strings.CutPrefix(header.Get("Referer"), e.origin+"/"); ok && !strings.HasPrefix("/"+path, ownPath) {
+		header.Set("Referer", "http://"+e.appHost+"/"+path)
+	} else {
+		header.Del("Referer")
+	}
+	// By hand, since Request.Cookies would drop the values that it finds invalid.
+	cookies := slices.DeleteFunc(strings.Split(strings.Join(header.Values("Cookie"), "; "), ";"), isOurCookie)
+	header.Del("Cookie")
+	if rest := strings.TrimSpace(strings.Join(cookies, ";")); rest != "" {
+		header.Set("Cookie", rest)
+	}
+}
+
+func isOurCookie(text string) bool { return strings.Contains(text, cookieName) }
+
+func (e exchange) rewriteResponse(response *http.Response) error {
+	header := response.Header
+	if to, err := url.Parse(header.Get("Location")); err == nil && e.isApp(to) {
+		to.Scheme, to.Host, _ = strings.Cut(e.origin, "://")
+		header.Set("Location", to.String())
+	}
+	cookies := slices.DeleteFunc(header["Set-Cookie"], isOurCookie)
+	header.Del("Set-Cookie")
+	for _, cookie := range cookies {
+		header.Add("Set-Cookie", withoutDomain(cookie))
+	}
+	e.confine(header, isNavigation(response.Request))
+	return nil
+}
+
+func (e exchange) isApp(address *url.URL) bool {
+	return address.Port() == strconv.Itoa(e.Port) &&
+		slices.Contains([]string{"localhost", "127.0.0.1", "0.0.0.0", "::1", "::"}, strings.ToLower(address.Hostname()))
+}
+
+func withoutDomain(cookie string) string {
+	parts := strings.Split(cookie, ";")
+	attributes := slices.DeleteFunc(parts[1:], func(attribute string) bool {
+		name, _, _ := strings.Cut(attribute, "=")
+		return strings.EqualFold(strings.TrimSpace(name), "domain")
+	})
+	return strings.Join(parts[:1+len(attributes)], ";")
+}
+
+// A finalWriter drops informational responses, such as Early Hints, which would carry no policy.
+type finalWriter struct{ http.ResponseWriter }
+
+func (w finalWriter) WriteHeader(status int) {
+	if status >= http.StatusOK {
+		w.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (w finalWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+type buffer = [32 << 10]byte
+
+var bufferPool = sync.Pool{New: func() any { return new(buffer) }}
+
+// buffers spares each response an allocation.
+type buffers struct{}
+
+func (buffers) Get() []byte  { return bufferPool.Get().(*buffer)[:] }
+func (buffers) Put(b []byte) { bufferPool.Put((*buffer)(b)) }
