@@ -11,7 +11,7 @@ import (
 
 // newPreviewServer makes the server of previews for a listener, which is nil if they are off.
 func (in installation) newPreviewServer(f commands.Features, listener net.Listener) *preview.Server {
-	options := preview.Options{Previews: f.Preview, Hosts: in.core.ServerHosts, Home: in.cfg.Home, URL: in.cfg.PreviewURL, Log: in.log}
+	options := preview.Options{Previews: f.Preview, Hosts: f.Consent.UnaskedHosts, Home: in.cfg.Home, URL: in.cfg.PreviewURL, Log: in.log}
 	if listener != nil {
 		_, options.Port, _ = net.SplitHostPort(listener.Addr().String())
 	}

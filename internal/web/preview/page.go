@@ -43,7 +43,7 @@ var (
 	errNoAccess     = refusal{http.StatusForbidden, notice.New("You no longer have access to this agent. Ask an admin.")}
 	errGone         = refusal{http.StatusGone, notice.New("This preview was stopped. Ask the agent to start it again, and get a new link with %s.", notice.Command("preview"))}
 	errNoAnswer     = refusal{http.StatusBadGateway, notice.New("The preview did not answer. Reload this page, or ask the agent to read the preview's output.")}
-	errFailed       = refusal{http.StatusBadGateway, notice.New("The preview has failed. Ask the agent to fix it, or open your link again to retry.")}
+	errFailed       = refusal{http.StatusBadGateway, notice.New("The preview has failed. Ask the agent to fix it and start it again.")}
 )
 
 // A failure is an error with what the preview's command last wrote.
@@ -64,8 +64,8 @@ func (s *Server) withOutput(ctx context.Context, id string, cause error) error {
 	if now.State == preview.Failed {
 		return failure{errFailed, strings.TrimSpace(now.Failure + "\n\n" + now.Output)}
 	}
-	if why, ok := errors.AsType[notice.Notice](cause); ok {
-		return refusal{http.StatusServiceUnavailable, why}
+	if orchestrator.IsProblem(cause) {
+		return refusal{http.StatusServiceUnavailable, orchestrator.Explain(cause)}
 	}
 	s.opts.Log.Debug("a preview did not answer", "error", cause)
 	return errNoAnswer

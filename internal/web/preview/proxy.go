@@ -47,7 +47,7 @@ func (s *Server) serveApp(w http.ResponseWriter, r *http.Request, at site) error
 	}
 	ctx, release := s.whileAdmitted(r.Context(), p)
 	defer release()
-	if err := s.wake(r, v.ID); err != nil {
+	if err := s.wake(r, v); err != nil {
 		return s.withOutput(ctx, v.ID, err)
 	}
 	// A stream or an upload may take any time. Only a writer with no deadlines fails these.
@@ -66,26 +66,30 @@ func (s *Server) serveApp(w http.ResponseWriter, r *http.Request, at site) error
 	return nil
 }
 
-// wake counts a request as use, and keeps a person from waiting at a blank tab. A WebSocket is no
-// use and starts nothing, or a forgotten tab that reconnects would keep its preview running for ever.
-func (s *Server) wake(r *http.Request, id string) error {
+// wake counts a request as use, and keeps a person from waiting at a blank tab. A page's own requests
+// start nothing, and a WebSocket is no use, or a forgotten tab that reconnects would keep its preview running.
+func (s *Server) wake(r *http.Request, v view) error {
 	isSocket := r.Header.Get("Upgrade") != ""
 	if !isSocket {
-		s.opts.Previews.Touch(id)
-		if !isNavigation(r) {
-			return nil
-		}
+		s.opts.Previews.Touch(v.ID)
 	}
-	now, err := s.opts.Previews.ByID(r.Context(), id)
+	mode := r.Header.Get("Sec-Fetch-Mode")
+	isFromPage := isSocket || mode != "" && mode != "navigate"
+	if v.State == preview.Running && !isSocket && !isNavigation(r) {
+		return nil // spares most requests a lookup
+	}
+	now, err := s.opts.Previews.ByID(r.Context(), v.ID)
 	switch {
-	case err != nil || now.State == preview.Running:
+	case err != nil:
 		return err
-	case isSocket:
+	case now.State == preview.Idle && isFromPage:
 		return errNotRunning
+	case now.State == preview.Running || !isNavigation(r):
+		return nil
 	}
 	started := make(chan error, 1)
 	go func() {
-		conn, err := s.opts.Previews.Dial(s.running, id)
+		conn, err := s.opts.Previews.Dial(s.running, v.ID)
 		if err == nil {
 			_ = conn.Close()
 		}
