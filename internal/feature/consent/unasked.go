@@ -13,7 +13,7 @@ import (
 func (s *Service) UnaskedHosts(ctx context.Context, agent store.Agent) ([]string, error) {
 	all := s.orch.Profiles()
 	at := slices.IndexFunc(all, func(profile *profiles.Profile) bool { return profile.Name == agent.Profile })
-	if at < 0 || !all[at].HasNetwork() {
+	if at < 0 || all[at].Network.Mode == "none" {
 		return nil, nil
 	}
 	hosts := slices.Clone(all[at].Network.Hosts)
