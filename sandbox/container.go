@@ -56,7 +56,10 @@ func Launch(ctx context.Context, spec Spec, workspace string, instance Instance,
 
 	// The launch is sent ahead of the start, so the guest need not wait for the runtime's reply to us.
 	launched := make(chan error, 1)
-	launch := wire.Launch{Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env, TunnelNames: spec.TunnelNames}
+	launch := wire.Launch{
+		Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env,
+		TunnelNames: spec.TunnelNames, AwaitBackground: spec.AwaitBackground,
+	}
 	go c.supervise(instance, launch, launched, log)
 	if err = instance.Start(ctx); err == nil {
 		select {

@@ -17,11 +17,11 @@ import (
 
 	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/internal/retry"
-	"github.com/disclaw/disclaw/sandbox/internal/tail"
+	"github.com/disclaw/disclaw/internal/tail"
 )
 
 const (
-	maxStreams  = 2 * wire.MaxConnections // our guest stays well below, even while streams close
+	maxStreams  = 2*wire.MaxConnections + wire.MaxForwards // our guest stays well below, even while streams close
 	exitTimeout = 5 * time.Second
 )
 
@@ -41,10 +41,13 @@ type pipe struct {
 
 	limitQuery              singleflight.Group // one at a time, so a guest that stalls ties up one stream
 	hitMemory, hitProcesses atomic.Bool
+
+	dials, forwards chan struct{} // an element for each connection of that kind
+	forwardTo       atomic.Pointer[Dial]
 }
 
 func openPipe(input io.WriteCloser, copyOutput func(stdout, stderr io.Writer) error) (*pipe, error) {
-	p := &pipe{drained: make(chan struct{})}
+	p := &pipe{drained: make(chan struct{}), dials: make(chan struct{}, MaxDials), forwards: make(chan struct{}, maxForwards)}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	stdout, sink := io.Pipe()
 	p.work.Go(func() {
@@ -178,39 +181,65 @@ func (p *pipe) serve(gateway http.Handler, log *slog.Logger) {
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	p.work.Go(func() { _ = server.Serve(listener{p.session, p.cancel}) })
+	gatewayConns := listener{p, make(chan net.Conn)}
+	p.work.Go(func() { _ = server.Serve(gatewayConns) })
+	p.work.Go(func() { p.accept(gatewayConns.conns) })
 }
 
-// listener accepts the guest's streams. Serve closes it, and so the session, at its first error.
+// accept takes the guest's streams until the session ends, and ends it if they are too many.
+func (p *pipe) accept(toGateway chan<- net.Conn) {
+	for {
+		stream, err := p.session.AcceptStream()
+		if err != nil {
+			return
+		}
+		if ours := streamsPerDial * len(p.dials); p.session.NumStreams()-ours > maxStreams {
+			p.cancel(errTooManyStreams)
+			p.close()
+			return
+		}
+		p.work.Go(func() { p.dispatch(conn{stream}, toGateway) }) // A silent stream must not hold up the next.
+	}
+}
+
+func (p *pipe) dispatch(c conn, toGateway chan<- net.Conn) {
+	_ = c.SetReadDeadline(time.Now().Add(time.Minute))
+	kind, _ := wire.KindOf(c)
+	_ = c.SetReadDeadline(time.Time{})
+	switch kind {
+	case wire.GatewayStream:
+		select {
+		case toGateway <- c:
+			return
+		case <-p.ctx.Done():
+		}
+	case wire.ForwardStream:
+		p.forward(c)
+	default:
+	}
+	_ = c.Close()
+}
+
+// listener gives the gateway's server its connections, until the pipe ends.
 type listener struct {
-	*yamux.Session
-	fail context.CancelCauseFunc
+	pipe  *pipe
+	conns chan net.Conn
 }
 
 func (l listener) Accept() (net.Conn, error) {
-	stream, err := l.AcceptStream()
-	if err != nil {
-		return nil, net.ErrClosed // never an error that Serve would retry
+	select {
+	case c := <-l.conns:
+		return c, nil
+	case <-l.pipe.ctx.Done():
+		return nil, net.ErrClosed
 	}
-	if l.NumStreams() > maxStreams {
-		l.fail(errTooManyStreams)
-		return nil, errTooManyStreams
-	}
-	return conn{stream, sync.OnceValue(func() error { return wire.Expect(stream, wire.GatewayStream) })}, nil
 }
+
+func (l listener) Addr() net.Addr { return l.pipe.session.Addr() }
+func (listener) Close() error     { return nil }
 
 // conn makes a stream close as a TCP connection does. By itself it only closes for writing.
-type conn struct {
-	*yamux.Stream
-	checkKind func() error // at the first read, so that a silent stream does not hold up Accept
-}
-
-func (c conn) Read(p []byte) (int, error) {
-	if err := c.checkKind(); err != nil {
-		return 0, err
-	}
-	return c.Stream.Read(p)
-}
+type conn struct{ *yamux.Stream }
 
 func (c conn) CloseWrite() error { return c.Stream.Close() }
 

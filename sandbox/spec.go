@@ -25,6 +25,8 @@ type Spec struct {
 	// TunnelNames lets a client that knows no proxy reach the Gateway: every host name resolves to a
 	// loopback address, and a connection there arrives as a CONNECT for that name and port.
 	TunnelNames bool
+	// AwaitBackground keeps the container up after Command has succeeded, until all that it started has ended.
+	AwaitBackground bool
 	// BeforeStart, if set, is called once the workspace is as the command will find it, since a
 	// start may change the owner of its files. It is called again if the start is tried again.
 	BeforeStart func()

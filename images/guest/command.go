@@ -16,8 +16,9 @@ import (
 )
 
 type command struct {
-	pid           int
-	stdin, stdout *os.File
+	pid             int
+	stdin, stdout   *os.File
+	awaitBackground bool
 }
 
 // start runs the command with exactly the environment asked for. Its stderr is the container's.
@@ -53,7 +54,7 @@ func start(launch wire.Launch) (*command, error) {
 			_ = syscall.Kill(pid, s.(syscall.Signal))
 		}
 	}()
-	return &command{pid: pid, stdin: stdin, stdout: stdout}, nil
+	return &command{pid: pid, stdin: stdin, stdout: stdout, awaitBackground: launch.AwaitBackground}, nil
 }
 
 // lookPath looks on the command's own PATH, or on the image's if it has none.
@@ -84,6 +85,9 @@ func (c *command) relay(stdio io.ReadWriteCloser) (code int, err error) {
 	if code, err = c.reap(); err != nil {
 		return 0, err
 	}
+	if code == 0 && c.awaitBackground {
+		reapAll()
+	}
 	_ = syscall.Kill(-1, syscall.SIGKILL) // whatever it left running may hold its stdout open
 	return code, errors.Join(<-sent, stdio.Close())
 }
@@ -100,6 +104,15 @@ func (c *command) reap() (code int, err error) {
 			return 128 + int(status.Signal()), nil
 		case pid == c.pid:
 			return status.ExitStatus(), nil
+		}
+	}
+}
+
+// reapAll returns once the guest is the container's only process.
+func reapAll() {
+	for {
+		if _, err := syscall.Wait4(-1, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
+			return
 		}
 	}
 }

@@ -47,9 +47,14 @@ func (g gateway) carry(conn *net.TCPConn, target string) {
 	}
 	if target == "" || requestTunnel(stream, target) {
 		splice(conn, stream)
-		return
+	} else {
+		reset(conn, stream)
 	}
-	_ = conn.SetLinger(0) // A reset, which no client takes for an empty answer.
+}
+
+// reset makes conn close in a way that no client takes for an empty answer.
+func reset(conn *net.TCPConn, stream *yamux.Stream) {
+	_ = conn.SetLinger(0)
 	_ = stream.Close()
 	_, _ = io.Copy(io.Discard, stream)
 }

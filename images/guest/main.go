@@ -1,7 +1,7 @@
 //go:build linux
 
-// Guest is process 1 of an agent's container. It starts one command, carries its stdio and the
-// gateway port over its own stdin and stdout, and ends the container when the host is gone.
+// Guest is process 1 of an agent's container. It starts one command, carries its stdio and its
+// connections over its own stdin and stdout, and ends the container when the host is gone.
 package main
 
 import (
@@ -57,9 +57,9 @@ func run() error {
 		fmt.Fprintln(os.Stderr, "disclaw-guest: no name will resolve:", err)
 	}
 
-	host := &watchdog{r: os.Stdin}
+	host := &watchdog{r: polled(syscall.Stdin)}
 	go host.watch()
-	session, err := wire.Guest(host, os.Stdout, exitAsKilled)
+	session, err := wire.Guest(host, polled(syscall.Stdout), exitAsKilled)
 	if err != nil {
 		return err
 	}
@@ -83,6 +83,13 @@ func run() error {
 	return err
 }
 
+// polled returns a file whose reads and writes block no thread. With one processor, a blocked
+// thread holds up every goroutine until the runtime notices.
+func polled(descriptor int) *os.File {
+	_ = syscall.SetNonblock(descriptor, true) // Otherwise it is only slower.
+	return os.NewFile(uintptr(descriptor), "pipe")
+}
+
 func accept(session *yamux.Session, kind wire.StreamKind) (net.Conn, error) {
 	stream, err := session.Accept()
 	if err != nil {
@@ -100,7 +107,9 @@ func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunn
 	if err := os.Remove(filepath.Join(wire.Workspace, launch.Marker)); err != nil {
 		return wire.Send(control, wire.Launched{Refusal: wire.WrongMount, Detail: err.Error()})
 	}
-	runtime.LockOSThread() // The command inherits the filter of the thread that starts it.
+	// The command inherits the filter of the thread that starts it. The thread stays locked, so that
+	// the guest's own connections do not pass through that filter.
+	runtime.LockOSThread()
 	var launched wire.Launched
 	if launch.TunnelNames {
 		if err := tunnels.start(); err != nil { // Clients that know of proxies do without.
@@ -110,7 +119,6 @@ func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunn
 	restore := score.raise()
 	cmd, err := start(launch)
 	restore()
-	runtime.UnlockOSThread()
 	if err != nil {
 		return wire.Send(control, wire.Launched{Refusal: wire.NoCommand, Detail: err.Error()})
 	}
@@ -127,8 +135,9 @@ func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunn
 
 // answerQueries answers every further stream that the host opens.
 func answerQueries(session *yamux.Session, commandPID int) {
+	dials, forwarded := new(dials), newForwardedPort(session)
 	for {
-		stream, err := session.Accept()
+		stream, err := session.AcceptStream()
 		if err != nil {
 			return
 		}
@@ -141,6 +150,15 @@ func answerQueries(session *yamux.Session, commandPID int) {
 			answerPrograms(stream)
 		case wire.TempFileStream:
 			answerTempFile(stream)
+		case wire.DialStream:
+			go dials.carry(stream)
+			continue
+		case wire.HangUpStream:
+			dials.hangUp(stream)
+		case wire.PortsStream:
+			_ = wire.Send(stream, listeningPorts(os.DirFS("/proc")))
+		case wire.ListenStream:
+			forwarded.answer(stream)
 		default:
 		}
 		_ = stream.Close()

@@ -16,12 +16,12 @@ const Linger = time.Minute
 // Host starts the host's end of a session. Closing the session calls disconnect, which must end
 // pending reads and writes.
 func Host(r io.Reader, w io.Writer, disconnect func()) (*yamux.Session, error) {
-	return yamux.Client(pipe{&pingFilter{r: r}, w, disconnect}, config(0))
+	return yamux.Client(pipe{&pingFilter{r: r}, &frameWriter{w: w}, disconnect}, config(0))
 }
 
 // Guest starts the guest's end of a session.
 func Guest(r io.Reader, w io.Writer, disconnect func()) (*yamux.Session, error) {
-	return yamux.Server(pipe{r, w, disconnect}, config(Linger))
+	return yamux.Server(pipe{r, &frameWriter{w: w}, disconnect}, config(Linger))
 }
 
 // Open starts a stream of the given kind.
@@ -73,13 +73,32 @@ func (p pipe) Close() error {
 	return nil
 }
 
-// The parts of a yamux frame that pingFilter needs.
+// The parts of a yamux frame that frameWriter and pingFilter need.
 const (
 	headerSize = 12
 	typeData   = 0
 	typePing   = 2
 	flagSYN    = 1
 )
+
+// frameWriter joins a frame's header and payload, which yamux writes apart. Each write wakes
+// every process on the way to the other end.
+type frameWriter struct {
+	w     io.Writer
+	frame []byte // holds a header while its payload is due
+}
+
+func (f *frameWriter) Write(p []byte) (int, error) {
+	awaitsPayload := len(f.frame) == 0 && len(p) == headerSize && p[1] == typeData && binary.BigEndian.Uint32(p[8:]) > 0
+	if f.frame = append(f.frame, p...); awaitsPayload {
+		return len(p), nil
+	}
+	_, err := f.w.Write(f.frame)
+	if f.frame = f.frame[:0]; err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
 
 var errPing = errors.New("the guest sent a ping")
 

@@ -20,6 +20,7 @@ const (
 	Workspace = "/workspace"
 	// GatewayAddress is where the guest listens for connections to the gateway.
 	GatewayAddress = "127.0.0.1:17878"
+	GatewayPort    = 17878
 	GatewayURL     = "http://" + GatewayAddress
 	// SystemPath is the PATH of the programs that the images hold.
 	SystemPath = "/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin"
@@ -44,13 +45,26 @@ const (
 	StdioStream
 	// LimitsStream is opened by the host, and the guest answers with LimitsHit.
 	LimitsStream
-	// GatewayStream is one connection to GatewayAddress. It is the only kind that the guest may open.
+	// GatewayStream is one connection to GatewayAddress. The guest may open only this kind and ForwardStream.
 	GatewayStream
 	// LeftRunningStream is opened by the host, and the guest answers with a list of command lines.
 	LeftRunningStream
 	// ProgramsStream and TempFileStream are opened by the host, which sends FindPrograms or ReadTemp.
 	ProgramsStream
 	TempFileStream
+	// DialStream is one connection to a port in the container. The host sends the port's number,
+	// and the guest answers with a Status before the connection's bytes.
+	DialStream
+	// HangUpStream is opened by the host, which sends the id of a DialStream that it reads no more.
+	// Closing a stream says only that no more will be written.
+	HangUpStream
+	// PortsStream is opened by the host, and the guest answers with the ports that programs listen on.
+	PortsStream
+	// ListenStream is opened by the host, which sends the one port to forward from now on, or 0.
+	// The guest answers with a Status.
+	ListenStream
+	// ForwardStream is one connection to that port. The host answers with a Status before the connection's bytes.
+	ForwardStream
 )
 
 // Launch asks the guest to start the command.
@@ -61,6 +75,8 @@ type Launch struct {
 	Env     []string
 	// TunnelNames gives every host name a loopback address, at which a connection becomes a CONNECT to the gateway.
 	TunnelNames bool
+	// AwaitBackground counts a command that has succeeded as running until all that it started has ended.
+	AwaitBackground bool
 }
 
 // Refusal is why the guest started nothing.

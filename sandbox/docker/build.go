@@ -16,7 +16,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
 
-	"github.com/disclaw/disclaw/sandbox/internal/tail"
+	"github.com/disclaw/disclaw/internal/tail"
 )
 
 // runBuild makes an image. Like the docker command, it sends the proxy and the registry login

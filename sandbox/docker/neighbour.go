@@ -14,7 +14,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
-	"github.com/disclaw/disclaw/sandbox/internal/tail"
+	"github.com/disclaw/disclaw/internal/tail"
 )
 
 const (

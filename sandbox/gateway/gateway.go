@@ -50,6 +50,9 @@ type Policy struct {
 	RepositoryFix string
 	// AnyLFSStorage lets a git host name any public host for its LFS files, whatever the Mode. It is for a box that runs no agent.
 	AnyLFSStorage bool
+	// ForServer is for a box that outlasts a turn. The Model only names a host to refuse, and no
+	// answer of the Run is kept, since a grant may come or go meanwhile.
+	ForServer bool
 }
 
 // An Action is something a container tried.
@@ -178,7 +181,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	isTimer := !r.URL.IsAbs() && r.URL.Path == TimerPath
 	switch route, routed := g.findRoute(r); {
-	case g.policy.Model != nil && isModelRequest(r):
+	case g.policy.Model != nil && !g.policy.ForServer && isModelRequest(r):
 		g.serveModel(w, r, run)
 	case !routed && !isTimer && r.Method != http.MethodConnect && !r.URL.IsAbs():
 		run.deny(w, requestAction(r), "the gateway has nothing at this path")

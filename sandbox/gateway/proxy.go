@@ -90,6 +90,8 @@ func (g *Gateway) judgeName(r *http.Request, run *Run, target hostrule.Target) v
 		return verdict{reason: errPrivate.Error()}
 	case slices.ContainsFunc(g.hosts, func(rule hostrule.Rule) bool { return rule.Matches(target) }):
 		return verdict{allowed: true, reason: "it is on this agent's list of hosts"}
+	case mode == "ask" && g.policy.ForServer:
+		return askOnce(r, run, target)
 	case mode == "ask":
 		return g.askAbout(r, run, target)
 	case mode == "list":

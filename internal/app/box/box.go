@@ -52,14 +52,11 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 	if session == "" || plan.Fork {
 		session = uuid.NewString()
 	}
-	image, err := e.options.Images.Image(ctx, plan.Profile.Image.Recipe(plan.Packages...), progress)
-	if err != nil && len(plan.Packages) > 0 && images.AptErrors(err.Error()) != "" {
-		return nil, fmt.Errorf("%w: %w", errPackages, err)
-	}
-	if err == nil {
-		b.container, err = e.options.Runtime.Start(ctx, b.spec(image, session))
-	}
+	image, err := e.image(ctx, plan, progress)
 	if err != nil {
+		return nil, err
+	}
+	if b.container, err = e.options.Runtime.Start(ctx, b.spec(image, session)); err != nil {
 		return nil, explainStart(err)
 	}
 	b.CLI = claude.New(claude.Process{Stdin: b.container.Stdin(), Stdout: b.container.Stdout(), Stop: b.stop}, b.launch, session, b.log)
@@ -76,6 +73,18 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 		return nil, err
 	}
 	return nil, explainHandshake(err)
+}
+
+// image is the profile's, with the agent's packages.
+func (e *Engine) image(ctx context.Context, plan orchestrator.Plan, progress func(step string)) (string, error) {
+	image, err := e.options.Images.Image(ctx, plan.Profile.Image.Recipe(plan.Packages...), progress)
+	switch {
+	case err == nil:
+		return image, nil
+	case len(plan.Packages) > 0 && images.AptErrors(err.Error()) != "":
+		return "", fmt.Errorf("%w: %w", errPackages, err)
+	}
+	return "", explainStart(err)
 }
 
 func (b *box) spec(image, session string) sandbox.Spec {
@@ -121,6 +130,15 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 		}
 	}
 	return outcome, err
+}
+
+// Forward implements orchestrator.Forwarder.
+func (b *box) Forward(ctx context.Context, port int, dial orchestrator.Dial) error {
+	err := b.container.Forward(ctx, port, dial)
+	if errors.Is(err, sandbox.ErrPortTaken) {
+		return orchestrator.ErrPortTaken
+	}
+	return err
 }
 
 func (b *box) leftRunning() []string {

@@ -42,7 +42,9 @@ type Options struct {
 	Variables func(agent string) []string
 	// Location is the agents' time zone. Nil means UTC.
 	Location *time.Location
-	Log      *slog.Logger
+	// ListenLimit is how long a server's command may take to listen. Zero means two minutes.
+	ListenLimit time.Duration
+	Log         *slog.Logger
 }
 
 // An Engine implements orchestrator.Engine.
@@ -56,6 +58,7 @@ type Engine struct {
 func New(options Options) (*Engine, error) {
 	options.Command = cmp.Or(options.Command, "claude")
 	options.Location = cmp.Or(options.Location, time.UTC)
+	options.ListenLimit = cmp.Or(options.ListenLimit, 2*time.Minute)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	model, err := gateway.NewModel(gateway.ModelOptions{BaseURL: options.BaseURL, Credential: options.Credential, Proxy: options.Proxy})
 	if err != nil {
