@@ -55,6 +55,10 @@ type Hooks struct {
 	BeforeAction func(ctx context.Context, run *Run, action Action) Verdict
 	// AfterAction gets every verdict on an action, before the agent does.
 	AfterAction func(ctx context.Context, run *Run, action Action, verdict Verdict)
+	// IsGranted reports whether a stored approval covers an action of a Server, for which nobody can be asked.
+	IsGranted func(ctx context.Context, agent store.Agent, action Action) bool
+	// AfterServerAction is AfterAction for a Server's traffic. An error is logged.
+	AfterServerAction func(ctx context.Context, agent store.Agent, action Action, verdict Verdict) error
 	// AfterRead gets what an agent has been given to read, before it can act on that.
 	AfterRead func(ctx context.Context, run *Run, reading Reading)
 	// BeforeRequest is asked as Host.Reserve is. To wait, it blocks. A Problem ends the run at a limit.

@@ -59,25 +59,8 @@ func (o *Orchestrator) Serve(ctx context.Context, agent store.Agent, tree store.
 		return nil, err
 	}
 	return o.trackServer(ctx, agent, profile, tree, func(ctx context.Context) (Server, error) {
-		return o.opts.Engine.Serve(ctx, plan, command, port, &serverHost{o: o, agent: agent})
+		return o.opts.Engine.Serve(ctx, plan, command, port, o.newServerHost(agent))
 	})
-}
-
-type serverHost struct {
-	o     *Orchestrator
-	agent store.Agent
-}
-
-func (h *serverHost) Decide(_ context.Context, action Action) Verdict {
-	verdict := Refuse("a preview cannot ask for a host")
-	h.Record(action, verdict)
-	return verdict
-}
-
-func (h *serverHost) Record(action Action, verdict Verdict) {
-	if verdict.Refused {
-		h.o.log.Warn("action refused", "agent", h.agent.Name, "kind", action.Kind, "name", action.Name, "reason", verdict.Reason)
-	}
 }
 
 // A Dial connects to a server.

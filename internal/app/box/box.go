@@ -121,15 +121,19 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 	// Without a shell, the CLI is the only process, and does not survive a limit.
 	if b.launch.HasShell() && b.RanTools() {
 		outcome.CutOff = b.leftRunning()
-		hit := b.container.LimitsHit(ctx)
-		if hit.Memory {
-			outcome.Notes = append(outcome.Notes, "A process ran out of memory and was killed.")
-		}
-		if hit.Processes {
-			outcome.Notes = append(outcome.Notes, "The sandbox reached its limit of processes, so some could not start.")
-		}
+		outcome.Notes = append(outcome.Notes, limitNotes(b.container.LimitsHit(ctx))...)
 	}
 	return outcome, err
+}
+
+func limitNotes(hit sandbox.LimitsHit) (notes []string) {
+	if hit.Memory {
+		notes = append(notes, "A process ran out of memory and was killed.")
+	}
+	if hit.Processes {
+		notes = append(notes, "The sandbox reached its limit of processes, so some could not start.")
+	}
+	return notes
 }
 
 // Forward implements orchestrator.Forwarder.

@@ -78,6 +78,9 @@ func (e *Engine) Serve(ctx context.Context, plan orchestrator.Plan, command stri
 	if err := s.awaitPort(ctx, e.options.ListenLimit); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	for _, note := range limitNotes(s.container.LimitsHit(ctx)) {
+		s.output.note(note)
+	}
 	return s, nil
 }
 
@@ -129,13 +132,7 @@ func (s *server) supervise() {
 
 // failed adds to a cause the limits that the box has run into.
 func (s *server) failed(ctx context.Context, cause string) error {
-	hit := s.container.LimitsHit(ctx)
-	if hit.Memory {
-		cause += " A process ran out of memory and was killed."
-	}
-	if hit.Processes {
-		cause += " The sandbox reached its limit of processes."
-	}
+	cause = strings.Join(append([]string{cause}, limitNotes(s.container.LimitsHit(ctx))...), " ")
 	return &orchestrator.ServerError{Cause: cause, Output: s.Output()}
 }
 

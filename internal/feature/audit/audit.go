@@ -28,7 +28,7 @@ type Log struct {
 // Plug adds the audit log to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, db *store.Store) *Log {
 	l := &Log{orch: orch, store: db}
-	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: enforceLimit, AfterAction: l.write}})
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: enforceLimit, AfterAction: l.write, AfterServerAction: l.writeForServer}})
 	return l
 }
 
@@ -60,6 +60,13 @@ func (l *Log) write(ctx context.Context, run *orchestrator.Run, action orchestra
 	if err != nil {
 		run.Log.Error("cannot write the audit log", "error", err)
 	}
+}
+
+// writeForServer names no requester, since anyone with a link can make a preview connect.
+func (l *Log) writeForServer(ctx context.Context, agent store.Agent, action orchestrator.Action, verdict orchestrator.Verdict) error {
+	return l.store.AddAuditEntry(ctx, store.AuditEntry{
+		AgentID: agent.ID, At: time.Now(), Kind: string(action.Kind), Summary: "Preview: " + action.Summary, Refused: verdict.Refused, Reason: verdict.Reason,
+	})
 }
 
 // recordPush stores a push's updates once it is allowed, and removes those that the host then rejects.

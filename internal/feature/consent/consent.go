@@ -47,7 +47,7 @@ func (s *Service) SetSurveyor(survey Surveyor) { s.survey = survey }
 // Plug adds the guard and its questions to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, db *store.Store, pushesByRoute func(store.Agent) bool, link func(agent, name string) string) *Service {
 	s := &Service{orch: orch, store: db, pushesByRoute: pushesByRoute, link: link}
-	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: s.check, AfterAction: s.noteOutcome}})
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeAction: s.check, AfterAction: s.noteOutcome, IsGranted: s.isGranted}})
 	return s
 }
 
@@ -104,6 +104,12 @@ func (s *Service) check(ctx context.Context, run *orchestrator.Run, action orche
 	default:
 		return orchestrator.Verdict{}
 	}
+}
+
+// isGranted knows only hosts, since a server has no route.
+func (s *Service) isGranted(ctx context.Context, agent store.Agent, action orchestrator.Action) bool {
+	approved, _ := s.store.ApprovalKeys(ctx, agent.ID) // What cannot be read is not approved.
+	return action.Kind == orchestrator.ReachHost && slices.Contains(approved, hostKey(action.Name))
 }
 
 // getConsent allows a request if all its needs have an approval, and otherwise asks an admin.
