@@ -21,6 +21,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/feature/audit"
 	"github.com/disclaw/disclaw/internal/feature/consent"
+	"github.com/disclaw/disclaw/internal/feature/preview"
 	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/workspace"
@@ -51,7 +52,7 @@ type fixture struct {
 
 	// configure changes the orchestrator's options, such as its Engine or Workspaces, at each start.
 	configure func(*orchestrator.Options)
-	// plug adds features to Audit and Consent at each start, and may replace Agents. By then db and bot are set.
+	// plug adds features to Audit, Consent and Preview at each start, and may replace Agents. By then db and bot are set.
 	plug func(*orchestrator.Orchestrator, *commands.Features)
 }
 
@@ -129,6 +130,7 @@ func (w *fixture) start() process {
 	orch := orchestrator.New(opts)
 	consents := consent.Plug(orch, db, func(store.Agent) bool { return false }, func(_, _ string) string { return "" })
 	features := commands.Features{Consent: consents, Audit: audit.Plug(orch, db)}
+	features.Preview = preview.Plug(orch, preview.Options{Store: db, Log: w.options.Log, MaxRunning: 2})
 	if w.plug != nil {
 		w.plug(orch, &features)
 	}
@@ -145,6 +147,7 @@ func (w *fixture) start() process {
 	var parts sync.WaitGroup
 	p := process{ended: make(chan error, 1)}
 	parts.Go(func() { assert.NoError(w.t, orch.Run(ctx)) })
+	parts.Go(func() { features.Preview.Run(ctx) })
 	parts.Go(func() { p.ended <- bot.Run(ctx, orch, db, features) })
 	p.stop = sync.OnceFunc(func() {
 		cancel()

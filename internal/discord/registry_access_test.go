@@ -31,7 +31,7 @@ import (
 // Any command that is in neither list must be for admins only.
 var (
 	aboutOneAgent = []string{
-		"plan", "model", "effort",
+		"plan", "model", "effort", "preview",
 		"stop", "steer", "new", "compact", "run", "file", "status", "diff", "undo", "rewind", "fork", "task", "resume", "memory",
 		"schedule add", "schedule list", "schedule edit", "schedule run", "schedule pause", "schedule remove", "schedule resume", "watch add", "watch list", "watch remove",
 	}

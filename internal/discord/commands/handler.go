@@ -107,8 +107,7 @@ func (h *Handler) Handle(ctx context.Context, i client.Interaction, from orchest
 				return acknowledge(answering, func() error { return h.Client.ShowForm(answering, i, form) })
 			}
 			return h.answerClick(answering, i, h.begin(ctx, &jobs, target.Action, c.from, func(ctx context.Context) (store.Content, error) {
-				answer, err := h.Core.Press(ctx, c.from, target.Action, i.Input())
-				return store.Content{Notice: answer}, err
+				return c.press(ctx, target.Action, i.Input())
 			}))
 		default:
 			return nil

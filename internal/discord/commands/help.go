@@ -11,7 +11,7 @@ import (
 // helpGroups sort the members' commands. There are too many for a line each on a phone, and Discord
 // shows a command's description as it is typed.
 var helpGroups = []struct{ title, names string }{
-	{"Work", "task plan run steer stop"},
+	{"Work", "task plan run steer stop preview"},
 	{"Session", "new compact rewind fork resume"},
 	{"Thinking", "model effort memory"},
 	{"Files", "file diff undo"},

@@ -28,6 +28,7 @@ var registry = []command{
 	showMemory,
 	runCommand,
 	fetchFile,
+	showPreview,
 	showDiff,
 	undoRun,
 	manageSchedules,

@@ -41,7 +41,8 @@ var showStatus = command{
 		if channelID != agent.ChannelID {
 			work = describeThread(agent, status.TreeStatus, channelID)
 		}
-		return store.Content{Notice: describeStuck(stuck), Text: work + "\n" + describeOptions(status) + describeContext(status.Session)}, nil
+		previews, err := c.describePreviews(ctx, agent, status, channelID)
+		return store.Content{Notice: describeStuck(stuck), Text: work + "\n" + previews + describeOptions(status) + describeContext(status.Session)}, err
 	},
 }
 

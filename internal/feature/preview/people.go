@@ -3,7 +3,6 @@ package preview
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"strings"
 
 	"github.com/disclaw/disclaw/internal/notice"
@@ -11,17 +10,9 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// The verbs of the buttons under a preview's notices.
-const (
-	OpenVerb = "preview-open"
-	StopVerb = "preview-stop"
-)
-
 const maxShownCommand, maxShownOutput = 200, 1000
 
-func buttons(p Preview) []store.Button {
-	return []store.Button{{Label: "Open", Action: OpenVerb + ":" + p.ID, Style: store.Primary}, {Label: "Stop", Action: StopVerb + ":" + p.ID}}
-}
+func buttons(p Preview) []store.Button { return []store.Button{openButton(p), stopButton(p)} }
 
 func (s *Service) shownCommand(p Preview) string {
 	return notice.Code(notice.Shorten(s.orch.Secrets().Mask(p.Command), maxShownCommand))
@@ -43,14 +34,4 @@ func (s *Service) tellOfFailure(ctx context.Context, p Preview, failure *orchest
 		said = notice.New("%s\n%s", said, notice.CodeBlock(string(output[max(len(output)-maxShownOutput, 0):])))
 	}
 	return s.orch.Announce(ctx, p.Agent.Key("preview-failed/"+rand.Text()), p.ChannelID, store.Content{Notice: said, Buttons: buttons(p)})
-}
-
-func (s *Service) stopClicked(ctx context.Context, click orchestrator.Click) (notice.Notice, error) {
-	switch err := s.Stop(ctx, click.By, click.Argument); {
-	case errors.Is(err, ErrNone):
-		return notice.Notice{}, orchestrator.ErrStale
-	case err != nil:
-		return notice.Notice{}, err
-	}
-	return notice.New("The preview is stopped, and its links no longer work."), nil
 }

@@ -46,8 +46,9 @@ const (
 
 // A Service starts and stops previews.
 type Service struct {
-	orch *orchestrator.Orchestrator
-	opts Options
+	orch  *orchestrator.Orchestrator
+	opts  Options
+	links Links
 	// tendWanted wakes Run.
 	tendWanted retry.Signal
 	// Every box ends with lifetime, which ends as Run's context does.
@@ -74,7 +75,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		Hooks: orchestrator.Hooks{
 			BeforePrompt: s.beforePrompt, AfterRun: s.afterRun, ChannelGone: s.channelGone, BeforeServe: s.beforeServe,
 		},
-		Buttons: map[string]orchestrator.ButtonHandler{StopVerb: s.stopClicked},
+		Buttons: map[string]orchestrator.ButtonHandler{stopVerb: s.stopClicked},
 	})
 	return s
 }
@@ -160,16 +161,6 @@ func (s *Service) Retry(ctx context.Context, id string) error {
 		}
 		s.endBox(p.Tree) // It may still be on its way out.
 		return s.opts.Store.SetPreviewFailure(ctx, id, "", "")
-	})
-}
-
-// Stop ends a preview for good, and with that its links, if the person may use its agent.
-func (s *Service) Stop(ctx context.Context, by orchestrator.Person, id string) error {
-	return s.withPreview(ctx, id, func(p Preview) error {
-		if err := s.orch.CheckAgent(by, p.Agent); err != nil {
-			return err
-		}
-		return s.remove(ctx, p.Preview)
 	})
 }
 

@@ -135,7 +135,12 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(prometheus.NewDesc("disclaw_agents", "Agents.", nil, nil), err)
 		return
 	}
+	previews := 0
+	for _, agent := range agents {
+		previews += len(m.core.Servings(agent.ID))
+	}
 	gauge("disclaw_agents", "Agents.", len(agents))
+	gauge("disclaw_previews_running", "Previews that have a container.", previews)
 	gauge("disclaw_messages_queued", "Messages that wait.", backlog.Queued)
 	gauge("disclaw_messages_running", "Messages at work.", backlog.Running)
 	gauge("disclaw_questions_open", "Questions and approvals that wait for a person.", backlog.Questions)
