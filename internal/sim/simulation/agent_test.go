@@ -260,7 +260,7 @@ func (p *process) noteRun(_ context.Context, r *orchestrator.Run) error {
 		m := p.identify(r.Message, p.agentNamed(r.Agent.Name))
 		p.serving[boxKey(r.Agent.Name, r.Task.Folder())], m.wasCharged = m, true
 		p.checkTree(m, r.Task)
-		p.checkShare(m)
+		p.checkShare(m, r.Agent.ServedAt)
 	}
 	return nil
 }

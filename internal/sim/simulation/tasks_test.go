@@ -138,8 +138,8 @@ func (w *world) freeFrom(m *message, row store.Message) time.Time {
 	return from
 }
 
-// checkShare comes when a message has got a slot. Its agent may not go twice before one that waits with no run at all.
-func (p *process) checkShare(m *message) {
+// checkShare comes a little after a message has got a slot. Its agent may not go twice before one that waits with no run at all.
+func (p *process) checkShare(m *message, claimedAt time.Time) {
 	if m.agent.Repository != "" { // It may have had the slot since long before, to clone.
 		return
 	}
@@ -153,6 +153,11 @@ func (p *process) checkShare(m *message) {
 		}
 		waiting, now := queue[0], time.Now()
 		if rows[0].Attempts > 0 || !rows[0].NotBefore.IsZero() || a.undoneAt.Equal(now) {
+			continue
+		}
+		// The other agent may have had a slot since, for a message that ended at once, such as a refused one.
+		stored, err := ask(p.world, func() (store.Agent, error) { return p.db.Agent(context.Background(), a.ID) })
+		if err != nil || stored.ServedAt.After(claimedAt) {
 			continue
 		}
 		if before, passed := waiting.passedAt[m.agent]; passed && before.Before(now) && len(waiting.runs) == 0 && !waiting.isRestored {
