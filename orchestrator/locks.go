@@ -20,13 +20,24 @@ func (o *Orchestrator) WithLock(ctx context.Context, agent store.Agent, work fun
 // WithTreeLock waits until no container works in one of an agent's trees, and starts none while work runs.
 func (o *Orchestrator) WithTreeLock(ctx context.Context, agent store.Agent, tree store.Tree, work func() error) error {
 	return o.withLock(ctx, tree, "Work on the agent's files, such as an undo, has to end first.", func() error {
-		for _, h := range o.hooks {
-			if h.Locked != nil {
-				defer h.Locked(agent, tree)()
-			}
-		}
+		defer o.callLocked(agent, tree)()
 		return work()
 	})
+}
+
+// callLocked calls the Locked hooks. done tells them, in reverse order, that the work is over.
+func (o *Orchestrator) callLocked(agent store.Agent, tree store.Tree) (done func()) {
+	var ends []func()
+	for _, h := range o.hooks {
+		if h.Locked != nil {
+			ends = append(ends, h.Locked(agent, tree))
+		}
+	}
+	return func() {
+		for _, end := range slices.Backward(ends) {
+			end()
+		}
+	}
 }
 
 // Hold lets the run in a tree finish, and then starts no other until ctx ends. The people whose

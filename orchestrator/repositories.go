@@ -121,11 +121,7 @@ func (o *Orchestrator) addPending(ctx context.Context, agentID int64) addition {
 	if err != nil || address == "" {
 		return addition{err: replace(err, store.ErrNotFound, errDeletedMeanwhile), pending: err != nil && !errors.Is(err, store.ErrNotFound)}
 	}
-	for _, h := range o.hooks {
-		if h.Locked != nil {
-			defer h.Locked(agent, agent.Tree())()
-		}
-	}
+	defer o.callLocked(agent, agent.Tree())()
 	wasFree, err := o.folderWasFree(ctx, agent, address)
 	if err != nil {
 		return addition{err: err, pending: true}

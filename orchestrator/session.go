@@ -13,11 +13,7 @@ type Performer func(ctx context.Context, run *Run) (store.Content, error)
 
 func (r *Run) perform(ctx context.Context, perform Performer) (Outcome, error) {
 	r.o.warm.discard(r.Message.Tree)
-	for _, h := range r.o.hooks {
-		if h.Locked != nil {
-			defer h.Locked(r.Agent, r.Message.Tree)()
-		}
-	}
+	defer r.o.callLocked(r.Agent, r.Message.Tree)()
 	answer, err := perform(ctx, r)
 	if err != nil {
 		return Outcome{}, err
