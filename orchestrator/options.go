@@ -18,9 +18,10 @@ const Default = "default"
 // Efforts are the levels of effort, the lowest first.
 var Efforts = []string{"low", "medium", "high", "xhigh", "max"}
 
-// turnOptions are those of a conversation's next turn in a session.
-func turnOptions(chosen store.ConversationOptions, session string) TurnOptions {
-	return TurnOptions{Model: chosen.Model, Effort: chosen.Effort, Planning: chosen.Mode == store.Planning, Session: session}
+// turnOptions adds a conversation's choices to the start of its next turn.
+func turnOptions(chosen store.ConversationOptions, start TurnOptions) TurnOptions {
+	start.Model, start.Effort, start.Planning = chosen.Model, chosen.Effort, chosen.Mode == store.Planning
+	return start
 }
 
 // modelOf names the model of a conversation that has chosen one, or "", as people wrote it. Two names

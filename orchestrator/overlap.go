@@ -43,10 +43,9 @@ func (r *Run) overlaps() bool {
 }
 
 // getBox gives the run a warm box or a new one. It replaces one that may have loaded what another run or a server changed meanwhile.
-func (r *Run) getBox(ctx context.Context, start sessionStart) error {
+func (r *Run) getBox(ctx context.Context, start TurnOptions) error {
 	for range maxStarts {
-		plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, start.session))
-		start.applyTo(&plan)
+		plan := r.o.plan(r.Agent, r.Profile, turnOptions(r.chosen, start))
 		plan.Folder = r.Task.Folder()
 		if err := r.o.adjust(ctx, r.Agent, &plan); err != nil {
 			return err

@@ -174,7 +174,7 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 	return r.runInSession(ctx)
 }
 
-func (r *Run) runBox(ctx context.Context, start sessionStart, withHistory bool) (outcome Outcome, err error) {
+func (r *Run) runBox(ctx context.Context, start TurnOptions, withHistory bool) (outcome Outcome, err error) {
 	if err := r.getBox(ctx, start); err != nil {
 		return Outcome{}, err
 	}
@@ -187,7 +187,7 @@ func (r *Run) runBox(ctx context.Context, start sessionStart, withHistory bool) 
 		return Outcome{}, err
 	}
 	message := r.request.steer(r.box)
-	prompt := promptFor(message, start.session == "")
+	prompt := promptFor(message, start.Session == "")
 	r.addModeNote(&prompt)
 	if err := r.o.addPostedMeanwhile(ctx, message, &prompt); err != nil {
 		return Outcome{}, err

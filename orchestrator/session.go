@@ -22,27 +22,18 @@ func (r *Run) perform(ctx context.Context, perform Performer) (Outcome, error) {
 	return Outcome{Kind: Answered}, nil
 }
 
-// A sessionStart holds the TurnOptions of the same names.
-type sessionStart struct {
-	session, forkAt string
-	fork            bool
-}
-
-func (s sessionStart) applyTo(plan *Plan) {
-	plan.Session, plan.Fork, plan.ForkAt = s.session, s.fork, s.forkAt
-}
-
-// startOf says how a session's next box begins. After a switch, that is as a copy of the session that has its history.
-func (o *Orchestrator) startOf(ctx context.Context, session store.Session) (sessionStart, error) {
+// startOf says in Session, Fork and ForkAt how a session's next box begins.
+// After a switch, that is as a copy of the session that has its history.
+func (o *Orchestrator) startOf(ctx context.Context, session store.Session) (TurnOptions, error) {
 	if session.EngineID != "" || session.LastMessageID == 0 {
-		return sessionStart{session: session.EngineID}, nil
+		return TurnOptions{Session: session.EngineID}, nil
 	}
 	return o.branchOf(ctx, session)
 }
 
-func (o *Orchestrator) branchOf(ctx context.Context, session store.Session) (sessionStart, error) {
+func (o *Orchestrator) branchOf(ctx context.Context, session store.Session) (TurnOptions, error) {
 	branch, err := o.store.BranchOf(ctx, session)
-	return sessionStart{session: branch.EngineID, fork: branch.EngineID != "", forkAt: branch.Position}, err
+	return TurnOptions{Session: branch.EngineID, Fork: branch.EngineID != "", ForkAt: branch.Position}, err
 }
 
 // runInSession puts the message to its session. If that is lost, or the model refuses it, it is
@@ -61,18 +52,18 @@ func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
 	}
 	switched := session.EngineID == "" && session.LastMessageID != 0
 	first := Outcome{Kind: SessionLost}
-	if !switched || start.fork {
+	if !switched || start.Fork {
 		first, err = r.runBox(ctx, start, false)
 	}
 	if err == nil && first.Kind == SessionLost && session.EngineID != "" { // A copy may have been cut off before it was written.
-		if branch, branchErr := r.o.branchOf(ctx, session); branchErr == nil && branch.fork {
+		if branch, branchErr := r.o.branchOf(ctx, session); branchErr == nil && branch.Fork {
 			r.closeBox()
 			if err = r.request.reread(ctx); err == nil {
 				first, err = r.runBox(ctx, branch, false)
 			}
 		}
 	}
-	refused := first.Kind == SessionRefused && start.session != ""
+	refused := first.Kind == SessionRefused && start.Session != ""
 	if err != nil || (first.Kind != SessionLost && !refused) {
 		return first, err
 	}
@@ -91,5 +82,5 @@ func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
-	return r.runBox(ctx, sessionStart{}, true)
+	return r.runBox(ctx, TurnOptions{}, true)
 }

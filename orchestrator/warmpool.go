@@ -66,8 +66,7 @@ func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, tree stor
 	if err != nil {
 		return
 	}
-	plan := o.plan(agent, profile, turnOptions(chosen, start.session))
-	start.applyTo(&plan)
+	plan := o.plan(agent, profile, turnOptions(chosen, start))
 	plan.Folder = task.Folder()
 	if o.adjust(ctx, agent, &plan) != nil || plan.Setup.RunsAtStart {
 		return
