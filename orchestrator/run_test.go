@@ -73,6 +73,31 @@ func TestALostSessionFallsBackToRecentHistory(t *testing.T) {
 	}
 }
 
+func TestAnEditBetweenTwoSessionsReachesTheNewOne(t *testing.T) {
+	for name, kind := range map[string]orchestrator.OutcomeKind{"lost": orchestrator.SessionLost, "refused": orchestrator.SessionRefused} {
+		t.Run(name, func(t *testing.T) {
+			withFixture(t, func(t *testing.T, r *fixture) {
+				r.start("scout")
+				r.say("scout", "hello")
+				r.engine.isFinishing = true // so the old session's box refuses the edit
+				r.engine.script = after(time.Second, func(ctx context.Context, t turn) orchestrator.Outcome {
+					if t.Session == "session-1" {
+						return orchestrator.Outcome{Kind: kind}
+					}
+					return echo(ctx, t)
+				})
+				id := r.say("scout", "paint it red")
+				require.NoError(t, r.Edit(t.Context(), id, "paint it blue"))
+				r.pass(time.Minute)
+
+				require.Equal(t, []string{"hello", "paint it red", "paint it blue"}, r.engine.asked())
+				texts := r.chat.texts("#scout")
+				require.Equal(t, "re: paint it blue", texts[len(texts)-1], "no notice of a late edit follows")
+			})
+		})
+	}
+}
+
 func TestUsageIsStoredAsItIsMetered(t *testing.T) {
 	withFixture(t, func(t *testing.T, r *fixture) {
 		request := store.Usage{InputTokens: 1, OutputTokens: 2, CacheReadTokens: 3, CacheWriteTokens: 4, CostUSD: 0.125}

@@ -57,10 +57,7 @@ func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
 	}
 	if err == nil && first.Kind == SessionLost && session.EngineID != "" { // A copy may have been cut off before it was written.
 		if branch, branchErr := r.o.branchOf(ctx, session); branchErr == nil && branch.Fork {
-			r.closeBox()
-			if err = r.request.reread(ctx); err == nil {
-				first, err = r.runBox(ctx, branch, false)
-			}
+			first, err = r.runNextBox(ctx, branch, false)
 		}
 	}
 	refused := first.Kind == SessionRefused && start.Session != ""
@@ -69,10 +66,6 @@ func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
 	}
 
 	r.Log.Warn("starting a new session from the recent history", "outcome", first.Kind)
-	r.closeBox()
-	if err := r.request.reread(ctx); err != nil {
-		return Outcome{}, err
-	}
 	why := notice.Markdown("♻️ That session's transcript no longer reaches this point, so I went on with only its recent messages.")
 	if refused {
 		why = notice.New("♻️ The model would not go on with this session, so I started a new one with the recent messages.%s", quoted(first.Text))
@@ -82,5 +75,14 @@ func (r *Run) runInSession(ctx context.Context) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
-	return r.runBox(ctx, TurnOptions{}, true)
+	return r.runNextBox(ctx, TurnOptions{}, true)
+}
+
+// runNextBox replaces a box that has ended, and gives the new one the message as it stands now.
+func (r *Run) runNextBox(ctx context.Context, start TurnOptions, withHistory bool) (Outcome, error) {
+	r.closeBox()
+	if err := r.request.reread(ctx); err != nil {
+		return Outcome{}, err
+	}
+	return r.runBox(ctx, start, withHistory)
 }
