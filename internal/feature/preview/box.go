@@ -187,6 +187,8 @@ func (s *Service) recordFailure(ctx context.Context, b *box, cause error, tell b
 	if !failed {
 		return
 	}
+	// It is masked before a post shortens it, which could cut a secret in two.
+	failure = &orchestrator.ServerError{Cause: failure.Cause, Output: s.orch.Secrets().Mask(failure.Output)}
 	err := s.opts.Store.SetPreviewFailure(ctx, b.ID, failure.Cause, failure.Output)
 	if tell {
 		err = errors.Join(err, s.tellOfFailure(ctx, b.Preview, failure))

@@ -262,7 +262,7 @@ func (w *world) requireNothingLeft(ids ...string) {
 	for _, id := range ids {
 		require.Contains(w.t, w.open(id), "There is no preview")
 	}
-	simcore.Pass(time.Minute)
+	simcore.Pass(10 * time.Minute)
 	rows, err := w.db.Previews(w.t.Context())
 	require.NoError(w.t, err)
 	require.Empty(w.t, rows)

@@ -22,7 +22,7 @@ const (
 	// Requests alone keep it for at most longestUse, since a forgotten page may poll.
 	longestUse = 8 * time.Hour
 	// Each box is compared with its agent's rights every checkEvery. Rows without one are harmless, and wait for tidyEvery.
-	checkEvery, tidyEvery = 2 * time.Second, time.Minute
+	checkEvery, tidyEvery = 2 * time.Second, 10 * time.Minute
 )
 
 // Run stops the boxes that are idle or have more than their agent, and removes the previews that are over.

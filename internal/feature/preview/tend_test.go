@@ -167,7 +167,7 @@ func TestNothingIsLeftOfAPreviewWhosePlaceIsGone(t *testing.T) {
 				end(w)
 				require.NoDirExists(t, filepath.Join(w.root, "one", task.Folder()))
 				require.Contains(t, w.open(other), "page of")
-				require.NoError(t, w.previews.Stop(t.Context(), writer, other))
+				w.say("two", "stop_preview {}")
 				w.requireNothingLeft(id, other)
 			})
 		})
