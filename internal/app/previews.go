@@ -9,23 +9,18 @@ import (
 	"github.com/disclaw/disclaw/internal/web/preview"
 )
 
-// newPreviewServer makes the server of previews for a listener, which is nil if they are off.
+// newPreviewServer makes the server of previews for a listener, and has its links given to people.
 func (in installation) newPreviewServer(f commands.Features, listener net.Listener) *preview.Server {
 	options := preview.Options{Previews: f.Preview, Hosts: f.Consent.UnaskedHosts, Home: in.cfg.Home, URL: in.cfg.PreviewURL, Log: in.log}
-	if listener != nil {
-		_, options.Port, _ = net.SplitHostPort(listener.Addr().String())
-	}
+	_, options.Port, _ = net.SplitHostPort(listener.Addr().String())
 	server := preview.New(in.core, options)
-	// SETLINKS
+	f.Preview.SetLinks(server)
 	return server
 }
 
 // listenForPreviews takes the previews' own port, and returns the work of serving it until a context ends.
 func (in installation) listenForPreviews(f commands.Features) (serve func(context.Context) error, err error) {
 	if in.cfg.PreviewListen == "" || in.cfg.SharesListener() {
-		if in.cfg.PreviewListen == "" {
-			in.newPreviewServer(f, nil).Close() // It only says that they are off.
-		}
 		return func(context.Context) error { return nil }, nil
 	}
 	listener, err := in.takePort("preview_listen", in.cfg.PreviewListen, config.DefaultPreviewListen)
