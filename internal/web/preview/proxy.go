@@ -123,6 +123,9 @@ func (e exchange) rewriteRequest(r *httputil.ProxyRequest) {
 			delete(header, name)
 		}
 	}
+	if isNavigation(r.In) {
+		header.Del("Accept-Encoding") // for addSocketScript
+	}
 	if header.Get("Origin") != "" { // another origin's request does not come this far
 		header.Set("Origin", "http://"+e.appHost)
 	}
@@ -152,6 +155,7 @@ func (e exchange) rewriteResponse(response *http.Response) error {
 	for _, cookie := range cookies {
 		header.Add("Set-Cookie", withoutDomain(cookie))
 	}
+	e.addSocketScript(response)
 	e.confine(header, isNavigation(response.Request))
 	return nil
 }
