@@ -24,3 +24,29 @@ func TestPublicURLIsSpelledAsABrowserSpellsAnOrigin(t *testing.T) {
 		assert.ErrorContains(t, err, "disclaw.yaml:1: public_url is not a site's address", written)
 	}
 }
+
+func TestUnderComposePreviewsUseThePublishedPort(t *testing.T) {
+	for settings, want := range map[string]string{
+		"": "0.0.0.0:9000", "listen: off": "0.0.0.0:9000", "preview_listen: off": "", "preview_listen: 9001": "127.0.0.1:9001",
+	} {
+		cfg := load(t, source(t, files{"disclaw.yaml": settings}, "DISCLAW_LISTEN=0.0.0.0:9000"))
+		assert.Equal(t, want, cfg.PreviewListen, settings)
+		assert.Equal(t, settings == "", cfg.SharesListener(), settings)
+	}
+}
+
+func TestAPreviewURLThatCannotKeepPreviewsApartIsRefused(t *testing.T) {
+	const good = "preview_url: https://Nas.example:8443/\n"
+	assert.Equal(t, "https://nas.example:8443", load(t, source(t, files{"disclaw.yaml": good + "public_url: https://nas.example"})).PreviewURL)
+	for settings, want := range map[string]string{
+		"preview_url: http://nas:7979":                "needs HTTPS",
+		"preview_url: https://*.example.com":          "takes one address",
+		"preview_url: https://nas:1, https://nas:2":   "takes one address",
+		"preview_url: https://example.com/previews":   "is not a site's address",
+		good + "public_url: https://nas.example:8443": "is the same as public_url",
+		good + "preview_listen: off":                  "is set, but preview_listen is off",
+	} {
+		_, err := Load(source(t, files{"disclaw.yaml": settings}))
+		assert.ErrorContains(t, err, "disclaw.yaml:1: preview_url "+want, settings)
+	}
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // Start returns chromedp's context for a Chromium of its own with one tab, which ends with the test.
-func Start(t testing.TB) context.Context {
+func Start(t testing.TB, more ...chromedp.ExecAllocatorOption) context.Context {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath("chromium"), chromedp.DisableGPU,
 		// Only loopback's names resolve and no proxy is used, so Chromium's own traffic stays on the machine.
@@ -19,7 +19,7 @@ func Start(t testing.TB) context.Context {
 		chromedp.Flag("disable-lcd-text", true), chromedp.Flag("lang", "en-US"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root with it
 	)
-	allocator, endAllocator := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	allocator, endAllocator := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(options, more...)...)
 	ctx, end := chromedp.NewContext(allocator)
 	t.Cleanup(func() {
 		end()
