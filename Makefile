@@ -49,7 +49,7 @@ test-integration: ## Run the tests on real containers
 
 test-slow: ## Test the dashboard in Chromium, whole projects, Compose, the packages for all systems, and a short run under faults
 	@scripts/need.sh go docker bases compose zip chromium
-	go test -tags slow -p 1 -count=1 -timeout 20m ./integration/dashboard ./integration/developer
+	go test -tags slow -p 1 -count=1 -timeout 20m ./integration/dashboard ./integration/origins ./integration/developer
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos
 
@@ -74,6 +74,7 @@ lint: ## Check formatting, Go code, go.mod, the shell scripts and the dashboard'
 	go mod tidy -diff
 	shellcheck --external-sources --source-path=SCRIPTDIR $$(find scripts images internal orchestrator -name '*.sh' -not -path '*/testdata/*') .ci/run
 	tsc --project internal/web/jsconfig.json
+	tsc --project internal/web/preview/jsconfig.json
 
 picture: ## Retake the pictures in docs/images from simulated conversations
 	@scripts/need.sh go docker bases chromium

@@ -103,6 +103,7 @@ func TestComposePublishesOnLoopbackAndRunsTheCommandLine(t *testing.T) {
 	}, time.Minute, 100*time.Millisecond)
 	require.Equal(t, address+"\n", compose("port", "disclaw", port))
 	require.Contains(t, compose("exec", "disclaw", "disclaw", "dashboard"), "http://"+address+"/#login=")
+	requirePreviewsAt(t, address)
 
 	project := t.TempDir()
 	f.WriteFile(filepath.Join(project, "notes.md"), "Friday")
@@ -114,6 +115,25 @@ func TestComposePublishesOnLoopbackAndRunsTheCommandLine(t *testing.T) {
 	require.FileExists(t, filepath.Join(f.Dir, "backup.tar.gz"))
 	scripted := compose("--progress", "quiet", "run", "--rm", "-T", "--pull", "never", "disclaw", "agent", "list", "--json")
 	require.True(t, json.Valid([]byte(scripted)), "a script gets no build log:\n%s", scripted)
+
+	f.WriteFile(filepath.Join(f.Dir, "disclaw.yaml"), "listen: off\n")
+	compose("restart")
+	requirePreviewsAt(t, address)
+}
+
+// requirePreviewsAt asks for a preview with no link.
+func requirePreviewsAt(t *testing.T, address string) {
+	t.Helper()
+	request, err := http.NewRequest(http.MethodGet, "http://"+address, nil)
+	require.NoError(t, err)
+	request.Host = strings.Replace(address, "127.0.0.1", "some.localhost", 1)
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		response, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		assert.Contains(t, string(body), "This needs a link of your own")
+	}, time.Minute, 100*time.Millisecond)
 }
 
 func TestComposeRunsTheDemoWithNoSettings(t *testing.T) {

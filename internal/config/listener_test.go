@@ -39,12 +39,13 @@ func TestAPreviewURLThatCannotKeepPreviewsApartIsRefused(t *testing.T) {
 	const good = "preview_url: https://Nas.example:8443/\n"
 	assert.Equal(t, "https://nas.example:8443", load(t, source(t, files{"disclaw.yaml": good + "public_url: https://nas.example"})).PreviewURL)
 	for settings, want := range map[string]string{
-		"preview_url: http://nas:7979":                "needs HTTPS",
-		"preview_url: https://*.example.com":          "takes one address",
-		"preview_url: https://nas:1, https://nas:2":   "takes one address",
-		"preview_url: https://example.com/previews":   "is not a site's address",
-		good + "public_url: https://nas.example:8443": "is the same as public_url",
-		good + "preview_listen: off":                  "is set, but preview_listen is off",
+		"preview_url: http://nas:7979":                           "needs HTTPS",
+		"preview_url: https://*.example.com":                     "takes one address",
+		"preview_url: https://nas:1, https://nas:2":              "takes one address",
+		"preview_url: https://example.com/previews":              "is not a site's address",
+		good + "public_url: https://nas.example:8443":            "is the same as public_url",
+		"preview_url: https://nas\npublic_url: https://nas:8443": "needs a port",
+		good + "preview_listen: off":                             "is set, but preview_listen is off",
 	} {
 		_, err := Load(source(t, files{"disclaw.yaml": settings}))
 		assert.ErrorContains(t, err, "disclaw.yaml:1: preview_url "+want, settings)

@@ -50,6 +50,8 @@ func (l *loader) readPreviewURL() {
 			"Put a proxy with TLS in front, as docs/previews.md shows.")
 	case l.PreviewURL == l.PublicURL:
 		at.reject("preview_url is the same as public_url, so an agent's page could read the dashboard's login.", "Give one of them another port or name.")
+	case strings.HasPrefix(l.PublicURL, l.PreviewURL+":"): // A proxy that leaves the port out of Host would mix the two up.
+		at.reject("preview_url needs a port, since it has the same name as public_url.", "Give the previews the port, and the dashboard 443.")
 	case l.PreviewListen == "":
 		at.reject("preview_url is set, but preview_listen is off.", "Remove one of the two.")
 	}

@@ -56,11 +56,6 @@ func TestALinkSurvivesARestartAndExpires(t *testing.T) {
 	})
 }
 
-func TestWithNoListenerThereIsNoLink(t *testing.T) {
-	_, err := (&Server{}).Link("a", ann)
-	assert.ErrorContains(t, err, "`preview_listen` is off")
-}
-
 // streams echoes on a WebSocket at /socket, and never ends its answer at /stream.
 func streams(w http.ResponseWriter, r *http.Request) {
 	switch r.URL.Path {

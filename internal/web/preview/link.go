@@ -32,7 +32,6 @@ const (
 )
 
 var (
-	errOff    = notice.New("Previews cannot be opened, because `preview_listen` is off in disclaw.yaml. Ask whoever runs DisClaw.")
 	errNoLink = refusal{http.StatusUnauthorized, notice.New(
 		"This needs a link of your own, and a link lasts a day. Get one with %s in the agent's channel.", notice.Command("preview"))}
 
@@ -45,9 +44,6 @@ func (s *Server) IsLocal() bool { return s.opts.URL == "" }
 
 // Link returns an address at which one person sees a preview, for as long as they may use its agent.
 func (s *Server) Link(previewID string, person orchestrator.Person) (string, error) {
-	if s.opts.Port == "" {
-		return "", errOff
-	}
 	origin := s.opts.URL
 	if s.IsLocal() {
 		origin = "http://" + previewID + ".localhost:" + s.opts.Port

@@ -62,7 +62,7 @@ func (s *Server) withOutput(ctx context.Context, id string, cause error) error {
 		return err
 	}
 	if now.State == preview.Failed {
-		return failure{errFailed, strings.TrimSpace(now.Failure + "\n\n" + now.Output)}
+		return failure{errFailed, s.core.Secrets().Mask(strings.TrimSpace(now.Failure + "\n\n" + now.Output))}
 	}
 	if orchestrator.IsProblem(cause) {
 		return refusal{http.StatusServiceUnavailable, orchestrator.Explain(cause)}

@@ -41,7 +41,7 @@ type Options struct {
 	Hosts func(context.Context, store.Agent) ([]string, error)
 	// Home is the folder for the key that signs links.
 	Home string
-	// Port is where browsers on this machine find the listener. Without one, previews are off.
+	// Port is where browsers on this machine find the listener.
 	Port string
 	// URL, if set, is the one HTTPS origin at which a browser sees every preview, one at a time.
 	URL string

@@ -1,5 +1,7 @@
 // Frees the shared origin of the last preview, and then opens the next.
 
+export {}; // a module, for the await below
+
 const text = /** @type {HTMLElement} */ (document.getElementById('text'));
 
 /** @param {'erase' | 'enter'} step */
