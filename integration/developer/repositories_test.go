@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -83,10 +82,12 @@ func TestAnAdditionOutlivesAKillAndOpensNoOtherRepository(t *testing.T) {
 	backend, err := url.Parse(host.URL)
 	require.NoError(t, err)
 	var asked atomic.Bool
+	stalled := make(chan struct{})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if asked.Swap(true) {
 			httputil.NewSingleHostReverseProxy(backend).ServeHTTP(w, r)
 		} else {
+			close(stalled)
 			<-r.Context().Done()
 		}
 	}))
@@ -98,7 +99,7 @@ func TestAnAdditionOutlivesAKillAndOpensNoOtherRepository(t *testing.T) {
 	bot := f.Serve()
 	f.NewAgent(agent, "developer")
 	f.Discord.Owner().Command(agent, "agent-config", simdiscord.Args{"repo": "http://" + forge + "/team/app.git"})
-	require.Eventually(t, asked.Load, 2*time.Minute, 10*time.Millisecond)
+	f.AwaitClosed("the clone to begin", stalled)
 	waiting := f.Begin(agent, harness.Shell("cat /workspace/app/data", "git clone http://"+forge+"/team/payroll.git"))
 	bot.Kill()
 

@@ -121,7 +121,7 @@ func TestTheFinalTextOutlastsDiscordsFaults(t *testing.T) {
 	lift := f.Discord.Fail(simdiscord.Fault{Method: http.MethodPatch, Contains: "Working", Kind: simdiscord.Stall})
 	f.Discord.Fail(simdiscord.Fault{Method: http.MethodPatch, Contains: "tokens", Status: http.StatusInternalServerError})
 	earlier := edits()
-	f.eventually("an edit to stall", func() bool { return edits() > earlier })
+	f.Await("an edit to stall", func() bool { return edits() > earlier })
 	release()
 	f.awaitRuns(1)
 	lift()

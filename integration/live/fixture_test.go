@@ -142,7 +142,7 @@ func (f *fixture) click(post simdiscord.Message, label string) simdiscord.Respon
 // awaitRuns waits until so many runs have ended, whatever Discord has been told.
 func (f *fixture) awaitRuns(count int) {
 	f.T.Helper()
-	f.eventually("the run to end", func() bool { return strings.Count(f.bot.Output(), `"msg":"run ended"`) >= count })
+	f.bot.AwaitCount(`"msg":"run ended"`, count)
 }
 
 func (f *fixture) awaitFile(name string) {

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -56,6 +55,7 @@ func TestAnAgentOutlivesAKillDuringItsClone(t *testing.T) {
 	address, err := url.Parse(host.URL)
 	require.NoError(t, err)
 	var asked, back atomic.Bool
+	stalled := make(chan struct{})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case back.Load():
@@ -63,6 +63,7 @@ func TestAnAgentOutlivesAKillDuringItsClone(t *testing.T) {
 		case asked.Swap(true):
 			panic(http.ErrAbortHandler)
 		default:
+			close(stalled)
 			<-r.Context().Done()
 		}
 	}))
@@ -75,7 +76,7 @@ func TestAnAgentOutlivesAKillDuringItsClone(t *testing.T) {
 	bot := f.Serve()
 	f.AwaitSession(1)
 	f.Discord.Owner().Command(harness.Management, "new-agent", simdiscord.Args{"name": "shop", "repo": strings.Replace(repository, host.URL, front.URL, 1)})
-	require.Eventually(t, asked.Load, 2*time.Minute, 10*time.Millisecond)
+	f.AwaitClosed("the clone to begin", stalled)
 	waiting := f.Say("shop", "hello")
 	bot.Kill()
 

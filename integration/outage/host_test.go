@@ -66,8 +66,6 @@ func TestAnOrdinaryUserInAnotherTimeZone(t *testing.T) {
 
 	question := f.Command(harness.Management, "delete-agent", simdiscord.Args{"name": agent})
 	f.Discord.Owner().Click(question.Message, "Delete")
-	require.Eventually(t, func() bool {
-		_, err := os.Lstat(f.Path(agent, ""))
-		return os.IsNotExist(err)
-	}, time.Minute, 20*time.Millisecond)
+	f.Await("the channel to go, which is last", func() bool { _, exists := f.Discord.Channel(agent); return !exists })
+	require.NoDirExists(t, f.Path(agent, ""))
 }

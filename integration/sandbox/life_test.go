@@ -4,6 +4,7 @@ package sandbox_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"io"
 	"net"
@@ -14,7 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/stretchr/testify/assert"
@@ -141,7 +141,14 @@ func TestContainerEndsWhenTheEngineIsCutOff(t *testing.T) {
 
 	cut()
 	require.ErrorIs(t, c.Wait().Err, docker.ErrUnreachable)
-	require.Eventually(t, func() bool { return f.containers()[0].State == "exited" }, maxWait, 50*time.Millisecond)
+	ctx, cancel := context.WithTimeout(t.Context(), maxWait)
+	defer cancel()
+	exited, failed := f.docker.ContainerWait(ctx, f.containers()[0].ID, container.WaitConditionNotRunning)
+	select {
+	case <-exited:
+	case err := <-failed:
+		require.NoError(t, err)
+	}
 	require.ErrorIs(t, f.Check(t.Context()), docker.ErrUnreachable)
 
 	relay(t, socket)

@@ -176,11 +176,11 @@ func TestATurnThatACrashCutOffIsUndoneAndCheckpointsGoWithTheirAgent(t *testing.
 	require.Len(t, diff.Files, 1)
 	require.Equal(t, 400, strings.Count(string(diff.Files[0].Data), "+a line\n"))
 
-	cutOff := f.Say(agent, simmodel.Steps(write("half.md", "half"), simmodel.Hang()))
-	require.Eventually(t, func() bool {
-		text, _ := os.ReadFile(f.Path(agent, "half.md"))
-		return string(text) == "half"
-	}, time.Minute, 10*time.Millisecond)
+	steps := simmodel.Steps(write("half.md", "half"), simmodel.Hang())
+	cutOff := f.Say(agent, steps)
+	_, err := f.Model.Await(f.Context(), func(r simmodel.Request) bool { return r.Contains(steps) && r.Step() == 1 })
+	require.NoError(t, err)
+	require.Equal(t, "half", f.ReadFile(agent, "half.md"))
 	require.Contains(t, f.Command(agent, "undo", nil).Content, "at work")
 	bot.Kill()
 	vaults := filepath.Join(f.Dir, ".disclaw", "checkpoints")

@@ -228,7 +228,7 @@ func TestBacklogIsBoundedAndSaysWhatIsSkipped(t *testing.T) {
 
 	w.start()
 	live := w.Owner().Say("scribe", "live")
-	require.Eventually(t, func() bool { _, err := w.db.MessageFrom(t.Context(), live.ID); return err == nil }, testTimeout, 20*time.Millisecond)
+	w.await(func() bool { return len(w.Message(live.ID).Reactions) > 0 })
 	agent, err := w.db.AgentNamed(t.Context(), "scribe")
 	require.NoError(t, err)
 	queued, err := w.db.Unfinished(t.Context(), agent.ID)

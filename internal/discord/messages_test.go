@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -185,8 +184,8 @@ func TestDeletedChannels(t *testing.T) {
 	w.DeleteChannel("scribe")
 	w.await(func() bool { return len(w.said("disclaw")) == 3 })
 	require.Contains(t, w.said("disclaw")[2], "scribe")
-	require.Eventually(t, func() bool { // the notice comes first
-		agent, err := w.db.AgentNamed(t.Context(), "scribe")
-		return err == nil && agent.ChannelID == ""
-	}, testTimeout, 20*time.Millisecond)
+	w.awaitLog("an agent's channel was deleted") // the notice comes first
+	agent, err := w.db.AgentNamed(t.Context(), "scribe")
+	require.NoError(t, err)
+	require.Empty(t, agent.ChannelID)
 }

@@ -154,6 +154,16 @@ func (f *Fixture) Await(what string, done func() bool) {
 	require.NoError(f.T, f.Discord.Await(f.Context(), done), "waiting for %s", what)
 }
 
+// AwaitClosed waits until a channel is closed.
+func (f *Fixture) AwaitClosed(what string, event <-chan struct{}) {
+	f.T.Helper()
+	select {
+	case <-event:
+	case <-f.Context().Done():
+		require.FailNow(f.T, "waited too long for "+what)
+	}
+}
+
 // AwaitSession waits until the bot has begun its nth session and has greeted.
 func (f *Fixture) AwaitSession(n int) {
 	f.T.Helper()

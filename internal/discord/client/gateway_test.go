@@ -132,8 +132,11 @@ func TestGatewayGivesUpOnAHandshakeThatHangs(t *testing.T) {
 			socket := next(t, sockets)
 			require.False(t, client.Connected())
 			require.Equal(t, opIdentify, hello(t, socket, time.Hour).Operation)
-			say(t, socket, ready)
-			require.Eventually(t, client.Connected, time.Minute, time.Millisecond)
+			say(t, socket, ready, `{"op":1}`)
+			for beat := (discordgo.Event{}); string(beat.RawData) != "4"; { // until a heartbeat has READY's number
+				require.NoError(t, socket.ReadJSON(&beat))
+			}
+			require.True(t, client.Connected())
 		})
 	}
 }

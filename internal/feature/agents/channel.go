@@ -29,12 +29,12 @@ func (s *Service) ChannelGone(ctx context.Context, channelID string) error {
 	if err != nil {
 		return err
 	}
-	s.opts.Log.Warn("an agent's channel was deleted", "agent", agent.Name)
 	_, err = s.opts.Store.ChangeAgent(ctx, agent.ID, func(agent *store.Agent) {
 		if agent.ChannelID == channelID {
 			agent.ChannelID = ""
 		}
 	})
+	s.opts.Log.Warn("an agent's channel was deleted", "agent", agent.Name)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
