@@ -3,6 +3,7 @@ package vite
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -29,4 +30,10 @@ func Copy(t testing.TB, folder string) {
 	require.DirExists(t, packages, "run scripts/need.sh vite")
 	require.NoError(t, os.CopyFS(folder, os.DirFS(filepath.Join(harness.Checkout(), "integration", "internal", "vite", "testdata"))))
 	require.NoError(t, os.CopyFS(filepath.Join(folder, "node_modules"), os.DirFS(packages)))
+	if os.Geteuid() == 0 {
+		// Containers then run as this user, and Vite writes among its packages.
+		require.NoError(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
+			return cmp.Or(err, os.Lchown(path, 1000, 1000))
+		}))
+	}
 }
