@@ -47,9 +47,9 @@ test-integration: ## Run the tests on real containers
 	go test -tags integration,$(ROOT_TAG) -p 3 -count=1 -timeout 20m ./integration/...
 	$(ROOT_NOTE)
 
-test-slow: ## Test the dashboard in Chromium, whole projects, Compose, the packages for all systems, and a short run under faults
-	@scripts/need.sh go docker bases compose zip chromium
-	go test -tags slow -p 1 -count=1 -timeout 20m ./integration/dashboard ./integration/origins ./integration/developer
+test-slow: ## Test the dashboard and a preview in Chromium, whole projects, Compose, the packages for all systems, and a short run under faults
+	@scripts/need.sh go docker bases compose zip chromium vite
+	go test -tags slow -p 1 -count=1 -timeout 20m ./integration/dashboard ./integration/origins ./integration/developer ./integration/preview
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos
 
@@ -62,7 +62,7 @@ chaos: ## Check 2,000 messages under kills, outages and people's changes, as roo
 	go test -tags chaos -count=1 -timeout 90m -v ./integration/chaos
 
 bench: build ## Measure speed and memory on Linux, and fail on a missed requirement; RUN=Latency picks a part
-	@scripts/need.sh go docker bases
+	@scripts/need.sh go docker bases chromium vite
 	go test -tags bench -count=1 -timeout 40m -v -run '$(RUN)' ./integration/bench
 
 lint: ## Check formatting, Go code, go.mod, the shell scripts and the dashboard's types
