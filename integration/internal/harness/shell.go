@@ -92,10 +92,10 @@ func (e *Exchange) next() (question simdiscord.Message, asked bool) {
 }
 
 // isQuestion tells a question from a post with a single button, such as one to stop the run, and
-// from one that offers to show and undo changes, or to end a task.
+// from one that offers to show and undo changes, to end a task, or to open a preview.
 func isQuestion(post simdiscord.Message) bool {
 	answers := slices.DeleteFunc(slices.Clone(post.Buttons), func(button simdiscord.Component) bool {
-		return slices.Contains([]string{"Diff", "Undo", "Merge", "Discard"}, button.Label)
+		return slices.Contains([]string{"Diff", "Undo", "Merge", "Discard", "Open"}, button.Label)
 	})
 	return len(answers)+len(post.Selects) > 1
 }
