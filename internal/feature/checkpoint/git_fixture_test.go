@@ -43,7 +43,7 @@ func newGitFixture(t *testing.T) *gitFixture {
 	}}
 	require.NoError(t, os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(
 		"[user]\nname=scout\nemail=scout@example.test\n[init]\ndefaultBranch=main\n[pull]\nrebase=false\n[protocol \"file\"]\nallow=always\n"), 0o600))
-	engine := simcore.Engine{Job: func(_ context.Context, _ orchestrator.Plan, job orchestrator.Job) ([]byte, error) {
+	engine := simcore.Engine{Server: simcore.EmptyServer, Job: func(_ context.Context, _ orchestrator.Plan, job orchestrator.Job) ([]byte, error) {
 		require.False(t, job.Fetch)
 		if f.jobs++; f.beforeJob != nil {
 			if err := f.beforeJob(f.jobs); err != nil {

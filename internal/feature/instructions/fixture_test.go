@@ -86,7 +86,7 @@ func (f *fixture) checkpointsDir() string {
 
 func (f *fixture) start(withRecovery bool) {
 	f.folders = simcore.Workspaces(f.t, f.root)
-	engine := simcore.Engine{Turn: f.play, Starting: func(orchestrator.Plan) error { f.starting(); return nil }}
+	engine := simcore.Engine{Server: simcore.EmptyServer, Turn: f.play, Starting: func(orchestrator.Plan) error { f.starting(); return nil }}
 	secrets := new(secret.Set)
 	secrets.Add("TOKEN", heldSecret)
 	f.Orchestrator = simcore.New(f.t, orchestrator.Options{
@@ -97,7 +97,9 @@ func (f *fixture) start(withRecovery bool) {
 		Store: f.db, Workspaces: f.folders, Dir: f.checkpointsDir(), Loaded: claude.Loaded(), Imports: claude.Imports, Memory: claude.MemoryFolder,
 		EndLeftovers: func(context.Context) error { f.leftover(); return nil }, Log: simcore.Log(f.t),
 	})
-	f.checkpoints = checkpoint.Plug(f.Orchestrator, checkpoint.Options{Store: f.db, Dir: f.checkpointsDir(), WorkspacesRoot: f.root, Log: simcore.Log(f.t)})
+	f.checkpoints = checkpoint.Plug(f.Orchestrator, checkpoint.Options{
+		Store: f.db, Dir: f.checkpointsDir(), WorkspacesRoot: f.root, Log: simcore.Log(f.t), Link: f.folders.Link, Instructions: f.service.Paths,
+	})
 	if withRecovery {
 		f.stop = simcore.Start(f.t, f.Orchestrator, f.service.Run)
 	} else {

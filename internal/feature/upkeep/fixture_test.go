@@ -61,7 +61,7 @@ func withFixture(t *testing.T, retention config.Retention, test func(t *testing.
 		require.NoError(t, os.MkdirAll(filepath.Join(f.folder, "junk"), 0o755))
 		require.NoError(t, os.MkdirAll(filepath.Join(home, "profiles.d", "small"), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(home, "profiles.d", "small", "profile.yaml"),
-			[]byte("extends: sandboxed\nlimits: {workspace_mb: 2}\nimage: {packages: [jq]}"), 0o644))
+			[]byte("extends: developer\nlimits: {workspace_mb: 2}\nimage: {packages: [jq]}"), 0o644))
 		f.freeMB.Store(1000)
 		defer func() { f.stop() }()
 		f.restart()
@@ -75,7 +75,7 @@ func (f *fixture) restart() {
 	set, err := profiles.Load(filepath.Join(f.options.Home, "profiles.d"))
 	require.NoError(f.t, err)
 	f.Orchestrator = simcore.New(f.t, orchestrator.Options{
-		Store: f.db, Engine: simcore.Engine{Turn: f.turn}, Chat: &f.chat, Workspaces: f.options.Workspaces, Profiles: set,
+		Store: f.db, Engine: simcore.Engine{Server: simcore.EmptyServer, Turn: f.turn}, Chat: &f.chat, Workspaces: f.options.Workspaces, Profiles: set,
 	})
 	service := upkeep.Plug(f.Orchestrator, f.options)
 	f.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{

@@ -48,7 +48,7 @@ func withFixture(t *testing.T, test func(t *testing.T, f *fixture)) {
 		db := simcore.Store(t)
 		f := &fixture{t: t, db: db, root: t.TempDir(), members: []string{member.ID}, stop: func() {}}
 		defer func() { f.stop() }()
-		f.agent = store.Agent{Name: "one", Profile: "sandboxed", ChannelID: "one", State: store.AgentReady}
+		f.agent = store.Agent{Name: "one", Profile: "developer", ChannelID: "one", State: store.AgentReady}
 		require.NoError(t, db.AddAgent(t.Context(), &f.agent))
 		f.write("CLAUDE.md")
 		f.restart()
@@ -60,7 +60,7 @@ func (f *fixture) restart() {
 	f.stop()
 	folders := simcore.Workspaces(f.t, f.root)
 	f.Orchestrator = simcore.New(f.t, orchestrator.Options{
-		Store: f.db, Engine: simcore.Engine{Turn: f.turn}, Chat: &f.chat, Workspaces: folders,
+		Store: f.db, Engine: simcore.Engine{Server: simcore.EmptyServer, Turn: f.turn}, Chat: &f.chat, Workspaces: folders,
 		Access: orchestrator.Access{Members: f.members}, Grace: time.Hour,
 	})
 	f.service = watch.Plug(f.Orchestrator, watch.Options{Store: f.db, Workspaces: folders, Log: simcore.Log(f.t)})
