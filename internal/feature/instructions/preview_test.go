@@ -3,6 +3,7 @@
 package instructions_test
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 
@@ -56,6 +57,7 @@ func TestAPreviewsChangeIsSetAsideAfterACrash(t *testing.T) {
 		server := f.preview()
 		defer server.Close()
 		f.crashAfter(func() { f.add(planted) }) // The turn calls no tool, so the baseline is the preview's alone.
+		f.work = func(context.Context) {}
 		f.start(true)
 		synctest.Wait()
 		assert.Equal(t, rules, f.read("CLAUDE.md"))

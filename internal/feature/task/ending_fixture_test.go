@@ -69,7 +69,7 @@ func withEnding(t *testing.T, hasRepository bool, test func(*endingFixture)) {
 
 func (f *endingFixture) start() {
 	folders := simcore.Workspaces(f.T, filepath.Dir(f.top))
-	f.orch = simcore.New(f.T, orchestrator.Options{Store: f.db, Chat: withDeletedThread{f.chat}, Workspaces: folders, Engine: simcore.Engine{Job: f.job, Turn: f.turn}})
+	f.orch = simcore.New(f.T, orchestrator.Options{Store: f.db, Chat: withDeletedThread{f.chat}, Workspaces: folders, Engine: simcore.Engine{Job: f.job, Turn: f.turn, Server: simcore.EmptyServer}})
 	f.service = Plug(f.orch, Options{
 		Store: f.db, Workspaces: folders, Log: simcore.Log(f.T),
 		Instructions: func(context.Context, *orchestrator.Run) ([]string, error) {

@@ -29,6 +29,18 @@ func TestMergeBringsUncommittedWorkAndLeavesTheAgentsOwnAsItWas(t *testing.T) {
 	})
 }
 
+func TestMergePausesTheTasksPreviewAndLeavesTheAgentsOwn(t *testing.T) {
+	withEnding(t, true, func(f *endingFixture) {
+		f.sh("cd $task; echo two > code; cd $app; echo mine > code") // The merge is refused, so the task stays.
+		simcore.StartServer(f.T, f.orch, f.agent)
+		server, err := f.orch.Serve(f.Context(), f.agent, f.task.Tree(), "npm run dev", 5173)
+		require.NoError(f, err)
+		f.merge()
+		require.NoError(f, server.Wait())
+		require.Len(f, f.orch.Servings(f.agent.ID), 1)
+	})
+}
+
 func TestMergeChangesNothingInATreeThatIsNotReadyForIt(t *testing.T) {
 	for name, c := range map[string]struct{ script, says string }{
 		"an edit":          {"echo mine > code", "uncommitted work in `code`"},

@@ -61,7 +61,7 @@ func withFixture(t *testing.T, retention config.Retention, test func(t *testing.
 		require.NoError(t, os.MkdirAll(filepath.Join(f.folder, "junk"), 0o755))
 		require.NoError(t, os.MkdirAll(filepath.Join(home, "profiles.d", "small"), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(home, "profiles.d", "small", "profile.yaml"),
-			[]byte("extends: developer\nlimits: {workspace_mb: 2}\nimage: {packages: [jq]}"), 0o644))
+			[]byte("extends: sandboxed\ntools: [Bash]\nlimits: {workspace_mb: 2}\nimage: {packages: [jq]}"), 0o644))
 		f.freeMB.Store(1000)
 		defer func() { f.stop() }()
 		f.restart()
