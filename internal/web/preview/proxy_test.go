@@ -80,9 +80,10 @@ func TestThePolicyNamesNoHostOfThePersonsOwnMachine(t *testing.T) {
 func TestOnlyAPageFromExpressGetsTheSocketScript(t *testing.T) {
 	withFixture(t, "", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Powered-By", r.FormValue("by"))
-		_, _ = io.WriteString(w, "<html></html>")
+		_, _ = io.WriteString(w, r.FormValue("doctype")+"<html></html>")
 	}, func(t *testing.T, f *fixture) {
 		origin := f.open()
+		assert.Regexp(t, `(?s)^<!DOCTYPE html><script>.*</script><html></html>$`, f.get(origin+"/?by=Express&doctype=<!DOCTYPE+html>", navigation...).body)
 		assert.Regexp(t, `(?s)^<html></html><script>.*'5173'.*</script>$`, f.get(origin+"/?by=Express", navigation...).body)
 		assert.Equal(t, "<html></html>", f.get(origin+"/?by=Express").body)
 		assert.Equal(t, "<html></html>", f.get(origin+"/?by=Next.js", navigation...).body)

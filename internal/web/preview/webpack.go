@@ -1,9 +1,11 @@
 package preview
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -22,9 +24,10 @@ WebSocket = new Proxy(WebSocket, {
 document.currentScript.remove();
 </script>`
 
+var doctype = regexp.MustCompile(`(?i)<!doctype[^>]*>`)
+
 // addSocketScript is for webpack's development server, which is built on Express and writes its
 // own port into the page's code. Vite and Next.js use the page's port, and their pages stay as they are.
-// The script goes last, which needs no parsing or buffering: a socket that was opened earlier is tried again.
 func (e exchange) addSocketScript(response *http.Response) {
 	header := response.Header
 	if !isNavigation(response.Request) || response.StatusCode != http.StatusOK || header.Get("X-Powered-By") != "Express" ||
@@ -32,10 +35,19 @@ func (e exchange) addSocketScript(response *http.Response) {
 		return
 	}
 	script := fmt.Sprintf(socketScript, e.Port)
+	// One read, so that a streamed page is not held up. An error comes again with the next.
+	start := make([]byte, 4<<10)
+	n, _ := response.Body.Read(start)
+	page := io.MultiReader(bytes.NewReader(start[:n]), response.Body)
+	// The script must run before the app's. Anything before a doctype would change how the page is laid out.
+	before := page
+	if at := doctype.FindIndex(start[:n]); at != nil {
+		before = io.LimitReader(page, int64(at[1]))
+	}
 	response.Body = struct {
 		io.Reader
 		io.Closer
-	}{io.MultiReader(response.Body, strings.NewReader(script)), response.Body}
+	}{io.MultiReader(before, strings.NewReader(script), page), response.Body}
 	if response.ContentLength >= 0 {
 		response.ContentLength += int64(len(script))
 		header.Set("Content-Length", strconv.FormatInt(response.ContentLength, 10))
