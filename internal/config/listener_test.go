@@ -1,6 +1,7 @@
 package config
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,11 +28,11 @@ func TestPublicURLIsSpelledAsABrowserSpellsAnOrigin(t *testing.T) {
 
 func TestUnderComposePreviewsUseThePublishedPort(t *testing.T) {
 	for settings, want := range map[string]string{
-		"": "0.0.0.0:9000", "listen: off": "0.0.0.0:9000", "preview_listen: off": "", "preview_listen: 9001": "127.0.0.1:9001",
+		"": "0.0.0.0:9000", "listen: off": "0.0.0.0:9000", "preview_listen: off": "", "preview_listen: 9001": "0.0.0.0:9000",
 	} {
 		cfg := load(t, source(t, files{"disclaw.yaml": settings}, "DISCLAW_LISTEN=0.0.0.0:9000"))
 		assert.Equal(t, want, cfg.PreviewListen, settings)
-		assert.Equal(t, settings == "", cfg.SharesListener(), settings)
+		assert.Equal(t, !strings.Contains(settings, "off"), cfg.SharesListener(), settings)
 	}
 }
 

@@ -25,7 +25,7 @@ func (l *loader) readListeners() {
 		if l.Listen != "" {
 			l.Listen = address
 		}
-		if l.PreviewListen == DefaultPreviewListen {
+		if l.PreviewListen != "" {
 			l.PreviewListen = address
 		}
 	}
