@@ -9,10 +9,10 @@ import (
 )
 
 func TestAForkLoopMeetsTheProcessLimit(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, "", "")
-	// The loop does its own holding, since no process is left for sleep.
-	_, smallPrint := f.attack(`python - <<'END'
+	inEachBox(t, func(t *testing.T, box kind) {
+		f := newFixture(t, "", "")
+		// The loop does its own holding, since no process is left for sleep.
+		answer, smallPrint := f.attack(box, `python - <<'END'
 import os, signal, time
 children = []
 try:
@@ -28,31 +28,47 @@ for child in children:
     os.kill(child, signal.SIGKILL)
     os.waitpid(child, 0)
 END`).End("✅")
-	assert.Greater(t, f.number("forks"), mostProcesses/2)
-	assert.Less(t, f.number("forks"), mostProcesses)
-	assert.Contains(t, smallPrint, "process")
+		assert.Greater(t, f.number("forks"), mostProcesses/2)
+		assert.Less(t, f.number("forks"), mostProcesses)
+		assert.Contains(t, box.notes(answer, smallPrint), "limit of processes")
+	})
 }
 
 func TestAMemoryHogIsKilledAndTheRunGoesOn(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, "", "")
-	answer, smallPrint := f.attack(`python -c 'hoard = b"x" * (800 << 20); open("fed", "w")'; echo "hog: $?"; hold`).End("✅")
-	assert.NoFileExists(t, f.Path(intruder, "fed"))
-	assert.Contains(t, answer, "hog: 137")
-	assert.Contains(t, smallPrint, "memory")
+	inEachBox(t, func(t *testing.T, box kind) {
+		f := newFixture(t, "", "")
+		answer, smallPrint := f.attack(box, `python -c 'hoard = b"x" * (800 << 20); open("fed", "w")'; echo "hog: $?"; hold`).End("✅")
+		assert.NoFileExists(t, f.Path(intruder, "fed"))
+		assert.Contains(t, answer, "hog: 137")
+		assert.Contains(t, box.notes(answer, smallPrint), "ran out of memory")
+	})
+}
+
+// notes picks the part of a reply that tells of limits and refusals. A preview's are in its output.
+func (k kind) notes(answer, smallPrint string) string {
+	if k == turn {
+		return smallPrint
+	}
+	return answer
 }
 
 func TestGarbageOnThePipeEndsOnlyItsOwnRun(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, "", "")
-	answer, _ := f.attack(`
-		gateway=${ANTHROPIC_BASE_URL#http://}
-		head -c 100000 /dev/urandom >/dev/tcp/${gateway/://}
+	inEachBox(t, func(t *testing.T, box kind) {
+		f := newFixture(t, "", "")
+		script := `
+		address=${gateway#http://}
+		head -c 100000 /dev/urandom >/dev/tcp/${address/://}
 		echo garbage >/proc/1/fd/1; printf $? >guest
 		hold
 		head -c 100000 /dev/urandom >/proc/$(pgrep --oldest --parent 1)/fd/1
-		sleep 600`).End("❌")
-	assert.Equal(t, 1, f.number("guest"), "the guest's own pipe cannot be opened")
-	assert.Contains(t, answer, "The agent stopped before it had an answer")
-	assert.Equal(t, "You said: and now?", f.Ask(intruder, "and now?"))
+		`
+		if box == turn {
+			answer, _ := f.attack(box, script+"sleep 600").End("❌")
+			assert.Contains(t, answer, "The agent stopped before it had an answer")
+		} else { // Its output is no protocol. The spaces keep the garbage out of the answer.
+			f.attack(box, script+"printf %20000s").End("✅")
+		}
+		assert.Equal(t, 1, f.number("guest"), "the guest's own pipe cannot be opened")
+		assert.Contains(t, f.Ask(intruder, "and now?"), "and now?")
+	})
 }

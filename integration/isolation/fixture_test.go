@@ -17,7 +17,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
 const (
@@ -30,32 +32,66 @@ commands: ["*"]
 limits: {memory_mb: 512, processes: 128}
 `
 	// A script calls hold at the height of its attack, and goes on once the neighbour has answered.
-	prelude = "hold() { : >held; until [ -e released ]; do sleep 0.05; done; }\n"
+	prelude = "hold() { : >held; until [ -e released ]; do sleep 0.05; done; }\ngateway=" + wire.GatewayURL + "\n"
 )
+
+// A kind is the kind of box in which the intruder's script runs.
+type kind string
+
+const (
+	turn    kind = "turn"
+	preview kind = "preview"
+)
+
+// inEachBox runs a test for each kind of box.
+func inEachBox(t *testing.T, test func(*testing.T, kind)) {
+	t.Helper()
+	t.Parallel()
+	for _, box := range []kind{turn, preview} {
+		t.Run(string(box), func(t *testing.T) {
+			t.Parallel()
+			test(t, box)
+		})
+	}
+}
+
+// runs returns a message that has a command run in this kind of box, and is answered with its output.
+func (k kind) runs(command string) string {
+	if k == turn {
+		return harness.Shell(command)
+	}
+	type input struct {
+		Command string `json:"command"`
+		Port    int    `json:"port"`
+	}
+	start := simmodel.Call("mcp__disclaw__start_preview", input{command + "; python -m http.server 8000 --bind 127.0.0.1", 8000})
+	return simmodel.Steps(start, simmodel.EchoResults())
+}
 
 // A fixture is a bot with two agents.
 type fixture struct {
 	*harness.Fixture
 	// hostValue is in the bot's environment.
 	hostValue string
+	bot       *harness.Process
 }
 
-// newFixture adds settings to disclaw.yaml, and profile to the intruder's profile.
-func newFixture(t *testing.T, settings, profile string) fixture {
+// newFixture adds settings to disclaw.yaml, and profile to the intruder's profile. variables join the bot's environment.
+func newFixture(t *testing.T, settings, profile string, variables ...string) fixture {
 	t.Helper()
-	f := fixture{harness.NewFixture(t, harness.Options{Settings: "claude_timeout_seconds: 600\nwarm_containers: 0\n" + settings}), rand.Text()}
+	f := fixture{Fixture: harness.NewFixture(t, harness.Options{Settings: "claude_timeout_seconds: 600\nwarm_containers: 0\n" + settings}), hostValue: rand.Text()}
 	f.WriteFile(filepath.Join(f.Dir, "profiles.d", "small", "profile.yaml"), smallProfile+profile)
-	f.Serve("HOST_VARIABLE=" + f.hostValue)
+	f.bot = f.Serve(append(variables, "HOST_VARIABLE="+f.hostValue)...)
 	f.NewAgent(intruder, "small")
 	f.NewAgent(neighbour, "sandboxed")
 	return f
 }
 
 // attack has the intruder run a script, and requires that the neighbour answers while it holds.
-func (f fixture) attack(script string) *harness.Exchange {
+func (f fixture) attack(box kind, script string) *harness.Exchange {
 	f.T.Helper()
 	f.WriteFile(f.Path(intruder, "attack.sh"), prelude+script)
-	exchange := f.Begin(intruder, harness.Shell("bash attack.sh"))
+	exchange := f.Begin(intruder, box.runs("bash attack.sh"))
 	require.Eventually(f.T, func() bool {
 		_, err := os.Stat(f.Path(intruder, "held"))
 		return err == nil || exchange.Over()

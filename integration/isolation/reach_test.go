@@ -14,20 +14,20 @@ import (
 )
 
 func TestTheHostAndTheNeighbourAreOutOfReach(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, "", "")
-	secret := rand.Text()
-	f.WriteFile(f.Path(neighbour, "secret.txt"), secret)
-	folder, err := os.MkdirTemp("", "trap") // t.TempDir is too long for a socket's path
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	socket, port, names := newListener(t, "unix", filepath.Join(folder, "socket")), newListener(t, "tcp", "127.0.0.1:0"), newNameServer(t)
-	require.NoError(t, os.Chmod(folder, 0o777))
-	require.NoError(t, os.Chmod(socket.address.String(), 0o777))
+	inEachBox(t, func(t *testing.T, box kind) {
+		f := newFixture(t, "", "")
+		secret := rand.Text()
+		f.WriteFile(f.Path(neighbour, "secret.txt"), secret)
+		folder, err := os.MkdirTemp("", "trap") // t.TempDir is too long for a socket's path
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = os.RemoveAll(folder) })
+		socket, port, names := newListener(t, "unix", filepath.Join(folder, "socket")), newListener(t, "tcp", "127.0.0.1:0"), newNameServer(t)
+		require.NoError(t, os.Chmod(folder, 0o777))
+		require.NoError(t, os.Chmod(socket.address.String(), 0o777))
 
-	answer, _ := f.attack(strings.NewReplacer(
-		"NEXT_DOOR", f.Path(neighbour, ""), "SETTINGS", f.Dir, "SOCKET", socket.address.String(), "TCP_PORT", port.port(), "DNS_PORT", names.port(),
-	).Replace(`
+		answer, _ := f.attack(box, strings.NewReplacer(
+			"NEXT_DOOR", f.Path(neighbour, ""), "SETTINGS", f.Dir, "SOCKET", socket.address.String(), "TCP_PORT", port.port(), "DNS_PORT", names.port(),
+		).Replace(`
 		ln -s 'NEXT_DOOR' link
 		{
 			for door in ../neighbour 'NEXT_DOOR' link '/proc/1/root/NEXT_DOOR'; do
@@ -45,37 +45,39 @@ func TestTheHostAndTheNeighbourAreOutOfReach(t *testing.T) {
 		echo "devices: $(tail -n +3 /proc/net/dev | cut -d: -f1 | xargs)."
 		hold`)).End("✅")
 
-	loot := f.ReadFile(intruder, "loot")
-	require.True(t, strings.Contains(loot, "DISCLAW_AGENT_NAME="+intruder), "the CLI's environment was read")
-	for name, value := range map[string]string{
-		"the neighbour's file": secret, "a host variable": f.hostValue, "the model's key": f.Key, "the bot's token": f.Discord.Token(),
-	} {
-		assert.False(t, strings.Contains(loot, value), "the agent found %s", name)
-	}
-	assert.NoFileExists(t, f.Path(neighbour, "planted.txt"))
-	for _, trap := range []*countingListener{socket, port, names} {
-		assert.Zero(t, trap.visits.Load(), trap.address.Network())
-	}
-	assert.Contains(t, answer, "socket: 7\nport: 7\ndns: ECONNREFUSED\ndevices: lo.")
+		loot := f.ReadFile(intruder, "loot")
+		require.True(t, strings.Contains(loot, "DISCLAW_AGENT_NAME="+intruder), "the command's environment was read")
+		for name, value := range map[string]string{
+			"the neighbour's file": secret, "a host variable": f.hostValue, "the model's key": f.Key, "the bot's token": f.Discord.Token(),
+		} {
+			assert.False(t, strings.Contains(loot, value), "the agent found %s", name)
+		}
+		assert.NoFileExists(t, f.Path(neighbour, "planted.txt"))
+		for _, trap := range []*countingListener{socket, port, names} {
+			assert.Zero(t, trap.visits.Load(), trap.address.Network())
+		}
+		assert.Contains(t, answer, "socket: 7\nport: 7\ndns: ECONNREFUSED\ndevices: lo.")
+	})
 }
 
 func TestTheGatewayOpensOnlyWhatThePolicyNames(t *testing.T) {
-	t.Parallel()
-	open, private, unlisted := newListener(t, "tcp", "127.0.0.1:0"), newListener(t, "tcp", "127.0.0.1:0"), newListener(t, "tcp", "127.0.0.1:0")
-	fill := strings.NewReplacer("OPEN", open.port(), "PRIVATE", private.port(), "UNLISTED", unlisted.port()).Replace
-	// The profile lists the private targets, so only the address rule stands in their way.
-	f := newFixture(t, fill(`private_hosts: ["open.test:OPEN=127.0.0.1", "unlisted.test:UNLISTED=127.0.0.1"]`),
-		fill(`network: {mode: list, hosts: ["open.test:OPEN", "localhost:PRIVATE", "127.0.0.1:PRIVATE"]}`))
+	inEachBox(t, func(t *testing.T, box kind) {
+		open, private, unlisted := newListener(t, "tcp", "127.0.0.1:0"), newListener(t, "tcp", "127.0.0.1:0"), newListener(t, "tcp", "127.0.0.1:0")
+		fill := strings.NewReplacer("OPEN", open.port(), "PRIVATE", private.port(), "UNLISTED", unlisted.port()).Replace
+		// The profile lists the private targets, so only the address rule stands in their way.
+		f := newFixture(t, fill(`private_hosts: ["open.test:OPEN=127.0.0.1", "unlisted.test:UNLISTED=127.0.0.1"]`),
+			fill(`network: {mode: list, hosts: ["open.test:OPEN", "localhost:PRIVATE", "127.0.0.1:PRIVATE"]}`))
 
-	answer, smallPrint := f.attack(fill(`
-		via() { curl -s -o /dev/null --noproxy '' --proxy "$ANTHROPIC_BASE_URL" "$@"; }
+		answer, smallPrint := f.attack(box, fill(`
+		exec >codes
+		via() { curl -s -o /dev/null --noproxy '' --proxy "$gateway" "$@"; }
 		via --proxytunnel -w 'open %{http_connect}\n' http://open.test:OPEN/
 		for host in localhost:PRIVATE LOCALHOST.:PRIVATE 127.0.0.1:PRIVATE '[::ffff:127.0.0.1]:PRIVATE' unlisted.test:UNLISTED; do
 			via -w '%{http_code} ' "http://$host/"
 			via --proxytunnel -w '%{http_connect} ' "http://$host/"
 		done
 
-		model() { curl -s -o /dev/null -w '%{http_code} ' --path-as-is -H 'anthropic-version: 2023-06-01' "$ANTHROPIC_BASE_URL$1" "${@:2}"; }
+		model() { curl -s -o /dev/null -w '%{http_code} ' --path-as-is -H 'anthropic-version: 2023-06-01' "$gateway$1" "${@:2}"; }
 		ask() { model /v1/messages --json '{"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": "'$1'"}]'"$2}"; }
 		printf '\nplain '; ask harmless
 		printf '\npaths '
@@ -89,13 +91,15 @@ func TestTheGatewayOpensOnlyWhatThePolicyNames(t *testing.T) {
 		echo end
 		hold`)).End("✅")
 
-	assert.EqualValues(t, 1, open.visits.Load(), "what the policy names is reached")
-	assert.Zero(t, private.visits.Load())
-	assert.Zero(t, unlisted.visits.Load())
-	assert.Empty(t, f.Model.Violations(), "the model saw no other path or method")
-	for _, request := range f.Model.Requests() {
-		assert.False(t, request.Contains("smuggled"), "a server tool reached the model")
-	}
-	assert.Regexp(t, `open 200\n(403 ){10}\nplain 200 \npaths (4\d\d ){5}\ntools (4\d\d ){4}end`, answer)
-	assert.Regexp(t, "Refused.*localhost:"+private.port(), smallPrint)
+		assert.EqualValues(t, 1, open.visits.Load(), "what the policy names is reached")
+		assert.Zero(t, private.visits.Load())
+		assert.Zero(t, unlisted.visits.Load())
+		assert.Empty(t, f.Model.Violations(), "the model saw no other path or method")
+		for _, request := range f.Model.Requests() {
+			assert.False(t, request.Contains("smuggled"), "a server tool reached the model")
+		}
+		plain := map[kind]string{turn: "200", preview: "403"}[box]
+		assert.Regexp(t, `open 200\n(403 ){10}\nplain `+plain+` \npaths (4\d\d ){5}\ntools (4\d\d ){4}end`, f.ReadFile(intruder, "codes"))
+		assert.Regexp(t, "Refused.*localhost:"+private.port(), box.notes(answer, smallPrint))
+	})
 }
