@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/hashicorp/yamux"
+
 	"github.com/disclaw/disclaw/images/wire"
 )
 
@@ -58,7 +60,7 @@ func (c *Container) ReadTemp(ctx context.Context, name string, limit int64) (dat
 func (p *pipe) request(ctx context.Context, timeout time.Duration, kind wire.StreamKind, message any, read func(io.Reader) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	stream, err := wire.Open(p.session, kind)
+	stream, err := p.open(ctx, kind)
 	if err != nil {
 		return err
 	}
@@ -68,4 +70,34 @@ func (p *pipe) request(ctx context.Context, timeout time.Duration, kind wire.Str
 		return err
 	}
 	return read(stream)
+}
+
+// open gives up when ctx ends. yamux would wait for ever on a guest that accepts no more streams.
+func (p *pipe) open(ctx context.Context, kind wire.StreamKind) (*yamux.Stream, error) {
+	return await(ctx, func() (*yamux.Stream, error) { return wire.Open(p.session, kind) })
+}
+
+// await runs a step that takes no context, and closes its result if that comes too late.
+func await[T io.Closer](ctx context.Context, step func() (T, error)) (none T, _ error) {
+	done, failed := make(chan T), make(chan error, 1)
+	go func() {
+		result, err := step()
+		if err != nil {
+			failed <- err
+			return
+		}
+		select {
+		case done <- result:
+		case <-ctx.Done():
+			_ = result.Close()
+		}
+	}()
+	select {
+	case result := <-done:
+		return result, nil
+	case err := <-failed:
+		return none, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }

@@ -50,28 +50,7 @@ func (c *Container) Dial(ctx context.Context, port int) (net.Conn, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	// A guest can stall every step, and yamux takes no context.
-	opened, failed := make(chan net.Conn), make(chan error, 1)
-	go func() {
-		conn, err := p.dial(port)
-		if err != nil {
-			failed <- err
-			return
-		}
-		select {
-		case opened <- conn:
-		case <-ctx.Done():
-			_ = conn.Close()
-		}
-	}()
-	select {
-	case conn := <-opened:
-		return conn, nil
-	case err := <-failed:
-		return nil, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return await(ctx, func() (net.Conn, error) { return p.dial(port) })
 }
 
 // dial gives back the place in p.dials that its caller took, at the connection's end.

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -35,67 +34,72 @@ func withGuest(t *testing.T) (*Container, *yamux.Session) {
 }
 
 func TestAGuestThatNeverAnswersHoldsFewStreamsAndNoCaller(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c, _ := withGuest(t)
-		for range 3 * MaxDials {
-			ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-			_, err := c.Dial(ctx, 80)
-			cancel()
-			require.ErrorIs(t, err, context.DeadlineExceeded)
-		}
-		require.LessOrEqual(t, c.pipe.session.NumStreams(), MaxDials)
-	})
+	c, _ := withGuest(t)
+	for range 2 * MaxDials {
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Microsecond)
+		_, err := c.Dial(ctx, 80)
+		cancel()
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+	}
+	require.LessOrEqual(t, c.pipe.session.NumStreams(), MaxDials)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	_, err := c.ListeningPorts(ctx)
+	require.Error(t, err)
 }
 
 func TestAConnectionThatTheGuestKeepsOpenKeepsItsPlace(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c, guest := withGuest(t)
-		go func() {
-			for stream, err := guest.Accept(); err == nil; stream, err = guest.Accept() {
+	c, guest := withGuest(t)
+	go func() {
+		for stream, err := guest.Accept(); err == nil; stream, err = guest.Accept() {
+			if kind, _ := wire.KindOf(stream); kind == wire.DialStream {
 				_ = wire.OK.Send(stream)
+			} else {
+				_ = stream.Close()
 			}
-		}()
-		for range MaxDials {
-			conn, err := c.Dial(t.Context(), 80)
-			require.NoError(t, err)
-			require.NoError(t, conn.Close())
-			_, err = conn.Read(make([]byte, 1))
-			require.ErrorIs(t, err, net.ErrClosed)
-			synctest.Wait()
 		}
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		_, err := c.Dial(ctx, 80)
-		require.ErrorIs(t, err, context.DeadlineExceeded)
+	}()
+	for range MaxDials {
+		conn, err := c.Dial(t.Context(), 80)
+		require.NoError(t, err)
+		require.NoError(t, conn.Close())
+		_, err = conn.Read(make([]byte, 1))
+		require.ErrorIs(t, err, net.ErrClosed)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := c.Dial(ctx, 80)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
 
-		stream, err := wire.Open(guest, wire.GatewayStream)
+	for range wire.MaxConnections {
+		_, err := wire.Open(guest, wire.GatewayStream)
 		require.NoError(t, err)
-		_, err = io.WriteString(stream, "GET / HTTP/1.0\r\n\r\n")
-		require.NoError(t, err)
-		answer, err := io.ReadAll(stream)
-		require.NoError(t, err)
-		require.Contains(t, string(answer), "no gateway", "our own streams do not count against the guest's")
-	})
+	}
+	stream, err := wire.Open(guest, wire.GatewayStream)
+	require.NoError(t, err)
+	_, err = io.WriteString(stream, "GET / HTTP/1.0\r\n\r\n")
+	require.NoError(t, err)
+	answer, err := io.ReadAll(stream)
+	require.NoError(t, err)
+	require.Contains(t, string(answer), "no gateway", "our own streams do not count against the guest's")
 }
 
 func TestAGuestGetsOnlyTheForwardThatItWasGivenAndOnlySoOften(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c, guest := withGuest(t)
-		connect := func() wire.Status {
-			stream, err := wire.Open(guest, wire.ForwardStream)
-			require.NoError(t, err)
-			status, _ := wire.ReceiveStatus(stream)
-			return status
-		}
-		require.NotEqual(t, wire.OK, connect())
+	c, guest := withGuest(t)
+	connect := func() wire.Status {
+		stream, err := wire.Open(guest, wire.ForwardStream)
+		require.NoError(t, err)
+		status, _ := wire.ReceiveStatus(stream)
+		return status
+	}
+	require.NotEqual(t, wire.OK, connect())
 
-		c.pipe.forwardTo.Store(new(func(context.Context) (net.Conn, error) {
-			conn, _ := net.Pipe()
-			return conn, nil
-		}))
-		for range maxForwards {
-			require.Equal(t, wire.OK, connect())
-		}
-		require.NotEqual(t, wire.OK, connect())
-	})
+	c.pipe.forwardTo.Store(new(func(context.Context) (net.Conn, error) {
+		conn, _ := net.Pipe()
+		return conn, nil
+	}))
+	for range maxForwards {
+		require.Equal(t, wire.OK, connect())
+	}
+	require.NotEqual(t, wire.OK, connect())
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -89,9 +90,9 @@ func TestOnlyItsOwnAgentReachesAPreviewAndACrashLeavesNone(t *testing.T) {
 
 	require.NotEmpty(t, f.Containers(owner))
 	f.bot.Kill()
-	f.Await("the preview to end by itself", func() bool {
+	require.Eventually(t, func() bool {
 		return harness.Docker(t, "ps", "--quiet", "--filter", "volume="+f.Path(owner, "")) == ""
-	})
+	}, time.Minute, 100*time.Millisecond, "the preview ends by itself")
 	f.Serve()
-	f.Await("the sweep", func() bool { return len(f.Containers(owner)) == 0 })
+	require.Eventually(t, func() bool { return len(f.Containers(owner)) == 0 }, time.Minute, 100*time.Millisecond, "the sweep removes it")
 }
