@@ -43,7 +43,7 @@ func (in installation) listen(f commands.Features) (serve func(context.Context) 
 	var previews *preview.Server
 	if in.cfg.SharesListener() {
 		previews = in.newPreviewServer(f, listener)
-		server.Handler = previews.Before(server.Handler)
+		server.Handler = previews.Before(server.Handler, url)
 	}
 	if serve, err = in.announced(address, func(ctx context.Context) error {
 		if previews != nil {

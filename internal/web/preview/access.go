@@ -51,7 +51,7 @@ func (s *Server) admit(p pass, maxAge time.Duration) (view, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	ctx := s.running // not the request's, since other requests share the result
-	if time.Since(v.viewAt) >= min(viewTTL, maxAge) {
+	if time.Since(v.viewAt) >= viewTTL {
 		found, err := s.opts.Previews.ByID(ctx, p.previewID)
 		if err != nil {
 			return view{}, err

@@ -3,6 +3,7 @@ package preview
 import (
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
@@ -160,4 +161,30 @@ func TestTheSharedOriginOpensOnlyOnceItIsErased(t *testing.T) {
 		assert.Equal(t, page.url, f.get(f.link("b"), navigation...).url)
 		assert.Equal(t, http.StatusMisdirectedRequest, f.get("http://a.localhost:7979/").status)
 	})
+}
+
+func TestALinkAsksTheChatAtMostOnceASecond(t *testing.T) {
+	withFixture(t, "", hello, func(t *testing.T, f *fixture) {
+		f.open()
+		f.chat.SetAway(true)
+		assert.Equal(t, http.StatusOK, f.get(f.link("a")).status)
+		simcore.Pass(time.Second)
+		assert.Equal(t, http.StatusServiceUnavailable, f.get(f.link("a")).status)
+	})
+}
+
+func TestOnASharedListenerTheDashboardKeepsItsName(t *testing.T) {
+	for _, test := range []struct{ previewURL, dashboardURL, previewHost, dashboardHost string }{
+		{"", "http://127.0.0.1:7878", "a.localhost:7878", "localhost:7878"},
+		{"", "http://disclaw.localhost:7878", "a.localhost:7878", "Disclaw.localhost:7878"},
+		{sharedURL, "https://machine.example", "machine.example:8443", "machine.example"},
+	} {
+		server := New(nil, Options{URL: test.previewURL, Home: t.TempDir()})
+		t.Cleanup(server.Close)
+		for host, want := range map[string]int{test.previewHost: http.StatusUnauthorized, test.dashboardHost: http.StatusOK} {
+			got := httptest.NewRecorder()
+			server.Before(http.HandlerFunc(hello), test.dashboardURL).ServeHTTP(got, httptest.NewRequest(http.MethodGet, "http://"+host+"/", nil))
+			assert.Equal(t, want, got.Code, host)
+		}
+	}
 }

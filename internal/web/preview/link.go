@@ -62,7 +62,7 @@ func (s *Server) openLink(w http.ResponseWriter, r *http.Request, at site) error
 	if !ok || unfurler.MatchString(r.UserAgent()) {
 		return errNoLink
 	}
-	if _, err := s.admit(p, 0); err != nil {
+	if _, err := s.admit(p, viewTTL); err != nil { // Not each time, since even a revoked link leads here.
 		return err
 	}
 	if err := s.opts.Previews.Retry(r.Context(), p.previewID); err != nil {

@@ -11,6 +11,9 @@ import (
 var forbiddenHeaders = []string{
 	"Report-To", "Reporting-Endpoints", "Nel", "Content-Security-Policy-Report-Only", "Alt-Svc", "Strict-Transport-Security",
 	"Clear-Site-Data", "Access-Control-Allow-Origin", "Timing-Allow-Origin", "Cross-Origin-Opener-Policy",
+	// The operator's proxy would obey these, and serve files of its own or keep a copy for people with no link.
+	"X-Accel-Redirect", "X-Sendfile", "X-Lighttpd-Send-File",
+	"X-Accel-Expires", "Surrogate-Control", "Cdn-Cache-Control", "Cloudflare-Cdn-Cache-Control",
 }
 
 // sharedSandbox leaves out pop-ups, since a blank window keeps its origin and could stay unseen through a switch.
@@ -40,8 +43,8 @@ func (e exchange) confine(header http.Header, isPage bool) {
 	header.Add("Content-Security-Policy", policy)
 }
 
-// sourcesOf words host rules for a content policy. It leaves out addresses and local names, which
-// in a browser would mean the person's own machine and network.
+// sourcesOf words host rules for a content policy. It leaves out addresses, names with no dot and
+// those under .localhost, which in a browser would mean the person's own machine and network.
 func sourcesOf(rules []string) string {
 	var sources strings.Builder
 	for _, written := range rules {

@@ -21,16 +21,29 @@ const (
 	startWait = 2 * time.Second
 	// flushInterval is for a response of known length. Any other is flushed at each write.
 	flushInterval = 20 * time.Millisecond
+	// maxConnections bounds the dials that wait for a full box, since a dial outlasts its request.
+	maxConnections = 256
 )
+
+// fromPageKey is the context key for whether a request isFromPage.
+type fromPageKey struct{}
 
 // newTransport takes a preview's id as the host, so each preview has connections of its own.
 func newTransport(previews Previews) *http.Transport {
 	return &http.Transport{
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 			id, _, _ := net.SplitHostPort(address)
+			// Only here is the state fresh, also when a request is sent again because its box has just stopped.
+			if fromPage, _ := ctx.Value(fromPageKey{}).(bool); fromPage {
+				if now, err := previews.ByID(ctx, id); err != nil {
+					return nil, err
+				} else if now.State == preview.Idle {
+					return nil, errNotRunning
+				}
+			}
 			return previews.Dial(ctx, id)
 		},
-		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes,
+		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, MaxConnsPerHost: maxConnections,
 		// Node.js closes an idle connection after five seconds, and a POST that meets that cannot be sent again.
 		MaxIdleConnsPerHost: 64, IdleConnTimeout: 4 * time.Second,
 	}
@@ -47,12 +60,19 @@ func (s *Server) serveApp(w http.ResponseWriter, r *http.Request, at site) error
 	}
 	ctx, release := s.whileAdmitted(r.Context(), p)
 	defer release()
-	if err := s.wake(r, v); err != nil {
-		return s.withOutput(ctx, v.ID, err)
+	if !isUpgrade(r) {
+		s.opts.Previews.Touch(v.ID)
+	}
+	if isNavigation(r) {
+		if err := s.awaitStart(ctx, v.ID); err != nil {
+			return s.withOutput(ctx, v.ID, err)
+		}
 	}
 	// A stream or an upload may take any time. Only a writer with no deadlines fails these.
 	control := http.NewResponseController(w)
 	_, _ = control.SetReadDeadline(time.Time{}), control.SetWriteDeadline(time.Time{})
+	_ = control.EnableFullDuplex() // or the start of an answer would discard the rest of the upload
+	defer r.Body.Close()           // In that mode net/http panics if it has to read the rest itself.
 
 	e := exchange{view: v, site: at, appHost: "localhost:" + strconv.Itoa(v.Port)}
 	proxy := httputil.ReverseProxy{
@@ -62,34 +82,26 @@ func (s *Server) serveApp(w http.ResponseWriter, r *http.Request, at site) error
 			s.refuse(w, r, s.withOutput(ctx, v.ID, err))
 		},
 	}
-	proxy.ServeHTTP(finalWriter{w}, r.WithContext(ctx))
+	proxy.ServeHTTP(finalWriter{w}, r.WithContext(context.WithValue(ctx, fromPageKey{}, isFromPage(r))))
 	return nil
 }
 
-// wake counts a request as use, and keeps a person from waiting at a blank tab. A page's own requests
-// start nothing, and a WebSocket is no use, or a forgotten tab that reconnects would keep its preview running.
-func (s *Server) wake(r *http.Request, v view) error {
-	isSocket := r.Header.Get("Upgrade") != ""
-	if !isSocket {
-		s.opts.Previews.Touch(v.ID)
-	}
+func isUpgrade(r *http.Request) bool { return r.Header.Get("Upgrade") != "" }
+
+// isFromPage finds the requests that start no idle preview, or a forgotten tab that reconnects would keep it running.
+func isFromPage(r *http.Request) bool {
 	mode := r.Header.Get("Sec-Fetch-Mode")
-	isFromPage := isSocket || mode != "" && mode != "navigate"
-	if v.State == preview.Running && !isSocket && !isNavigation(r) {
-		return nil // spares most requests a lookup
-	}
-	now, err := s.opts.Previews.ByID(r.Context(), v.ID)
-	switch {
-	case err != nil:
+	return isUpgrade(r) || mode != "" && mode != "navigate"
+}
+
+// awaitStart starts a preview that is not running, and keeps a person from waiting long at a blank tab.
+func (s *Server) awaitStart(ctx context.Context, id string) error {
+	if now, err := s.opts.Previews.ByID(ctx, id); err != nil || now.State == preview.Running {
 		return err
-	case now.State == preview.Idle && isFromPage:
-		return errNotRunning
-	case now.State == preview.Running || !isNavigation(r):
-		return nil
 	}
 	started := make(chan error, 1)
 	go func() {
-		conn, err := s.opts.Previews.Dial(s.running, v.ID)
+		conn, err := s.opts.Previews.Dial(s.running, id)
 		if err == nil {
 			_ = conn.Close()
 		}
@@ -145,6 +157,10 @@ func (e exchange) rewriteRequest(r *httputil.ProxyRequest) {
 func isOurCookie(text string) bool { return strings.Contains(text, cookieName) }
 
 func (e exchange) rewriteResponse(response *http.Response) error {
+	if body := response.Body; response.StatusCode == http.StatusSwitchingProtocols {
+		// ReverseProxy leaves the connection open if it refuses the switch.
+		context.AfterFunc(response.Request.Context(), func() { _ = body.Close() })
+	}
 	header := response.Header
 	if to, err := url.Parse(header.Get("Location")); err == nil && e.isApp(to) {
 		to.Scheme, to.Host, _ = strings.Cut(e.origin, "://")

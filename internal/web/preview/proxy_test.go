@@ -1,12 +1,14 @@
 package preview
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -121,5 +123,106 @@ func TestOnlyAPersonWakesAnIdlePreview(t *testing.T) {
 		assert.Equal(t, http.StatusServiceUnavailable, f.get(origin, "Sec-Fetch-Mode", "cors").status)
 		assert.Zero(t, f.dials)
 		assert.Equal(t, "hello", f.get(origin, navigation...).body)
+	})
+}
+
+func TestAPageThatAsksAgainAtOnceDoesNotWakeItsPreview(t *testing.T) {
+	withFixture(t, "", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Connection", "close") }, func(t *testing.T, f *fixture) {
+		origin := f.open()
+		f.change(func() { f.preview.State, f.dials = preview.Idle, 0 })
+		assert.Equal(t, http.StatusServiceUnavailable, f.get(origin, "Sec-Fetch-Mode", "cors").status)
+		assert.Zero(t, f.dials)
+	})
+}
+
+func TestAnUploadArrivesWholeAfterTheAnswerHasBegun(t *testing.T) {
+	withFixture(t, "", func(w http.ResponseWriter, r *http.Request) {
+		control := http.NewResponseController(w)
+		_, _ = control.EnableFullDuplex(), control.Flush()
+		_, _ = io.Copy(w, r.Body)
+	}, func(t *testing.T, f *fixture) {
+		origin := f.open()
+		body, upload := io.Pipe()
+		defer body.Close()
+		go func() {
+			defer upload.Close()
+			for _, part := range []string{"one ", "two ", "three"} {
+				_, _ = io.WriteString(upload, part)
+				time.Sleep(time.Second)
+			}
+		}()
+		request, _ := http.NewRequest(http.MethodPost, origin, body)
+		began := time.Now()
+		response, err := f.client.Do(request)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		require.Less(t, time.Since(began), time.Second, "on the fake clock")
+		echo, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		assert.Equal(t, "one two three", string(echo))
+	})
+}
+
+func TestRequestsThatWereGivenUpLeaveFewDialsWaiting(t *testing.T) {
+	withFixture(t, "", hello, func(t *testing.T, f *fixture) {
+		origin := f.open()
+		simcore.Pass(time.Minute)
+		f.change(func() { f.preview.State, f.dials, f.waitingToDial = preview.Starting, 0, make(chan struct{}) })
+		defer close(f.waitingToDial)
+		for range maxConnections + 10 {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+			request, _ := http.NewRequestWithContext(ctx, http.MethodGet, origin, nil)
+			_, err := f.client.Do(request) //nolint:bodyclose // There is no response.
+			cancel()
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+		}
+		f.change(func() { assert.Equal(t, maxConnections, f.dials) })
+	})
+}
+
+func TestASwitchOfProtocolThatNobodyAskedForIsHungUpOn(t *testing.T) {
+	hungUp := make(chan struct{}, 1)
+	withFixture(t, "", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/switch" {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			defer conn.Close()
+			_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: other\r\n\r\n")
+			_, _ = io.Copy(io.Discard, conn)
+			hungUp <- struct{}{}
+		}
+	}, func(t *testing.T, f *fixture) {
+		assert.Equal(t, http.StatusBadGateway, f.get(f.open()+"/switch").status)
+		simcore.Pass(time.Second)
+		assert.Len(t, hungUp, 1)
+	})
+}
+
+func TestTheAppCannotInstructTheOperatorsProxy(t *testing.T) {
+	names := []string{"X-Accel-Redirect", "X-Sendfile", "X-Accel-Expires", "CDN-Cache-Control", "Surrogate-Control"}
+	withFixture(t, "", func(w http.ResponseWriter, _ *http.Request) {
+		for _, name := range names {
+			w.Header().Set(name, "1")
+		}
+	}, func(t *testing.T, f *fixture) {
+		got := f.get(f.open()).header
+		for _, name := range names {
+			assert.Empty(t, got.Get(name), name)
+		}
+	})
+}
+
+func TestAnUploadThatNobodyReadsLeavesTheConnectionUsable(t *testing.T) {
+	withFixture(t, "", hello, func(t *testing.T, f *fixture) {
+		origin := f.open()
+		f.change(func() { f.preview.State = preview.Failed })
+		simcore.Pass(5 * time.Second)
+		assert.Equal(t, http.StatusBadGateway, f.send(http.MethodPost, origin, strings.NewReader("unread")).status)
+		simcore.Pass(time.Second)
+		request, _ := http.NewRequestWithContext(httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
+			GotConn: func(conn httptrace.GotConnInfo) { assert.True(t, conn.Reused) },
+		}), http.MethodGet, origin, nil)
+		response, err := f.client.Do(request)
+		require.NoError(t, err)
+		require.NoError(t, response.Body.Close())
 	})
 }

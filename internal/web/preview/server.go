@@ -89,10 +89,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// Before shares a listener: it takes the requests for previews, and leaves the rest to next.
-func (s *Server) Before(next http.Handler) http.Handler {
+// Before shares a listener: it takes the requests for previews, and leaves the rest to next, which is at nextURL.
+func (s *Server) Before(next http.Handler, nextURL string) http.Handler {
+	var taken site // a name such as disclaw.localhost is no preview's
+	if address, err := url.Parse(nextURL); err == nil && s.IsLocal() {
+		taken, _ = s.siteOf(address.Host)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, ok := s.siteOf(r.Host); ok {
+		if at, ok := s.siteOf(r.Host); ok && (at.isShared() || at.previewID != taken.previewID) {
 			s.ServeHTTP(w, r)
 		} else {
 			next.ServeHTTP(w, r)
