@@ -50,7 +50,7 @@ func (o *Orchestrator) offer(ctx context.Context, channelID string) error {
 	first := offered[0]
 	lines := []notice.Notice{notice.New("I held back %s: over a day old, or from before a restore and perhaps run already.", notice.Counted(len(offered), "message"))}
 	if slices.ContainsFunc(offered, func(m store.Message) bool { return m.Origin == store.FromWatch }) {
-		lines[0] = notice.New("I held back %s: about files that a preview may have made, over a day old, or from before a restore and perhaps run already.",
+		lines[0] = notice.New("I held back %s: about files that a preview may have changed, over a day old, or from before a restore and perhaps run already.",
 			notice.Counted(len(offered), "message"))
 	}
 	for _, message := range offered[:min(len(offered), maxListed)] {

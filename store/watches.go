@@ -42,8 +42,6 @@ const (
 	FileAdded   FileChange = "added"
 	FileChanged FileChange = "changed"
 	FileDeleted FileChange = "deleted"
-	// FileAddedUnsure is a new file that a preview may have made.
-	FileAddedUnsure FileChange = "added (perhaps by a preview)"
 )
 
 // AddWatch stores a new watch and sets its ID.

@@ -83,7 +83,7 @@ func (s *Service) sortOutTurn(ctx context.Context, snaps *treeSnapshots, run *or
 	between := setOf(t.between)
 	for _, name := range paths(changed.Paths, nil) {
 		switch {
-		case isAtOrBelow(name, t.calls.named):
+		case t.ownBeforePause[name], isAtOrBelow(name, t.calls.named):
 			own = append(own, name)
 		case isExact, isAtOrBelow(name, instructions): // An undo must not bring back what was set aside.
 			others = append(others, name)
@@ -105,6 +105,30 @@ func (s *Service) sortOutTurn(ctx context.Context, snaps *treeSnapshots, run *or
 	t.checkpoint.Before, t.checkpoint.Unsure = string(before), unsure
 	changed, err = s.storeEnded(ctx, snaps, t.checkpoint)
 	return changed, leftOut, err
+}
+
+// sortOutPause takes the files that changed during a pause beside a preview out of the turn's checkpoint. It
+// fails, and leaves the checkpoint as it is, if the turn is known to have written one of them, or git has changed.
+func (t *turn) sortOutPause(snaps *treeSnapshots, paused *store.Checkpoint, since Changes, now snapshot.ID) (ok bool) {
+	if !t.served() && len(paused.Unsure) == 0 {
+		return false
+	}
+	t.ownBeforePause = setOf(snaps.changedSince(snapshotIDs(*paused)))
+	for _, name := range paused.Unsure {
+		delete(t.ownBeforePause, name)
+	}
+	others := paths(since.Paths, nil)
+	if len(since.Git) > 0 || slices.ContainsFunc(others, func(name string) bool { return t.ownBeforePause[name] }) {
+		return false
+	}
+	before, err := snaps.Overlay(snapshot.ID(paused.Before), now, others)
+	if err != nil {
+		return false
+	}
+	isOthers := setOf(others)
+	paused.Before, t.between = string(before), others
+	paused.Unsure = slices.DeleteFunc(paused.Unsure, func(name string) bool { return isOthers[name] })
+	return true
 }
 
 // sortOutUndo takes out of an undo's ended checkpoint all files that the undo did not write.

@@ -119,3 +119,23 @@ func TestUndoOfAMergeLeavesAPreviewsLog(t *testing.T) {
 	f.undoLatest()
 	require.Equal(t, "one\nGET\nGET", f.sh("cat app/code log"))
 }
+
+func TestAPreviewsWritesDuringAPauseRaiseNoQuestion(t *testing.T) {
+	f := withPreview(t)
+	f.turnWith("echo two > app/code; echo GET > log", editCode, install)
+	f.sh("echo GET >> log; echo mine > notes")
+	f.messages-- // The same message goes on.
+	require.Equal(t, []string{"1 file changed", "Taken for the preview's: log"}, f.turnWith("echo GET >> log", install))
+	require.Contains(t, f.undoLatest(), "Restored: `app/code`")
+	require.Equal(t, "one\nmine\n3", f.sh("cat app/code notes; grep -c GET log"))
+}
+
+func TestAnEditOfTheTurnsFileDuringAPauseStillRaisesAQuestion(t *testing.T) {
+	f := withPreview(t)
+	f.turnWith("echo two > app/code", editCode)
+	f.sh("echo mine > app/code")
+	f.messages--
+	f.turnWith("true", install)
+	require.Contains(t, f.undoLatest(), "was paused")
+	require.Equal(t, "mine", f.sh("cat app/code"))
+}

@@ -30,9 +30,11 @@ type turn struct {
 	// served reports whether a preview has run beside the turn. The other fields then tell whose files are whose.
 	served func() bool
 	calls  calls
-	// between are the files that changed since the tree's last snapshot, while no turn ran.
+	// between are the files that changed while no turn ran: since the tree's last snapshot, or during a pause.
 	between []string
-	resumed bool
+	// ownBeforePause are those that a resumed turn is known to have written earlier.
+	ownBeforePause map[string]bool
+	resumed        bool
 }
 
 // beginTurn starts the snapshot, which runs in parallel with the model's first request. endTurn waits for it.
@@ -43,7 +45,7 @@ func (s *Service) beginTurn(ctx context.Context, run *orchestrator.Run, prompt *
 			defer close(t.taken)
 			t.failure = s.withSnapshots(treeOf(run), func(snaps *treeSnapshots) (err error) {
 				last := snaps.newest
-				if t.checkpoint, err = s.open(ctx, snaps, run); err == nil {
+				if t.checkpoint, err = s.open(ctx, snaps, run, t); err == nil {
 					snaps.running, t.resumed = &t.checkpoint, t.checkpoint.ID != 0
 					if t.served() && !t.resumed {
 						t.between = snaps.changedSince(last, snapshot.ID(t.checkpoint.Before))
@@ -64,13 +66,14 @@ func (s *Service) beginTurn(ctx context.Context, run *orchestrator.Run, prompt *
 }
 
 // open returns the checkpoint that a run begins, or the one that its message began before a pause.
-func (s *Service) open(ctx context.Context, snaps *treeSnapshots, run *orchestrator.Run) (store.Checkpoint, error) {
+func (s *Service) open(ctx context.Context, snaps *treeSnapshots, run *orchestrator.Run, t *turn) (store.Checkpoint, error) {
 	earlier, err := s.store.Checkpoints(ctx, treeOf(run).id())
 	if err != nil {
 		return store.Checkpoint{}, err
 	}
 	if len(earlier) > 0 && earlier[0].IsTurn() && earlier[0].MessageID == run.Message.ID {
-		earlier[0].Gap, earlier[0].After = s.gapOnResume(ctx, snaps, treeOf(run), earlier[0]), ""
+		gap := s.gapOnResume(ctx, snaps, treeOf(run), t, &earlier[0])
+		earlier[0].Gap, earlier[0].After = gap, ""
 		return earlier[0], s.store.UpdateCheckpoint(ctx, earlier[0])
 	}
 	if err := s.endInterrupted(ctx, snaps, treeOf(run), earlier); err != nil {
@@ -85,12 +88,12 @@ func (s *Service) open(ctx context.Context, snaps *treeSnapshots, run *orchestra
 }
 
 // gapOnResume reports whether a resumed turn's checkpoint may include changes that others made.
-func (s *Service) gapOnResume(ctx context.Context, snaps *treeSnapshots, tree agentTree, paused store.Checkpoint) store.Gap {
-	if isOpen(paused) {
+func (s *Service) gapOnResume(ctx context.Context, snaps *treeSnapshots, tree agentTree, t *turn, paused *store.Checkpoint) store.Gap {
+	if isOpen(*paused) {
 		return store.GapInterrupted
 	}
 	if now, err := s.take(ctx, snaps, tree, s.aboveReserve, snapshot.ID(paused.Before)); err == nil {
-		if since, err := snaps.difference(snapshot.ID(paused.After), now.ID); err == nil && since.isEmpty() {
+		if since, err := snaps.difference(snapshot.ID(paused.After), now.ID); err == nil && (t.sortOutPause(snaps, paused, since, now.ID) || since.isEmpty()) {
 			return paused.Gap
 		}
 	}

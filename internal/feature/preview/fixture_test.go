@@ -35,7 +35,7 @@ var (
 )
 
 // A world has the agents one, two and three, each in a channel of its name, and room for two previews.
-// A message is a tool's name and input, or "curl" or "work", or else is answered with its notes.
+// A message is a tool's name and input, or "curl", "work" or "keep-starting", or else is answered with its notes.
 type world struct {
 	*orchestrator.Orchestrator
 	t        *testing.T
@@ -149,6 +149,10 @@ func (w *world) turn(ctx context.Context, _ orchestrator.Plan, prompt orchestrat
 	switch name, input, _ := strings.Cut(prompt.Text, " "); {
 	case strings.Contains(name, "preview"):
 		said, err = host.Call(ctx, name, json.RawMessage(input))
+	case name == "keep-starting":
+		for err == nil {
+			_, err = host.Call(ctx, "start_preview", json.RawMessage(input))
+		}
 	case name == "work":
 		time.Sleep(time.Hour)
 	case name == "curl":

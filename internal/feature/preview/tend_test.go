@@ -191,3 +191,15 @@ func TestARequestThatWaitsForATasksRemovalStartsNothing(t *testing.T) {
 		w.requireNothingLeft(id)
 	})
 }
+
+func TestAPreviewThatIsStoppedAtALimitTellsItsChannelWhy(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		id := w.start("one", "npm run dev")
+		w.Servings(w.agentIn("one").ID)[0].EndAtLimit(orchestrator.Problem("The disk is nearly full."))
+		simcore.Pass(5 * time.Second)
+		require.Len(t, w.chat.Texts("⚠️"), 1)
+		require.Contains(t, w.chat.Texts("⚠️")[0], "The disk is nearly full.")
+		require.Contains(t, w.open(id), "The disk is nearly full.")
+		require.Zero(t, w.running())
+	})
+}

@@ -93,6 +93,10 @@ func TestACommandThatNeededConsentNeverRunsAgainByItself(t *testing.T) {
 		require.NoError(t, w.previews.Retry(t.Context(), id))
 		require.Contains(t, w.open(id), "Ask the agent to start it")
 		require.Contains(t, w.say("one", "curl"), "has stopped")
+		w.previews.SetLinks(struct{ preview.Links }{}) // which must not be asked for a link
+		shown, err := w.previews.Show(t.Context(), writer, w.agentIn("one"), "one")
+		require.NoError(t, err)
+		require.ErrorContains(t, shown.Notice, "needs an admin's consent to run again")
 		require.Len(t, w.started(), 1)
 	})
 }
@@ -124,5 +128,16 @@ func TestStoppingTheAgentWhileItsPreviewStartsLeavesNothing(t *testing.T) {
 		require.NoError(t, w.Stop(t.Context(), writer, w.agentIn("one")))
 		simcore.Pass(5 * time.Second)
 		w.requireNothingLeft()
+	})
+}
+
+func TestATurnStartsAPreviewOnlySoOften(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.say("one", `keep-starting {"command": "npm start", "port": 5173}`)
+		simcore.Pass(time.Minute)
+		require.Contains(t, strings.Join(w.chat.Texts("> "), ""), "may start a preview 20 times")
+		require.Len(t, w.started(), 20)
+		require.Equal(t, 1, w.running())
+		w.start("one", "npm run dev")
 	})
 }

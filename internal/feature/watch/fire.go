@@ -31,7 +31,7 @@ func (s *Service) poll(ctx context.Context, agent store.Agent, w *watcher) error
 		if caughtUp {
 			w.RestoredAt, w.unsaved = time.Time{}, true
 		}
-		if caughtUp || interrupted && w.BusyAt.IsZero() || !w.previewSince.IsZero() && time.Since(w.savedAt) >= heartbeat {
+		if caughtUp || interrupted && w.BusyAt.IsZero() {
 			if err := s.save(ctx, w); err != nil {
 				return err
 			}
@@ -64,7 +64,7 @@ func (s *Service) isDue(ctx context.Context, w *watcher) (bool, error) {
 	if errors.Is(err, store.ErrNotFound) {
 		return true, nil
 	}
-	if latest.State == store.Offered && isUnsure(w.Gathered) && time.Since(latest.AdmittedAt) < offerAgainAfter {
+	if err == nil && w.holdsOffer(latest) {
 		return false, nil
 	}
 	// An offer that nobody answers must not hold back the later firings.
@@ -80,12 +80,15 @@ func (s *Service) fire(ctx context.Context, agent store.Agent, w *watcher) error
 	err := s.orch.Submit(ctx, orchestrator.Message{
 		SourceID: w.sourceID(), Origin: store.FromWatch, Via: fmt.Sprint("watch ", w.ID), Agent: agent.Name,
 		ChannelID: agent.ChannelID, ChannelName: agent.Name, From: w.Author, Text: w.text(), Heading: w.heading(), DueAt: w.RestoredAt,
-		IsUnsure: isUnsure(w.Outgoing),
+		IsUnsure: areUnsure(w.Outgoing),
 	})
 	if errors.Is(err, orchestrator.ErrNoAccess) {
 		return s.removeForLostAccess(ctx, agent, w)
 	} else if err != nil {
 		return err
+	}
+	if areUnsure(w.Outgoing) && !w.previewSince.IsZero() {
+		w.offerWait = max(offerAgainAfter, 2*w.offerWait)
 	}
 	w.Outgoing, w.unsaved = nil, true
 	return s.save(ctx, w)

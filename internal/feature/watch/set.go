@@ -27,6 +27,8 @@ type watchSet struct {
 	// previews of the agent are running, and some have been since previewSince.
 	previews     int
 	previewSince time.Time
+	// savedSince is what previewFact holds.
+	savedSince time.Time
 }
 
 // A watcher is a watch in memory. What polling finds would be found again after a restart, so it is
@@ -34,9 +36,10 @@ type watchSet struct {
 type watcher struct {
 	store.Watch
 	unsaved bool
-	savedAt time.Time
 	// previewSince is set if a preview has run since the last scan, and says when it started.
 	previewSince time.Time
+	// offerWait is the least time from the latest firing to the next offer.
+	offerWait time.Duration
 	// The collected changes were seen between these times.
 	firstChange, lastChange time.Time
 	problem                 orchestrator.Problem
@@ -56,8 +59,11 @@ func (s *Service) withSet(ctx context.Context, agent store.Agent, use func(*watc
 		if err != nil {
 			return err
 		}
+		if set.savedSince, err = s.loadPreviewSince(ctx, agent); err != nil {
+			return err
+		}
 		for _, watch := range watches {
-			set.watchers = append(set.watchers, &watcher{Watch: watch})
+			set.watchers = append(set.watchers, &watcher{Watch: watch, previewSince: set.savedSince})
 		}
 		set.loaded = true
 	}
@@ -81,7 +87,7 @@ func (s *Service) forEach(ctx context.Context, agent store.Agent, visit func(*wa
 			}
 			return gone
 		})
-		return failures
+		return errors.Join(failures, s.savePreviewSince(ctx, agent, set))
 	})
 	s.orch.ReportTry("watches:"+agent.Name, orchestrator.Stuck{
 		What: notice.New("Watching the files of %s", notice.Text(agent.Name)), Agent: agent.Name, Until: time.Now().Add(time.Minute),
@@ -102,18 +108,15 @@ func (s *Service) rescan(ctx context.Context, agent store.Agent, w *watcher, isA
 		}
 		return
 	}
-	known := map[store.FileVersion]bool{}
+	oldVersions := map[store.FileVersion]bool{}
 	if !w.previewSince.IsZero() {
 		for _, version := range w.Files {
-			known[version] = true
+			oldVersions[version] = true
 		}
 	}
 	note := func(name string, change store.FileChange, modified time.Time) {
-		if !w.previewSince.IsZero() {
-			change = w.besidePreview(name, change, files[name], known)
-		}
-		if w.unsaved = true; change != "" && !isAgents(modified) {
-			w.addChange(name, change)
+		if w.unsaved = true; !isAgents(modified) {
+			w.addChange(name, change, w.mayBePreviews(modified, oldVersions[files[name]]))
 		}
 	}
 	for name, now := range files {
@@ -138,32 +141,33 @@ func restored(file store.FileVersion) store.FileVersion {
 }
 
 // addChange merges a change with earlier ones, so that a file that was added and deleted again is not reported.
-func (w *watcher) addChange(name string, change store.FileChange) {
+// It stays unsure only if all of them were.
+func (w *watcher) addChange(name string, change store.FileChange, isUnsure bool) {
 	w.lastChange = time.Now()
 	if len(w.Gathered) == 0 {
 		w.Gathered, w.firstChange = map[string]store.FileChange{}, w.lastChange
 	}
-	before := w.Gathered[name]
-	switch isNew := before == store.FileAdded || before == store.FileAddedUnsure; {
-	case isNew && change == store.FileDeleted:
+	before, wasUnsure := cutUnsureMark(w.Gathered[name])
+	switch {
+	case before == store.FileAdded && change == store.FileDeleted:
 		delete(w.Gathered, name)
+		return
 	case before == store.FileAdded:
+		change = store.FileAdded
 	case before == store.FileDeleted && change == store.FileAdded:
-		w.Gathered[name] = store.FileChanged
-	default:
-		w.Gathered[name] = change
+		change = store.FileChanged
 	}
+	if isUnsure && (before == "" || wasUnsure) {
+		change += unsureMark
+	}
+	w.Gathered[name] = change
 }
 
 func (s *Service) save(ctx context.Context, w *watcher) error {
-	row := w.Watch
-	if w.savedAt = time.Now(); !w.previewSince.IsZero() { // After a crash, a preview counts as a busy period.
-		row.BusyAt = w.savedAt
-	}
 	if !w.unsaved {
-		return s.opts.Store.SaveWatchBusy(ctx, row)
+		return s.opts.Store.SaveWatchBusy(ctx, w.Watch)
 	}
-	if err := s.opts.Store.SaveWatch(ctx, row); err != nil {
+	if err := s.opts.Store.SaveWatch(ctx, w.Watch); err != nil {
 		return fmt.Errorf("store watch %d: %w", w.ID, err)
 	}
 	w.unsaved = false
