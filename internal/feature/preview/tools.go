@@ -68,7 +68,7 @@ func parseStart(input json.RawMessage) (command string, port int, err error) {
 		err = orchestrator.Problem("The command has a NUL character. Leave that out.")
 	case request.Port < 1 || request.Port > math.MaxUint16:
 		err = orchestrator.Problem("Give the `port` on which the command listens, from 1 to 65535.")
-	case fmt.Sprint("127.0.0.1:", request.Port) == wire.GatewayAddress:
+	case request.Port == wire.GatewayPort:
 		err = notice.New("Port %d is DisClaw's own in every sandbox. Choose another.", request.Port)
 	}
 	return request.Command, request.Port, err
