@@ -4,6 +4,7 @@ package backup_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,21 +30,13 @@ func TestADeletedAgentComesBackWithItsSessionAndItsUndo(t *testing.T) {
 	run("backup", file)
 	f.NewAgent("newer", "sandboxed")
 	f.Discord.Owner().Click(f.Command(harness.Management, "delete-agent", simdiscord.Args{"name": agent}).Message, "Delete")
-	hasChannel := func() bool {
-		for _, channel := range f.Discord.Channels() {
-			if channel.Name == agent {
-				return true
-			}
-		}
-		return false
-	}
-	f.Await("the channel to go", func() bool { return !hasChannel() })
+	f.Await("the channel to go", func() bool { return !hasChannel(f, agent) })
 	bot.Stop()
 
 	require.Contains(t, run("restore", "--agent", agent, file), "Restored scout")
 	require.Equal(t, "Friday", f.ReadFile(agent, "notes.md"))
 	f.Serve()
-	f.Await("a new channel", hasChannel)
+	f.Await("a new channel", func() bool { return hasChannel(f, agent) })
 	asked := len(f.Model.Requests())
 	require.Contains(t, f.Ask(agent, "back again"), "back again")
 	require.True(t, f.Model.Requests()[asked].Contains("the first message"))
@@ -52,4 +45,8 @@ func TestADeletedAgentComesBackWithItsSessionAndItsUndo(t *testing.T) {
 
 	f.Command(agent, "undo", nil)
 	require.NoFileExists(t, f.Path(agent, "notes.md"))
+}
+
+func hasChannel(f *harness.Fixture, name string) bool {
+	return slices.ContainsFunc(f.Discord.Channels(), func(channel simdiscord.Channel) bool { return channel.Name == name })
 }
