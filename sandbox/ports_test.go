@@ -94,7 +94,7 @@ func TestAGuestGetsOnlyTheForwardThatItWasGivenAndOnlySoOften(t *testing.T) {
 	}
 	require.NotEqual(t, wire.OK, connect())
 
-	c.pipe.forwardTo.Store(new(func(context.Context) (net.Conn, error) {
+	c.pipe.forwardTo.Store(new(func(context.Context) (net.Conn, error) { //nolint:unparam // the field's type
 		conn, _ := net.Pipe()
 		return conn, nil
 	}))

@@ -23,7 +23,7 @@ func (in installation) listenForPreviews(f commands.Features) (serve func(contex
 	if in.cfg.PreviewListen == "" || in.cfg.SharesListener() {
 		return func(context.Context) error { return nil }, nil
 	}
-	listener, err := in.takePort("preview_listen", in.cfg.PreviewListen, config.DefaultPreviewListen)
+	listener, err := in.takePort("preview_listen", in.cfg.PreviewListen, config.DefaultPreviewListen, in.cfg.PreviewURL)
 	if err != nil {
 		return nil, err
 	}

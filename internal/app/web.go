@@ -24,7 +24,7 @@ func (in installation) listen(f commands.Features) (serve func(context.Context) 
 	if err != nil {
 		return nil, err
 	}
-	listener, err := in.takePort("listen", in.cfg.Listen, config.DefaultListen)
+	listener, err := in.takePort("listen", in.cfg.Listen, config.DefaultListen, in.cfg.PublicURL)
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +58,11 @@ func (in installation) listen(f commands.Features) (serve func(context.Context) 
 	return serve, nil
 }
 
-// takePort takes a free port if the usual one is in use, as by another installation.
-func (in installation) takePort(setting, address, usual string) (net.Listener, error) {
+// takePort takes a free port if the usual one is in use, as by another installation. It does not when
+// a proxy at publicURL leads there, since that would hand people's links to whatever holds the port.
+func (in installation) takePort(setting, address, usual, publicURL string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
-	if err != nil && address == usual {
+	if err != nil && address == usual && publicURL == "" {
 		in.log.Warn("taking a free port in place of the usual one; set `"+setting+"` to choose", "error", err)
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}

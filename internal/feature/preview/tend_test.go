@@ -150,7 +150,7 @@ func TestNothingIsLeftOfAPreviewWhosePlaceIsGone(t *testing.T) {
 	for name, end := range map[string]func(*world){
 		"a discarded task": func(w *world) { w.press("Discard") },
 		"a merged task":    func(w *world) { w.press("Merge") },
-		"a cleared task":   func(w *world) { simcore.Pass(8 * 24 * time.Hour) },
+		"a cleared task":   func(*world) { simcore.Pass(8 * 24 * time.Hour) },
 		"a deleted thread": func(w *world) {
 			require.NoError(w.t, w.CancelInChannel(w.t.Context(), "feature"))
 			simcore.Pass(time.Second)
