@@ -43,7 +43,10 @@ type Message struct {
 	DueAt time.Time
 	// IsUnsure has the message only offered, since its cause may be the agent's own doing.
 	IsUnsure bool
-	Parts    []store.Part
+	// IsFollowUp is set if DisClaw wrote the message, to carry out an earlier one of From.
+	// The limits on how fast and how much a person writes do not apply to it.
+	IsFollowUp bool
+	Parts      []store.Part
 	// Attachments are files still to be fetched. A BeforeMessage hook turns them into Parts.
 	Attachments []Attachment
 	// Refusal, if set, is the Problem that keeps the message from running. It is stored as refused.

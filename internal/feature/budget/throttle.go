@@ -37,7 +37,7 @@ type sentMessage struct {
 }
 
 func (t *throttle) beforeMessage(_ context.Context, _ store.Agent, message *orchestrator.Message) error {
-	if message.Origin != store.FromChat && message.Origin != store.FromCommand {
+	if message.Origin != store.FromChat && message.Origin != store.FromCommand || message.IsFollowUp {
 		return nil
 	}
 	if admitted, told := t.admit(message.SourceID, message.From.ID, cmp.Or(message.SentAt, time.Now())); !admitted {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/feature/budget"
 	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -33,6 +34,8 @@ type endingFixture struct {
 	task      store.Task
 	home, top string
 	stop      func()
+	// perMinute is the limit on a person's messages from the next start on.
+	perMinute int
 
 	mu sync.Mutex
 	// afterJob may spoil a job that has done its work.
@@ -70,6 +73,9 @@ func withEnding(t *testing.T, hasRepository bool, test func(*endingFixture)) {
 func (f *endingFixture) start() {
 	folders := simcore.Workspaces(f.T, filepath.Dir(f.top))
 	f.orch = simcore.New(f.T, orchestrator.Options{Store: f.db, Chat: withDeletedThread{f.chat}, Workspaces: folders, Engine: simcore.Engine{Job: f.job, Turn: f.turn, Server: simcore.EmptyServer}})
+	if f.perMinute > 0 {
+		budget.Plug(f.orch, budget.Options{Store: f.db, MessagesPerMinute: f.perMinute, Location: time.UTC, Log: simcore.Log(f.T)})
+	}
 	f.service = Plug(f.orch, Options{
 		Store: f.db, Workspaces: folders, Log: simcore.Log(f.T),
 		Instructions: func(context.Context, *orchestrator.Run) ([]string, error) {

@@ -4,8 +4,10 @@ package task
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -80,6 +82,24 @@ func TestAConflictGoesToTheAgentAndThenMergeWorks(t *testing.T) {
 		require.Equal(f, "both", f.sh("cd app; git status --short; cat code"))
 		f.requireGone()
 	})
+}
+
+func TestConflictsGoToTheAgentWhateverTheLimitsOnAPersonsMessages(t *testing.T) {
+	for name, c := range map[string]struct{ perMinute, files int }{
+		"the press is the last message allowed": {perMinute: 1, files: 1},
+		"the list is longer than a message":     {perMinute: 10, files: 30},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withEnding(t, false, func(f *endingFixture) {
+				f.stop()
+				f.perMinute = c.perMinute
+				f.start()
+				f.sh(fmt.Sprintf("for n in $(seq %d); do name=%s$n; echo ours > $name; echo theirs > $task/$name; done", c.files, strings.Repeat("x", 150)))
+				require.Contains(f, f.merge().Text, "I have asked the agent to resolve that")
+				require.Len(f, f.prompts, 1)
+			})
+		})
+	}
 }
 
 func TestAConflictWithoutMarkersIsNeverSettledUnasked(t *testing.T) {

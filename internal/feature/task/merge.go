@@ -165,7 +165,7 @@ func (s *Service) handOver(ctx context.Context, run *orchestrator.Run, result me
 		text += fmt.Sprintf("\n- and %d more", more)
 	}
 	err := s.orch.Submit(ctx, orchestrator.Message{
-		SourceID: m.SourceID + ":conflict", Origin: store.FromCommand, Text: text,
+		SourceID: m.SourceID + ":conflict", Origin: store.FromCommand, IsFollowUp: true, Text: text,
 		Agent: run.Agent.Name, ChannelID: m.ChannelID, ChannelName: m.ChannelName, Conversation: m.Conversation, From: m.Author,
 	})
 	if err != nil {

@@ -288,7 +288,7 @@ func (w *world) identify(stored store.Message, a *agent) *message {
 	if m == nil {
 		m = w.newMessage("m", stored.Origin, w.channels[stored.ChannelID], stored.Author)
 		m.agent, m.sentAt, m.owed, m.script = a, stored.SentAt, nil, newScript(w.luck, false)
-		m.parent = w.delegations[number]
+		m.parent, m.isFollowUp = w.delegations[number], isConflict
 		m.mayStop = m.parent == nil && !isConflict // a crash or a restore has hidden what it grew from
 	}
 	m.sourceID = stored.SourceID

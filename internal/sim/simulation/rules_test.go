@@ -222,11 +222,12 @@ func (w *world) checkReaction(m *message, wanted store.Reaction) {
 	}
 }
 
-// checkRate wants a refused message to be one too many, when each message counts once.
+// checkRate wants a refused message to be one too many of those that its author sent, when each counts once.
 func (w *world) checkRate(m *message) {
 	near := 0
 	for _, other := range w.messages {
-		if other.author.ID == m.author.ID && other.origin != store.FromAgent && other.sentAt.Sub(m.sentAt).Abs() < time.Minute && other.reaction != store.ReactionThrottled {
+		isSent := (other.origin == store.FromChat || other.origin == store.FromCommand) && !other.isFollowUp
+		if isSent && other.author.ID == m.author.ID && other.sentAt.Sub(m.sentAt).Abs() < time.Minute && other.reaction != store.ReactionThrottled {
 			near++
 		}
 	}

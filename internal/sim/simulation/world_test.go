@@ -122,6 +122,8 @@ type message struct {
 	owed []string
 	// pressed is how its source id will begin, if it stands for a press of a button.
 	pressed string
+	// isFollowUp is set if DisClaw sent it in its author's name, to have a merge's conflicts resolved.
+	isFollowUp bool
 	// isTaken is set if DisClaw has agreed to a command or a delegation.
 	isTaken bool
 	// position is its place in the order in which DisClaw took messages, or 0.
