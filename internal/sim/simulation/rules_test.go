@@ -381,6 +381,9 @@ func (w *world) checkFailure(m *message, row store.Message, lostAccess bool) {
 			w.violate("budget", m, "%s is refused after %d other messages and %d tokens: %s", m.name, others, m.agent.tokens, reason)
 		}
 	case m.channel != nil && m.channel.mayHaveEnded && strings.Contains(reason, "This task has ended"):
+	case strings.Contains(reason, "That plan no longer waits") && slices.ContainsFunc(w.messages, func(other *message) bool {
+		return other != m && other.channel == m.channel && other.sentAt.Equal(m.sentAt) // it went first, and changed the plan
+	}):
 	case !m.mayFail && !lostAccess && !w.wasTroubled(m):
 		w.violate("outcome", m, "%s failed for no cause: %s", m.name, reason)
 	}
