@@ -12,7 +12,7 @@ import (
 )
 
 func (s *Server) listAgents(r request) (api.Agents, error) {
-	summaries, err := s.opts.Manage.Overview(r.Context(), orchestrator.Operator())
+	summaries, err := s.opts.Manage.Overview(r.Context(), r.person())
 	list := api.Agents{Agents: make([]api.Agent, len(summaries))}
 	for i, summary := range summaries {
 		list.Agents[i] = s.agentOf(summary)
@@ -55,13 +55,13 @@ func (s *Server) newAgent(r request) (api.Agent, error) {
 	}
 	// A client that disconnects must not leave half an agent behind. Its upload, if any, fails by itself.
 	ctx := context.WithoutCancel(r.Context())
-	agent, err := s.opts.Manage.Create(ctx, orchestrator.Operator(), orchestrator.AgentRequest{
+	agent, err := s.opts.Manage.Create(ctx, r.person(), orchestrator.AgentRequest{
 		Name: wanted.Name, Role: wanted.Role, Profile: wanted.Profile, Repository: wanted.Repository, Private: wanted.Private,
 	}, project)
 	if err != nil {
 		return api.Agent{}, err
 	}
-	summaries, err := s.opts.Manage.Summarize(ctx, orchestrator.Operator(), agent)
+	summaries, err := s.opts.Manage.Summarize(ctx, r.person(), agent)
 	if err != nil {
 		return api.Agent{}, err
 	}
@@ -77,12 +77,12 @@ func (s *Server) changeRepositories(r request, agent store.Agent) (api.Repositor
 	if wanted.Remove {
 		change = s.core.RemoveRepository
 	}
-	report, err := change(r.Context(), orchestrator.Operator(), agent, wanted.Address)
+	report, err := change(r.Context(), r.person(), agent, wanted.Address)
 	return api.RepositoryReport{Report: s.plain(report)}, err
 }
 
 func (s *Server) showLocalWork(r request, agent store.Agent) (api.LocalWork, error) {
-	work, err := s.opts.Manage.LocalWork(r.Context(), orchestrator.Operator(), agent)
+	work, err := s.opts.Manage.LocalWork(r.Context(), r.person(), agent)
 	lists := make([]api.WorkList, len(work.Lists))
 	for i, list := range work.Lists {
 		lists[i] = api.WorkList(list)
@@ -91,6 +91,6 @@ func (s *Server) showLocalWork(r request, agent store.Agent) (api.LocalWork, err
 }
 
 func (s *Server) deleteAgent(r request, agent store.Agent) (api.Deletion, error) {
-	channel, err := s.opts.Manage.Delete(context.WithoutCancel(r.Context()), orchestrator.Operator(), agent.ID)
+	channel, err := s.opts.Manage.Delete(context.WithoutCancel(r.Context()), r.person(), agent.ID)
 	return api.Deletion{Name: agent.Name, Channel: string(channel)}, err
 }

@@ -76,24 +76,24 @@ func (s *Server) submit(ctx context.Context, agent store.Agent, sourceID string,
 			"%s has %d messages to answer, which is the limit. Wait for some, or cancel them.", agent.Name, len(unfinished))
 	}
 	return s.core.Submit(ctx, orchestrator.Message{
-		SourceID: sourceID, Origin: store.FromAPI, From: orchestrator.Operator(), Agent: agent.Name,
-		ChannelID: agent.ChannelID, ChannelName: agent.Name, Heading: heading(message), Text: message.Text, FreshSession: message.NewSession,
+		SourceID: sourceID, Origin: store.FromAPI, From: personOf(ctx), Agent: agent.Name,
+		ChannelID: agent.ChannelID, ChannelName: agent.Name, Heading: heading(personOf(ctx), message), Text: message.Text, FreshSession: message.NewSession,
 	})
 }
 
 // heading quotes the message, so that none of it passes for DisClaw's words.
-func heading(message api.NewMessage) notice.Notice {
-	title := "💻 From the **operator**"
+func heading(from orchestrator.Person, message api.NewMessage) notice.Notice {
+	var details string
 	if message.NewSession {
-		title += ", in a new session"
+		details += ", in a new session"
 	}
 	text := strings.TrimSpace(message.Text)
 	lines := strings.Split(notice.Clip(text, maxQuoteLength), "\n")
 	lines = lines[:min(len(lines), maxQuoteLines)]
 	if strings.Join(lines, "\n") != text {
-		title += fmt.Sprintf(", the start of %d characters", utf8.RuneCountInString(text))
+		details += fmt.Sprintf(", the start of %d characters", utf8.RuneCountInString(text))
 	}
-	quote := notice.Markdown(title + ":")
+	quote := notice.New("💻 From %s%s:", boldName(from), notice.Markdown(details))
 	for _, line := range lines {
 		quote = notice.New("%s\n> %s", quote, notice.Text(line))
 	}

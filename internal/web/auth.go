@@ -37,14 +37,14 @@ func newAuth(token, home string) *auth {
 func (a *auth) require(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if a.isToken(bearer(r)) {
-			next.ServeHTTP(w, r)
+			asOperator(next).ServeHTTP(w, r)
 			return
 		}
 		if active, ok := a.sessions.find(bearer(r)); ok {
 			ctx, cancel := context.WithCancel(r.Context())
 			defer cancel()
 			defer context.AfterFunc(active, cancel)() // so that logging out ends streams and waits too
-			next.ServeHTTP(w, r.WithContext(ctx))
+			asOperator(next).ServeHTTP(w, r.WithContext(ctx))
 			return
 		}
 		w.Header().Set("WWW-Authenticate", "Bearer")

@@ -54,7 +54,7 @@ func (s *Server) describeMessage(ctx context.Context, stored agentMessage) (api.
 	}
 	if err == nil && !stored.State.Finished() {
 		var why notice.Notice
-		why, err = s.core.WaitingFor(ctx, orchestrator.Operator(), stored.agent, stored.Message)
+		why, err = s.core.WaitingFor(ctx, personOf(ctx), stored.agent, stored.Message)
 		message.WaitingFor = s.plain(why)
 	}
 	return message, err
@@ -92,7 +92,7 @@ func (s *Server) cancelMessage(r request, stored agentMessage) (api.Message, err
 	if stored.State.Finished() {
 		return api.Message{}, apiError(http.StatusConflict, "That message is %s already.", stored.State)
 	}
-	if err := s.core.Cancel(ctx, stored.SourceID, orchestrator.StoppedBy(orchestrator.Operator())); err != nil {
+	if err := s.core.Cancel(ctx, stored.SourceID, orchestrator.StoppedBy(r.person())); err != nil {
 		return api.Message{}, err
 	}
 	stored, err := s.messageInPath(r)
@@ -101,7 +101,7 @@ func (s *Server) cancelMessage(r request, stored agentMessage) (api.Message, err
 	}
 	// It never ran and has no post to carry a reaction, so nothing else would tell the channel.
 	if stored.State == store.Cancelled && stored.Reason.IsEmpty() && stored.ChatID() == "" && !stored.MayStayQuiet {
-		content := store.Content{Notice: notice.Markdown("The **operator** cancelled a message that was waiting.").WithKind(notice.Stopped)}
+		content := store.Content{Notice: notice.New("Not run: %s cancelled a message that was waiting.", boldName(r.person())).WithKind(notice.Stopped)}
 		if err := s.core.Announce(ctx, stored.agent.Key(fmt.Sprint("cancelled/", stored.ID)), stored.ChannelID, content); err != nil {
 			return api.Message{}, err
 		}
@@ -110,5 +110,5 @@ func (s *Server) cancelMessage(r request, stored agentMessage) (api.Message, err
 }
 
 func (s *Server) stopRun(r request, id int64) (struct{}, error) {
-	return struct{}{}, s.core.StopMessage(r.Context(), orchestrator.Operator(), id)
+	return struct{}{}, s.core.StopMessage(r.Context(), r.person(), id)
 }

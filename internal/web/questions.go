@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/disclaw/disclaw/internal/web/api"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -69,7 +68,7 @@ func (s *Server) replyToQuestion(r request, reply api.Reply) (none struct{}, err
 	}
 	input, err := inputOf(reply, content)
 	if err == nil {
-		_, err = s.core.Press(r.Context(), orchestrator.Operator(), reply.Action, input)
+		_, err = s.core.Press(r.Context(), r.person(), reply.Action, input)
 	}
 	return none, err
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/web/api"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -17,7 +16,7 @@ const (
 )
 
 func (s *Server) showQueue(r request) (api.Queue, error) {
-	summaries, err := s.opts.Manage.Overview(r.Context(), orchestrator.Operator())
+	summaries, err := s.opts.Manage.Overview(r.Context(), r.person())
 	queue := api.Queue{Paused: s.plain(s.core.Paused()), Running: []api.Job{}, Waiting: []api.Job{}}
 	for _, summary := range summaries {
 		for _, tree := range summary.Status.Trees {

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/disclaw/disclaw/internal/web/api"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -51,7 +50,7 @@ func (s *Server) listActions(r request, id int64) (page api.Page[api.Action], er
 }
 
 func (s *Server) showDiff(r request, message agentMessage) (api.Diff, error) {
-	changes, err := s.opts.Checkpoint.ChangesOf(r.Context(), orchestrator.Operator(), message.agent, message.ID)
+	changes, err := s.opts.Checkpoint.ChangesOf(r.Context(), r.person(), message.agent, message.ID)
 	diff := api.Diff{Files: []api.ChangedFile{}, Patch: changes.Patch, Cut: changes.Cut, Undone: changes.Checkpoint.Undone}
 	for _, change := range changes.Paths {
 		if change.IsFolder {

@@ -1,5 +1,5 @@
-// Package web serves the JSON API, the dashboard, /healthz and /metrics. Whoever holds the token
-// acts as orchestrator.Operator, through the same methods as a person in the chat.
+// Package web serves the JSON API, the dashboard, /healthz and /metrics. A request acts as a person,
+// through the same methods as in the chat. Whoever holds the token is orchestrator.Operator.
 package web
 
 import (
@@ -89,7 +89,7 @@ func WhileStopped(core *orchestrator.Orchestrator, opts Options) http.Handler {
 			mux.Handle(route.pattern, route.handler)
 		}
 	}
-	return mux
+	return asOperator(mux)
 }
 
 // Serve answers on the listener until ctx ends. It may be called once.

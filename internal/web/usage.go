@@ -5,7 +5,6 @@ import (
 
 	"github.com/disclaw/disclaw/internal/feature/budget"
 	"github.com/disclaw/disclaw/internal/web/api"
-	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -16,7 +15,7 @@ func (s *Server) showUsage(r request) (usage api.UsageHistory, err error) {
 	if err != nil {
 		return usage, err
 	}
-	days, err := s.opts.Budget.History(r.Context(), orchestrator.Operator(), int(count))
+	days, err := s.opts.Budget.History(r.Context(), r.person(), int(count))
 	if err != nil {
 		return usage, err
 	}
@@ -42,7 +41,7 @@ func (s *Server) showUsage(r request) (usage api.UsageHistory, err error) {
 		}
 		usage.Days = append(usage.Days, api.Day{Date: day.Start.Format(time.DateOnly), Agents: spends, Requesters: requesters})
 	}
-	report, err := s.opts.Budget.Report(r.Context(), orchestrator.Operator(), "")
+	report, err := s.opts.Budget.Report(r.Context(), r.person(), "")
 	usage.Budgets = appendGauges([]api.Gauge{}, "", report.Monthly)
 	for _, agent := range report.Agents {
 		usage.Budgets = appendGauges(usage.Budgets, agent.Name, agent.Daily)
