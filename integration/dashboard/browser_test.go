@@ -134,7 +134,7 @@ func (b *browser) click(selector, text string) {
 	b.t.Helper()
 	point := run(b, "clicking "+text, chromedp.Poll[[2]float64](`(() => {
 		const element = `+find(selector, text)+`;
-		if (!element) return false;
+		if (!element || element.closest('[data-moved], [aria-disabled=true]')) return false;
 		element.scrollIntoView({ block: 'center' });
 		const box = element.getBoundingClientRect(), point = [box.x + box.width / 2, box.y + box.height / 2];
 		return element.contains(document.elementFromPoint(...point)) && point;

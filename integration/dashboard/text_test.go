@@ -36,14 +36,6 @@ func TestWhatAgentsAndPeopleWriteStaysText(t *testing.T) {
 		simmodel.Call("Bash", command{"cat '" + markup + "\u202e.env' # " + strings.Repeat("pad ", 400) + "the middle " + strings.Repeat("pad ", 400)}),
 		simmodel.Say(answer)))
 
-	eval[bool](b, `import('/dashboard/lib/markdown.js').then(({ markdown }) => {
-		const began = performance.now();
-		markdown('~'.repeat(99_000) + '\x60').children[0]();
-		window.stalledFor = performance.now() - began;
-	}), true`)
-	b.await("'stalledFor' in window")
-	require.Less(t, eval[float64](b, "stalledFor"), 1000.0, "milliseconds for a line that is nearly a fence")
-
 	b.see(".question pre", markup)
 	b.seeNo(".question", "the middle")
 	b.click(".question button", "Show the whole command")

@@ -7,7 +7,7 @@ import (
 	"path"
 )
 
-//go:embed dashboard/*.html dashboard/*.svg dashboard/styles/*.css dashboard/*.js dashboard/*/*.js
+//go:embed dashboard/*.html dashboard/*.svg dashboard/styles/*.css dashboard/*.js dashboard/*/*.js dashboard/preact/LICENSE.txt
 var dashboardFiles embed.FS
 
 // contentTypes is our own, because the system's table calls a script plain text on some Windows machines.
@@ -15,6 +15,7 @@ var contentTypes = map[string]string{
 	".html": "text/html; charset=utf-8",
 	".css":  "text/css; charset=utf-8",
 	".js":   "text/javascript; charset=utf-8",
+	".txt":  "text/plain; charset=utf-8",
 	".svg":  "image/svg+xml",
 }
 

@@ -1,106 +1,67 @@
-// Starts the dashboard: logs in, follows the address and the server's changes, and draws.
+// Starts the dashboard: logs in, and follows the address and the server's changes.
 
 import { follow } from './data/events.js';
-import { isLoggedIn, logIn, onSessionChange, Refusal } from './data/session.js';
+import { refresh, useData } from './data/live.js';
+import { isLoggedIn, logIn, onSessionChange } from './data/session.js';
 import { loadShared } from './data/shared.js';
-import { patch } from './lib/dom.js';
-import { onRedraw, onRefresh, redraw } from './lib/redraw.js';
-import { loggedOut } from './pages/logged-out.js';
-import { empty } from './parts/bits.js';
-import { shell } from './parts/shell.js';
-import { currentVisit } from './router.js';
-/** @import { Shared } from './data/shared.js' */
-/** @import { Visit } from './router.js' */
+import { currentVisit, forgetVisits } from './data/visit.js';
+import { guardTaps } from './lib/steady.js';
+import { h, render, Store, useLayoutEffect, useRef, useState, useStore } from './lib/ui.js';
+import { LoggedOutPage } from './pages/logged-out.js';
+import { pending } from './parts/bits.js';
+import { Frame } from './parts/frame.js';
+import { dismissToast, toast } from './parts/toast.js';
+import { pageAt } from './router.js';
+/** @import { Visit } from './data/visit.js' */
 
-const root = /** @type {HTMLElement} */ (document.getElementById('app'));
+/** There is a visit while the browser is logged in. */
+const arrival = new Store(/** @type {{ visit?: Visit, failure: string }} */ ({ failure: '' }));
 
-/** @type {Shared | undefined} */
-let shared;
-/** @type {Visit | undefined} The page on screen, which stays until the next has its data. */
-let shown;
-/** @type {(() => void) | undefined} */
-let stopFollowing;
-let online = true;
-let loginFailure = '';
-
-function draw() {
-  if (!isLoggedIn()) {
-    document.title = 'DisClaw';
-    patch(root, loggedOut(loginFailure));
-    return;
-  }
-  const asking = shared?.questions.length;
-  document.title = `${asking ? `(${asking}) ` : ''}${shown ? `${shown.page.title} · ` : ''}DisClaw`;
-  const { path = '', failure = '', loaded, page } = shown ?? {};
-  const content = loaded && shared ? page?.view(shared) : failure && empty('alert', 'This cannot be shown', failure);
-  patch(root, shell({ shared, online, path, content, stale: loaded ? failure : '' }));
+function App() {
+  const { visit, failure } = useStore(arrival);
+  return visit ? h(Dashboard, { visit }) : h(LoggedOutPage, { failure });
 }
 
-/** @param {Visit} visit */
-function show(visit) {
-  const before = shown;
-  shown = visit;
-  draw();
-  if (before && before.path !== visit.path) {
+/** @param {{ visit: Visit }} props */
+function Dashboard({ visit }) {
+  const { path, query } = visit;
+  const { view, params, title } = pageAt(path);
+  const { data: shared, error } = useData('shared', loadShared);
+  const [online, setOnline] = useState(true);
+  const asking = shared?.questions.length;
+  const lastPath = useRef(path);
+
+  useLayoutEffect(() => follow(refresh, setOnline), []);
+  // A toast tells of the page and the connection as they were.
+  useLayoutEffect(dismissToast, [online, path]);
+  useLayoutEffect(() => {
+    document.title = `${asking ? `(${asking}) ` : ''}${title} · DisClaw`;
+    return () => void (document.title = 'DisClaw');
+  }, [asking, title]);
+  useLayoutEffect(() => {
+    if (lastPath.current === path) return;
+    lastPath.current = path;
     scrollTo(0, visit.scroll);
     document.querySelector('main')?.focus({ preventScroll: true });
-  }
-}
+  }, [path]);
 
-async function load() {
-  const visit = currentVisit();
-  const [news, page] = await Promise.allSettled([loadShared(), visit.page.load()]);
-  if (news.status === 'fulfilled') shared = news.value;
-  const failure = [news, page].find((result) => result.status === 'rejected')?.reason;
-  const isGone = failure instanceof Refusal && failure.status === 404;
-  visit.failure = failure?.message ?? '';
-  // After any other failure, what was loaded before stays, under the notice that it is old.
-  visit.loaded = !failure || (visit.loaded && !isGone);
-  if (visit === currentVisit()) show(visit);
-}
-
-let loading = false;
-let outdated = false;
-
-/** Loads once more after any load that is under way, so that no change is missed and none pile up. */
-async function refresh() {
-  outdated = true;
-  if (loading) return;
-  loading = true;
-  try {
-    while (outdated && isLoggedIn()) {
-      outdated = false;
-      await load();
-    }
-  } finally {
-    loading = false;
-  }
+  return h(Frame, { shared, online, path }, shared ? h(view, { params, query, shared }) : pending(error));
 }
 
 async function arrive() {
   const code = /^#login=(.*)/.exec(location.hash)?.[1];
+  let failure = '';
   if (code !== undefined) {
     history.replaceState(null, '', location.pathname);
     // An old link does no harm to a browser that is logged in already.
-    loginFailure = await logIn(code).then(() => '', (error) => (isLoggedIn() ? '' : error.message));
+    failure = await logIn(code).then(() => '', (error) => (isLoggedIn() ? '' : error.message));
   }
-  if (isLoggedIn()) {
-    stopFollowing ??= follow(refresh, (is) => {
-      online = is;
-      redraw();
-    });
-    if (currentVisit().loaded) show(currentVisit());
-    refresh();
-  } else {
-    stopFollowing?.();
-    stopFollowing = shared = shown = undefined;
-  }
-  draw();
+  if (!isLoggedIn()) forgetVisits();
+  arrival.set({ visit: isLoggedIn() ? currentVisit() : undefined, failure });
 }
 
+guardTaps(() => toast('That button had only just moved there, so nothing was done. Check it and press again.', 'warn'));
 onSessionChange(arrive);
-onRedraw(draw);
-onRefresh(refresh);
 addEventListener('hashchange', arrive);
 await arrive();
-setInterval(() => document.hidden || draw(), 1000); // for the clocks
+render(h(App, {}), /** @type {HTMLElement} */ (document.getElementById('app')));

@@ -1,5 +1,6 @@
 // A list of messages, newest first, that grows at both ends and keeps what a person is reading.
 
+import { useData } from './live.js';
 import { get } from './session.js';
 /** @import { Entry } from './types.js' */
 
@@ -10,6 +11,18 @@ export const isFinished = (entry) => !['queued', 'running', 'offered'].includes(
 const mostPages = 10;
 /** Beyond this many, a new entry pushes the oldest out, or a page that stays open for weeks would crawl. */
 const mostUnasked = 300;
+
+/**
+ * Loads a feed and follows its changes.
+ * @param {ConstructorParameters<typeof Feed>} source
+ * @returns {import('./live.js').Loaded<Feed>}
+ */
+export function useFeed(...source) {
+  return useData(`feed ${source[0]} ${JSON.stringify(source[1])}`, async (feed = new Feed(...source)) => {
+    await feed.refresh();
+    return feed;
+  });
+}
 
 export class Feed {
   /** @type {Entry[]} */

@@ -1,18 +1,12 @@
 // What every page needs to know.
 
-import { redraw } from '../lib/redraw.js';
+import { Store } from '../lib/ui.js';
 import { get } from './session.js';
-/** @import { Child } from '../lib/dom.js' */
 /** @import { Agent, Health, Question, Queue, Stuck } from './types.js' */
 
 /** @typedef {{ agents: Agent[], queue: Queue, questions: Question[], stuck: Stuck[] }} Shared */
-/**
- * A page keeps its own data. `load` is called before the first `view`, and again at every change.
- * @typedef {{ title: string, load: () => Promise<void>, view: (shared: Shared) => Child }} Page
- */
 
-/** @type {Health | undefined} */
-export let health;
+export const health = new Store(/** @type {Health | undefined} */ (undefined));
 let checking = false;
 
 /** @returns {Promise<Shared>} */
@@ -27,7 +21,6 @@ export async function loadShared() {
 async function checkHealth() {
   if (checking) return;
   checking = true;
-  health = await fetch('/healthz', { signal: AbortSignal.timeout(20_000) }).then((response) => response.json()).catch(() => undefined);
+  health.set(await fetch('/healthz', { signal: AbortSignal.timeout(20_000) }).then((response) => response.json()).catch(() => undefined));
   checking = false;
-  redraw();
 }

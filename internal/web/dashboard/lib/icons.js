@@ -1,6 +1,6 @@
 // Line icons on a grid of 24.
 
-import { h } from './dom.js';
+import { h } from './ui.js';
 
 const ring = 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z';
 

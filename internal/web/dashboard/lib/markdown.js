@@ -1,9 +1,9 @@
 // The Markdown that agents usually write, as views. What it does not know stays as it was written,
 // HTML included. It loads no image, and only http and https are links.
 
-import { h } from './dom.js';
+import { h, useMemo } from './ui.js';
 import { exact, prose } from './text.js';
-/** @import { Child } from './dom.js' */
+/** @import { Child } from './ui.js' */
 
 /** Longer text is shown plain, and deeper quotes and lists are not taken apart, so that no answer stalls the page. */
 const longest = 100_000;
@@ -28,8 +28,11 @@ const span = new RegExp([
 ].map((pattern) => pattern.source).join('|'), 'g');
 
 /** @param {string} text */
-export function markdown(text) {
-  return h('div', { class: 'markdown', from: text }, () => (text.length > longest ? h('p', {}, prose(text)) : blocks(text.split(/\r?\n/), 0)));
+export const markdown = (text) => h(Markdown, { text });
+
+/** @param {{ text: string }} props */
+function Markdown({ text }) {
+  return useMemo(() => h('div', { class: 'markdown' }, text.length > longest ? h('p', {}, prose(text)) : blocks(text.split(/\r?\n/), 0)), [text]);
 }
 
 /** @param {string[]} lines @param {number} depth @returns {Child} */
@@ -59,7 +62,7 @@ function blocks(lines, depth) {
     } else if (heading.test(line)) {
       views.push(h('p', { class: 'heading' }, inline(lines[at++].replace(heading, '$1'))));
     } else if (rule.test(line)) {
-      views.push(h('hr'));
+      views.push(h('hr', {}));
       at++;
     } else if (quote.test(line) && depth < deepest) {
       views.push(h('blockquote', {}, blocks(take((next) => quote.test(next)).map((next) => next.replace(quote, '')), depth + 1)));
@@ -91,7 +94,7 @@ function list(lines, depth) {
 function table([head, alignments, ...rows]) {
   /** @param {string} line */
   const cells = (line) => line.trim().replace(/^\||\|$/g, '').split(/(?<!\\)\|/).map((cell) => cell.trim());
-  const classes = cells(alignments).map((dashes) => dashes.endsWith('-:') && 'number');
+  const classes = cells(alignments).map((dashes) => dashes.endsWith('-:') ? 'number' : undefined);
   /** @param {string} tag @param {string} line */
   const row = (tag, line) => h('tr', {}, cells(line).map((cell, i) => h(tag, { class: classes[i] }, inline(cell))));
   return h('div', { class: 'scrolls', tabindex: 0 }, h('table', {}, row('th', head), rows.map((line) => row('td', line))));

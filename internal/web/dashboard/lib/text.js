@@ -1,7 +1,7 @@
 // Shows the characters that could hide or reorder what a person reads.
 
-import { h } from './dom.js';
-/** @import { Child } from './dom.js' */
+import { h } from './ui.js';
+/** @import { Child } from './ui.js' */
 
 const steering = /([\u202a-\u202e\u2066-\u2069])/u;
 const unseen = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u;

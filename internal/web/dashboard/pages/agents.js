@@ -1,26 +1,22 @@
 // All agents and how they stand.
 
-import { h } from '../lib/dom.js';
+import { h } from '../lib/ui.js';
 import { counted, dollars } from '../lib/format.js';
 import { toAgent } from '../lib/links.js';
 import { inline } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
 import { avatar, badge, empty, facts, when } from '../parts/bits.js';
 /** @import { Agent } from '../data/types.js' */
-/** @import { Page } from '../data/shared.js' */
+/** @import { PageProps } from '../pages.js' */
 
 export const noAgents = () => empty('agents', 'No agents yet', 'Type `/new-agent` in Discord, or run `disclaw agent new NAME`.');
 
 /** @param {Agent} agent */
 export const makeUp = (agent) => facts(agent.profile, agent.model, agent.private && 'private', !agent.channel_id && 'no channel');
 
-/** @returns {Page} */
-export function agentsPage() {
-  return {
-    title: 'Agents',
-    load: async () => {},
-    view: ({ agents }) => [h('h1', {}, 'Agents'), agents.length === 0 ? noAgents() : h('div', { class: 'agents' }, agents.map(card))],
-  };
+/** @param {PageProps} props */
+export function AgentsPage({ shared: { agents } }) {
+  return [h('h1', {}, 'Agents'), agents.length === 0 ? noAgents() : h('div', { class: 'agents' }, agents.map(card))];
 }
 
 /** @param {Agent} agent */

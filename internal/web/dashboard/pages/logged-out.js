@@ -1,13 +1,13 @@
 // Says how to get in.
 
-import { h } from '../lib/dom.js';
+import { h } from '../lib/ui.js';
 import { icon } from '../lib/icons.js';
 import { inline } from '../lib/markdown.js';
-import { logo } from '../parts/shell.js';
+import { logo } from '../parts/frame.js';
 
-/** @param {string} failure of a login link, or '' */
-export function loggedOut(failure) {
-  return h('main', { key: 'logged-out', class: 'logged-out' }, h('div', { class: 'card' },
+/** @param {{ failure: string }} props with the failure of a login link, or '' */
+export function LoggedOutPage({ failure }) {
+  return h('main', { class: 'logged-out' }, h('div', { class: 'card' },
     logo(),
     h('h1', {}, 'Log in to DisClaw'),
     failure && h('div', { class: 'notice', role: 'alert' }, icon('alert'), h('p', {}, inline(failure))),

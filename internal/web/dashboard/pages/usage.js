@@ -1,17 +1,17 @@
 // Runs, tokens and cost over time.
 
+import { useData } from '../data/live.js';
 import { get } from '../data/session.js';
-import { h } from '../lib/dom.js';
+import { h, useState } from '../lib/ui.js';
 import { dayName, dollars, rounded } from '../lib/format.js';
 import { toUsage } from '../lib/links.js';
-import { redraw } from '../lib/redraw.js';
 import { prose } from '../lib/text.js';
-import { empty, section, tiles } from '../parts/bits.js';
+import { empty, pending, section, tiles } from '../parts/bits.js';
 import { budgets } from '../parts/budgets.js';
 import { chart, sum } from '../parts/chart.js';
 /** @import { Measure, RequesterSpend, Usage } from '../data/types.js' */
-/** @import { Page } from '../data/shared.js' */
-/** @import { Child } from '../lib/dom.js' */
+/** @import { PageProps } from '../pages.js' */
+/** @import { Child } from '../lib/ui.js' */
 
 /** @type {Record<Measure, { label: string, format: (value: number) => string, leastStep: number }>} */
 const measures = {
@@ -36,13 +36,30 @@ const choicesIn = (query) => ({
   agent: query.get('agent') ?? '',
 });
 
-/** @param {URLSearchParams} query @returns {Page} */
-export function usagePage(query) {
+/** @typedef {Usage & { loadedAt: number }} LoadedUsage */
+
+/** @param {string} days @param {LoadedUsage | undefined} previous @returns {Promise<LoadedUsage>} */
+async function load(days, previous) {
+  if (previous && Date.now() - previous.loadedAt < reloadEvery) {
+    /** @type {Usage} */
+    const today = await get('/usage', { days: 1 });
+    if (today.days[0].date === previous.days.at(-1)?.date) return { ...previous, ...today, days: [...previous.days.slice(0, -1), ...today.days] };
+  }
+  return { ...(await get('/usage', { days })), loadedAt: Date.now() };
+}
+
+/** @param {PageProps} props */
+export function UsagePage({ query, shared }) {
   const choices = choicesIn(query);
-  /** @type {Usage} */
-  let usage;
-  let loadedAt = 0;
-  let picked = Number(choices.days) - 1;
+  const { data: usage, error } = useData(`usage ${choices.days}`, (/** @type {LoadedUsage | undefined} */ previous) => load(choices.days, previous), { keep: true });
+  return usage ? h(Report, { usage, choices, shared }) : pending(error);
+}
+
+/** @param {{ usage: Usage, choices: ReturnType<typeof choicesIn>, shared: PageProps['shared'] }} props */
+function Report({ usage, choices, shared }) {
+  const [daysBack, setDaysBack] = useState(0);
+  const today = usage.days.length - 1;
+  const picked = Math.max(today - daysBack, 0);
 
   /** @param {string[]} agents @param {Measure} measure */
   const byDay = (agents, measure) => usage.days.map((day) => sum(agents.map((agent) => day.agents[agent]?.[measure] ?? 0)));
@@ -60,10 +77,7 @@ export function usagePage(query) {
       label: `${measures[measure].label} by day`,
       dates: usage.days.map((day) => day.date),
       limit: usage.budgets.find((gauge) => gauge.agent === agent && gauge.measure === measure)?.limit,
-      pick(day) {
-        picked = day;
-        redraw();
-      },
+      pick: (day) => setDaysBack(today - day),
     });
   }
 
@@ -88,63 +102,44 @@ export function usagePage(query) {
     return rows.length > 0 && section('Who asked', false, table('Asked by', rows.sort((a, b) => b.value(choices.measure) - a.value(choices.measure))));
   }
 
-  return {
-    title: 'Usage',
-    async load() {
-      if (Date.now() - loadedAt < reloadEvery) {
-        /** @type {Usage} */
-        const today = await get('/usage', { days: 1 });
-        if (today.days[0].date === usage.days.at(-1)?.date) {
-          usage = { ...today, days: [...usage.days.slice(0, -1), ...today.days] };
-          return;
-        }
-      }
-      usage = await get('/usage', { days: choices.days });
-      loadedAt = Date.now();
-    },
-    view(shared) {
-      // The address is ahead of this page while the next loads, and a second choice must not undo the first.
-      const latest = location.hash.startsWith('#/usage') ? choicesIn(new URLSearchParams(location.hash.split('?')[1])) : choices;
-      // Ranked by one measure, so that an agent keeps its pattern when another is chosen.
-      const agents = [...new Set(usage.days.flatMap((day) => Object.keys(day.agents)))]
-        .filter((agent) => !choices.agent || agent === choices.agent)
-        .map((agent) => ({ agent, tokens: total([agent], 'tokens') }))
-        .sort((a, b) => b.tokens - a.tokens)
-        .map(({ agent }) => agent);
-      return [
-        h('h1', {}, 'Usage'),
-        controls(latest, shared.agents.map(({ name }) => name)),
-        tiles([
-          [`Cost in ${choices.days} days`, dollars(total(agents, 'usd'))],
-          ['Cost a day', dollars(total(agents, 'usd') / usage.days.length)],
-          ['Tokens', rounded(total(agents, 'tokens'))],
-          ['Runs', rounded(total(agents, 'runs'))],
-        ]),
-        section(`${measures[choices.measure].label} by day`, h('span', { class: 'small' }, `Days in ${usage.time_zone}`),
-          agents.length > 0 ? [plot(agents), dayTable(agents)] : empty('chart', 'Nothing was used in these days', 'The chart fills as agents work.')),
-        h('div', { class: 'columns' },
-          agents.length > 0 && section('By agent', false, table('Agent', agents.map((agent) => ({
-            name: agent ? h('a', { href: toUsage({ ...latest, agent }) }, agent) : nameOf(agent),
-            value: (/** @type {Measure} */ measure) => total([agent], measure),
-          })))),
-          budgets(usage.budgets.filter((gauge) => !choices.agent || !gauge.agent || gauge.agent === choices.agent))),
-        requesterTable(),
-        h('p', { class: 'small' }, 'Cost is at API list prices, also under a subscription. Tokens include those read from the cache.'),
-      ];
-    },
-  };
+  // Ranked by one measure, so that an agent keeps its pattern when another is chosen.
+  const agents = [...new Set(usage.days.flatMap((day) => Object.keys(day.agents)))]
+    .filter((agent) => !choices.agent || agent === choices.agent)
+    .map((agent) => ({ agent, tokens: total([agent], 'tokens') }))
+    .sort((a, b) => b.tokens - a.tokens)
+    .map(({ agent }) => agent);
+  return [
+    h('h1', {}, 'Usage'),
+    controls(choices, shared.agents.map(({ name }) => name)),
+    tiles([
+      [`Cost in ${usage.days.length} days`, dollars(total(agents, 'usd'))],
+      ['Cost a day', dollars(total(agents, 'usd') / usage.days.length)],
+      ['Tokens', rounded(total(agents, 'tokens'))],
+      ['Runs', rounded(total(agents, 'runs'))],
+    ]),
+    section(`${measures[choices.measure].label} by day`, h('span', { class: 'small' }, `Days in ${usage.time_zone}`),
+      agents.length > 0 ? [plot(agents), dayTable(agents)] : empty('chart', 'Nothing was used in these days', 'The chart fills as agents work.')),
+    h('div', { class: 'columns' },
+      agents.length > 0 && section('By agent', false, table('Agent', agents.map((agent) => ({
+        name: agent ? h('a', { href: toUsage({ ...choices, agent }) }, agent) : nameOf(agent),
+        value: (/** @type {Measure} */ measure) => total([agent], measure),
+      })))),
+      budgets(usage.budgets.filter((gauge) => !choices.agent || !gauge.agent || gauge.agent === choices.agent))),
+    requesterTable(),
+    h('p', { class: 'small' }, 'Cost is at API list prices, also under a subscription. Tokens include those read from the cache.'),
+  ];
 }
 
 /** @param {Record<string, string>} choices @param {string[]} agents */
 function controls(choices, agents) {
   /** @param {string} name @param {[value: string, label: string][]} options */
   const segments = (name, options) => h('nav', { class: 'segments', 'aria-label': name }, options.map(([value, label]) =>
-    h('a', { href: toUsage({ ...choices, [name]: value }), 'aria-current': choices[name] === value }, label)));
-  const onchange = (/** @type {Event & { target: HTMLSelectElement }} */ event) => location.assign(toUsage({ ...choices, agent: event.target.value }));
+    h('a', { href: toUsage({ ...choices, [name]: value }), 'aria-current': choices[name] === value || undefined }, label)));
+  const onChange = (/** @type {{ currentTarget: HTMLSelectElement }} */ event) => location.assign(toUsage({ ...choices, agent: event.currentTarget.value }));
   return h('div', { class: 'controls' },
     segments('measure', measureNames.map((name) => [name, measures[name].label])),
     segments('days', ranges.map((days) => [days, `${days} days`])),
-    h('select', { 'aria-label': 'Agent', onchange }, ['', ...agents].map((value) =>
+    h('select', { 'aria-label': 'Agent', onChange }, ['', ...agents].map((value) =>
       h('option', { key: value, value, selected: value === choices.agent }, value || 'All agents'))));
 }
 

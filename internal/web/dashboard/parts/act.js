@@ -1,35 +1,40 @@
-// Buttons that ask the server for something, and the notice when it refuses.
+// Buttons that ask the server for something.
 
+import { refresh } from '../data/live.js';
 import { post } from '../data/session.js';
-import { h } from '../lib/dom.js';
 import { icon } from '../lib/icons.js';
-import { inline } from '../lib/markdown.js';
-import { redraw, refresh } from '../lib/redraw.js';
+import { h, Store, useStore } from '../lib/ui.js';
+import { dismissToast, toast } from './toast.js';
 /** @import { Feed } from '../data/feed.js' */
-/** @import { Child } from '../lib/dom.js' */
+/** @import { Child } from '../lib/ui.js' */
 
-/** @type {Set<unknown>} */
-const underWay = new Set();
-let failure = '';
+const underWay = new Store(/** @type {unknown[]} */ ([]));
 
-/** Does work unless work on the same subject is under way. @param {unknown} subject @param {() => Promise<unknown>} work */
+/**
+ * Does work unless work on the same subject is under way. A failure becomes a toast, and the page's data is loaded again.
+ * @param {unknown} subject @param {() => Promise<unknown>} work
+ */
 export async function act(subject, work) {
-  if (underWay.has(subject)) return;
-  underWay.add(subject);
-  failure = '';
-  redraw();
-  await work().catch((error) => (failure = error.message));
-  underWay.delete(subject);
-  redraw();
+  if (underWay.value.includes(subject)) return;
+  underWay.set([...underWay.value, subject]);
+  dismissToast();
+  await work().catch((error) => toast(error.message, 'bad'));
+  underWay.set(underWay.value.filter((other) => other !== subject));
   refresh();
 }
 
-/** @param {unknown} subject @param {string} style @param {() => Promise<unknown>} work @param {Child[]} label */
-export function actButton(subject, style, work, ...label) {
-  // The second half of a double click could land on whatever has taken this button's place.
-  const onclick = (/** @type {MouseEvent} */ event) => event.detail < 2 && act(subject, work);
-  return h('button', { type: 'button', class: `button ${style}`, 'aria-disabled': underWay.has(subject), onclick }, label);
+/** Tells whether work on a subject is under way. @param {unknown} subject */
+export const useBusy = (subject) => useStore(underWay).includes(subject);
+
+/** @param {{ subject: unknown, style: string, work: () => Promise<unknown>, children?: Child }} props */
+function ActButton({ subject, style, work, children }) {
+  const onClick = (/** @type {MouseEvent} */ event) => event.detail < 2 && act(subject, work);
+  // With its key, a button for another subject is a new button, which lib/steady.js guards.
+  return [h('button', { key: subject, type: 'button', class: `button ${style}`, 'data-acts': '', 'aria-disabled': useBusy(subject) || undefined, onClick }, children)];
 }
+
+/** @param {unknown} subject what it acts on @param {string} style @param {() => Promise<unknown>} work @param {Child[]} label */
+export const actButton = (subject, style, work, ...label) => h(ActButton, { subject, style, work }, label);
 
 /** @param {number} id of a running message */
 export const stopButton = (id) => actButton(`message ${id}`, 'danger', () => post(`/messages/${id}/stop`), icon('stop'), 'Stop');
@@ -39,13 +44,3 @@ export const cancelButton = (id) => actButton(`message ${id}`, '', () => post(`/
 
 /** @param {Feed} feed */
 export const olderButton = (feed) => feed.more && actButton(feed, 'quiet wide', () => feed.loadOlder(), 'Show older');
-
-export function failureNotice() {
-  const dismiss = () => {
-    failure = '';
-    redraw();
-  };
-  return failure && h('div', { class: 'toast', role: 'alert' },
-    icon('alert'), h('p', {}, inline(failure)),
-    h('button', { class: 'button quiet square', 'aria-label': 'Dismiss', onclick: dismiss }, icon('cross')));
-}

@@ -1,10 +1,10 @@
 // Small pieces that several pages use.
 
-import { h } from '../lib/dom.js';
+import { h, Store, useStore } from '../lib/ui.js';
 import { dateAndTime, relative } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { inline } from '../lib/markdown.js';
-/** @import { Child } from '../lib/dom.js' */
+/** @import { Child } from '../lib/ui.js' */
 /** @import { IconName } from '../lib/icons.js' */
 
 /** Each state has a word and a shape beside its colour. @type {Record<string, [string, string, IconName]>} */
@@ -37,11 +37,23 @@ export function mark(state) {
 /** @param {string} name */
 export function avatar(name) {
   const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 7);
-  return h('span', { class: 'avatar', '--hue': hue, 'aria-hidden': true }, name[0]);
+  return h('span', { class: 'avatar', style: { '--hue': hue }, 'aria-hidden': true }, name[0]);
 }
 
+const clock = new Store(0);
+setInterval(() => document.hidden || clock.set(Date.now()), 1000);
+
+/** @param {{ read: () => Child }} props */
+function Ticking({ read }) {
+  useStore(clock);
+  return read();
+}
+
+/** Something that depends on the time, drawn again every second. @param {() => Child} read */
+export const ticking = (read) => h(Ticking, { read });
+
 /** @param {string} time */
-export const when = (time) => h('time', { datetime: time, title: dateAndTime(time) }, relative(time));
+export const when = (time) => h('time', { datetime: time, title: dateAndTime(time) }, ticking(() => relative(time)));
 
 /** Small print with dots between the items. @param {Child[]} items */
 export const facts = (...items) => h('p', { class: 'facts' }, items.map((item) => item && h('span', {}, item)));
@@ -60,3 +72,6 @@ export function tiles(figures) {
 export function empty(shape, title, advice) {
   return h('div', { class: 'empty' }, icon(shape), h('strong', {}, title), h('p', {}, inline(advice)));
 }
+
+/** Stands in for data that has not come. @param {Error} [error] */
+export const pending = (error) => (error ? empty('alert', 'This cannot be shown', error.message) : h('p', { class: 'small pending' }, 'Loading…'));

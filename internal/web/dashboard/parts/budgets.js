@@ -1,6 +1,6 @@
 // How much of each budget is used.
 
-import { h } from '../lib/dom.js';
+import { h } from '../lib/ui.js';
 import { counted, dollars, relative, rounded } from '../lib/format.js';
 import { empty, section } from './bits.js';
 /** @import { Gauge } from '../data/types.js' */
@@ -25,6 +25,6 @@ function meter({ measure, used, limit }) {
   const words = measure === 'usd' ? `${dollars(used)} of ${dollars(limit)}` : `${rounded(used)} of ${counted(limit, measure.slice(0, -1))}`;
   return h('div', { class: `meter ${percent >= 100 ? 'bad' : percent >= 80 ? 'warn' : 'busy'}` },
     h('span', { class: 'small' }, words),
-    h('span', { class: 'bar', '--share': Math.min(used / limit, 1) }),
+    h('span', { class: 'bar', style: { '--share': Math.min(used / limit, 1) } }),
     h('span', { class: 'small number' }, percent >= 100 ? 'Used up' : `${percent}%`));
 }

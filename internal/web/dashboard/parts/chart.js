@@ -1,7 +1,7 @@
 // Stacked bars by day. Each series has a pattern beside its colour, and the legend reads out the
 // day that the pointer or the arrow keys have picked.
 
-import { h } from '../lib/dom.js';
+import { h } from '../lib/ui.js';
 import { dayName } from '../lib/format.js';
 
 /** @typedef {{ name: string, values: number[] }} Series */
@@ -28,7 +28,7 @@ export function chart({ label, dates, series, format, leastStep, limit, picked, 
   const readings = series.map(({ name, values }) => `${name} ${format(values[picked])}`);
 
   /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => {
+  const onKeyDown = (event) => {
     const day = { ArrowLeft: picked - 1, ArrowDown: picked - 1, ArrowRight: picked + 1, ArrowUp: picked + 1, Home: 0, End: last }[event.key];
     if (day === undefined) return;
     event.preventDefault();
@@ -41,18 +41,18 @@ export function chart({ label, dates, series, format, leastStep, limit, picked, 
       h('ul', { class: 'legend' }, series.map(({ name, values }, i) =>
         h('li', {}, swatch(i), h('span', { class: 'line' }, name), h('strong', {}, format(values[picked])))))),
     h('div', {
-      class: 'plot', tabindex: 0, role: 'slider', onkeydown, 'aria-label': label, 'aria-valuemin': 0, 'aria-valuemax': last, 'aria-valuenow': picked,
+      class: 'plot', tabindex: 0, role: 'slider', onKeyDown, 'aria-label': label, 'aria-valuemin': 0, 'aria-valuemax': last, 'aria-valuenow': picked,
       'aria-valuetext': `${dayName(dates[picked])}: ${format(totals[picked])}. ${readings.join(', ')}`,
     },
-    ticks.map((tick) => h('div', { class: 'tick', '--at': share(tick) }, h('span', {}, format(tick)))),
-    dates.map((_, day) => h('div', { class: day === picked ? 'day picked' : 'day', onpointerdown: () => pick(day), onpointermove: () => day === picked || pick(day) },
-      h('div', { class: 'stack', '--share': share(totals[day]) },
-        series.map(({ values }, i) => values[day] > 0 && h('div', { class: `series-${i}`, '--share': values[day] / totals[day] }))))),
-    limit !== undefined && h('div', { class: limitFits ? 'limit' : 'limit beyond', '--at': Math.min(share(limit), 1) },
+    ticks.map((tick) => h('div', { class: 'tick', style: { '--at': share(tick) } }, h('span', {}, format(tick)))),
+    dates.map((_, day) => h('div', { class: day === picked ? 'day picked' : 'day', onPointerDown: () => pick(day), onPointerMove: () => day === picked || pick(day) },
+      h('div', { class: 'stack', style: { '--share': share(totals[day]) } },
+        series.map(({ values }, i) => values[day] > 0 && h('div', { class: `series-${i}`, style: { '--share': values[day] / totals[day] } }))))),
+    limit !== undefined && h('div', { class: limitFits ? 'limit' : 'limit beyond', style: { '--at': Math.min(share(limit), 1) } },
       h('span', {}, `Daily budget ${format(limit)}`, !limitFits && ', above this scale'))),
     h('div', { class: 'dates', 'aria-hidden': true }, [0, 1, 2, 3].map((third) => {
       const day = Math.round((last * third) / 3);
-      return h('span', { '--at': (day + 0.5) / dates.length }, dayName(dates[day]));
+      return h('span', { style: { '--at': (day + 0.5) / dates.length } }, dayName(dates[day]));
     })));
 }
 

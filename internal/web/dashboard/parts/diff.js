@@ -1,6 +1,6 @@
 // What a turn changed in the workspace.
 
-import { h } from '../lib/dom.js';
+import { h, useMemo } from '../lib/ui.js';
 import { counted } from '../lib/format.js';
 import { exact } from '../lib/text.js';
 import { facts, section } from './bits.js';
@@ -14,10 +14,10 @@ const mostOpenLines = 1500;
 /** A longer patch is one block of text, since an element for each line would stall the page. */
 const mostLines = 20_000;
 
-/** @param {Diff} diff */
-export function changes(diff) {
+/** @param {{ diff: Diff }} props */
+export function Changes({ diff }) {
   return section('Changes', facts(counted(diff.file_count, 'file'), diff.undone && 'undone since', diff.cut && 'cut off at 1 MB'),
-    h('div', { class: 'changes', from: `${diff.file_count} ${diff.patch.length}` }, () => {
+    h('div', { class: 'changes' }, useMemo(() => {
       const lines = diff.patch.split('\n').slice(0, -1);
       if (lines.length > mostLines) return h('pre', { class: 'card' }, h('code', {}, exact(diff.patch)));
       const { files, notes } = parse(lines);
@@ -27,7 +27,7 @@ export function changes(diff) {
         files.map((file) => fileView(file, kinds.get(file.path), (room -= file.lines.length) >= 0)),
         notes.length > 0 && h('ul', { class: 'card notes' }, notes.map((note) => h('li', {}, h('code', {}, exact(note))))),
       ];
-    }));
+    }, [diff])));
 }
 
 /**

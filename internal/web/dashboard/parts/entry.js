@@ -1,6 +1,6 @@
 // A message and what came of it.
 
-import { h } from '../lib/dom.js';
+import { h } from '../lib/ui.js';
 import { counted, dollars } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { toMessage } from '../lib/links.js';
@@ -10,7 +10,7 @@ import { cancelButton, stopButton } from './act.js';
 import { avatar, badge, facts, mark, when } from './bits.js';
 /** @import { Entry } from '../data/types.js' */
 /** @import { Shared } from '../data/shared.js' */
-/** @import { Child } from '../lib/dom.js' */
+/** @import { Child } from '../lib/ui.js' */
 
 /** @param {Entry} entry */
 function asked({ kind, text }) {

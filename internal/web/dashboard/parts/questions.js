@@ -1,41 +1,21 @@
 // The approvals and questions that wait for a person.
 
 import { get, post } from '../data/session.js';
-import { h } from '../lib/dom.js';
+import { h, useMemo, useState } from '../lib/ui.js';
 import { relative } from '../lib/format.js';
 import { toMessage } from '../lib/links.js';
 import { markdown } from '../lib/markdown.js';
-import { redraw } from '../lib/redraw.js';
 import { exact, prose } from '../lib/text.js';
 import { act, actButton } from './act.js';
 import { avatar, section } from './bits.js';
 /** @import { Button, Menu, Question } from '../data/types.js' */
 
-/** When a question closes the next slides into its place, and must not get a click that was meant for the other. */
-const settleFor = 700;
 const longestAnswer = 4000;
-
-/** @type {number[]} */
-let shownIds = [];
-let settling = false;
-/** @type {Map<number, string>} */
-const fullTexts = new Map();
 
 /** @param {Question[]} all @param {(question: Question) => boolean} [belongsHere] */
 export function questions(all, belongsHere = () => true) {
-  const ids = all.map((question) => question.id);
-  if (shownIds.some((id) => !ids.includes(id))) {
-    settling = true;
-    setTimeout(() => {
-      settling = false;
-      redraw();
-    }, settleFor);
-  }
-  shownIds = ids;
-  // After a restore, an id can come again for another command.
-  for (const id of fullTexts.keys()) if (!ids.includes(id)) fullTexts.delete(id);
   const open = all.filter(belongsHere);
-  return open.length > 0 && section('Needs you', false, h('div', { class: settling ? 'questions settling' : 'questions' }, open.map(card)));
+  return open.length > 0 && section('Needs you', false, h('div', { class: 'questions' }, open.map(card)));
 }
 
 /** @param {Question} question @param {{ action: string, picked?: number[], text?: string }} reply */
@@ -44,12 +24,13 @@ const answer = (question, reply) => post(`/questions/${question.id}/answer`, rep
 /** @param {Question} question */
 function card(question) {
   const pressed = question.buttons.filter((button) => !button.asks_for);
-  return h('article', { key: question.id, class: 'card question' },
+  // After a restore, an id can come again for another command.
+  return h('article', { key: `${question.id} ${question.text}`, class: 'card question' },
     h('header', {},
       h('a', { class: 'who', href: toMessage(question.message) }, avatar(question.agent), question.agent),
       h('span', { class: 'small' }, `Expires ${relative(question.expires)}`)),
     markdown(question.text),
-    question.shortened && fullText(question),
+    question.shortened && h(FullText, { id: question.id }),
     question.menu && menuForm(question, question.menu),
     pressed.length > 0 && h('div', { class: 'buttons' }, pressed.map(({ label, action, style = '' }) =>
       actButton(`question ${question.id}`, style, () => answer(question, { action }), prose(label)))),
@@ -57,11 +38,11 @@ function card(question) {
     question.hint && h('p', { class: 'small' }, prose(question.hint)));
 }
 
-/** @param {Question} question */
-function fullText({ id }) {
-  const text = fullTexts.get(id);
-  if (text) return h('pre', { class: 'full', tabindex: 0, from: text }, () => h('code', {}, exact(text)));
-  return actButton(`text ${id}`, '', async () => fullTexts.set(id, (await get(`/questions/${id}/text`)).text), 'Show the whole command');
+/** @param {{ id: number }} props */
+function FullText({ id }) {
+  const [text, setText] = useState('');
+  const whole = useMemo(() => h('pre', { class: 'full', tabindex: 0 }, h('code', {}, exact(text))), [text]);
+  return text ? whole : actButton(`text ${id}`, '', async () => setText((await get(`/questions/${id}/text`)).text), 'Show the whole command');
 }
 
 /** @param {Question} question @param {(fields: FormData) => Parameters<typeof answer>[1]} replyOf */
@@ -75,7 +56,7 @@ function submit(question, replyOf) {
 
 /** @param {Question} question @param {Menu} menu */
 function menuForm(question, { action, items, many }) {
-  return h('form', { onsubmit: submit(question, (fields) => ({ action, picked: fields.getAll('picked').map(Number) })) },
+  return h('form', { onSubmit: submit(question, (fields) => ({ action, picked: fields.getAll('picked').map(Number) })) },
     h('div', { class: 'options', role: many ? 'group' : 'radiogroup', 'aria-label': 'Options' }, items.map(({ label, detail }, i) =>
       h('label', {},
         h('input', { type: many ? 'checkbox' : 'radio', name: 'picked', value: i, required: !many }),
@@ -87,7 +68,7 @@ function menuForm(question, { action, items, many }) {
 function textForm(question, { action, label, asks_for }) {
   return h('details', {},
     h('summary', {}, label),
-    h('form', { onsubmit: submit(question, (fields) => ({ action, text: String(fields.get('text')) })) },
+    h('form', { onSubmit: submit(question, (fields) => ({ action, text: String(fields.get('text')) })) },
       h('textarea', { name: 'text', rows: 3, required: true, maxlength: longestAnswer, 'aria-label': asks_for, placeholder: asks_for }),
       h('button', { class: 'button primary' }, 'Send')));
 }

@@ -1,12 +1,12 @@
 // The messages that run and wait.
 
-import { h } from '../lib/dom.js';
+import { h } from '../lib/ui.js';
 import { since } from '../lib/format.js';
 import { toMessage } from '../lib/links.js';
 import { inline } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
 import { stopButton } from './act.js';
-import { empty, mark, section } from './bits.js';
+import { empty, mark, section, ticking } from './bits.js';
 /** @import { Job } from '../data/types.js' */
 /** @import { Shared } from '../data/shared.js' */
 
@@ -31,6 +31,6 @@ function row(job, state) {
       h('span', { class: 'grow' },
         h('span', { class: 'line' }, h('strong', {}, job.agent), ' ', prose(job.text)),
         h('span', { class: 'small' }, job.task && `Task ${job.task} · `, waits ? inline(job.status) : exact(job.status))),
-      h('span', { class: 'small number' }, since(job.since))),
+      h('span', { class: 'small number' }, ticking(() => since(job.since)))),
     !waits && stopButton(job.id));
 }

@@ -1,12 +1,12 @@
 // One run: its figures, and each tool and host with its verdict.
 
-import { h } from '../lib/dom.js';
+import { h } from '../lib/ui.js';
 import { dateAndTime, dollars, duration, rounded, since } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { exact, prose } from '../lib/text.js';
-import { facts } from './bits.js';
+import { facts, ticking } from './bits.js';
 /** @import { Action, Run } from '../data/types.js' */
-/** @import { Child } from '../lib/dom.js' */
+/** @import { Child } from '../lib/ui.js' */
 /** @import { IconName } from '../lib/icons.js' */
 
 /** By an action's kind or its tool. @type {Map<string, IconName>} */
@@ -31,11 +31,11 @@ export function timeline(run, actions, more) {
   const figure = (label, value) => h('div', {}, h('dt', {}, label), h('dd', {}, value));
   return h('article', { key: run.id, class: 'card run' },
     h('dl', { class: 'figures' },
-      figure('Time', over ? duration(run.duration_ms) : since(run.started_at)),
+      figure('Time', over ? duration(run.duration_ms) : ticking(() => since(run.started_at))),
       figure('Cost', dollars(run.usd)),
       figure('Input', rounded(run.input_tokens)), figure('Output', rounded(run.output_tokens)),
       figure('Cache read', rounded(run.cache_read_tokens)), figure('Cache write', rounded(run.cache_write_tokens))),
-    h('ol', { class: 'timeline', from: `${actions.length} ${run.outcome} ${!!more}` }, () => [
+    h('ol', { class: 'timeline' }, [
       step('', 0, 'clock', facts(h('strong', {}, 'Started'), dateAndTime(run.started_at))),
       actions.map((action) => actionStep(run, action)),
       !more && (over

@@ -1,0 +1,22 @@
+// The pages. All of a page's choices are in its address.
+
+import { AgentPage } from './pages/agent.js';
+import { AgentsPage } from './pages/agents.js';
+import { MessagePage } from './pages/message.js';
+import { OverviewPage } from './pages/overview.js';
+import { UsagePage } from './pages/usage.js';
+/** @import { Shared } from './data/shared.js' */
+/** @import { IconName } from './lib/icons.js' */
+/** @import { Child } from './lib/ui.js' */
+
+/** `params` holds the named parts of the path. @typedef {{ params: Record<string, string>, query: URLSearchParams, shared: Shared }} PageProps */
+/** A page with a `tab`, which is its icon, is in the navigation. @typedef {{ path: string, title: string, view: (props: PageProps) => Child, tab?: IconName }} Page */
+
+/** @type {Page[]} */
+export const pages = [
+  { path: '/', title: 'Overview', view: OverviewPage, tab: 'activity' },
+  { path: '/agents', title: 'Agents', view: AgentsPage, tab: 'agents' },
+  { path: '/agents/:name', title: ':name', view: AgentPage },
+  { path: '/messages/:id', title: 'Message :id', view: MessagePage },
+  { path: '/usage', title: 'Usage', view: UsagePage, tab: 'chart' },
+];
