@@ -2,13 +2,12 @@ package checkpoint
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/disclaw/disclaw/internal/diff"
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
 	"github.com/disclaw/disclaw/internal/notice"
-	"github.com/disclaw/disclaw/internal/secret"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -86,9 +85,7 @@ func withoutSecrets(patch string) string {
 }
 
 func namesSecretFile(header string) bool {
-	name := strings.ToLower(strings.TrimRight(header, "\". \n"))
-	// A template is hidden too, since an agent may have put a real value in it.
-	return secret.IsFile(name) || secret.IsEnvFile(path.Base(name))
+	return diff.IsSecret(strings.TrimRight(header, "\". \n"))
 }
 
 // Changes are what happened to a workspace between a checkpoint's two snapshots.

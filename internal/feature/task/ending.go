@@ -86,7 +86,7 @@ func (s *Service) offerDiscard(ctx context.Context, agentID int64, threadID stri
 }
 
 // onClick queues a message in the task's thread, so that it waits for the turn at work and outlasts a crash.
-// The button's argument is the task's id, and then any consent.
+// The button's argument is the task's id, and then any consent, and for a merge any version that was reviewed.
 func (s *Service) onClick(kind store.MessageKind, text string) orchestrator.ButtonHandler {
 	return func(ctx context.Context, click orchestrator.Click) (notice.Notice, error) {
 		number, consent, _ := strings.Cut(click.Argument, ":")
@@ -228,7 +228,7 @@ func (s *Service) hasRepository(agent store.Agent, task store.Task) bool {
 // findings are the lines of endingScript by kind. They are untrusted text.
 type findings map[string][]string
 
-func (s *Service) git(ctx context.Context, agent store.Agent, task store.Task, function string, args ...string) (findings, error) {
+func (s *Service) runScript(ctx context.Context, agent store.Agent, task store.Task, function string, args ...string) ([]byte, error) {
 	output, err := s.orch.RunJob(ctx, agent, orchestrator.Job{
 		Command: append([]string{"bash", "-c", endingScript, "task", function, task.Project, task.Folder(), task.Branch}, args...),
 		Input:   []byte(strings.Join(slices.Concat(snapshot.CacheFolders(), secret.IgnorePatterns()), "\n") + "\n"),
@@ -241,6 +241,11 @@ func (s *Service) git(ctx context.Context, agent store.Agent, task store.Task, f
 		}
 		err = fmt.Errorf("%w: %w", notice.New("Git failed, so the task stays. Ask the agent to mend this, and try again.\n%s", notice.CodeBlock(said)), err)
 	}
+	return output, err
+}
+
+func (s *Service) git(ctx context.Context, agent store.Agent, task store.Task, function string, args ...string) (findings, error) {
+	output, err := s.runScript(ctx, agent, task, function, args...)
 	found := findings{}
 	for line := range strings.Lines(string(output)) {
 		kind, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")

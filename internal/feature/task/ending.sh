@@ -148,6 +148,13 @@ sort_conflicts() {
 	done 3>"$scratch/marked" 4>"$scratch/one-sided"
 }
 
+stage_all() {
+	# Git would commit only a pointer to a repository inside.
+	in_task ls-files -z --others --exclude-standard | { grep -zv '/$' || :; } >"$scratch/new"
+	in_task add --update
+	in_task update-index -z --add --stdin <"$scratch/new"
+}
+
 # commit_task also concludes a merge whose conflicts are resolved in the files, since the agent may have no shell.
 # A file that has only one side needs consent, since nothing shows that anybody has chosen that side.
 commit_task() {
@@ -167,10 +174,7 @@ commit_task() {
 	fi
 	in_task ls-files -z --modified --others --exclude-standard | filtered >"$scratch/names"
 	stop_if filtered <"$scratch/names"
-	# Git would commit only a pointer to a repository inside.
-	in_task ls-files -z --others --exclude-standard | { grep -zv '/$' || :; } >"$scratch/new"
-	in_task add --update
-	in_task update-index -z --add --stdin <"$scratch/new"
+	stage_all
 	if [[ -e $own/MERGE_HEAD ]]; then
 		in_task commit -q --no-edit --cleanup=strip
 	elif ! in_task diff --cached --quiet --no-ext-diff --no-textconv --ignore-submodules=none; then
@@ -238,6 +242,46 @@ merge() {
 	((status == 0))
 	result=$(in_repo commit-tree -p "$ours" -p "$theirs" -m "Merge branch '$branch'" "$(lines <"$scratch/result")")
 	advance "$ours" "$result"
+}
+
+# review writes two trees, git's raw list and counts between them, each ended by a NUL, and then the patch. It takes the size
+# of a small patch, and the limits of one file's and of all. New objects go to an empty repository, so the workspace is
+# not written to, and none of its attributes or settings can hide a line.
+review() {
+	local view=$scratch/view tips=() tip base files
+	git init -q --bare --template= --object-format="$(in_repo rev-parse --show-object-format)" "$view"
+	echo "$common/objects" >"$view/objects/info/alternates"
+	export GIT_OBJECT_DIRECTORY=$view/objects GIT_INDEX_FILE=$scratch/index
+	base=$(in_repo mktree </dev/null)
+	if [[ $own && -d $tree ]]; then
+		if [[ -e $own/index ]]; then cp -p "$own/index" "$GIT_INDEX_FILE"; fi
+		stage_all >&2
+		files=$(in_task write-tree)
+		for tip in HEAD MERGE_HEAD; do
+			if tip=$(in_task rev-parse -q --verify "$tip"); then tips+=("$tip"); fi
+		done
+	elif [[ -d $tree ]]; then
+		stop_if unlinked <<<.
+	elif tip=$(in_repo rev-parse -q --verify "refs/heads/$branch"); then
+		tips=("$tip") files=$(in_repo rev-parse "$tip^{tree}")
+	else
+		files=$base
+	fi
+	if ((${#tips[@]})) && tip=$(in_repo merge-base HEAD "${tips[@]}" 2>/dev/null); then base=$(in_repo rev-parse "$tip^{tree}"); fi
+	printf '%s %s\0' "$base" "$files"
+	git --git-dir="$view" diff-tree -r -M -z --raw --numstat "$base" "$files"
+	git --git-dir="$view" diff-tree -r -M -p --full-index "$base" "$files" | tr '\0' '?' | awk -v small="$1" -v most="$2" -v all="$3" '
+		function flush(i) {
+			if (size <= most && total + size <= (size > small ? all / 2 : all)) {
+				for (i = 0; i < count; i++) print kept[i]
+				total += size
+			}
+			count = size = 0
+		}
+		BEGIN { count = 0 }
+		/^diff --git / { flush() }
+		(size += length($0) + 1) <= most { kept[count++] = $0 }
+		END { flush() }'
 }
 
 # remove follows the removal of the task's folder. It takes the task's state. A branch that another worktree has checked out stays.

@@ -52,6 +52,9 @@ func (s *Service) merge(ctx context.Context, run *orchestrator.Run) (content sto
 		began = true
 		// Git must see the files of one moment.
 		defer s.orch.PauseServers(run.Task.Tree())()
+		if err := s.checkSeen(ctx, run); err != nil {
+			return err
+		}
 		ctx := context.WithoutCancel(ctx) // Half a merge is worse than a late stop.
 		content.Buttons, err = s.opts.Checkpoints.Record(ctx, run, func() (err error) {
 			if run.Task.Branch == "" {
@@ -71,7 +74,7 @@ func (s *Service) merge(ctx context.Context, run *orchestrator.Run) (content sto
 	case len(result.conflicts) > 0:
 		return s.handOver(ctx, run, result)
 	case result.consent != "":
-		return s.askAboutOneSided(run.Task, result), nil
+		return s.askAboutOneSided(run, result), nil
 	}
 
 	content.Notice = notice.New("🔀 %s merged this task into %s: %s.", notice.Text(run.Message.Author.Name), result.into, s.named(result.merged))
@@ -100,7 +103,8 @@ func (s *Service) mergeBranch(ctx context.Context, run *orchestrator.Run) (resul
 	}
 	found := findings{"unlinked": {"."}}
 	if s.hasRepository(run.Agent, task) {
-		found, err = s.git(ctx, run.Agent, task, "merge", "Finish the task "+task.Name, again, run.Message.Target)
+		consent, _ := mergeTerms(run)
+		found, err = s.git(ctx, run.Agent, task, "merge", "Finish the task "+task.Name, again, consent)
 	}
 	channel := notice.New("the agent's own conversation")
 	if run.Agent.ChannelID != store.NoChannel {
@@ -142,11 +146,12 @@ func (s *Service) moveFiles(ctx context.Context, run *orchestrator.Run) (mergeRe
 	return mergeResult{conflicts: move.Taken, request: resolveNames, merged: move.Moved, into: notice.New("the agent's folder")}, err
 }
 
-func (s *Service) askAboutOneSided(task store.Task, result mergeResult) store.Content {
+func (s *Service) askAboutOneSided(run *orchestrator.Run, result mergeResult) store.Content {
+	_, seen := mergeTerms(run)
 	return store.Content{
 		Notice: notice.New("Nothing was merged yet. Both sides changed %s, and the task's folder holds only one side of each. "+
 			"Merge them as they are there, and drop the other side's change? If not, tell the agent what to keep.", s.named(result.oneSided)),
-		Buttons: []store.Button{{Label: "Merge anyway", Action: fmt.Sprintf("%s:%d:%s", mergeVerb, task.ID, result.consent), Style: store.Danger}},
+		Buttons: []store.Button{{Label: "Merge anyway", Action: fmt.Sprintf("%s:%d:%s:%s", mergeVerb, run.Task.ID, result.consent, seen), Style: store.Danger}},
 	}
 }
 
