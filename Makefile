@@ -48,7 +48,7 @@ test-integration: ## Run the tests on real containers
 	$(ROOT_NOTE)
 
 test-slow: ## Test the dashboard and a preview in Chromium, whole projects, Compose, the packages for all systems, and a short run under faults
-	@scripts/need.sh go docker bases compose zip chromium vite
+	@scripts/need.sh go docker bases compose zip chromium vite axe
 	go test -tags slow -p 1 -count=1 -timeout 20m ./integration/dashboard ./integration/origins ./integration/developer ./integration/preview
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos

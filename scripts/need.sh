@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/need.sh NAME...
-# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck tsc vite.
+# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck tsc vite axe.
 # It is silent about what is already there, and says how to get what it cannot fetch.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -8,6 +8,7 @@ source scripts/lib.sh
 
 golangci_lint_version=2.12.2
 typescript_version=5.9.3
+axe_version=4.14.1
 
 tools=${DISCLAW_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/disclaw/tools}
 PATH=$tools/bin:$PATH
@@ -128,7 +129,7 @@ need_shellcheck() {
 find_npm() {
   # Debian's npm comes last, since it brings hundreds of packages.
   have npm || conda_install nodejs node npm || apt_install npm ca-certificates ||
-    die "Fetching TypeScript and Vite needs Node.js with npm." \
+    die "Fetching TypeScript, Vite and axe needs Node.js with npm." \
       "  Debian, Ubuntu: sudo apt-get install npm" \
       "  macOS:          brew install node"
 }
@@ -140,6 +141,14 @@ need_tsc() {
   npm install --prefix "$tools/typescript" --ignore-scripts --no-audit --no-fund --loglevel error \
     "typescript@$typescript_version" </dev/null >/dev/null
   link_tools "$tools/typescript/node_modules/.bin/tsc"
+}
+
+need_axe() {
+  grep -qs "axe v$axe_version" "$tools/axe/node_modules/axe-core/axe.min.js" && return
+  find_npm
+  say "Installing axe-core $axe_version with npm into $tools/axe"
+  npm install --prefix "$tools/axe" --ignore-scripts --no-audit --no-fund --loglevel error \
+    "axe-core@$axe_version" </dev/null >/dev/null
 }
 
 need_vite() {

@@ -147,7 +147,7 @@ func TestUpdatesKeepWhatAPersonIsDoing(t *testing.T) {
 	b.resize(1280, 800)
 	for left := 23; left >= 0; left-- {
 		b.click(".exchange button", "Cancel")
-		b.await(fmt.Sprintf("document.querySelectorAll('.status .button:not(.danger)').length === %d", left))
+		b.await(fmt.Sprintf("document.querySelectorAll('.asked .button:not(.danger)').length === %d", left))
 	}
 	b.click(".exchange button", "Stop")
 	require.Equal(t, "⏹️", f.Outcome(story))

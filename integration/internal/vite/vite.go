@@ -25,9 +25,7 @@ func StartPreview() simmodel.Reply {
 // Copy puts the project in a folder. Its packages are those that scripts/need.sh fetched, so no test asks a registry.
 func Copy(t testing.TB, folder string) {
 	t.Helper()
-	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
-	packages := filepath.Join(cmp.Or(os.Getenv("DISCLAW_TOOLS"), filepath.Join(cache, "disclaw", "tools")), "vite", "node_modules")
-	require.DirExists(t, packages, "run scripts/need.sh vite")
+	packages := harness.Tool(t, "vite", "node_modules")
 	require.NoError(t, os.CopyFS(folder, os.DirFS(filepath.Join(harness.Checkout(), "integration", "internal", "vite", "testdata"))))
 	require.NoError(t, os.CopyFS(filepath.Join(folder, "node_modules"), os.DirFS(packages)))
 	if os.Geteuid() == 0 {

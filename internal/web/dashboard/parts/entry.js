@@ -13,9 +13,9 @@ import { avatar, badge, facts, mark, when } from './bits.js';
 /** @import { Child } from '../lib/ui.js' */
 
 /** @param {Entry} entry */
-function asked({ kind, text }) {
+function asked({ kind, text, state }) {
   if (kind === 'reset') return h('em', {}, 'Start a new session');
-  return text ? prose(text) : h('em', {}, 'No text');
+  return text ? prose(text) : h('em', {}, state === 'cancelled' ? 'Cancelled before it ran, so its text is not kept' : 'No text');
 }
 
 /** Names an entry's conversation. @param {Entry} entry */
@@ -45,16 +45,16 @@ export function exchange(entry, shared, footer) {
   const status = statusOf(entry, shared);
   return h('article', { key: entry.id, class: 'card exchange' },
     h('div', { class: 'asked' },
-      h('header', {}, facts(h('strong', {}, sender(entry)), when(entry.sent_at)), badge(isAsking ? 'asking' : entry.state)),
+      h('header', {}, facts(h('strong', {}, sender(entry)), when(entry.sent_at)), badge(isAsking ? 'asking' : entry.state),
+        // Above all that grows, so that they stay put.
+        entry.state === 'running' && stopButton(entry.id),
+        entry.state === 'queued' && cancelButton(entry.id)),
       h('p', { class: 'text', dir: 'auto' }, asked(entry))),
     (said || status) && h('div', { class: 'answer' },
       avatar(entry.agent),
       h('div', { class: 'grow' },
         said && markdown(said),
-        status && h('div', { class: 'status' },
-          h('p', { class: 'grow' }, status),
-          entry.state === 'running' && stopButton(entry.id),
-          entry.state === 'queued' && cancelButton(entry.id)))),
+        status && h('p', { class: 'status' }, status))),
     footer);
 }
 
