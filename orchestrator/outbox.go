@@ -27,6 +27,17 @@ func (o *Orchestrator) Announce(ctx context.Context, key, channelID string, cont
 	return o.store.AddPost(ctx, store.Post{Key: key, ChannelID: channelID, Content: content})
 }
 
+// AnnounceWhole is Announce for a notice that may need several posts.
+func (o *Orchestrator) AnnounceWhole(ctx context.Context, key, channelID string, n notice.Notice) error {
+	for _, text := range o.opts.Chat.Split(n.MapText(o.Secrets().Mask)) {
+		if err := o.Announce(ctx, key, channelID, store.Content{Text: text}); err != nil {
+			return err
+		}
+		key += "+"
+	}
+	return nil
+}
+
 // Revise replaces what Announce posted under a key.
 func (o *Orchestrator) Revise(ctx context.Context, key, channelID string, content store.Content) error {
 	defer o.outbox.wake(channelID)

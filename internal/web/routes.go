@@ -33,6 +33,10 @@ func (s *Server) routes() []route {
 		{pattern: "GET /api/v1/messages/{id}", handler: jsonHandler(s, s.showMessage)},
 		{pattern: "POST /api/v1/messages/{id}/cancel", handler: jsonHandler(s, with(s.messageInPath, s.cancelMessage)), whileStopped: true},
 
+		{pattern: "POST /api/v1/agents/{name}/send", handler: jsonHandler(s, with(readOutgoing, s.send))},
+		{pattern: "GET /api/v1/posts", handler: jsonHandler(s, s.listPosts)},
+		{pattern: "POST /api/v1/messages/{id}/press", handler: jsonHandler(s, with(readJSON[api.Press], s.pressButton))},
+
 		{pattern: "GET /api/v1/events", handler: http.HandlerFunc(s.streamEvents)},
 		{pattern: "GET /api/v1/queue", handler: jsonHandler(s, s.showQueue)},
 		{pattern: "GET /api/v1/stuck", handler: jsonHandler(s, s.listStuck)},

@@ -15,6 +15,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/feature/budget"
 	"github.com/disclaw/disclaw/internal/feature/checkpoint"
+	"github.com/disclaw/disclaw/internal/feature/task"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -35,6 +36,9 @@ type Options struct {
 	Budget     *budget.Service
 	Checkpoint *checkpoint.Service
 	Metrics    http.Handler
+	Tasks      *task.Service
+	// CreateThread makes a task's thread.
+	CreateThread func(ctx context.Context, channelID, subject string) (id string, err error)
 	// DiscordConnected and PingDocker are for /healthz and the stream of events.
 	DiscordConnected func() bool
 	PingDocker       func(context.Context) error
@@ -57,6 +61,7 @@ type Server struct {
 	healthCache healthCache
 	// submitting is held from counting an agent's messages until one more is stored.
 	submitting sync.Mutex
+	sending    keyLocks
 	// streams counts the open streams of events.
 	streams atomic.Int32
 	// stopping is closed to end streams and waits, which would not finish by themselves.

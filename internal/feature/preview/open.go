@@ -81,6 +81,12 @@ func (s *Service) Open(ctx context.Context, by orchestrator.Person, argument str
 	return s.show(ctx, by, p)
 }
 
+// openClicked is for a surface that shows the answer beside the post, which has a Stop already.
+func (s *Service) openClicked(ctx context.Context, click orchestrator.Click) (notice.Notice, error) {
+	content, err := s.Open(ctx, click.By, click.Argument)
+	return content.Notice, err
+}
+
 // clicked returns the preview of a button, if the person may use its agent and it has not been replaced.
 func (s *Service) clicked(ctx context.Context, by orchestrator.Person, argument string) (Preview, error) {
 	id, _, _ := strings.Cut(argument, ".")

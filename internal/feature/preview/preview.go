@@ -75,7 +75,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		Hooks: orchestrator.Hooks{
 			BeforePrompt: s.beforePrompt, AfterRun: s.afterRun, ChannelGone: s.channelGone, BeforeServe: s.beforeServe,
 		},
-		Buttons: map[string]orchestrator.ButtonHandler{stopVerb: s.stopClicked},
+		Buttons: map[string]orchestrator.ButtonHandler{OpenVerb: s.openClicked, stopVerb: s.stopClicked},
 	})
 	return s
 }
