@@ -35,7 +35,7 @@ func (in installation) listen(f commands.Features) (serve func(context.Context) 
 	url := cmp.Or(in.cfg.PublicURL, "http://"+api.Reachable(address, "127.0.0.1"))
 
 	server := web.Plug(in.core, web.Options{
-		Store: in.db, Manage: f.Agents, Budget: f.Budget, Checkpoint: f.Checkpoint,
+		Store: in.db, Manage: f.Agents, Budget: f.Budget, Checkpoint: f.Checkpoint, Files: f.Files,
 		Tasks: f.Task, CreateThread: in.bot.CreateThread,
 		Metrics:          metrics.Plug(in.core, metrics.Options{Store: in.db, DiscordConnected: in.bot.Connected, Log: in.log}),
 		DiscordConnected: in.bot.Connected, PingDocker: in.runtime.Ping,

@@ -24,12 +24,17 @@ func jsonHandler[Out any](s *Server, answer endpoint[Out]) http.Handler {
 			writeJSON(w, http.StatusOK, out)
 			return
 		}
-		refusal := s.errorOf(err)
-		if refusal.Status == http.StatusInternalServerError && r.Context().Err() == nil {
-			s.opts.Log.Error("a request failed", "route", r.Pattern, "error", err)
-		}
-		writeError(w, refusal)
+		s.writeFailure(w, r, err)
 	})
+}
+
+// writeFailure sends an error, and logs one that is not the client's.
+func (s *Server) writeFailure(w http.ResponseWriter, r *http.Request, err error) {
+	refusal := s.errorOf(err)
+	if refusal.Status == http.StatusInternalServerError && r.Context().Err() == nil {
+		s.opts.Log.Error("a request failed", "route", r.Pattern, "error", err)
+	}
+	writeError(w, refusal)
 }
 
 func apiError(status int, format string, args ...any) *api.Error {

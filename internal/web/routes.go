@@ -51,6 +51,10 @@ func (s *Server) routes() []route {
 		{pattern: "GET /api/v1/runs/{id}/actions", handler: jsonHandler(s, with(idInPath, s.listActions))},
 		{pattern: "GET /api/v1/usage", handler: jsonHandler(s, s.showUsage)},
 
+		{pattern: "GET /api/v1/agents/{name}/files", handler: jsonHandler(s, with(s.agentInPath, s.listFolder))},
+		{pattern: "GET /api/v1/agents/{name}/file", handler: jsonHandler(s, s.showFile)},
+		{pattern: "GET /api/v1/agents/{name}/download", handler: s.downloadHandler(s.fileInQuery)},
+
 		{pattern: "GET /{$}", handler: http.HandlerFunc(serveDashboard), public: true},
 		{pattern: "GET /dashboard/{file...}", handler: http.HandlerFunc(serveDashboard), public: true},
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/feature/budget"
 	"github.com/disclaw/disclaw/internal/feature/checkpoint"
+	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/feature/task"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -35,6 +36,7 @@ type Options struct {
 	Manage     *agents.Service
 	Budget     *budget.Service
 	Checkpoint *checkpoint.Service
+	Files      *files.Service
 	Metrics    http.Handler
 	Tasks      *task.Service
 	// CreateThread makes a task's thread.

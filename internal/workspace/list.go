@@ -51,3 +51,14 @@ func (r *Root) List(ctx context.Context, agent, top string, enter func(folder st
 	}
 	return files, nil
 }
+
+// Visit describes each entry of a folder, in no order. It follows no link, and needs no more memory for a huge folder.
+func (r *Root) Visit(ctx context.Context, agent, name string, visit func(fs.FileInfo)) error {
+	err := r.inFolder(agent, name, func(folder *os.Root) error {
+		return eachEntry(ctx, folder, func(entry fs.FileInfo) error {
+			visit(entry)
+			return nil
+		})
+	})
+	return wrap(err, "list %q in workspace %s", name, agent)
+}

@@ -38,12 +38,17 @@ var shortName = regexp.MustCompile(`^[^.]{1,6}~\d+(\.[^.]{1,3})?$`)
 // unlisted folders are skipped, unless their name is typed.
 var unlisted = []string{".git", "node_modules", ".venv", "__pycache__", ".claude", ".disclaw", workspace.Inbox, store.TasksFolder}
 
-// Fetch returns a workspace's file to a person.
+// Fetch returns a workspace's file to a person, by a name that they typed.
 func (s *Service) Fetch(by orchestrator.Person, agent store.Agent, name string) (store.File, error) {
+	return s.FetchExact(by, agent, relative(name))
+}
+
+// FetchExact is Fetch for a path from the workspace's top, in which spaces at the ends count.
+func (s *Service) FetchExact(by orchestrator.Person, agent store.Agent, name string) (store.File, error) {
 	if err := s.orch.CheckAgent(by, agent); err != nil {
 		return store.File{}, err
 	}
-	file, err := s.read(agent, name, s.orch.CheckAdmin(by) == nil)
+	file, err := s.readExact(agent, name, s.orch.CheckAdmin(by) == nil)
 	if err != nil {
 		return file, notSent(name, err)
 	}
@@ -89,9 +94,13 @@ func (s *Service) Paths(ctx context.Context, by orchestrator.Person, agent store
 // relative accepts a path as the agent sees it, too.
 func relative(name string) string { return strings.TrimPrefix(strings.TrimSpace(name), mount) }
 
-// read is the only way out of a workspace. Its error is a Problem that can follow "because".
 func (s *Service) read(agent store.Agent, name string, withSecrets bool) (store.File, error) {
-	name = path.Clean(relative(name))
+	return s.readExact(agent, relative(name), withSecrets)
+}
+
+// readExact is the only way out of a workspace. Its error is a Problem that can follow "because".
+func (s *Service) readExact(agent store.Agent, name string, withSecrets bool) (store.File, error) {
+	name = path.Clean(name)
 	if err := checkPath(name, withSecrets); err != nil {
 		return store.File{}, err
 	}
