@@ -5,7 +5,6 @@ package tokens
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/alecthomas/chroma/v2"
 )
@@ -14,8 +13,6 @@ const (
 	maxCodeBytes = 1 << 20
 	// maxLineBytes leaves minified code and data plain, on which a lexer's patterns are slowest.
 	maxLineBytes = 2000
-	// maxTime limits one call. Many calls are limited by the deadline of the context that they share.
-	maxTime = time.Second
 )
 
 // A Line is a line of code without its line feed. The texts of its tokens add up to it.
@@ -66,7 +63,7 @@ func colour(ctx context.Context, lexer chroma.Lexer, text string) []Line {
 	texts := strings.Split(text, "\n")
 	lines := make([]Line, len(texts))
 	if lexer != nil && len(text) <= maxCodeBytes {
-		ctx, cancel := context.WithTimeout(ctx, maxTime)
+		ctx, cancel := timed(ctx)
 		defer cancel()
 		lex(ctx, lexer, texts, lines)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -29,7 +30,7 @@ type converter struct {
 }
 
 func (c *converter) document(ctx context.Context) (blocks []Node) {
-	ctx, cancel := context.WithTimeout(ctx, maxTime)
+	ctx, cancel := timed(ctx)
 	defer cancel()
 	defer func() {
 		if recover() != nil { // pastLimit, or a fault of the parser, which must not hide the text either
@@ -137,7 +138,7 @@ func (c *converter) bracketed(link *ast.AutoLink, label string) string {
 
 func (c *converter) codeBlock(ctx context.Context, block ast.Node, info string) []Node {
 	language, _, _ := strings.Cut(info, " ")
-	code := strings.TrimSuffix(string(block.Lines().Value(c.source)), "\n")
+	code := strings.TrimSuffix(strings.ReplaceAll(string(block.Lines().Value(c.source)), "\r\n", "\n"), "\n")
 	return []Node{{Type: CodeBlock, Text: info, Lines: Code(ctx, language, c.exact(code))}}
 }
 
@@ -157,6 +158,8 @@ func (c *converter) link(label []Node, destination, title []byte) (nodes []Node)
 		nodes = append(label, Node{Type: Text, Text: " ("}, Node{Type: CodeSpan, Text: target}, Node{Type: Text, Text: ")"})
 	case len(label) == 0:
 		nodes = []Node{{Type: Link, URL: target, Children: textNodes(target)}}
+	case hasLink(label): // such as a badge, and a page cannot nest links
+		nodes = append(label, Node{Type: Text, Text: " "}, Node{Type: Link, URL: target, Children: textNodes(target)})
 	default:
 		nodes = []Node{{Type: Link, URL: target, Children: label}}
 	}
@@ -166,16 +169,28 @@ func (c *converter) link(label []Node, destination, title []byte) (nodes []Node)
 	return nodes
 }
 
+func hasLink(nodes []Node) bool {
+	return slices.ContainsFunc(nodes, func(node Node) bool { return node.Type == Link || hasLink(node.Children) })
+}
+
 func isSafe(target string) bool {
 	address, err := url.Parse(target)
 	return err == nil && (address.Scheme == "mailto" || (address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")))
 }
 
-// escaped matches a Windows path too, whose backslashes escape nothing.
-var escaped = regexp.MustCompile(`\b[A-Za-z]:\\[[:alnum:]]\S*|\\[[:punct:]]`)
+var (
+	wordWithBackslash = regexp.MustCompile(`\S*\\\S*`)
+	escaped           = regexp.MustCompile(`\\([[:punct:]])`)
+)
 
+// unescape leaves a word alone if one of its backslashes escapes nothing, as in C:\temp\_old or \d+\.\d+.
 func unescape(text string) string {
-	return escaped.ReplaceAllStringFunc(text, func(match string) string { return strings.TrimPrefix(match, `\`) })
+	return wordWithBackslash.ReplaceAllStringFunc(text, func(word string) string {
+		if strings.Contains(escaped.ReplaceAllString(word, ""), `\`) {
+			return word
+		}
+		return escaped.ReplaceAllString(word, "$1")
+	})
 }
 
 // words makes nodes of a run of text. Mentions are found first, so that an escaped one stays text.
