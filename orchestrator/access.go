@@ -134,19 +134,8 @@ func (o *Orchestrator) tellNoAccess(ctx context.Context, message Message, why er
 // While the chat is unreachable, only access that depends on none of their roles counts. An error that
 // is no Problem means that it is not known.
 func (o *Orchestrator) CheckAgentNow(ctx context.Context, p Person, agent store.Agent) (Person, error) {
-	if p.ID == operatorID {
-		return p, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, refreshLimit)
-	defer cancel()
-	now, err := o.opts.Chat.Refresh(ctx, p)
-	if errors.Is(err, ErrNoAccess) {
-		return now, err
-	}
-	if refusal := o.CheckAgent(now, agent); err == nil || refusal == nil {
-		return now, refusal
-	}
-	return now, fmt.Errorf("look up a person's roles: %w", err)
+	now := o.lookUp(ctx, p)
+	return now.person, now.judge(func(p Person) error { return o.CheckAgent(p, agent) })
 }
 
 // checkSender looks up the person behind a schedule, a watch or a delegation. Whoever sends a message

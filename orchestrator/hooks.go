@@ -69,6 +69,8 @@ type Hooks struct {
 	BeforeReceipt func(ctx context.Context, run *Run, receipt *Receipt)
 	// Buttons go under the receipt of every run that began, after those of BeforeReceipt.
 	Buttons func(run *Run) []store.Button
+	// AccessChanged is called once other permits are in force, and before they can change again. It must not wait for the chat.
+	AccessChanged func()
 	// ChannelGone is told of a channel or thread that was deleted.
 	ChannelGone func(ctx context.Context, channelID string) error
 	// AfterRun follows every run that began, once its box has exited and before the next in its tree.

@@ -105,6 +105,11 @@ func (o *Orchestrator) ReloadPermits(ctx context.Context) error {
 	}
 	if earlier := o.permits.current.Swap(&permits); earlier != nil {
 		o.ReadersChanged()
+		for _, hooks := range o.hooks {
+			if hooks.AccessChanged != nil {
+				hooks.AccessChanged()
+			}
+		}
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	serveWeb, err := in.listen(features)
+	serveWeb, err := in.listen(&features)
 	if err != nil {
 		return err
 	}

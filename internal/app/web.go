@@ -15,9 +15,12 @@ import (
 	"github.com/disclaw/disclaw/internal/web/preview"
 )
 
-// listen takes the API's port, and returns the work of serving it until a context ends.
-func (in installation) listen(f commands.Features) (serve func(context.Context) error, err error) {
+// listen takes the API's port, and returns the work of serving it until a context ends. It sets f.Dashboard.
+func (in installation) listen(f *commands.Features) (serve func(context.Context) error, err error) {
 	if in.cfg.Listen == "" {
+		if err := web.EndPersonalSessions(in.cfg.Home); err != nil {
+			return nil, err
+		}
 		return in.announced("", func(ctx context.Context) error { <-ctx.Done(); return nil })
 	}
 	token, err := api.Token(in.cfg.Home)
@@ -41,9 +44,10 @@ func (in installation) listen(f commands.Features) (serve func(context.Context) 
 		DiscordConnected: in.bot.Connected, PingDocker: in.runtime.Ping,
 		Token: token, Home: in.cfg.Home, URL: url, Location: in.cfg.Location, Log: in.log,
 	})
+	f.Dashboard = server
 	var previews *preview.Server
 	if in.cfg.SharesListener() {
-		previews = in.newPreviewServer(f, listener)
+		previews = in.newPreviewServer(*f, listener)
 		server.Handler = previews.Before(server.Handler, url)
 	}
 	if serve, err = in.announced(address, func(ctx context.Context) error {

@@ -23,9 +23,11 @@ func withPerson(ctx context.Context, person orchestrator.Person) context.Context
 
 func (r request) person() orchestrator.Person { return personOf(r.Context()) }
 
+func isOperator(person orchestrator.Person) bool { return person.ID == orchestrator.Operator().ID }
+
 // boldName names a person within a sentence for the chat.
 func boldName(person orchestrator.Person) notice.Notice {
-	if person.ID == orchestrator.Operator().ID {
+	if isOperator(person) {
 		return notice.Markdown("the **operator**")
 	}
 	return notice.New("**%s**", notice.Text(person.Name))

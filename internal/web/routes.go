@@ -22,6 +22,7 @@ func (s *Server) routes() []route {
 		{pattern: "GET /metrics", handler: s.opts.Metrics},
 		{pattern: "POST /api/v1/logins", handler: jsonHandler(s, s.newLogin)},
 		{pattern: "POST /api/v1/sessions", handler: jsonHandler(s, with(readJSON[api.SessionRequest], s.newSession)), public: true},
+		{pattern: "GET /api/v1/sessions/current", handler: jsonHandler(s, s.showSession)},
 		{pattern: "DELETE /api/v1/sessions/current", handler: jsonHandler(s, s.endSession)},
 
 		{pattern: "GET /api/v1/agents", handler: jsonHandler(s, s.listAgents), whileStopped: true},

@@ -72,7 +72,7 @@ type Server struct {
 
 // Plug makes the server of an orchestrator.
 func Plug(core *orchestrator.Orchestrator, opts Options) *Server {
-	s := &Server{opts: opts, core: core, auth: newAuth(opts.Token, opts.Home), stopping: make(chan struct{})}
+	s := &Server{opts: opts, core: core, auth: newAuth(core, opts), stopping: make(chan struct{})}
 	mux := http.NewServeMux()
 	for _, route := range s.routes() {
 		if !route.public {
@@ -102,6 +102,9 @@ func WhileStopped(core *orchestrator.Orchestrator, opts Options) http.Handler {
 // Serve answers on the listener until ctx ends. It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	requests, cancelRequests := context.WithCancel(context.WithoutCancel(ctx))
+	var watching sync.WaitGroup
+	watching.Go(func() { s.auth.watchAccess(requests) })
+	defer watching.Wait()
 	defer cancelRequests()
 	server := &http.Server{
 		Handler:           s,

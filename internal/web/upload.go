@@ -22,6 +22,9 @@ func readNewAgent(r request) (agent api.NewAgent, project *agents.Project, err e
 		}
 		return agent, nil, err
 	}
+	if !isOperator(r.person()) { // The chat gives an admin no such way to fill a workspace.
+		return agent, nil, apiError(http.StatusForbidden, "Only the operator can upload a project. Give a `repository`, or run `disclaw agent new --from`.")
+	}
 	form := multipart.NewReader(idleTimeoutReader{r.Body, http.NewResponseController(r.writer)}, parameters["boundary"])
 	part, err := nextPart(form, api.AgentPart)
 	if err != nil {

@@ -43,11 +43,13 @@ const (
 
 // Features are what commands use beside the orchestrator.
 type Features struct {
-	Agents       *agents.Service
-	Audit        *audit.Log
-	Budget       *budget.Service
-	Checkpoint   *checkpoint.Service
-	Consent      *consent.Service
+	Agents     *agents.Service
+	Audit      *audit.Log
+	Budget     *budget.Service
+	Checkpoint *checkpoint.Service
+	Consent    *consent.Service
+	// Dashboard is nil while the listener is off.
+	Dashboard    Dashboard
 	Delegate     *delegate.Service
 	Files        *files.Service
 	Packages     *packages.Service

@@ -41,6 +41,7 @@ var registry = []command{
 	forAdmins(deleteAgent),
 	forAdmins(migrateWorkspaces),
 	forAdmins(manageAccess),
+	forAdmins(openDashboard),
 	forAdmins(showAudit),
 	forAdmins(managePermissions),
 	forAdmins(resetPermissions),

@@ -37,12 +37,14 @@ type sentMessage struct {
 }
 
 func (t *throttle) beforeMessage(_ context.Context, _ store.Agent, message *orchestrator.Message) error {
-	if message.Origin != store.FromChat && message.Origin != store.FromCommand || message.IsFollowUp {
+	// The operator's scripts have no limit, and an admin has the same one in the API as in the chat.
+	fromAdmin := message.Origin == store.FromAPI && message.From.ID != orchestrator.Operator().ID
+	if message.Origin != store.FromChat && message.Origin != store.FromCommand && !fromAdmin || message.IsFollowUp {
 		return nil
 	}
 	if admitted, told := t.admit(message.SourceID, message.From.ID, cmp.Or(message.SentAt, time.Now())); !admitted {
 		var reason notice.Notice
-		if !told || message.Origin == store.FromCommand { // a command has no message to react to
+		if !told || message.Origin != store.FromChat { // only that has a message to react to
 			reason = notice.New("That is more than %s in a minute, so this one will not run, nor any other marked 🛑. "+
 				"Wait a minute and send it again. The limit is `user_messages_per_minute` in disclaw.yaml.", withUnit(float64(t.perMinute), "message"))
 		}

@@ -52,6 +52,12 @@ type SessionRequest struct {
 	Code string `json:"code"`
 }
 
+// A Person is who a token or a session acts as.
+type Person struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
 // A Session is a browser's substitute for the token.
 type Session struct {
 	Token   string    `json:"token"`

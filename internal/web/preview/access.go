@@ -2,7 +2,6 @@ package preview
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 // chat says of a person's roles for rolesTTL. Permits are in memory, and are checked each time.
 const (
 	viewTTL     = time.Second
-	rolesTTL    = 15 * time.Second
+	rolesTTL    = orchestrator.RolesTTL
 	maxVisitors = 1000
 )
 
@@ -26,10 +25,6 @@ type visitor struct {
 	mu     sync.Mutex
 	view   view
 	viewAt time.Time
-
-	person   orchestrator.Person
-	rolesErr error
-	rolesAt  time.Time
 }
 
 // A view is a preview with the sources that its pages may load from.
@@ -62,18 +57,13 @@ func (s *Server) admit(p pass, maxAge time.Duration) (view, error) {
 		}
 		v.view, v.viewAt = view{found, sourcesOf(hosts)}, time.Now()
 	}
-	if time.Since(v.rolesAt) >= maxAge {
-		v.person, v.rolesErr = s.core.CheckAgentNow(ctx, orchestrator.Person{ID: p.personID}, v.view.Agent)
-		v.rolesAt = time.Now()
-		if v.rolesErr != nil && !errors.Is(v.rolesErr, orchestrator.ErrNoAccess) {
-			s.opts.Log.Warn("cannot check access to a preview", "error", v.rolesErr)
-			v.rolesErr = errRolesUnknown
-		}
+	_, err := s.roles.Check(ctx, orchestrator.Person{ID: p.personID}, maxAge, func(now orchestrator.Person) error {
+		return s.core.CheckAgent(now, v.view.Agent)
+	})
+	if err != nil && !orchestrator.IsProblem(err) {
+		return view{}, errRolesUnknown
 	}
-	if v.rolesErr != nil {
-		return view{}, v.rolesErr
-	}
-	return v.view, s.core.CheckAgent(v.person, v.view.Agent)
+	return v.view, err
 }
 
 // whileAdmitted returns a context that ends when the pass stops working, for streams and WebSockets.

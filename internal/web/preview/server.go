@@ -53,6 +53,7 @@ type Server struct {
 	opts      Options
 	core      *orchestrator.Orchestrator
 	signer    signer
+	roles     *orchestrator.RoleCache
 	visitors  *lru.Cache[visitorKey, *visitor]
 	transport *http.Transport
 	// running ends at Close, and all open requests with it.
@@ -62,7 +63,7 @@ type Server struct {
 
 // New makes a Server, which must be closed.
 func New(core *orchestrator.Orchestrator, opts Options) *Server {
-	s := &Server{opts: opts, core: core, signer: signer{home: opts.Home}, transport: newTransport(opts.Previews)}
+	s := &Server{opts: opts, core: core, roles: core.NewRoleCache(), signer: signer{home: opts.Home}, transport: newTransport(opts.Previews)}
 	s.visitors, _ = lru.New[visitorKey, *visitor](maxVisitors) // only a size below one fails
 	s.running, s.stop = context.WithCancel(context.Background())
 	return s
