@@ -157,6 +157,12 @@ type Event struct {
 	Text string
 	// Done of Total steps on the agent's to-do list are complete, for Planned.
 	Done, Total int
+	// Input is a tool's, as the model wrote it. Parent is the ID of the call that started its sub-agent, if any.
+	Input  json.RawMessage
+	Parent string
+	// Result is what a tool gave the model, and Failed is set if that is an error. ResultLost is set if the engine did not get it.
+	Result             string
+	Failed, ResultLost bool
 }
 
 // EventKind tells events apart.
@@ -169,6 +175,8 @@ const (
 	ToolStarted
 	ToolEnded
 	Planned
+	// ToolRejected is the start and the end of a call that the engine found wrong and never ran.
+	ToolRejected
 )
 
 // An Action is something an agent is about to do.

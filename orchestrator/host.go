@@ -48,7 +48,7 @@ func (r *Run) Record(action Action, verdict Verdict) {
 	}
 	if verdict.Refused {
 		r.Log.Warn("action refused", "kind", action.Kind, "name", action.Name, "reason", verdict.Reason)
-		r.record.add(store.Step{Kind: store.WasRefused, Summary: summary})
+		r.record.refuse(summary, action.Input, verdict.Reason)
 	}
 	for _, hooks := range r.o.hooks {
 		if hooks.AfterAction != nil {

@@ -93,6 +93,8 @@ type openQuestion struct {
 	unstoredEnding string
 	// dropKept undoes keep.
 	dropKept func() error
+	// recordEnding tells the turn how the question ended.
+	recordEnding func(person, ending string)
 }
 
 // Ask puts a question and waits for its answer. Meanwhile the run gives up its slot and its
@@ -190,7 +192,7 @@ func (all *runQuestions) open(ctx context.Context, r *Run, question Question) (*
 	}
 	q.expiry = time.AfterFunc(questionLife, func() { q.giveUp(ErrUnanswered, string(ErrUnanswered)) })
 	all.asked = append(all.asked, q)
-	r.record.add(store.Step{Kind: store.Asked})
+	q.recordEnding = r.record.ask(question)
 	r.o.outbox.wake(r.Message.ChannelID)
 	return q, nil
 }
@@ -270,6 +272,7 @@ func (q *openQuestion) giveUp(cause error, ending string) {
 func (q *openQuestion) close(ending string) {
 	q.expiry.Stop()
 	q.run.o.questions.Delete(q.stored.ID)
+	q.recordEnding(q.answer.By.Name, ending)
 	q.unstoredEnding = ending
 	if err := q.storeEnding(); err != nil {
 		q.run.Log.Error("cannot close a question", "error", err)

@@ -101,7 +101,7 @@ func (r *reply) restore(ctx context.Context) error {
 
 // unstored is what the store lacks of a turn. A run's first change writes all of it, since masking may have moved the earlier words.
 func (r *reply) unstored(turn Turn) store.TurnChange {
-	return store.TurnChange{From: r.stored, To: turn.Turn}
+	return store.TurnChange{From: r.stored, To: turn.Turn, Details: turn.unstored}
 }
 
 // stream keeps the stored turn and the drafts in step with the record until it is stopped. The first text goes out at once.
@@ -150,6 +150,7 @@ func (r *reply) showDraft(ctx context.Context, turn Turn) {
 	}
 	if r.show(ctx, r.unstored(turn), store.Reply{Parts: posts}) {
 		r.stored = turn.Turn
+		r.record.forgetStored(turn)
 	}
 }
 

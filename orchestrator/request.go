@@ -15,7 +15,8 @@ const maxAmendments = 50
 // A request is a running message as it stands now. Each change is stored, so that it also counts if
 // the message has to run again.
 type request struct {
-	store *store.Store
+	store  *store.Store
+	record *record
 
 	mu         sync.Mutex
 	message    store.Message
@@ -48,6 +49,9 @@ func (q *request) amend(ctx context.Context, addition Message, change func(*stor
 	}
 	if q.box != nil && !q.box.Steer(Prompt{From: addition.From.Name, Channel: q.message.ChannelName, SentAt: addition.sentAt(), Text: addition.Text, Parts: addition.Parts}) {
 		return false, nil
+	}
+	if q.box != nil {
+		q.record.steer(addition)
 	}
 	change(&q.message)
 	return true, q.store.AmendRunning(ctx, q.message)

@@ -66,8 +66,8 @@ func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message st
 	r := &Run{Agent: agent, Message: message, Log: o.log.With("agent", agent.Name, "message", message.SourceID), o: o, claimedAt: time.Now()}
 	r.credential = o.credentialID()
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.request = request{store: o.store, message: message}
 	r.record = newRecord(o.Secrets())
+	r.request = request{store: o.store, record: r.record, message: message}
 	r.meter = meter{store: o.store}
 	r.reply = reply{Run: r, layout: o.newTurnLayout(message)}
 	r.timeouts.init(o.opts.SilenceLimit, o.opts.RunLimit, r.cancel)
@@ -279,7 +279,7 @@ func (r *Run) Post(ctx context.Context, content store.Content) error {
 	if err := r.o.store.AddPost(ctx, post); err != nil {
 		return err
 	}
-	r.record.add(store.Step{Kind: store.Posted})
+	r.record.post(content)
 	r.o.outbox.wake(post.ChannelID)
 	return nil
 }

@@ -23,6 +23,9 @@ type Turn struct {
 	// Preparing is the slow step that the box waits for, if any. Asking is set while the run waits for a person.
 	Preparing string
 	Asking    bool
+
+	// unstored are the details of steps that the store lacks.
+	unstored []store.StepDetail
 }
 
 // Doing says in a few words what the agent is at.
@@ -62,14 +65,20 @@ type record struct {
 	complete int
 	// isResuming is set until a later box has done more than repeat what the last one said.
 	isResuming bool
-	// open has the position in the steps of each tool call that has not ended, by the engine's id.
-	open    map[string]int
-	refused map[string]bool
-	seen    map[traffic]bool
+	// open has each tool call that has not ended, and calls the position of every one counted from 1, by the engine's id.
+	open  map[string]openCall
+	calls map[string]int
+	// detailBytes is how much of inputs and results has been kept.
+	detailBytes int
+	refused     map[string]bool
+	seen        map[traffic]bool
 }
 
 func newRecord(secrets *secret.Set) *record {
-	return &record{secrets: secrets, changed: retry.NewSignal(), open: map[string]int{}, refused: map[string]bool{}, seen: map[traffic]bool{}}
+	return &record{
+		secrets: secrets, changed: retry.NewSignal(),
+		open: map[string]openCall{}, calls: map[string]int{}, refused: map[string]bool{}, seen: map[traffic]bool{},
+	}
 }
 
 // traffic is a verdict of the gateway's, in brief.
@@ -97,11 +106,12 @@ func (r *record) observe(event Event) {
 	case Wrote:
 		r.write(event.Text)
 	case ToolStarted:
-		if r.appendStep(store.Step{Kind: store.UsedTool, Summary: r.secrets.MaskClipped(event.Text)}) {
-			r.open[event.ID] = len(r.turn.Steps) - 1
-		}
+		r.startCall(store.UsedTool, event)
 	case ToolEnded:
-		delete(r.open, event.ID)
+		r.endCall(event)
+	case ToolRejected:
+		r.startCall(store.MisusedTool, event)
+		r.endCall(event)
 	case Planned:
 		event.Text = r.secrets.MaskClipped(event.Text)
 		r.turn.Plan = event
@@ -150,22 +160,24 @@ func (r *record) separator() string {
 
 func (r *record) length() int { return len(r.turn.Said) + len(r.separator()) + len(r.written) }
 
-// add appends a step that the engine does not report.
-func (r *record) add(step store.Step) {
+// add appends a step that the engine does not report. describe is called with mu held, if the step is kept.
+func (r *record) add(step store.Step, describe func() store.StepDetail) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.appendStep(step)
+	if r.appendStep(step) {
+		r.keep(describe())
+	}
 	r.changed.Send()
 }
 
 // appendStep reports whether it kept the step. The agent has finished its sentence by then, unless it
-// is a refusal, which can come at any time from a program's traffic. One that repeats is left out.
+// is an added message or a refusal, which can come at any time. A refusal that repeats is left out.
 func (r *record) appendStep(step store.Step) bool {
 	if r.isResuming {
 		r.resume()
 	}
 	isRefusal := step.Kind == store.WasRefused
-	if !isRefusal {
+	if !isRefusal && step.Kind != store.Steered {
 		r.complete = len(r.written)
 	}
 	if len(r.turn.Steps) >= store.MaxSteps || isRefusal && r.refused[step.Summary] {
@@ -204,7 +216,7 @@ func (r *record) beginBox() {
 	defer r.mu.Unlock()
 	r.turn.Turn, r.turn.Preparing = r.masked(), ""
 	r.written, r.complete, r.isResuming = "", 0, r.turn.Said != ""
-	clear(r.open)
+	r.abandonCalls()
 }
 
 // conclude adds an answer that the engine did not report as it was written.
@@ -225,8 +237,8 @@ func (r *record) current() Turn {
 	defer r.mu.Unlock()
 	turn, latest := r.turn, -1
 	turn.Turn = r.masked()
-	for _, at := range r.open {
-		latest = max(latest, at)
+	for _, call := range r.open {
+		latest = max(latest, call.Position)
 	}
 	if latest >= 0 {
 		turn.Tool = turn.Steps[latest].Summary

@@ -18,9 +18,9 @@ func TestARecordKeepsWordsAndStepsInOrder(t *testing.T) {
 
 	r.observe(Event{Kind: ToolEnded, ID: "1"})
 	r.observe(Event{Kind: Wrote, Text: "Looking. Which?"})
-	r.add(store.Step{Kind: store.Asked})
-	r.add(store.Step{Kind: store.WasRefused, Summary: "Connect to a.test"})
-	r.add(store.Step{Kind: store.WasRefused, Summary: "Connect to a.test"})
+	r.ask(Question{})
+	r.refuse("Connect to a.test", nil, "")
+	r.refuse("Connect to a.test", nil, "")
 	r.observe(Event{Kind: Planned, Done: 1, Total: 3, Text: "Test"})
 	turn := r.current()
 	assert.Equal(t, "Working · 1/3 Test", turn.Doing())

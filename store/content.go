@@ -66,6 +66,8 @@ type MenuItem struct {
 type File struct {
 	Name string `json:"name"`
 	Data []byte `json:"data"`
+	// Path is where in the workspace it was read, if it was. Only the turn keeps that.
+	Path string `json:"-"`
 }
 
 // WithPatch adds a whole patch: in a code block if it is short and would show there exactly, or else as a file.

@@ -40,6 +40,7 @@ func fillEveryTable(t *testing.T, s *Store) {
 	run.Outcome, run.DurationMS, run.Usage = "answered", 1200, Usage{InputTokens: 100, OutputTokens: 20, CostUSD: 0.25}
 	message.Answer = "An answer."
 	turn := TurnChange{To: Turn{Said: "Reading.\n\nAn answer.", Steps: []Step{{Kind: UsedTool, At: 8, Summary: "Read notes.md"}}}}
+	turn.Details = []StepDetail{{Status: StepDone, StartedAt: now, Input: Fields{{Name: "file_path", Text: "notes.md"}}, Result: "Notes."}}
 	must(s.End(ctx, Ending{Transition: Answer, Message: message, Run: &run, Turn: turn, ContextUsed: 120, ContextSize: 200_000, Reply: Reply{Parts: []Content{{Text: "An answer."}}}}))
 
 	must(s.AddAuditEntry(ctx, AuditEntry{AgentID: agent.ID, RunID: run.ID, At: now, Kind: "tool", Summary: "Read notes.md", Requester: message.Requester()}))

@@ -73,6 +73,12 @@ func (d *dialect) clean(value reflect.Value) reflect.Value {
 			parts[i].Text = d.secrets.Mask(parts[i].Text)
 		}
 		return reflect.ValueOf(parts)
+	case Fields:
+		fields := slices.Clone(value)
+		for i, field := range fields {
+			fields[i] = Field{Name: d.secrets.Mask(field.Name), Text: d.secrets.Mask(field.Text)}
+		}
+		return reflect.ValueOf(fields)
 	default:
 		return reflect.ValueOf(d.text(value.(string)))
 	}

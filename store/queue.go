@@ -125,6 +125,7 @@ func (s *Store) End(ctx context.Context, ending Ending) error {
 		} else { // a dead process may have left one open
 			tx.exec("UPDATE runs SET outcome = ? WHERE message_id = ? AND outcome = ''", outcomeInterrupted, message.ID)
 		}
+		tx.exec("UPDATE step_details SET status = ? WHERE message_id = ? AND status = ?", StepUnfinished, message.ID, StepRunning)
 		if ending.Session != "" {
 			setSession(tx, message, ending.Session, ending.Position)
 		}

@@ -32,13 +32,16 @@ type Step struct {
 // StepKind tells steps apart.
 type StepKind string
 
-// The kinds of Step. Resumed is where a later run took the message up.
+// The kinds of Step. MisusedTool is a call that the engine rejected by itself, Steered a message
+// that a person added, and Resumed where a later run took the message up.
 const (
-	UsedTool   StepKind = "tool"
-	WasRefused StepKind = "refused"
-	Asked      StepKind = "asked"
-	Posted     StepKind = "posted"
-	Resumed    StepKind = "resumed"
+	UsedTool    StepKind = "tool"
+	WasRefused  StepKind = "refused"
+	Asked       StepKind = "asked"
+	Posted      StepKind = "posted"
+	Resumed     StepKind = "resumed"
+	MisusedTool StepKind = "misused_tool"
+	Steered     StepKind = "steered"
 )
 
 // Summaries lists the steps of one kind.
@@ -53,9 +56,14 @@ func (t Turn) Summaries(kind StepKind) (summaries []string) {
 
 // A TurnChange leads from the turn that was stored last to a newer one. Only their difference is
 // written, so a long turn costs no more than its length. The zero value changes nothing.
-type TurnChange struct{ From, To Turn }
+type TurnChange struct {
+	From, To Turn
+	// Details are those that are new or have changed, oldest first.
+	Details []StepDetail
+}
 
 func (c TurnChange) apply(tx *transaction, messageID int64) {
+	putDetails(tx, messageID, c.Details)
 	if from, to := c.From.Said, c.To.Said; from != to {
 		at := 0
 		for at+chunkSize <= min(len(from), len(to)) && from[at:at+chunkSize] == to[at:at+chunkSize] {

@@ -29,7 +29,7 @@ func TestATurnIsStoredByItsChangesAndErasedWithItsMessage(t *testing.T) {
 		next.Steps = append(next.Steps, Step{Kind: UsedTool, At: len(next.Said), Summary: "Bash: ls"})
 		before, err := s.Revision(ctx)
 		require.NoError(t, err)
-		require.NoError(t, s.ShowProgress(ctx, message, TurnChange{turn, next}, Reply{}))
+		require.NoError(t, s.ShowProgress(ctx, message, TurnChange{From: turn, To: next}, Reply{}))
 		after, err := s.Revision(ctx)
 		require.NoError(t, err)
 		if strings.HasPrefix(next.Said, turn.Said) && len(next.Steps) > len(turn.Steps) {

@@ -156,10 +156,10 @@ func TestHugeLinesDoNotHoldUpTheResult(t *testing.T) {
 		cli.write(`{"type":"stream_event","event":{"type":"message_start"}}`, answered)
 	})
 	assert.Equal(t, "ok", outcome.Text)
-	assert.Equal(t, []orchestrator.Event{
-		{Kind: orchestrator.ToolStarted, ID: "2", Text: "Bash: 2"}, {Kind: orchestrator.ToolEnded, ID: "2"},
-		{Kind: orchestrator.ToolStarted, ID: "70", Text: "Bash: 70"}, {Kind: orchestrator.ToolEnded, ID: "70"},
-	}, host.events)
+	require.Len(t, host.events, 4)
+	assert.Len(t, host.events[1].Result, 2<<20)
+	assert.Equal(t, "Bash: 70", host.events[2].Text)
+	assert.Equal(t, orchestrator.Event{Kind: orchestrator.ToolEnded, ID: "70", ResultLost: true}, host.events[3])
 
 	line, err := readLine(bufio.NewReader(strings.NewReader(strings.Repeat("x", maxLineBytes+1) + "\n")))
 	require.NoError(t, err)

@@ -26,8 +26,9 @@ type guard struct {
 	host      orchestrator.Host
 	decisions chan func() // the Host's answers, for the turn's loop to call
 
-	waiting map[string]context.CancelFunc // by request id
-	running map[string]toolCall           // by tool call id
+	waiting  map[string]context.CancelFunc // by request id
+	running  map[string]toolCall           // by tool call id
+	proposed map[string]proposal           // by tool call id
 	// hasAllowed is true once any tool has run.
 	hasAllowed bool
 	// plan is one that the model has handed in, until it is shown.
@@ -48,15 +49,16 @@ func (g *guard) handle(ctx context.Context, e event) {
 		g.send(unsupported(e.RequestID))
 	case e.Type == "control_cancel_request":
 		g.stopWaiting(e.RequestID)
+	case e.Type == "assistant":
+		g.noteProposals(e)
 	case e.Type == "user":
-		for _, block := range e.Message.Content {
-			g.end(block.ToolUseID)
-		}
+		g.noteResults(e)
 	case e.Stream.Type == "message_start" && e.Parent == "":
 		// The model goes on only when all tools are done, also those whose result was too long to read.
 		for id := range g.running {
-			g.end(id)
+			g.end(orchestrator.Event{Kind: orchestrator.ToolEnded, ID: id, ResultLost: true})
 		}
+		clear(g.proposed)
 	}
 }
 
@@ -94,8 +96,10 @@ func (g *guard) handleToolCall(ctx context.Context, e event) {
 		}
 		return func() { g.allow(e.RequestID, call, verdict.Advice) }
 	}
+	err := json.Unmarshal(e.Request.Input, &call)
+	g.propose(call.ID, func(p *proposal) { p.call, p.judged = toolCall{}, true })
 	switch {
-	case json.Unmarshal(e.Request.Input, &call) != nil || call.ID == "" || len(call.ID) > maxIDBytes || call.Name == "":
+	case err != nil || call.ID == "" || len(call.ID) > maxIDBytes || call.Name == "":
 		g.deny(e.RequestID, "DisClaw could not read this call.")
 	case len(g.waiting)+len(g.running) >= maxOpenCalls:
 		g.deny(e.RequestID, tooManyCalls)
@@ -114,7 +118,9 @@ func (g *guard) handleToolCall(ctx context.Context, e event) {
 func (g *guard) allow(requestID string, call toolCall, advice string) {
 	g.running[call.ID], g.hasAllowed = call, true
 	if !isTodoTool(call.Name) { // those show as the list's progress
-		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolStarted, ID: call.ID, Text: call.summary(maxProgressBytes)})
+		g.host.Emit(orchestrator.Event{
+			Kind: orchestrator.ToolStarted, ID: call.ID, Text: call.summary(maxProgressBytes), Input: call.Input, Parent: g.proposed[call.ID].parent,
+		})
 	}
 	output := hookOutput{Event: "PreToolUse", Decision: "allow", Context: advice}
 	switch {
@@ -173,10 +179,10 @@ func (g *guard) stopWaiting(requestID string) bool {
 	return ok
 }
 
-func (g *guard) end(id string) {
-	if _, ok := g.running[id]; ok {
-		delete(g.running, id)
-		g.web.end(id)
-		g.host.Emit(orchestrator.Event{Kind: orchestrator.ToolEnded, ID: id})
+func (g *guard) end(ended orchestrator.Event) {
+	if _, ok := g.running[ended.ID]; ok {
+		delete(g.running, ended.ID)
+		g.web.end(ended.ID)
+		g.host.Emit(ended)
 	}
 }

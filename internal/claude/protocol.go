@@ -93,6 +93,12 @@ type block struct {
 	Thinking  string       `json:"thinking,omitempty"`
 	ToolUseID string       `json:"tool_use_id,omitempty"`
 	Source    *imageSource `json:"source,omitempty"`
+
+	ID      string          `json:"id,omitempty"`       // tool_use
+	Name    string          `json:"name,omitempty"`     // tool_use
+	Input   json.RawMessage `json:"input,omitempty"`    // tool_use
+	Content json.RawMessage `json:"content,omitempty"`  // tool_result
+	IsError bool            `json:"is_error,omitempty"` // tool_result
 }
 
 type imageSource struct {

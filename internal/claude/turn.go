@@ -65,7 +65,10 @@ func (c *CLI) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 	defer cancel()
 
 	t := turn{
-		guard:  guard{CLI: c, host: host, decisions: make(chan func()), waiting: map[string]context.CancelFunc{}, running: map[string]toolCall{}},
+		guard: guard{
+			CLI: c, host: host, decisions: make(chan func()),
+			waiting: map[string]context.CancelFunc{}, running: map[string]toolCall{}, proposed: map[string]proposal{},
+		},
 		prompt: userLine(prompt, c.launch.Location),
 	}
 	if len(c.servers) > 0 {

@@ -17,7 +17,7 @@ func Draft(content store.Content, pinged Audience) client.Draft {
 	content = Worded(content)
 	draft := client.Draft{Content: content.Text, Rows: componentRows(content)}
 	for _, file := range content.Files {
-		draft.Files = append(draft.Files, client.File(file))
+		draft.Files = append(draft.Files, client.File{Name: file.Name, Data: file.Data})
 	}
 	pinged.mentionIn(&draft)
 	lead := "-# "

@@ -56,7 +56,9 @@ func (l *Layout) Final(turn orchestrator.Turn, shown int) (posts []store.Content
 // A stretch with no text keeps an empty post, so that the others keep their positions between drafts.
 func (l *Layout) posts(turn store.Turn, limit int) (posts []store.Content, fits bool) {
 	text, from, length := l.clip(turn.Said), 0, 0
-	ends := slices.DeleteFunc(slices.Clone(turn.Steps), func(step store.Step) bool { return step.Kind == store.UsedTool || step.Kind == store.WasRefused })
+	ends := slices.DeleteFunc(slices.Clone(turn.Steps), func(step store.Step) bool {
+		return step.Kind != store.Asked && step.Kind != store.Posted && step.Kind != store.Resumed
+	})
 	for _, end := range append(ends, store.Step{At: len(text)}) {
 		// Words can be taken back, so a step may no longer lie between two characters.
 		to := min(max(end.At, from), len(text))

@@ -113,7 +113,10 @@ func (s *Service) readForRun(ctx context.Context, run *orchestrator.Run, name st
 	name = path.Clean(strings.TrimSpace(name))
 	inTemp, ok := strings.CutPrefix(name, wire.Temp+"/")
 	if !ok {
-		return s.read(run.Agent, s.InTask(run.Agent, run.Task, name), false)
+		name = s.InTask(run.Agent, run.Task, name)
+		file, err := s.read(run.Agent, name, false)
+		file.Path = path.Clean(relative(name))
+		return file, err
 	}
 	if err := checkPath(inTemp, false); err != nil {
 		return store.File{}, err

@@ -347,6 +347,22 @@ CREATE TABLE previews (
     output         TEXT NOT NULL,
     started_at     TIMESTAMP NOT NULL
 );
+CREATE TABLE step_details (
+    message_id  INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    position    INTEGER NOT NULL,
+    parent      INTEGER NOT NULL,
+    status      TEXT NOT NULL,
+    started_at  TEXT NOT NULL,
+    duration_ms INTEGER NOT NULL,
+    person      TEXT NOT NULL,
+    input_cut   INTEGER NOT NULL,
+    result_cut  INTEGER NOT NULL,
+    withheld    INTEGER NOT NULL,
+    files       TEXT,
+    input       TEXT,
+    result      TEXT NOT NULL,
+    PRIMARY KEY (message_id, position)
+);
 INSERT INTO addresses VALUES (1, 1, 'web', '0123456789abcdef0123456789abcdef');
 INSERT INTO agents VALUES (1, 'scout', 'Scout 🔭', 'Finds what''s new.
 Briefly.', 'researcher', 'sonnet', 'https://git.example/notes.git', 1, '{"runs":5,"tokens":0,"usd":1.5}', '100', 'ready', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', '', 0, NULL, NULL, '', NULL, NULL, '', '', NULL);
@@ -357,7 +373,7 @@ INSERT INTO conversation_options VALUES (1, '100', 'haiku', 'low', 'plan', 1);
 INSERT INTO conversations VALUES (1, '100', 2);
 INSERT INTO delegations VALUES (1, '201', NULL, 1, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 1, 'scout', 0, 0, '');
 INSERT INTO facts VALUES ('agent/1/note', 'kept');
-INSERT INTO facts VALUES ('install', '5cfb79f4321ef7cc');
+INSERT INTO facts VALUES ('install', '2b4026cb7bbec8b6');
 INSERT INTO facts VALUES ('unscrubbed', '2');
 INSERT INTO follows VALUES (1, 1, 'https://git.example/team/notes', 'disclaw/typos', 12, '101', '101', 'typos', '1', 'owner', '["7"]', 1, 'following', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 2, 1, '["comment/5"]', '["check/6"]', '["5ca1ab1e"]');
 INSERT INTO grants VALUES (1, 'host:example.com', '1', '2026-03-02 09:30:00+00:00', '');
@@ -365,17 +381,18 @@ INSERT INTO links VALUES (1, 1);
 INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, 0, 1, 0, 0, 'An answer.', '', '{}', 1, 1, 0, '', '');
 INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, 0, 0, 0, 0, '', '', '{}', 1, 0, 0, '', '');
 INSERT INTO permits VALUES ('2', 0, 1, '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:24:16.028387+00:00');
-INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:24:16.029997+00:00');
+INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:46:37.518222+00:00');
+INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:46:37.519183+00:00');
 INSERT INTO previews VALUES ('abcdefghijklmnopqrstuvwxyz', 1, 1, '100', 'npm run dev', 5173, '5ca1ab1e', 1, 'It exited with code 1.', 'vite: not found', '2026-03-02 09:30:00+00:00');
 INSERT INTO pushes VALUES (1, 1, 1, 1, '2026-03-02 09:30:00+00:00', 'https://git.example/notes', 'refs/heads/main', '', '5ca1ab1e');
 INSERT INTO questions VALUES (1, 1, '100', '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', '2026-03-02 09:30:00+00:00');
-INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798698256, 0);
+INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798699597, 0);
 INSERT INTO schedules VALUES (1, 1, '1', 'owner', '["7"]', 1, '0 9 * * mon-fri', 'Sum up the new notes.', 1, 1, '2026-03-02 09:30:00+00:00', '2026-03-03 09:30:00+00:00', '201', 1, '', 0);
 INSERT INTO session_entries VALUES (1, 0, 'session-1', '', NULL);
 INSERT INTO sessions VALUES (1, '100', 'session-1', 120, 200000, 1);
 INSERT INTO set_asides VALUES (1, 'CHANGE', 1, '100', 0);
-INSERT INTO spending VALUES (1798697700, 1, 1, 100, 20, 0, 0, 0.25);
+INSERT INTO spending VALUES (1798699500, 1, 1, 100, 20, 0, 0, 0.25);
+INSERT INTO step_details VALUES (1, 0, 0, 'done', '2026-03-02 09:30:00+00:00', 0, '', 0, 0, 0, 'null', '[{"name":"file_path","text":"notes.md"}]', 'Notes.');
 INSERT INTO task_branches VALUES (1, 1, 'https://git.example/notes', 'abc123', 0, 12);
 INSERT INTO task_trees VALUES (1, 1, '150', 'fix-login', 'notes', 'https://git.example/notes.git', 'disclaw/fix-login', 'main', 'ready', '2026-03-02 09:30:00+00:00', 0, 0);
 INSERT INTO turn_steps VALUES (1, 0, 'tool', 8, 'Read notes.md');
@@ -451,4 +468,4 @@ CREATE INDEX checkpoints_by_tree ON checkpoints (tree, id);
 CREATE INDEX task_branches_by_agent ON task_branches (agent_id);
 CREATE INDEX follows_by_agent ON follows (agent_id);
 CREATE INDEX previews_by_agent ON previews (agent_id);
-PRAGMA user_version = 32;
+PRAGMA user_version = 33;
