@@ -47,6 +47,8 @@ func (s *Server) routes() []route {
 		{pattern: "POST /api/v1/questions/{id}/answer", handler: jsonHandler(s, with(readJSON[api.Reply], s.replyToQuestion))},
 		{pattern: "GET /api/v1/messages", handler: jsonHandler(s, s.paged(s.listMessages))},
 		{pattern: "GET /api/v1/agents/{name}/conversations", handler: jsonHandler(s, s.paged(s.listConversations))},
+		{pattern: "GET /api/v1/messages/{id}/record", handler: jsonHandler(s, with(s.messageInPath, s.showRecord))},
+		{pattern: "GET /api/v1/messages/{id}/record/{step}", handler: jsonHandler(s, with(s.messageInPath, s.showCall))},
 		{pattern: "GET /api/v1/messages/{id}/runs", handler: jsonHandler(s, with(s.messageInPath, s.listRuns))},
 		{pattern: "GET /api/v1/messages/{id}/diff", handler: jsonHandler(s, with(s.messageInPath, s.showDiff))},
 		{pattern: "GET /api/v1/runs/{id}/actions", handler: jsonHandler(s, with(idInPath, s.listActions))},
