@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/disclaw/disclaw/internal/feature/budget"
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -17,6 +18,8 @@ type Summary struct {
 	UsesModel string
 	Status    orchestrator.Status
 	Today     budget.Spend
+	// OverBudget explains a budget that is used up, if there is one.
+	OverBudget notice.Notice
 }
 
 // List is Overview, but first checks that the agents' channels still exist.
@@ -58,6 +61,9 @@ func (s *Service) Summarize(ctx context.Context, by orchestrator.Person, agents 
 			return nil, err
 		}
 		summaries[i] = Summary{Agent: agent, UsesModel: agent.Model, Status: status, Today: today[agent.ID]}
+		if summaries[i].OverBudget, err = s.opts.Budget.UsedUp(ctx, agent); err != nil {
+			return nil, err
+		}
 		if profile := s.profile(agent.Profile); profile != nil {
 			summaries[i].UsesModel = cmp.Or(agent.Model, profile.Model)
 		}

@@ -102,6 +102,15 @@ func (s *Service) quotas(ctx context.Context, agent store.Agent) ([]Quota, error
 	return append(monthly, s.dailyQuotas(agent, today, now)...), err
 }
 
+// UsedUp explains the budget that keeps an agent from running. It is empty if none does.
+func (s *Service) UsedUp(ctx context.Context, agent store.Agent) (notice.Notice, error) {
+	quotas, err := s.quotas(ctx, agent)
+	if at := slices.IndexFunc(quotas, Quota.usedUp); at >= 0 {
+		return quotas[at].explain(), err
+	}
+	return notice.Notice{}, err
+}
+
 func withUnit(count float64, unit string) string {
 	if count != 1 {
 		unit += "s"

@@ -54,6 +54,8 @@ type Agent struct {
 	// Queued counts the messages that wait, and WaitingFor says why the first of them does.
 	Queued     int    `json:"queued"`
 	WaitingFor string `json:"waiting_for,omitempty"`
+	// OverBudget explains a budget that is used up, so that no new run may start.
+	OverBudget string `json:"over_budget,omitempty"`
 
 	CreatedAt time.Time `json:"created_at"`
 	LastUsed  time.Time `json:"last_used,omitzero"`

@@ -10,7 +10,7 @@ import { h, render, Store, useLayoutEffect, useRef, useState, useStore } from '.
 import { LoggedOutPage } from './pages/logged-out.js';
 import { pending } from './parts/bits.js';
 import { Frame } from './parts/frame.js';
-import { dismissToast, toast } from './parts/toast.js';
+import { dismissFailure, toast } from './parts/toast.js';
 import { pageAt } from './router.js';
 /** @import { Visit } from './data/visit.js' */
 
@@ -32,8 +32,8 @@ function Dashboard({ visit }) {
   const lastPath = useRef(path);
 
   useLayoutEffect(() => follow(refresh, setOnline), []);
-  // A toast tells of the page and the connection as they were.
-  useLayoutEffect(dismissToast, [online, path]);
+  useLayoutEffect(dismissFailure, [path]);
+  useLayoutEffect(() => (online ? dismissFailure() : undefined), [online]);
   useLayoutEffect(() => {
     document.title = `${asking ? `(${asking}) ` : ''}${title} · DisClaw`;
     return () => void (document.title = 'DisClaw');

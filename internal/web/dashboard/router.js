@@ -1,10 +1,11 @@
 // Finds the page that a path names.
 
+import { h } from './lib/ui.js';
 import { pages } from './pages.js';
 import { empty } from './parts/bits.js';
 /** @import { Page, PageProps } from './pages.js' */
 
-const NotFound = () => empty('alert', 'There is no such page', 'Check the address, or go to the overview.');
+const NotFound = () => [h('h1', {}, 'Not found'), empty('alert', 'There is no such page', 'Check the address, or go to the overview.')];
 
 /** @param {string} path @returns {Pick<Page, 'title' | 'view'> & Pick<PageProps, 'params'>} */
 export function pageAt(path) {

@@ -6,7 +6,7 @@
 /**
  * @typedef {{ name: string, role: string, profile: string, model: string, channel_id: string, private: boolean,
  *   state: 'idle' | 'working' | 'asking' | 'waiting', running?: number, doing?: string, since?: string,
- *   running_count: number, tasks?: string[], queued: number, waiting_for?: string, last_used?: string, today: Spend }} Agent
+ *   running_count: number, tasks?: string[], queued: number, waiting_for?: string, over_budget?: string, last_used?: string, today: Spend }} Agent
  */
 /** @typedef {{ id: number, agent: string, task?: string, from: string, text: string, since: string, status: string }} Job */
 /** @typedef {{ paused?: string, running: Job[], waiting: Job[], waiting_count: number }} Queue */

@@ -5,7 +5,7 @@ import { counted, dollars } from '../lib/format.js';
 import { toAgent } from '../lib/links.js';
 import { inline } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
-import { avatar, badge, empty, facts, when } from '../parts/bits.js';
+import { avatar, badge, empty, facts, stateOf, when } from '../parts/bits.js';
 /** @import { Agent } from '../data/types.js' */
 /** @import { PageProps } from '../pages.js' */
 
@@ -21,13 +21,14 @@ export function AgentsPage({ shared: { agents } }) {
 
 /** @param {Agent} agent */
 function card(agent) {
-  const { name, role, doing, waiting_for, last_used, queued, running_count, tasks, today } = agent;
+  const { name, role, doing, waiting_for, over_budget, last_used, queued, running_count, tasks, today } = agent;
+  const held = waiting_for || over_budget;
   const status = running_count > 1 ? `Working on ${running_count} messages`
-    : doing ? exact(doing) : waiting_for ? inline(waiting_for) : last_used ? ['Last used ', when(last_used)] : 'Not used yet';
+    : doing ? exact(doing) : held ? inline(held) : last_used ? ['Last used ', when(last_used)] : 'Not used yet';
   return h('a', { key: name, class: 'card agent', href: toAgent(name) },
-    h('header', {}, avatar(name), h('h2', { class: 'line' }, name), badge(agent.state), makeUp(agent)),
+    h('header', {}, avatar(name), h('h2', { class: 'line' }, name), badge(stateOf(agent)), makeUp(agent)),
     role && h('p', { class: 'role', dir: 'auto' }, prose(role)),
     h('footer', {},
-      h('p', { class: 'line' }, status),
+      h('p', { class: doing ? 'line' : undefined }, status),
       facts(`${counted(today.runs, 'run')} today`, dollars(today.usd), tasks && counted(tasks.length, 'open task'), queued > 0 && `${queued} waiting`)));
 }

@@ -4,12 +4,13 @@ import { isFinished, useFeed } from '../data/feed.js';
 import { h } from '../lib/ui.js';
 import { dollars, rounded } from '../lib/format.js';
 import { olderButton } from '../parts/act.js';
-import { pending, section, tiles } from '../parts/bits.js';
+import { notice, pending, section, tiles } from '../parts/bits.js';
 import { sum } from '../parts/chart.js';
 import { entryRow } from '../parts/entry.js';
 import { questions } from '../parts/questions.js';
-import { queue } from '../parts/queue.js';
+import { Queue } from '../parts/queue.js';
 import { noAgents } from './agents.js';
+/** @import { Agent } from '../data/types.js' */
 /** @import { PageProps } from '../pages.js' */
 
 /** @param {PageProps} props */
@@ -25,10 +26,17 @@ export function OverviewPage({ shared }) {
       ['Runs today', rounded(sum(shared.agents.map(({ today }) => today.runs)))],
       ['Cost today', dollars(sum(shared.agents.map(({ today }) => today.usd)))],
     ]),
+    overBudget(shared.agents),
     questions(shared.questions),
-    shared.agents.length === 0 ? noAgents() : queue(shared),
+    shared.agents.length === 0 ? noAgents() : h(Queue, { shared }),
     (finished.length > 0 || recent.more) && section('Finished', false,
       finished.length > 0 && h('ul', { class: 'card rows' }, finished.map(entryRow)),
       olderButton(recent)),
   ];
+}
+
+/** The monthly budget stops all agents, and is told once. @param {Agent[]} agents */
+function overBudget(agents) {
+  const reasons = [...new Set(agents.flatMap((agent) => agent.over_budget ?? []))];
+  return reasons.length > 0 && section('Over budget', false, reasons.map((reason) => notice('', reason)));
 }

@@ -4,6 +4,7 @@ import { h, Store, useStore } from '../lib/ui.js';
 import { dateAndTime, relative } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { inline } from '../lib/markdown.js';
+/** @import { Agent } from '../data/types.js' */
 /** @import { Child } from '../lib/ui.js' */
 /** @import { IconName } from '../lib/icons.js' */
 
@@ -12,6 +13,7 @@ const states = {
   idle: ['Idle', 'plain', 'check'],
   working: ['Working', 'busy', 'spinner'],
   asking: ['Needs you', 'warn', 'ask'],
+  over_budget: ['Over budget', 'bad', 'ban'],
   waiting: ['Waiting', 'plain', 'clock'],
   queued: ['Waiting', 'plain', 'clock'],
   running: ['Running', 'busy', 'spinner'],
@@ -21,6 +23,9 @@ const states = {
   refused: ['Refused', 'bad', 'ban'],
   cancelled: ['Stopped', 'plain', 'stop'],
 };
+
+/** An agent's state, in which a budget counts unless it is at work. @param {Agent} agent */
+export const stateOf = ({ state, over_budget }) => (over_budget && ['idle', 'waiting'].includes(state) ? 'over_budget' : state);
 
 /** @param {string} state of an agent or a message */
 export function badge(state) {
@@ -75,3 +80,6 @@ export function empty(shape, title, advice) {
 
 /** Stands in for data that has not come. @param {Error} [error] */
 export const pending = (error) => (error ? empty('alert', 'This cannot be shown', error.message) : h('p', { class: 'small pending' }, 'Loading…'));
+
+/** @param {string} title @param {string} detail both in Markdown @param {IconName} [shape] */
+export const notice = (title, detail, shape = 'alert') => h('div', { class: 'notice' }, icon(shape), h('p', {}, title && [h('strong', {}, inline(title)), ' '], inline(detail)));

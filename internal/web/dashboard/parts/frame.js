@@ -6,10 +6,9 @@ import { health } from '../data/shared.js';
 import { h, useStore } from '../lib/ui.js';
 import { icon } from '../lib/icons.js';
 import { toAgent } from '../lib/links.js';
-import { inline } from '../lib/markdown.js';
 import { pages } from '../pages.js';
 import { act } from './act.js';
-import { avatar, mark } from './bits.js';
+import { avatar, mark, notice, stateOf } from './bits.js';
 import { ThemeButton } from './theme.js';
 import { Toast } from './toast.js';
 /** @import { Shared } from '../data/shared.js' */
@@ -24,17 +23,18 @@ export const logo = () => h('img', { class: 'logo', src: '/dashboard/logo.svg', 
 /** @param {{ shared?: Shared, online: boolean, path: string, children?: Child }} props */
 export function Frame({ shared, online, path, children }) {
   /** @param {string} href @param {Child[]} label */
-  const link = (href, ...label) => h('a', { key: href, href, 'aria-current': href === `#${path}` ? 'page' : undefined }, label);
+  const link = (href, ...label) => h('a', { key: href, href, 'aria-current': href === `#${path}` ? 'page' : `#${path}`.startsWith(`${href}/`) || undefined }, label);
   /** @param {string} href @param {IconName} shape @param {string} name @param {number} [count] */
   const tab = (href, shape, name, count) => link(href, icon(shape), name, !!count && h('span', { class: 'count' }, count));
 
   return h('div', { class: online ? 'shell' : 'shell offline' },
     h('header', { class: 'side' },
+      h('button', { class: 'button skip', onClick: () => document.querySelector('main')?.focus() }, 'Skip to content'),
       h('a', { class: 'brand', href: '#/' }, logo(), 'DisClaw'),
       h('nav', { class: 'tabs', 'aria-label': 'Pages' },
         pages.map((page) => page.tab && tab(`#${page.path}`, page.tab, page.title, page.path === '/' ? shared?.questions.length : 0))),
-      h('nav', { class: 'roster', 'aria-label': 'Agents' }, shared?.agents.map(({ name, state }) =>
-        link(toAgent(name), avatar(name), h('span', { class: 'line' }, name), state !== 'idle' && mark(state)))),
+      h('nav', { class: 'roster', 'aria-label': 'Agents' }, shared?.agents.map((agent) =>
+        link(toAgent(agent.name), avatar(agent.name), h('span', { class: 'line' }, agent.name), stateOf(agent) !== 'idle' && mark(stateOf(agent))))),
       h('div', { class: 'tools' },
         h('span', { class: 'connection', role: 'status' }, online ? 'Live' : 'Offline'),
         h(ThemeButton, {}),
@@ -65,6 +65,3 @@ function Notices({ shared, online }) {
 /** @param {Stuck} stuck */
 const stuckNotice = ({ what, why, agent, ends_by_itself }) =>
   notice(`${ends_by_itself ? 'Waiting' : 'Stuck'}: ${what}${agent && !what.includes(agent) ? ` (${agent})` : ''}.`, why, ends_by_itself ? 'clock' : 'alert');
-
-/** @param {string} title @param {string} detail both in Markdown @param {IconName} [shape] */
-const notice = (title, detail, shape = 'alert') => h('div', { class: 'notice' }, icon(shape), h('p', {}, h('strong', {}, inline(title)), ' ', inline(detail)));

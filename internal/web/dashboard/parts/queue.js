@@ -1,25 +1,31 @@
 // The messages that run and wait.
 
-import { h } from '../lib/ui.js';
+import { h, useState } from '../lib/ui.js';
 import { since } from '../lib/format.js';
 import { toMessage } from '../lib/links.js';
 import { inline } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
-import { stopButton } from './act.js';
+import { cancelButton, stopButton } from './act.js';
 import { empty, mark, section, ticking } from './bits.js';
 /** @import { Job } from '../data/types.js' */
 /** @import { Shared } from '../data/shared.js' */
 
-/** @param {Shared} shared */
-export function queue({ queue: { running, waiting, waiting_count }, questions }) {
-  const unlisted = waiting_count - waiting.length;
+/** More waiting messages are folded, so that what has finished stays in sight. */
+const mostUnfolded = 5;
+
+/** @param {{ shared: Shared }} props */
+export function Queue({ shared: { queue: { running, waiting, waiting_count }, questions } }) {
+  const [unfolded, setUnfolded] = useState(false);
   if (running.length + waiting.length === 0) {
     return section('Queue', false, empty('check', 'Nothing is running or waiting', 'A message shows here as soon as an agent gets it.'));
   }
+  const unlisted = waiting_count - waiting.length;
   return section('Queue', unlisted > 0 && h('span', { class: 'small' }, `${unlisted} more wait behind these`),
     h('ul', { class: 'card rows queue' },
       running.map((job) => row(job, questions.some(({ message }) => message === job.id) ? 'asking' : 'running')),
-      waiting.map((job) => row(job, 'queued'))));
+      (unfolded ? waiting : waiting.slice(0, mostUnfolded)).map((job) => row(job, 'queued'))),
+    waiting.length > mostUnfolded && h('button', { class: 'button quiet wide', 'aria-expanded': unfolded, onClick: () => setUnfolded(!unfolded) },
+      unfolded ? 'Show fewer' : `Show ${waiting.length - mostUnfolded} more`));
 }
 
 /** @param {Job} job @param {string} state */
@@ -30,7 +36,8 @@ function row(job, state) {
       mark(state),
       h('span', { class: 'grow' },
         h('span', { class: 'line' }, h('strong', {}, job.agent), ' ', prose(job.text)),
-        h('span', { class: 'small' }, job.task && `Task ${job.task} · `, waits ? inline(job.status) : exact(job.status))),
+        // What an agent does changes often, and on one line it moves no button.
+        h('span', { class: waits ? 'small' : 'small line' }, job.task && `Task ${job.task} · `, waits ? inline(job.status) : exact(job.status))),
       h('span', { class: 'small number' }, ticking(() => since(job.since)))),
-    !waits && stopButton(job.id));
+    waits ? cancelButton(job.id) : stopButton(job.id));
 }

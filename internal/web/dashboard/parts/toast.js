@@ -16,6 +16,11 @@ export const toast = (text, tone = 'good') => current.set({ text, tone });
 
 export const dismissToast = () => current.set(undefined);
 
+/** A failure tells of the page and the connection as they were. */
+export function dismissFailure() {
+  if (current.value?.tone === 'bad') dismissToast();
+}
+
 export function Toast() {
   const shown = useStore(current);
   useEffect(() => {
