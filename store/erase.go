@@ -8,6 +8,8 @@ import (
 // needsScrubFact is set while the files may still hold erased text.
 const needsScrubFact = "unscrubbed"
 
+const setSecureDelete = "INSERT INTO message_index (message_index, rank) VALUES ('secure-delete', ?)"
+
 // EraseAgent removes an agent with every row that belongs to it, and the posts and facts that
 // only its channels or its Key tie to it. A fact is about a channel if its key ends in "/" and the
 // channel's id. Its channel becomes an OrphanedChannel. Scrub must follow.
@@ -22,7 +24,10 @@ func (s *Store) EraseAgent(ctx context.Context, agent Agent) error {
 		tx.exec(withChannels+"DELETE FROM facts WHERE key GLOB ?1 OR EXISTS (SELECT 1 FROM channels WHERE key GLOB '*/' || channels.id)", agent.ID, agent.Key("*"))
 		tx.exec(`INSERT INTO vacancies SELECT id, coalesce(channel_id, ''), iif(channel_id IS NULL, name, ''), created_at, deleted_at
 			FROM agents WHERE id = ? AND (channel_id IS NOT NULL OR channel_pending)`, agent.ID)
+		// Taking each word out of the index by itself could take minutes. Scrub writes the index anew instead.
+		tx.exec(setSecureDelete, 0)
 		tx.exec("DELETE FROM agents WHERE id = ?", agent.ID)
+		tx.exec(setSecureDelete, 1)
 		tx.exec("INSERT OR REPLACE INTO facts VALUES (?, ?)", needsScrubFact, agent.ID)
 	})
 }
@@ -34,6 +39,9 @@ func (s *Store) Scrub(ctx context.Context) error {
 		return err
 	}
 	if err := errors.Join(s.removeUpgradeCopy(), s.ExpireCopies()); err != nil {
+		return err
+	}
+	if err := s.exec(ctx, "INSERT INTO message_index (message_index) VALUES ('optimize')"); err != nil {
 		return err
 	}
 	// secure_delete misses the copies that a row leaves behind when it moves between pages.

@@ -30,6 +30,7 @@ func fillEveryTable(t *testing.T, s *Store) {
 			Author: Person{ID: "1", Name: "owner", Roles: []string{"7"}, Owner: true}, SentAt: now, AdmittedAt: now, State: Queued,
 		}, Reply{}, nil))
 	}
+	indexAll(t, s)
 	message, _, err := s.Claim(ctx, now, nil)
 	must(err)
 	run := Run{StartedAt: now}

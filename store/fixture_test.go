@@ -18,8 +18,10 @@ var update = flag.Bool("update", false, "write the fixture of the current schema
 
 const (
 	updateCommand = "go test ./store -run TestFixtures -update"
-	listTables    = "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name"
-	listSchema    = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY name"
+	listTables    = "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 ORDER BY name"
+	// FTS5 makes a virtual table's shadow tables, and keeps its rows in them.
+	isShadow   = "name IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')"
+	listSchema = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY name"
 )
 
 func TestFixturesOfEverySchemaOpenWhole(t *testing.T) {
@@ -88,13 +90,17 @@ func load(t *testing.T, fixture, path string) (tables []tableContent) {
 
 // dump writes the triggers after the rows, so that loading it fires none.
 func dump(t *testing.T, db *bun.DB) string {
-	statements := column(t, db, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid")
+	statements := column(t, db, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND NOT "+isShadow+" ORDER BY rowid")
 	for _, table := range column(t, db, listTables) {
 		if table == "sqlite_sequence" {
 			continue // it follows from the rows
 		}
+		verb := "INSERT"
+		if slices.Contains(column(t, db, "SELECT name FROM sqlite_schema WHERE "+isShadow), table) {
+			verb = "REPLACE"
+		}
 		for _, row := range rowsOf(t, db, table, columnsOf(t, db, table)) {
-			statements = append(statements, fmt.Sprintf("INSERT INTO %s VALUES (%s)", table, row))
+			statements = append(statements, fmt.Sprintf("%s INTO %s VALUES (%s)", verb, table, row))
 		}
 	}
 	statements = append(statements, column(t, db, "SELECT sql FROM sqlite_schema WHERE type <> 'table' AND sql IS NOT NULL ORDER BY rowid")...)

@@ -65,7 +65,7 @@ func TestADeletedAgentComesBackWithItsRowsOfEveryTable(t *testing.T) {
 	fillEveryTable(t, s)
 	counts := func(s *Store) map[string][]string {
 		rows := map[string][]string{}
-		for _, table := range column(t, s.db, "SELECT name FROM sqlite_schema WHERE type = 'table'") {
+		for _, table := range column(t, s.db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '*index*'") {
 			if !slices.Contains([]string{"sqlite_sequence", "facts", "vacancies", "posts", "questions", "delegations", "previews"}, table) {
 				rows[table] = column(t, s.db, fmt.Sprintf("SELECT count(*) || '' FROM %s", table))
 			}

@@ -63,11 +63,12 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	return s
 }
 
-// Run monitors the disks and deletes expired data until ctx ends.
+// Run monitors the disks, deletes expired data and indexes messages until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { s.monitorDisk(ctx) })
 	loops.Go(func() { s.monitorWorkspaces(ctx) })
 	loops.Go(func() { s.expireDaily(ctx) })
+	loops.Go(func() { s.indexMessages(ctx) })
 	loops.Wait()
 }

@@ -363,6 +363,8 @@ CREATE TABLE step_details (
     result      TEXT NOT NULL,
     PRIMARY KEY (message_id, position)
 );
+CREATE VIRTUAL TABLE message_index USING fts5(words, tokenize = 'ascii', columnsize = 0);
+CREATE TABLE unindexed (id INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE);
 INSERT INTO addresses VALUES (1, 1, 'web', '0123456789abcdef0123456789abcdef');
 INSERT INTO agents VALUES (1, 'scout', 'Scout 🔭', 'Finds what''s new.
 Briefly.', 'researcher', 'sonnet', 'https://git.example/notes.git', 1, '{"runs":5,"tokens":0,"usd":1.5}', '100', 'ready', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', '', 0, NULL, NULL, '', NULL, NULL, '', '', NULL);
@@ -373,20 +375,29 @@ INSERT INTO conversation_options VALUES (1, '100', 'haiku', 'low', 'plan', 1);
 INSERT INTO conversations VALUES (1, '100', 2);
 INSERT INTO delegations VALUES (1, '201', NULL, 1, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 1, 'scout', 0, 0, '');
 INSERT INTO facts VALUES ('agent/1/note', 'kept');
-INSERT INTO facts VALUES ('install', '2b4026cb7bbec8b6');
+INSERT INTO facts VALUES ('install', '9957f5f995db37ad');
 INSERT INTO facts VALUES ('unscrubbed', '2');
 INSERT INTO follows VALUES (1, 1, 'https://git.example/team/notes', 'disclaw/typos', 12, '101', '101', 'typos', '1', 'owner', '["7"]', 1, 'following', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 2, 1, '["comment/5"]', '["check/6"]', '["5ca1ab1e"]');
 INSERT INTO grants VALUES (1, 'host:example.com', '1', '2026-03-02 09:30:00+00:00', '');
 INSERT INTO links VALUES (1, 1);
+REPLACE INTO message_index_config VALUES ('secure-delete', 1);
+REPLACE INTO message_index_config VALUES ('version', 5);
+REPLACE INTO message_index_content VALUES (2, 'message 202 · ');
+REPLACE INTO message_index_data VALUES (1, X'0103');
+REPLACE INTO message_index_data VALUES (10, X'000000040102020002010101020101');
+REPLACE INTO message_index_data VALUES (137438953473, X'0000001F043032303202020301076D6573736167650202020102C2B702020404080C');
+REPLACE INTO message_index_data VALUES (274877906945, X'00000004');
+REPLACE INTO message_index_idx VALUES (1, X'', 2);
+REPLACE INTO message_index_idx VALUES (2, X'', 2);
 INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, 0, 1, 0, 0, 'An answer.', '', '{}', 1, 1, 0, '', '');
 INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, 0, 0, 0, 0, '', '', '{}', 1, 0, 0, '', '');
 INSERT INTO permits VALUES ('2', 0, 1, '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:46:37.518222+00:00');
-INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:46:37.519183+00:00');
+INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:48:17.4928+00:00');
+INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:48:17.493925+00:00');
 INSERT INTO previews VALUES ('abcdefghijklmnopqrstuvwxyz', 1, 1, '100', 'npm run dev', 5173, '5ca1ab1e', 1, 'It exited with code 1.', 'vite: not found', '2026-03-02 09:30:00+00:00');
 INSERT INTO pushes VALUES (1, 1, 1, 1, '2026-03-02 09:30:00+00:00', 'https://git.example/notes', 'refs/heads/main', '', '5ca1ab1e');
 INSERT INTO questions VALUES (1, 1, '100', '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', '2026-03-02 09:30:00+00:00');
-INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798699597, 0);
+INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798699697, 0);
 INSERT INTO schedules VALUES (1, 1, '1', 'owner', '["7"]', 1, '0 9 * * mon-fri', 'Sum up the new notes.', 1, 1, '2026-03-02 09:30:00+00:00', '2026-03-03 09:30:00+00:00', '201', 1, '', 0);
 INSERT INTO session_entries VALUES (1, 0, 'session-1', '', NULL);
 INSERT INTO sessions VALUES (1, '100', 'session-1', 120, 200000, 1);
@@ -398,6 +409,7 @@ INSERT INTO task_trees VALUES (1, 1, '150', 'fix-login', 'notes', 'https://git.e
 INSERT INTO turn_steps VALUES (1, 0, 'tool', 8, 'Read notes.md');
 INSERT INTO turn_words VALUES (1, 0, X'52656164696E672E0A0A416E20616E737765722E');
 INSERT INTO undo_notes VALUES (1, 1, '100', 'A turn was undone.');
+INSERT INTO unindexed VALUES (1);
 INSERT INTO uploads VALUES (1, 1, '.disclaw-inbox/a.txt', 'a', 1, '100', 'session-1');
 INSERT INTO vacancies VALUES (2, '101', '', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00');
 INSERT INTO watches VALUES (1, 1, 'notes/*.md', 'Sum up.', '1', 'owner', '["7"]', 1, '2026-03-02 09:30:00+00:00', 1, '{"notes/a.md":"added"}', '{"notes/b.md":"deleted"}', '{"notes/a.md":{"s":5,"m":1772443800123456789}}', NULL);
@@ -468,4 +480,15 @@ CREATE INDEX checkpoints_by_tree ON checkpoints (tree, id);
 CREATE INDEX task_branches_by_agent ON task_branches (agent_id);
 CREATE INDEX follows_by_agent ON follows (agent_id);
 CREATE INDEX previews_by_agent ON previews (agent_id);
-PRAGMA user_version = 33;
+CREATE TRIGGER index_new_message AFTER INSERT ON messages BEGIN
+    INSERT INTO unindexed VALUES (new.id);
+END;
+CREATE TRIGGER index_changed_message AFTER UPDATE OF text, parts, answer ON messages
+WHEN new.id NOT IN (SELECT id FROM unindexed) BEGIN
+    DELETE FROM message_index WHERE rowid = new.id;
+    INSERT INTO unindexed VALUES (new.id);
+END;
+CREATE TRIGGER unindex_deleted_message AFTER DELETE ON messages BEGIN
+    DELETE FROM message_index WHERE rowid = old.id;
+END;
+PRAGMA user_version = 34;
