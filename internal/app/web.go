@@ -41,7 +41,7 @@ func (in installation) listen(f *commands.Features) (serve func(context.Context)
 		Store: in.db, Manage: f.Agents, Budget: f.Budget, Checkpoint: f.Checkpoint, Files: f.Files,
 		Tasks: f.Task, CreateThread: in.bot.CreateThread,
 		Metrics:          metrics.Plug(in.core, metrics.Options{Store: in.db, DiscordConnected: in.bot.Connected, Log: in.log}),
-		DiscordConnected: in.bot.Connected, PingDocker: in.runtime.Ping,
+		DiscordConnected: in.bot.Connected, PingDocker: in.runtime.Ping, ChatNames: in.bot,
 		Token: token, Home: in.cfg.Home, URL: url, Location: in.cfg.Location, Log: in.log,
 	})
 	f.Dashboard = server

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"unicode/utf8"
 
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/store"
 )
@@ -94,6 +95,10 @@ func firstCharacters(text string, count int) string {
 func (s *Server) entryOf(ctx context.Context, stored store.Message, agent string, runs []store.Run, said string) (api.Entry, error) {
 	message, err := s.messageOf(ctx, stored, agent, runs)
 	entry := api.Entry{Message: message, Conversation: stored.Conversation, ChannelName: stored.ChannelName, Kind: string(stored.Kind)}
+	entry.TextTokens, entry.SaidTokens = s.textTokens(ctx, message.Text), s.markdownTokens(ctx, said)
+	if message.Cause != "" {
+		entry.CauseTokens = s.noticeTokens(ctx, stored.Reason.Or(notice.Text(message.Cause)))
+	}
 	if entry.Said = said; stored.State == store.Running {
 		entry.Doing, entry.Draft = s.core.TurnOf(stored).Doing(), said
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -24,16 +25,17 @@ func (s *Server) listQuestions(r request) (api.Questions, error) {
 		} else if err != nil {
 			return list, err
 		}
-		list.Questions = append(list.Questions, s.questionOf(stored, agent.Name))
+		list.Questions = append(list.Questions, s.questionOf(r.Context(), stored, agent.Name))
 	}
 	return list, err
 }
 
-func (s *Server) questionOf(stored store.Question, agent string) api.Question {
+func (s *Server) questionOf(ctx context.Context, stored store.Question, agent string) api.Question {
 	content := stored.Content
 	return api.Question{
 		ID: stored.ID, Message: stored.MessageID, Agent: agent, Text: s.markdown(content.Notice), Shortened: len(content.Files) > 0,
 		Hint: content.Footer, Buttons: append([]store.Button{}, content.Buttons...), Menu: (*api.Menu)(content.Menu), Expires: stored.ExpiresAt,
+		Tokens: s.noticeTokens(ctx, content.Notice),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/web/api"
+	"github.com/disclaw/disclaw/internal/web/tokens"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -19,7 +20,7 @@ func jsonHandler[Out any](s *Server, answer endpoint[Out]) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The client's time to read begins in writeJSON, however long the work takes.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
-		out, err := answer(request{r, w})
+		out, err := answer(request{r.WithContext(tokens.WithBudget(r.Context())), w})
 		if err == nil {
 			writeJSON(w, http.StatusOK, out)
 			return
@@ -59,9 +60,11 @@ func (s *Server) errorOf(err error) *api.Error {
 }
 
 // plain words a notice for the API's fields of plain text.
-func (s *Server) plain(n notice.Notice) string { return n.Plain(cmp.Or(s.opts.Location, time.UTC)) }
+func (s *Server) plain(n notice.Notice) string {
+	return s.withChannelNames(n).Plain(cmp.Or(s.opts.Location, time.UTC))
+}
 
-// markdown words a notice for the dashboard, which draws Markdown.
+// markdown words a notice for the API's fields of Markdown.
 func (s *Server) markdown(n notice.Notice) string {
 	return n.Words(func(span notice.Span) string {
 		if span.Type == notice.TextSpan {

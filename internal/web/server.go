@@ -44,6 +44,8 @@ type Options struct {
 	// DiscordConnected and PingDocker are for /healthz and the stream of events.
 	DiscordConnected func() bool
 	PingDocker       func(context.Context) error
+	// ChatNames may be nil.
+	ChatNames ChatNames
 
 	Token string
 	// Home is the folder in which the browsers' sessions are kept.

@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/disclaw/disclaw/internal/web/tokens"
+)
 
 // A Page is a part of a list.
 type Page[Item any] struct {
@@ -20,6 +24,10 @@ type Entry struct {
 	// Doing and Draft are set while it runs: what the agent does, and its Markdown so far.
 	Doing string `json:"doing,omitempty"`
 	Draft string `json:"draft,omitempty"`
+	// TextTokens, SaidTokens and CauseTokens are Text, Said and Cause, ready to be drawn.
+	TextTokens  []tokens.Node `json:"text_tokens,omitempty"`
+	SaidTokens  []tokens.Node `json:"said_tokens,omitempty"`
+	CauseTokens []tokens.Node `json:"cause_tokens,omitempty"`
 	// Cut is set in a list that holds only a part of the texts.
 	Cut bool `json:"cut,omitempty"`
 }

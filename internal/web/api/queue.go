@@ -3,6 +3,7 @@ package api
 import (
 	"time"
 
+	"github.com/disclaw/disclaw/internal/web/tokens"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -47,6 +48,8 @@ type Question struct {
 	Buttons   []store.Button `json:"buttons"`
 	Menu      *Menu          `json:"menu,omitempty"`
 	Expires   time.Time      `json:"expires"`
+	// Tokens are Text, ready to be drawn.
+	Tokens []tokens.Node `json:"tokens"`
 }
 
 // A Menu is a list to pick one item from, or Many. Unlike store.Menu, it always states which.

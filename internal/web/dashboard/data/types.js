@@ -1,5 +1,7 @@
 // The API's shapes, as far as the dashboard uses them. internal/web/api has the originals.
 
+/** @import { Node } from '../parts/tokens.js' */
+
 /** @typedef {{ runs: number, tokens: number, usd: number }} Spend */
 /** @typedef {keyof Spend} Measure */
 /** @typedef {{ ok: boolean, database: boolean, discord: boolean, docker: boolean }} Health */
@@ -14,13 +16,14 @@
 /** @typedef {{ label: string, action: string, style?: string, asks_for?: string }} Button */
 /** @typedef {{ action: string, many: boolean, items: { label: string, detail?: string }[] }} Menu */
 /**
- * @typedef {{ id: number, message: number, agent: string, text: string, shortened: boolean, hint?: string,
+ * @typedef {{ id: number, message: number, agent: string, text: string, tokens: Node[], shortened: boolean, hint?: string,
  *   buttons: Button[], menu?: Menu, expires: string }} Question
  */
 /**
  * @typedef {{ id: number, agent: string, task?: string, from: string, origin: string, via?: string, text: string, sent_at: string,
  *   state: 'queued' | 'running' | 'offered' | 'answered' | 'failed' | 'refused' | 'cancelled', answer?: string, cause?: string,
- *   usage: Spend, conversation: string, place: string, kind?: string, doing?: string, said?: string, cut?: boolean }} Entry
+ *   usage: Spend, conversation: string, place: string, kind?: string, doing?: string, said?: string, cut?: boolean,
+ *   text_tokens?: Node[], said_tokens?: Node[], cause_tokens?: Node[] }} Entry
  */
 /**
  * @typedef {{ id: number, started_at: string, outcome: string, duration_ms: number, usd: number,

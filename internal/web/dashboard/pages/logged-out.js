@@ -2,15 +2,15 @@
 
 import { h } from '../lib/ui.js';
 import { icon } from '../lib/icons.js';
-import { inline } from '../lib/markdown.js';
 import { logo } from '../parts/frame.js';
+import { Marked } from '../parts/tokens.js';
 
 /** @param {{ failure: string }} props with the failure of a login link, or '' */
 export function LoggedOutPage({ failure }) {
   return h('main', { class: 'logged-out' }, h('div', { class: 'card' },
     logo(),
     h('h1', {}, 'Log in to DisClaw'),
-    failure && h('div', { class: 'notice', role: 'alert' }, icon('alert'), h('p', {}, inline(failure))),
+    failure && h('div', { class: 'notice', role: 'alert' }, icon('alert'), h('p', {}, h(Marked, { text: failure }))),
     h('p', {}, 'On the machine where DisClaw runs, ask for a link and open it in this browser.'),
     h('pre', {}, h('code', {}, 'disclaw dashboard')),
     h('p', {}, 'Under Compose:'),

@@ -4,18 +4,18 @@ import { h } from '../lib/ui.js';
 import { counted, dollars } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { toMessage } from '../lib/links.js';
-import { inline, markdown } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
 import { cancelButton, stopButton } from './act.js';
 import { avatar, badge, facts, mark, when } from './bits.js';
+import { Inline, Markdown, Marked } from './tokens.js';
 /** @import { Entry } from '../data/types.js' */
 /** @import { Shared } from '../data/shared.js' */
 /** @import { Child } from '../lib/ui.js' */
 
 /** @param {Entry} entry */
-function asked({ kind, text, state }) {
+function asked({ kind, text, text_tokens, state }) {
   if (kind === 'reset') return h('em', {}, 'Start a new session');
-  return text ? prose(text) : h('em', {}, state === 'cancelled' ? 'Cancelled before it ran, so its text is not kept' : 'No text');
+  return text ? h(Inline, { nodes: text_tokens }) : h('em', {}, state === 'cancelled' ? 'Cancelled before it ran, so its text is not kept' : 'No text');
 }
 
 /** Names an entry's conversation. @param {Entry} entry */
@@ -53,18 +53,18 @@ export function exchange(entry, shared, footer) {
     (said || status) && h('div', { class: 'answer' },
       avatar(entry.agent),
       h('div', { class: 'grow' },
-        said && markdown(said),
-        status && h('p', { class: 'status' }, status))),
+        said && h(Markdown, { nodes: entry.said_tokens }),
+        status && h('div', { class: 'status' }, status))),
     footer);
 }
 
 /** Says why there is no answer, or none yet. @param {Entry} entry @param {Shared} shared @returns {Child} */
-function statusOf({ id, state, doing, cause, said, kind }, shared) {
+function statusOf({ id, state, doing, cause_tokens, said, kind }, shared) {
   if (state === 'running') return exact(doing || 'Starting');
-  if (state === 'queued') return inline(shared.queue.waiting.find((job) => job.id === id)?.status ?? 'It waits in the queue.');
+  if (state === 'queued') return h(Marked, { text: shared.queue.waiting.find((job) => job.id === id)?.status ?? 'It waits in the queue.' });
   if (state === 'offered') return 'It came while DisClaw was away, and runs only if someone asks for that in Discord.';
   if (state === 'answered') return !said && !kind && 'The agent finished without a reply.';
-  return cause && inline(cause);
+  return cause_tokens && h(Markdown, { nodes: cause_tokens });
 }
 
 /** Leads from a conversation to a message's own page. @param {Entry} entry */

@@ -4,10 +4,10 @@ import { get, post } from '../data/session.js';
 import { h, useMemo, useState } from '../lib/ui.js';
 import { relative } from '../lib/format.js';
 import { toMessage } from '../lib/links.js';
-import { markdown } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
 import { act, actButton } from './act.js';
 import { avatar, section } from './bits.js';
+import { Markdown } from './tokens.js';
 /** @import { Button, Menu, Question } from '../data/types.js' */
 
 const longestAnswer = 4000;
@@ -29,7 +29,7 @@ function card(question) {
     h('header', {},
       h('a', { class: 'who', href: toMessage(question.message) }, avatar(question.agent), question.agent),
       h('span', { class: 'small' }, `Expires ${relative(question.expires)}`)),
-    markdown(question.text),
+    h(Markdown, { nodes: question.tokens }),
     question.shortened && h(FullText, { id: question.id }),
     question.menu && menuForm(question, question.menu),
     pressed.length > 0 && h('div', { class: 'buttons' }, pressed.map(({ label, action, style = '' }) =>
