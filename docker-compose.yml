@@ -20,7 +20,7 @@ services:
       timeout: 10s
       start_period: 1m
     volumes:
-      # .env and disclaw.yaml are read from here, so a changed credential needs no restart.
+      # The whole folder, so that changes to .env, disclaw.yaml and profiles.d are seen however they are saved.
       - .:/config
       - data:/data
       # In .env, set DISCLAW_WORKSPACES to the path of another folder, or to the word

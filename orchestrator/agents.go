@@ -60,7 +60,7 @@ type Workspaces interface {
 }
 
 // Profiles lists the profiles that an agent can have.
-func (o *Orchestrator) Profiles() []*profiles.Profile { return o.opts.Profiles.All() }
+func (o *Orchestrator) Profiles() []*profiles.Profile { return o.settings.Load().Profiles.All() }
 
 // Agents lists the agents by name.
 func (o *Orchestrator) Agents(ctx context.Context) ([]store.Agent, error) {
@@ -149,7 +149,7 @@ func (o *Orchestrator) NewAgent(ctx context.Context, by Person, request AgentReq
 }
 
 func (o *Orchestrator) profileNamed(name string) (*profiles.Profile, error) {
-	if profile, ok := o.opts.Profiles.Get(name); ok {
+	if profile, ok := o.settings.Load().Profiles.Get(name); ok {
 		return profile, nil
 	}
 	var names []string
@@ -310,7 +310,7 @@ func UnlessPrivate(agent store.Agent, named string) notice.Notice {
 
 // CheckRoom returns a Problem unless an agent's workspace, with some more bytes, is within its limits.
 func (o *Orchestrator) CheckRoom(ctx context.Context, agent store.Agent, adding int64) (err error) {
-	profile, known := o.opts.Profiles.Get(agent.Profile)
+	profile, known := o.settings.Load().Profiles.Get(agent.Profile)
 	for _, h := range o.hooks {
 		if h.BeforeWrite != nil && known && err == nil {
 			err = h.BeforeWrite(ctx, agent, profile, adding)

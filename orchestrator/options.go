@@ -27,7 +27,7 @@ func turnOptions(chosen store.ConversationOptions, start TurnOptions) TurnOption
 // modelOf names the model of a conversation that has chosen one, or "", as people wrote it. Two names
 // for one model each meet its limit once.
 func (o *Orchestrator) modelOf(agent store.Agent, chosen string) string {
-	if profile, known := o.opts.Profiles.Get(agent.Profile); known {
+	if profile, known := o.settings.Load().Profiles.Get(agent.Profile); known {
 		return cmp.Or(chosen, agent.Model, profile.Model, Default)
 	}
 	return cmp.Or(chosen, agent.Model, Default)

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/retry"
@@ -59,6 +60,8 @@ type Orchestrator struct {
 	tools      []Tool
 	buttons    map[string]ButtonHandler
 	performers map[store.MessageKind]Performer
+	// settings are read in place of the same fields of opts.
+	settings atomic.Pointer[Settings]
 
 	queue    queue
 	outbox   outbox
@@ -84,6 +87,7 @@ type Orchestrator struct {
 // New returns an Orchestrator that does nothing until Run.
 func New(opts Options) *Orchestrator {
 	o := &Orchestrator{opts: opts, store: opts.Store, log: opts.Log, readerChanges: retry.NewSignal(), startedAt: time.Now().Truncate(time.Microsecond)}
+	o.settings.Store(opts.settings())
 	o.newChannels = make(chan string, maxNewChannels)
 	o.lifetime, o.endLifetime = context.WithCancel(context.Background())
 	if opts.Secrets != nil {

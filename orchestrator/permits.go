@@ -95,7 +95,7 @@ func (o *Orchestrator) ReloadPermits(ctx context.Context) error {
 	for _, agent := range agents {
 		names[agent.ID] = agent.Name
 	}
-	permits := o.opts.Access.permits()
+	permits := o.settings.Load().Access.permits()
 	for _, row := range rows {
 		permit := Permit{Who: row.Who, Level: Member, Agent: names[row.AgentID], agentID: row.AgentID}
 		if row.Admin {

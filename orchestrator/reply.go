@@ -42,7 +42,7 @@ type turnLayout struct {
 }
 
 func (o *Orchestrator) newTurnLayout(message store.Message) turnLayout {
-	return turnLayout{Layout: o.opts.Chat.NewLayout(), isStreamed: o.opts.Streaming && !message.MayStayQuiet}
+	return turnLayout{Layout: o.opts.Chat.NewLayout(), isStreamed: o.settings.Load().Streaming && !message.MayStayQuiet}
 }
 
 // load returns what a message's earlier runs said and did, and goes on from their drafts.

@@ -70,7 +70,8 @@ func (o *Orchestrator) newRun(ctx context.Context, agent store.Agent, message st
 	r.request = request{store: o.store, record: r.record, message: message}
 	r.meter = meter{store: o.store}
 	r.reply = reply{Run: r, layout: o.newTurnLayout(message)}
-	r.timeouts.init(o.opts.SilenceLimit, o.opts.RunLimit, r.cancel)
+	settings := o.settings.Load()
+	r.timeouts.init(settings.SilenceLimit, settings.RunLimit, r.cancel)
 	return r
 }
 
@@ -151,8 +152,8 @@ func (r *Run) work(ctx context.Context) (outcome Outcome, err error) {
 		return r.perform(ctx, perform)
 	}
 	var known bool
-	if r.Profile, known = r.o.opts.Profiles.Get(r.Agent.Profile); !known {
-		return Outcome{}, notice.New("This agent's profile `%s` no longer exists. Put it back and restart DisClaw, "+
+	if r.Profile, known = r.o.settings.Load().Profiles.Get(r.Agent.Profile); !known {
+		return Outcome{}, notice.New("This agent's profile `%s` no longer exists. Put it back, "+
 			"or choose another with %s.", r.Agent.Profile, notice.ConfigureAgent)
 	}
 	if err := r.prepareTree(ctx); err != nil {

@@ -127,7 +127,7 @@ func (o *Orchestrator) whyQueued(message store.Message, model string) notice.Not
 	case message.NotBefore.After(time.Now()):
 		return message.Reason
 	case o.queue.locks.isFull():
-		return notice.New("Other agents or tasks are at work, and `max_concurrent_agents` is %d.", o.opts.MaxConcurrent)
+		return notice.New("Other agents or tasks are at work, and `max_concurrent_agents` is %d.", o.settings.Load().MaxConcurrent)
 	default: // between the end of one run and the start of the next
 		return notice.Markdown("The agent is about to start.")
 	}

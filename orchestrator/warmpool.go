@@ -32,7 +32,7 @@ func (o *Orchestrator) Prewarm(ctx context.Context, by Person, agent store.Agent
 func (o *Orchestrator) prewarmAfter(ctx context.Context, r *Run) {
 	o.warm.discard(r.Message.Tree) // whatever was started meanwhile has missed this run
 	// A plan may wait for days, and its approval needs a box in another mode.
-	if o.opts.WarmBoxes == 0 || r.Message.Conversation != r.Message.ChannelID || r.IsPlanning() {
+	if o.settings.Load().WarmBoxes == 0 || r.Message.Conversation != r.Message.ChannelID || r.IsPlanning() {
 		return
 	}
 	if waiting, err := o.store.ChannelsWithQueued(ctx); err != nil || len(waiting) > 0 {
@@ -46,8 +46,9 @@ func (o *Orchestrator) prewarmAfter(ctx context.Context, r *Run) {
 
 // prewarm does nothing if it cannot, since the run then starts its own box and reports the cause.
 func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, tree store.Tree, conversation string, mayStart func() bool) {
-	profile, known := o.opts.Profiles.Get(agent.Profile)
-	if o.opts.WarmBoxes == 0 || !known {
+	settings := o.settings.Load()
+	profile, known := settings.Profiles.Get(agent.Profile)
+	if settings.WarmBoxes == 0 || !known {
 		return
 	}
 	task, err := o.store.TaskOf(ctx, tree)
@@ -71,7 +72,7 @@ func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, tree stor
 	if o.adjust(ctx, agent, &plan) != nil || plan.Setup.RunsAtStart {
 		return
 	}
-	o.warm.add(tree, plan, o.opts.WarmBoxes, mayStart, func(ctx context.Context) Box {
+	o.warm.add(tree, plan, settings.WarmBoxes, mayStart, func(ctx context.Context) Box {
 		box, err := o.prepareBox(ctx, agent, plan, func(string) {})
 		if err != nil {
 			o.log.Debug("cannot start a container ahead", "agent", agent.Name, "error", err)

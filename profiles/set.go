@@ -23,6 +23,8 @@ type Set struct {
 	profiles map[string]*Profile
 	// common is what a profile that extends nothing starts from.
 	common *Profile
+	// written names those that have a folder of the operator's.
+	written []string
 }
 
 // Builtin returns the profiles that come with the program.
@@ -37,6 +39,7 @@ func Builtin() (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	set.written = nil
 	for _, profile := range set.profiles {
 		profile.anyProgram = slices.Contains(profile.Tools, "Bash")
 	}
@@ -89,8 +92,8 @@ func (s *Set) overlay(files fs.FS, dir, skip string) (*Set, error) {
 			l.folders[f.name] = f
 		}
 	}
-	set := &Set{profiles: maps.Clone(s.profiles), common: s.common}
-	for _, name := range slices.Sorted(maps.Keys(l.folders)) {
+	set := &Set{profiles: maps.Clone(s.profiles), common: s.common, written: slices.Sorted(maps.Keys(l.folders))}
+	for _, name := range set.written {
 		set.profiles[name] = l.load(name, nil)
 	}
 	if err := mistakes.Err(); err != nil {

@@ -49,7 +49,7 @@ func TestDockerTools(t *testing.T) {
 	var answer error = orchestrator.Problem("Denied.")
 	tools := map[string]orchestrator.Tool{}
 	for _, tool := range dockertools.Tools(dockertools.Options{
-		Sandbox: f.Runtime, Containers: []string{plain, terminal, agent, unlistedID[:12]},
+		Sandbox: f.Runtime, Containers: func() []string { return []string{plain, terminal, agent, unlistedID[:12]} },
 		Confirm: func(_ context.Context, _ *orchestrator.Run, key, _ string) error {
 			asked = append(asked, key)
 			return answer

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/disclaw/disclaw/internal/app/box"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/discord"
 	"github.com/disclaw/disclaw/internal/disk"
@@ -18,6 +19,7 @@ import (
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
 	"github.com/disclaw/disclaw/sandbox/docker"
+	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -27,13 +29,17 @@ const grace = 30 * time.Second
 
 // An installation holds the parts that features build on.
 type installation struct {
+	// cfg has the settings as of the start. reload.go passes later ones on.
 	cfg        *config.Config
+	reloader   *config.Reloader
 	log        *slog.Logger
 	db         *store.Store
 	workspaces *workspace.Root
 	runtime    sandbox.Runtime
 	images     sandbox.Images
 	docker     *docker.Runtime // for the features that are about Docker itself
+	engine     *box.Engine
+	egress     *gateway.Egress
 	bot        *discord.Bot
 	core       *orchestrator.Orchestrator
 }
@@ -43,7 +49,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
-	profileSet, err := cfg.Profiles()
+	reloader, err := cfg.Reloader()
 	if err != nil {
 		return err
 	}
@@ -52,7 +58,10 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer unlock()
-	in := installation{cfg: cfg, log: log}
+	// The settings may have been reloaded under an earlier Discord token.
+	latest := *cfg.Now()
+	latest.Discord.Token = cfg.Discord.Token
+	in := installation{cfg: &latest, reloader: reloader, log: log}
 	// First, because its lock keeps a second copy away from everything below.
 	if in.db, err = store.Open(ctx, databasePath(cfg)); err != nil {
 		return err
@@ -66,7 +75,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	if err := in.db.SetFact(ctx, servedRootFact, cfg.WorkspacesRoot); err != nil {
 		log.Warn("cannot note the workspaces' folder", "error", err) // a full disk must not stop a start
 	}
-	closeParts, err := in.build(install, profileSet, grace)
+	closeParts, err := in.build(install, reloader.Profiles, grace)
 	if err != nil {
 		return err
 	}

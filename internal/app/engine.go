@@ -33,6 +33,7 @@ func (in *installation) buildEngine(install string) (engine *box.Engine, closeEn
 	if err != nil {
 		return nil, nil, errors.Join(err, in.docker.Close())
 	}
+	in.engine, in.egress = engine, egress
 	return engine, func() { engine.Close(); egress.Close(); _ = in.docker.Close() }, nil
 }
 

@@ -51,12 +51,14 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Consent = consent.Plug(in.core, in.db, in.pushesByRoute, in.workspaces.Link)
 	f.Consent.SetGitHub(in.hasGitHub)
 	f.Consent.SetGhByRoute(in.ghByRoute)
-	addresses := browse.Plug(in.core, browse.Options{Store: in.db, Ask: f.Consent.AskToFetch, PrivateHosts: in.cfg.PrivateHosts, Log: in.log})
+	addresses := browse.Plug(in.core, browse.Options{
+		Store: in.db, Ask: f.Consent.AskToFetch, PrivateHosts: func() []string { return in.cfg.Now().PrivateHosts }, Log: in.log,
+	})
 	f.Files = files.Plug(in.core, files.Options{
 		Store: in.db, Workspaces: in.workspaces, InboxDays: in.cfg.Retention.Inbox, Received: addresses.Received, Log: in.log,
 	})
 	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
-		Sandbox: in.docker, Containers: in.cfg.DockerContainers, Confirm: f.Consent.Confirm,
+		Sandbox: in.docker, Containers: func() []string { return in.cfg.Now().DockerContainers }, Confirm: f.Consent.Confirm,
 	})})
 	f.Packages = packages.Plug(in.core, packages.Options{Store: in.db, Images: in.images, Explain: box.Explain, Log: in.log})
 	f.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.Files, Log: in.log})
@@ -81,6 +83,7 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	return f, []func(context.Context){
 		f.Instructions.Run, f.Files.Run, f.Agents.Run, f.Agents.SyncProfiles, cleanup.Run,
 		f.Delegate.Run, f.Schedule.Run, f.Watch.Run, following.Run, f.Packages.Run, f.Checkpoint.Run, f.Task.Run, f.Preview.Run,
+		func(ctx context.Context) { in.followSettings(ctx, f, cleanup) },
 		func(ctx context.Context) { backuphold.Run(ctx, in.core, databasePath(in.cfg), in.log) },
 	}
 }

@@ -1,5 +1,5 @@
 // Package config reads the operator's settings from the environment, .env and disclaw.yaml, and
-// reports all mistakes together. Secrets follow .env while DisClaw runs; the rest is read once.
+// reports all mistakes together. Secrets follow .env by themselves, and a Reloader follows the rest.
 package config
 
 import (
@@ -58,6 +58,12 @@ type Config struct {
 
 	proxies httpproxy.Config
 	secrets *secrets
+	reloads *reloads
+	// text is disclaw.yaml, and values are those of its variables, as they were loaded.
+	text   string
+	values []string
+	// hadVariables names the agents that had variables under earlier settings.
+	hadVariables []string
 }
 
 // Discord says how to reach the server. GuildID may be empty.
@@ -78,7 +84,7 @@ type loader struct {
 
 func newLoader(source Source) (*loader, error) {
 	workDir, err := filepath.Abs(source.WorkDir)
-	return &loader{Config: &Config{Settings: defaults}, workDir: workDir, env: newEnvironment(source.Env)}, err
+	return &loader{Config: &Config{Settings: defaults, reloads: &reloads{source: source}}, workDir: workDir, env: newEnvironment(source.Env)}, err
 }
 
 // Load reads and checks every setting. Its error is a textfile.Mistakes with all that is wrong.

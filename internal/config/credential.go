@@ -79,6 +79,7 @@ func (l *loader) readSecrets(needs Needs) {
 	}
 	for _, v := range l.VariableEntries {
 		l.secrets.named = append(l.secrets.named, v.Name)
+		l.values = append(l.values, l.env.secret(v.Name).Value)
 	}
 	l.secrets.update(l.env.file)
 	l.Proxy = l.secrets.withCurrentLogin(l.Proxy)

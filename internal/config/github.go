@@ -19,7 +19,7 @@ type GitHub struct{ URL, APIURL string }
 
 // GitHubToken returns the token as of now. Only .env counts, since many shells and CI systems set the same name for other programs.
 func (c *Config) GitHubToken() string {
-	if c.GitHub.URL == "" {
+	if c.Now().GitHub.URL == "" {
 		return ""
 	}
 	return withoutScheme(c.secrets.now().file[GitHubVariable].Value)

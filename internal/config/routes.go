@@ -18,6 +18,7 @@ const anonymousRoute = "repository"
 // The remaining git routes come last, with no repository and no secret, so that they can explain a refusal.
 // withToken are those of given that may get GitHubVariable.
 func (c *Config) Routes(agent string, given, withToken []string) []gateway.Route {
+	c = c.Now()
 	var routes, anonymous, empty []gateway.Route
 	tokens, given := c.tokenRoute(agent, given, withToken)
 	byRoute := map[int][]string{}
@@ -44,7 +45,7 @@ func (c *Config) Routes(agent string, given, withToken []string) []gateway.Route
 		case r.Git || r.serves(agent):
 			allowed.Header, allowed.Username, allowed.GitHubAPI = r.Header, r.Username, r.GitHubAPI
 			if r.Secret != "" {
-				allowed.Secret = func() string { return withoutScheme(c.secrets.now().secret(r.Secret).Value) }
+				allowed.Secret = func() string { return c.secretOf(r, agent) }
 			}
 			routes = append(routes, allowed)
 		}
@@ -53,6 +54,20 @@ func (c *Config) Routes(agent string, given, withToken []string) []gateway.Route
 		routes = append(routes, tokens)
 	}
 	return slices.Concat(routes, anonymous, empty)
+}
+
+// secretOf returns "" once the settings have taken a route, or a part of it, from a box that still has it.
+// So a new secret never goes to an old upstream either.
+func (c *Config) secretOf(r route, agent string) string {
+	stands := slices.ContainsFunc(c.Now().RouteEntries, func(now route) bool {
+		isNarrower := r.serves(agent) && (!now.serves(agent) || slices.ContainsFunc(r.Repositories, func(name string) bool { return !now.lists(name) }))
+		return now.Name == r.Name && now.Upstream == r.Upstream && now.Secret == r.Secret && now.Git == r.Git &&
+			(r.GitHubAPI == "" || now.GitHubAPI == r.GitHubAPI) && !isNarrower
+	})
+	if !stands {
+		return ""
+	}
+	return withoutScheme(c.secrets.now().secret(r.Secret).Value)
 }
 
 // addAnonymous keeps one route for each host. The names of further ones have a sign that no operator's route has.
@@ -100,7 +115,7 @@ func (c *Config) gitRouteFor(agent, repository string) (address *url.URL, index 
 // Variables returns an agent's own variables as of now, each as NAME=value.
 func (c *Config) Variables(agent string) []string {
 	var set []string
-	for _, v := range c.VariableEntries {
+	for _, v := range c.Now().VariableEntries {
 		if value := c.secrets.now().secret(v.Name).Value; value != "" && slices.Contains(v.Agents, agent) {
 			set = append(set, v.Name+"="+value)
 		}
@@ -108,9 +123,10 @@ func (c *Config) Variables(agent string) []string {
 	return set
 }
 
-// HasVariables also counts those that were removed from .env, which a running container still has.
+// HasVariables also counts those that were removed since the start, which a running container may still have.
 func (c *Config) HasVariables(agent string) bool {
-	return slices.ContainsFunc(c.VariableEntries, func(v agentVariable) bool { return slices.Contains(v.Agents, agent) })
+	c = c.Now()
+	return slices.Contains(c.hadVariables, agent) || slices.ContainsFunc(c.VariableEntries, func(v agentVariable) bool { return slices.Contains(v.Agents, agent) })
 }
 
 func (r route) serves(agent string) bool { return slices.Contains(r.Agents, agent) }

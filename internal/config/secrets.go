@@ -120,6 +120,16 @@ func (s *secrets) update(file map[string]textfile.Variable) {
 	s.env = environment{process: process, file: file}
 }
 
+// follow adds to the variables that are secrets.
+func (s *secrets) follow(names []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.named = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.named, names))))
+	s.refresh()
+	s.remember(s.env.process)
+	s.remember(s.env.file)
+}
+
 func (s *secrets) remember(set map[string]textfile.Variable) {
 	s.seen.Add("DISCORD_BOT_TOKEN", withoutScheme(set["DISCORD_BOT_TOKEN"].Value))
 	for _, credential := range credentialsIn(set) {

@@ -96,7 +96,7 @@ var defaults = Settings{
 
 func (l *loader) readSettings() {
 	path, text := l.findSettings()
-	l.Dir = filepath.Dir(path)
+	l.Dir, l.text = filepath.Dir(path), text
 	l.doc = textfile.ParseYAML(path, text, &l.Settings, &l.mistakes)
 
 	switch override := l.env.get("DISCLAW_WORKSPACES"); {
@@ -144,13 +144,15 @@ func (e entry) reject(problem, fix string) {
 	e.mistakes.Add(e.doc.Position(key), problem, fix)
 }
 
+var misnamedSettings = []string{"disclaw.yml", "disclaw.yaml.txt", "disclaw.yml.txt"}
+
 // findSettings returns the file's path and text. Without a file, the path is where one would go.
 func (l *loader) findSettings() (path, text string) {
 	for _, dir := range slices.Compact([]string{l.workDir, l.Home}) {
 		if path = filepath.Join(dir, settingsFile); exists(path) {
 			return path, readText(path, &l.mistakes)
 		}
-		l.rejectMisnamed(dir, settingsFile, "disclaw.yml", "disclaw.yaml.txt", "disclaw.yml.txt")
+		l.rejectMisnamed(dir, settingsFile, misnamedSettings...)
 	}
 	if l.secrets.path == filepath.Join(l.workDir, envFile) || exists(filepath.Join(l.workDir, "profiles.d")) {
 		return filepath.Join(l.workDir, settingsFile), ""

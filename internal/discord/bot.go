@@ -42,7 +42,7 @@ type Bot struct {
 	client         *client.Client
 	log            *slog.Logger
 	managementName string
-	attachAfter    int
+	attachAfter    atomic.Int64
 	directory      *client.Directory
 	// stallLimit, patience, maxBacklog and unchecked are for ingest.Receiver.
 	stallLimit, patience time.Duration
@@ -66,17 +66,18 @@ func New(opts Options) (*Bot, error) {
 	if u, err := url.Parse(base); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errBadURL
 	}
-	return &Bot{
+	b := &Bot{
 		client:         client.New(token, base, opts.Proxy),
 		log:            cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 		managementName: cmp.Or(opts.ManagementChannel, "disclaw"),
-		attachAfter:    opts.AttachAfter,
 		directory:      client.NewDirectory(opts.GuildID),
 		stallLimit:     15 * time.Second,
 		patience:       15 * time.Second,
 		maxBacklog:     500,
 		offlineLimit:   time.Minute,
-	}, nil
+	}
+	b.SetAttachAfter(opts.AttachAfter)
+	return b, nil
 }
 
 // Connected reports whether the gateway is up. It is false from a drop until the session is
@@ -93,8 +94,11 @@ func (*Bot) Split(n notice.Notice) []string { return render.Split(render.Words(n
 
 // NewLayout implements orchestrator.Chat.
 func (b *Bot) NewLayout() orchestrator.Layout {
-	return &render.Layout{Split: render.Split, AttachAfter: b.attachAfter}
+	return &render.Layout{Split: render.Split, AttachAfter: int(b.attachAfter.Load())}
 }
+
+// SetAttachAfter replaces AttachAfter of the Options, from the next turn on.
+func (b *Bot) SetAttachAfter(characters int) { b.attachAfter.Store(int64(characters)) }
 
 // Pace implements orchestrator.Chat.
 func (*Bot) Pace() orchestrator.Pace { return render.Pace }

@@ -28,8 +28,8 @@ func TestAccessIsGrantedListedAndRevoked(t *testing.T) {
 	w.changeAccess("grant", simdiscord.Args{"role": w.GuildID()})
 	w.awaitReaction(w.AddMember("stranger").Say("scout", "hello"), "✅")
 	require.Equal(t, "Who has access:\n"+
-		"- The server's and the application's owners: admin (to change this, edit `access.admins` in disclaw.yaml and restart)\n"+
-		"- <@&"+staff+">: member of all agents (to change this, edit `access.members` in disclaw.yaml and restart)\n"+
+		"- The server's and the application's owners: admin (to change this, edit `access.admins` in disclaw.yaml)\n"+
+		"- <@&"+staff+">: member of all agents (to change this, edit `access.members` in disclaw.yaml)\n"+
 		"- <@&"+team+">: member of **scout**\n"+
 		"- "+member.Mention()+": admin\n"+
 		"- Everyone: member of all agents but the private ones", w.changeAccess("list", nil))

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/hostrule"
@@ -52,7 +53,7 @@ type EgressOptions struct {
 // An Egress makes the connections of all Gateways, and keeps them off private networks.
 type Egress struct {
 	options EgressOptions
-	private []hostrule.Private
+	private atomic.Pointer[[]hostrule.Private]
 	own     func() ([]netip.Addr, error)
 	idle    time.Duration
 	// Only connections to the operator's upstreams are kept. Others end with their request.
@@ -73,16 +74,27 @@ func NewEgress(options EgressOptions) (*Egress, error) {
 		options.Dial = new(net.Dialer).DialContext
 	}
 	e := &Egress{options: options, own: ownAddresses, idle: idleTimeout}
-	for _, entry := range options.PrivateHosts {
-		private, err := hostrule.ParsePrivate(entry)
-		if err != nil {
-			return nil, fmt.Errorf("private %w", err)
-		}
-		e.private = append(e.private, private)
-	}
 	e.pooled, e.single = e.newTransport(), e.newTransport()
 	e.single.DisableKeepAlives = true
+	if err := e.SetPrivateHosts(options.PrivateHosts); err != nil {
+		return nil, err
+	}
 	return e, nil
+}
+
+// SetPrivateHosts replaces PrivateHosts of the options, for every connection from now on.
+func (e *Egress) SetPrivateHosts(entries []string) error {
+	var all []hostrule.Private
+	for _, entry := range entries {
+		private, err := hostrule.ParsePrivate(entry)
+		if err != nil {
+			return fmt.Errorf("private %w", err)
+		}
+		all = append(all, private)
+	}
+	e.private.Store(&all)
+	e.Close() // An idle connection may lead to an address that is no longer pinned.
+	return nil
 }
 
 // Close drops the idle connections.
@@ -122,7 +134,7 @@ func (e *Egress) newTransport() *http.Transport {
 
 // exception finds the operator's entry for target, a pinned one before any other.
 func (e *Egress) exception(target hostrule.Target) (pinned netip.Addr, found bool) {
-	for _, private := range e.private {
+	for _, private := range *e.private.Load() {
 		if private.Matches(target) {
 			pinned, found = cmp.Or(pinned, private.Pinned), true
 		}

@@ -89,7 +89,7 @@ func (e *Engine) image(ctx context.Context, plan orchestrator.Plan, progress fun
 
 func (b *box) spec(image, session string) sandbox.Spec {
 	l := b.launch
-	command := l.Command(b.engine.options.Command, session)
+	command := l.Command(*b.engine.command.Load(), session)
 	if l.RoutesGh() {
 		command = withGh(l.Routes, command)
 	}

@@ -51,12 +51,12 @@ type Options struct {
 type Engine struct {
 	options  Options
 	model    *gateway.Model
+	command  atomic.Pointer[string]
 	rejected atomic.Pointer[gateway.Credential] // by the model's service, unless a request has succeeded since
 }
 
 // New fails only for a BaseURL that is not an HTTP or HTTPS address.
 func New(options Options) (*Engine, error) {
-	options.Command = cmp.Or(options.Command, "claude")
 	options.Location = cmp.Or(options.Location, time.UTC)
 	options.ListenLimit = cmp.Or(options.ListenLimit, 2*time.Minute)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
@@ -64,7 +64,15 @@ func New(options Options) (*Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ANTHROPIC_BASE_URL: %w", err)
 	}
-	return &Engine{options: options, model: model}, nil
+	e := &Engine{options: options, model: model}
+	e.SetCommand(options.Command)
+	return e, nil
+}
+
+// SetCommand replaces Command of the Options, from the next box on.
+func (e *Engine) SetCommand(command string) {
+	command = cmp.Or(command, "claude")
+	e.command.Store(&command)
 }
 
 // Close drops the idle connections to the model's service.

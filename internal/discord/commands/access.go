@@ -120,7 +120,7 @@ func permitLines(guild client.Guild, heading string, permits []orchestrator.Perm
 	for _, p := range permits {
 		who, what, source := render.Mention(guild, p.Who), "member of all agents", ""
 		if p.Fixed {
-			source = fmt.Sprintf(" (to change this, edit `access.%ss` in disclaw.yaml and restart)", p.Level)
+			source = fmt.Sprintf(" (to change this, edit `access.%ss` in disclaw.yaml)", p.Level)
 		}
 		switch p.Who {
 		case store.Owners:

@@ -78,11 +78,14 @@ type Service struct {
 	filesMu, channelsMu sync.Mutex
 	// profileSynced holds, by agent id, the *sync.Once that updates its profile files.
 	profileSynced sync.Map
+	dailyBudget   atomic.Pointer[store.Budget]
+	reserveMB     atomic.Int64
 }
 
 // Plug adds the feature to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{opts: opts, orch: orch, startedAt: time.Now(), deletionsDue: retry.NewSignal(), channelsDue: retry.NewSignal()}
+	s.SetLimits(opts.DailyBudget, opts.ReserveMB)
 	s.nextSync.Store(new(make(chan struct{})))
 	orch.Plug(orchestrator.Plugin{
 		Hooks:   orchestrator.Hooks{BeforeRun: s.syncBeforeRun, BeforePrompt: s.addRoleNote},
@@ -132,4 +135,10 @@ func (s *Service) profile(name string) *profiles.Profile {
 		return all[at]
 	}
 	return nil
+}
+
+// SetLimits replaces DailyBudget and ReserveMB of the Options.
+func (s *Service) SetLimits(daily store.Budget, reserveMB int) {
+	s.dailyBudget.Store(&daily)
+	s.reserveMB.Store(int64(reserveMB))
 }

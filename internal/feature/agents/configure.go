@@ -54,7 +54,7 @@ func (s *Service) Configure(ctx context.Context, by orchestrator.Person, agentID
 	checked := []store.Agent{agent}
 	s.checkChannels(ctx, checked)
 	settings := Settings{
-		Agent: checked[0], DailyBudget: *cmp.Or(agent.Budget, &s.opts.DailyBudget), Notes: notes,
+		Agent: checked[0], DailyBudget: *cmp.Or(agent.Budget, s.dailyBudget.Load()), Notes: notes,
 		Buttons: []store.Button{{Label: "Edit CLAUDE.md", Action: action(editVerb, agent)}},
 	}
 	if profile := s.profile(agent.Profile); profile != nil {
@@ -76,7 +76,7 @@ func (s *Service) change(ctx context.Context, by orchestrator.Person, agentID in
 		return before, nil, err
 	}
 	wanted := before
-	change.apply(&wanted, s.opts.DailyBudget)
+	change.apply(&wanted, *s.dailyBudget.Load())
 	if err := s.check(change, wanted); err != nil {
 		return before, nil, err
 	}
@@ -86,7 +86,7 @@ func (s *Service) change(ctx context.Context, by orchestrator.Person, agentID in
 		}
 	}
 	// The store comes first, so that a broken workspace cannot block a stricter profile.
-	if after, err = s.opts.Store.ChangeAgent(ctx, agentID, func(agent *store.Agent) { change.apply(agent, s.opts.DailyBudget) }); err != nil {
+	if after, err = s.opts.Store.ChangeAgent(ctx, agentID, func(agent *store.Agent) { change.apply(agent, *s.dailyBudget.Load()) }); err != nil {
 		return before, nil, orGone(err)
 	}
 	s.orch.AgentChanged()

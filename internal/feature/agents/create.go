@@ -71,7 +71,7 @@ func (s *Service) projectLimit(profile *profiles.Profile) (maxBytes int64, tooLa
 	maxBytes = math.MaxInt64
 	// If the free space is unknown, the copy itself fails once the disk is full.
 	if free, err := s.opts.Workspaces.Free(); err == nil {
-		maxBytes = max(0, free-int64(s.opts.ReserveMB)*megabyte)
+		maxBytes = max(0, free-s.reserveMB.Load()*megabyte)
 	}
 	if limit := int64(profile.WorkspaceMB) * megabyte; limit > 0 && limit <= maxBytes {
 		return limit, notice.New("The project is larger than the %d MB that a workspace of the `%s` profile may hold. "+

@@ -28,12 +28,15 @@ func (s *Service) SyncProfiles(ctx context.Context) {
 	}
 }
 
+// ProfilesChanged has each agent's profile files updated before its next run.
+func (s *Service) ProfilesChanged() { s.profileSynced.Clear() }
+
 func (s *Service) syncBeforeRun(ctx context.Context, run *orchestrator.Run) error {
 	s.syncProfileOnce(ctx, run.Agent.ID)
 	return nil
 }
 
-// syncProfileOnce acts once for each agent. Every run waits for it, so no file changes under a run.
+// syncProfileOnce acts once for each agent and set of profiles. Every run waits for it, so no file changes under a run.
 func (s *Service) syncProfileOnce(ctx context.Context, agentID int64) {
 	once, _ := s.profileSynced.LoadOrStore(agentID, new(sync.Once))
 	once.(*sync.Once).Do(func() {

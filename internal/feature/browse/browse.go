@@ -21,8 +21,8 @@ type Options struct {
 	Store *store.Store
 	// Ask gets consent for an address.
 	Ask func(context.Context, *orchestrator.Run, hostrule.Address) orchestrator.Verdict
-	// PrivateHosts are the operator's, as hostrule.ParsePrivate reads them.
-	PrivateHosts []string
+	// PrivateHosts returns the operator's, as hostrule.ParsePrivate reads them.
+	PrivateHosts func() []string
 	Log          *slog.Logger
 }
 
@@ -110,7 +110,7 @@ func isListed(profile *profiles.Profile, address hostrule.Address) bool {
 // isReachable reports whether the gateway lets an unlisted target through at all.
 func (s *Service) isReachable(target hostrule.Target) bool {
 	_, isIP := target.Addr()
-	return (!isIP && target.OnWebPort()) || slices.ContainsFunc(s.opts.PrivateHosts, func(entry string) bool {
+	return (!isIP && target.OnWebPort()) || slices.ContainsFunc(s.opts.PrivateHosts(), func(entry string) bool {
 		private, err := hostrule.ParsePrivate(entry)
 		return err == nil && private.Matches(target)
 	})

@@ -63,7 +63,7 @@ func (f *fixture) start() {
 			return orchestrator.Outcome{Kind: orchestrator.Answered, Text: "Done."}, nil
 		},
 	}})
-	f.Service = browse.Plug(f.orch, browse.Options{Store: f.db, PrivateHosts: []string{"*.test:8443"}, Log: simcore.Log(f.t),
+	f.Service = browse.Plug(f.orch, browse.Options{Store: f.db, PrivateHosts: func() []string { return []string{"*.test:8443"} }, Log: simcore.Log(f.t),
 		Ask: func(context.Context, *orchestrator.Run, hostrule.Address) orchestrator.Verdict {
 			return orchestrator.Refuse(asks)
 		},

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/orchestrator"
@@ -27,10 +28,12 @@ type Options struct {
 
 // A Service enforces the budgets of one orchestrator.
 type Service struct {
-	opts  Options
-	orch  *orchestrator.Orchestrator
-	store *store.Store
-	month monthCache
+	opts    Options
+	orch    *orchestrator.Orchestrator
+	store   *store.Store
+	month   monthCache
+	limits  atomic.Pointer[Limits]
+	limiter throttle
 
 	// mu lets one run or request at a time be checked, and guards the fields below.
 	mu sync.Mutex
@@ -48,8 +51,8 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		opts: opts, orch: orch, store: opts.Store,
 		starting: map[*orchestrator.Run]context.Context{}, reserved: map[*reservation]bool{}, released: make(chan struct{}),
 	}
-	limiter := &throttle{perMinute: opts.MessagesPerMinute}
-	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeMessage: limiter.beforeMessage, BeforeTask: limiter.beforeMessage}})
+	s.SetLimits(Limits{Daily: opts.Daily, Monthly: opts.Monthly, MessagesPerMinute: opts.MessagesPerMinute})
+	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforeMessage: s.limiter.beforeMessage, BeforeTask: s.limiter.beforeMessage}})
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
 		BeforeTask: s.beforeTask, BeforeRun: s.beforeRun, BeforeRequest: s.beforeRequest,
 		AfterUsage: s.afterUsage, AfterRun: s.afterRun,
@@ -57,9 +60,25 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	return s
 }
 
+// Limits are those of Options that may change.
+type Limits struct {
+	Daily, Monthly    store.Budget
+	MessagesPerMinute int
+}
+
+// SetLimits counts from the next message or model request on, and for the requests that wait for room.
+func (s *Service) SetLimits(limits Limits) {
+	s.limits.Store(&limits)
+	s.limiter.mu.Lock()
+	s.limiter.perMinute = limits.MessagesPerMinute
+	s.limiter.mu.Unlock()
+	s.release(nil)
+}
+
 // LimitsDollars reports whether what an agent spends is bounded whatever its model costs.
 func (s *Service) LimitsDollars(agent store.Agent) bool {
-	return cmp.Or(agent.Budget, &s.opts.Daily).USD > 0 || s.opts.Monthly.USD > 0
+	limits := s.limits.Load()
+	return cmp.Or(agent.Budget, &limits.Daily).USD > 0 || limits.Monthly.USD > 0
 }
 
 func (s *Service) now() time.Time { return time.Now().In(cmp.Or(s.opts.Location, time.Local)) }

@@ -213,6 +213,20 @@ func TestRequestsUnderWayHoldWhatIsLeft(t *testing.T) {
 	}
 }
 
+func TestNewLimitsCountAtOnce(t *testing.T) {
+	withFixture(t, budget.Options{Monthly: store.Budget{USD: 1}}, func(t *testing.T, f *fixture) {
+		f.say("one", "$1.5/1m")
+		waiting := f.say("two", "$1.5")
+		require.Equal(t, store.ReactionSeen, f.chat.ReactionOn(waiting))
+		f.service.SetLimits(budget.Limits{Monthly: store.Budget{USD: 9}, MessagesPerMinute: 1})
+		simcore.Pass(time.Second)
+		require.Equal(t, store.ReactionDone, f.chat.ReactionOn(waiting))
+		require.Equal(t, store.ReactionDone, f.ask("two", "hello"))
+		require.Equal(t, store.ReactionThrottled, f.ask("two", "hello"))
+		simcore.Pass(time.Hour)
+	})
+}
+
 func TestOnlyOneOfTwoStartingRunsGetsTheMonthsLast(t *testing.T) {
 	for name, c := range map[string]struct {
 		firstStart error

@@ -54,7 +54,7 @@ func (q Quota) String() string {
 func (q Quota) explain() notice.Notice {
 	budget, raise := "The daily budget of **"+q.agent.Name+"**", notice.New("An admin can raise it with %s.", notice.ConfigureAgent)
 	if q.monthly() {
-		budget, raise = "The monthly budget of all agents", notice.New("To raise it, change `monthly_budget` in disclaw.yaml and restart DisClaw.")
+		budget, raise = "The monthly budget of all agents", notice.New("To raise it, change `monthly_budget` in disclaw.yaml.")
 	}
 	state := "used up"
 	if !q.usedUp() {
@@ -73,7 +73,7 @@ func quotasOf(budget store.Budget, spend Spend, resets time.Time, agent store.Ag
 }
 
 func (s *Service) dailyQuotas(agent store.Agent, today store.Spending, now time.Time) []Quota {
-	budget := s.opts.Daily
+	budget := s.limits.Load().Daily
 	if agent.Budget != nil {
 		budget = *agent.Budget
 	}
@@ -81,14 +81,15 @@ func (s *Service) dailyQuotas(agent store.Agent, today store.Spending, now time.
 }
 
 func (s *Service) monthlyQuotas(ctx context.Context, now time.Time) ([]Quota, error) {
-	if s.opts.Monthly == (store.Budget{}) {
+	monthly := s.limits.Load().Monthly
+	if monthly == (store.Budget{}) {
 		return nil, nil
 	}
 	spend, err := s.month.at(ctx, s.store, now)
 	if err != nil {
 		return nil, fmt.Errorf("read the month's spending: %w", err)
 	}
-	return quotasOf(s.opts.Monthly, spend, startOfMonth(now, 1), store.Agent{}), nil
+	return quotasOf(monthly, spend, startOfMonth(now, 1), store.Agent{}), nil
 }
 
 // quotas returns every limit that applies to an agent. The monthly ones come first: they reset last.

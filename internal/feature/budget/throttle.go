@@ -22,10 +22,9 @@ const (
 // A throttle limits how fast each person sends. It counts by the time of sending. Messages may arrive
 // late and in any order, so it keeps the latest to arrive, however old they are.
 type throttle struct {
+	mu        sync.Mutex
 	perMinute int
-
-	mu   sync.Mutex
-	seen []sentMessage
+	seen      []sentMessage
 }
 
 // A sentMessage is a message that was admitted, or refused with an explanation.
@@ -46,7 +45,7 @@ func (t *throttle) beforeMessage(_ context.Context, _ store.Agent, message *orch
 		var reason notice.Notice
 		if !told || message.Origin != store.FromChat { // only that has a message to react to
 			reason = notice.New("That is more than %s in a minute, so this one will not run, nor any other marked 🛑. "+
-				"Wait a minute and send it again. The limit is `user_messages_per_minute` in disclaw.yaml.", withUnit(float64(t.perMinute), "message"))
+				"Wait a minute and send it again. The limit is `user_messages_per_minute` in disclaw.yaml.", withUnit(float64(t.limit()), "message"))
 		}
 		return reason.WithKind(notice.Throttled)
 	}
@@ -57,14 +56,20 @@ func (t *throttle) beforeMessage(_ context.Context, _ store.Agent, message *orch
 	return nil
 }
 
+func (t *throttle) limit() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.perMinute
+}
+
 // admit counts a message unless that would put too many into some minute. It also reports whether
 // the person has been told of this burst. A message that is tried again counts once.
 func (t *throttle) admit(id, person string, at time.Time) (admitted, told bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.perMinute == 0 {
 		return true, false
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.seen = slices.DeleteFunc(t.seen, func(other sentMessage) bool { return other.id == id })
 	near := []time.Time{at}
 	for _, other := range t.seen {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/puzpuzpuz/xsync/v3"
 
@@ -52,6 +53,7 @@ type Service struct {
 	turns     *xsync.MapOf[*orchestrator.Run, *turn]
 	// pruneWanted wakes Run when a tree is unpruned.
 	pruneWanted retry.Signal
+	reserveMB   atomic.Int64
 }
 
 // Plug adds the feature to an orchestrator. It should come last, so that a checkpoint holds what
@@ -61,6 +63,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		opts: opts, orch: orch, store: opts.Store, pruneWanted: retry.NewSignal(),
 		snapshots: xsync.NewMapOf[store.Tree, *treeSnapshots](), turns: xsync.NewMapOf[*orchestrator.Run, *turn](),
 	}
+	s.SetReserve(opts.ReserveMB)
 	orch.Plug(orchestrator.Plugin{
 		Hooks: orchestrator.Hooks{
 			BeforeRun: s.finishBeforeRun, BeforePrompt: s.beginTurn, BeforeAction: s.awaitCheckpoint, BeforeReceipt: s.countChanges, AfterRun: s.endTurn,
@@ -126,3 +129,6 @@ func paths(changes []snapshot.Change, wanted func(snapshot.Change) bool) (names 
 	}
 	return names
 }
+
+// SetReserve replaces ReserveMB of the Options.
+func (s *Service) SetReserve(megabytes int) { s.reserveMB.Store(int64(megabytes)) }

@@ -25,7 +25,8 @@ type smallDisk struct {
 
 func (f fixture) onDisk(megabytes int64) *smallDisk {
 	d := &smallDisk{dir: f.opts.Dir, size: megabytes * mb, fewest: megabytes * mb}
-	f.opts.Free, f.opts.ReserveMB = d.free, 100
+	f.opts.Free = d.free
+	f.SetReserve(100)
 	return d
 }
 

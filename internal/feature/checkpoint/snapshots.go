@@ -75,11 +75,11 @@ func (s *Service) withStore(tree agentTree, snaps *treeSnapshots, work func(*tre
 
 // aboveReserve is a snapshot.SpaceCheck. It allows the write if the disk cannot be measured.
 func (s *Service) aboveReserve(bytes int64) bool {
-	if s.opts.ReserveMB == 0 {
+	if s.reserveMB.Load() == 0 {
 		return true
 	}
 	free, err := s.opts.Free(s.opts.Dir)
-	return err != nil || free-bytes >= int64(s.opts.ReserveMB)<<20
+	return err != nil || free-bytes >= s.reserveMB.Load()<<20
 }
 
 // take ignores no path that one of the earlier snapshots holds.

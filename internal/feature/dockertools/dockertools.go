@@ -33,8 +33,8 @@ const (
 // Options configure the tools.
 type Options struct {
 	Sandbox *docker.Runtime
-	// Containers are the exact names that the tools may see.
-	Containers []string
+	// Containers returns the exact names that the tools may see.
+	Containers func() []string
 	// Confirm returns nil once a person has agreed. key identifies the approval, and description says what it covers.
 	Confirm func(ctx context.Context, run *orchestrator.Run, key, description string) error
 }
@@ -44,26 +44,23 @@ type request struct {
 	Lines     int    `json:"lines"`
 }
 
-// Tools returns the tools for profiles that ask for Docker, or none if no container is named.
+// Tools returns the tools for profiles that ask for Docker. They are offered while a container is named.
 func Tools(o Options) []orchestrator.Tool {
-	if len(o.Containers) == 0 {
-		return nil
-	}
 	return []orchestrator.Tool{
-		tool("docker_list", "List the Docker containers that you may see, with their state.", noInput, o.list),
-		tool("docker_logs", "Read the last lines of a container's log, 32 KiB at most.", logsInput, o.forListedContainer(o.logs)),
-		tool("docker_inspect", "Show a container's image, state, health, restarts, ports and mount points.", nameInput, o.forListedContainer(o.inspect)),
-		tool("docker_restart", "Restart a container. A person is asked first.", nameInput, o.forListedContainer(o.restart)),
+		o.tool("docker_list", "List the Docker containers that you may see, with their state.", noInput, o.list),
+		o.tool("docker_logs", "Read the last lines of a container's log, 32 KiB at most.", logsInput, o.forListedContainer(o.logs)),
+		o.tool("docker_inspect", "Show a container's image, state, health, restarts, ports and mount points.", nameInput, o.forListedContainer(o.inspect)),
+		o.tool("docker_restart", "Restart a container. A person is asked first.", nameInput, o.forListedContainer(o.restart)),
 	}
 }
 
 type call = func(context.Context, *orchestrator.Run, json.RawMessage) (string, error)
 
-func tool(name, description, schema string, do call) orchestrator.Tool {
+func (o Options) tool(name, description, schema string, do call) orchestrator.Tool {
 	return orchestrator.Tool{
 		ToolSpec:  orchestrator.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)},
 		ReadsOnly: slices.Contains([]string{"docker_list", "docker_logs", "docker_inspect"}, name),
-		Offered:   func(_ store.Agent, profile *profiles.Profile) bool { return profile.Docker },
+		Offered:   func(_ store.Agent, profile *profiles.Profile) bool { return profile.Docker && len(o.Containers()) > 0 },
 		Call: func(ctx context.Context, run *orchestrator.Run, input json.RawMessage) (string, error) {
 			result, err := do(ctx, run, input)
 			return result, explain(err)
@@ -88,17 +85,18 @@ func (o Options) forListedContainer(do func(context.Context, *orchestrator.Run, 
 		if json.Unmarshal(input, &r) != nil {
 			return "", orchestrator.Problem("The input does not fit the tool's schema.")
 		}
-		if !slices.Contains(o.Containers, r.Container) {
+		if !slices.Contains(o.Containers(), r.Container) {
 			return "", notice.New("Give container as one of these exact names: %s. The operator can add others under docker_containers in disclaw.yaml.",
-				strings.Join(o.Containers, ", "))
+				strings.Join(o.Containers(), ", "))
 		}
 		return do(ctx, run, r)
 	}
 }
 
 func (o Options) list(ctx context.Context, _ *orchestrator.Run, _ json.RawMessage) (string, error) {
-	lines := make([]string, len(o.Containers))
-	for i, name := range o.Containers {
+	names := o.Containers()
+	lines := make([]string, len(names))
+	for i, name := range names {
 		switch found, err := o.Sandbox.InspectNeighbour(ctx, name); {
 		case errors.Is(err, docker.ErrNoNeighbour):
 			lines[i] = name + ": not found"

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/retry"
@@ -38,6 +39,7 @@ type Service struct {
 	orch       *orchestrator.Orchestrator
 	opts       Options
 	inboxBytes int64
+	inboxDays  atomic.Int64
 
 	// delivered holds a delivery for each unfinished message with attachments, by its source id.
 	delivered sync.Map
@@ -55,6 +57,7 @@ type Service struct {
 // Plug adds the feature to an orchestrator.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{orch: orch, opts: opts, inboxBytes: inboxBytes}
+	s.SetInboxDays(opts.InboxDays)
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{BeforePrompt: s.bindUploads}})
 	orch.Plug(orchestrator.Plugin{
 		Hooks: orchestrator.Hooks{BeforeMessage: s.receive, BeforePrompt: s.showImages, AfterReply: s.discardWithdrawn},
@@ -74,4 +77,12 @@ func (s *Service) Run(ctx context.Context) {
 			s.trimInbox(ctx, agent)
 		}
 	}
+}
+
+// SetInboxDays replaces InboxDays of the Options.
+func (s *Service) SetInboxDays(days int) { s.inboxDays.Store(int64(days)) }
+
+func (s *Service) isPastInboxDays(changed time.Time) bool {
+	days := int(s.inboxDays.Load())
+	return days > 0 && changed.Before(time.Now().AddDate(0, 0, -days))
 }

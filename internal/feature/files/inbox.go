@@ -12,7 +12,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/workspace"
@@ -142,7 +141,7 @@ func (s *Service) expire(ctx context.Context, agent store.Agent) (left []store.U
 			continue
 		case failure != nil || info.Size() != upload.Size:
 			failure = s.opts.Store.DeleteUpload(ctx, upload)
-		case !upload.Waiting && !upload.InSession && s.opts.InboxDays > 0 && info.ModTime().Before(time.Now().AddDate(0, 0, -s.opts.InboxDays)):
+		case !upload.Waiting && !upload.InSession && s.isPastInboxDays(info.ModTime()):
 			_, failure = s.remove(ctx, agent, upload)
 		default:
 			left = append(left, upload)

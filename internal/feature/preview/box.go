@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
@@ -40,6 +41,8 @@ type box struct {
 	grants []string
 	// wantedAt is when the box started or a person last wrote in its tree. Service.mu guards it and usedAt.
 	wantedAt, usedAt time.Time
+	// isOutdated is set once the settings that it was started under have changed.
+	isOutdated atomic.Bool
 }
 
 func (b *box) isReady() bool {
@@ -137,11 +140,11 @@ func (s *Service) launch(ctx context.Context, p Preview, tellStart bool) (*box, 
 func (s *Service) makeRoom() (leaving []*box, err error) {
 	boxes := slices.SortedFunc(maps.Values(s.boxes), func(a, b *box) int { return a.usedAt.Compare(b.usedAt) })
 	isLeaving := func(b *box) bool { return b.ctx.Err() != nil }
-	if staying := slices.DeleteFunc(slices.Clone(boxes), isLeaving); len(staying) >= s.opts.MaxRunning {
+	if staying := slices.DeleteFunc(slices.Clone(boxes), isLeaving); len(staying) >= int(s.maxRunning.Load()) {
 		at := slices.IndexFunc(staying, func(b *box) bool { return !s.inTurn[b.Tree] && time.Since(b.usedAt) >= keptFor })
 		if at < 0 {
 			return nil, notice.New("There is room for %s at once, and all were used in the last %.0f minutes. Stop one with %s, or try again later.",
-				notice.Counted(s.opts.MaxRunning, "preview"), keptFor.Minutes(), notice.Command("preview"))
+				notice.Counted(s.maxRunning.Load(), "preview"), keptFor.Minutes(), notice.Command("preview"))
 		}
 		staying[at].stop()
 	}

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -54,6 +55,7 @@ type Service struct {
 	// Every box ends with lifetime, which ends as Run's context does.
 	lifetime    context.Context
 	endLifetime context.CancelFunc
+	maxRunning  atomic.Int64
 
 	mu    sync.Mutex
 	boxes map[store.Tree]*box
@@ -69,6 +71,7 @@ func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 		orch: orch, opts: opts, tendWanted: retry.NewSignal(),
 		boxes: map[store.Tree]*box{}, locks: map[store.Tree]chan struct{}{}, inTurn: map[store.Tree]bool{},
 	}
+	s.SetMaxRunning(opts.MaxRunning)
 	s.lifetime, s.endLifetime = context.WithCancel(context.Background())
 	orch.Plug(orchestrator.Plugin{
 		Tools: s.tools(),

@@ -51,6 +51,19 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
+// SetMaxRunning replaces MaxRunning of the Options, from the next start of a box on.
+func (s *Service) SetMaxRunning(previews int) { s.maxRunning.Store(int64(previews)) }
+
+// ReplaceBoxes stops all boxes. Each starts again, under the settings of then, when its link is next used.
+func (s *Service) ReplaceBoxes() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range s.boxes {
+		b.isOutdated.Store(true)
+	}
+	s.tendWanted.Send()
+}
+
 // tend leaves a locked tree for the next time, so that it holds up no other.
 func (s *Service) tend(ctx context.Context, tree store.Tree) error {
 	unlock, _ := s.tryLock(tree)
@@ -78,7 +91,7 @@ func (s *Service) tend(ctx context.Context, tree store.Tree) error {
 	}
 	// A connection to a host may outlast its grant, and a box keeps the image that it started with.
 	revoked := slices.ContainsFunc(b.grants, func(key string) bool { return !slices.Contains(grants, key) })
-	if b.grants = grants; revoked || !slices.Equal(agent.Packages, b.Agent.Packages) || s.isIdle(b) {
+	if b.grants = grants; revoked || b.isOutdated.Load() || !slices.Equal(agent.Packages, b.Agent.Packages) || s.isIdle(b) {
 		s.endBox(tree)
 	}
 	return nil

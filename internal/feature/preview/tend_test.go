@@ -37,6 +37,18 @@ func TestAnIdlePreviewStopsAndStartsOnceForManyRequests(t *testing.T) {
 	})
 }
 
+func TestNewSettingsReplaceABoxAndKeepItsLink(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		id := w.start("one", "npm run dev")
+		w.previews.ReplaceBoxes()
+		simcore.Pass(3 * time.Second)
+		require.Zero(t, w.running())
+		require.Contains(t, w.open(id), "page of")
+		simcore.Pass(time.Minute)
+		require.Equal(t, 1, w.running())
+	})
+}
+
 func TestPeopleKeepAPreviewRunningButSchedulesAndPollingDoNot(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		id := w.start("one", "npm run dev")

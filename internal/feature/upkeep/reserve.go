@@ -39,7 +39,7 @@ const (
 	belowReserve
 )
 
-func (s *Service) reserve() int64 { return int64(s.opts.ReserveMB) * megabyte }
+func (s *Service) reserve() int64 { return s.reserveMB.Load() * megabyte }
 
 func (s *Service) levelOf(free int64) level {
 	switch {

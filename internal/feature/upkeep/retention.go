@@ -35,8 +35,12 @@ func (s *Service) rules(keep config.Retention) []*rule {
 
 // expireDaily checks each hour, to retry what failed and because timers stand still while a desktop sleeps.
 func (s *Service) expireDaily(ctx context.Context) {
-	rules := s.rules(s.opts.Retention)
+	var keep *config.Retention
+	var rules []*rule
 	for running := true; running; running = retry.Sleep(ctx, time.Hour) {
+		if latest := s.retention.Load(); latest != keep {
+			keep, rules = latest, s.rules(*latest)
+		}
 		now := time.Now().Round(0) // by the wall clock
 		if err := s.opts.Store.ExpireCopies(); err != nil {
 			s.opts.Log.Warn("cannot delete old copies of the database", "error", err)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/config"
@@ -45,6 +46,8 @@ type Service struct {
 	orch *orchestrator.Orchestrator
 	// runStarted wakes monitorWorkspaces.
 	runStarted retry.Signal
+	reserveMB  atomic.Int64
+	retention  atomic.Pointer[config.Retention]
 
 	mu    sync.Mutex
 	space diskSpace
@@ -55,6 +58,7 @@ type Service struct {
 // Plug adds the feature to an orchestrator. It must come before any feature that downloads.
 func Plug(orch *orchestrator.Orchestrator, opts Options) *Service {
 	s := &Service{opts: opts, orch: orch, runStarted: retry.NewSignal(), sizes: map[int64]*workspaceSize{}}
+	s.SetLimits(opts.ReserveMB, opts.Retention)
 	s.measureDisks()
 	orch.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
 		BeforeMessage: s.beforeMessage, BeforeTask: s.beforeMessage, BeforeRun: s.beforeRun,
@@ -71,4 +75,10 @@ func (s *Service) Run(ctx context.Context) {
 	loops.Go(func() { s.expireDaily(ctx) })
 	loops.Go(func() { s.indexMessages(ctx) })
 	loops.Wait()
+}
+
+// SetLimits replaces ReserveMB and Retention of the Options. They count from the next check of each.
+func (s *Service) SetLimits(reserveMB int, retention config.Retention) {
+	s.reserveMB.Store(int64(reserveMB))
+	s.retention.Store(&retention)
 }

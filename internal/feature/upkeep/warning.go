@@ -44,7 +44,7 @@ func (w *diskWarner) update(ctx context.Context, now diskSpace) {
 	withMargin := w.levelOf(now.free() - w.reserve()/2)
 	switch {
 	case level > w.warned:
-		w.opts.Log.Warn("the disk is filling up", "free_mb", now.free()/megabyte, "reserve_mb", w.opts.ReserveMB)
+		w.opts.Log.Warn("the disk is filling up", "free_mb", now.free()/megabyte, "reserve_mb", w.reserveMB.Load())
 		w.warned, w.key, w.sentAt = level, fmt.Sprint("disk:", time.Now().UnixNano()), time.Time{}
 	case withMargin < w.warned:
 		w.warned, w.key = withMargin, ""
@@ -83,8 +83,8 @@ func (w *diskWarner) warning(now diskSpace) notice.Notice {
 	}
 	left := fmt.Sprintf("Only %d MB are free for %s. ", now.free()/megabyte, holds)
 	if w.warned == low {
-		return notice.New("⚠️ %sFree some space soon: below %d MB (`disk_reserve_mb`), agents stop working.", left, w.opts.ReserveMB)
+		return notice.New("⚠️ %sFree some space soon: below %d MB (`disk_reserve_mb`), agents stop working.", left, w.reserveMB.Load())
 	}
 	return notice.New("%sRuns are stopped, new messages are refused and queued ones wait. "+
-		"Free some space: all goes on by itself once %d MB (`disk_reserve_mb`) are free.", left, w.opts.ReserveMB)
+		"Free some space: all goes on by itself once %d MB (`disk_reserve_mb`) are free.", left, w.reserveMB.Load())
 }

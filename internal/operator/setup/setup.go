@@ -124,7 +124,7 @@ func (w *wizard) sayNextSteps(program string, failed bool) {
 	if _, err := api.Connect(w.cfg.Home); errors.Is(err, api.ErrNotRunning) {
 		w.say("\nNext, start the bot:\n\n    %s\n", start)
 	} else {
-		w.say("\nThe bot is running with the settings that it started with. Start it again:\n\n    %s\n", restart)
+		w.say("\nThe bot is running, and some settings count only from its next start. Start it again:\n\n    %s\n", restart)
 	}
 	w.say("Then type /new-agent in #%s, and write in the channel that it makes.", w.cfg.ManagementChannel)
 	w.say("If that gets no answer, `%s doctor --live` tries each step of the way.", program)
