@@ -49,11 +49,11 @@ func (s *Store) Mark(ctx context.Context) (Mark, error) {
 	return one[Mark](ctx, s.db, "SELECT (SELECT coalesce(max(id), 0) FROM posts) AS post_id, (SELECT coalesce(max(id), 0) FROM messages) AS message_id")
 }
 
-// Since returns what has been announced in an agent's channel or thread after a mark, and the id of the
+// Since returns what has been announced in a thread or its agent's channel after a mark, and the id of the
 // first command that a person has given the agent since, or 0.
 func (s *Store) Since(ctx context.Context, mark Mark, agent Agent, channelID string, by Person) (announced []Post, messageID int64, err error) {
-	announced, err = all[Post](ctx, s.db, "SELECT * FROM posts WHERE id > ?2 AND "+announcedIn+" ORDER BY id LIMIT ?3",
-		channelID, agent.Key("*"), mark.PostID, maxAnnouncements)
+	announced, err = all[Post](ctx, s.db, "SELECT * FROM posts NOT INDEXED WHERE id > ?2 AND ("+announcedIn+
+		" OR message_id IS NULL AND place = ?4 AND key GLOB ?1) ORDER BY id LIMIT ?3", channelID, agent.Key("*"), mark.PostID, maxAnnouncements, agent.ChannelID)
 	messageID, idErr := one[int64](ctx, s.db, "SELECT coalesce(min(id), 0) FROM messages WHERE id > ? AND agent_id = ? AND author_id = ? AND origin = ?",
 		mark.MessageID, agent.ID, by.ID, FromCommand)
 	return announced, messageID, errors.Join(err, idErr)

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -42,24 +43,28 @@ func (s *Server) listPosts(r request) (api.Posts, error) {
 		if err != nil {
 			return list, err
 		}
-		list.Posts = append(list.Posts, s.postsOf(message, posts)...)
+		list.Posts = append(list.Posts, s.postsOf(r.Context(), message, posts)...)
 	}
 	return list, nil
 }
 
 // postsOf leaves out what the message's own fields say: the agent's words, and why it waits or has no answer.
-func (s *Server) postsOf(message store.Message, stored []store.Post) []api.Post {
+func (s *Server) postsOf(ctx context.Context, message store.Message, stored []store.Post) []api.Post {
 	posts := []api.Post{}
 	for _, post := range stored {
-		content, text := post.Content, ""
+		content := post.Content
+		var said notice.Notice
 		if !post.InReply || message.State == store.Answered {
-			text = s.markdown(content.Notice)
+			said = content.Notice
 		}
-		if text != "" && (!post.InReply || message.Kind != store.Say && message.Kind != store.Command) {
-			text = strings.TrimSpace(text + "\n" + content.Text)
+		if !said.IsEmpty() && (!post.InReply || message.Kind != store.Say && message.Kind != store.Command) {
+			said = notice.Join("\n", said, notice.Markdown(content.Text))
 		}
-		if text != "" || len(content.Buttons) > 0 {
-			posts = append(posts, api.Post{ID: post.ID, Message: message.ID, Text: text, Buttons: append([]store.Button{}, content.Buttons...)})
+		if !said.IsEmpty() || len(content.Buttons) > 0 {
+			posts = append(posts, api.Post{
+				ID: post.ID, Message: message.ID, Text: s.markdown(said), Tokens: s.noticeTokens(ctx, said),
+				Buttons: append([]store.Button{}, content.Buttons...),
+			})
 		}
 	}
 	return posts
@@ -93,18 +98,20 @@ func (s *Server) pressButton(r request, press api.Press) (api.Pressed, error) {
 	if err = errors.Join(err, s.tellOfPress(ctx, r.person(), message, button)); err != nil { // The press has counted, so it must not look failed.
 		s.opts.Log.Error("cannot record the press of a button", "error", err)
 	}
-	return api.Pressed{Text: s.markdown(answer.MapText(s.core.Secrets().Mask)), Posts: s.postsOf(message.Message, announced), Started: started}, nil
+	answer = answer.MapText(s.core.Secrets().Mask)
+	return api.Pressed{Text: s.markdown(answer), Tokens: s.noticeTokens(ctx, answer), Posts: s.postsOf(ctx, message.Message, announced), Started: started}, nil
 }
 
-// liveButton accepts only a button that the chat shows now, in the message's channel.
+// liveButton accepts only a button that the chat shows now: under the message, or announced in its channel or the agent's.
 func (s *Server) liveButton(ctx context.Context, message agentMessage, press api.Press) (store.Button, error) {
 	post, err := s.opts.Store.Post(ctx, press.Post)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return store.Button{}, err
 	}
 	at := slices.IndexFunc(post.Content.Buttons, func(b store.Button) bool { return b.Action == press.Action })
+	isAnnounced := post.MessageID == 0 && (post.ChannelID == message.ChannelID || post.ChannelID == message.agent.ChannelID)
 	switch {
-	case at < 0 || post.ChannelID != message.ChannelID || post.MessageID != 0 && post.MessageID != message.ID:
+	case at < 0 || post.MessageID != message.ID && !isAnnounced:
 		return store.Button{}, orchestrator.ErrStale
 	case press.Text != "" && post.Content.Buttons[at].AsksFor == "":
 		return store.Button{}, orchestrator.Problem("That button takes no text. Send it as a message.")

@@ -1,6 +1,9 @@
 package api
 
-import "github.com/disclaw/disclaw/store"
+import (
+	"github.com/disclaw/disclaw/internal/web/tokens"
+	"github.com/disclaw/disclaw/store"
+)
 
 // Posts is a list of them, oldest first within each message.
 type Posts struct {
@@ -13,6 +16,7 @@ type Post struct {
 	Message int64 `json:"message"`
 	// Text is Markdown, and never the agent's answer.
 	Text    string         `json:"text,omitempty"`
+	Tokens  []tokens.Node  `json:"tokens,omitempty"`
 	Buttons []store.Button `json:"buttons"`
 }
 
@@ -26,7 +30,8 @@ type Press struct {
 // Pressed is what came of a Press.
 type Pressed struct {
 	// Text is Markdown for the person alone, such as their link to a preview.
-	Text string `json:"text,omitempty"`
+	Text   string        `json:"text,omitempty"`
+	Tokens []tokens.Node `json:"tokens,omitempty"`
 	// Posts are those that it caused: an outcome, or a question with buttons of its own.
 	Posts []Post `json:"posts"`
 	// Started is the id of the message that it queued, if any.

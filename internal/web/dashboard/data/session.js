@@ -1,5 +1,7 @@
 // The browser's session, and the requests that carry it.
 
+import { eraseDrafts } from './drafts.js';
+
 const storageKey = 'disclaw-session';
 const patience = 20_000;
 
@@ -30,6 +32,7 @@ export async function logOut() {
   } catch (error) {
     throw new Error(`You are still logged in. ${/** @type {Error} */ (error).message}`);
   }
+  eraseDrafts();
   forget();
 }
 
@@ -41,7 +44,7 @@ function forget() {
 /** The handler hears of logging out, of a session that has expired, and of what other tabs do. @param {() => void} handler */
 export function onSessionChange(handler) {
   changed = handler;
-  addEventListener('storage', handler);
+  addEventListener('storage', ({ key }) => (key ?? storageKey) === storageKey && handler());
 }
 
 /** @param {string} path @param {RequestInit} [options] */
@@ -58,8 +61,10 @@ export async function get(path, query = {}) {
   return read(await request(search.size ? `${path}?${search}` : path));
 }
 
-/** @param {string} path @param {object} [body] */
-export const post = async (path, body) => read(await request(path, { method: 'POST', body: JSON.stringify(body) }));
+/** @param {string} path @param {object} [body] JSON, or a form @param {number} [wait] in milliseconds */
+export async function post(path, body, wait = patience) {
+  return read(await request(path, { method: 'POST', body: body instanceof FormData ? body : JSON.stringify(body), signal: AbortSignal.timeout(wait) }));
+}
 
 /** @param {string} url @param {RequestInit} options */
 function reach(url, options) {
