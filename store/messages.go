@@ -57,6 +57,8 @@ type Message struct {
 	// effects, and must not be run again.
 	CalledTool bool
 	Answer     string `store:"text"`
+	// FinishOrder counts up as messages finish. A trigger sets it.
+	FinishOrder int64 `bun:",scanonly"`
 
 	// Reaction is derived from State and Reason, and only NextToReactTo is sure to read it.
 	// ShownReaction is what the chat shows.

@@ -38,12 +38,25 @@ const (
 	pageOfConversation = selectExcerpts + "FROM messages m WHERE m.agent_id = ?3 AND m.conversation = ?4 AND m.id < ?1 ORDER BY m.id DESC LIMIT ?2"
 	pageOfNewest       = selectExcerpts + `FROM conversations c JOIN messages m ON m.id = c.newest_id
 		WHERE c.agent_id = ?3 AND c.newest_id < ?1 ORDER BY c.newest_id DESC LIMIT ?2`
+	pageOfFinished = selectExcerpts + `FROM messages m INDEXED BY messages_finished WHERE m.state NOT IN ('queued', 'running', 'offered')
+		AND (m.finish_order, m.id) < (coalesce((SELECT finish_order FROM messages WHERE id = ?1), ?3), ?1)
+		ORDER BY m.finish_order DESC, m.id DESC LIMIT ?2`
 	pageOfActions = "SELECT * FROM audit_entries WHERE run_id = ?0 AND id > ?1 ORDER BY id LIMIT ?2"
 )
 
 // AllMessages lists the messages of all agents.
 func (s *Store) AllMessages(ctx context.Context, page Page) ([]Excerpt, error) {
 	return all[Excerpt](ctx, s.db, pageOfAll, ExcerptLength, page.before(), page.Size)
+}
+
+// FinishedMessages lists the finished messages of all agents, the one that finished last first.
+// The list ends at a Before that has been removed.
+func (s *Store) FinishedMessages(ctx context.Context, page Page) ([]Excerpt, error) {
+	withoutBefore := int64(math.MaxInt64)
+	if page.Before != 0 {
+		withoutBefore = -1
+	}
+	return all[Excerpt](ctx, s.db, pageOfFinished, ExcerptLength, page.before(), page.Size, withoutBefore)
 }
 
 // MessagesIn lists the messages of one conversation.

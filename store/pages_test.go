@@ -57,6 +57,7 @@ func TestNoPageScansOrSortsTheHistory(t *testing.T) {
 		pageOfAll:          "INTEGER PRIMARY KEY (rowid<?)",
 		pageOfConversation: "messages_history (agent_id=? AND conversation=? AND id<?)",
 		pageOfNewest:       "conversations_by_use (agent_id=? AND newest_id<?)",
+		pageOfFinished:     "messages_finished (",
 		pageOfActions:      "audit_by_run (run_id=? AND id>?)",
 	} {
 		var steps []struct {

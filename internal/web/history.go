@@ -29,6 +29,10 @@ func (s *Server) listMessages(r request, page store.Page) ([]store.Excerpt, erro
 	return s.opts.Store.MessagesIn(ctx, agent.ID, query.Get("conversation"), page)
 }
 
+func (s *Server) listFinished(r request, page store.Page) ([]store.Excerpt, error) {
+	return s.opts.Store.FinishedMessages(r.Context(), page)
+}
+
 func (s *Server) listConversations(r request, page store.Page) ([]store.Excerpt, error) {
 	agent, err := s.core.AgentNamed(r.Context(), r.PathValue("name"))
 	if err != nil {

@@ -28,3 +28,29 @@ func TestAnAgentTellsOfAUsedUpBudgetUntilItResets(t *testing.T) {
 		assert.Empty(t, read[api.Agents](f, "/agents").Agents[0].OverBudget)
 	})
 }
+
+func TestFinishedMessagesComeInTheOrderInWhichTheyFinished(t *testing.T) {
+	play := func(ctx context.Context, text string, _ orchestrator.Host) string {
+		if text == "long" {
+			<-ctx.Done()
+		}
+		return "Done."
+	}
+	withFixture(t, play, func(t *testing.T, f fixture) {
+		finished := func(query string) (ids []int64) {
+			for _, entry := range read[api.Page[api.Entry]](f, "/finished%s", query).Items {
+				ids = append(ids, entry.ID)
+			}
+			return ids
+		}
+		for _, said := range [][2]string{{"one", "long"}, {"two", "a"}, {"two", "b"}, {"one", "waits"}} {
+			f.say(said[0], said[0], said[1])
+		}
+		assert.Equal(t, []int64{3, 2}, finished("?limit=2"))
+		f.post("", "/messages/4/cancel")
+		f.post("", "/messages/1/stop")
+		assert.Equal(t, []int64{1, 4}, finished("?limit=2"))
+		assert.Equal(t, []int64{4, 3, 2}, finished("?before=1"))
+		assert.Empty(t, finished("?before=99"))
+	})
+}

@@ -46,6 +46,7 @@ func (s *Server) routes() []route {
 		{pattern: "GET /api/v1/questions/{id}/text", handler: jsonHandler(s, with(s.questionInPath, s.showFullText))},
 		{pattern: "POST /api/v1/questions/{id}/answer", handler: jsonHandler(s, with(readJSON[api.Reply], s.replyToQuestion))},
 		{pattern: "GET /api/v1/messages", handler: jsonHandler(s, s.paged(s.listMessages))},
+		{pattern: "GET /api/v1/finished", handler: jsonHandler(s, s.paged(s.listFinished))},
 		{pattern: "GET /api/v1/agents/{name}/conversations", handler: jsonHandler(s, s.paged(s.listConversations))},
 		{pattern: "GET /api/v1/messages/{id}/record", handler: jsonHandler(s, with(s.messageInPath, s.showRecord))},
 		{pattern: "GET /api/v1/messages/{id}/record/{step}", handler: jsonHandler(s, with(s.messageInPath, s.showCall))},

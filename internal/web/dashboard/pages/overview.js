@@ -1,6 +1,6 @@
 // What needs a person, what is at work, and what has just happened.
 
-import { isFinished, useFeed } from '../data/feed.js';
+import { useFinished } from '../data/finished.js';
 import { h } from '../lib/ui.js';
 import { dollars, rounded } from '../lib/format.js';
 import { olderButton } from '../parts/act.js';
@@ -15,9 +15,8 @@ import { noAgents } from './agents.js';
 
 /** @param {PageProps} props */
 export function OverviewPage({ shared }) {
-  const { data: recent, error } = useFeed('/messages', { limit: 12 });
-  if (!recent) return pending(error);
-  const finished = recent.entries.filter(isFinished);
+  const { data: finished, error } = useFinished();
+  if (!finished) return pending(error);
   return [
     h('h1', {}, 'Overview'),
     tiles([
@@ -29,9 +28,7 @@ export function OverviewPage({ shared }) {
     overBudget(shared.agents),
     questions(shared.questions),
     shared.agents.length === 0 ? noAgents() : h(Queue, { shared }),
-    (finished.length > 0 || recent.more) && section('Finished', false,
-      finished.length > 0 && h('ul', { class: 'card rows' }, finished.map(entryRow)),
-      olderButton(recent)),
+    finished.entries.length > 0 && section('Finished', false, h('ul', { class: 'card rows' }, finished.entries.map(entryRow)), olderButton(finished)),
   ];
 }
 

@@ -5,7 +5,6 @@ import { post } from '../data/session.js';
 import { icon } from '../lib/icons.js';
 import { h, Store, useStore } from '../lib/ui.js';
 import { dismissToast, toast } from './toast.js';
-/** @import { Feed } from '../data/feed.js' */
 /** @import { Child } from '../lib/ui.js' */
 
 const underWay = new Store(/** @type {unknown[]} */ ([]));
@@ -42,5 +41,5 @@ export const stopButton = (id) => actButton(`message ${id}`, 'danger', () => pos
 /** @param {number} id of a waiting message */
 export const cancelButton = (id) => actButton(`message ${id}`, '', () => post(`/messages/${id}/cancel`), 'Cancel');
 
-/** @param {Feed} feed */
+/** @param {{ more: boolean, loadOlder: () => Promise<void> }} feed */
 export const olderButton = (feed) => feed.more && actButton(feed, 'quiet wide', () => feed.loadOlder(), 'Show older');

@@ -61,7 +61,7 @@ CREATE TABLE messages (
     WHEN 'failed' THEN 'failed'
     WHEN 'refused' THEN iif(reason ->> 'kind' IN ('throttled', 'too_long'), reason ->> 'kind', 'failed')
     ELSE iif(reason ->> 'kind' = 'waiting', 'waiting', 'seen')
-END) VIRTUAL, began BOOLEAN NOT NULL DEFAULT FALSE, edited BOOLEAN NOT NULL DEFAULT FALSE, mode TEXT NOT NULL DEFAULT '', target TEXT NOT NULL DEFAULT '');
+END) VIRTUAL, began BOOLEAN NOT NULL DEFAULT FALSE, edited BOOLEAN NOT NULL DEFAULT FALSE, mode TEXT NOT NULL DEFAULT '', target TEXT NOT NULL DEFAULT '', finish_order INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE runs (
     id                 INTEGER PRIMARY KEY AUTOINCREMENT,
     agent_id           INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
@@ -375,7 +375,7 @@ INSERT INTO conversation_options VALUES (1, '100', 'haiku', 'low', 'plan', 1);
 INSERT INTO conversations VALUES (1, '100', 2);
 INSERT INTO delegations VALUES (1, '201', NULL, 1, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 1, 'scout', 0, 0, '');
 INSERT INTO facts VALUES ('agent/1/note', 'kept');
-INSERT INTO facts VALUES ('install', '9957f5f995db37ad');
+INSERT INTO facts VALUES ('install', '3ce6dab34972e3dc');
 INSERT INTO facts VALUES ('unscrubbed', '2');
 INSERT INTO follows VALUES (1, 1, 'https://git.example/team/notes', 'disclaw/typos', 12, '101', '101', 'typos', '1', 'owner', '["7"]', 1, 'following', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 2, 1, '["comment/5"]', '["check/6"]', '["5ca1ab1e"]');
 INSERT INTO grants VALUES (1, 'host:example.com', '1', '2026-03-02 09:30:00+00:00', '');
@@ -389,15 +389,15 @@ REPLACE INTO message_index_data VALUES (137438953473, X'0000001F0430323032020203
 REPLACE INTO message_index_data VALUES (274877906945, X'00000004');
 REPLACE INTO message_index_idx VALUES (1, X'', 2);
 REPLACE INTO message_index_idx VALUES (2, X'', 2);
-INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, 0, 1, 0, 0, 'An answer.', '', '{}', 1, 1, 0, '', '');
-INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, 0, 0, 0, 0, '', '', '{}', 1, 0, 0, '', '');
+INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, 0, 1, 0, 0, 'An answer.', '', '{}', 1, 1, 0, '', '', 1);
+INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, 0, 0, 0, 0, '', '', '{}', 1, 0, 0, '', '', 0);
 INSERT INTO permits VALUES ('2', 0, 1, '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:48:17.4928+00:00');
-INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:48:17.493925+00:00');
+INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:50:00.347556+00:00');
+INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-31 06:50:00.355112+00:00');
 INSERT INTO previews VALUES ('abcdefghijklmnopqrstuvwxyz', 1, 1, '100', 'npm run dev', 5173, '5ca1ab1e', 1, 'It exited with code 1.', 'vite: not found', '2026-03-02 09:30:00+00:00');
 INSERT INTO pushes VALUES (1, 1, 1, 1, '2026-03-02 09:30:00+00:00', 'https://git.example/notes', 'refs/heads/main', '', '5ca1ab1e');
 INSERT INTO questions VALUES (1, 1, '100', '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', '2026-03-02 09:30:00+00:00');
-INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798699697, 0);
+INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798699800, 0);
 INSERT INTO schedules VALUES (1, 1, '1', 'owner', '["7"]', 1, '0 9 * * mon-fri', 'Sum up the new notes.', 1, 1, '2026-03-02 09:30:00+00:00', '2026-03-03 09:30:00+00:00', '201', 1, '', 0);
 INSERT INTO session_entries VALUES (1, 0, 'session-1', '', NULL);
 INSERT INTO sessions VALUES (1, '100', 'session-1', 120, 200000, 1);
@@ -491,4 +491,17 @@ END;
 CREATE TRIGGER unindex_deleted_message AFTER DELETE ON messages BEGIN
     DELETE FROM message_index WHERE rowid = old.id;
 END;
-PRAGMA user_version = 34;
+CREATE INDEX messages_finished ON messages (finish_order, id) WHERE state NOT IN ('queued', 'running', 'offered');
+CREATE TRIGGER finish_order_on_update AFTER UPDATE OF state ON messages
+WHEN old.state IN ('queued', 'running', 'offered') AND new.state NOT IN ('queued', 'running', 'offered') BEGIN
+    UPDATE messages SET finish_order = 1 + (
+        SELECT max(finish_order) FROM messages WHERE state NOT IN ('queued', 'running', 'offered')
+    ) WHERE id = new.id;
+END;
+CREATE TRIGGER finish_order_on_insert AFTER INSERT ON messages
+WHEN new.finish_order = 0 AND new.state NOT IN ('queued', 'running', 'offered') BEGIN
+    UPDATE messages SET finish_order = 1 + (
+        SELECT max(finish_order) FROM messages WHERE state NOT IN ('queued', 'running', 'offered')
+    ) WHERE id = new.id;
+END;
+PRAGMA user_version = 35;
