@@ -29,6 +29,7 @@ func MayWriteFile(command string) bool { return writes.MatchString(command) && N
 // WithoutFileLines takes out of a program's output the lines that a search or a diff shows of files of secrets.
 // It reports whether there were any.
 func WithoutFileLines(output string) (string, bool) {
+	const maxPath = 300
 	var kept strings.Builder
 	inSecretDiff, found := false, false
 	for line := range strings.Lines(output) {
@@ -37,7 +38,7 @@ func WithoutFileLines(output string) (string, bool) {
 		} else if inSecretDiff {
 			found = true
 			continue
-		} else if start := foundIn.FindStringSubmatch(line); start != nil && NamesFile(start[1]) {
+		} else if start := foundIn.FindStringSubmatch(line[:min(len(line), maxPath)]); start != nil && NamesFile(start[1]) {
 			line, found = start[0]+"…\n", true
 		}
 		kept.WriteString(line)

@@ -1,12 +1,15 @@
 // A message and what came of it.
 
+import { useRecord } from '../data/record.js';
 import { h } from '../lib/ui.js';
 import { counted, dollars } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { toMessage } from '../lib/links.js';
 import { exact, prose } from '../lib/text.js';
-import { cancelButton, stopButton } from './act.js';
+import { actButton, cancelButton, stopButton } from './act.js';
 import { avatar, badge, facts, mark, when } from './bits.js';
+import { Buttons } from './buttons.js';
+import { partsOfMessage, turnOf } from './record.js';
 import { Inline, Markdown, Marked } from './tokens.js';
 /** @import { Entry } from '../data/types.js' */
 /** @import { Shared } from '../data/shared.js' */
@@ -39,22 +42,34 @@ export function entryRow(entry) {
 }
 
 /** @param {Entry} entry @param {Shared} shared @param {Child} [footer] */
-export function exchange(entry, shared, footer) {
-  const { said } = entry;
+export const exchange = (entry, shared, footer) => h(Exchange, { key: entry.id, entry, shared, footer });
+
+/** @param {{ entry: Entry, shared: Shared, footer?: Child }} props */
+function Exchange({ entry, shared, footer }) {
+  const { pages, error, showEarlier } = useRecord(entry);
+  const buttons = h(Buttons, { message: entry.id });
+  const firstPage = pages?.[0].page ?? 1;
+  // The entry's own words stand in until the record has come.
+  const turn = turnOf(entry, pages?.map(({ items }) => items) ?? [entry.said ? [{ kind: 'words', tokens: entry.said_tokens }] : []], firstPage);
   const isAsking = entry.state === 'running' && shared.questions.some(({ message }) => message === entry.id);
   const status = statusOf(entry, shared);
-  return h('article', { key: entry.id, class: 'card exchange' },
+  return h('article', { class: 'card exchange' },
     h('div', { class: 'asked' },
       h('header', {}, facts(h('strong', {}, sender(entry)), when(entry.sent_at)), badge(isAsking ? 'asking' : entry.state),
         // Above all that grows, so that they stay put.
         entry.state === 'running' && stopButton(entry.id),
         entry.state === 'queued' && cancelButton(entry.id)),
-      h('p', { class: 'text', dir: 'auto' }, asked(entry))),
-    (said || status) && h('div', { class: 'answer' },
+      h('p', { class: 'text', dir: 'auto' }, asked(entry)),
+      partsOfMessage(entry.agent, pages?.at(-1)?.parts ?? [])),
+    (turn.length > 0 || status) && h('div', { class: 'answer' },
       avatar(entry.agent),
       h('div', { class: 'grow' },
-        said && h(Markdown, { nodes: entry.said_tokens }),
-        status && h('div', { class: 'status' }, status))),
+        entry.state === 'running' && buttons, // above all that grows
+        firstPage > 1 && actButton(`record ${entry.id}`, 'quiet wide', showEarlier, 'Show earlier'),
+        turn,
+        error && !pages && h('p', { class: 'small' }, `The steps cannot be shown. ${error.message}`),
+        status && h('div', { class: 'status' }, status),
+        entry.state !== 'running' && buttons)),
     footer);
 }
 
@@ -67,9 +82,13 @@ function statusOf({ id, state, doing, cause_tokens, said, kind }, shared) {
   return cause_tokens && h(Markdown, { nodes: cause_tokens });
 }
 
+/** A list has so many characters of a message's text. */
+const excerptLength = 4000;
+
 /** Leads from a conversation to a message's own page. @param {Entry} entry */
-export function detailsLink({ id, usage, cut }) {
+export function detailsLink({ id, usage, text, cut: isAnyCut }) {
+  const cut = isAnyCut && text.length >= excerptLength;
   return (usage.runs > 0 || cut) && h('a', { class: 'details', href: toMessage(id) },
     facts(usage.tokens > 0 && counted(usage.tokens, 'token'), usage.usd > 0 && dollars(usage.usd)),
-    h('span', {}, cut ? 'Whole text and timeline' : 'Timeline', icon('next')));
+    h('span', {}, cut ? 'Whole message and timeline' : 'Timeline', icon('next')));
 }

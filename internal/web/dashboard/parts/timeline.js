@@ -5,15 +5,10 @@ import { dateAndTime, dollars, duration, rounded, since } from '../lib/format.js
 import { icon } from '../lib/icons.js';
 import { exact, prose } from '../lib/text.js';
 import { facts, ticking } from './bits.js';
+import { shapes } from './calls.js';
 /** @import { Action, Run } from '../data/types.js' */
 /** @import { Child } from '../lib/ui.js' */
 /** @import { IconName } from '../lib/icons.js' */
-
-/** By an action's kind or its tool. @type {Map<string, IconName>} */
-const shapes = new Map([
-  ['host', 'globe'], ['request', 'globe'], ['push', 'push'], ['Bash', 'terminal'], ['Read', 'file'], ['Write', 'pen'], ['Edit', 'pen'],
-  ['Glob', 'search'], ['Grep', 'search'], ['WebFetch', 'globe'], ['WebSearch', 'search'], ['AskUserQuestion', 'ask'],
-]);
 
 /** @type {Record<string, string>} */
 const outcomes = {
@@ -23,27 +18,33 @@ const outcomes = {
   rejected: 'Rejected by the model’s service', out_of_memory: 'Ran out of memory',
 };
 
+/** @param {Run} run */
+const outcomeOf = ({ outcome }) => outcomes[outcome] ?? `Ended: ${outcome.replaceAll('_', ' ')}`;
+
 /** @param {Run} run @param {Action[]} actions @param {Child} more */
 export function timeline(run, actions, more) {
   const over = run.outcome !== '';
   const refused = actions.filter((action) => action.refused).length;
   /** @param {string} label @param {Child} value */
   const figure = (label, value) => h('div', {}, h('dt', {}, label), h('dd', {}, value));
+  // A crash leaves the figures of the last model request that ended.
+  const isCutOff = run.outcome === 'cut_off';
+  /** @param {number} value @param {(value: number) => string} format */
+  const known = (value, format) => (!isCutOff ? format(value) : value > 0 ? `At least ${format(value)}` : 'Unknown');
   return h('article', { key: run.id, class: 'card run' },
     h('dl', { class: 'figures' },
-      figure('Time', over ? duration(run.duration_ms) : ticking(() => since(run.started_at))),
-      figure('Cost', dollars(run.usd)),
-      figure('Input', rounded(run.input_tokens)), figure('Output', rounded(run.output_tokens)),
-      figure('Cache read', rounded(run.cache_read_tokens)), figure('Cache write', rounded(run.cache_write_tokens))),
-    h('ol', { class: 'timeline' }, [
+      figure('Time', over ? known(run.duration_ms, duration) : ticking(() => since(run.started_at))),
+      figure('Cost', known(run.usd, dollars)),
+      figure('Input', known(run.input_tokens, rounded)), figure('Output', known(run.output_tokens, rounded)),
+      figure('Cache read', known(run.cache_read_tokens, rounded)), figure('Cache write', known(run.cache_write_tokens, rounded))),
+    h('details', {}, h('summary', {}, facts(over ? outcomeOf(run) : 'At work', 'Audit log', refused > 0 && `${refused} refused`)), h('ol', { class: 'timeline' }, [
       step('', 0, 'clock', facts(h('strong', {}, 'Started'), dateAndTime(run.started_at))),
       actions.map((action) => actionStep(run, action)),
       !more && (over
-        ? step(run.outcome === 'answered' ? 'good' : '', run.duration_ms, run.outcome === 'answered' ? 'check' : 'stop',
-          facts(h('strong', {}, outcomes[run.outcome] ?? `Ended: ${run.outcome.replaceAll('_', ' ')}`), refused > 0 && `${refused} refused`))
+        ? step(run.outcome === 'answered' ? 'good' : '', isCutOff ? undefined : run.duration_ms, run.outcome === 'answered' ? 'check' : 'stop',
+          facts(h('strong', {}, outcomeOf(run))))
         : step('busy', undefined, 'spinner', facts(h('strong', {}, 'At work')))),
-    ]),
-    more);
+    ]), more));
 }
 
 /** @param {Run} run @param {Action} action */
