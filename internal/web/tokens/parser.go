@@ -24,10 +24,11 @@ const (
 )
 
 // markdownParser reads GitHub's Markdown without HTML and link definitions, which so stay text.
+// It has no underlined headings either: a chat has none, and goldmark moves one past a table.
 var markdownParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(inOrder(
-			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(),
+			parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(),
 			parser.NewCodeBlockParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(),
 			parser.NewParagraphParser())...),
 		parser.WithInlineParsers(inOrder(
