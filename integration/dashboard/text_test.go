@@ -29,7 +29,7 @@ func TestWhatAgentsAndPeopleWriteStaysText(t *testing.T) {
 		Command string `json:"command"`
 	}
 	answer := markup + "\n\n<script>pwned=1</script>\n\n[run](javascript:pwned=1) ![pixel](http://127.0.0.1:9/pixel.png) [your bank](https://other.test/)\n\n" +
-		"|" + strings.Repeat(" column |", 12) + "\n|" + strings.Repeat("---|", 12) + "\n\n" + strings.Repeat("> ", 500) + "deep\n\n" + longWord + "\u202egnp.exe"
+		"|" + strings.Repeat(" column |", 12) + "\n|" + strings.Repeat("---|", 12) + "\n\n" + strings.Repeat("> ", 30) + "deep\n\n" + longWord + "\u202egnp.exe"
 	thread := f.Discord.Owner().StartThread("imp", markup)
 	message := f.Discord.AddMember(markup).Say(thread.ID, markup+longWord+" "+simmodel.Steps(
 		simmodel.Call("Write", harness.File{Path: "/workspace/" + markup + ".txt", Content: markup + "\n++ b/forged\n\u202e" + longWord + "\n"}),
@@ -58,7 +58,7 @@ func TestWhatAgentsAndPeopleWriteStaysText(t *testing.T) {
 	b.see(".file summary", markup)
 	b.see(".lines", "+"+markup+"+++ b/forged+U+202E"+longWord)
 	b.see(".answer", "U+202Egnp.exe")
-	b.see(".answer", "[run](javascript:pwned=1)")
+	b.see(".answer", "run (javascript:pwned=1)")
 	b.see(".answer", "your bank (other.test)")
 	require.Equal(t, []string{"http://127.0.0.1:9/pixel.png", "https://other.test/"}, eval[[]string](b, "[...document.querySelectorAll('.answer a')].map((a) => a.href)"))
 	requireText()

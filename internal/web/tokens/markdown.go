@@ -32,12 +32,16 @@ type converter struct {
 func (c *converter) document(ctx context.Context) (blocks []Node) {
 	ctx, cancel := timed(ctx)
 	defer cancel()
+	whole := string(c.source)
 	defer func() {
 		if recover() != nil { // pastLimit, or a fault of the parser, which must not hide the text either
-			blocks = []Node{{Type: Paragraph, Children: c.withValues(string(c.source), textNodes)}}
+			blocks = []Node{{Type: Paragraph, Children: c.withValues(whole, textNodes)}}
 		}
 	}()
 	stopIf(len(c.source) > maxMarkdownBytes)
+	if !strings.HasSuffix(whole, "\n") { // or goldmark would drop the c of a last line ```c
+		c.source = append(c.source, '\n')
+	}
 	limits := &limited{Context: parser.NewContext(), ctx: ctx}
 	return c.children(ctx, markdownParser().Parse(text.NewReader(c.source), parser.WithContext(limits)), 0)
 }

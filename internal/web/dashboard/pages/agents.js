@@ -3,9 +3,9 @@
 import { h } from '../lib/ui.js';
 import { counted, dollars } from '../lib/format.js';
 import { toAgent } from '../lib/links.js';
-import { inline } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
 import { avatar, badge, empty, facts, stateOf, when } from '../parts/bits.js';
+import { Marked } from '../parts/tokens.js';
 /** @import { Agent } from '../data/types.js' */
 /** @import { PageProps } from '../pages.js' */
 
@@ -24,7 +24,7 @@ function card(agent) {
   const { name, role, doing, waiting_for, over_budget, last_used, queued, running_count, tasks, today } = agent;
   const held = waiting_for || over_budget;
   const status = running_count > 1 ? `Working on ${running_count} messages`
-    : doing ? exact(doing) : held ? inline(held) : last_used ? ['Last used ', when(last_used)] : 'Not used yet';
+    : doing ? exact(doing) : held ? h(Marked, { text: held }) : last_used ? ['Last used ', when(last_used)] : 'Not used yet';
   return h('a', { key: name, class: 'card agent', href: toAgent(name) },
     h('header', {}, avatar(name), h('h2', { class: 'line' }, name), badge(stateOf(agent)), makeUp(agent)),
     role && h('p', { class: 'role', dir: 'auto' }, prose(role)),

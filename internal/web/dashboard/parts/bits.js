@@ -3,7 +3,7 @@
 import { h, Store, useStore } from '../lib/ui.js';
 import { dateAndTime, relative } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
-import { inline } from '../lib/markdown.js';
+import { Marked } from './tokens.js';
 /** @import { Agent } from '../data/types.js' */
 /** @import { Child } from '../lib/ui.js' */
 /** @import { IconName } from '../lib/icons.js' */
@@ -73,13 +73,13 @@ export function tiles(figures) {
   return h('dl', { class: 'tiles' }, figures.map(([label, value]) => h('div', { class: 'card' }, h('dt', {}, label), h('dd', {}, value))));
 }
 
-/** @param {IconName} shape @param {string} title @param {string} advice in Markdown */
+/** @param {IconName} shape @param {string} title @param {string} advice may hold `code` */
 export function empty(shape, title, advice) {
-  return h('div', { class: 'empty' }, icon(shape), h('strong', {}, title), h('p', {}, inline(advice)));
+  return h('div', { class: 'empty' }, icon(shape), h('strong', {}, title), h('p', {}, h(Marked, { text: advice })));
 }
 
 /** Stands in for data that has not come. @param {Error} [error] */
 export const pending = (error) => (error ? empty('alert', 'This cannot be shown', error.message) : h('p', { class: 'small pending' }, 'Loading…'));
 
-/** @param {string} title @param {string} detail both in Markdown @param {IconName} [shape] */
-export const notice = (title, detail, shape = 'alert') => h('div', { class: 'notice' }, icon(shape), h('p', {}, title && [h('strong', {}, inline(title)), ' '], inline(detail)));
+/** @param {string} title @param {string} detail both may hold `code` @param {IconName} [shape] */
+export const notice = (title, detail, shape = 'alert') => h('div', { class: 'notice' }, icon(shape), h('p', {}, title && [h('strong', {}, h(Marked, { text: title })), ' '], h(Marked, { text: detail })));

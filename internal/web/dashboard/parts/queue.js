@@ -3,10 +3,10 @@
 import { h, useState } from '../lib/ui.js';
 import { since } from '../lib/format.js';
 import { toMessage } from '../lib/links.js';
-import { inline } from '../lib/markdown.js';
 import { exact, prose } from '../lib/text.js';
 import { cancelButton, stopButton } from './act.js';
 import { empty, mark, section, ticking } from './bits.js';
+import { Marked } from './tokens.js';
 /** @import { Job } from '../data/types.js' */
 /** @import { Shared } from '../data/shared.js' */
 
@@ -37,7 +37,7 @@ function row(job, state) {
       h('span', { class: 'grow' },
         h('span', { class: 'line' }, h('strong', {}, job.agent), ' ', prose(job.text)),
         // What an agent does changes often, and on one line it moves no button.
-        h('span', { class: waits ? 'small' : 'small line' }, job.task && `Task ${job.task} · `, waits ? inline(job.status) : exact(job.status))),
+        h('span', { class: waits ? 'small' : 'small line' }, job.task && `Task ${job.task} · `, waits ? h(Marked, { text: job.status }) : exact(job.status))),
       h('span', { class: 'small number' }, ticking(() => since(job.since)))),
     waits ? cancelButton(job.id) : stopButton(job.id));
 }

@@ -1,8 +1,8 @@
 // The short notice of how an action went.
 
 import { icon } from '../lib/icons.js';
-import { inline } from '../lib/markdown.js';
 import { h, Store, useEffect, useStore } from '../lib/ui.js';
+import { Marked } from './tokens.js';
 
 /** @typedef {'good' | 'warn' | 'bad'} Tone */
 
@@ -11,7 +11,7 @@ const shownFor = 8000;
 
 const current = new Store(/** @type {{ text: string, tone: Tone } | undefined} */ (undefined));
 
-/** @param {string} text in Markdown @param {Tone} [tone] */
+/** @param {string} text may hold `code` @param {Tone} [tone] */
 export const toast = (text, tone = 'good') => current.set({ text, tone });
 
 export const dismissToast = () => current.set(undefined);
@@ -29,6 +29,6 @@ export function Toast() {
     return () => clearTimeout(timer);
   }, [shown]);
   return h('div', { role: 'alert' }, shown && h('div', { class: `toast ${shown.tone}` },
-    icon(shown.tone === 'good' ? 'check' : 'alert'), h('p', {}, inline(shown.text)),
+    icon(shown.tone === 'good' ? 'check' : 'alert'), h('p', {}, h(Marked, { text: shown.text })),
     h('button', { class: 'button quiet square', 'aria-label': 'Dismiss', onClick: dismissToast }, icon('cross'))));
 }
