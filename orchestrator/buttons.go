@@ -19,6 +19,8 @@ type Click struct {
 	Argument string
 	// Input is the text that was typed, or the positions in the menu that were picked.
 	Input []string
+	// Words are what the person adds to the options that they picked, where a surface can take both at once.
+	Words string
 }
 
 // A ButtonHandler acts on a click, and may return a notice for the person who clicked. That person
@@ -27,7 +29,12 @@ type ButtonHandler func(ctx context.Context, click Click) (notice.Notice, error)
 
 // Press acts on a button or a menu, wherever it was shown.
 func (o *Orchestrator) Press(ctx context.Context, by Person, action string, input []string) (notice.Notice, error) {
-	if err := o.CheckMember(by); err != nil {
+	return o.PressWith(ctx, action, Click{By: by, Input: input})
+}
+
+// PressWith is Press for a click that may have Words. It sets the click's Argument.
+func (o *Orchestrator) PressWith(ctx context.Context, action string, click Click) (notice.Notice, error) {
+	if err := o.CheckMember(click.By); err != nil {
 		return notice.Notice{}, err
 	}
 	verb, argument, _ := strings.Cut(action, ":")
@@ -35,7 +42,8 @@ func (o *Orchestrator) Press(ctx context.Context, by Person, action string, inpu
 	if !known {
 		return notice.Notice{}, ErrStale
 	}
-	return handle(ctx, Click{By: by, Argument: argument, Input: input})
+	click.Argument = argument
+	return handle(ctx, click)
 }
 
 // action makes the action of a button that belongs to a message.

@@ -72,7 +72,7 @@ type Option struct {
 // An Answer is a person's reply to a Question.
 type Answer struct {
 	By Person
-	// Picked holds positions in Options. It is empty when Text is not.
+	// Picked holds positions in Options. Only with FreeText may there be Text, beside them or alone.
 	Picked []int
 	Text   string
 }
@@ -134,7 +134,11 @@ func (q *openQuestion) keep(answer Answer) (err error) {
 	if answer.Text == "" {
 		return nil
 	}
-	part := store.Part{Kind: store.Addition, From: answer.By.Name, Text: "My answer to your question:\n\n" + answer.Text}
+	text := "My answer to your question:\n\n"
+	for _, at := range answer.Picked {
+		text += q.Options[at].Label + ", "
+	}
+	part := store.Part{Kind: store.Addition, From: answer.By.Name, Text: text + answer.Text}
 	if q.dropKept, err = q.run.request.keep(part); err != nil {
 		q.drop()
 	}
@@ -178,6 +182,9 @@ func (all *runQuestions) open(ctx context.Context, r *Run, question Question) (*
 	}
 	r.reply.flush(ctx)
 	question.Options = question.Options[:min(len(question.Options), maxOptions)]
+	if err := r.postInFull(ctx, question); err != nil {
+		return nil, err
+	}
 	q := &openQuestion{Question: question, run: r, askedAt: time.Now(), closed: make(chan struct{})}
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -227,7 +234,7 @@ func (all *runQuestions) storeEndings() (err error) {
 
 func (q *openQuestion) content(id int64, ping []string) store.Content {
 	choose := func(how any) string { return fmt.Sprintf("%s:%d:%v", answerVerb, id, how) }
-	content := store.Content{Notice: q.Text, Footer: q.Hint, Files: q.Files, Ping: ping}
+	content := store.Content{Notice: q.Text, Footer: q.Hint, Files: q.Files, Ping: ping, NoticeIsAbove: q.hasLongText()}
 	if q.Many && len(q.Options) > 0 || len(q.Options) > maxButtons || slices.ContainsFunc(q.Options, func(o Option) bool { return o.Detail != "" }) {
 		content.Menu = &store.Menu{Action: choose(fromMenu), Many: q.Many}
 	}
@@ -355,6 +362,12 @@ func (q *openQuestion) read(click Click, how string) (answer Answer, words strin
 			return answer, "", errNoAnswer
 		}
 		answer.Picked, labels = append(answer.Picked, at), append(labels, q.Options[at].Label)
+	}
+	if answer.Text = strings.TrimSpace(click.Words); answer.Text != "" {
+		if !q.FreeText {
+			return answer, "", Problem("This question takes no words, only one of its options.")
+		}
+		labels = append(labels, answer.Text)
 	}
 	return answer, strings.Join(labels, ", "), nil
 }

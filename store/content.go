@@ -12,6 +12,8 @@ import (
 type Content struct {
 	// Notice is what DisClaw itself says. It comes before Text, and the chat may shorten it.
 	Notice notice.Notice `json:"notice,omitzero"`
+	// NoticeIsAbove is set if earlier posts hold the whole Notice, so that the chat only points to them.
+	NoticeIsAbove bool `json:"notice_is_above,omitempty"`
 	// Text is Markdown that fits one post. It pings nobody.
 	Text string `json:"text,omitempty"`
 	// Footer is one line of plain text in small print. The chat may shorten it.

@@ -35,7 +35,9 @@ func (s *Store) AddQuestion(ctx context.Context, question *Question, content fun
 func (s *Store) CloseQuestion(ctx context.Context, question Question, ending string) error {
 	return s.transact(ctx, func(tx *transaction) {
 		tx.exec("DELETE FROM questions WHERE id = ?", question.ID)
-		tx.run(putPost(tx, question.post(Content{Notice: question.Content.Notice, Text: question.Content.Text, Footer: ending})))
+		tx.run(putPost(tx, question.post(Content{
+			Notice: question.Content.Notice, NoticeIsAbove: question.Content.NoticeIsAbove, Text: question.Content.Text, Footer: ending,
+		})))
 	})
 }
 

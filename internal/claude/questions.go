@@ -46,12 +46,12 @@ func (q agentQuestion) question() orchestrator.Question {
 }
 
 func (q agentQuestion) format(answer orchestrator.Answer) string {
-	if len(answer.Picked) == 0 {
-		return answer.Text
-	}
 	var labels []string
 	for _, at := range answer.Picked {
 		labels = append(labels, q.Options[at].Label)
+	}
+	if answer.Text != "" {
+		labels = append(labels, answer.Text)
 	}
 	return strings.Join(labels, ", ")
 }

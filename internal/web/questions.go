@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/disclaw/disclaw/internal/web/api"
+	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -68,26 +68,31 @@ func (s *Server) replyToQuestion(r request, reply api.Reply) (none struct{}, err
 	if err != nil {
 		return none, err
 	}
-	input, err := inputOf(reply, content)
+	click, err := clickOf(reply, content)
 	if err == nil {
-		_, err = s.core.Press(r.Context(), r.person(), reply.Action, input)
+		click.By = r.person()
+		_, err = s.core.PressWith(r.Context(), reply.Action, click)
 	}
 	return none, err
 }
 
-// inputOf accepts only the question's own actions, since Press would act on any other button too.
-func inputOf(reply api.Reply, question store.Content) (input []string, err error) {
+// clickOf accepts only the question's own actions, since Press would act on any other button too.
+func clickOf(reply api.Reply, question store.Content) (click orchestrator.Click, err error) {
+	at := slices.IndexFunc(question.Buttons, func(b store.Button) bool { return b.Action == reply.Action })
 	switch {
 	case question.Menu != nil && reply.Action == question.Menu.Action:
 		for _, position := range slices.Compact(slices.Sorted(slices.Values(reply.Picked))) {
-			input = append(input, strconv.Itoa(position))
+			click.Input = append(click.Input, strconv.Itoa(position))
 		}
-		return input, nil
-	case !slices.ContainsFunc(question.Buttons, func(b store.Button) bool { return b.Action == reply.Action }):
-		return nil, apiError(http.StatusBadRequest, "That is none of this question's actions. Send that of one of its buttons, or of its menu.")
-	case utf8.RuneCountInString(reply.Text) > maxReplyLength:
-		return nil, apiError(http.StatusBadRequest, "An answer has at most %d characters. Make it shorter.", maxReplyLength)
+		click.Words = reply.Text
+	case at < 0:
+		return click, apiError(http.StatusBadRequest, "That is none of this question's actions. Send that of one of its buttons, or of its menu.")
+	case len(reply.Picked) > 0:
+		return click, apiError(http.StatusBadRequest, "`picked` goes with the menu's action, which takes `text` too.")
+	case question.Buttons[at].AsksFor != "":
+		click.Input = []string{reply.Text}
 	default:
-		return []string{reply.Text}, nil
+		click.Words = reply.Text
 	}
+	return click, checkReply(reply.Text)
 }

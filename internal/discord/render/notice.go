@@ -43,6 +43,9 @@ func Words(n notice.Notice) string {
 
 // Worded returns content with its notice moved to the start of its text, under the sign of its kind.
 func Worded(content store.Content) store.Content {
+	if content.NoticeIsAbove {
+		content.Notice, content.NoticeIsAbove = notice.Markdown("The question is above."), false
+	}
 	if !content.Notice.IsEmpty() {
 		words := signs[content.Notice.Kind] + notice.Shorten(Words(content.Notice), maxNotice)
 		content.Text = strings.TrimSuffix(words+"\n"+content.Text, "\n")
