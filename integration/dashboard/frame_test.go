@@ -111,6 +111,7 @@ func TestTheOverviewOfABusyDayByKeyboard(t *testing.T) {
 	b.do(chromedp.KeyEvent(kb.Enter))
 	require.Equal(t, "⏹️", f.Outcome(long))
 	b.see("[aria-label=Finished] li:first-child", "The long one.")
+	b.do(chromedp.Reload())
 	b.tabTo("button", "Show older")
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.see("[aria-label=Finished] li:last-child", "The short one.")

@@ -68,10 +68,14 @@ func TestLoggingInAndOutAndOutages(t *testing.T) {
 	b.click("[aria-label='Log out']", "")
 	b.see(".toast", "still logged in")
 	b.click("[aria-label='Dismiss']", "")
+	b.seeNo(".toast", "")
+	b.click("[aria-label='Log out']", "")
+	b.see(".toast", "still logged in")
 	bot = f.Serve()
 	f.NewAgent("scout", "sandboxed")
 	b.see(".roster", "scout")
 	b.see(".connection", "Live")
+	b.seeNo(".toast", "still logged in")
 
 	limit := http.Header{
 		"Anthropic-Ratelimit-Unified-Status": {"rejected"},
