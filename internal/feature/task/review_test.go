@@ -25,7 +25,7 @@ func (f *endingFixture) review() (set diff.Set, files []string) {
 func TestAReviewHasAllThatAMergeWouldBringAndWritesNothing(t *testing.T) {
 	withEnding(t, true, func(f *endingFixture) {
 		f.sh(`cd $app; seq 50 > long; echo run > run.sh; echo was > became; git add .; git commit -qm More; cd $task; git merge -q main
-			save committed one; echo two >> code; rm README; mv long moved; echo 51 >> moved; chmod +x run.sh; ln -sf code became
+			save committed new; echo two >> code; rm README; mv long moved; echo 51 >> moved; chmod +x run.sh; ln -sf code became
 			printf 'a\0b' > picture; seq 900000 > huge; echo '* -diff' > .gitattributes; echo 'diff --git a b' > 'with space'
 			echo KEY=1 > .env; echo KEY=1 > prod.env; git add prod.env; cd $app; save theirs one`)
 		const state = "find . -type f | sort | xargs -d '\n' cksum"
