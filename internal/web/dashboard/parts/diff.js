@@ -1,82 +1,59 @@
-// What a turn changed in the workspace.
+// How a changed file is named, and the short list of a turn's.
 
-import { h, useMemo } from '../lib/ui.js';
-import { counted } from '../lib/format.js';
+import { useTurnReview } from '../data/review.js';
+import { toReview } from '../lib/links.js';
 import { exact } from '../lib/text.js';
-import { facts, section } from './bits.js';
-/** @import { Diff } from '../data/types.js' */
+import { h } from '../lib/ui.js';
+import { empty, facts, pending, section } from './bits.js';
+/** @import { Review, ReviewFile } from '../data/review.js' */
 
-/** @typedef {{ sign: string, number?: number, text: string }} Line */
-/** @typedef {{ path: string, lines: Line[] }} FilePatch */
+const mostListed = 10;
 
-/** Files beyond this many lines in all begin folded. */
-const mostOpenLines = 1500;
-/** A longer patch is one block of text, since an element for each line would stall the page. */
-const mostLines = 20_000;
+/** @type {Record<string, string>} */
+const words = {
+  binary: 'binary', secret: 'may hold secrets', too_large: 'too large to show', unreadable: 'not a readable file',
+  lock_file: 'lock file', generated: 'generated', large: 'large', line_endings: 'line endings only',
+};
 
-/** @param {{ diff: Diff }} props */
-export function Changes({ diff }) {
-  return section('Changes', facts(counted(diff.file_count, 'file'), diff.undone && 'undone since', diff.cut && 'cut off at 1 MB'),
-    h('div', { class: 'changes' }, useMemo(() => {
-      const lines = diff.patch.split('\n').slice(0, -1);
-      if (lines.length > mostLines) return h('pre', { class: 'card' }, h('code', {}, exact(diff.patch)));
-      const { files, notes } = parse(lines);
-      const kinds = new Map(diff.files.map(({ path, change }) => [path, change]));
-      let room = mostOpenLines;
-      return [
-        files.map((file) => fileView(file, kinds.get(file.path), (room -= file.lines.length) >= 0)),
-        notes.length > 0 && h('ul', { class: 'card notes' }, notes.map((note) => h('li', {}, h('code', {}, exact(note))))),
-      ];
-    }, [diff])));
+/** @param {number} count @param {string} unit */
+export const exactly = (count, unit) => `${count.toLocaleString('en')} ${unit}${count === 1 ? '' : 's'}`;
+
+/** @param {{ added: number, removed: number }} lines */
+export const counts = ({ added, removed }) => h('span', { class: 'counts' },
+  added > 0 && h('span', { class: 'good' }, `+${added.toLocaleString('en')}`), removed > 0 && h('span', { class: 'bad' }, `−${removed.toLocaleString('en')}`));
+
+/** All that is to say of a file besides its name and counts. @param {ReviewFile} file */
+export function notesOn(file) {
+  const kind = file.mode ?? file.old_mode;
+  return [
+    file.old_path ? `renamed from ${file.old_path}` : file.change !== 'changed' && file.change,
+    file.old_mode && file.mode && file.old_mode !== file.mode ? `${file.old_mode} → ${file.mode}` : kind !== 'file' && kind,
+    words[file.omitted ?? file.folded ?? ''],
+  ].filter(Boolean).join(' · ');
 }
 
-/**
- * Hunks are read by their counts, so that no line of a file can pass for a header.
- * Notes tell of what a diff cannot show, such as a binary file.
- * @param {string[]} lines
- */
-function parse(lines) {
-  /** @type {FilePatch[]} */
-  const files = [];
-  const notes = [];
-  let [oldNumber, newNumber, oldLeft, newLeft] = [0, 0, 0, 0];
-  for (let at = 0; at < lines.length; at++) {
-    const line = lines[at];
-    const file = files[files.length - 1];
-    const hunk = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(line);
-    if (line.startsWith('\\')) continue; // "No newline at end of file"
-    if ((oldLeft > 0 || newLeft > 0) && /^[-+ ]/.test(line)) {
-      const sign = line[0];
-      file.lines.push({ sign, number: sign === '-' ? oldNumber : newNumber, text: line.slice(1).replace(/\r$/, '') });
-      if (sign !== '+') [oldNumber, oldLeft] = [oldNumber + 1, oldLeft - 1];
-      if (sign !== '-') [newNumber, newLeft] = [newNumber + 1, newLeft - 1];
-    } else if (hunk && file) {
-      [oldNumber, oldLeft, newNumber, newLeft] = hunk.slice(1).map((count) => Number(count ?? 1));
-      if (file.lines.length > 0) file.lines.push({ sign: '', text: '⋯' });
-    } else if (line.startsWith('--- ') && lines[at + 1]?.startsWith('+++ ')) {
-      const name = lines[++at] === '+++ /dev/null' ? line : lines[at];
-      files.push({ path: name.slice(4).replace(/^("?)[ab]\//, '$1'), lines: [] });
-    } else if (file?.lines.length === 0) {
-      file.lines.push({ sign: '', text: line }); // why its content is left out
-    } else {
-      notes.push(line);
-    }
-  }
-  return { files, notes };
+/** @param {Review} review */
+export function totals({ files, undone }) {
+  const sum = (/** @type {'added' | 'removed'} */ side) => files.reduce((total, file) => total + file[side], 0);
+  const lines = { added: sum('added'), removed: sum('removed') };
+  return facts(exactly(files.length, 'file'), lines.added + lines.removed > 0 && counts(lines), undone && 'undone since');
 }
 
-/** @param {FilePatch} file @param {string | undefined} change @param {boolean} open */
-function fileView({ path, lines }, change, open) {
-  /** @param {string} sign */
-  const count = (sign) => lines.filter((line) => line.sign === sign).length;
-  /** @type {Record<string, string>} */
-  const classes = { '+': 'added', '-': 'removed', '': 'gap' };
-  return h('details', { class: 'card file', open },
-    h('summary', {},
-      h('code', { class: 'grow' }, exact(path)),
-      change !== 'changed' && h('span', { class: 'small' }, change),
-      count('+') > 0 && h('span', { class: 'added' }, `+${count('+')}`),
-      count('-') > 0 && h('span', { class: 'removed' }, `−${count('-')}`)),
-    h('div', { class: 'lines' }, lines.map(({ sign, number, text }) =>
-      h('div', { class: classes[sign], 'data-number': number }, h('span', { class: 'sign' }, sign), h('code', {}, exact(text))))));
+export const noChanges = () => empty('file', 'No changes on record',
+  'Checkpoints leave out what `.gitignore` lists, so this turn may still have changed such files. Old checkpoints are not kept.');
+
+/** @param {Review} review */
+export const gitChanges = ({ git }) => git && h('p', { class: 'small' }, 'In git: ', exact(git.join(', ')));
+
+/** @param {{ id: string | number }} props of a finished message */
+export function MessageChanges({ id }) {
+  const { data: review, error } = useTurnReview(id);
+  if (!review) return section('Changes', false, pending(error));
+  const { files } = review;
+  if (files.length === 0 && !review.git) return section('Changes', false, noChanges());
+  return section('Changes', totals(review),
+    files.length > 0 && h('ul', { class: 'card rows changed-files' }, files.slice(0, mostListed).map((file, index) => h('li', { key: index },
+      h('a', { href: toReview(id, index + 1) }, h('span', { class: 'grow' }, h('code', {}, exact(file.path)), ' ', h('span', { class: 'small' }, exact(notesOn(file)))), counts(file))))),
+    gitChanges(review),
+    h('a', { class: 'button', href: toReview(id) }, files.length > mostListed ? `Review all ${exactly(files.length, 'file')}` : 'Review'));
 }
