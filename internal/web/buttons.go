@@ -75,20 +75,24 @@ func (s *Server) pressButton(r request, press api.Press) (api.Pressed, error) {
 	if err != nil {
 		return api.Pressed{}, err
 	}
-	// A client that disconnects must not cut an undo short.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), pressTimeout)
-	defer cancel()
-	button, err := s.liveButton(ctx, message, press)
-	if err != nil {
-		return api.Pressed{}, err
-	}
-	mark, err := s.opts.Store.Mark(ctx)
+	button, err := s.liveButton(r.Context(), message, press)
 	if err != nil {
 		return api.Pressed{}, err
 	}
 	var input []string
 	if button.AsksFor != "" {
 		input = []string{press.Text}
+	}
+	return s.press(r, message, button, input)
+}
+
+func (s *Server) press(r request, message agentMessage, button store.Button, input []string) (api.Pressed, error) {
+	// A client that disconnects must not cut an undo short.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), pressTimeout)
+	defer cancel()
+	mark, err := s.opts.Store.Mark(ctx)
+	if err != nil {
+		return api.Pressed{}, err
 	}
 	answer, err := s.core.Press(ctx, r.person(), button.Action, input)
 	if err != nil {

@@ -59,6 +59,16 @@ func (s *Server) routes() []route {
 		{pattern: "GET /api/v1/agents/{name}/file", handler: jsonHandler(s, s.showFile)},
 		{pattern: "GET /api/v1/agents/{name}/download", handler: s.downloadHandler(s.fileInQuery)},
 
+		{pattern: "GET /api/v1/messages/{id}/review", handler: jsonHandler(s, with(s.turnSource, s.showReview))},
+		{pattern: "GET /api/v1/messages/{id}/review/lines", handler: jsonHandler(s, with(s.turnSource, s.listReviewLines))},
+		{pattern: "POST /api/v1/messages/{id}/undo", handler: jsonHandler(s, with(s.turnInPath, s.undoTurn))},
+		{pattern: "GET /api/v1/agents/{name}/tasks", handler: jsonHandler(s, with(s.agentInPath, s.listTasks))},
+		{pattern: "GET /api/v1/agents/{name}/tasks/{task}", handler: jsonHandler(s, with(s.taskInPath, s.showTask))},
+		{pattern: "GET /api/v1/agents/{name}/tasks/{task}/review", handler: jsonHandler(s, with(s.taskSource, s.showReview))},
+		{pattern: "GET /api/v1/agents/{name}/tasks/{task}/review/lines", handler: jsonHandler(s, with(s.taskSource, s.listReviewLines))},
+		{pattern: "POST /api/v1/agents/{name}/tasks/{task}/merge", handler: jsonHandler(s, with(readJSON[api.Merge], s.mergeTask))},
+		{pattern: "POST /api/v1/agents/{name}/tasks/{task}/discard", handler: jsonHandler(s, s.discardTask)},
+
 		{pattern: "GET /{$}", handler: http.HandlerFunc(serveDashboard), public: true},
 		{pattern: "GET /dashboard/{file...}", handler: http.HandlerFunc(serveDashboard), public: true},
 	}

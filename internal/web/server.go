@@ -66,6 +66,7 @@ type Server struct {
 	// submitting is held from counting an agent's messages until one more is stored.
 	submitting sync.Mutex
 	sending    keyLocks
+	reviews    reviewCache
 	// streams counts the open streams of events.
 	streams atomic.Int32
 	// stopping is closed to end streams and waits, which would not finish by themselves.
