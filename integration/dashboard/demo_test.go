@@ -22,8 +22,8 @@ func TestTheDemoLeavesTheDashboardOpenUntilItIsEnded(t *testing.T) {
 	b.see(".question", "Who is the announcement for?")
 	b.click(".question button", "Allow once")
 	b.click("[aria-label=Finished] .row", "Make a clean build")
-	b.see(".file", "build/cart.py")
-	b.see(".lines", "round(price * 100)")
+	b.click(".changed-files a", "build/cart.py")
+	b.see(".diff-row", "round(price * 100)")
 
 	b.expectError("503.*/healthz|ERR_CONNECTION|ERR_INCOMPLETE|ERR_EMPTY")
 	began := time.Now()

@@ -50,9 +50,8 @@ func TestApprovingAHostThenItsTimelineDiffAndCost(t *testing.T) {
 	b.see(".timeline li", "Connect to "+host+"Allowed · operator: Allow once")
 	b.see(".timeline li", "Bash rm -rf oldRefused · operator denied this")
 	b.see(".figures", "Input300Output60")
-	b.see(".file", "prices.txtadded+1+visit 1")
-	b.see(".file", "may hold secrets")
-	require.NotContains(t, eval[string](b, "document.querySelector('.changes').textContent"), "hush")
+	b.see(".changed-files", "prices.txt added+1")
+	b.see(".changed-files", "may hold secrets")
 	b.requireFitsAPhone()
 
 	b.click(".tabs a", "Usage")

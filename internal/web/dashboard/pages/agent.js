@@ -9,6 +9,7 @@ import { olderButton } from '../parts/act.js';
 import { avatar, badge, empty, pending, section, when } from '../parts/bits.js';
 import { detailsLink, exchange, placeOf } from '../parts/entry.js';
 import { questions } from '../parts/questions.js';
+import { Tasks } from '../parts/tasks.js';
 import { makeUp } from './agents.js';
 /** @import { Shared } from '../data/shared.js' */
 /** @import { Entry } from '../data/types.js' */
@@ -34,6 +35,7 @@ export function AgentPage({ params: { name }, query, shared }) {
       avatar(name), h('div', { class: 'grow' }, h('h1', {}, name), makeUp(agent)), badge(agent.state),
       agent.role && h('p', { class: 'role', dir: 'auto' }, prose(agent.role))),
     questions(shared.questions, (question) => question.agent === name),
+    h(Tasks, { agent: name }),
     section('Conversations',
       h('a', { class: 'small', href: toUsage({ agent: name }) }, `${counted(agent.today.runs, 'run')} and ${dollars(agent.today.usd)} today`),
       conversations.entries.length > 0 && h('nav', { class: 'conversations', 'aria-label': 'Conversations' },

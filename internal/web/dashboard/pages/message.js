@@ -2,18 +2,18 @@
 
 import { isFinished } from '../data/feed.js';
 import { useData } from '../data/live.js';
-import { get, Refusal } from '../data/session.js';
+import { get } from '../data/session.js';
 import { h } from '../lib/ui.js';
 import { counted } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { toAgent } from '../lib/links.js';
 import { actButton } from '../parts/act.js';
-import { empty, pending, section } from '../parts/bits.js';
-import { Changes } from '../parts/diff.js';
+import { pending, section } from '../parts/bits.js';
+import { MessageChanges } from '../parts/diff.js';
 import { exchange, placeOf } from '../parts/entry.js';
 import { questions } from '../parts/questions.js';
 import { timeline } from '../parts/timeline.js';
-/** @import { Action, Diff, Entry, Run } from '../data/types.js' */
+/** @import { Action, Entry, Run } from '../data/types.js' */
 /** @import { PageProps } from '../pages.js' */
 
 /** A run's actions as far as they are loaded. @typedef {{ items: Action[], more: boolean, whole: boolean }} Log */
@@ -46,15 +46,4 @@ function RunTimeline({ run }) {
   }
   const { data: log } = useData(`run ${run.id}`, async (/** @type {Log} */ log = { items: [], more: false, whole: false }) => (log.whole || log.more ? log : extend(log)));
   return timeline(run, log?.items ?? [], log?.more && actButton(`run ${run.id}`, 'quiet wide', () => extend(log), 'Show more'));
-}
-
-/** @param {{ id: string }} props */
-function MessageChanges({ id }) {
-  // A diff is dear to make, and is final once the message is.
-  const { data: diff, error } = useData(`diff ${id}`, async (/** @type {Diff | Refusal | undefined} */ previous) =>
-    previous ?? /** @type {Promise<Diff | Refusal>} */ (get(`/messages/${id}/diff`).catch((error) => (error instanceof Refusal ? error : Promise.reject(error)))));
-  if (!diff) return section('Changes', false, pending(error));
-  if (diff instanceof Refusal) return section('Changes', false, empty('alert', 'The changes cannot be shown', diff.message));
-  if (diff.file_count > 0) return h(Changes, { diff });
-  return section('Changes', false, empty('file', 'No changes on record', 'This turn changed no file, or its checkpoint is no longer kept.'));
 }

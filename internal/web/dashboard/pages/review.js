@@ -10,10 +10,11 @@ import { prose } from '../lib/text.js';
 import { h, useState } from '../lib/ui.js';
 import { actButton } from '../parts/act.js';
 import { empty, facts, pending } from '../parts/bits.js';
-import { Outcome } from '../parts/buttons.js';
+import { shownElsewhere, Started } from '../parts/buttons.js';
 import { gitChanges, noChanges, totals } from '../parts/diff.js';
 import { commentTray, useComments } from '../parts/review-comments.js';
 import { ReviewFiles } from '../parts/review-files.js';
+import { Markdown } from '../parts/tokens.js';
 /** @import { Review, Task } from '../data/review.js' */
 /** @import { Child } from '../lib/ui.js' */
 /** @import { PageProps } from '../pages.js' */
@@ -77,11 +78,20 @@ function head(agent, crumb, title, details, ...buttons) {
 /** Makes the buttons of a turn or a task, and shows what came of the last press. @param {string} address */
 function usePress(address) {
   const [pressed, setPressed] = useState(/** @type {Pressed | undefined} */ (undefined));
+  /** @param {string} path @param {object} [body] */
+  const press = (path, body) => async () => setPressed(await post(path, body, longPatience));
+  /** @param {Pressed['posts'][number]} shown */
+  const postView = ({ id, message, tokens, buttons }) => [
+    tokens && h(Markdown, { nodes: tokens }),
+    h('div', { class: 'buttons' }, buttons.filter(({ action }) => !shownElsewhere.test(action)).map(({ action, label, style }) =>
+      h('span', { key: action }, actButton(`post ${id}`, style ?? '', press(`/messages/${message}/press`, { post: id, action }), prose(label))))),
+  ];
   return {
     /** @param {string} label @param {string} style @param {string} route @param {{ version: string }} [body] */
     button: (label, style, route, body) => h('span', { key: route },
-      actButton(`${address} ${body?.version ?? ''}`, style, async () => setPressed(await post(`${address}/${route}`, body, longPatience)), label)),
-    outcome: pressed && h('div', { class: 'card review-outcome' }, h(Outcome, { pressed, setPressed })),
+      actButton(`${address} ${body?.version ?? ''}`, style, press(`${address}/${route}`, body), label)),
+    outcome: pressed && h('div', { class: 'card review-outcome', 'aria-live': 'polite' },
+      pressed.posts.map(postView), pressed.started && h(Started, { key: pressed.started, message: pressed.started })),
   };
 }
 

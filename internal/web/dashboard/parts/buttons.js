@@ -17,7 +17,7 @@ import { unsentCard } from './unsent.js';
 
 const mostInRequest = 100;
 /** The pages have a Stop and a diff of their own. */
-const shownElsewhere = /^(stop|diff):/;
+export const shownElsewhere = /^(stop|diff):/;
 
 /** @type {{ ids: number[], posts: Promise<Post[]> } | undefined} */
 let batch;
@@ -72,7 +72,7 @@ function MessageButtons({ message, follow }) {
 }
 
 /** @param {{ message: number }} props */
-function Started({ message }) {
+export function Started({ message }) {
   const { data } = useData(`started ${message}`, () => /** @type {Promise<Entry & { waiting_for?: string }>} */ (get(`/messages/${message}`)));
   if (!data) return null;
   const status = data.state === 'answered' ? '' : data.cause ?? data.waiting_for ?? 'Under way…';
