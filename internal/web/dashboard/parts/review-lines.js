@@ -8,6 +8,7 @@ import { Near } from './near.js';
 import { CommentBox, isSameLine } from './review-comments.js';
 import { CodeLine } from './tokens.js';
 /** @import { ReviewFile, ReviewLine } from '../data/review.js' */
+/** @import { Child } from '../lib/ui.js' */
 /** @import { Comments, Place } from './review-comments.js' */
 
 /** @typedef {{ address: string, version: string, file: number }} Source */
@@ -52,7 +53,7 @@ function Page({ file, source: { address, ...query }, comments, page, height }) {
   }, [data]);
   if (!rows) return h('p', { class: `small no-lines ${error ? '' : 'pending'}`, style: { height: `${height}px` } }, error?.message ?? 'Loading…');
   const own = comments.list.filter((comment) => comment.path === file.path);
-  return rows.flatMap(({ place, view }, at) => {
+  return rows.flatMap(/** @returns {Child[]} */ ({ place, view }, at) => {
     const comment = place && own.find((candidate) => isSameLine(candidate, place));
     return comment ? [view, h(CommentBox, { key: `comment ${at}`, comment, comments })] : [view];
   });
