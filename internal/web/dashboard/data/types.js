@@ -30,7 +30,6 @@
  *   input_tokens: number, output_tokens: number, cache_read_tokens: number, cache_write_tokens: number }} Run
  */
 /** @typedef {{ id: number, at: string, kind: string, summary: string, refused: boolean, reason?: string }} Action */
-/** @typedef {{ files: { path: string, change: string }[], file_count: number, patch: string, cut: boolean, undone: boolean }} Diff */
 /** @typedef {{ agent?: string, measure: Measure, used: number, limit: number, resets: string }} Gauge */
 /** @typedef {Spend & { agent: string, asked_by: string, asked_by_id: string }} RequesterSpend */
 /** @typedef {{ time_zone: string, days: { date: string, agents: Record<string, Spend>, requesters?: RequesterSpend[] }[], budgets: Gauge[] }} Usage */
