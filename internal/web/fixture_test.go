@@ -15,6 +15,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/feature/audit"
 	"github.com/disclaw/disclaw/internal/feature/budget"
+	"github.com/disclaw/disclaw/internal/secret"
 	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
@@ -57,7 +58,7 @@ func (script agentScript) turn(ctx context.Context, _ orchestrator.Plan, prompt 
 func plugServer(t *testing.T, db *store.Store, script agentScript, limits budget.Options) (server *Server, workspaces string) {
 	workspaces = t.TempDir()
 	root, log := simcore.Workspaces(t, workspaces), simcore.Log(t)
-	core := simcore.New(t, orchestrator.Options{Store: db, Engine: simcore.Engine{Turn: script.turn}, Chat: &simcore.Chat{}, Workspaces: root})
+	core := simcore.New(t, orchestrator.Options{Store: db, Engine: simcore.Engine{Turn: script.turn}, Chat: &simcore.Chat{}, Workspaces: root, Secrets: &secret.Set{}})
 	limits.Store, limits.Location = db, testZone
 	budgets := budget.Plug(core, limits)
 	audit.Plug(core, db)
