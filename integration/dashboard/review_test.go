@@ -4,8 +4,6 @@ package dashboard_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -29,15 +27,6 @@ func (b *browser) requireFewRows() {
 	b.t.Helper()
 	require.Less(b.t, eval[int](b, "document.querySelectorAll('.diff-row, .file-diff, .names button').length"), 900)
 }
-
-func shot(b *browser, name string) { // SHOT
-	for _, w := range []int64{390, 1280} { // SHOT
-		b.resize(w, 844) // SHOT
-		b.prefer(map[int64]string{390: "dark", 1280: "light"}[w]) // SHOT
-		harness.Pause(700e6) // SHOT
-		_ = os.WriteFile(filepath.Join("/tmp/review-shots", fmt.Sprint(name, w, ".png")), run(b, name, chromedp.CaptureScreenshot()), 0o644) // SHOT
-	} // SHOT
-} // SHOT
 
 func TestALargeTurnIsReviewedCommentedOnAndUndone(t *testing.T) {
 	f, b := serve(t, harness.Options{})
@@ -70,7 +59,6 @@ func TestALargeTurnIsReviewedCommentedOnAndUndone(t *testing.T) {
 	b.do(chromedp.KeyEvent("Why did this go?"), chromedp.Reload())
 	b.see(".comment-tray", "2 unsent comments")
 	b.await("document.querySelectorAll('.comment-box').length === 2")
-	shot(b, "turn") // SHOT
 	b.requireAccessible()
 
 	b.resize(390, 844)
@@ -127,7 +115,6 @@ func TestATaskIsMergedOnlyAsItWasShown(t *testing.T) {
 	b.see("h1", "Overview")
 	b.visit("#/agents/shop", "shop")
 	b.see("[aria-label=Tasks] a", "Try something")
-	shot(b, "agent") // SHOT
 	b.click("[aria-label=Tasks] a", "Round the prices")
 	b.see(".diff-row.added", "round(p * 100)")
 	b.click(".diff-row.added", "draft")
@@ -140,7 +127,6 @@ func TestATaskIsMergedOnlyAsItWasShown(t *testing.T) {
 	b.see(".review-outcome", "has changed since its review was shown")
 	awaitPost(f, thread, "has changed since its review was shown")
 	require.NoFileExists(t, f.Path("shop", "app/notes.md"))
-	shot(b, "task") // SHOT
 	b.requireAccessible()
 
 	b.click(".review-head button", "Reload")
@@ -156,7 +142,6 @@ func TestATaskIsMergedOnlyAsItWasShown(t *testing.T) {
 	b.see(".diff-row.added", "idea")
 	b.click(".review-head button", "Discard")
 	b.see(".review-outcome", "Untracked files: idea.txt")
-	shot(b, "discard") // SHOT
 	b.click(".review-outcome button", "Discard anyway")
 	b.see(".empty", "This task has ended")
 	awaitPost(f, other, "discarded this task")

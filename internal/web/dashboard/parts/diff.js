@@ -1,7 +1,6 @@
 // How a changed file is named, and the short list of a turn's.
 
-import { useTurnReview } from '../data/review.js';
-import { toReview } from '../lib/links.js';
+import { toReview, useTurnReview } from '../data/review.js';
 import { exact } from '../lib/text.js';
 import { h } from '../lib/ui.js';
 import { empty, facts, pending, section } from './bits.js';

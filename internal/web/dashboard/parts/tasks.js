@@ -2,7 +2,7 @@
 
 import { useData } from '../data/live.js';
 import { get } from '../data/session.js';
-import { toTask } from '../lib/links.js';
+import { toTask } from '../data/review.js';
 import { exact, prose } from '../lib/text.js';
 import { h } from '../lib/ui.js';
 import { badge, facts, section, when } from './bits.js';
