@@ -75,12 +75,12 @@ func useWhileStopped(ctx context.Context, cfg *config.Config, notes io.Writer, u
 		Store: in.db, Engine: jobsOnly{in: in}, Workspaces: in.workspaces, Profiles: profileSet, Log: in.log,
 		Access: orchestrator.Access(cfg.Access), ManagementName: cfg.ManagementChannel, Secrets: cfg.SecretSet(), GitHubURL: cfg.GitHub.URL,
 	})
-	manager := in.plugAgents(noChat{}, budget.Plug(in.core, budget.Options{Store: in.db, Location: cfg.Location}),
-		checkpoint.Plug(in.core, in.checkpointOptions()).Remove)
+	budgets := budget.Plug(in.core, budget.Options{Store: in.db, Location: cfg.Location})
+	manager := in.plugAgents(noChat{}, budgets, checkpoint.Plug(in.core, in.checkpointOptions()).Remove)
 	if err := in.finishInterrupted(ctx, manager); err != nil {
 		return err
 	}
-	return use(api.InProcess(web.WhileStopped(in.core, web.Options{Store: in.db, Manage: manager, Location: cfg.Location, Log: in.log})), false)
+	return use(api.InProcess(web.WhileStopped(in.core, web.Options{Store: in.db, Manage: manager, Budget: budgets, Location: cfg.Location, Log: in.log})), false)
 }
 
 // servedRootFact holds the workspaces' folder of the last start.

@@ -18,6 +18,7 @@ import (
 	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -75,6 +76,12 @@ func (f *adminFixture) restart(admins ...string) {
 		Token: testToken, Home: f.home, Location: testZone, Log: simcore.Log(f.t),
 	})
 	f.stop = simcore.Start(f.t, core, f.auth.watchAccess)
+}
+
+func (f *adminFixture) reconfigure(admins ...string) {
+	builtin, err := profiles.Builtin()
+	require.NoError(f.t, err)
+	require.NoError(f.t, f.core.Reconfigure(f.t.Context(), orchestrator.Settings{Profiles: builtin, MaxConcurrent: 1, Access: orchestrator.Access{Admins: admins}}))
 }
 
 func (f *adminFixture) grant() {
@@ -138,6 +145,13 @@ func TestLosingAccessEndsSessionsStreamsAndLinksForGood(t *testing.T) {
 			require.NoError(f.t, err)
 			f.revoke()
 			f.grant()
+		},
+		"left out of the settings": func(f *adminFixture) {
+			f.reconfigure(bo.ID, "leads")
+			f.revoke()
+			require.Contains(f.t, f.auth.people(), ana.ID, "the settings still make her an admin")
+			f.reconfigure(bo.ID)
+			f.reconfigure(bo.ID, "leads")
 		},
 		"lost the role": func(f *adminFixture) {
 			f.chat.Change(orchestrator.Person{ID: ana.ID})

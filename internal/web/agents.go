@@ -13,7 +13,14 @@ import (
 
 func (s *Server) listAgents(r request) (api.Agents, error) {
 	summaries, err := s.opts.Manage.Overview(r.Context(), r.person())
+	if err != nil {
+		return api.Agents{}, err
+	}
 	list := api.Agents{Agents: make([]api.Agent, len(summaries))}
+	today, err := s.opts.Budget.Today(r.Context())
+	for _, spend := range today {
+		list.Today = plus(list.Today, spend)
+	}
 	for i, summary := range summaries {
 		list.Agents[i] = s.agentOf(summary)
 	}

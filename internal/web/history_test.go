@@ -125,6 +125,12 @@ func TestUsageIsCutAtTheMidnightsOfTheTimeZone(t *testing.T) {
 			{Date: "2000-01-01", Agents: map[string]api.Spend{"one": once, "": once}, Requesters: requesters},
 			{Date: "2000-01-02", Agents: map[string]api.Spend{"one": once}, Requesters: requesters},
 		}, usage.Days)
+		one, err := f.opts.Store.AgentNamed(t.Context(), "one")
+		require.NoError(t, err)
+		require.NoError(t, f.opts.Store.EraseAgent(t.Context(), one))
+		assert.Equal(t, once, read[api.Agents](f, "/agents").Today, "it outlasts the agent")
+		assert.Equal(t, api.Spend{Runs: 2, Tokens: 20, USD: 1}, read[api.UsageHistory](f, "/usage?days=2").Days[0].Agents[""])
+
 		var gauges []string
 		for _, g := range usage.Budgets {
 			gauges = append(gauges, fmt.Sprintf("%s: %g of %g %s until %s", g.Agent, g.Used, g.Limit, g.Measure, g.Resets.Format(time.RFC3339)))

@@ -19,7 +19,7 @@ func (s *Server) showUsage(r request) (usage api.UsageHistory, err error) {
 	if err != nil {
 		return usage, err
 	}
-	agents, err := s.opts.Store.Agents(r.Context())
+	agents, err := s.core.Agents(r.Context()) // One that is being deleted counts as deleted, as in the list of agents.
 	if err != nil {
 		return usage, err
 	}
@@ -31,7 +31,7 @@ func (s *Server) showUsage(r request) (usage api.UsageHistory, err error) {
 	for _, day := range days {
 		spends := map[string]api.Spend{}
 		for id, spend := range day.Agents {
-			spends[names[id]] = api.Spend(spend)
+			spends[names[id]] = plus(spends[names[id]], spend)
 		}
 		var requesters []api.RequesterSpend
 		for _, sum := range day.Requesters {
@@ -47,6 +47,10 @@ func (s *Server) showUsage(r request) (usage api.UsageHistory, err error) {
 		usage.Budgets = appendGauges(usage.Budgets, agent.Name, agent.Daily)
 	}
 	return usage, err
+}
+
+func plus(sum api.Spend, more budget.Spend) api.Spend {
+	return api.Spend{Runs: sum.Runs + more.Runs, Tokens: sum.Tokens + more.Tokens, USD: sum.USD + more.USD}
 }
 
 func askedBy(requester store.Requester) api.AskedBy {

@@ -15,7 +15,7 @@ const RecentDays = 30
 
 // A Report is what some agents have used.
 type Report struct {
-	// Agents come with today's busiest first.
+	// Agents come with today's busiest first. For an admin, all deleted agents follow as one.
 	Agents []AgentUsage
 	// Monthly is the whole installation's budget.
 	Monthly []Quota
@@ -54,6 +54,9 @@ func (s *Service) Report(ctx context.Context, by orchestrator.Person, name strin
 	slices.SortStableFunc(report.Agents, func(a, b AgentUsage) int {
 		return cmp.Or(cmp.Compare(b.Today.Tokens(), a.Today.Tokens()), cmp.Compare(b.Recent.Tokens(), a.Recent.Tokens()))
 	})
+	if _, spent := recent[0]; spent && name == "" && s.orch.CheckAdmin(by) == nil {
+		report.Agents = append(report.Agents, AgentUsage{Name: "Deleted agents", Today: today[0], Recent: recent[0]})
+	}
 	if report.Requesters, err = s.requesters(ctx, agents, now); err != nil {
 		return Report{}, err
 	}

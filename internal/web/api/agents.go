@@ -65,6 +65,8 @@ type Agent struct {
 // Agents is the list of all agents, the one used last first.
 type Agents struct {
 	Agents []Agent `json:"agents"`
+	// Today is what all agents have spent today, deleted ones included.
+	Today Spend `json:"today"`
 }
 
 // Spend is what runs used. Tokens counts every kind, and USD is at list prices.

@@ -2,7 +2,7 @@
 
 import { follow } from './data/events.js';
 import { refresh, useData } from './data/live.js';
-import { isLoggedIn, logIn, onSessionChange } from './data/session.js';
+import { isLoggedIn, logIn, onSessionChange, whyEnded } from './data/session.js';
 import { loadShared } from './data/shared.js';
 import { currentVisit, forgetVisits } from './data/visit.js';
 import { guardTaps } from './lib/steady.js';
@@ -50,7 +50,7 @@ function Dashboard({ visit }) {
 
 async function arrive() {
   const code = /^#login=(.*)/.exec(location.hash)?.[1];
-  let failure = '';
+  let failure = whyEnded;
   if (code !== undefined) {
     history.replaceState(null, '', location.pathname);
     // An old link does no harm to a browser that is logged in already.

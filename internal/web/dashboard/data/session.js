@@ -16,7 +16,11 @@ export class Refusal extends Error {
 
 let changed = () => {};
 
-export const isLoggedIn = () => localStorage.getItem(storageKey) !== null;
+/** Why the browser is logged out, if it did not ask for that. */
+export let whyEnded = '';
+
+export const sessionToken = () => localStorage.getItem(storageKey);
+export const isLoggedIn = () => sessionToken() !== null;
 
 /** @param {string} code */
 export async function logIn(code) {
@@ -33,10 +37,12 @@ export async function logOut() {
     throw new Error(`You are still logged in. ${/** @type {Error} */ (error).message}`);
   }
   eraseDrafts();
-  forget();
+  forget('');
 }
 
-function forget() {
+/** @param {string} why */
+function forget(why) {
+  whyEnded = why;
   localStorage.removeItem(storageKey);
   changed();
 }
@@ -49,9 +55,9 @@ export function onSessionChange(handler) {
 
 /** @param {string} path @param {RequestInit} [options] */
 export async function request(path, options) {
-  const token = localStorage.getItem(storageKey);
+  const token = sessionToken();
   const response = await reach(`/api/v1${path}`, { ...options, headers: { Authorization: `Bearer ${token}` } });
-  if (response.status === 401 && token === localStorage.getItem(storageKey)) forget();
+  if (response.status === 401 && token === sessionToken()) forget('Your session has ended. It was logged out or has expired, or you lost access.');
   return response;
 }
 

@@ -5,7 +5,6 @@ import { h } from '../lib/ui.js';
 import { dollars, rounded } from '../lib/format.js';
 import { olderButton } from '../parts/act.js';
 import { notice, pending, section, tiles } from '../parts/bits.js';
-import { sum } from '../parts/chart.js';
 import { entryRow } from '../parts/entry.js';
 import { questions } from '../parts/questions.js';
 import { Queue } from '../parts/queue.js';
@@ -22,8 +21,8 @@ export function OverviewPage({ shared }) {
     tiles([
       ['Running', shared.queue.running.length],
       ['Waiting', shared.queue.waiting_count],
-      ['Runs today', rounded(sum(shared.agents.map(({ today }) => today.runs)))],
-      ['Cost today', dollars(sum(shared.agents.map(({ today }) => today.usd)))],
+      ['Runs today', rounded(shared.today.runs)],
+      ['Cost today', dollars(shared.today.usd)],
     ]),
     overBudget(shared.agents),
     questions(shared.questions),

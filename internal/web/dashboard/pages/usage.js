@@ -26,6 +26,9 @@ const mostSeries = 6;
 /** Days that are over hardly change, so in between only today is fetched. */
 const reloadEvery = 60_000;
 
+/** Stands in the address for the deleted agents, which the API gives the empty name. No agent's name has a space. */
+const deleted = 'deleted agents';
+
 /** @param {string} agent */
 const nameOf = (agent) => agent || 'Deleted agents';
 
@@ -51,13 +54,31 @@ async function load(days, previous) {
 /** @param {PageProps} props */
 export function UsagePage({ query, shared }) {
   const choices = choicesIn(query);
-  const { data: usage, error } = useData(`usage ${choices.days}`, (/** @type {LoadedUsage | undefined} */ previous) => load(choices.days, previous), { keep: true });
-  return usage ? h(Report, { usage, choices, shared }) : pending(error);
+  // A deletion moves an agent's spending on past days too.
+  const key = `usage ${choices.days} ${shared.agents.map(({ name }) => name)}`;
+  const { data: usage, error } = useData(key, (/** @type {LoadedUsage | undefined} */ previous) => load(choices.days, previous), { keep: true });
+  if (!usage) return pending(error);
+  const options = new Map([['', 'All agents']]);
+  for (const { name } of shared.agents) options.set(name, name);
+  if (choices.agent === deleted || usage.days.some((day) => '' in day.agents)) options.set(deleted, nameOf(''));
+  const isKnown = options.has(choices.agent);
+  if (!isKnown) options.set(choices.agent, `${choices.agent.slice(0, 40)} (not found)`);
+  return [h('h1', {}, 'Usage'), controls(choices, options), isKnown ? h(Report, { usage, choices }) : notFound(choices)];
 }
 
-/** @param {{ usage: Usage, choices: ReturnType<typeof choicesIn>, shared: PageProps['shared'] }} props */
-function Report({ usage, choices, shared }) {
+/** @param {Record<string, string>} choices */
+function notFound(choices) {
+  return [
+    empty('chart', `There is no agent called ${choices.agent.slice(0, 40)}`, 'If it was deleted, what it spent still counts, together with the other deleted agents.'),
+    h('p', {}, h('a', { class: 'button', href: toUsage({ ...choices, agent: deleted }) }, 'Show deleted agents')),
+  ];
+}
+
+/** @param {{ usage: Usage, choices: ReturnType<typeof choicesIn> }} props */
+function Report({ usage, choices }) {
   const [daysBack, setDaysBack] = useState(0);
+  /** @param {string} agent */
+  const isChosen = (agent) => !choices.agent || choices.agent === (agent || deleted);
   const today = usage.days.length - 1;
   const picked = Math.max(today - daysBack, 0);
 
@@ -88,29 +109,33 @@ function Report({ usage, choices, shared }) {
       table('Day', usage.days.map((day, i) => ({ name: dayName(day.date), value: (/** @type {Measure} */ m) => columns[m][i] })).reverse()));
   }
 
-  function requesterTable() {
+  /** @param {string[]} agents */
+  function requesterTable(agents) {
     /** @type {Map<string, RequesterSpend[]>} */
     const byRequester = new Map();
     for (const spend of usage.days.flatMap((day) => day.requesters ?? [])) {
       const key = `${spend.asked_by_id} ${spend.asked_by}`;
-      if (!choices.agent || spend.agent === choices.agent) byRequester.set(key, [...(byRequester.get(key) ?? []), spend]);
+      if (isChosen(spend.agent)) byRequester.set(key, [...(byRequester.get(key) ?? []), spend]);
     }
+    /** @type {Row[]} */
     const rows = [...byRequester.values()].map((spends) => ({
       name: h('bdi', {}, prose(spends[0].asked_by)),
       value: (/** @type {Measure} */ measure) => sum(spends.map((spend) => spend[measure])),
     }));
-    return rows.length > 0 && section('Who asked', false, table('Asked by', rows.sort((a, b) => b.value(choices.measure) - a.value(choices.measure))));
+    rows.sort((a, b) => b.value(choices.measure) - a.value(choices.measure));
+    // Who asked goes with a message, when that expires or its agent is deleted.
+    const rest = (/** @type {Measure} */ measure) => Math.max(total(agents, measure) - sum(rows.map(({ value }) => value(measure))), 0);
+    const all = rest('runs') > 0 ? [...rows, { name: 'No longer on record', value: rest }] : rows;
+    return all.length > 0 && section('Who asked', false, table('Asked by', all));
   }
 
   // Ranked by one measure, so that an agent keeps its pattern when another is chosen.
   const agents = [...new Set(usage.days.flatMap((day) => Object.keys(day.agents)))]
-    .filter((agent) => !choices.agent || agent === choices.agent)
+    .filter(isChosen)
     .map((agent) => ({ agent, tokens: total([agent], 'tokens') }))
     .sort((a, b) => b.tokens - a.tokens)
     .map(({ agent }) => agent);
   return [
-    h('h1', {}, 'Usage'),
-    controls(choices, shared.agents.map(({ name }) => name)),
     tiles([
       [`Cost in ${usage.days.length} days`, dollars(total(agents, 'usd'))],
       ['Cost a day', dollars(total(agents, 'usd') / usage.days.length)],
@@ -121,16 +146,16 @@ function Report({ usage, choices, shared }) {
       agents.length > 0 ? [plot(agents), dayTable(agents)] : empty('chart', 'Nothing was used in these days', 'The chart fills as agents work.')),
     h('div', { class: 'columns' },
       agents.length > 0 && section('By agent', false, table('Agent', agents.map((agent) => ({
-        name: agent ? h('a', { href: toUsage({ ...choices, agent }) }, agent) : nameOf(agent),
+        name: h('a', { href: toUsage({ ...choices, agent: agent || deleted }) }, nameOf(agent)),
         value: (/** @type {Measure} */ measure) => total([agent], measure),
       })))),
       budgets(usage.budgets.filter((gauge) => !choices.agent || !gauge.agent || gauge.agent === choices.agent))),
-    requesterTable(),
+    requesterTable(agents),
     h('p', { class: 'small' }, 'Cost is at API list prices, also under a subscription. Tokens include those read from the cache.'),
   ];
 }
 
-/** @param {Record<string, string>} choices @param {string[]} agents */
+/** @param {Record<string, string>} choices @param {Map<string, string>} agents labels by value */
 function controls(choices, agents) {
   /** @param {string} name @param {[value: string, label: string][]} options */
   const segments = (name, options) => h('nav', { class: 'segments', 'aria-label': name }, options.map(([value, label]) =>
@@ -139,11 +164,13 @@ function controls(choices, agents) {
   return h('div', { class: 'controls' },
     segments('measure', measureNames.map((name) => [name, measures[name].label])),
     segments('days', ranges.map((days) => [days, `${days} days`])),
-    h('select', { 'aria-label': 'Agent', onChange }, ['', ...agents].map((value) =>
-      h('option', { key: value, value, selected: value === choices.agent }, value || 'All agents'))));
+    h('select', { 'aria-label': 'Agent', onChange }, [...agents].map(([value, label]) =>
+      h('option', { key: value, value, selected: value === choices.agent }, label))));
 }
 
-/** @param {string} subject @param {{ name: Child, value: (measure: Measure) => number }[]} rows */
+/** @typedef {{ name: Child, value: (measure: Measure) => number }} Row */
+
+/** @param {string} subject @param {Row[]} rows */
 function table(subject, rows) {
   return h('div', { class: 'card' }, h('table', {},
     h('tr', {}, h('th', {}, subject), measureNames.map((measure) => h('th', { class: 'number' }, measures[measure].label))),

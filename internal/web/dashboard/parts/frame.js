@@ -9,6 +9,7 @@ import { toAgent } from '../lib/links.js';
 import { pages } from '../pages.js';
 import { act } from './act.js';
 import { avatar, mark, notice, stateOf } from './bits.js';
+import { LoggedInAs } from './person.js';
 import { ThemeButton } from './theme.js';
 import { Toast } from './toast.js';
 /** @import { Shared } from '../data/shared.js' */
@@ -35,6 +36,7 @@ export function Frame({ shared, online, path, children }) {
         pages.map((page) => page.tab && tab(`#${page.path}`, page.tab, page.title, page.path === '/' ? shared?.questions.length : 0))),
       h('nav', { class: 'roster', 'aria-label': 'Agents' }, shared?.agents.map((agent) =>
         link(toAgent(agent.name), avatar(agent.name), h('span', { class: 'line' }, agent.name), stateOf(agent) !== 'idle' && mark(stateOf(agent))))),
+      h(LoggedInAs, {}),
       h('div', { class: 'tools' },
         h('span', { class: 'connection', role: 'status' }, online ? 'Live' : 'Offline'),
         h(ThemeButton, {}),
