@@ -49,13 +49,14 @@ func (s *Server) search(r request) (hits api.Hits, err error) {
 	hits.Items, hits.More = []api.Hit{}, len(excerpts) > int(limit)
 	for _, m := range excerpts[:min(len(excerpts), int(limit))] {
 		texts, err := s.opts.Store.TextsOf(ctx, m.ID)
-		if errors.Is(err, store.ErrNotFound) { // it has just expired
+		task, noTask := s.opts.Store.TaskOf(ctx, m.Tree)
+		if err := cmp.Or(err, noTask); errors.Is(err, store.ErrNotFound) { // it has just been deleted
 			continue
 		} else if err != nil {
 			return hits, err
 		}
 		hits.Items = append(hits.Items, api.Hit{
-			ID: m.ID, Agent: m.AgentName, Conversation: m.Conversation, ChannelName: m.ChannelName, From: m.Author.Name, SentAt: m.SentAt,
+			ID: m.ID, Agent: m.AgentName, Task: task.Name, Conversation: m.Conversation, ChannelName: m.ChannelName, From: m.Author.Name, SentAt: m.SentAt,
 			Asked: snippetOf(query, texts.Asked), Said: snippetOf(query, texts.Said),
 		})
 	}

@@ -13,6 +13,7 @@ type Hits struct {
 type Hit struct {
 	ID           int64     `json:"id"`
 	Agent        string    `json:"agent"`
+	Task         string    `json:"task,omitempty"`
 	Conversation string    `json:"conversation"`
 	ChannelName  string    `json:"place"`
 	From         string    `json:"from"`
