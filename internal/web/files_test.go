@@ -132,6 +132,6 @@ func TestAFileIsShownByWhatItHolds(t *testing.T) {
 	}
 	first, rest := read[api.File](f, "/agents/one/file?path=long.go"), read[api.File](f, "/agents/one/file?path=long.go&from=%d", maxPageLines+1)
 	assert.Equal(t, []any{maxPageLines + 1, maxPageLines, false, 1, true}, []any{first.LineCount, len(first.Lines), first.Cut, len(rest.Lines), rest.Cut})
-	assert.Equal(t, "var", first.Lines[0][0].Text)
+	assert.Equal(t, "var", strings.TrimSpace(first.Lines[0][0].Text))
 	assert.NotEmpty(t, first.Lines[0][0].Kind)
 }

@@ -13,7 +13,8 @@ import (
 )
 
 // batch is how many rows one transaction takes. All other work waits for it.
-const batch = 100
+// A message takes some milliseconds, since each of its words is erased from the index for search.
+const batch, messageBatch = 100, 5
 
 // A rule removes one kind of thing from before a time.
 type rule struct {
@@ -25,9 +26,9 @@ type rule struct {
 
 func (s *Service) rules(keep config.Retention) []*rule {
 	return []*rule{
-		{what: "messages", days: keep.Messages, remove: inBatches(s.opts.Store.ExpireMessages)},
-		{what: "announcements", days: keep.Messages, remove: inBatches(s.opts.Store.ExpireAnnouncements)},
-		{what: "audit rows", days: keep.Audit, remove: inBatches(s.opts.Store.ExpireAudit)},
+		{what: "messages", days: keep.Messages, remove: inBatches(s.opts.Store.ExpireMessages, messageBatch)},
+		{what: "announcements", days: keep.Messages, remove: inBatches(s.opts.Store.ExpireAnnouncements, batch)},
+		{what: "audit rows", days: keep.Audit, remove: inBatches(s.opts.Store.ExpireAudit, batch)},
 		{what: "transcripts", days: keep.Transcripts, remove: s.expireTranscripts},
 		{what: "images", days: keep.Images, remove: s.expireImages},
 	}
@@ -65,12 +66,12 @@ func (s *Service) expireDaily(ctx context.Context) {
 	}
 }
 
-func inBatches(expire func(context.Context, time.Time, int) (int, error)) func(context.Context, time.Time) (int, error) {
+func inBatches(expire func(context.Context, time.Time, int) (int, error), size int) func(context.Context, time.Time) (int, error) {
 	return func(ctx context.Context, before time.Time) (total int, err error) {
 		for {
 			began := time.Now()
-			removed, err := expire(ctx, before, batch)
-			if total += removed; removed < batch || !retry.Sleep(ctx, pauseFactor*time.Since(began)) {
+			removed, err := expire(ctx, before, size)
+			if total += removed; removed < size || !retry.Sleep(ctx, pauseFactor*time.Since(began)) {
 				return total, err
 			}
 		}
