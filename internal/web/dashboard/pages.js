@@ -2,8 +2,10 @@
 
 import { AgentPage } from './pages/agent.js';
 import { AgentsPage } from './pages/agents.js';
+import { FilesPage } from './pages/files.js';
 import { MessagePage } from './pages/message.js';
 import { OverviewPage } from './pages/overview.js';
+import { SearchPage } from './pages/search.js';
 import { UsagePage } from './pages/usage.js';
 /** @import { Shared } from './data/shared.js' */
 /** @import { IconName } from './lib/icons.js' */
@@ -17,6 +19,8 @@ export const pages = [
   { path: '/', title: 'Overview', view: OverviewPage, tab: 'activity' },
   { path: '/agents', title: 'Agents', view: AgentsPage, tab: 'agents' },
   { path: '/agents/:name', title: ':name', view: AgentPage },
+  { path: '/agents/:name/files', title: 'Files of :name', view: FilesPage },
   { path: '/messages/:id', title: 'Message :id', view: MessagePage },
+  { path: '/search', title: 'Search', view: SearchPage, tab: 'search' },
   { path: '/usage', title: 'Usage', view: UsagePage, tab: 'chart' },
 ];

@@ -8,3 +8,12 @@ export const toMessage = (id) => `#/messages/${id}`;
 
 /** @param {Record<string, string>} choices */
 export const toUsage = (choices) => `#/usage?${new URLSearchParams(Object.entries(choices).filter(([, value]) => value))}`;
+
+/** A path starts at the workspace's top. @param {string} agent @param {string} [folder] */
+export const toFolder = (agent, folder) => `#/agents/${agent}/files${folder ? `?${new URLSearchParams({ folder })}` : ''}`;
+
+/** @param {string} agent @param {string} path */
+export const toFile = (agent, path) => `#/agents/${agent}/files?${new URLSearchParams({ path })}`;
+
+/** @param {string} q @param {string} [agent] */
+export const toSearch = (q, agent) => `#/search?${new URLSearchParams(agent ? { q, agent } : { q })}`;
