@@ -58,6 +58,7 @@ func (s *Server) routes() []route {
 		{pattern: "GET /api/v1/agents/{name}/files", handler: jsonHandler(s, with(s.agentInPath, s.listFolder))},
 		{pattern: "GET /api/v1/agents/{name}/file", handler: jsonHandler(s, s.showFile)},
 		{pattern: "GET /api/v1/agents/{name}/download", handler: s.downloadHandler(s.fileInQuery)},
+		{pattern: "GET /api/v1/search", handler: jsonHandler(s, s.search)},
 
 		{pattern: "GET /api/v1/messages/{id}/review", handler: jsonHandler(s, with(s.turnSource, s.showReview))},
 		{pattern: "GET /api/v1/messages/{id}/review/lines", handler: jsonHandler(s, with(s.turnSource, s.listReviewLines))},
