@@ -1,6 +1,6 @@
 // Downloads and pictures. An agent's bytes never get a type or an address under which the browser would run them.
 
-import { getBytes } from '../data/session.js';
+import { request } from '../data/session.js';
 import { icon } from '../lib/icons.js';
 import { h, useEffect, useRef, useState } from '../lib/ui.js';
 import { actButton } from './act.js';
@@ -18,6 +18,13 @@ export function fileSize(bytes) {
 /** A button that saves a file. `url` is a path of the API. @param {{ url: string, name: string, children?: import('../lib/ui.js').Child }} props */
 export function Download({ url, name, children }) {
   return actButton(url, '', () => save(url, name), icon('download'), children ?? 'Download');
+}
+
+/** A file may take longer than other answers. @param {string} url */
+async function getBytes(url) {
+  const response = await request(url, { signal: AbortSignal.timeout(600_000) });
+  if (response.ok) return response.blob();
+  throw new Error(await response.json().then((body) => body.error, () => `DisClaw does not answer (${response.status}).`));
 }
 
 /** A plain link would not carry the session. @param {string} url @param {string} name */
