@@ -6,7 +6,7 @@ import { counted, dollars } from '../lib/format.js';
 import { toAgent, toUsage } from '../lib/links.js';
 import { prose } from '../lib/text.js';
 import { olderButton } from '../parts/act.js';
-import { avatar, badge, empty, pending, section, when } from '../parts/bits.js';
+import { avatar, badge, empty, pending, section, stateOf, when } from '../parts/bits.js';
 import { detailsLink, exchange, placeOf } from '../parts/entry.js';
 import { questions } from '../parts/questions.js';
 import { Tasks } from '../parts/tasks.js';
@@ -32,7 +32,7 @@ export function AgentPage({ params: { name }, query, shared }) {
   const agent = shared.agents.find((candidate) => candidate.name === name);
   return agent && [
     h('header', { class: 'title' },
-      avatar(name), h('div', { class: 'grow' }, h('h1', {}, name), makeUp(agent)), badge(agent.state),
+      avatar(name), h('div', { class: 'grow' }, h('h1', {}, name), makeUp(agent)), badge(stateOf(agent)),
       agent.role && h('p', { class: 'role', dir: 'auto' }, prose(agent.role))),
     questions(shared.questions, (question) => question.agent === name),
     h(Tasks, { agent: name }),

@@ -24,9 +24,9 @@ export function OverviewPage({ shared }) {
       ['Runs today', rounded(shared.today.runs)],
       ['Cost today', dollars(shared.today.usd)],
     ]),
-    overBudget(shared.agents),
     questions(shared.questions),
     shared.agents.length === 0 ? noAgents() : h(Queue, { shared }),
+    overBudget(shared.agents),
     finished.entries.length > 0 && section('Finished', false, h('ul', { class: 'card rows' }, finished.entries.map(entryRow)), olderButton(finished)),
   ];
 }
