@@ -91,7 +91,7 @@ func Plug(core *orchestrator.Orchestrator, opts Options) *Server {
 }
 
 // WhileStopped serves, within a command's own process, the routes that need neither Discord nor
-// Docker. It asks for no token, and needs only Store, Manage, Location and Log.
+// Docker. It asks for no token, and needs only Store, Manage, Budget, Location and Log.
 func WhileStopped(core *orchestrator.Orchestrator, opts Options) http.Handler {
 	s, mux := &Server{opts: opts, core: core}, http.NewServeMux()
 	for _, route := range s.routes() {
