@@ -113,7 +113,7 @@ func TestUpdatesKeepWhatAPersonIsDoing(t *testing.T) {
 	f.NewAgent("third", "sandboxed")
 	b.see(".roster", "third")
 	b.do(chromedp.KeyEvent("after"))
-	b.click(".question button", "Send")
+	b.click(".question button", "Answer")
 	require.Equal(t, "✅", f.Outcome(asked))
 	b.click(".roster a", "scout")
 	b.see(".answer", "Amber, Slate")

@@ -1,12 +1,13 @@
 // One agent, with its conversations.
 
-import { useFeed } from '../data/feed.js';
+import { isFinished, useFeed } from '../data/feed.js';
 import { h, useRef } from '../lib/ui.js';
 import { counted, dollars } from '../lib/format.js';
 import { toAgent, toUsage } from '../lib/links.js';
 import { prose } from '../lib/text.js';
 import { olderButton } from '../parts/act.js';
 import { avatar, badge, empty, pending, section, stateOf, when } from '../parts/bits.js';
+import { Composer } from '../parts/composer.js';
 import { detailsLink, exchange, placeOf } from '../parts/entry.js';
 import { questions } from '../parts/questions.js';
 import { Tasks } from '../parts/tasks.js';
@@ -29,6 +30,7 @@ export function AgentPage({ params: { name }, query, shared }) {
     key: newest.conversation, href: toAgent(name, newest.conversation), 'aria-current': newest.conversation === conversation || undefined,
   }, h('span', { class: 'line' }, placeOf(newest)), h('span', { class: 'small' }, when(newest.sent_at)));
 
+  const running = conversations.entries.some((newest) => newest.conversation === conversation && !isFinished(newest));
   const agent = shared.agents.find((candidate) => candidate.name === name);
   return agent && [
     h('header', { class: 'title' },
@@ -40,12 +42,13 @@ export function AgentPage({ params: { name }, query, shared }) {
       h('a', { class: 'small', href: toUsage({ agent: name }) }, `${counted(agent.today.runs, 'run')} and ${dollars(agent.today.usd)} today`),
       conversations.entries.length > 0 && h('nav', { class: 'conversations', 'aria-label': 'Conversations' },
         conversations.entries.map(tab), olderButton(conversations)),
+      h(Composer, { agent: name, conversation: conversation ?? agent.channel_id, running }),
       conversation === undefined ? noMessages(name) : h(Conversation, { agent: name, conversation, shared })),
   ];
 }
 
 /** @param {string} agent */
-const noMessages = (agent) => empty('chat', 'No messages yet', `Write in the agent’s channel, or run \`disclaw ask ${agent} "Hello"\`.`);
+const noMessages = (agent) => empty('chat', 'No messages yet', `Write above or in the agent’s channel, or run \`disclaw ask ${agent} "Hello"\`.`);
 
 /** @param {{ agent: string, conversation: string, shared: Shared }} props */
 function Conversation({ agent, conversation, shared }) {

@@ -9,6 +9,7 @@ import { icon } from '../lib/icons.js';
 import { toAgent } from '../lib/links.js';
 import { actButton } from '../parts/act.js';
 import { pending, section } from '../parts/bits.js';
+import { Composer } from '../parts/composer.js';
 import { MessageChanges } from '../parts/diff.js';
 import { exchange, placeOf } from '../parts/entry.js';
 import { questions } from '../parts/questions.js';
@@ -30,6 +31,7 @@ export function MessagePage({ params: { id }, shared }) {
         h('a', { class: 'line', href: toAgent(message.agent, message.conversation) }, placeOf(message))),
       h('h1', {}, `Message ${id}`)),
     questions(shared.questions, (question) => question.message === message.id),
+    h(Composer, { agent: message.agent, conversation: message.conversation, running: message.state === 'running' }),
     exchange(message, shared),
     runs.length > 0 && section('Timeline', runs.length > 1 && h('span', { class: 'small' }, counted(message.usage.runs, 'run')), runs.map((run) => h(RunTimeline, { key: run.id, run }))),
     isFinished(message) && runs.length > 0 && h(MessageChanges, { id }),
