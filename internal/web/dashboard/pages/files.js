@@ -47,7 +47,7 @@ export function FilesPage({ params: { name: agent }, query, shared }) {
     : h('a', { href: toFolder(agent, steps.slice(0, i).join('/')) }, h('bdi', {}, exact(step)))));
 
   return [
-    h('h1', {}, 'Files of ', h('a', { href: toAgent(agent) }, agent)),
+    h('h1', { class: 'files-title' }, 'Files of ', h('a', { href: toAgent(agent) }, agent)),
     tasks.length > 0 && h('nav', { class: 'trees', 'aria-label': 'Workspace and tasks' }, ['', ...tasks].map(tab)),
     h('section', { class: 'files', 'aria-label': isFile ? 'File' : 'Folder' },
       h('div', { class: 'place' },
