@@ -3,7 +3,7 @@
 import { isFinished, useFeed } from '../data/feed.js';
 import { h, useRef } from '../lib/ui.js';
 import { counted, dollars } from '../lib/format.js';
-import { toAgent, toUsage } from '../lib/links.js';
+import { toAgent, toFolder, toUsage } from '../lib/links.js';
 import { prose } from '../lib/text.js';
 import { olderButton } from '../parts/act.js';
 import { avatar, badge, empty, pending, section, stateOf, when } from '../parts/bits.js';
