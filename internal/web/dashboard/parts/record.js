@@ -1,6 +1,7 @@
 // What came with a message, and what was said and done in its turn.
 
 import { icon } from '../lib/icons.js';
+import { toFile } from '../lib/links.js';
 import { exact, prose } from '../lib/text.js';
 import { h } from '../lib/ui.js';
 import { Calls } from './calls.js';
@@ -30,7 +31,7 @@ export function partsOfMessage(agent, parts) {
 /** @param {string} agent @param {Item['files']} list */
 function files(agent, list = []) {
   return list.length > 0 && h('ul', { class: 'attached' }, list.map(({ name, path }) => h('li', {}, path
-    ? h('a', { class: 'button', href: `#/agents/${agent}/files?${new URLSearchParams({ path })}` }, icon('file'), exact(name))
+    ? h('a', { class: 'button', href: toFile(agent, path) }, icon('file'), exact(name))
     : h('span', { class: 'small' }, exact(name), ' (only in the chat)'))));
 }
 
