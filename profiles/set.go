@@ -23,8 +23,8 @@ type Set struct {
 	profiles map[string]*Profile
 	// common is what a profile that extends nothing starts from.
 	common *Profile
-	// written names those that have a folder of the operator's.
-	written []string
+	// parents has each profile with a folder of the operator's, and the name of the one that it extends.
+	parents map[string]string
 }
 
 // Builtin returns the profiles that come with the program.
@@ -39,7 +39,7 @@ func Builtin() (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set.written = nil
+	clear(set.parents)
 	for _, profile := range set.profiles {
 		profile.anyProgram = slices.Contains(profile.Tools, "Bash")
 	}
@@ -92,8 +92,9 @@ func (s *Set) overlay(files fs.FS, dir, skip string) (*Set, error) {
 			l.folders[f.name] = f
 		}
 	}
-	set := &Set{profiles: maps.Clone(s.profiles), common: s.common, written: slices.Sorted(maps.Keys(l.folders))}
-	for _, name := range set.written {
+	set := &Set{profiles: maps.Clone(s.profiles), common: s.common, parents: map[string]string{}}
+	for _, name := range slices.Sorted(maps.Keys(l.folders)) {
+		set.parents[name], _ = l.folders[name].extends()
 		set.profiles[name] = l.load(name, nil)
 	}
 	if err := mistakes.Err(); err != nil {

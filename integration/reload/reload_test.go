@@ -45,6 +45,7 @@ func TestSettingsAndProfilesChangeWithoutARestart(t *testing.T) {
 
 	f.SetVariables("DB_PASSWORD=" + secret)
 	save(raised + "access: {members: [" + team + "]}\nvariables: [{name: DB_PASSWORD, agents: [scout]}]\nmanagement_channel: other\n")
+	f.WriteFile(filepath.Join(f.Dir, "profiles.d", "sandboxed", "profile.yaml"), "description: Rhymes.")
 	f.WriteFile(filepath.Join(f.Dir, "profiles.d", "sandboxed", "CLAUDE.md"), "Answer in rhyme.")
 	told("Settings reloaded: `monthly_budget`, `access`, `variables`. ⚠️ Restart DisClaw to apply the change to `management_channel`.")
 	told("Profiles reloaded: `sandboxed`")

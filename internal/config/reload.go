@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/disclaw/disclaw/internal/textfile"
@@ -18,7 +17,12 @@ var RestartKeys = []string{"workspaces_root", "management_channel", "listen", "p
 
 // restartVariables are the same for .env, each with the value that it leads to.
 func (c *Config) restartVariables() map[string]string {
-	withoutLogin := func(address string) string { return address[strings.LastIndex(address, "@")+1:] }
+	withoutLogin := func(address string) string {
+		if proxy := parseProxy(address); proxy != nil {
+			return proxy.Scheme + "://" + proxy.Host
+		}
+		return ""
+	}
 	return map[string]string{
 		"DISCORD_GUILD_ID": c.Discord.GuildID, "DISCORD_API_URL": c.Discord.APIURL, "ANTHROPIC_BASE_URL": c.ModelURL,
 		"GITHUB_SERVER_URL": c.GitHub.URL, "GITHUB_API_URL": c.GitHub.APIURL,

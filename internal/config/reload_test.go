@@ -208,3 +208,15 @@ func TestProfilesReloadAndKeepTheirLastGoodForm(t *testing.T) {
 		assert.Equal(f.T, "haiku", model())
 	})
 }
+
+func TestAProfileInUseDoesNotWidenWhenItsParentsFolderGoes(t *testing.T) {
+	const child = "profiles.d/child/profile.yaml"
+	follow(t, files{settingsFile: narrow, "profiles.d/developer/profile.yaml": "model: haiku", child: "extends: developer\ndescription: Mine."}, func(f following) {
+		require.NoError(f.T, os.RemoveAll(f.path("profiles.d/developer")))
+		assert.Equal(f.T, []Change{{Kept: []string{"developer"}}}, f.pass(12))
+		f.write("profiles.d/README", "Ours.")
+		assert.Empty(f.T, f.pass(12))
+		profile, _ := f.reloader.Profiles.Get("child")
+		assert.Equal(f.T, "haiku", profile.Model)
+	})
+}

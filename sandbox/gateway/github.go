@@ -173,7 +173,7 @@ func (r gitHubResponse) failure() string {
 // send is the only place where the token is added. It passes on no header of the box's but Accept.
 func (c *gitHubCall) send(ctx context.Context, request ghapi.Request, accept string) (answer gitHubResponse, err error) {
 	if c.secret == "" {
-		return answer, errors.New("the route's secret is empty; the operator must set it in .env")
+		return answer, errors.New("the route's secret is empty; the operator must set it in .env, or has changed the route since this turn began")
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitHubTimeout)
 	defer cancel()

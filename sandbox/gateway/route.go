@@ -107,7 +107,7 @@ func (c *routeCall) prepare(r *http.Request) (err error) {
 	}
 	if c.Secret != nil && (!c.Git || c.lists(repositoryIn(c.rest))) {
 		if c.secret = c.Secret(); c.secret == "" {
-			return errors.New("the route's secret is empty; the operator must set it in .env")
+			return errors.New("the route's secret is empty; the operator must set it in .env, or has changed the route since this turn began")
 		}
 	}
 	return nil
