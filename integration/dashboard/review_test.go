@@ -34,8 +34,8 @@ func TestALargeTurnIsReviewedCommentedOnAndUndone(t *testing.T) {
 	for name, text := range map[string]string{".gitignore": "out\n", "cart.py": cartSource, "dos.txt": "a\r\nb\r\n", "gone.txt": "old\n", "before.txt": "moves\n", "run.sh": "ls\n"} {
 		f.WriteFile(f.Path("shop", name), text)
 	}
-	f.WriteFile(f.Path("shop", "change.sh"), `seq 220000 > Cargo.lock; seq -f 'row,%g' 21000 > data.csv; sed -i 's/int(/round(/' cart.py; printf 'a\nb\n' > dos.txt
-		rm gone.txt; mv before.txt after.txt; chmod +x run.sh; printf 'a\0' > logo.png; echo KEY=hush > .env
+	f.WriteFile(f.Path("shop", "change.sh"), `seq 220000 > Cargo.lock; seq -f 'row,%g' 21000 > data.csv; sed -i 's/int(/round(/' cart.py; rm dos.txt; printf 'a\nb\n' > dos.txt
+		rm gone.txt; mv before.txt after.txt; rm run.sh; echo ls > run.sh; chmod +x run.sh; printf 'a\0' > logo.png; echo KEY=hush > .env
 		mkdir zoo; for i in $(seq 1000 1999); do seq -f "animal $i %g" 20 > zoo/$i.txt; done`)
 	f.Ask("shop", "Change it all. "+harness.Shell("sh change.sh"))
 	b.visit("#/messages/1", "Message")
@@ -104,8 +104,8 @@ func TestATaskIsMergedOnlyAsItWasShown(t *testing.T) {
 	f.Serve()
 	f.Command(harness.Management, "new-agent", simdiscord.Args{"name": "shop", "profile": "developer", "repo": app})
 	start := func(title, script string) (thread string) {
-		thread = regexp.MustCompile(`\d+`).FindString(f.Command("shop", "task", simdiscord.Args{"prompt": title + "\n" + harness.Shell(script)}).Content)
-		awaitPost(f, thread, "changed")
+		thread = regexp.MustCompile(`\d+`).FindString(f.Command("shop", "task", simdiscord.Args{"prompt": title + "\n" + harness.Shell(script+"; echo finished")}).Content)
+		awaitPost(f, thread, "finished")
 		return thread
 	}
 	thread := start("Round the prices", "sed -i 's/int(/round(/' cart.py; git commit -qam Round; echo draft > notes.md")

@@ -6,6 +6,7 @@ import { FilesPage } from './pages/files.js';
 import { MessagePage } from './pages/message.js';
 import { OverviewPage } from './pages/overview.js';
 import { SearchPage } from './pages/search.js';
+import { TaskReviewPage, TurnReviewPage } from './pages/review.js';
 import { UsagePage } from './pages/usage.js';
 /** @import { Shared } from './data/shared.js' */
 /** @import { IconName } from './lib/icons.js' */
@@ -22,5 +23,7 @@ export const pages = [
   { path: '/agents/:name/files', title: 'Files of :name', view: FilesPage },
   { path: '/messages/:id', title: 'Message :id', view: MessagePage },
   { path: '/search', title: 'Search', view: SearchPage, tab: 'search' },
+  { path: '/messages/:id/review', title: 'Changes of message :id', view: TurnReviewPage },
+  { path: '/agents/:name/tasks/:task', title: 'Task :task', view: TaskReviewPage },
   { path: '/usage', title: 'Usage', view: UsagePage, tab: 'chart' },
 ];

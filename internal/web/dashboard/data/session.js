@@ -61,10 +61,10 @@ export async function request(path, options) {
   return response;
 }
 
-/** @param {string} path @param {Record<string, string | number>} [query] */
-export async function get(path, query = {}) {
+/** @param {string} path @param {Record<string, string | number>} [query] @param {number} [wait] in milliseconds */
+export async function get(path, query = {}, wait = patience) {
   const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
-  return read(await request(search.size ? `${path}?${search}` : path));
+  return read(await request(search.size ? `${path}?${search}` : path, { signal: AbortSignal.timeout(wait) }));
 }
 
 /** @param {string} path @param {object} [body] JSON, or a form @param {number} [wait] in milliseconds */
