@@ -169,7 +169,7 @@ func (r *record) refuse(summary string, input json.RawMessage, reason string) {
 // post adds what the run has put in its channel.
 func (r *record) post(content store.Content) {
 	r.add(store.Step{Kind: store.Posted}, func() store.StepDetail {
-		detail := r.describe(store.Fields{{Name: "text", Text: strings.TrimSpace(content.Notice.Plain(time.UTC) + "\n" + content.Text)}})
+		detail := r.describe(store.Fields{{Name: "text", Text: strings.TrimSpace(content.Notice.MapText(r.secrets.Mask).Formatted(time.UTC) + "\n" + content.Text)}})
 		for _, file := range content.Files {
 			detail.Files = append(detail.Files, store.Field{Name: file.Name, Text: file.Path})
 		}
@@ -195,7 +195,7 @@ func (r *record) steer(addition Message) {
 func (r *record) ask(question Question) (end func(person, ending string)) {
 	var detail store.StepDetail
 	r.add(store.Step{Kind: store.Asked}, func() store.StepDetail {
-		fields := store.Fields{{Name: "text", Text: question.Text.Plain(time.UTC)}}
+		fields := store.Fields{{Name: "text", Text: question.Text.MapText(r.secrets.Mask).Formatted(time.UTC)}}
 		for _, option := range question.Options {
 			fields = append(fields, store.Field{Name: "option", Text: option.Label})
 		}

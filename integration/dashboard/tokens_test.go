@@ -29,6 +29,7 @@ func TestMarkdownAndCodeAreDrawnAsTheyWereMeant(t *testing.T) {
 	require.Equal(t, "✅", f.Outcome(message))
 
 	b.click("[aria-label=Finished] .row", "scout")
+	b.see(".markdown", `Remove src/**/*.js, lib/**/*.js and C:\temp\_old\*?`)
 	b.see(".markdown em", "nearly")
 	b.see(".markdown ol ul li", "nested lists")
 	b.see(".markdown .token-keyword", "func")

@@ -190,6 +190,16 @@ func (n Notice) Plain(zone *time.Location) string {
 	}), "")
 }
 
+// Formatted words the notice as Markdown, with its untrusted text escaped. Mask secrets before, as escaping splits them.
+func (n Notice) Formatted(zone *time.Location) string {
+	return n.Words(func(span Span) string {
+		if span.Type == TextSpan {
+			return Escape(span.Text)
+		}
+		return span.Plain(zone)
+	})
+}
+
 // Plain words a span without a chat's help.
 func (s Span) Plain(zone *time.Location) string {
 	const layout = "2006-01-02 15:04 MST"

@@ -66,12 +66,7 @@ func (s *Server) plain(n notice.Notice) string {
 
 // markdown words a notice for the API's fields of Markdown.
 func (s *Server) markdown(n notice.Notice) string {
-	return n.Words(func(span notice.Span) string {
-		if span.Type == notice.TextSpan {
-			return notice.Escape(span.Text)
-		}
-		return span.Plain(cmp.Or(s.opts.Location, time.UTC))
-	})
+	return n.Formatted(cmp.Or(s.opts.Location, time.UTC))
 }
 
 func writeError(w http.ResponseWriter, refusal *api.Error) { writeJSON(w, refusal.Status, refusal) }

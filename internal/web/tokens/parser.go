@@ -50,7 +50,8 @@ type mentionParser struct{}
 
 func (mentionParser) Trigger() []byte { return []byte{'<'} }
 
-func (mentionParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
+func (mentionParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	pc.(*limited).stopIfLate() // the parser of addresses comes next, and reads the rest of the line at each <
 	const longest = 128
 	line, segment := block.PeekLine()
 	found := mention.FindIndex(line[:min(len(line), longest)])
@@ -108,18 +109,21 @@ type limited struct {
 	marks int
 }
 
+func (l *limited) stopIfLate() { stopIf(l.ctx.Err() != nil) }
+
 func (l *limited) Get(key parser.ContextKey) any {
-	stopIf(l.ctx.Err() != nil)
+	l.stopIfLate()
 	return l.Context.Get(key)
 }
 
 func (l *limited) IsInLinkLabel() bool {
-	stopIf(l.ctx.Err() != nil)
+	l.stopIfLate()
 	return l.Context.IsInLinkLabel()
 }
 
 func (l *limited) SetOpenedBlocks(blocks []parser.Block) {
-	stopIf(l.ctx.Err() != nil || len(blocks) > maxDepth)
+	l.stopIfLate()
+	stopIf(len(blocks) > maxDepth)
 	l.Context.SetOpenedBlocks(blocks)
 }
 

@@ -50,7 +50,7 @@ function draw(node) {
     case 'code_block': return codeBlock(node);
     case 'code': return h('code', {}, exact(text));
     case 'link': return link(node);
-    case 'checked': case 'unchecked': return h('span', { class: `tick ${type}`, role: 'img', 'aria-label': type === 'checked' ? 'Done' : 'Not done' });
+    case 'checked': case 'unchecked': return h('span', { class: `checkbox ${type}`, role: 'img', 'aria-label': type === 'checked' ? 'Done' : 'Not done' });
     case 'person': case 'role': return h('bdi', { class: 'mention' }, '@', prose(text));
     case 'channel': return h('bdi', { class: 'mention' }, '#', prose(text));
     case 'time': return time(node);
