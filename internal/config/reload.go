@@ -67,8 +67,9 @@ type Change struct {
 }
 
 // Reloader returns the same one each time. Only the first call reads the profiles, and can fail.
+// A temporary installation follows no files, so it reads them at each start.
 func (c *Config) Reloader() (*Reloader, error) {
-	if c.reloads.reloader != nil {
+	if c.reloads.reloader != nil && !c.Temporary {
 		return c.reloads.reloader, nil
 	}
 	r := &Reloader{start: c}

@@ -220,3 +220,15 @@ func TestAProfileInUseDoesNotWidenWhenItsParentsFolderGoes(t *testing.T) {
 		assert.Equal(f.T, "haiku", profile.Model)
 	})
 }
+
+func TestOnlyATemporaryInstallationReadsItsProfilesAtEachStart(t *testing.T) {
+	follow(t, files{settingsFile: narrow}, func(f following) {
+		f.write("profiles.d/later/profile.yaml", "extends: sandboxed\ndescription: Later.")
+		for _, f.Temporary = range []bool{false, true} {
+			reloader, err := f.Reloader()
+			require.NoError(f.T, err)
+			_, found := reloader.Profiles.Get("later")
+			assert.Equal(f.T, f.Temporary, found)
+		}
+	})
+}
