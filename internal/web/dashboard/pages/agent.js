@@ -35,6 +35,7 @@ export function AgentPage({ params: { name }, query, shared }) {
   return agent && [
     h('header', { class: 'title' },
       avatar(name), h('div', { class: 'grow' }, h('h1', {}, name), makeUp(agent)), badge(stateOf(agent)),
+      h('a', { class: 'button', href: toFolder(name) }, 'Files'),
       agent.role && h('p', { class: 'role', dir: 'auto' }, prose(agent.role))),
     questions(shared.questions, (question) => question.agent === name),
     h(Tasks, { agent: name }),

@@ -78,6 +78,6 @@ function row(hit) {
     h('bdi', {}, spans.map(({ text, match }) => (match ? h('mark', {}, prose(text)) : prose(text)))));
   return h('li', { key: hit.id }, h('a', { class: 'row', href: toMessage(hit.id) },
     avatar(hit.agent),
-    h('div', { class: 'grow' }, snippet(hit.from, hit.asked), snippet(hit.agent, hit.said), facts(hit.agent, placeOf(/** @type {Entry} */ (hit)), when(hit.sent_at))),
+    h('div', { class: 'grow' }, snippet(hit.from, hit.asked), snippet(hit.agent, hit.said), facts(hit.agent, placeOf(hit), when(hit.sent_at))),
     icon('next')));
 }

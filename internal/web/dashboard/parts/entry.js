@@ -21,7 +21,7 @@ function asked({ kind, text, text_tokens, state }) {
   return text ? h(Inline, { nodes: text_tokens }) : h('em', {}, state === 'cancelled' ? 'Cancelled before it ran, so its text is not kept' : 'No text');
 }
 
-/** Names an entry's conversation. @param {Entry} entry */
+/** Names an entry's conversation. @param {Pick<Entry, 'conversation' | 'place' | 'task'>} entry */
 export function placeOf({ conversation, place, task }) {
   if (task) return `Task ${task}`;
   const schedule = /^schedule:(\d+)$/.exec(conversation)?.[1];
