@@ -99,5 +99,5 @@ func TestALongAnswerStaysLiveAndACrashLeavesItsFiguresUnknown(t *testing.T) {
 	b.see(".call", "sleep 600Unfinished")
 	b.click(".details", "Timeline")
 	b.see(".run", "Cut off when DisClaw stopped")
-	require.Regexp(t, `^Time(Unknown|At least .*)Cost(Unknown|At least )`, eval[string](b, "document.querySelector('.figures').textContent"))
+	require.Regexp(t, `^Time(Unknown|At least .*)CostUnknown`, eval[string](b, "document.querySelector('.figures').textContent"))
 }

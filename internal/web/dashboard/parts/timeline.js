@@ -29,12 +29,12 @@ export function timeline(run, actions, more) {
   const figure = (label, value) => h('div', {}, h('dt', {}, label), h('dd', {}, value));
   // A crash leaves the figures of the last model request that ended.
   const isCutOff = run.outcome === 'cut_off';
-  /** @param {number} value @param {(value: number) => string} format */
-  const known = (value, format) => (!isCutOff ? format(value) : value > 0 ? `At least ${format(value)}` : 'Unknown');
+  /** @param {number} value @param {(value: number) => string} format @param {number} [least] the smallest value that is worth stating */
+  const known = (value, format, least = 1) => (!isCutOff ? format(value) : value >= least ? `At least ${format(value)}` : 'Unknown');
   return h('article', { key: run.id, class: 'card run' },
     h('dl', { class: 'figures' },
-      figure('Time', over ? known(run.duration_ms, duration) : ticking(() => since(run.started_at))),
-      figure('Cost', known(run.usd, dollars)),
+      figure('Time', over ? known(run.duration_ms, duration, 1000) : ticking(() => since(run.started_at))),
+      figure('Cost', known(run.usd, dollars, 0.01)),
       figure('Input', known(run.input_tokens, rounded)), figure('Output', known(run.output_tokens, rounded)),
       figure('Cache read', known(run.cache_read_tokens, rounded)), figure('Cache write', known(run.cache_write_tokens, rounded))),
     h('details', {}, h('summary', {}, facts(over ? outcomeOf(run) : 'At work', 'Audit log', refused > 0 && `${refused} refused`)), h('ol', { class: 'timeline' }, [
