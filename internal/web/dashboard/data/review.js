@@ -33,9 +33,3 @@ export function useOnce(key, load) {
     previous ?? load().catch((failure) => (failure instanceof Refusal ? failure : Promise.reject(failure))));
   return data instanceof Refusal ? { error: data } : { data, error };
 }
-
-/** @param {number | string} id of a message @param {number} [file] to go to, from 1 */
-export const toReview = (id, file) => `#/messages/${id}/review${file ? `?file=${file}` : ''}`;
-
-/** @param {string} agent @param {string} task */
-export const toTask = (agent, task) => `#/agents/${agent}/tasks/${task}`;

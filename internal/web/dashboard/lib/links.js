@@ -17,3 +17,9 @@ export const toFile = (agent, path) => `#/agents/${agent}/files?${new URLSearchP
 
 /** @param {string} q @param {string} [agent] */
 export const toSearch = (q, agent) => `#/search?${new URLSearchParams(agent ? { q, agent } : { q })}`;
+
+/** @param {number | string} id of a message @param {number} [file] to go to, from 1 */
+export const toReview = (id, file) => `#/messages/${id}/review${file ? `?file=${file}` : ''}`;
+
+/** @param {string} agent @param {string} task */
+export const toTask = (agent, task) => `#/agents/${agent}/tasks/${task}`;

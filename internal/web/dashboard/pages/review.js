@@ -1,11 +1,11 @@
 // The review of a turn, or of all that a task would merge.
 
 import { useData } from '../data/live.js';
-import { toTask, useOnce, useTurnReview } from '../data/review.js';
+import { useOnce, useTurnReview } from '../data/review.js';
 import { longPatience } from '../data/send.js';
 import { get, post } from '../data/session.js';
 import { icon } from '../lib/icons.js';
-import { toAgent, toMessage } from '../lib/links.js';
+import { toAgent, toMessage, toTask } from '../lib/links.js';
 import { prose } from '../lib/text.js';
 import { h, useState } from '../lib/ui.js';
 import { actButton } from '../parts/act.js';

@@ -1,6 +1,7 @@
 // How a changed file is named, and the short list of a turn's.
 
-import { toReview, useTurnReview } from '../data/review.js';
+import { useTurnReview } from '../data/review.js';
+import { toReview } from '../lib/links.js';
 import { exact } from '../lib/text.js';
 import { h } from '../lib/ui.js';
 import { empty, facts, pending, section } from './bits.js';

@@ -31,7 +31,7 @@ export function ReviewFiles({ address, review: { files, version }, comments, sta
 
   return h('div', { class: 'review' },
     h(FileList, { files, go: (index) => setWanted({ index, reached: false }) }),
-    h('section', { class: 'diffs', 'aria-label': 'Changes' }, groups.map(({ first, items }) => h(Near, {
+    h('section', { class: 'diffs', 'aria-label': 'Changes' }, h('p', { class: 'small' }, 'Choose a line to comment on it.'), groups.map(({ first, items }) => h(Near, {
       key: first,
       always: wanted && wanted.index >= first && wanted.index < first + filesPerGroup,
       height: items.reduce((sum, file, at) => sum + headHeight + (isOpen(first + at) ? file.rows * rowHeight : 0), 0),
