@@ -24,11 +24,12 @@ func (s *Store) HasPost(ctx context.Context, key string) (bool, error) {
 	return one[bool](ctx, s.db, "SELECT EXISTS (SELECT 1 FROM posts WHERE key = ?)", key)
 }
 
-// PostsAbout returns a message's posts apart from its questions, and what was announced in its channel
-// from then until the conversation's next message. They are in order, and without their files.
+// PostsAbout returns a message's posts, and what was announced in its channel from then until the conversation's next
+// message, in order and without files. It leaves out questions, and what the turn's record has unless that has buttons.
 func (s *Store) PostsAbout(ctx context.Context, agent Agent, message Message) ([]Post, error) {
 	const columns = "SELECT id, place, message_id, in_reply, json_remove(content, '$.files') AS content FROM posts "
-	posts, err := all[Post](ctx, s.db, columns+"WHERE message_id = ? AND key NOT GLOB 'question:*' ORDER BY id", message.ID)
+	posts, err := all[Post](ctx, s.db, columns+`WHERE message_id = ? AND key NOT GLOB 'question:*'
+		AND (key NOT GLOB 'run:*' OR json_extract(content, '$.choices') IS NOT NULL) ORDER BY id`, message.ID)
 	if err != nil || message.Conversation != message.ChannelID {
 		return posts, err
 	}

@@ -73,9 +73,6 @@ function Exchange({ entry, shared, footer }) {
     footer);
 }
 
-/** No agent runs for such a message, so all of its answer is in its posts. @param {Entry} entry */
-const isDisClawsOwn = ({ kind = '' }) => !['', 'command', 'answer'].includes(kind);
-
 /** Says why there is no answer, or none yet. @param {Entry} entry @param {Shared} shared @returns {Child} */
 function statusOf({ id, state, doing, cause_tokens, said, kind }, shared) {
   if (state === 'running') return exact(doing || 'Starting');
