@@ -24,7 +24,8 @@ func TestReview(t *testing.T) {
 		files, lines int
 		times        samples
 	}{{"200 lines", 1, 200, nil}, {"20,000 lines in one file", 1, 20_000, nil}, {"20,000 lines in 100 files", 100, 200, nil}, {"20,000 lines in 1,000 files", 1000, 20, nil}}
-	b := serve(t, "", nil)
+	b := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: "user_messages_per_minute: 0\n"})
+	b.Serve().AwaitOutput(sandboxProved)
 	b.NewAgent(agent, "developer")
 	for i, turn := range turns {
 		b.Ask(agent, harness.Shell(fmt.Sprintf(`mkdir %d; for i in $(seq %d); do seq -f "price_%[1]d_$i = round(%%g * rate)" %[3]d > %[1]d/$i.py; done`, i, turn.files, turn.lines)))
