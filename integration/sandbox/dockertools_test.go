@@ -47,11 +47,13 @@ func TestDockerTools(t *testing.T) {
 
 	var asked []string
 	var answer error = orchestrator.Problem("Denied.")
+	listed, whileAsked := []string{plain, terminal, agent, unlistedID[:12]}, func() {}
 	tools := map[string]orchestrator.Tool{}
 	for _, tool := range dockertools.Tools(dockertools.Options{
-		Sandbox: f.Runtime, Containers: func() []string { return []string{plain, terminal, agent, unlistedID[:12]} },
+		Sandbox: f.Runtime, Containers: func() []string { return listed },
 		Confirm: func(_ context.Context, _ *orchestrator.Run, key, _ string) error {
 			asked = append(asked, key)
+			whileAsked()
 			return answer
 		},
 	}) {
@@ -59,7 +61,6 @@ func TestDockerTools(t *testing.T) {
 		assert.True(t, tool.Offered(store.Agent{}, &profiles.Profile{Docker: true}))
 		assert.False(t, tool.Offered(store.Agent{}, &profiles.Profile{}))
 	}
-	assert.Empty(t, dockertools.Tools(dockertools.Options{Sandbox: f.Runtime}))
 	call := func(tool, name string, lines int) string {
 		result, err := tools[tool].Call(t.Context(), nil, fmt.Appendf(nil, `{"container": %q, "lines": %d}`, name, lines))
 		if err != nil {
@@ -92,6 +93,17 @@ func TestDockerTools(t *testing.T) {
 	answer = nil
 	assert.Equal(t, "Restarted "+plain+".", call("docker_restart", plain, 0))
 	assert.NotEqual(t, before, call("docker_inspect", plain, 0), "its start time has moved")
+
+	before = call("docker_inspect", terminal, 0)
+	whileAsked = func() { listed = []string{plain} }
+	assert.Contains(t, call("docker_restart", terminal, 0), "exact names: "+plain+".")
+	listed = []string{terminal}
+	assert.Equal(t, before, call("docker_inspect", terminal, 0), "it was taken off the list before the answer")
+	listed = nil
+	for name, tool := range tools {
+		assert.Contains(t, call(name, terminal, 0), "has removed all containers")
+		assert.False(t, tool.Offered(store.Agent{}, &profiles.Profile{Docker: true}))
+	}
 
 	inside, err := docker.New(docker.Options{Install: "inside-" + f.install, Root: f.root, Self: unlisted})
 	require.NoError(t, err)

@@ -129,6 +129,30 @@ func TestAnAdminsSessionActsUnderTheirNameAndLimits(t *testing.T) {
 	})
 }
 
+func TestOnlyItsAuthorAndTheOperatorWriteInAPrivateThread(t *testing.T) {
+	withAdmins(t, func(t *testing.T, f *adminFixture) {
+		require.NoError(t, f.core.Submit(t.Context(), orchestrator.Message{
+			SourceID: "first", Agent: "one", ChannelID: "thread", Conversation: "thread", PrivateThreadAuthor: bo.ID, From: bo, Text: "hello",
+		}))
+		synctest.Wait()
+		send := func(session, body string) *httptest.ResponseRecorder {
+			defer synctest.Wait()
+			return f.request("POST", "/api/v1/agents/one/send", session, body)
+		}
+		outsider := f.logIn(t, f.codeFor(ana))
+		for _, as := range []string{"", "steer", "plan"} {
+			refused := send(outsider, `{"conversation":"thread","text":"uninvited","as":"`+as+`"}`)
+			assert.Equal(t, http.StatusForbidden, refused.Code)
+			assert.Contains(t, refused.Body.String(), "somebody else's private thread")
+		}
+		assert.NotContains(t, strings.Join(f.chat.Texts(""), "\n"), "uninvited")
+		assert.Equal(t, http.StatusOK, send(outsider, `{"text":"in the channel"}`).Code)
+		for _, session := range []string{f.logIn(t, f.codeFor(bo)), testToken} {
+			assert.Equal(t, http.StatusOK, send(session, `{"conversation":"thread","text":"more"}`).Code)
+		}
+	})
+}
+
 func TestLosingAccessEndsSessionsStreamsAndLinksForGood(t *testing.T) {
 	const noticed = orchestrator.RolesTTL + time.Second
 	for name, loseAndRegain := range map[string]func(*adminFixture){

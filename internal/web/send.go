@@ -75,8 +75,14 @@ func (s *Server) address(ctx context.Context, agent store.Agent, conversation st
 		return apiError(http.StatusNotFound, "%s has no such conversation, or its messages have expired. Write in its channel.", agent.Name)
 	}
 	message.Conversation, message.ChannelID, message.ChannelName = conversation, last[0].ChannelID, last[0].ChannelName
-	message.PrivateThreadAuthor, err = s.core.PrivateThreadAuthor(ctx, agent, message.ChannelID)
-	return err
+	if message.PrivateThreadAuthor, err = s.core.PrivateThreadAuthor(ctx, agent, message.ChannelID); err != nil {
+		return err
+	}
+	// The chat lets only a private thread's members write there, and its author is the only one known to be one.
+	if author := message.PrivateThreadAuthor; author != "" && author != message.From.ID && !isOperator(message.From) {
+		return apiError(http.StatusForbidden, "That is somebody else's private thread. If you are in it, write there in Discord.")
+	}
+	return nil
 }
 
 // steeredKey names the post that shows an addition. That is no message, so the post also tells that it was taken.

@@ -185,6 +185,25 @@ func TestPrivateAddressesNeedTheOperatorsLeave(t *testing.T) {
 	assert.Contains(t, newNetwork(t, gateway.Policy{Mode: "list"}, options, dns, hello).tunnel(t, "nas.lan:443"), "not on the list")
 }
 
+func TestChangedPrivateHostsCountFromTheNextConnection(t *testing.T) {
+	dns := names{"old.lan": {"10.0.0.2"}, "new.lan": {"10.0.0.3"}}
+	w := newNetwork(t, gateway.Policy{Mode: "public"}, gateway.EgressOptions{PrivateHosts: []string{"old.lan"}}, dns, hello)
+	w.consent.Store(true)
+	reachable := func() (hosts []string) {
+		for _, host := range []string{"old.lan", "new.lan"} {
+			if status, _ := w.ask(t, "GET http://"+host+"/", ""); status != http.StatusForbidden {
+				hosts = append(hosts, host)
+			}
+		}
+		return hosts
+	}
+	assert.Equal(t, []string{"old.lan"}, reachable())
+	require.NoError(t, w.egress.SetPrivateHosts([]string{"new.lan"}))
+	assert.Equal(t, []string{"new.lan"}, reachable())
+	require.Error(t, w.egress.SetPrivateHosts([]string{"old.lan", "not a host"}))
+	assert.Equal(t, []string{"new.lan"}, reachable(), "a list with a mistake changes nothing")
+}
+
 func TestTunnelsAreBoundedAndEndWithTheRunOrInSilence(t *testing.T) {
 	open := func(w *network) net.Conn {
 		w.consent.Store(true)

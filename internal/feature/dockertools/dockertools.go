@@ -30,6 +30,9 @@ const (
 		"lines": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100}}}`
 )
 
+// errNoneListed is for a turn that began while some were.
+const errNoneListed = orchestrator.Problem("The operator has removed all containers from docker_containers in disclaw.yaml.")
+
 // Options configure the tools.
 type Options struct {
 	Sandbox *docker.Runtime
@@ -85,16 +88,29 @@ func (o Options) forListedContainer(do func(context.Context, *orchestrator.Run, 
 		if json.Unmarshal(input, &r) != nil {
 			return "", orchestrator.Problem("The input does not fit the tool's schema.")
 		}
-		if !slices.Contains(o.Containers(), r.Container) {
-			return "", notice.New("Give container as one of these exact names: %s. The operator can add others under docker_containers in disclaw.yaml.",
-				strings.Join(o.Containers(), ", "))
+		if err := o.checkListed(r.Container); err != nil {
+			return "", err
 		}
 		return do(ctx, run, r)
 	}
 }
 
+func (o Options) checkListed(name string) error {
+	switch names := o.Containers(); {
+	case len(names) == 0:
+		return errNoneListed
+	case !slices.Contains(names, name):
+		return notice.New("Give container as one of these exact names: %s. The operator can add others under docker_containers in disclaw.yaml.",
+			strings.Join(names, ", "))
+	}
+	return nil
+}
+
 func (o Options) list(ctx context.Context, _ *orchestrator.Run, _ json.RawMessage) (string, error) {
 	names := o.Containers()
+	if len(names) == 0 {
+		return "", errNoneListed
+	}
 	lines := make([]string, len(names))
 	for i, name := range names {
 		switch found, err := o.Sandbox.InspectNeighbour(ctx, name); {
@@ -137,6 +153,10 @@ func (o Options) restart(ctx context.Context, run *orchestrator.Run, r request) 
 		return "", err
 	}
 	if err := o.Confirm(ctx, run, "docker-restart:"+r.Container, "restarting the container "+r.Container); err != nil {
+		return "", err
+	}
+	// The settings may have changed while the question was open.
+	if err := o.checkListed(r.Container); err != nil {
 		return "", err
 	}
 	if err := o.Sandbox.RestartNeighbour(ctx, r.Container); err != nil {

@@ -34,6 +34,7 @@ type fixture struct {
 	t       *testing.T
 	db      *store.Store
 	options upkeep.Options
+	service *upkeep.Service
 	agent   store.Agent
 	folder  string
 	chat    simcore.Chat
@@ -77,14 +78,14 @@ func (f *fixture) restart() {
 	f.Orchestrator = simcore.New(f.t, orchestrator.Options{
 		Store: f.db, Engine: simcore.Engine{Server: simcore.EmptyServer, Turn: f.turn}, Chat: &f.chat, Workspaces: f.options.Workspaces, Profiles: set,
 	})
-	service := upkeep.Plug(f.Orchestrator, f.options)
+	f.service = upkeep.Plug(f.Orchestrator, f.options)
 	f.Plug(orchestrator.Plugin{Hooks: orchestrator.Hooks{
 		BeforeMessage: func(context.Context, store.Agent, *orchestrator.Message) error {
 			f.downloads++
 			return nil
 		},
 	}})
-	f.stop = simcore.Start(f.t, f.Orchestrator, service.Run)
+	f.stop = simcore.Start(f.t, f.Orchestrator, f.service.Run)
 }
 
 func (f *fixture) free(folder string) (int64, error) {

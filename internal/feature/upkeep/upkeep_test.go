@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -139,6 +140,40 @@ func TestRetentionRunsDailyAndZeroIsNever(t *testing.T) {
 			require.Equal(t, wanted, f.imageWanted(own.Tag), name)
 		}
 		require.False(t, f.imageWanted("disclaw-agent:minimal-000000000000"))
+	})
+}
+
+func TestAChangedReserveCountsAtOnce(t *testing.T) {
+	withFixture(t, config.Retention{}, func(t *testing.T, f *fixture) {
+		running := f.say("1h")
+		f.service.SetLimits(2000, config.Retention{})
+		simcore.Pass(2 * time.Second)
+		require.Equal(t, store.ReactionFailed, f.chat.ReactionOn(running))
+		require.Len(t, f.texts("once 2000 MB (`disk_reserve_mb`) are free"), 1)
+
+		f.service.SetLimits(100, config.Retention{})
+		f.say("hello")
+		require.Empty(t, f.texts("this message was not taken"))
+		require.Len(t, f.texts("done []"), 1)
+	})
+}
+
+func TestAChangedRetentionCountsWithinAnHour(t *testing.T) {
+	withFixture(t, config.Retention{Audit: 30}, func(t *testing.T, f *fixture) {
+		keptAfter := func(wait time.Duration) int {
+			simcore.Pass(wait)
+			entries, err := f.db.Audit(t.Context(), 0, 10)
+			require.NoError(t, err)
+			return len(entries)
+		}
+		synctest.Wait() // for the day's deletions
+		for _, days := range []int{5, 20} {
+			require.NoError(t, f.db.AddAuditEntry(t.Context(), store.AuditEntry{AgentID: f.agent.ID, At: time.Now().AddDate(0, 0, -days)}))
+		}
+		f.service.SetLimits(100, config.Retention{Audit: 6})
+		require.Equal(t, 1, keptAfter(time.Hour))
+		f.service.SetLimits(100, config.Retention{})
+		require.Equal(t, 1, keptAfter(49*time.Hour), "0 keeps what six days would not")
 	})
 }
 
