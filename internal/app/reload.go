@@ -24,13 +24,10 @@ type liveSetting struct {
 	apply func(c *config.Config)
 }
 
-// liveSettings has each key that is not in config.RestartKeys.
+// liveSettings has the keys of which a part keeps its own copy. reconfigureCore passes on the core's,
+// and the rest are read from config.Config.Now at each use.
 func (in installation) liveSettings(f commands.Features, cleanup *upkeep.Service) []liveSetting {
 	return []liveSetting{
-		// These are for reconfigureCore, which follows every change.
-		{[]string{"access", "warm_containers", "claude_timeout_seconds", "max_run_minutes", "streaming"}, func(*config.Config) {}},
-		// These are asked of config.Config.Now at each use.
-		{[]string{"routes", "docker_containers"}, func(*config.Config) {}},
 		{[]string{"daily_budget", "monthly_budget", "user_messages_per_minute"}, func(c *config.Config) {
 			f.Budget.SetLimits(budget.Limits{Daily: store.Budget(c.DailyBudget), Monthly: store.Budget(c.MonthlyBudget), MessagesPerMinute: c.UserMessagesPerMinute})
 		}},
@@ -41,8 +38,11 @@ func (in installation) liveSettings(f commands.Features, cleanup *upkeep.Service
 		{[]string{"max_concurrent_agents"}, func(c *config.Config) { f.Preview.SetMaxRunning(c.MaxConcurrentAgents) }},
 		{[]string{"attach_after_characters"}, func(c *config.Config) { in.bot.SetAttachAfter(c.AttachAfterCharacters) }},
 		{[]string{"claude_command"}, func(c *config.Config) { in.engine.SetCommand(c.ClaudeCommand) }},
-		{[]string{"private_hosts"}, func(c *config.Config) { _ = in.egress.SetPrivateHosts(c.PrivateHosts) }}, // Load has checked them.
-		{[]string{"private_hosts", "variables"}, func(*config.Config) { f.Preview.ReplaceBoxes() }},
+		{[]string{"private_hosts"}, func(c *config.Config) {
+			_ = in.egress.SetPrivateHosts(c.PrivateHosts) // Load has checked them.
+
+			f.Preview.ReplaceBoxes() // A preview's connections have no turn to end with.
+		}},
 	}
 }
 
