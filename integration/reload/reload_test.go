@@ -54,7 +54,8 @@ func TestSettingsAndProfilesChangeWithoutARestart(t *testing.T) {
 	require.Contains(t, strings.Join(f.Texts("scout"), "\n"), "It is [secret DB_PASSWORD]")
 	require.Contains(t, f.ReadFile("scout", "CLAUDE.md"), "Answer in rhyme.")
 
-	save(raised + "access: {members: [1]}\nvariables: [{name: DB_PASSWORD, agents: [scout]}]\n")
+	save(raised + "access: {members: [1]}\nvariables: [{name: DB_PASSWORD, agents: [scout]}]\ndisk_reserve_mb: 100000000\n")
 	f.Await("the channel to close", func() bool { return !member.CanSee("scout") })
+	told("once 100000000 MB (`disk_reserve_mb`) are free")
 	require.Equal(t, 1, f.Discord.Identifies())
 }
