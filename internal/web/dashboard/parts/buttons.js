@@ -89,7 +89,9 @@ function PostWithButtons({ shown, subject, press }) {
   const isOpen = ({ action }) => opened === action || drafted.includes(draftKey(shown.message, action));
   /** @param {Button} button */
   const control = (button) => h('span', { key: button.action }, button.asks_for
-    ? h('button', { type: 'button', class: 'button', 'aria-expanded': isOpen(button), onClick: () => setOpened(isOpen(button) ? '' : button.action) }, prose(button.label))
+    ? h('button', {
+      type: 'button', class: 'button', 'data-acts': '', 'aria-expanded': isOpen(button), onClick: () => setOpened(isOpen(button) ? '' : button.action),
+    }, prose(button.label))
     : actButton(subject, button.style ?? '', () => press(shown, button), prose(button.label)));
   return h('div', { class: 'post' },
     shown.tokens && h(Markdown, { nodes: shown.tokens }),
