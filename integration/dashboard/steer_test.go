@@ -61,15 +61,17 @@ func TestWritingWithAFileThenAPlanAndAPreview(t *testing.T) {
 		? real(url, options).then(() => { window.fetch = real; throw new TypeError(); }) : real(url, options), true))(fetch)`)
 	b.click(".composer button", "Send")
 	b.see(".composer .problems", "does not answer")
+	b.see(".answer", "tea is 3")
+	b.see(".conversations", "#shop") // which moves the composer down
 	b.click(".composer button", "Send")
 	b.await("document.querySelector('.composer textarea').value === ''")
-	b.see(".answer", "tea is 3")
 	require.Equal(t, 1, eval[int](b, "document.querySelectorAll('.exchange').length"))
 	awaitInChannel(f, "shop", "📎 `prices.txt`")
 
 	b.fill(".composer textarea", "Add a cart.")
 	b.fill(".composer select", "plan")
 	b.click(".composer button", "Send")
+	b.see(".answer", "You said: Add a cart.")
 	b.click(".post button", "Revise")
 	b.see(".post textarea", "")
 	b.do(chromedp.KeyEvent("Smaller"))
