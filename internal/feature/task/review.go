@@ -111,11 +111,10 @@ func (s *Service) reviewFolder(ctx context.Context, agent store.Agent, task stor
 		if info.Mode()&0o100 != 0 {
 			file.Mode = diff.Executable
 		}
-		switch data, err := s.opts.Workspaces.ReadFile(agent.Name, name, diff.MaxSetBytes); {
-		case err == nil:
+		if data, err := s.opts.Workspaces.ReadFile(agent.Name, name, diff.MaxSetBytes); err == nil {
 			file.Compare(nil, data)
 			fmt.Fprintf(&state, "%q %s %x\n", name, file.Mode, sha256.Sum256(data))
-		default:
+		} else {
 			if file.Omitted = diff.Unreadable; info.Size() > diff.MaxSetBytes {
 				file.Omitted = diff.TooLarge
 			}

@@ -159,11 +159,11 @@ func (c *converter) surplus(cell *gfm.TableCell) string {
 func (c *converter) link(label []Node, destination, title []byte) (nodes []Node) {
 	switch target := c.exact(unescape(string(destination))); {
 	case !isSafe(target):
-		nodes = append(label, Node{Type: Text, Text: " ("}, Node{Type: CodeSpan, Text: target}, Node{Type: Text, Text: ")"})
+		nodes = slices.Concat(label, []Node{{Type: Text, Text: " ("}, {Type: CodeSpan, Text: target}, {Type: Text, Text: ")"}})
 	case len(label) == 0:
 		nodes = []Node{{Type: Link, URL: target, Children: textNodes(target)}}
 	case hasLink(label): // such as a badge, and a page cannot nest links
-		nodes = append(label, Node{Type: Text, Text: " "}, Node{Type: Link, URL: target, Children: textNodes(target)})
+		nodes = slices.Concat(label, []Node{{Type: Text, Text: " "}, {Type: Link, URL: target, Children: textNodes(target)}})
 	default:
 		nodes = []Node{{Type: Link, URL: target, Children: label}}
 	}
