@@ -28,6 +28,8 @@ func TestWhatSecretFilesHoldIsNotKept(t *testing.T) {
 		`{"command":"cat .env* | head"}`:                                      "hunter2",
 		`{"command":"echo KEY=hunter2 >>.env"}`:                               "",
 		`{"command":"grep -rn -C1 KEY ."}`:                                    "a.js:1:KEY\n./my-app/.env:2:KEY=hunter2\n./my-app/.env-3-B=hunter2",
+		`{"command":"grep -r KEY ."}`:                                         "app-2-old/.env:KEY=hunter2\nmy app/.env:KEY=hunter2",
+		`{"command":"grep -r -A1 KEY ."}`:                                     "./.env:KEY=1\n./.env-B=hunter2",
 		`{"command":"git diff"}`:                                              "diff --git a/.env b/.env\n+KEY=hunter2\ndiff --git a/a b/a\n+b",
 		`{"pattern":"KEY","glob":"*.env","output_mode":"content","path":"."}`: "KEY=hunter2",
 	} {
@@ -36,9 +38,10 @@ func TestWhatSecretFilesHoldIsNotKept(t *testing.T) {
 		assert.NotContains(t, fmt.Sprint(r.turn.unstored), "hunter2", input)
 	}
 	for _, input := range []string{`{"file_path":".env.example"}`, `{"command":"grep -r process.env src"}`, `{"file_path":".gitignore","content":".env"}`} {
-		detail := recordCall(newRecord(nil), input, "shown")
+		const shown = "Cannot read .env: denied\n.env-old\na.js:1:load('.env')"
+		detail := recordCall(newRecord(nil), input, shown)
 		assert.False(t, detail.Withheld, input)
-		assert.Equal(t, "shown", detail.Result)
+		assert.Equal(t, shown, detail.Result)
 	}
 }
 

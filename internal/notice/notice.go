@@ -173,8 +173,8 @@ func (n Notice) Words(word func(Span) string) string {
 }
 
 var (
-	// formatting matches code too, so that nothing is found inside it.
-	formatting  = regexp.MustCompile("\\\\[[:punct:]]|`[^`\n]+`|\\*\\*")
+	// formatting matches code and the stars of a glob too, so that nothing is found inside them.
+	formatting  = regexp.MustCompile("\\\\[[:punct:]]|`[^`\n]+`|/\\*\\*|\\*\\*/| \\*\\* |\\*\\*")
 	leadingSign = regexp.MustCompile(`^[\p{So}\x{FE0F}]+ `)
 )
 
@@ -185,7 +185,10 @@ func (n Notice) Plain(zone *time.Location) string {
 			return span.Plain(zone)
 		}
 		return formatting.ReplaceAllStringFunc(span.Text, func(mark string) string {
-			return strings.TrimPrefix(strings.TrimPrefix(mark, "**"), `\`)
+			if mark == "**" {
+				return ""
+			}
+			return strings.TrimPrefix(mark, `\`)
 		})
 	}), "")
 }

@@ -16,6 +16,7 @@ func TestPlain(t *testing.T) {
 		"It resets 1970-01-01 03:00 EET.":   New("It resets %s.", AtAndIn(hour)),
 		"Use `/access grant` in Discord.":   New("Use %s.", GrantAccess),
 		"See `/etc/hosts` and `**/*.md`.":   New("See `/etc/hosts` and %s.", Code("**/*.md")),
+		"Use ** as in a/** or **/*.md.":     New("**Use** ** as in a/** or **/*.md."),
 		"Stopped by a_b** <t:1:R> %s.":      New("Stopped by %s.", Text("a_b** <t:1:R> %s")),
 		`80% of 2.50, "x"`:                  New("%d%% of %.2f, %q", 80, 2.5, "x"),
 		"a; b":                              Join("; ", Notice{}, Markdown("a"), Notice{}, Text("b")),

@@ -12,8 +12,9 @@ var (
 	envInCode = regexp.MustCompile(`^(process|import\.meta|Deno|Bun|os)\.env\b`)
 	// writes finds what usually puts a command's own text into a file.
 	writes = regexp.MustCompile(`(^|[^0-9&])>|<<|\b(tee|sed|perl|python3?|node)\b`)
-	// foundIn is the start of a line in which grep names a file: "path:" for a match, or "path-12-" for its context.
-	foundIn = regexp.MustCompile(`^([^\s:]+?)(:|-\d+-)`)
+	// afterPath is what grep puts after a file's name: ":" for a match, and "-12-" or "-" for its context.
+	// A bare hyphen counts only before an assignment, so that a name such as .env-old stays whole.
+	afterPath = regexp.MustCompile(`^(:|-\d+-|-.*[=:])`)
 )
 
 // NamesFile reports whether a word of a command, or a path or a glob, is a file of secrets.
@@ -29,7 +30,6 @@ func MayWriteFile(command string) bool { return writes.MatchString(command) && N
 // WithoutFileLines takes out of a program's output the lines that a search or a diff shows of files of secrets.
 // It reports whether there were any.
 func WithoutFileLines(output string) (string, bool) {
-	const maxPath = 300
 	var kept strings.Builder
 	inSecretDiff, found := false, false
 	for line := range strings.Lines(output) {
@@ -38,10 +38,30 @@ func WithoutFileLines(output string) (string, bool) {
 		} else if inSecretDiff {
 			found = true
 			continue
-		} else if start := foundIn.FindStringSubmatch(line[:min(len(line), maxPath)]); start != nil && NamesFile(start[1]) {
-			line, found = start[0]+"…\n", true
+		} else if end := endOfSecretPath(line); end > 0 {
+			line, found = line[:end+1]+"…\n", true
 		}
 		kept.WriteString(line)
 	}
 	return kept.String(), found
+}
+
+// endOfSecretPath returns where the name of a file of secrets ends at the start of a line from grep, or 0.
+// It tries each hyphen up to the first colon, since a folder may be called app-2-old.
+func endOfSecretPath(line string) int {
+	const maxPath = 300
+	line = line[:min(len(line), maxPath)]
+	for at, char := range line {
+		if char != ':' && char != '-' {
+			continue
+		}
+		name, rest := line[:at], line[at:]
+		isSentence := strings.Contains(name, " ") && strings.HasPrefix(rest, ": ") // such as "Cannot read .env: denied"
+		if !isSentence && NamesFile(name[strings.LastIndexByte(name, ' ')+1:]) && afterPath.MatchString(rest) {
+			return at
+		} else if char == ':' {
+			break
+		}
+	}
+	return 0
 }

@@ -95,6 +95,7 @@ func TestTextPastALimitIsWholeAndPlain(t *testing.T) {
 		"lists":        strings.Repeat("- ", 50_000) + "a",
 		"emphasis":     strings.Repeat("*a ", 100) + strings.Repeat("b* ", 100),
 		"marks":        strings.Repeat("*a_ ", maxMarks),
+		"brackets":     strings.Repeat("<", 250_000),
 		"nodes":        strings.Repeat("a\n\n", maxNodes+1),
 		"filled cells": strings.Repeat("|a", 1000) + "\n" + strings.Repeat("|-", 1000) + strings.Repeat("\nb", 1000),
 	} {
