@@ -11,11 +11,15 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/web/api"
 	"github.com/disclaw/disclaw/orchestrator"
 )
+
+// maxOutgoingLength is what a person can type in the chat, where all of the text is quoted.
+const maxOutgoingLength = 4000
 
 // An outgoing is a person's message with its files.
 type outgoing struct {
@@ -35,13 +39,16 @@ func readOutgoing(r request) (out outgoing, err error) {
 }
 
 func (out outgoing) check() error {
-	text := out.Text
-	switch {
+	text := strings.TrimSpace(out.Text)
+	switch length := utf8.RuneCountInString(text); {
+	case length > maxOutgoingLength:
+		return apiError(http.StatusRequestEntityTooLarge,
+			"The message has %d characters, and the most is %d. Attach the text as message.txt, which the agent reads whole.", length, maxOutgoingLength)
 	case !slices.Contains([]api.SendAs{"", api.AsSteer, api.AsPlan, api.AsTask}, out.As):
 		return orchestrator.Problem("`as` must be `steer`, `plan` or `task`, or be left out.")
 	case out.As == api.AsSteer && len(out.files) > 0:
 		return orchestrator.Problem("A running turn takes only text. Send the files as a message of their own.")
-	case out.As == "" && len(out.files) > 0 && strings.TrimSpace(text) == "":
+	case out.As == "" && len(out.files) > 0 && text == "":
 		text = out.files[0].Name // Files need no words.
 	}
 	return checkMessage(api.NewMessage{Text: text, Key: out.Key})

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/internal/feature/audit"
 	"github.com/disclaw/disclaw/internal/feature/files"
 	"github.com/disclaw/disclaw/internal/feature/task"
 	"github.com/disclaw/disclaw/internal/notice"
@@ -48,11 +49,16 @@ func withChat(t *testing.T, script agentScript, plug func(*Server), test func(t 
 func repeatText(_ context.Context, text string, _ orchestrator.Host) string { return "Got: " + text }
 
 // submitted posts a body that must be taken, and lets all that follows come as far as it can.
-func submitted[Out any](f fixture, body any, path string, args ...any) (out Out) {
+func submitted[Out any](f fixture, body any, path string, args ...any) Out {
+	f.t.Helper()
+	return submittedAs[Out](f, testToken, body, path, args...)
+}
+
+func submittedAs[Out any](f fixture, session string, body any, path string, args ...any) (out Out) {
 	f.t.Helper()
 	data, err := json.Marshal(body)
 	require.NoError(f.t, err)
-	response := f.request(http.MethodPost, "/api/v1"+fmt.Sprintf(path, args...), testToken, string(data))
+	response := f.request(http.MethodPost, "/api/v1"+fmt.Sprintf(path, args...), session, string(data))
 	require.Equal(f.t, http.StatusOK, response.Code, response.Body.String())
 	require.NoError(f.t, json.Unmarshal(response.Body.Bytes(), &out))
 	simcore.Pass(5 * time.Second)
@@ -264,5 +270,85 @@ func TestALongQuestionIsShownWholeAndTakesPicksWithWords(t *testing.T) {
 		closed := chat.Posts("The question is above.")
 		require.Len(t, closed, 1)
 		assert.Equal(t, "operator: "+label+", B, and C", closed[0].Footer)
+	})
+}
+
+func TestContinueRunsOnceInTheThreadThatWasStopped(t *testing.T) {
+	script := func(ctx context.Context, text string, host orchestrator.Host) string {
+		if text == "Work" {
+			return untilStopped(ctx, text, host)
+		}
+		return repeatText(ctx, text, host)
+	}
+	withChat(t, script, nil, func(t *testing.T, f fixture, chat *simcore.Chat) {
+		f.say("one", "thread", "First")
+		stopped := f.sendToOne(api.Outgoing{Conversation: "thread", Text: "Work"}).Message
+		require.Equal(t, http.StatusOK, f.post("", "/messages/%d/stop", stopped))
+		simcore.Pass(time.Minute)
+
+		press := f.buttonOf(stopped, "Continue")
+		started := submitted[api.Pressed](f, press, "/messages/%d/press", stopped).Started
+		assert.Contains(t, read[api.Message](f, "/messages/%d", started).Answer, "Got: Continue where you left off")
+		assert.Equal(t, http.StatusConflict, f.statusOfPress(stopped, press))
+		answers := chat.Posts("Got: Continue")
+		require.Len(t, answers, 1)
+		assert.Equal(t, "thread", answers[0].ChannelID)
+		for _, post := range chat.Posts("") {
+			assert.Empty(t, post.Buttons)
+		}
+	})
+}
+
+func TestAnAdminSendsAndDiscardsAPlanUnderTheirOwnName(t *testing.T) {
+	script := func(ctx context.Context, text string, host orchestrator.Host) string {
+		host.Record(orchestrator.Action{Kind: orchestrator.UseTool, Summary: "Read for " + text}, orchestrator.Verdict{})
+		return repeatText(ctx, text, host)
+	}
+	withChat(t, script, func(s *Server) { audit.Plug(s.core, s.opts.Store) }, func(t *testing.T, f fixture, chat *simcore.Chat) {
+		chat.Change(bo)
+		_, err := f.core.Grant(t.Context(), orchestrator.Operator(), orchestrator.Permit{Who: bo.ID, Level: orchestrator.Admin})
+		require.NoError(t, err)
+		link, err := f.LoginFor(t.Context(), bo)
+		require.NoError(t, err)
+		session := f.logIn(t, strings.TrimPrefix(link.URL, "/#login="))
+
+		plan := submittedAs[api.Sent](f, session, api.Outgoing{Text: "a cart", As: api.AsPlan}, "/agents/one/send").Message
+		assert.Equal(t, []string{"💻 From **bo**, asking for a plan:\n> a cart"}, chat.Texts("💻 From"))
+		approve := f.buttonOf(plan, "Approve")
+		pressed := submittedAs[api.Pressed](f, session, f.buttonOf(plan, "Discard"), "/messages/%d/press", plan)
+		assert.Zero(t, pressed.Started)
+		require.Len(t, pressed.Posts, 1)
+		assert.Contains(t, pressed.Posts[0].Text, "bo discarded the plan")
+		assert.Len(t, chat.Posts("bo discarded the plan"), 1)
+		assert.Equal(t, http.StatusConflict, f.statusOfPress(plan, approve))
+
+		submittedAs[api.Sent](f, session, api.Outgoing{Text: "a list"}, "/agents/one/send")
+		var footers []string
+		for _, post := range chat.Posts("") {
+			assert.Empty(t, post.Buttons, "the next answer is no plan")
+			footers = append(footers, post.Footer)
+		}
+		assert.Contains(t, footers, "💻 bo pressed Discard in the dashboard")
+		entries, err := f.opts.Store.Audit(t.Context(), 0, 10)
+		require.NoError(t, err)
+		var logged []string
+		for _, entry := range entries {
+			logged = append(logged, entry.Requester.Name+": "+entry.Summary)
+		}
+		assert.Subset(t, logged, []string{"bo: Read for a cart", fmt.Sprint("bo: Press Discard under message ", plan), "bo: Read for a list"})
+	})
+}
+
+func TestTheLongestTextShowsWholeAndALongerOneIsRefused(t *testing.T) {
+	withChat(t, repeatText, nil, func(t *testing.T, f fixture, chat *simcore.Chat) {
+		longest := strings.Repeat("é", maxOutgoingLength)
+		for _, as := range []api.SendAs{"", api.AsSteer, api.AsPlan, api.AsTask} {
+			refused := f.request(http.MethodPost, "/api/v1/agents/one/send", testToken, fmt.Sprintf(`{"text": %q, "as": %q}`, longest+"!", as))
+			assert.Equal(t, http.StatusRequestEntityTooLarge, refused.Code, as)
+			assert.Contains(t, refused.Body.String(), "has 4001 characters, and the most is 4000. Attach the text as message.txt")
+		}
+		sent := f.sendToOne(api.Outgoing{Text: longest + "\n"})
+		assert.Equal(t, "Got: "+longest, read[api.Message](f, "/messages/%d", sent.Message).Answer)
+		assert.Equal(t, 2*maxOutgoingLength, strings.Count(strings.Join(chat.Texts(""), ""), "é"), "the quote and the answer, and nothing that was refused")
 	})
 }
