@@ -4,6 +4,7 @@ package web
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"image"
 	"image/gif"
@@ -96,8 +97,7 @@ func TestWhatFileRefusesIsNeitherShownNorDownloadedNorListed(t *testing.T) {
 	for _, item := range read[api.Folder](f, "/agents/one/files").Items {
 		listed = append(listed, fmt.Sprint(item.Name, " ", item.Kind, " ", item.Refused != ""))
 	}
-	assert.Equal(t, []string{".disclaw folder true", "src folder false", "big file true", "key.txt file false", "linked link true", "pipe special true"}, listed[:6])
-	assert.NotContains(t, listed[6], knownSecret)
+	assert.Equal(t, []string{".disclaw folder true", "src folder false", "[secret API_KEY] file true", "big file true", "key.txt file false", "linked link true", "pipe special true"}, listed)
 }
 
 func TestAHugeFolderComesInPagesWithEachEntryOnce(t *testing.T) {
@@ -134,4 +134,13 @@ func TestAFileIsShownByWhatItHolds(t *testing.T) {
 	assert.Equal(t, []any{maxPageLines + 1, maxPageLines, false, 1, true}, []any{first.LineCount, len(first.Lines), first.Cut, len(rest.Lines), rest.Cut})
 	assert.Equal(t, "var", strings.TrimSpace(first.Lines[0][0].Text))
 	assert.NotEmpty(t, first.Lines[0][0].Kind)
+}
+
+func TestAFoldersNextPageNamesNoSecret(t *testing.T) {
+	f, _ := withFiles(t, map[string]string{knownSecret: "", "z": ""})
+	next := read[api.Folder](f, "/agents/one/files?limit=1").Next
+	position, err := base64.RawURLEncoding.DecodeString(next)
+	require.NoError(t, err)
+	assert.NotContains(t, string(position), knownSecret)
+	assert.Equal(t, "z", read[api.Folder](f, "/agents/one/files?limit=1&after=%s", next).Items[0].Name)
 }

@@ -86,3 +86,11 @@ func TestAnAdditionIsShownOnce(t *testing.T) {
 	turn := store.Turn{Steps: []store.Step{{Kind: store.Steered, Summary: store.SummaryOf(late.Text)}}}
 	assert.Equal(t, []api.RecordPart{{Kind: store.Addition, Text: "In red."}}, partsOf(store.Message{Parts: store.Parts{early, late}}, turn))
 }
+
+func TestATurnFromBeforeRecordsShowsItsAnswer(t *testing.T) {
+	f, _ := withFiles(t, nil)
+	old := store.Message{SourceID: "old", AgentID: 1, State: store.Answered, Text: "go", Answer: "Done."}
+	require.NoError(t, f.opts.Store.AddMessage(t.Context(), &old, store.Reply{}, nil))
+	assert.Equal(t, []string{"words Done."}, outline(read[api.Record](f, "/messages/%d/record", old.ID)))
+	assert.Equal(t, http.StatusNotFound, f.request(http.MethodGet, "/api/v1/messages/1/record/1", testToken, "").Code)
+}

@@ -56,7 +56,7 @@ func (s *Service) Folder(ctx context.Context, by orchestrator.Person, agent stor
 	}
 	err = s.opts.Workspaces.Visit(ctx, agent.Name, name, func(info fs.FileInfo) {
 		folder.Count++
-		if position := positionOf(info); position > after {
+		if position := positionOf(s.orch.Secrets().Mask(info.Name()), info.IsDir()); position > after {
 			folder.Entries = append(folder.Entries, Entry{Name: info.Name(), Mode: info.Mode(), Size: info.Size(), Modified: info.ModTime(), Position: position})
 		}
 		if len(folder.Entries) > 2*limit {
@@ -78,12 +78,13 @@ func (s *Service) Folder(ctx context.Context, by orchestrator.Person, agent stor
 	return folder, nil
 }
 
-func positionOf(info fs.FileInfo) string {
+// positionOf takes a masked name, since a position is given to the client.
+func positionOf(name string, isFolder bool) string {
 	group := "2"
-	if info.IsDir() {
+	if isFolder {
 		group = "1"
 	}
-	return group + strings.ToLower(info.Name()) + "\x00" + info.Name()
+	return group + strings.ToLower(name) + "\x00" + name
 }
 
 // refusalOf foresees what readExact or Folder would say.
