@@ -130,16 +130,31 @@ func (b *browser) seeNo(selector, text string) {
 }
 
 // click presses the mouse on an element, once that would be what gets the click.
+// If the page shifts before the press arrives, the press is held back and made again.
 func (b *browser) click(selector, text string) {
 	b.t.Helper()
-	point := run(b, "clicking "+text, chromedp.Poll[[2]float64](`(() => {
+	for landed := false; !landed; {
+		point := b.aim(selector, text)
+		b.do(chromedp.MouseClickXY(point[0], point[1]))
+		landed = !eval[bool](b, "window.missed === true")
+	}
+}
+
+func (b *browser) aim(selector, text string) [2]float64 {
+	b.t.Helper()
+	return run(b, "clicking "+text, chromedp.Poll[[2]float64](`(() => {
 		const element = `+find(selector, text)+`;
 		if (!element || element.closest('[data-moved], [aria-disabled=true]')) return false;
 		element.scrollIntoView({ block: 'center' });
 		const box = element.getBoundingClientRect(), point = [box.x + box.width / 2, box.y + box.height / 2];
-		return element.contains(document.elementFromPoint(...point)) && point;
+		if (!element.contains(document.elementFromPoint(...point))) return false;
+		window.missed = false;
+		addEventListener('click', (event) => {
+			window.missed = !element.contains(event.target) || !!element.closest('[data-moved]');
+			if (window.missed) event.preventDefault(), event.stopPropagation();
+		}, { capture: true, once: true });
+		return point;
 	})()`, chromedp.WithPollingTimeout(0)))
-	b.do(chromedp.MouseClickXY(point[0], point[1]))
 }
 
 // visit follows a link within the dashboard, and waits for the page with this title.

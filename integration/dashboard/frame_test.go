@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
@@ -74,6 +75,22 @@ func TestNoTapLandsOnTheWrongThing(t *testing.T) {
 
 	b.click(".queue button", "Stop")
 	require.Equal(t, "⏹️", f.Outcome(second))
+}
+
+func TestAButtonThatAPersonRevealsWorksAtOnce(t *testing.T) {
+	f, b := serve(t, harness.Options{})
+	f.NewAgent("scout", "sandboxed")
+	f.Command("scout", "plan", simdiscord.Args{"text": "Add a cart."})
+	b.visit("#/agents/scout", "scout")
+	b.see(".post button", "Revise")
+	// The page notes the button's state as it appears, so the test's own speed does not matter.
+	eval[bool](b, `new MutationObserver(() => {
+		const button = document.querySelector('.post form button:not([type=button])');
+		if (button) window.guarded ??= button.hasAttribute('data-moved');
+	}).observe(document.body, { childList: true, subtree: true }), true`)
+	b.click(".post button", "Revise")
+	b.see(".post form button", "")
+	require.Equal(t, "false", eval[string](b, "String(window.guarded)"))
 }
 
 func TestTheOverviewOfABusyDayByKeyboard(t *testing.T) {

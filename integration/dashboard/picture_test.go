@@ -27,8 +27,13 @@ func TestPictures(t *testing.T) {
 	b.see(".question", "Who is the announcement for?")
 	b.resize(1200, 800)
 	keep(b, "dashboard.png")
+	fix := eval[string](b, find(".row", "a cent short")+".hash")
+	b.visit(fix+"/review", "")
+	b.see(".diff-row.added", "")
+	b.resize(1200, 640)
+	keep(b, "dashboard-review.png")
 	if *album != "" {
-		takePictures(b)
+		takePictures(b, fix)
 	}
 	b.resize(1200, 800)
 	b.prefer("dark")
@@ -36,6 +41,11 @@ func TestPictures(t *testing.T) {
 	b.do(chromedp.Focus(chromedp.CSS(".plot")), chromedp.KeyEvent(kb.ArrowLeft), chromedp.Blur(chromedp.CSS(".plot")))
 	b.resize(1200, 640)
 	keep(b, "dashboard-usage.png")
+	if *album != "" {
+		b.click("[aria-label='Log out']", "")
+		b.see("h1", "Log in")
+		takePicturesOf(b, "logged-out")
+	}
 }
 
 func keep(b *browser, name string) {
@@ -44,22 +54,34 @@ func keep(b *browser, name string) {
 	require.NoError(b.t, os.WriteFile(filepath.Join("../../docs/images", name), picture, 0o644))
 }
 
-func takePictures(b *browser) {
+func takePictures(b *browser, fix string) {
 	require.NoError(b.t, os.MkdirAll(*album, 0o755))
-	fix := eval[string](b, find(".row", "a cent short")+".hash")
-	for _, page := range [][3]string{
-		{"overview", "#/", "Overview"}, {"agents", "#/agents", "Agents"}, {"shop", "#/agents/shop", "shop"}, {"scout", "#/agents/scout", "scout"},
-		{"message", fix, "Message"}, {"usage", "#/usage", "Usage"},
+	for _, page := range []struct{ name, path, loaded string }{
+		{"overview", "#/", ".queue"},
+		{"shop", "#/agents/shop", ".exchange"},
+		{"agents", "#/agents", "main a[href='#/agents/scout']"},
+		{"scout", "#/agents/scout", ".exchange"},
+		{"review", fix + "/review", ".diff-row"},
+		{"message", fix, ".exchange"},
+		{"files", "#/agents/shop/files", ".files .row"},
+		{"file", "#/agents/shop/files?path=cart.py", ".source"},
+		{"search", "#/search?q=cent", ".hits"},
+		{"usage", "#/usage", ".plot"},
 	} {
-		b.visit(page[1], page[2])
-		for _, width := range []int64{1280, 360} {
-			b.resize(width, 800)
-			b.resize(width, eval[int64](b, "document.documentElement.scrollHeight"))
-			for _, scheme := range []string{"light", "dark"} {
-				b.prefer(scheme)
-				file := filepath.Join(*album, fmt.Sprintf("%s-%d-%s.png", page[0], width, scheme))
-				require.NoError(b.t, os.WriteFile(file, run(b, file, chromedp.CaptureScreenshot()), 0o644))
-			}
+		b.visit(page.path, "")
+		b.see(page.loaded, "")
+		takePicturesOf(b, page.name)
+	}
+}
+
+func takePicturesOf(b *browser, name string) {
+	for _, width := range []int64{1280, 390} {
+		b.resize(width, 800)
+		b.resize(width, eval[int64](b, "document.documentElement.scrollHeight"))
+		for _, scheme := range []string{"light", "dark"} {
+			b.prefer(scheme)
+			file := filepath.Join(*album, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
+			require.NoError(b.t, os.WriteFile(file, run(b, file, chromedp.CaptureScreenshot()), 0o644))
 		}
 	}
 }

@@ -97,7 +97,7 @@ func TestALongAnswerStaysLiveAndACrashLeavesItsFiguresUnknown(t *testing.T) {
 	bot.Kill()
 	f.Serve()
 	b.see(".call", "sleep 600Unfinished")
-	b.click(".details", "Timeline")
+	b.click(".details", "Details")
 	b.see(".run", "Cut off when DisClaw stopped")
 	require.Regexp(t, `^Time(Unknown|At least .*)CostUnknown`, eval[string](b, "document.querySelector('.figures').textContent"))
 }

@@ -53,7 +53,7 @@ func TestWhatAgentsAndPeopleWriteStaysText(t *testing.T) {
 	b.see(".conversations", markup)
 	b.see(".answer", "<script>pwned=1</script>")
 	requireText()
-	b.click(".details", "Timeline")
+	b.click(".details", "Details")
 	b.see(".timeline", "Write "+markup)
 	b.see(".answer", "U+202Egnp.exe")
 	b.see(".answer", "run (javascript:pwned=1)")

@@ -7,7 +7,7 @@ import { post } from './session.js';
 /** @typedef {{ conversation?: string, text: string, as?: SendAs, files?: File[] }} Outgoing */
 /** @typedef {{ steered: boolean, message?: number, conversation: string }} Sent */
 
-export const longestText = 4000;
+const longestText = 4000;
 export const mostFiles = 4;
 export const largestFile = 10 << 20;
 /** An upload from a phone takes its time, and so does an undo. */

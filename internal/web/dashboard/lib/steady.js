@@ -7,6 +7,10 @@ const settleFor = 1000;
 
 /** @type {WeakMap<Element, number>} */
 const timers = new WeakMap();
+/** @type {Event | undefined} */
+let lastInput;
+/** @type {MouseEvent | undefined} */
+let lastTap;
 
 /** Runs every drawing of the page. @param {() => void} draw */
 export function steadily(draw) {
@@ -15,9 +19,11 @@ export function steadily(draw) {
   for (const work of afterwards) work();
 }
 
-/** Drops each tap on a button that has only just come to its place. @param {() => void} dropped */
+/** Drops each tap on a button that has only just come to its place, unless the person put it there. @param {() => void} dropped */
 export function guardTaps(dropped) {
+  for (const type of ['click', 'keydown', 'input', 'change']) addEventListener(type, (event) => (lastInput = event), { capture: true });
   addEventListener('click', (event) => {
+    if (event.detail > 0) lastTap = event;
     const button = event.target instanceof Element && event.target.closest(guarded);
     // A key, whose click has no count, goes to the focus, and that moves with its button.
     if (!button || event.detail === 0 || !button.hasAttribute('data-moved')) return;
@@ -29,12 +35,19 @@ export function guardTaps(dropped) {
 
 const places = () => new Map([...document.querySelectorAll(guarded)].map((button) => [button, button.getBoundingClientRect()]));
 
+/** @param {DOMRect} place */
+const isUnderFinger = ({ left, right, top, bottom }) => !!lastTap && performance.now() - lastTap.timeStamp < settleFor
+  && lastTap.x >= left && lastTap.x <= right && lastTap.y >= top && lastTap.y <= bottom;
+
 function markMovedButtons() {
   const before = places();
+  // A drawing during the person's own input is no surprise to them. Only a double tap could then go wrong.
+  const isOwn = !!lastInput && lastInput.eventPhase !== Event.NONE;
   return () => {
     for (const [button, now] of places()) {
       const was = before.get(button);
       if (was && Math.abs(now.y - was.y) <= now.height / 4 && Math.abs(now.x - was.x) <= now.width / 4) continue;
+      if (isOwn && !isUnderFinger(now)) continue;
       button.setAttribute('data-moved', '');
       clearTimeout(timers.get(button));
       timers.set(button, setTimeout(() => button.removeAttribute('data-moved'), settleFor));

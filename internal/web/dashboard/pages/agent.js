@@ -41,7 +41,7 @@ export function AgentPage({ params: { name }, query, shared }) {
     h(Tasks, { agent: name }),
     section('Conversations',
       h('a', { class: 'small', href: toUsage({ agent: name }) }, `${counted(agent.today.runs, 'run')} and ${dollars(agent.today.usd)} today`),
-      conversations.entries.length > 0 && h('nav', { class: 'conversations', 'aria-label': 'Conversations' },
+      conversations.entries.length > 0 && h('nav', { class: 'conversations chips', 'aria-label': 'Conversations' },
         conversations.entries.map(tab), olderButton(conversations)),
       h(Composer, { agent: name, conversation: conversation ?? agent.channel_id, running }),
       conversation === undefined ? noMessages(name) : h(Conversation, { agent: name, conversation, shared })),

@@ -3,11 +3,12 @@
 import { usePaged } from '../data/paged.js';
 import { get } from '../data/session.js';
 import { icon } from '../lib/icons.js';
-import { toAgent, toFile, toFolder } from '../lib/links.js';
+import { toFile, toFolder } from '../lib/links.js';
 import { exact } from '../lib/text.js';
 import { h, useLayoutEffect, useMemo, useRef, useState } from '../lib/ui.js';
-import { actButton } from '../parts/act.js';
+import { readButton } from '../parts/act.js';
 import { empty, facts, pending, when } from '../parts/bits.js';
+import { crumbs } from '../parts/crumbs.js';
 import { Download, fileSize, Picture, workspaceFile } from '../parts/file.js';
 import { CodeLine, Marked } from '../parts/tokens.js';
 /** @import { PageProps } from '../pages.js' */
@@ -42,16 +43,16 @@ export function FilesPage({ params: { name: agent }, query, shared }) {
   /** @param {string} name of a task, or '' */
   const tab = (name) => h('a', { key: name, href: toFolder(agent, name && `${tasksFolder}/${name}`), 'aria-current': name === task || undefined },
     h('span', { class: 'line' }, name ? `Task ${name}` : 'Workspace'));
-  const crumbs = ['workspace', ...steps].map((step, i) => h('li', {}, i === steps.length
+  const folders = ['workspace', ...steps].map((step, i) => h('li', {}, i === steps.length
     ? h('strong', { 'aria-current': 'page' }, h('bdi', {}, exact(step)))
     : h('a', { href: toFolder(agent, steps.slice(0, i).join('/')) }, h('bdi', {}, exact(step)))));
 
   return [
-    h('h1', { class: 'files-title' }, 'Files of ', h('a', { href: toAgent(agent) }, agent)),
-    tasks.length > 0 && h('nav', { class: 'trees', 'aria-label': 'Workspace and tasks' }, ['', ...tasks].map(tab)),
+    h('header', {}, crumbs(agent, 'Files'), h('h1', {}, `Files of ${agent}`)),
+    tasks.length > 0 && h('nav', { class: 'chips', 'aria-label': 'Workspace and tasks' }, ['', ...tasks].map(tab)),
     h('section', { class: 'files', 'aria-label': isFile ? 'File' : 'Folder' },
       h('div', { class: 'place' },
-        h('nav', { class: 'trail', 'aria-label': 'Path', tabindex: -1, ref: trail }, h('ol', {}, crumbs)),
+        h('nav', { class: 'trail', 'aria-label': 'Path', tabindex: -1, ref: trail }, h('ol', {}, folders)),
         h('div', { class: 'buttons' },
           h('button', { type: 'button', class: 'button quiet', onClick: () => setReloads(Date.now()) }, 'Reload'),
           isFile && h(Download, { url: workspaceFile(agent, path), name: steps.at(-1) ?? '' }))),
@@ -80,7 +81,7 @@ function Folder({ agent, path, reloads }) {
   }
   return [
     h('ul', { class: 'card rows' }, entries.map(row)),
-    data.last.more && actButton(data, 'quiet wide', data.loadNext, `Show more (${entries.length.toLocaleString('en')} of ${data.last.count.toLocaleString('en')} shown)`),
+    data.last.more && readButton(data, 'quiet wide', data.loadNext, `Show more (${entries.length.toLocaleString('en')} of ${data.last.count.toLocaleString('en')} shown)`),
   ];
 }
 
@@ -103,7 +104,7 @@ function File({ agent, path, reloads }) {
       last.size !== size && 'The file has changed meanwhile. Reload it.'),
     h('div', { class: 'card source', style: { '--digits': String(count).length } },
       pages.map((page, i) => h(Lines, { key: i, lines: page.lines, first: linesIn(pages.slice(0, i)) + 1 }))),
-    linesIn(pages) < last.line_count && actButton(data, 'quiet wide', data.loadNext, 'Show more lines'),
+    linesIn(pages) < last.line_count && readButton(data, 'quiet wide', data.loadNext, 'Show more lines'),
   ];
 }
 

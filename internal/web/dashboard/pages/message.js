@@ -5,10 +5,10 @@ import { useData } from '../data/live.js';
 import { get } from '../data/session.js';
 import { h } from '../lib/ui.js';
 import { counted } from '../lib/format.js';
-import { icon } from '../lib/icons.js';
 import { toAgent } from '../lib/links.js';
-import { actButton } from '../parts/act.js';
+import { readButton } from '../parts/act.js';
 import { pending, section } from '../parts/bits.js';
+import { crumbs } from '../parts/crumbs.js';
 import { Composer } from '../parts/composer.js';
 import { MessageChanges } from '../parts/diff.js';
 import { exchange, placeOf } from '../parts/entry.js';
@@ -26,9 +26,7 @@ export function MessagePage({ params: { id }, shared }) {
   const { message, runs } = shown;
   return [
     h('header', {},
-      h('nav', { class: 'crumbs', 'aria-label': 'Where this is' },
-        h('a', { href: toAgent(message.agent) }, message.agent), icon('next'),
-        h('a', { class: 'line', href: toAgent(message.agent, message.conversation) }, placeOf(message))),
+      crumbs(message.agent, h('a', { class: 'line', href: toAgent(message.agent, message.conversation) }, placeOf(message))),
       h('h1', {}, `Message ${id}`)),
     questions(shared.questions, (question) => question.message === message.id),
     h(Composer, { agent: message.agent, conversation: message.conversation, running: message.state === 'running' }),
@@ -47,5 +45,5 @@ function RunTimeline({ run }) {
     return Object.assign(log, { items: [...log.items, ...page.items], more: page.more, whole: run.outcome !== '' && !page.more });
   }
   const { data: log } = useData(`run ${run.id}`, async (/** @type {Log} */ log = { items: [], more: false, whole: false }) => (log.whole || log.more ? log : extend(log)));
-  return timeline(run, log?.items ?? [], log?.more && actButton(`run ${run.id}`, 'quiet wide', () => extend(log), 'Show more'));
+  return timeline(run, log?.items ?? [], log?.more && readButton(`run ${run.id}`, 'quiet wide', () => extend(log), 'Show more'));
 }

@@ -4,12 +4,12 @@ import { useData } from '../data/live.js';
 import { useOnce, useTurnReview } from '../data/review.js';
 import { longPatience } from '../data/send.js';
 import { get, post } from '../data/session.js';
-import { icon } from '../lib/icons.js';
 import { toAgent, toMessage, toTask } from '../lib/links.js';
 import { prose } from '../lib/text.js';
 import { h, useState } from '../lib/ui.js';
 import { actButton } from '../parts/act.js';
 import { empty, facts, pending } from '../parts/bits.js';
+import { crumbs } from '../parts/crumbs.js';
 import { shownElsewhere, Started } from '../parts/buttons.js';
 import { gitChanges, noChanges, totals } from '../parts/diff.js';
 import { commentTray, useComments } from '../parts/review-comments.js';
@@ -70,7 +70,7 @@ export function TaskReviewPage({ params }) {
 /** @param {string} agent @param {Child} crumb @param {Child} title @param {Child} details @param {Child[]} buttons */
 function head(agent, crumb, title, details, ...buttons) {
   return h('header', {},
-    h('nav', { class: 'crumbs', 'aria-label': 'Where this is' }, h('a', { href: toAgent(agent) }, agent), icon('next'), crumb),
+    crumbs(agent, crumb),
     h('div', { class: 'review-head' }, h('h1', { class: 'grow', dir: 'auto' }, title), h('div', { class: 'buttons' }, buttons)),
     h('div', { class: 'review-details' }, details));
 }

@@ -6,7 +6,7 @@ import { icon } from '../lib/icons.js';
 import { toMessage, toSearch } from '../lib/links.js';
 import { prose } from '../lib/text.js';
 import { h, useLayoutEffect, useState } from '../lib/ui.js';
-import { actButton } from '../parts/act.js';
+import { readButton } from '../parts/act.js';
 import { avatar, empty, facts, pending, when } from '../parts/bits.js';
 import { placeOf } from '../parts/entry.js';
 /** @import { Entry } from '../data/types.js' */
@@ -68,7 +68,7 @@ function Results({ q, agent, repeats }) {
     !data && pending(error),
     data && hits.length === 0 && !unindexed && empty('search', 'Nothing was found', 'A message must hold every word. Try fewer, or only the start of one.'),
     hits.length > 0 && h('ul', { class: 'card rows hits' }, hits.map(row)),
-    data?.last.more && actButton(data, 'quiet wide', data.loadNext, 'Show older'));
+    data?.last.more && readButton(data, 'quiet wide', data.loadNext, 'Show older'));
 }
 
 /** @param {Hit} hit */

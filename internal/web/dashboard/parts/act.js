@@ -25,15 +25,21 @@ export async function act(subject, work) {
 /** Tells whether work on a subject is under way. @param {unknown} subject */
 export const useBusy = (subject) => useStore(underWay).includes(subject);
 
-/** @param {{ subject: unknown, style: string, work: () => Promise<unknown>, children?: Child }} props */
-function ActButton({ subject, style, work, children }) {
+/** @param {{ subject: unknown, style: string, work: () => Promise<unknown>, onlyReads?: boolean, children?: Child }} props */
+function ActButton({ subject, style, work, onlyReads, children }) {
   const onClick = (/** @type {MouseEvent} */ event) => event.detail < 2 && act(subject, work);
   // With its key, a button for another subject is a new button, which lib/steady.js guards.
-  return [h('button', { key: subject, type: 'button', class: `button ${style}`, 'data-acts': '', 'aria-disabled': useBusy(subject) || undefined, onClick }, children)];
+  return [h('button', { key: subject, type: 'button', class: `button ${style}`, 'data-acts': onlyReads ? undefined : '', 'aria-disabled': useBusy(subject) || undefined, onClick }, children)];
 }
 
 /** @param {unknown} subject what it acts on @param {string} style @param {() => Promise<unknown>} work @param {Child[]} label */
 export const actButton = (subject, style, work, ...label) => h(ActButton, { subject, style, work }, label);
+
+/**
+ * For work that changes nothing, so that a stray tap needs no guard.
+ * @param {unknown} subject @param {string} style @param {() => Promise<unknown>} work @param {Child[]} label
+ */
+export const readButton = (subject, style, work, ...label) => h(ActButton, { subject, style, work, onlyReads: true }, label);
 
 /** @param {number} id of a running message */
 export const stopButton = (id) => actButton(`message ${id}`, 'danger', () => post(`/messages/${id}/stop`), icon('stop'), 'Stop');
@@ -42,4 +48,4 @@ export const stopButton = (id) => actButton(`message ${id}`, 'danger', () => pos
 export const cancelButton = (id) => actButton(`message ${id}`, '', () => post(`/messages/${id}/cancel`), 'Cancel');
 
 /** @param {{ more: boolean, loadOlder: () => Promise<void> }} feed */
-export const olderButton = (feed) => feed.more && actButton(feed, 'quiet wide', () => feed.loadOlder(), 'Show older');
+export const olderButton = (feed) => feed.more && readButton(feed, 'quiet wide', () => feed.loadOlder(), 'Show older');

@@ -6,7 +6,7 @@ import { counted, dollars } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { toMessage } from '../lib/links.js';
 import { exact, prose } from '../lib/text.js';
-import { actButton, cancelButton, stopButton } from './act.js';
+import { cancelButton, readButton, stopButton } from './act.js';
 import { avatar, badge, facts, mark, when } from './bits.js';
 import { Buttons } from './buttons.js';
 import { partsOfMessage, turnOf } from './record.js';
@@ -65,7 +65,7 @@ function Exchange({ entry, shared, footer }) {
       avatar(entry.agent),
       h('div', { class: 'grow' },
         entry.state === 'running' && buttons, // above all that grows
-        firstPage > 1 && actButton(`record ${entry.id}`, 'quiet wide', showEarlier, 'Show earlier'),
+        firstPage > 1 && readButton(`record ${entry.id}`, 'quiet wide', showEarlier, 'Show earlier'),
         turn,
         error && !pages && h('p', { class: 'small' }, `The steps cannot be shown. ${error.message}`),
         status && h('div', { class: 'status' }, status),
@@ -90,5 +90,5 @@ export function detailsLink({ id, usage, text, cut: isAnyCut }) {
   const cut = isAnyCut && text.length >= excerptLength;
   return (usage.runs > 0 || cut) && h('a', { class: 'details', href: toMessage(id) },
     facts(usage.tokens > 0 && counted(usage.tokens, 'token'), usage.usd > 0 && dollars(usage.usd)),
-    h('span', {}, cut ? 'Whole message and timeline' : 'Timeline', icon('next')));
+    h('span', {}, cut ? 'Whole message and details' : 'Details and changes', icon('next')));
 }

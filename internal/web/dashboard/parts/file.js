@@ -3,7 +3,7 @@
 import { request } from '../data/session.js';
 import { icon } from '../lib/icons.js';
 import { h, useEffect, useRef, useState } from '../lib/ui.js';
-import { actButton } from './act.js';
+import { readButton } from './act.js';
 
 /** The API's path for a file of a workspace. @param {string} agent @param {string} path */
 export const workspaceFile = (agent, path) => `/agents/${agent}/download?${new URLSearchParams({ path })}`;
@@ -17,7 +17,7 @@ export function fileSize(bytes) {
 
 /** A button that saves a file. `url` is a path of the API. @param {{ url: string, name: string, children?: import('../lib/ui.js').Child }} props */
 export function Download({ url, name, children }) {
-  return actButton(url, '', () => save(url, name), icon('download'), children ?? 'Download');
+  return readButton(url, '', () => save(url, name), icon('download'), children ?? 'Download');
 }
 
 /** A file may take longer than other answers. @param {string} url */

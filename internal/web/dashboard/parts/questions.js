@@ -6,7 +6,7 @@ import { relative } from '../lib/format.js';
 import { toMessage } from '../lib/links.js';
 import { exact, prose } from '../lib/text.js';
 import { h, Store, useMemo, useState, useStore } from '../lib/ui.js';
-import { act, actButton, useBusy } from './act.js';
+import { act, actButton, readButton, useBusy } from './act.js';
 import { avatar, section } from './bits.js';
 import { Markdown } from './tokens.js';
 import { unsentCard } from './unsent.js';
@@ -114,5 +114,5 @@ function choices(name, { items, many }, picked, setPicked) {
 function FullText({ id }) {
   const [text, setText] = useState('');
   const whole = useMemo(() => h('pre', { class: 'full', tabindex: 0 }, h('code', {}, exact(text))), [text]);
-  return text ? whole : actButton(`text ${id}`, '', async () => setText((await get(`/questions/${id}/text`)).text), 'Show the whole command');
+  return text ? whole : readButton(`text ${id}`, '', async () => setText((await get(`/questions/${id}/text`)).text), 'Show the whole command');
 }

@@ -65,7 +65,6 @@ function aside({ kind, status, tokens, options, result = '', by = '', files: sen
     label('Asked a question'), tokens && h(Markdown, { nodes: tokens }),
     options && label('Choices: ', prose(options.join(' · '))),
     status === 'done' && h('p', { class: 'typed', dir: 'auto' }, person, ': ', prose(result)),
-    status === 'running' && label('It waits for an answer.'),
     status === 'unfinished' && label('Not answered. ', prose(result)),
   ];
 }
