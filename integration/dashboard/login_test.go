@@ -43,6 +43,7 @@ func TestAnAdminLogsInFromAPhoneUntilTheirAccessIsRevoked(t *testing.T) {
 	f.Command(harness.Management, "access revoke", admin)
 	b.see("h1", "Log in")
 	b.see("[role=alert]", "Your session has ended")
+	b.requireAccessible()
 	f.Command(harness.Management, "access grant", admin)
 	b.do(chromedp.Navigate(loginLink.FindString(unused)))
 	b.see("[role=alert]", "used up")
