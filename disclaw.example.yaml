@@ -82,3 +82,16 @@ public_url: ""
 preview_listen: 127.0.0.1:7979
 # Their HTTPS address behind a proxy, for a phone. See docs/previews.md.
 preview_url: ""
+
+# What runs the agents' containers: docker or kubernetes.
+runtime: docker
+# A runtime of Docker's, such as gVisor's runsc, or a RuntimeClass on Kubernetes. Empty is the default one.
+oci_runtime: ""
+# For runtime: kubernetes. The Helm chart writes these. See docs/kubernetes.md.
+kubernetes:
+  namespace: "" # empty for DisClaw's own
+  claim: "" # the ReadWriteMany claim that is mounted at workspaces_root
+  registry: "" # where you push the agents' images
+  network_lock: interface # or policy
+  pull_secrets: []
+  node_selector: [] # such as [pool=agents]

@@ -13,7 +13,9 @@ import (
 )
 
 // RestartKeys are the keys of disclaw.yaml that count only from the next start.
-var RestartKeys = []string{"workspaces_root", "management_channel", "listen", "public_url", "preview_listen", "preview_url"}
+var RestartKeys = []string{
+	"workspaces_root", "management_channel", "listen", "public_url", "preview_listen", "preview_url", "runtime", "kubernetes", "oci_runtime",
+}
 
 // restartVariables are the same for .env, each with the value that it leads to.
 func (c *Config) restartVariables() map[string]string {

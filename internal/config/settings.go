@@ -45,6 +45,11 @@ type Settings struct {
 	PreviewListen string `yaml:"preview_listen"`
 	PreviewURL    string `yaml:"preview_url"`
 
+	Runtime    string     `yaml:"runtime"`
+	Kubernetes Kubernetes `yaml:"kubernetes"`
+	// OCIRuntime is one of Docker's runtimes, or a RuntimeClass. It is empty for the default.
+	OCIRuntime string `yaml:"oci_runtime"`
+
 	DiskReserveMB int       `yaml:"disk_reserve_mb" range:"0 100000000"`
 	Retention     Retention `yaml:"retention"`
 
@@ -90,6 +95,8 @@ var defaults = Settings{
 	MonthlyBudget:         Budget{USD: 100},
 	Listen:                DefaultListen,
 	PreviewListen:         DefaultPreviewListen,
+	Runtime:               RuntimeDocker,
+	Kubernetes:            Kubernetes{NetworkLock: LockInterface},
 	DiskReserveMB:         512,
 	Retention:             Retention{Messages: 90, Audit: 365, Transcripts: 30, Inbox: 7, Images: 30},
 }
@@ -123,6 +130,7 @@ func (l *loader) readSettings() {
 			fmt.Sprintf("Write at least %d, or 0 to keep messages for ever.", minMessageDays))
 	}
 	l.readIntegrations()
+	l.readRuntime()
 }
 
 // An entry is a part of disclaw.yaml, such as "routes.0".

@@ -1,0 +1,42 @@
+package config
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const onKubernetes = "runtime: Kubernetes\nkubernetes:\n  claim: workspaces\n  registry: localhost:5000/team/\n"
+
+func TestKubernetesSettings(t *testing.T) {
+	assert.False(t, load(t, source(t, nil)).OnKubernetes())
+
+	c := load(t, source(t, files{settingsFile: onKubernetes + "  node_selector: [example.com/pool=agents, spot=]\noci_runtime: gvisor"}))
+	assert.True(t, c.OnKubernetes())
+	assert.Equal(t, "localhost:5000/team", c.Kubernetes.Registry)
+	assert.Equal(t, LockInterface, c.Kubernetes.NetworkLock)
+	assert.Equal(t, map[string]string{"example.com/pool": "agents", "spot": ""}, c.Kubernetes.NodeLabels())
+
+	unused := load(t, source(t, files{settingsFile: "kubernetes: {claim: workspaces}"}))
+	assert.Contains(t, unused.Warnings, "The settings under kubernetes are not used. Set runtime: kubernetes, or remove them.")
+}
+
+func TestMistakesInTheRuntimeNameTheirLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"runtime: podman":                             "yaml:1: runtime is neither",
+		"oci_runtime: /usr/bin/runsc":                 "yaml:1: oci_runtime is not a runtime's name",
+		"runtime: kubernetes":                         "yaml:1: kubernetes.claim needs",
+		"runtime: kubernetes\nkubernetes: {claim: a}": "yaml:1: kubernetes.registry needs",
+		"runtime: kubernetes\nkubernetes: {claim: a, registry: 'https://r.example'}": "yaml:2: kubernetes.registry needs",
+		onKubernetes + "  namespace: a/b":                                            "yaml:5: kubernetes.namespace is not",
+		onKubernetes + "  network_lock: none":                                        "yaml:5: kubernetes.network_lock is neither",
+		onKubernetes + "  pull_secrets: [A]":                                         "yaml:5: This is not a Secret's name",
+		onKubernetes + "  node_selector: [pool]":                                     "yaml:5: This is not a node's label",
+		onKubernetes + "oci_runtime: Run_sc":                                         "yaml:5: oci_runtime is not the name of a RuntimeClass",
+		onKubernetes + "docker_containers: [web]":                                    "yaml:5: docker_containers needs runtime: docker",
+	} {
+		_, err := Load(source(t, files{settingsFile: text}))
+		require.ErrorContains(t, err, want)
+	}
+}
