@@ -16,8 +16,26 @@ func Docker(t testing.TB, args ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
-// Containers lists the ids of this Fixture's containers for an agent, stopped ones included.
-func (f *Fixture) Containers(agent string) []string {
-	f.T.Helper()
-	return strings.Fields(Docker(f.T, "ps", "--all", "--quiet", "--filter", "volume="+f.Path(agent, "")))
+type dockerContainers struct{ t testing.TB }
+
+func (dockerContainers) settings() string { return "" }
+
+func (dockerContainers) env() []string { return nil }
+
+func (d dockerContainers) emptyWorkspaces() string { return d.t.TempDir() }
+
+func (d dockerContainers) list(workspace string) []string {
+	return strings.Fields(Docker(d.t, "ps", "--all", "--quiet", "--filter", "volume="+workspace))
 }
+
+func (d dockerContainers) running(workspace string) []string {
+	return strings.Fields(Docker(d.t, "ps", "--quiet", "--filter", "volume="+workspace))
+}
+
+func (d dockerContainers) exec(id string, command []string) string {
+	return Docker(d.t, append([]string{"exec", id}, command...)...)
+}
+
+func (d dockerContainers) inspect(id string) string { return Docker(d.t, "inspect", id) }
+
+func (d dockerContainers) kill(id string) { Docker(d.t, "kill", id) }

@@ -37,7 +37,11 @@ type Fixture struct {
 	Variables []string
 	// ExpectViolations turns off the checks that end every test.
 	ExpectViolations bool
+	// Runtime is where the containers run. Cluster is nil unless that is Kubernetes.
+	Runtime Runtime
+	Cluster *Cluster
 
+	containers containers
 	// alive ends when the program does, so that no wait outlasts it.
 	alive context.Context
 }
@@ -55,6 +59,10 @@ type Options struct {
 	// Settings is the text of disclaw.yaml. Unless it says otherwise, no container is started ahead,
 	// since each costs as much as a message, and the API takes any free port.
 	Settings string
+	// Runtime is for a test that is about one of them. It defaults to ChosenRuntime.
+	Runtime Runtime
+	// NetworkLock is the setting of that name on Kubernetes. It defaults to DISCLAW_TEST_NETWORK_LOCK, or "interface".
+	NetworkLock string
 }
 
 // NewFixture serves the stand-ins on loopback until the test ends.
@@ -64,7 +72,8 @@ func NewFixture(t testing.TB, opts Options) *Fixture {
 		opts.Discord.AckWithin = time.Minute // the deadline has its own tests, on an idle clock
 	}
 	opts.Discord.RateLimits = !opts.NoRateLimits
-	f := &Fixture{T: t, Discord: simdiscord.New(opts.Discord), Key: "sk-test-" + rand.Text(), Dir: t.TempDir(), Workspaces: t.TempDir(), alive: t.Context()}
+	f := &Fixture{T: t, Discord: simdiscord.New(opts.Discord), Key: "sk-test-" + rand.Text(), Dir: t.TempDir(), alive: t.Context()}
+	f.chooseRuntime(opts)
 	f.Model = simmodel.New(simmodel.Options{Key: f.Key, Script: opts.Script, Workspace: opts.Workspace, Retired: opts.Retired})
 	discord, model := httptest.NewServer(f.Discord), httptest.NewServer(f.Model)
 	t.Cleanup(func() {
@@ -92,7 +101,7 @@ func NewFixture(t testing.TB, opts Options) *Fixture {
 			opts.Settings += key + " 127.0.0.1:0\n"
 		}
 	}
-	f.WriteFile(filepath.Join(f.Dir, "disclaw.yaml"), opts.Settings)
+	f.SetSettings(opts.Settings)
 	return f
 }
 

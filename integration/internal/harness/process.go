@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -80,7 +81,7 @@ func (f *Fixture) Launch(args []string, env ...string) *Process {
 	f.T.Helper()
 	p := &Process{fixture: f, cmd: exec.Command(Binary(f.T), args...), written: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = f.Dir, p, p
-	p.cmd.Env = append(CleanEnv(f.Dir, "DISCLAW_WORKSPACES="+f.Workspaces), env...)
+	p.cmd.Env = slices.Concat(CleanEnv(f.Dir, "DISCLAW_WORKSPACES="+f.Workspaces), f.containers.env(), env)
 	require.NoError(f.T, p.cmd.Start())
 	var end context.CancelFunc
 	p.ended, end = context.WithCancel(context.Background())
