@@ -61,8 +61,7 @@ func TestARestoredInstallationOffersWhatWasOpenAndResumes(t *testing.T) {
 	f.Ask(agent, "this came after")
 	old.Stop()
 
-	f.Dir, f.Workspaces = t.TempDir(), t.TempDir()
-	f.SetVariables()
+	f.Move()
 	code, output = run("restore", file)
 	require.Zero(t, code, output)
 	require.Equal(t, "Friday", f.ReadFile(agent, "notes.md"))

@@ -41,8 +41,7 @@ func TestAWritingAgentIsBackedUpAsOfOneMoment(t *testing.T) {
 	old.Stop()
 
 	last := f.ReadFile(agent, "page1")
-	f.Dir, f.Workspaces = t.TempDir(), t.TempDir()
-	f.SetVariables()
+	f.Move()
 	restore := f.Launch([]string{"restore", file})
 	require.Zero(t, restore.Wait(), restore.Output())
 	for page := 1; page <= pages; page++ {

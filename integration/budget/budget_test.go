@@ -51,7 +51,7 @@ func TestACutStreamsTokensStopTheRunAndItContinuesOnALargerBudget(t *testing.T) 
 	require.Regexp(t, `Today: 1 run · .*% cache hits`, f.Command("scout", "usage", nil).Content)
 
 	require.Zero(t, bot.Stop())
-	f.WriteFile(f.Dir+"/disclaw.yaml", "daily_budget: {tokens: 5000000}")
+	f.SetSettings("daily_budget: {tokens: 5000000}")
 	raised.Store(true)
 	f.Serve(farFromMidnight())
 	_, err := f.Discord.Owner().Click(stop, "Continue").Await(f.Context())

@@ -55,7 +55,7 @@ func TestARunHasItsCostHoweverItEnds(t *testing.T) {
 		end  func()
 	}{
 		{"stop", func() { f.Command("scout", "stop", nil) }},
-		{"crash", func() { harness.Docker(t, "kill", f.Containers("scout")[0]) }},
+		{"crash", func() { f.KillContainer(f.Containers("scout")[0]) }},
 		{"kill", func() { bot.Kill(); f.Serve(farFromMidnight()) }},
 	} {
 		unfinished := "Thinking before the " + c.mark + ".\n\nAnd"

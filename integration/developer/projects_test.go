@@ -116,12 +116,12 @@ func (p project) work(t *testing.T) {
 // requireNowhere searches the agent's running container and its workspace for a secret.
 func requireNowhere(t *testing.T, f *harness.Fixture, secret string) {
 	t.Helper()
-	running := strings.Fields(harness.Docker(t, "ps", "--quiet", "--filter", "volume="+f.Path(agent, "")))
+	running := f.Running(agent)
 	require.Len(t, running, 1)
-	inside := harness.Docker(t, "exec", running[0], "sh", "-c",
+	inside := f.Exec(running[0], "sh", "-c",
 		"cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /etc/gitconfig 2>&1; find /tmp /run -type f -exec cat {} + 2>&1; true")
 	require.Contains(t, inside, "DISCLAW_AGENT_NAME="+agent, "the CLI's environment was read")
-	require.False(t, strings.Contains(inside+harness.Docker(t, "inspect", running[0]), secret), "the container holds the secret")
+	require.False(t, strings.Contains(inside+f.Inspect(running[0]), secret), "the container holds the secret")
 
 	require.NoError(t, filepath.WalkDir(f.Path(agent, ""), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {

@@ -108,7 +108,7 @@ func TestAnAllowedEditStaysWithoutWhatAScriptAdds(t *testing.T) {
 
 func TestAKilledTurnLeavesNoInstructions(t *testing.T) {
 	for name, kill := range map[string]func(*fixture){
-		"the container": func(f *fixture) { harness.Docker(f.T, "kill", f.Containers(agent)[0]) },
+		"the container": func(f *fixture) { f.KillContainer(f.Containers(agent)[0]) },
 		"DisClaw":       func(f *fixture) { f.bot.Kill(); f.Serve() },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -130,8 +130,7 @@ func TestAChangeCanBeKeptAfterARestore(t *testing.T) {
 	require.Zero(t, backup.Wait(), backup.Output())
 	f.bot.Stop()
 
-	f.Dir, f.Workspaces = t.TempDir(), t.TempDir()
-	f.SetVariables()
+	f.Move()
 	restore := f.Launch([]string{"restore", file})
 	require.Zero(t, restore.Wait(), restore.Output())
 	f.Serve()

@@ -90,9 +90,7 @@ func TestOnlyItsOwnAgentReachesAPreviewAndACrashLeavesNone(t *testing.T) {
 
 	require.NotEmpty(t, f.Containers(owner))
 	f.bot.Kill()
-	require.Eventually(t, func() bool {
-		return harness.Docker(t, "ps", "--quiet", "--filter", "volume="+f.Path(owner, "")) == ""
-	}, time.Minute, 100*time.Millisecond, "the preview ends by itself")
+	f.AwaitStopped(owner)
 	f.Serve()
 	require.Eventually(t, func() bool { return len(f.Containers(owner)) == 0 }, time.Minute, 100*time.Millisecond, "the sweep removes it")
 }

@@ -282,7 +282,7 @@ func TestOnlyAnEarlierAgentHasTheManagementChannelsName(t *testing.T) {
 	first.Stop()
 
 	f.Discord.RenameChannel("office", "annex")
-	f.WriteFile(filepath.Join(f.Dir, "disclaw.yaml"), "management_channel: office\nwarm_containers: 0\nlisten: 127.0.0.1:0\n")
+	f.SetSettings("management_channel: office\nwarm_containers: 0\nlisten: 127.0.0.1:0\n")
 	f.Serve()
 	require.Contains(t, f.Ask(channel, "still here?"), "still here?")
 }

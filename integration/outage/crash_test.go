@@ -33,8 +33,8 @@ func TestAKillRepeatsOnlyARunThatHadCalledNoTool(t *testing.T) {
 
 	f.awaitAdmitted(behind)
 	bot.Kill()
-	f.awaitStopped(agent)
-	f.awaitStopped("worker")
+	f.AwaitStopped(agent)
+	f.AwaitStopped("worker")
 	f.setScript(simmodel.FollowSteps)
 	f.Serve()
 
@@ -100,7 +100,7 @@ func TestDockerIsAwayAtTheStartAndAgainMidRun(t *testing.T) {
 	require.NoError(t, os.Remove(f.Path(agent, "once.md")))
 	docker.Cut()
 	f.Await("a second notice", func() bool { return len(f.posts(agent, "start Docker")) == 2 })
-	f.awaitStopped(agent)
+	f.AwaitStopped(agent)
 	docker.Open()
 	f.requireAnswered(task)
 	require.Len(t, f.posts(agent, "You said: "+continuePrompt), 1)

@@ -5,7 +5,6 @@ package outage_test
 
 import (
 	"context"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -87,20 +86,6 @@ func (f *fixture) awaitRequest(text string) simmodel.Request {
 	request, err := f.Model.Await(f.Context(), func(request simmodel.Request) bool { return strings.Contains(request.Said(), text) })
 	require.NoError(f.T, err)
 	return request
-}
-
-// awaitStopped waits until no container of the agent's is running.
-func (f *fixture) awaitStopped(agent string) {
-	f.T.Helper()
-	ctx := f.Context()
-	for {
-		running := strings.Fields(harness.Docker(f.T, "ps", "--quiet", "--filter", "volume="+f.Path(agent, "")))
-		if len(running) == 0 {
-			return
-		}
-		_ = exec.CommandContext(ctx, "docker", "wait", running[0]).Run() // fails if it is removed already
-		require.NoError(f.T, ctx.Err(), "a container of %s keeps running", agent)
-	}
 }
 
 func write(name string) simmodel.Reply {

@@ -117,5 +117,5 @@ func TestOneOfSixGoesSilentAndTheOthersGoOn(t *testing.T) {
 	f.requireAnswered(others...)
 	require.Equal(t, "❌", f.Outcome(silent))
 	f.awaitPost(agent, "claude_timeout_seconds")
-	f.awaitStopped(agent)
+	f.AwaitStopped(agent)
 }

@@ -40,9 +40,8 @@ func TestAPreviewServesLaterTurnsAndLeavesNoContainer(t *testing.T) {
 	require.Regexp(t, "(?s)the home page.*GET /index.html", ask(curl, simmodel.Call("mcp__disclaw__preview_output", input{})))
 
 	awaitContainers(1)
-	left := f.Containers(agent)[0]
 	process.Kill()
-	harness.Docker(t, "wait", left)
+	f.AwaitStopped(agent)
 	f.Serve()
 	awaitContainers(0)
 	require.Regexp(t, "(?s)the home page.*is stopped.*unreachable", ask(curl, simmodel.Call("mcp__disclaw__stop_preview", input{}), curl))

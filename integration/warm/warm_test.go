@@ -81,7 +81,7 @@ func TestAStaleContainerServesNoMessage(t *testing.T) {
 	f.Command(agent, "agent-config", simdiscord.Args{"model": "claude-test-1"})
 	require.Equal(t, "claude-test-1", coldAfter("a change of model").Model)
 
-	harness.Docker(t, "kill", f.awaitOneContainer(agent))
+	f.KillContainer(f.awaitOneContainer(agent))
 	f.awaitNoContainer(agent)
 	coldAfter("a killed container")
 
@@ -103,7 +103,7 @@ func TestWarmContainersAreShutBoundedAndLeaveNothingBehind(t *testing.T) {
 	f.warmUp(agent)
 	require.Empty(t, f.Containers("private"), "a stranger's typing starts nothing")
 
-	answer := harness.Docker(t, "exec", f.awaitOneContainer(agent), "bash", "-c", `exec 3<>/dev/tcp/127.0.0.1/17878
+	answer := f.Exec(f.awaitOneContainer(agent), "bash", "-c", `exec 3<>/dev/tcp/127.0.0.1/17878
 		printf 'POST /v1/messages HTTP/1.0\r\nContent-Length: 2\r\n\r\n{}' >&3; head -n 1 <&3`)
 	require.Contains(t, answer, "403")
 	require.Empty(t, f.Model.Requests(), "the gateway is shut until the message")

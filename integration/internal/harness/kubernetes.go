@@ -95,7 +95,10 @@ func (c *Cluster) settings() string {
 	return fmt.Sprintf("runtime: kubernetes\nkubernetes: {namespace: %s, claim: workspaces, registry: %q, network_lock: %s}\n", c.Namespace, c.Registry, c.networkLock)
 }
 
-func (c *Cluster) env() []string { return []string{"KUBECONFIG=" + c.kubeconfig} }
+// env hides Docker, so that no test passes because the program has used that instead.
+func (c *Cluster) env() []string {
+	return []string{"KUBECONFIG=" + c.kubeconfig, "DOCKER_HOST=unix://" + filepath.Join(c.folder, "no-docker")}
+}
 
 // emptyWorkspaces empties the one claim, since restored settings still name it.
 func (c *Cluster) emptyWorkspaces() string {
