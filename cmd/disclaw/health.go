@@ -14,7 +14,7 @@ func healthCommand() *cobra.Command {
 	cmd := withJSON(&cobra.Command{
 		Use:   "health",
 		Short: "Exit with 0 if the running bot works, and list what is stuck",
-		Long: "Ask the running bot whether it reaches its database, Discord and Docker, and list what is stuck.\n" +
+		Long: "Ask the running bot whether it reaches its database, Discord and Docker or Kubernetes, and list what is stuck.\n" +
 			"Compose uses this as its health check. A restart mends nothing that is stuck, so that fails only with --strict.",
 		Example: "  disclaw health --strict || echo \"DisClaw needs you\"",
 		Args:    cobra.NoArgs,

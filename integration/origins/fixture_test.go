@@ -68,7 +68,7 @@ func newFixture(t *testing.T, behindProxy bool) *fixture {
 	front.Config.Handler = f.previews
 	f.dashboard.Config.Handler = f.noting("dashboard", web.Plug(core, web.Options{
 		Store: db, Token: token, Home: t.TempDir(), URL: scheme + f.dashboard.Listener.Addr().String(), Metrics: http.NotFoundHandler(),
-		DiscordConnected: func() bool { return true }, PingDocker: func(context.Context) error { return nil }, Location: time.UTC, Log: log,
+		DiscordConnected: func() bool { return true }, PingRuntime: func(context.Context) error { return nil }, Location: time.UTC, Log: log,
 	}))
 	for _, server := range []*httptest.Server{front, f.dashboard, f.elsewhere} {
 		start(server)

@@ -18,7 +18,7 @@ import (
 // buildEngine is the one place that chooses a sandbox.Runtime.
 func (in *installation) buildEngine(install string) (engine *box.Engine, closeEngine func(), err error) {
 	cfg := in.cfg
-	egress, err := gateway.NewEgress(gateway.EgressOptions{Proxy: cfg.Proxy, PrivateHosts: cfg.PrivateHosts})
+	egress, err := gateway.NewEgress(gateway.EgressOptions{Proxy: cfg.Proxy, PrivateHosts: cfg.PrivateHosts, PrivateRanges: cfg.Pod.ClusterRanges()})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -37,11 +37,15 @@ func (in installation) listen(f *commands.Features) (serve func(context.Context)
 	address := net.JoinHostPort(strings.ToLower(host), port)
 	url := cmp.Or(in.cfg.PublicURL, "http://"+api.Reachable(address, "127.0.0.1"))
 
+	var runtimeName string
+	if in.cfg.OnKubernetes() {
+		runtimeName = "Kubernetes"
+	}
 	server := web.Plug(in.core, web.Options{
 		Store: in.db, Manage: f.Agents, Budget: f.Budget, Checkpoint: f.Checkpoint, Files: f.Files,
 		Tasks: f.Task, CreateThread: in.bot.CreateThread,
 		Metrics:          metrics.Plug(in.core, metrics.Options{Store: in.db, DiscordConnected: in.bot.Connected, Log: in.log}),
-		DiscordConnected: in.bot.Connected, PingDocker: in.runtime.Ping, ChatNames: in.bot,
+		DiscordConnected: in.bot.Connected, PingRuntime: in.runtime.Ping, Runtime: runtimeName, ChatNames: in.bot,
 		Token: token, Home: in.cfg.Home, URL: url, Location: in.cfg.Location, Log: in.log,
 	})
 	f.Dashboard = server

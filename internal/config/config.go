@@ -50,7 +50,9 @@ type Config struct {
 	Proxy func(*url.URL) (*url.URL, error)
 	// Container is our own container's id, where the host name is not.
 	Container string
-	LogLevel  slog.Level
+	// Pod is set on Kubernetes only.
+	Pod      Pod
+	LogLevel slog.Level
 	// Temporary is set for an installation that ends with its process, as the demo's does.
 	Temporary bool
 	// Warnings are worth logging but do not stop a start.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"net/netip"
 	"regexp"
 	"strings"
 )
@@ -28,6 +29,30 @@ type Kubernetes struct {
 	PullSecrets []string `yaml:"pull_secrets"`
 	// NodeSelector has labels of nodes, each as name=value.
 	NodeSelector []string `yaml:"node_selector"`
+}
+
+// A Pod is what the environment says of DisClaw's own place in a cluster. Any field may be missing.
+type Pod struct {
+	Name string
+	// Address is where the agents' pods would reach DisClaw, if they had a network.
+	Address netip.Addr
+	// API is the address of the cluster's own Service.
+	API netip.Addr
+	// Kubeconfig is a path, for a DisClaw outside the cluster.
+	Kubeconfig string
+}
+
+// ClusterRanges are the addresses around the pod's and the API's. A cluster may give public ones to
+// its pods and Services, as most do with IPv6, and does not tell a pod its ranges.
+func (p Pod) ClusterRanges() (ranges []netip.Prefix) {
+	for _, address := range []netip.Addr{p.Address, p.API} {
+		if address.Is4() {
+			ranges = append(ranges, netip.PrefixFrom(address, 16).Masked())
+		} else if address.Is6() {
+			ranges = append(ranges, netip.PrefixFrom(address, 48).Masked())
+		}
+	}
+	return ranges
 }
 
 // NodeLabels returns NodeSelector by name.
@@ -97,9 +122,25 @@ func (l *loader) readKubernetes() {
 	if l.OCIRuntime != "" {
 		l.at("oci_runtime").checkObjectName(l.OCIRuntime, "oci_runtime is not the name of a RuntimeClass.", "Write it as `kubectl get runtimeclasses` shows it.")
 	}
+	l.readPod()
 	if len(l.DockerContainers) > 0 {
 		l.at("docker_containers").reject("docker_containers needs runtime: docker, since the Docker tools do not work on Kubernetes.",
 			"Remove it. For the cluster, give the agent a route to its API, as docs/integrations.md shows.")
+	}
+}
+
+func (l *loader) readPod() {
+	l.Pod = Pod{Name: l.env.get("POD_NAME").Value, Kubeconfig: l.env.get("KUBECONFIG").Value}
+	l.Pod.API, _ = netip.ParseAddr(l.env.get("KUBERNETES_SERVICE_HOST").Value) // Some clusters give a name.
+	var err error
+	switch ip := l.env.get("POD_IP"); {
+	case ip.Value != "":
+		if l.Pod.Address, err = netip.ParseAddr(ip.Value); err != nil {
+			l.mistakes.Add(ip.Position, "POD_IP is not an IP address.", "Take it from the pod's status.podIP, as the Helm chart does.")
+		}
+	case l.Kubernetes.NetworkLock == LockPolicy:
+		l.at("kubernetes.network_lock").reject("network_lock: policy needs POD_IP, the address that each pod must fail to reach.",
+			"Take it from the pod's status.podIP, as the Helm chart does.")
 	}
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,6 +32,7 @@ func TestMistakesInTheRuntimeNameTheirLine(t *testing.T) {
 		"runtime: kubernetes\nkubernetes: {claim: a, registry: 'https://r.example'}": "yaml:2: kubernetes.registry needs",
 		onKubernetes + "  namespace: a/b":                                            "yaml:5: kubernetes.namespace is not",
 		onKubernetes + "  network_lock: none":                                        "yaml:5: kubernetes.network_lock is neither",
+		onKubernetes + "  network_lock: policy":                                      "yaml:5: network_lock: policy needs POD_IP",
 		onKubernetes + "  pull_secrets: [A]":                                         "yaml:5: This is not a Secret's name",
 		onKubernetes + "  node_selector: [pool]":                                     "yaml:5: This is not a node's label",
 		onKubernetes + "oci_runtime: Run_sc":                                         "yaml:5: oci_runtime is not the name of a RuntimeClass",
@@ -39,4 +41,16 @@ func TestMistakesInTheRuntimeNameTheirLine(t *testing.T) {
 		_, err := Load(source(t, files{settingsFile: text}))
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestThePodIsReadOnKubernetesOnly(t *testing.T) {
+	env := []string{"POD_NAME=disclaw-0", "POD_IP=2001:db8:1:2::7", "KUBERNETES_SERVICE_HOST=203.0.113.1"}
+	assert.Empty(t, load(t, source(t, nil, env...)).Pod.ClusterRanges())
+
+	pod := load(t, source(t, files{settingsFile: onKubernetes}, env...)).Pod
+	assert.Equal(t, "disclaw-0", pod.Name)
+	assert.Equal(t, "[2001:db8:1::/48 203.0.0.0/16]", fmt.Sprint(pod.ClusterRanges()))
+
+	_, err := Load(source(t, files{settingsFile: onKubernetes}, "POD_IP=$(POD_IP)"))
+	require.ErrorContains(t, err, "POD_IP is not an IP address")
 }

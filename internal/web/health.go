@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -51,7 +52,8 @@ func (s *Server) checkHealth(ctx context.Context) api.Health {
 	c.health = api.Health{
 		Database: check("the database", err == nil),
 		Discord:  check("Discord", s.opts.DiscordConnected()),
-		Docker:   check("Docker", s.opts.PingDocker(ctx) == nil),
+		Docker:   check(cmp.Or(s.opts.Runtime, "Docker"), s.opts.PingRuntime(ctx) == nil),
+		Runtime:  s.opts.Runtime,
 	}
 	for _, stuck := range s.core.AllStuck() {
 		if stuck.EndsByItself {

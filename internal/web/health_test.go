@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ import (
 
 func TestHealthCountsWhatIsStuckAndOnlyTheTokenGetsItsWords(t *testing.T) {
 	withFixture(t, nil, func(t *testing.T, f fixture) {
-		f.opts.PingDocker = func(context.Context) error { return nil }
+		f.opts.PingRuntime = func(context.Context) error { return nil }
 		requireHealth := func(rest string) {
 			t.Helper()
 			time.Sleep(healthCacheTTL)
@@ -34,5 +35,15 @@ func TestHealthCountsWhatIsStuckAndOnlyTheTokenGetsItsWords(t *testing.T) {
 		f.core.ClearStuck("disk:one")
 		f.core.ClearStuck("limit")
 		requireHealth(`"ok":true`)
+	})
+}
+
+func TestHealthNamesTheRuntimeThatIsOutOfReach(t *testing.T) {
+	withFixture(t, nil, func(t *testing.T, f fixture) {
+		f.opts.Runtime, f.opts.PingRuntime = "Kubernetes", func(context.Context) error { return errors.New("no answer") }
+		response := f.request(http.MethodGet, "/healthz", "", "")
+		require.Equal(t, http.StatusServiceUnavailable, response.Code)
+		require.JSONEq(t, `{"ok":false,"database":true,"discord":true,"docker":false,"runtime":"Kubernetes",
+			"error":"DisClaw cannot reach Kubernetes. Its log has the cause."}`, response.Body.String())
 	})
 }

@@ -41,9 +41,11 @@ type Options struct {
 	Tasks      *task.Service
 	// CreateThread makes a task's thread.
 	CreateThread func(ctx context.Context, channelID, subject string) (id string, err error)
-	// DiscordConnected and PingDocker are for /healthz and the stream of events.
+	// DiscordConnected and PingRuntime are for /healthz and the stream of events.
 	DiscordConnected func() bool
-	PingDocker       func(context.Context) error
+	PingRuntime      func(context.Context) error
+	// Runtime names the runtime for people, unless it is Docker.
+	Runtime string
 	// ChatNames may be nil.
 	ChatNames ChatNames
 

@@ -44,6 +44,8 @@ type EgressOptions struct {
 	// Policy.Hosts. One that is pinned, as in "registry.lan:4873=127.0.0.1", is dialled at that
 	// address, with no lookup and no proxy.
 	PrivateHosts []string
+	// PrivateRanges count as private although their addresses are public, as a cluster's may be.
+	PrivateRanges []netip.Prefix
 	// Resolve looks a name up. Nil means the system's resolver.
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	// Dial connects to a checked address or to the proxy. Nil means the system's dialer.
@@ -185,7 +187,9 @@ func (e *Egress) lookUp(ctx context.Context, target hostrule.Target) ([]netip.Ad
 
 func (e *Egress) allPublic(addresses []netip.Addr) bool {
 	own, err := e.own()
-	return err == nil && !slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !isPublic(a) || slices.Contains(own, a) })
+	return err == nil && !slices.ContainsFunc(addresses, func(a netip.Addr) bool {
+		return !isPublic(a) || slices.Contains(own, a) || liesIn(e.options.PrivateRanges, a)
+	})
 }
 
 // dial connects to the destination's proxy, or to the first of its addresses that answers.
@@ -233,13 +237,16 @@ var (
 		netip.MustParsePrefix("2001::/32"), // Teredo
 		netip.MustParsePrefix("2002::/16"), // 6to4
 	}
-	localSuffixes = []string{".localhost", ".localdomain", ".local", ".internal", ".lan", ".home.arpa"}
+	localSuffixes = []string{".localhost", ".localdomain", ".local", ".internal", ".lan", ".home.arpa", ".svc"}
 )
 
 // isPublic wants an unmapped address. One with a zone lies in no prefix, and so is not public.
 func isPublic(address netip.Addr) bool {
-	return address.IsGlobalUnicast() && !address.IsPrivate() && (address.Is4() || globalIPv6.Contains(address)) &&
-		!slices.ContainsFunc(reserved, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
+	return address.IsGlobalUnicast() && !address.IsPrivate() && (address.Is4() || globalIPv6.Contains(address)) && !liesIn(reserved, address)
+}
+
+func liesIn(ranges []netip.Prefix, address netip.Addr) bool {
+	return slices.ContainsFunc(ranges, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
 }
 
 // isLocalName reports whether a name can only mean a host on a private network.

@@ -185,6 +185,17 @@ func TestPrivateAddressesNeedTheOperatorsLeave(t *testing.T) {
 	assert.Contains(t, newNetwork(t, gateway.Policy{Mode: "list"}, options, dns, hello).tunnel(t, "nas.lan:443"), "not on the list")
 }
 
+func TestAClustersPublicAddressesCountAsPrivate(t *testing.T) {
+	dns := names{"db.shop.svc": {"2001:db8:1::5"}, "wiki.shop.svc": {"2001:db8:1::6"}, "outside.test": {"2001:db8:2::5"}}
+	options := gateway.EgressOptions{PrivateRanges: []netip.Prefix{netip.MustParsePrefix("2001:db8:1::/48")}, PrivateHosts: []string{"wiki.shop.svc"}}
+	w := newNetwork(t, gateway.Policy{Mode: "public"}, options, dns, hello)
+	w.consent.Store(true)
+	for host, want := range map[string]int{"db.shop.svc": http.StatusForbidden, "wiki.shop.svc": http.StatusOK, "outside.test": http.StatusOK} {
+		status, _ := w.ask(t, "GET http://"+host+"/", "")
+		assert.Equal(t, want, status, host)
+	}
+}
+
 func TestChangedPrivateHostsCountFromTheNextConnection(t *testing.T) {
 	dns := names{"old.lan": {"10.0.0.2"}, "new.lan": {"10.0.0.3"}}
 	w := newNetwork(t, gateway.Policy{Mode: "public"}, gateway.EgressOptions{PrivateHosts: []string{"old.lan"}}, dns, hello)

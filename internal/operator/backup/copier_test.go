@@ -240,7 +240,7 @@ func TestADestinationThatWillNotLastIsRefused(t *testing.T) {
 5 2 0:3 / /scratch/shm/my\040backups rw - fuse.grpcfuse grpcfuse rw
 `
 	in := Installation{Home: "/srv/data", Settings: "/srv/config"}
-	container, host := machine{mounts, true}, machine{mounts, false}
+	container, host := machine{mountInfo: mounts, isContainer: true}, machine{mountInfo: mounts}
 	for _, folder := range []string{"/tmp", "/", "/srv/database", "/scratch/shm"} {
 		assert.ErrorContains(t, container.checkDurable(in, folder), "inside the container", folder)
 	}

@@ -38,15 +38,18 @@ func checkHiddenFromAgents(in Installation, folder string) error {
 type machine struct {
 	mountInfo   string
 	isContainer bool
+	isPod       bool
 }
 
 func thisMachine() machine {
 	mounts, _ := os.ReadFile("/proc/self/mountinfo")
 	hasFile := func(path string) bool { _, err := os.Stat(path); return err == nil }
-	return machine{string(mounts), slices.ContainsFunc([]string{"/.dockerenv", "/run/.containerenv"}, hasFile)}
+	isPod := os.Getenv("KUBERNETES_SERVICE_HOST") != ""
+	return machine{string(mounts), slices.ContainsFunc([]string{"/.dockerenv", "/run/.containerenv"}, hasFile), isPod}
 }
 
-type mount struct{ point, kind string }
+// A mount shows the folder source of its file system at point.
+type mount struct{ point, kind, source string }
 
 var mountEscapes = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 
@@ -58,7 +61,7 @@ func (m machine) mountOf(folder string) (found mount) {
 		if fields := strings.Fields(head); len(fields) > 4 {
 			if point := mountEscapes.Replace(fields[4]); contains(point, folder) && len(point) >= len(found.point) {
 				kind, _, _ := strings.Cut(tail, " ")
-				found = mount{point, kind}
+				found = mount{point, kind, fields[3]}
 			}
 		}
 	}
@@ -73,6 +76,8 @@ func (m machine) checkDurable(in Installation, folder string) error {
 	inMemory := slices.Contains([]string{"tmpfs", "ramfs", "devtmpfs"}, at.kind) && at != m.mountOf(in.Settings)
 	switch {
 	case at == m.mountOf(in.Home):
+	case m.isPod && (at.point == "/" || inMemory || strings.Contains(at.source, "/kubernetes.io~")):
+		return fmt.Errorf("%s is inside the pod, so the backup would be lost with it; write it in %s, and fetch it as docs/kubernetes.md shows", folder, in.Home)
 	case m.isContainer && (at.point == "/" || inMemory):
 		return fmt.Errorf("%s is inside the container, so the backup would be lost with it. %s", folder, underCompose)
 	case inMemory:

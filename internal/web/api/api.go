@@ -18,7 +18,9 @@ type Health struct {
 	OK       bool `json:"ok"`
 	Database bool `json:"database"`
 	Discord  bool `json:"discord"`
-	Docker   bool `json:"docker"`
+	// Docker is about whichever runtime is in use. Runtime has its name, unless that is Docker.
+	Docker  bool   `json:"docker"`
+	Runtime string `json:"runtime,omitempty"`
 	// Stuck counts what needs a person, and Waiting what ends by itself.
 	Stuck   int `json:"stuck,omitempty"`
 	Waiting int `json:"waiting,omitempty"`

@@ -4,7 +4,7 @@
 
 /** @typedef {{ runs: number, tokens: number, usd: number }} Spend */
 /** @typedef {keyof Spend} Measure */
-/** @typedef {{ ok: boolean, database: boolean, discord: boolean, docker: boolean }} Health */
+/** @typedef {{ ok: boolean, database: boolean, discord: boolean, docker: boolean, runtime?: string }} Health */
 /**
  * @typedef {{ name: string, role: string, profile: string, model: string, channel_id: string, private: boolean,
  *   state: 'idle' | 'working' | 'asking' | 'waiting', running?: number, doing?: string, since?: string,

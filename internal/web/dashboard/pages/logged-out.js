@@ -14,7 +14,7 @@ export function LoggedOutPage({ failure }) {
     h('p', {}, 'As an admin, type ', h('code', {}, '/dashboard'), ' in Discord, and open the link in this browser.'),
     h('p', {}, 'Or ask for a link on the machine where DisClaw runs:'),
     h('pre', {}, h('code', {}, 'disclaw dashboard')),
-    h('p', {}, 'Under Compose:'),
+    h('p', {}, 'On Kubernetes, run that with ', h('code', {}, 'kubectl exec'), '. Under Compose:'),
     h('pre', {}, h('code', {}, 'docker compose exec disclaw disclaw dashboard')),
     h('p', { class: 'small' }, 'A link works once, for ten minutes. The browser then stays logged in for 30 days.')));
 }

@@ -53,6 +53,7 @@ function Notices({ shared, online }) {
   const reach = useStore(health);
   if (!online) return notice('DisClaw does not answer.', 'What you see may be out of date. This page reconnects by itself.');
   const stuck = shared?.stuck ?? [];
+  const runtime = reach?.runtime ?? 'Docker';
   return [
     stale && notice('This page could not be updated.', stale),
     stuck.slice(0, maxStuck).map(stuckNotice),
@@ -60,7 +61,7 @@ function Notices({ shared, online }) {
     reach?.discord === false && !stuck.some(({ kind }) => kind === 'connection') &&
       notice('Discord is out of reach.', 'Agents go on working, and their answers are posted when it is back.'),
     // Once a message has met the outage, the pause tells of it.
-    reach?.docker === false && !stuck.some(({ why }) => why.includes('Docker')) && notice('Docker is out of reach.', 'No agent can start until it is back.'),
+    reach?.docker === false && !stuck.some(({ why }) => why.includes(runtime)) && notice(`${runtime} is out of reach.`, 'No agent can start until it is back.'),
   ];
 }
 
