@@ -5,6 +5,11 @@ golang_image=golang:1.26-trixie
 node_image=node:24-trixie-slim
 base_images=("$debian_image" "$golang_image" "$node_image")
 
+tools=${DISCLAW_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/disclaw/tools}
+
+# lab_folder prints where machine.sh keeps its machines.
+lab_folder() { realpath -m "${DISCLAW_LAB:-$tools/lab}"; }
+
 say() { printf '%s\n' "$@" >&2; }
 
 die() {
@@ -20,6 +25,18 @@ have_image() { docker image inspect "$@" >/dev/null 2>&1; }
 bounded() {
   if have timeout; then timeout "$@"; else "${@:2}"; fi
 }
+
+# await SECONDS COMMAND... repeats the command until it succeeds. If it never does, it prints the last output.
+await() {
+  local end=$((SECONDS + $1)) output
+  until output=$("${@:2}" 2>&1); do
+    ((SECONDS < end)) || { say "Still failing after $1 seconds: ${*:2}" "$output"; return 1; }
+    sleep 0.25
+  done
+}
+
+# usage prints the comment at the top of the running script, and exits.
+usage() { die "$(sed -n '1d; /^#/!q; s/^# \?//p' "$0")"; }
 
 # at_least VERSION MINIMUM
 at_least() { [[ $(printf '%s\n' "$1" "$2" | sort -V | head -n 1) == "$2" ]]; }

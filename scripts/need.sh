@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/need.sh NAME...
-# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck tsc vite axe.
+# Finds or fetches each of: go cc docker bases compose chromium zip golangci-lint shellcheck tsc vite axe machines kubernetes.
 # It is silent about what is already there, and says how to get what it cannot fetch.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -9,8 +9,9 @@ source scripts/lib.sh
 golangci_lint_version=2.12.2
 typescript_version=5.9.3
 axe_version=4.14.1
+kubernetes_version=1.34.3
+helm_version=4.2.0
 
-tools=${DISCLAW_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/disclaw/tools}
 PATH=$tools/bin:$PATH
 
 link_tools() {
@@ -161,6 +162,33 @@ need_vite() {
   # They run in an agent's container, whatever this machine is.
   npm ci --prefix "$prefix" --os linux --libc glibc --ignore-scripts --no-audit --no-fund --loglevel error </dev/null >/dev/null
   cp "$project/package-lock.json" "$prefix/installed.json"
+}
+
+need_machines() {
+  [[ $(uname) == Linux ]] || die "The test machines are made of Linux namespaces, so these tests run only on Linux."
+  ((EUID == 0)) || die "Only root can make the test machines. Run make as root:" "  sudo env \"PATH=\$PATH\" make TARGET"
+  unshare --mount --net --pid --cgroup --fork true ||
+    die "This system does not let root make namespaces. In a container, these tests need --privileged."
+  local packages=(mmdebstrap debian-archive-keyring iproute2 procps openssl)
+  have mmdebstrap && have ip && have pgrep && have openssl && [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] && return
+  apt_install "${packages[@]}" || die "The test machines need these packages: ${packages[*]}"
+}
+
+need_kubernetes() {
+  need_machines
+  need_cc
+  scripts/machine.sh root trixie containerd runc runsc containernetworking-plugins etcd-server docker-registry socat nftables jq
+  local prefix
+  prefix=$(lab_folder)/kube
+  if ! compgen -G "$prefix/conda-meta/kubernetes-node-$kubernetes_version-*" >/dev/null ||
+    ! compgen -G "$prefix/conda-meta/kubernetes-helm-$helm_version-*" >/dev/null; then
+    have micromamba ||
+      die "Kubernetes and Helm come from conda-forge, which needs micromamba on the PATH: see https://mamba.readthedocs.io"
+    say "Installing Kubernetes $kubernetes_version and Helm $helm_version from conda-forge into $prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
+      kubernetes-{server,node,client}="$kubernetes_version" "kubernetes-helm=$helm_version" </dev/null >/dev/null
+  fi
+  link_tools "$prefix"/bin/{kubectl,helm}
 }
 
 for name in "$@"; do
