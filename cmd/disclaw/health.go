@@ -10,7 +10,7 @@ import (
 )
 
 func healthCommand() *cobra.Command {
-	var strict bool
+	var strict, alive bool
 	cmd := withJSON(&cobra.Command{
 		Use:   "health",
 		Short: "Exit with 0 if the running bot works, and list what is stuck",
@@ -29,7 +29,11 @@ func healthCommand() *cobra.Command {
 			}
 			health, err := client.Health(cmd.Context())
 			var details string
-			if _, answered := errors.AsType[*api.Error](err); answered || health.Stuck+health.Waiting > 0 {
+			_, answered := errors.AsType[*api.Error](err)
+			if answered && alive {
+				return printResult(cmd, api.Health{Error: err.Error()}, "Running. "+err.Error())
+			}
+			if answered || health.Stuck+health.Waiting > 0 {
 				list, _ := client.Stuck(cmd.Context()) // the verdict stands without it
 				for _, stuck := range list.Stuck {
 					details += fmt.Sprintf("\n- %s: %s", stuck.What, stuck.Why)
@@ -50,5 +54,7 @@ func healthCommand() *cobra.Command {
 		},
 	})
 	cmd.Flags().BoolVar(&strict, "strict", false, "also fail if something is stuck and needs a person")
+	cmd.Flags().BoolVar(&alive, "alive", false, "succeed if the bot answers, whatever it cannot reach")
+	cmd.MarkFlagsMutuallyExclusive("strict", "alive")
 	return cmd
 }

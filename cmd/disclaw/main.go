@@ -59,7 +59,7 @@ func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	group("Getting started:", demoCommand(), setupCommand(), serveCommand())
 	group("Working with agents:", agentCommand(), askCommand(), dashboardCommand())
-	group("Looking after it:", doctorCommand(), healthCommand(), backupCommand(), restoreCommand())
+	group("Looking after it:", doctorCommand(), healthCommand(), backupCommand(), restoreCommand(), pushCommand())
 	root.AddCommand(versionCommand())
 	addCompletion(root)
 	return root

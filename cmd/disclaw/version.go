@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/internal/operator/push"
 )
 
 // The linker sets one of these. The image uses the file, so that a new commit needs no new binary.
@@ -33,6 +34,8 @@ type versions struct {
 	DisClaw string `json:"disclaw"`
 	Claude  string `json:"claude"`
 	System  string `json:"system"`
+	// Images lets `disclaw push` check the orchestrator's image against itself.
+	Images []string `json:"images"`
 }
 
 func versionCommand() *cobra.Command {
@@ -42,7 +45,11 @@ func versionCommand() *cobra.Command {
 		Example: "  disclaw version\n  disclaw version --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			v := versions{buildVersion(), images.CLIVersion, runtime.GOOS + "/" + runtime.GOARCH}
+			tags, err := push.BuiltinTags()
+			if err != nil {
+				return err
+			}
+			v := versions{buildVersion(), images.CLIVersion, runtime.GOOS + "/" + runtime.GOARCH, tags}
 			return printResult(cmd, v, fmt.Sprintf("disclaw %s (claude %s)", v.DisClaw, v.Claude))
 		},
 	})

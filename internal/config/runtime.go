@@ -83,6 +83,9 @@ var (
 	ociRuntimeName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,252}$`)
 )
 
+// IsRegistry reports whether a text is a registry's host, with any port and path.
+func IsRegistry(text string) bool { return len(text) <= 200 && registryName.MatchString(text) }
+
 func (l *loader) readRuntime() {
 	switch l.Runtime = strings.ToLower(l.Runtime); {
 	case l.OnKubernetes():
@@ -104,7 +107,7 @@ func (l *loader) readKubernetes() {
 	}
 	l.requiredOnKubernetes("claim", k.Claim).checkObjectName(k.Claim, "kubernetes.claim needs the name of a PersistentVolumeClaim.",
 		"Name the ReadWriteMany claim that is mounted at workspaces_root, as `kubectl get pvc` shows it.")
-	if k.Registry = strings.TrimRight(k.Registry, "/"); len(k.Registry) > 200 || !registryName.MatchString(k.Registry) {
+	if k.Registry = strings.TrimRight(k.Registry, "/"); !IsRegistry(k.Registry) {
 		l.requiredOnKubernetes("registry", k.Registry).reject("kubernetes.registry needs the registry that you push the agents' images to.",
 			"Write one like registry.example.com/team, in lower case, with no scheme or tag.")
 	}

@@ -32,7 +32,7 @@ func (s *Server) agentOf(summary agents.Summary) api.Agent {
 		Name: summary.Name, Role: summary.Role, Profile: summary.Profile, Model: summary.UsesModel, Repository: summary.Repository, Repositories: summary.Repositories(),
 		ChannelID: summary.ChannelID, ChannelPending: summary.ChannelPending, Project: summary.Project, Private: summary.Private,
 		State: api.Idle, CreatedAt: summary.CreatedAt, LastUsed: summary.ServedAt, Today: api.Spend(summary.Today),
-		OverBudget: s.plain(summary.OverBudget),
+		OverBudget: s.plain(summary.OverBudget), Packages: summary.Packages,
 	}
 	trees := summary.Status.Trees
 	agent.RunningCount, agent.Queued = orchestrator.CountWork(trees...)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"go.yaml.in/yaml/v3"
 
@@ -35,7 +36,9 @@ func RestoreAgent(ctx context.Context, in Installation, file, name string) (Repo
 type restorer struct {
 	in Installation
 	// only is the agent to restore, or empty for the whole installation.
-	only                              string
+	only string
+	// settingsAside is where the backup's settings go if their own folder is read-only.
+	settingsAside                     string
 	database                          *store.Restoration
 	workspaces, settings, checkpoints *stage
 	report                            Report
@@ -71,7 +74,11 @@ func (r *restorer) run(ctx context.Context, file string) (report Report, err err
 		return report, fmt.Errorf("write in the workspaces folder: %w", err)
 	}
 	defer func() { err = errors.Join(err, r.workspaces.close()) }()
-	if r.settings, err = newStage(r.in.Settings, settingsStage); err != nil {
+	if r.settings, err = newStage(r.in.Settings, settingsStage); errors.Is(err, syscall.EROFS) { // as a ConfigMap is
+		r.settingsAside = filepath.Join(r.in.Home, "restored-settings")
+		r.settings, err = newStage(r.settingsAside, settingsStage)
+	}
+	if err != nil {
 		return report, fmt.Errorf("write in the settings' folder: %w", err)
 	}
 	defer func() { err = errors.Join(err, r.settings.close()) }()
@@ -253,9 +260,12 @@ func (r *restorer) freeSettingsName(name string) string {
 	for n := 1; exists(r.settings.target, free); n++ {
 		free = fmt.Sprintf("%s.restored-%d", name, n)
 	}
-	if free == name {
+	switch {
+	case r.settingsAside != "":
+		r.report.note("The backup's %s is not in force, since %s is read-only. It is saved as %s.", name, r.in.Settings, filepath.Join(r.settingsAside, free))
+	case free == name:
 		r.report.note("Restored %s. Read it before you start: it decides what people and agents may do.", filepath.Join(r.in.Settings, name))
-	} else {
+	default:
 		r.report.note("Kept your own %s. The backup's is beside it, as %s.", filepath.Join(r.in.Settings, name), free)
 	}
 	return free

@@ -38,6 +38,8 @@ type Agent struct {
 	Repositories []string `json:"repositories,omitempty"`
 	// Project is the subfolder of the workspace that holds its project, unless Repository names that.
 	Project string `json:"project,omitempty"`
+	// Packages are the Debian packages that it has beyond its profile's.
+	Packages []string `json:"packages,omitempty"`
 	// ChannelID is empty for an agent without a channel. ChannelPending says that one is yet to be made.
 	ChannelID      string `json:"channel_id"`
 	ChannelPending bool   `json:"channel_pending"`
