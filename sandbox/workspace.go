@@ -49,6 +49,9 @@ func Prove(ctx context.Context, runtime Runtime, image string) error {
 // newMarker makes a name that no agent can foresee, so none can have put anything in its place.
 func newMarker() string { return markerPrefix + rand.Text() }
 
+// TemporaryName names a short-lived file beside the workspaces. After a crash, RemoveLeftovers removes it.
+func TemporaryName() string { return newMarker() }
+
 // PrepareWorkspace returns the path of an agent's folder, which must be a real one. It tries to
 // undo what would stop a start; the marker then shows whether the folder is usable.
 func PrepareWorkspace(root, agent string) (workspace string, err error) {

@@ -150,7 +150,7 @@ func readEnv(path string, mistakes *textfile.Mistakes) map[string]textfile.Varia
 
 // SandboxOptions are for a sandbox whose containers carry the given label. log may be nil.
 func (c *Config) SandboxOptions(install string, log *slog.Logger) docker.Options {
-	return docker.Options{Install: install, Root: c.WorkspacesRoot, Self: c.Container, Proxy: c.proxies, Temporary: c.Temporary, Log: log}
+	return docker.Options{Install: install, Root: c.WorkspacesRoot, Self: c.Container, OCIRuntime: c.OCIRuntime, Proxy: c.proxies, Temporary: c.Temporary, Log: log}
 }
 
 // TemporarySandboxOptions are for a command's own containers, which the bot's sweep takes only if the command is killed.

@@ -41,6 +41,8 @@ type facts struct {
 	root     location // where the daemon finds Options.Root
 	platform platform
 	self     string // the id of the container that this process runs in, if the daemon knows it
+	runtime  *ociRuntime
+	gVisor   bool // only in the copy that a start makes, once the runtime has shown it
 }
 
 // Check reaches the daemon, makes sure that it can lock a container, finds Root on it, decides
@@ -106,6 +108,9 @@ func (r *Runtime) inspectDaemon(ctx context.Context, d *daemon) error {
 		return fmt.Errorf("%w: %s", ErrUnsafe, missing)
 	}
 	d.cpus, d.platform = info.NCPU, platformOf(version, info)
+	if d.runtime, err = chooseRuntime(r.opts.OCIRuntime, info, d.platform.podman); err != nil {
+		return err
+	}
 	rootless := hasSecurityOption(info, "rootless")
 	if d.owner, err = chooseOwner(r.opts.Root, rootless, os.Chown); err != nil {
 		return fmt.Errorf("%w: %w", sandbox.ErrMount, err)
@@ -124,10 +129,7 @@ func (r *Runtime) inspectDaemon(ctx context.Context, d *daemon) error {
 
 // missingLock names a lock that the daemon would drop, often with no more than a warning.
 func missingLock(version types.Version, info system.Info) string {
-	podman := func(c types.ComponentVersion) bool { return strings.Contains(c.Name, "Podman") }
 	switch {
-	case slices.ContainsFunc(version.Components, podman):
-		return "it is Podman, which takes no seccomp profile through Docker's API"
 	case versions.LessThan(version.APIVersion, minAPIVersion):
 		return "it is version " + version.Version
 	case info.OSType != "linux":
@@ -158,6 +160,8 @@ type platform struct {
 	selinux bool
 	// ownerIsRoot is Docker Desktop for Linux up to 4.34, which shows the host's user as root.
 	ownerIsRoot bool
+	// podman serves Docker's API, but has defaults of its own.
+	podman bool
 }
 
 func platformOf(version types.Version, info system.Info) platform {
@@ -168,14 +172,17 @@ func platformOf(version types.Version, info system.Info) platform {
 		snap:        strings.HasPrefix(info.DockerRootDir, "/var/snap/"),
 		selinux:     hasSecurityOption(info, "selinux"),
 		ownerIsRoot: err == nil && minor <= 34 && onLinux,
+		podman:      isPodman(version),
 	}
 }
 
-// diagnose names the platform as the cause of a failed start, where it is the likely one. Both
+// diagnose names the platform as the cause of a failed start, where it is the likely one. Some
 // platforms would work with one lock less, which is never offered.
 func (p platform) diagnose(err error) error {
 	switch {
 	case err == nil:
+	case strings.Contains(err.Error(), "cannot run with network enabled in root network namespace"):
+		return fmt.Errorf("%w: %s", ErrGVisor, err.Error())
 	case p.snap && strings.Contains(err.Error(), "operation not permitted"):
 		return fmt.Errorf("%w: %s", ErrSnap, err.Error())
 	case p.ownerIsRoot && errors.Is(err, sandbox.ErrMount) && strings.Contains(err.Error(), "permission denied"):

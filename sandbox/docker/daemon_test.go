@@ -150,7 +150,6 @@ func buildArgs(r *http.Request) (args map[string]string) {
 
 func TestDaemonsThatWouldDropALockAreRefused(t *testing.T) {
 	for want, change := range map[string]func(*fakeDaemon){
-		"Podman":     func(f *fakeDaemon) { f.version.Components = []types.ComponentVersion{{Name: "Podman Engine"}} },
 		"19.03":      func(f *fakeDaemon) { f.version = types.Version{Version: "19.03", APIVersion: "1.40"} },
 		"no seccomp": func(f *fakeDaemon) { f.info.SecurityOptions = []string{"name=apparmor"} },
 		"memory":     func(f *fakeDaemon) { f.info.MemoryLimit = false },

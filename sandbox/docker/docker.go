@@ -31,6 +31,8 @@ type Options struct {
 	Install string // tells this installation's containers from others' on the same daemon
 	Root    string // the folder of workspaces, as this process sees it
 	Self    string // the container this process runs in, if that cannot be found out
+	// OCIRuntime is one of the daemon's runtimes, or empty for its default.
+	OCIRuntime string
 	// Temporary says that nobody will use Install again, so any Runtime may sweep its containers once they have ended.
 	Temporary bool
 	// Proxy is for building images, unless the docker command's settings name one.

@@ -15,8 +15,10 @@ import (
 var (
 	ErrUnreachable error = &sandbox.Error{Kind: sandbox.ErrUnavailable, Text: "the Docker engine cannot be reached: start Docker, or set DOCKER_HOST to where it listens"}
 	ErrNoAccess    error = &sandbox.Error{Kind: ErrUnreachable, Text: "DisClaw may not use Docker's socket: add its user to the docker group and log in again, or under Compose with SELinux see docs/platforms.md"}
-	ErrUnsafe      error = &sandbox.Error{Text: "this container engine cannot lock a sandbox: use Docker Engine 20.10 or later, or Docker Desktop, with seccomp and cgroup limits on"}
+	ErrUnsafe      error = &sandbox.Error{Text: "this container engine cannot lock a sandbox: use Docker Engine 20.10 or later, Docker Desktop or Podman, with seccomp and cgroup limits on"}
 	ErrSnap        error = &sandbox.Error{Kind: ErrUnsafe, Text: "the snap of Docker starts no container that has no-new-privileges, which every sandbox needs: remove the snap, and install Docker Engine with apt"}
+	ErrGVisor      error = &sandbox.Error{Kind: ErrUnsafe, Text: `gVisor is not set up to lock a sandbox: in Docker's daemon.json give it "runtimeArgs": ["--oci-seccomp", "--network=none"], and restart Docker`}
+	ErrOCIRuntime  error = &sandbox.Error{Text: "the container engine does not have the runtime that oci_runtime names: add it as docs/platforms.md says, or change oci_runtime in disclaw.yaml"}
 	ErrOldDesktop  error = &sandbox.Error{Kind: sandbox.ErrMount, Text: "a container cannot write to the workspaces folder, because Docker Desktop for Linux up to 4.34 shows your files as root's: update it, or use Docker Engine"}
 	ErrImageBuild  error = &sandbox.Error{Text: "the agent's image could not be built: check that Docker has disk space and can reach the internet, through HTTPS_PROXY if need be, then try again; the log names the step that failed"}
 

@@ -66,6 +66,9 @@ func (r *Runtime) locateRoot(ctx context.Context, d *daemon) (location, error) {
 	switch {
 	case err == nil:
 		d.self = self.ID
+		if d.platform.podman { // It needs a path on its host for the seccomp list.
+			return locateInside(self, root, minAPIVersion)
+		}
 		return locateInside(self, root, d.ClientVersion())
 	case !cerrdefs.IsNotFound(err):
 		return location{}, unreachable(err)
@@ -76,12 +79,12 @@ func (r *Runtime) locateRoot(ctx context.Context, d *daemon) (location, error) {
 	return location{path: root}, nil
 }
 
-// Docker mounts /etc/hostname from a folder that is named after the container.
-var hostnameMount = regexp.MustCompile(`/([0-9a-f]{64})/hostname /etc/hostname `)
+// Docker and Podman mount /etc/hostname from a folder that is named after the container.
+var hostnameMount = regexp.MustCompile(`/([0-9a-f]{64})/(?:userdata/)?hostname /etc/hostname `)
 
 // ownContainer names the container that this process runs in, if any.
 func ownContainer() string {
-	if !exists("/.dockerenv") {
+	if !exists("/.dockerenv") && !exists("/run/.containerenv") {
 		return ""
 	}
 	mounts, _ := os.ReadFile("/proc/self/mountinfo")

@@ -63,12 +63,12 @@ func (r *Runtime) start(ctx context.Context, spec sandbox.Spec) (*sandbox.Contai
 func (r *Runtime) startAt(ctx context.Context, d *daemon, root location, spec sandbox.Spec) (*sandbox.Container, error) {
 	host := d.facts
 	host.root = root
-	config, hostConfig, err := translate(spec, r.opts.Install, host)
-	if err != nil {
+	var err error
+	if host.gVisor, err = r.underGVisor(ctx, d, root, spec.Image); err != nil {
 		return nil, err
 	}
-	if r.opts.Temporary {
-		config.Labels[labelTemporary] = "true"
+	if err := spec.Validate(); err != nil {
+		return nil, err
 	}
 	workspace, err := sandbox.PrepareWorkspace(r.opts.Root, spec.Agent)
 	if err != nil {
@@ -76,22 +76,40 @@ func (r *Runtime) startAt(ctx context.Context, d *daemon, root location, spec sa
 	}
 	_ = takeFromRoot(workspace, d.owner) // The marker will show whether the folder is usable.
 
-	if err := r.addWork(); err != nil {
+	i, done, err := r.newInstance(d, host, spec)
+	if err != nil {
 		return nil, err
 	}
-	// We choose the name, so that even a container whose creation timed out can be removed.
-	name := "disclaw-" + strings.ToLower(rand.Text()[:16])
-	r.tracked.Store(name, true)
-	c, err := sandbox.Launch(ctx, spec, workspace, instance{d, name, config, hostConfig, r.opts.Log}, r.opts.Log)
+	c, err := sandbox.Launch(ctx, spec, workspace, i, r.opts.Log)
 	go func() {
-		defer r.work.Done()
-		defer r.release(d, name)
+		defer done()
 		if c != nil {
 			defer context.AfterFunc(r.ctx, func() { _ = c.Close() })()
 			c.Wait()
 		}
 	}()
 	return c, err
+}
+
+// newInstance creates nothing yet. The caller must call done, which removes the container.
+func (r *Runtime) newInstance(d *daemon, host facts, spec sandbox.Spec) (_ instance, done func(), _ error) {
+	config, hostConfig, err := translate(spec, r.opts.Install, host)
+	if err != nil {
+		return instance{}, nil, err
+	}
+	if r.opts.Temporary {
+		config.Labels[labelTemporary] = "true"
+	}
+	if err := r.addWork(); err != nil {
+		return instance{}, nil, err
+	}
+	// We choose the name, so that even a container whose creation timed out can be removed.
+	name := "disclaw-" + strings.ToLower(rand.Text()[:16])
+	r.tracked.Store(name, true)
+	return instance{d, name, config, hostConfig, r.opts.Root, host.root, r.opts.Log}, func() {
+		defer r.work.Done()
+		r.release(d, name)
+	}, nil
 }
 
 const (
@@ -106,6 +124,8 @@ type instance struct {
 	name       string
 	config     *container.Config
 	hostConfig *container.HostConfig
+	ourRoot    string
+	root       location
 	log        *slog.Logger
 }
 
@@ -114,7 +134,16 @@ func (i instance) Create(ctx context.Context) (io.WriteCloser, func(stdout, stde
 	creating, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(creationGrace, cancel) })()
-	created, err := i.daemon.ContainerCreate(creating, i.config, i.hostConfig, nil, nil, i.name)
+	hostConfig := *i.hostConfig
+	if i.daemon.platform.podman {
+		options, remove, err := seccompAsFile(hostConfig.SecurityOpt, i.ourRoot, i.root)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer remove()
+		hostConfig.SecurityOpt = options
+	}
+	created, err := i.daemon.ContainerCreate(creating, i.config, &hostConfig, nil, nil, i.name)
 	if err != nil {
 		return nil, nil, i.daemon.explain("creating a container", markMountError(err))
 	}
@@ -158,7 +187,7 @@ func (i instance) Stop() (sandbox.Exit, error) {
 }
 
 // mountRefused recognises the daemon's refusals of a mount, which have no code of their own.
-var mountRefused = regexp.MustCompile(`(?i)invalid mount config|mounts denied|mount source path|cannot access path|not shared`)
+var mountRefused = regexp.MustCompile(`(?i)invalid mount config|mounts denied|mount source path|cannot access path|not shared|opening seccomp profile failed`)
 
 func markMountError(err error) error {
 	if err != nil && mountRefused.MatchString(err.Error()) {

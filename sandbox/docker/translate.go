@@ -17,6 +17,9 @@ const (
 	labelAgent     = "disclaw.agent"
 	labelTemporary = "disclaw.temporary"
 	megabyte       = 1 << 20
+	seccompOption  = "seccomp="
+	// gVisorThreads is room on the host for the threads of gVisor itself.
+	gVisorThreads = 256
 )
 
 // translate puts a Spec, and every lock, into Docker's terms.
@@ -27,6 +30,9 @@ func translate(spec sandbox.Spec, install string, host facts) (*container.Config
 	syscalls, err := seccomp.Profile(spec.Seccomp)
 	if err != nil {
 		return nil, nil, err
+	}
+	if host.gVisor {
+		syscalls = seccomp.ForGVisor(syscalls)
 	}
 	tmp, ipc := "noexec", container.IPCModeNone
 	if spec.Shell {
@@ -57,7 +63,7 @@ func translate(spec sandbox.Spec, install string, host facts) (*container.Config
 		Tmpfs:          map[string]string{"/tmp": fmt.Sprintf("rw,nosuid,nodev,%s,mode=1777,size=%dm", tmp, spec.Limits.TmpMB)},
 		Mounts:         []mount.Mount{host.root.mount(spec.Agent)},
 		CapDrop:        []string{"ALL"},
-		SecurityOpt:    []string{"no-new-privileges", "seccomp=" + syscalls},
+		SecurityOpt:    []string{"no-new-privileges", seccompOption + syscalls},
 		LogConfig:      container.LogConfig{Type: "none"}, // stdout carries every prompt
 		Init:           new(false),
 		Resources: container.Resources{
@@ -67,6 +73,22 @@ func translate(spec sandbox.Spec, install string, host facts) (*container.Config
 			PidsLimit:  new(int64(spec.Limits.Processes)),
 			Ulimits:    []*container.Ulimit{{Name: "core"}},
 		},
+	}
+	if host.runtime != nil {
+		hostConfig.Runtime = host.runtime.name
+	}
+	if host.gVisor {
+		// The cgroup counts gVisor's threads, several for a process, and gVisor dies if it is refused
+		// one. So gVisor enforces the limit itself, and counts each container apart.
+		processes := int64(spec.Limits.Processes)
+		hostConfig.Ulimits = append(hostConfig.Ulimits, &container.Ulimit{Name: "nproc", Soft: processes, Hard: processes})
+		hostConfig.PidsLimit = new(4*processes + gVisorThreads)
+	}
+	if host.platform.podman {
+		// Podman would make the first two writable, and put the host's subscription keys in the third.
+		for _, folder := range []string{"/run", "/var/tmp", "/run/secrets"} {
+			hostConfig.Tmpfs[folder] = "ro,nosuid,nodev,noexec,size=1m"
+		}
 	}
 	if host.platform.selinux && host.root.volume == "" {
 		// Only the older form of a mount can ask for a label. It is the shared one, as a volume has:
