@@ -40,6 +40,14 @@ type Build struct {
 	Bases   []string          // the images that it starts from
 	Context []byte            // a tar archive
 	Steps   []string          // a progress line for each of the Dockerfile's instructions
+	Stages  []Stage           // in the Dockerfile's order, for builders that count in each stage apart
+}
+
+// A Stage gives its instructions as indexes into Build.Steps.
+type Stage struct {
+	Name   string
+	First  int   // its FROM
+	Layers []int // those that change files
 }
 
 // Build works out how to make the image. It runs nothing. Equal recipes may share one result,
@@ -78,13 +86,15 @@ func (r Recipe) buildFrom(files fs.FS) (Build, error) {
 	hash := sha256.New()
 	hash.Write(context)
 	hash.Write([]byte(CLIVersion))
+	lines, stages := steps(string(dockerfile), r.Base)
 	return Build{
 		Tag:     fmt.Sprintf("disclaw-agent:%s-%x", r.Base, hash.Sum(nil)[:6]),
 		Target:  r.Base,
 		Args:    map[string]string{"CLI_VERSION": CLIVersion},
 		Bases:   bases(dockerfile),
 		Context: context,
-		Steps:   steps(string(dockerfile), r.Base),
+		Steps:   lines,
+		Stages:  stages,
 	}, nil
 }
 
@@ -171,7 +181,7 @@ func bases(dockerfile []byte) (references []string) {
 }
 
 // steps gives each instruction, to the end of the target stage, the "step:" comment above it.
-func steps(dockerfile, target string) []string {
+func steps(dockerfile, target string) (lines []string, stages []Stage) {
 	var labels []string
 	var stepOf []int
 	inTarget := false
@@ -187,12 +197,16 @@ func steps(dockerfile, target string) []string {
 				break
 			}
 			inTarget = strings.HasSuffix(line, " AS "+target)
+			stages = append(stages, Stage{Name: line[strings.LastIndex(line, " ")+1:], First: len(stepOf)})
+		} else if verb, _, _ := strings.Cut(line, " "); slices.Contains([]string{"RUN", "COPY", "ADD", "WORKDIR"}, verb) {
+			stage := &stages[len(stages)-1]
+			stage.Layers = append(stage.Layers, len(stepOf))
 		}
 		stepOf = append(stepOf, len(labels))
 	}
-	lines := make([]string, len(stepOf))
+	lines = make([]string, len(stepOf))
 	for i, step := range stepOf {
 		lines[i] = fmt.Sprintf("Step %d of %d: %s", step, stepOf[len(stepOf)-1], labels[step-1])
 	}
-	return lines
+	return lines, stages
 }

@@ -49,7 +49,8 @@ func TestTagFollowsTheContent(t *testing.T) {
 
 func TestStepsEndWithTheTarget(t *testing.T) {
 	const dockerfile = "# About.\n\n# step: one\nFROM a AS x\nRUN b \\\n && c\n# step: two\nFROM x AS y\n# step: three\nFROM x AS z\n"
-	assert.Equal(t, []string{"Step 1 of 2: one", "Step 1 of 2: one", "Step 2 of 2: two"}, steps(dockerfile, "y"))
+	lines, _ := steps(dockerfile, "y")
+	assert.Equal(t, []string{"Step 1 of 2: one", "Step 1 of 2: one", "Step 2 of 2: two"}, lines)
 }
 
 func TestGuestUsesOurModuleVersions(t *testing.T) {

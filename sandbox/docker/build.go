@@ -3,10 +3,8 @@ package docker
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
@@ -16,7 +14,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
 
-	"github.com/disclaw/disclaw/internal/tail"
+	"github.com/disclaw/disclaw/images"
 )
 
 // runBuild makes an image. Like the docker command, it sends the proxy and the registry login
@@ -39,24 +37,29 @@ func (r *Runtime) runBuild(ctx context.Context, d *daemon, b *build) error {
 		options.BuildArgs[name] = &value
 	}
 	send := func(builder dockerbuild.BuilderVersion) error {
+		if builder == dockerbuild.BuilderBuildKit {
+			if err := pullMissing(ctx, d, b.Bases, login); err != nil {
+				return err
+			}
+		}
 		options.Version = builder
 		response, err := d.ImageBuild(ctx, bytes.NewReader(b.Context), options)
 		if err != nil {
 			return err
 		}
 		defer response.Body.Close()
-		return followBuild(response.Body, b.Steps, func(line string) { r.reportStep(b, line) })
+		return followBuild(response.Body, b.Build, func(line string) { r.reportStep(b, line) })
 	}
 
-	// The classic builder is deprecated. It comes first because it reports each step and its output
-	// as text, and BuildKit does so only in a protocol of its own.
-	err = send(dockerbuild.BuilderV1)
+	// Docker recommends BuildKit from version 23 on. Either builder may be turned off.
+	first, second := dockerbuild.BuilderV1, dockerbuild.BuilderBuildKit
+	if ping, err := d.Ping(ctx); err == nil && ping.BuilderVersion == second {
+		first, second = second, first
+	}
+	err = send(first)
 	if cerrdefs.IsInvalidArgument(err) || cerrdefs.IsNotImplemented(err) {
-		r.opts.Log.Warn("the engine refused the classic builder; trying BuildKit", "error", err)
-		r.reportStep(b, "Building with BuildKit, which reports no steps")
-		if err = pullMissing(ctx, d, b.Bases, login); err == nil {
-			err = send(dockerbuild.BuilderBuildKit)
-		}
+		r.opts.Log.Warn("the engine refused one builder; trying the other", "refused", first, "error", err)
+		err = send(second)
 	}
 	if err == nil {
 		return nil
@@ -85,44 +88,13 @@ func pullMissing(ctx context.Context, d *daemon, references []string, login regi
 		}
 		output, err := d.ImagePull(ctx, reference, image.PullOptions{RegistryAuth: auth})
 		if err == nil {
-			err = errors.Join(followBuild(output, nil, nil), output.Close())
+			err = errors.Join(followBuild(output, images.Build{}, nil), output.Close())
 		}
 		if err != nil {
 			return fmt.Errorf("pulling %s: %w", reference, err)
 		}
 	}
 	return nil
-}
-
-// followBuild reads the builder's output to its end. A failure comes with its step's last output.
-func followBuild(output io.Reader, steps []string, reportStep func(string)) error {
-	var step string
-	var recent tail.Buffer
-	for decoder := json.NewDecoder(output); ; {
-		var message struct {
-			Stream      string
-			ErrorDetail *struct{ Message string }
-		}
-		if err := decoder.Decode(&message); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if message.ErrorDetail != nil {
-			last := recent.String()
-			if recent.Cut { // The first word was cut, and may be the end of a password.
-				_, last, _ = strings.Cut(last, " ")
-			}
-			return errors.New(strings.Trim(fmt.Sprintf("%s: %s\n%s", step, message.ErrorDetail.Message, last), ": \n"))
-		}
-		var n, total int
-		_, err := fmt.Sscanf(message.Stream, "Step %d/%d :", &n, &total)
-		if err == nil && n >= 1 && n <= len(steps) && steps[n-1] != step {
-			step, recent = steps[n-1], tail.Buffer{}
-			reportStep(step)
-		}
-		_, _ = recent.Write([]byte(message.Stream))
-	}
 }
 
 // hub is the name under which `docker login` keeps Docker Hub's login. Every base image is from

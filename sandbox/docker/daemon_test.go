@@ -41,8 +41,9 @@ type fakeDaemon struct {
 	calls    atomic.Int32
 	builds   atomic.Int32
 
-	buildKitOnly bool // it refuses the classic builder
-	cutsBuilds   bool // it hangs up on a build
+	builder      string // the one that it recommends
+	buildKitOnly bool   // it refuses the classic builder
+	cutsBuilds   bool   // it hangs up on a build
 	// needsProxy and needsLogin are what a build fails without. Only a client can send them.
 	needsProxy, needsLogin string
 	lastBuild              atomic.Pointer[http.Request]
@@ -72,6 +73,7 @@ func newFakeDaemon(t *testing.T) (*fakeDaemon, *Runtime) {
 func (f *fakeDaemon) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.calls.Add(1)
 	w.Header().Set("Api-Version", "1.41")
+	w.Header().Set("Builder-Version", f.builder)
 	is := func(pattern string) bool {
 		matched, _ := path.Match("/v1.41/"+pattern, r.URL.Path)
 		return matched
