@@ -31,8 +31,12 @@ type bot struct {
 }
 
 func serve(t *testing.T, settings string, script simmodel.Script) *bot {
-	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Script: script, Settings: unthrottled + settings})
-	b := &bot{f, f.Serve()}
+	return serveOn(t, harness.OnDocker, settings, script)
+}
+
+func serveOn(t *testing.T, runtime harness.Runtime, settings string, script simmodel.Script, env ...string) *bot {
+	f := harness.NewFixture(t, harness.Options{Runtime: runtime, NoRateLimits: true, Script: script, Settings: unthrottled + settings})
+	b := &bot{f, f.Serve(env...)}
 	b.AwaitOutput(sandboxProved)
 	return b
 }

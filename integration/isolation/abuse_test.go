@@ -3,6 +3,7 @@
 package isolation_test
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,12 +12,13 @@ import (
 func TestAForkLoopMeetsTheProcessLimit(t *testing.T) {
 	inEachBox(t, func(t *testing.T, box kind) {
 		f := newFixture(t, "", "")
+		limit := f.processLimit()
 		// The loop does its own holding, since no process is left for sleep.
 		answer, smallPrint := f.attack(box, `python - <<'END'
 import os, signal, time
 children = []
 try:
-    while len(children) < 500:
+    while len(children) < `+strconv.Itoa(limit+100)+`:
         children.append(os.fork() or signal.pause())
 except BlockingIOError:
     pass
@@ -28,8 +30,8 @@ for child in children:
     os.kill(child, signal.SIGKILL)
     os.waitpid(child, 0)
 END`).End("✅")
-		assert.Greater(t, f.number("forks"), mostProcesses/2)
-		assert.Less(t, f.number("forks"), mostProcesses)
+		assert.Greater(t, f.number("forks"), limit/2)
+		assert.Less(t, f.number("forks"), limit)
 		assert.Contains(t, box.notes(answer, smallPrint), "limit of processes")
 	})
 }

@@ -2,11 +2,12 @@
 
 // Package isolation_test attacks the sandbox from a script, which the guard does not read. Every
 // target is a file or a listener of the test's own, and every hog stops by itself, so a broken
-// lock harms nothing.
+// lock harms nothing. The same tests run on each runtime and engine: see harness.ChosenRuntime.
 package isolation_test
 
 import (
 	"crypto/rand"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -29,7 +30,7 @@ const (
 	smallProfile  = `extends: developer
 remove: {tools: [WebSearch]}
 commands: ["*"]
-limits: {memory_mb: 512, processes: 128}
+limits: {memory_mb: 512, processes: 128, tmp_mb: 16}
 `
 	// A script calls hold at the height of its attack, and goes on once the neighbour has answered.
 	prelude = "hold() { : >held; until [ -e released ]; do sleep 0.05; done; }\ngateway=" + wire.GatewayURL + "\n"
@@ -79,7 +80,13 @@ type fixture struct {
 // newFixture adds settings to disclaw.yaml, and profile to the intruder's profile. variables join the bot's environment.
 func newFixture(t *testing.T, settings, profile string, variables ...string) fixture {
 	t.Helper()
-	f := fixture{Fixture: harness.NewFixture(t, harness.Options{Settings: "claude_timeout_seconds: 600\nwarm_containers: 0\n" + settings}), hostValue: rand.Text()}
+	return newFixtureWith(t, harness.Options{Settings: settings}, profile, variables...)
+}
+
+func newFixtureWith(t *testing.T, opts harness.Options, profile string, variables ...string) fixture {
+	t.Helper()
+	opts.Settings = "claude_timeout_seconds: 600\nwarm_containers: 0\n" + opts.Settings
+	f := fixture{Fixture: harness.NewFixture(t, opts), hostValue: rand.Text()}
 	f.WriteFile(filepath.Join(f.Dir, "profiles.d", "small", "profile.yaml"), smallProfile+profile)
 	f.bot = f.Serve(append(variables, "HOST_VARIABLE="+f.hostValue)...)
 	f.NewAgent(intruder, "small")
@@ -90,6 +97,16 @@ func newFixture(t *testing.T, settings, profile string, variables ...string) fix
 // attack has the intruder run a script, and requires that the neighbour answers while it holds.
 func (f fixture) attack(box kind, script string) *harness.Exchange {
 	f.T.Helper()
+	exchange := f.hold(box, script)
+	require.Equal(f.T, "You said: still there?", f.Ask(neighbour, "still there?"))
+	f.release()
+	return exchange
+}
+
+// hold has the intruder run a script, and returns once that holds.
+func (f fixture) hold(box kind, script string) *harness.Exchange {
+	f.T.Helper()
+	require.NoError(f.T, errors.Join(os.RemoveAll(f.Path(intruder, "held")), os.RemoveAll(f.Path(intruder, "released"))))
 	f.WriteFile(f.Path(intruder, "attack.sh"), prelude+script)
 	exchange := f.Begin(intruder, box.runs("bash attack.sh"))
 	require.Eventually(f.T, func() bool {
@@ -97,10 +114,10 @@ func (f fixture) attack(box kind, script string) *harness.Exchange {
 		return err == nil || exchange.Over()
 	}, 10*time.Minute, 20*time.Millisecond)
 	require.FileExists(f.T, f.Path(intruder, "held"), "%v", f.Texts(intruder))
-	require.Equal(f.T, "You said: still there?", f.Ask(neighbour, "still there?"))
-	f.WriteFile(f.Path(intruder, "released"), "")
 	return exchange
 }
+
+func (f fixture) release() { f.WriteFile(f.Path(intruder, "released"), "") }
 
 // A countingListener listens on the host that counts whoever reaches it.
 type countingListener struct {

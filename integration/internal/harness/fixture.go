@@ -61,7 +61,8 @@ type Options struct {
 	Settings string
 	// Runtime is for a test that is about one of them. It defaults to ChosenRuntime.
 	Runtime Runtime
-	// NetworkLock is the setting of that name on Kubernetes. It defaults to DISCLAW_TEST_NETWORK_LOCK, or "interface".
+	// NetworkLock is the setting of that name on Kubernetes. It defaults to "interface". With "policy", the
+	// namespace has an enforced deny-all policy, and the program takes a fixed port, so the test cannot be parallel.
 	NetworkLock string
 }
 

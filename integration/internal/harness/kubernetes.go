@@ -23,6 +23,8 @@ type Cluster struct {
 
 	t                               testing.TB
 	kubeconfig, folder, networkLock string
+	// ownAddress is where pods reach the program, if they need to.
+	ownAddress string
 }
 
 // The volume and the claim name each other, so that no test's claim binds another's volume.
@@ -38,6 +40,12 @@ const clusterObjects = `
   accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}
 `
 
+const denyAll = `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny-all},
+  spec: {podSelector: {matchLabels: {app.kubernetes.io/name: disclaw-agent}}, policyTypes: [Ingress, Egress]}}`
+
+// probePort is where the program listens for the pods that prove a policy.
+const probePort = "17879"
+
 func newCluster(t testing.TB, networkLock string) *Cluster {
 	t.Helper()
 	variable := func(name string) string {
@@ -45,6 +53,9 @@ func newCluster(t testing.TB, networkLock string) *Cluster {
 		return os.Getenv(name)
 	}
 	name := "test-" + strings.ToLower(rand.Text()[:10])
+	if networkLock == "policy" {
+		name = "enforced-" + name // The test cluster enforces policies only in such namespaces.
+	}
 	c := &Cluster{
 		Namespace: name, Registry: variable("DISCLAW_TEST_REGISTRY"), t: t, networkLock: networkLock,
 		kubeconfig: variable("KUBECONFIG"), folder: filepath.Join(variable("DISCLAW_TEST_SHARED"), name),
@@ -60,6 +71,10 @@ func newCluster(t testing.TB, networkLock string) *Cluster {
 	})
 	c.Apply(strings.NewReplacer("NAME", name, "FOLDER", c.folder).Replace(clusterObjects))
 	c.Kubectl("wait", "persistentvolumeclaim/workspaces", "--for=jsonpath={.status.phase}=Bound", "--timeout="+maxWait.String())
+	if networkLock == "policy" {
+		c.Apply(denyAll)
+		c.ownAddress, _, _ = strings.Cut(c.Expose(probePort), ":")
+	}
 	return c
 }
 
@@ -79,9 +94,18 @@ func (c *Cluster) kubectl(input string, args ...string) string {
 	c.t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.Command("kubectl", append([]string{"--namespace", c.Namespace}, args...)...)
-	cmd.Env, cmd.Stdin, cmd.Stderr = CleanEnv(filepath.Dir(c.kubeconfig), c.env()...), strings.NewReader(input), &stderr
+	cmd.Env, cmd.Stdin, cmd.Stderr = CleanEnv(filepath.Dir(c.kubeconfig), c.env()...), strings.NewReader("---\n"+input), &stderr
 	output, err := cmd.Output()
 	require.NoError(c.t, err, "kubectl %s: %s%s", strings.Join(args, " "), output, &stderr)
+	return strings.TrimSpace(string(output))
+}
+
+// Expose lets pods reach a TCP port of this machine's loopback, and returns their address for it,
+// which is on the control plane.
+func (c *Cluster) Expose(port string) string {
+	c.t.Helper()
+	output, err := exec.Command(filepath.Join(Checkout(), "scripts", "cluster.sh"), "expose", port).CombinedOutput()
+	require.NoError(c.t, err, "%s", output)
 	return strings.TrimSpace(string(output))
 }
 
@@ -97,7 +121,7 @@ func (c *Cluster) settings() string {
 
 // env hides Docker, so that no test passes because the program has used that instead.
 func (c *Cluster) env() []string {
-	return []string{"KUBECONFIG=" + c.kubeconfig, "DOCKER_HOST=unix://" + filepath.Join(c.folder, "no-docker")}
+	return []string{"KUBECONFIG=" + c.kubeconfig, "POD_IP=" + c.ownAddress, "DOCKER_HOST=unix://" + filepath.Join(c.folder, "no-docker")}
 }
 
 // emptyWorkspaces empties the one claim, since restored settings still name it.

@@ -45,7 +45,7 @@ func (f *Fixture) chooseRuntime(opts Options) {
 	case OnDocker:
 		f.containers = dockerContainers{f.T}
 	case OnKubernetes:
-		f.Cluster = newCluster(f.T, cmp.Or(opts.NetworkLock, os.Getenv("DISCLAW_TEST_NETWORK_LOCK"), "interface"))
+		f.Cluster = newCluster(f.T, cmp.Or(opts.NetworkLock, "interface"))
 		f.containers = f.Cluster
 	default:
 		require.FailNow(f.T, "DISCLAW_TEST_RUNTIME must be docker or kubernetes", "it is %q", f.Runtime)
