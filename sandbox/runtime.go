@@ -58,6 +58,10 @@ func (e *Error) Unwrap() error { return e.Kind }
 
 var (
 	ErrUnavailable = errors.New("the runtime cannot be reached")
+	// ErrNoRoom is the Kind of an Error that says why this one container cannot start yet. Others may.
+	ErrNoRoom = errors.New("the container has to wait")
+	// ErrTakenAway is the Kind of an Error in Exit.Err that says why the runtime ended or lost a container.
+	ErrTakenAway = errors.New("the container was taken away")
 
 	ErrMount       error = &Error{Text: "a container cannot use the workspaces folder: put workspaces_root where Docker can share it and its owner can write, or under Compose set DISCLAW_WORKSPACES to a volume"}
 	ErrNoCommand   error = &Error{Text: "the agent's image has no such command: check claude_command in disclaw.yaml and CLAUDE_PATH"}

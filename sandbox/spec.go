@@ -30,6 +30,8 @@ type Spec struct {
 	// BeforeStart, if set, is called once the workspace is as the command will find it, since a
 	// start may change the owner of its files. It is called again if the start is tried again.
 	BeforeStart func()
+	// Progress, if set, gets a sentence on Start's goroutine whenever a slow start waits for something new.
+	Progress func(step string)
 }
 
 // Limits bound a container. All must be above zero.

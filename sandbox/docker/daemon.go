@@ -18,6 +18,7 @@ import (
 	"github.com/docker/docker/client"
 
 	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/internal/owner"
 )
 
 const (
@@ -37,8 +38,8 @@ type daemon struct {
 
 type facts struct {
 	cpus     int
-	owner    owner    // who containers run as
-	root     location // where the daemon finds Options.Root
+	owner    owner.Owner // who containers run as
+	root     location    // where the daemon finds Options.Root
 	platform platform
 	self     string // the id of the container that this process runs in, if the daemon knows it
 	runtime  *ociRuntime
@@ -112,14 +113,14 @@ func (r *Runtime) inspectDaemon(ctx context.Context, d *daemon) error {
 		return err
 	}
 	rootless := hasSecurityOption(info, "rootless")
-	if d.owner, err = chooseOwner(r.opts.Root, rootless, os.Chown); err != nil {
+	if d.owner, err = owner.Choose(r.opts.Root, rootless, os.Chown); err != nil {
 		return fmt.Errorf("%w: %w", sandbox.ErrMount, err)
 	}
 	if d.root, err = r.locateRoot(ctx, d); err != nil {
 		return err
 	}
 	r.opts.Log.Info("reached Docker", "version", version.Version, "api", d.ClientVersion(),
-		"rootless", rootless, "uid", d.owner.uid, "workspaces", d.root.path, "volume", d.root.volume)
+		"rootless", rootless, "uid", d.owner.UID, "workspaces", d.root.path, "volume", d.root.volume)
 	// Before anything starts, so that no workspace is shared with what a dead process left running.
 	if err := r.sweep(ctx, d); err != nil {
 		r.opts.Log.Warn("cannot sweep leftover containers", "error", err)

@@ -16,6 +16,7 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/internal/owner"
 )
 
 // Start implements sandbox.Runtime. If the image was removed, it is built again. A start that
@@ -74,7 +75,7 @@ func (r *Runtime) startAt(ctx context.Context, d *daemon, root location, spec sa
 	if err != nil {
 		return nil, err
 	}
-	_ = takeFromRoot(workspace, d.owner) // The marker will show whether the folder is usable.
+	_ = owner.TakeFromRoot(workspace, d.owner) // The marker will show whether the folder is usable.
 
 	i, done, err := r.newInstance(d, host, spec)
 	if err != nil {

@@ -43,7 +43,7 @@ func translate(spec sandbox.Spec, install string, host facts) (*container.Config
 	config := &container.Config{
 		Image:      spec.Image,
 		Entrypoint: []string{wire.GuestPath},
-		User:       fmt.Sprintf("%d:%d", host.owner.uid, host.owner.gid),
+		User:       fmt.Sprintf("%d:%d", host.owner.UID, host.owner.GID),
 		Hostname:   "sandbox",
 		Labels:     map[string]string{labelInstall: install, labelAgent: spec.Agent},
 		// Skipping network set-up starts much sooner. It leaves /etc/hosts empty, so the guest names localhost.

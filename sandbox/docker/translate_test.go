@@ -10,10 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/internal/owner"
 	"github.com/disclaw/disclaw/sandbox/internal/seccomp"
 )
 
-var twoCores = facts{cpus: 2, owner: owner{uid: 1001, gid: 1002}, root: location{path: "/srv/workspaces"}}
+var twoCores = facts{cpus: 2, owner: owner.Owner{UID: 1001, GID: 1002}, root: location{path: "/srv/workspaces"}}
 
 func goodSpec() sandbox.Spec {
 	return sandbox.Spec{

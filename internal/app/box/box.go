@@ -56,7 +56,9 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 	if err != nil {
 		return nil, err
 	}
-	if b.container, err = e.options.Runtime.Start(ctx, b.spec(image, session)); err != nil {
+	spec := b.spec(image, session)
+	spec.Progress = progress
+	if b.container, err = e.options.Runtime.Start(ctx, spec); err != nil {
 		return nil, explainStart(err)
 	}
 	b.CLI = claude.New(claude.Process{Stdin: b.container.Stdin(), Stdout: b.container.Stdout(), Stop: b.stop}, b.launch, session, b.log)

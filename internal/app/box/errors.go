@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
@@ -37,9 +38,27 @@ func explain(err error) error {
 		err = fmt.Errorf("%w: %w", orchestrator.ErrEngineUnavailable, err)
 	}
 	if known, ok := errors.AsType[*sandbox.Error](err); ok {
-		return fmt.Errorf("%w: %w", orchestrator.Problem(strings.ToUpper(known.Text[:1])+known.Text[1:]+"."), err)
+		return fmt.Errorf("%w: %w", orchestrator.Problem(sentence(known)), err)
 	}
 	return err
+}
+
+func sentence(known *sandbox.Error) string {
+	return strings.ToUpper(known.Text[:1]) + known.Text[1:] + "."
+}
+
+// ofKind finds the sandbox's own words for an error of one kind.
+func ofKind(err, kind error) (*sandbox.Error, bool) {
+	known, ok := errors.AsType[*sandbox.Error](err)
+	return known, ok && errors.Is(known, kind)
+}
+
+// roomDelay is short, since a start has waited by itself before it gives up.
+const roomDelay = 10 * time.Second
+
+// waitFor sends one message back to its queue with the reason. That pauses nobody else, and is not an attempt.
+func waitFor(reason *sandbox.Error) error {
+	return orchestrator.Delay{Until: time.Now().Add(roomDelay), Reason: notice.New("%s I will keep trying.", notice.Text(sentence(reason)))}
 }
 
 // Explain returns what a person may be told about an error of the sandbox.
@@ -47,6 +66,9 @@ func Explain(err error) notice.Notice { return orchestrator.Explain(explain(err)
 
 // explainStart marks a failure of no known cause as worth a try with another container.
 func explainStart(err error) error {
+	if reason, ok := ofKind(err, sandbox.ErrNoRoom); ok {
+		return waitFor(reason)
+	}
 	if err = explain(err); orchestrator.IsProblem(err) {
 		return err
 	}
@@ -54,6 +76,9 @@ func explainStart(err error) error {
 }
 
 func explainHandshake(err error) error {
+	if reason, ok := ofKind(err, sandbox.ErrTakenAway); ok {
+		return waitFor(reason)
+	}
 	switch {
 	case orchestrator.IsProblem(err):
 		return err
@@ -81,6 +106,9 @@ func outcomeOfExit(outcome orchestrator.Outcome, cause error) (orchestrator.Outc
 		outcome.Kind, outcome.Text = orchestrator.Crashed, "It started more processes than its profile allows."
 	default:
 		outcome.Kind = orchestrator.Crashed
+		if reason, ok := ofKind(cause, sandbox.ErrTakenAway); ok {
+			outcome.Text = sentence(reason)
+		}
 	}
 	return outcome, nil
 }

@@ -1,4 +1,4 @@
-package docker
+package owner
 
 import (
 	"os"
@@ -17,12 +17,12 @@ func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
 		info, err := os.Lstat(filepath.Join(path...))
 		require.NoError(t, err)
 		found, _ := ownerOf(info)
-		return found.uid
+		return found.UID
 	}
 
-	user, err := chooseOwner(root, true, os.Chown)
+	user, err := Choose(root, true, os.Chown)
 	require.NoError(t, err)
-	assert.Equal(t, owner{}, user)
+	assert.Equal(t, Owner{}, user)
 	assert.Equal(t, os.Getuid(), uid(root))
 
 	want, stranger := os.Getuid(), os.Getuid()
@@ -32,11 +32,11 @@ func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
 	require.NoError(t, os.Mkdir(filepath.Join(root, "no-workspace"), 0o750))
 	require.NoError(t, os.Mkdir(filepath.Join(root, "alpha", "theirs"), 0o750))
 	require.NoError(t, os.Chown(filepath.Join(root, "alpha", "theirs"), stranger, -1))
-	user, err = chooseOwner(root, false, os.Chown)
+	user, err = Choose(root, false, os.Chown)
 	require.NoError(t, err)
-	assert.Equal(t, []int{want, want, os.Getuid()}, []int{user.uid, uid(root), uid(root, "alpha")})
+	assert.Equal(t, []int{want, want, os.Getuid()}, []int{user.UID, uid(root), uid(root, "alpha")})
 
-	require.NoError(t, takeFromRoot(filepath.Join(root, "alpha"), user))
+	require.NoError(t, TakeFromRoot(filepath.Join(root, "alpha"), user))
 	assert.Equal(t, []int{want, want, stranger}, []int{uid(root, "alpha"), uid(root, "alpha", "deep"), uid(root, "alpha", "theirs")})
 	assert.Equal(t, os.Getuid(), uid(root, "no-workspace"))
 	assert.Equal(t, os.Getuid(), uid(outside))
@@ -45,8 +45,8 @@ func TestContainersRunAsTheOwnerButNeverAsRoot(t *testing.T) {
 func TestAFolderThatCannotBeGivenAwayIsStillUsed(t *testing.T) {
 	const rootsOwn = "/usr" // which the stand-ins leave as it is
 	for _, answer := range []error{nil, os.ErrPermission} {
-		user, err := chooseOwner(rootsOwn, false, func(string, int, int) error { return answer })
+		user, err := Choose(rootsOwn, false, func(string, int, int) error { return answer })
 		require.NoError(t, err)
-		assert.Equal(t, owner{uid: 1000, gid: 1000, isNominal: true}, user)
+		assert.Equal(t, Owner{UID: 1000, GID: 1000, isNominal: true}, user)
 	}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package docker
+package owner
 
 import (
 	"io/fs"
@@ -10,10 +10,10 @@ import (
 
 // ownerOf reports who owns a file, where that means anything to a container. On macOS it does not:
 // the daemon's virtual machine shows shared files as the container user's own.
-func ownerOf(info fs.FileInfo) (owner, bool) {
+func ownerOf(info fs.FileInfo) (Owner, bool) {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	if !ok || runtime.GOOS == "darwin" {
-		return owner{}, false
+		return Owner{}, false
 	}
-	return owner{uid: int(stat.Uid), gid: int(stat.Gid)}, true
+	return Owner{UID: int(stat.Uid), GID: int(stat.Gid)}, true
 }
