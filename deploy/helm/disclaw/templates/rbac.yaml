@@ -20,6 +20,9 @@ rules:
     resources: [pods/exec]
     verbs: [create, get] # A WebSocket begins with a GET.
   - apiGroups: [""]
+    resources: [events] # They say why a pod does not start.
+    verbs: [list]
+  - apiGroups: [""]
     resources: [persistentvolumeclaims]
     resourceNames: [{{ include "disclaw.workspacesClaim" . | quote }}]
     verbs: [get]
