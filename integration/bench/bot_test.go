@@ -50,6 +50,13 @@ func (b *bot) restart() time.Duration {
 	return time.Since(began)
 }
 
+// awaitCaughtUp waits until the bot has read its channels, which is once a second passes without a request.
+func (b *bot) awaitCaughtUp() {
+	for requests := -1; requests != len(b.Discord.Requests()); harness.Pause(time.Second) {
+		requests = len(b.Discord.Requests())
+	}
+}
+
 func (b *bot) newAgents(n int) (names []string) {
 	for i := range n {
 		names = append(names, agentName(i))

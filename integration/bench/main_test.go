@@ -23,6 +23,10 @@ const insideVariable = "BENCH_INSIDE_NAMESPACE"
 // TestMain moves the whole run into a network namespace that has only loopback, because some
 // baselines run the CLI with no sandbox. Docker's socket is a file, and stays in reach.
 func TestMain(m *testing.M) {
+	if socket := os.Getenv(guestsVariable); socket != "" {
+		exitOn(serveSimulated(socket))
+		return
+	}
 	if os.Getenv(insideVariable) == "" {
 		exitOn(runInNamespace())
 		return

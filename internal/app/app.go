@@ -42,10 +42,22 @@ type installation struct {
 	egress     *gateway.Egress
 	bot        *discord.Bot
 	core       *orchestrator.Orchestrator
+	simulation Simulation
 }
 
 // Run serves until ctx ends, or until something is wrong that only the operator can fix.
 func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+	return RunOn(ctx, cfg, log, nil)
+}
+
+// A Simulation starts containers in place of the runtime that the settings name.
+type Simulation interface {
+	sandbox.Runtime
+	sandbox.Images
+}
+
+// RunOn is Run on a simulated runtime, unless that is nil.
+func RunOn(ctx context.Context, cfg *config.Config, log *slog.Logger, simulation Simulation) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
@@ -61,7 +73,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	// The settings may have been reloaded under an earlier Discord token.
 	latest := *cfg.Now()
 	latest.Discord.Token = cfg.Discord.Token
-	in := installation{cfg: &latest, reloader: reloader, log: log}
+	in := installation{cfg: &latest, reloader: reloader, log: log, simulation: simulation}
 	// First, because its lock keeps a second copy away from everything below.
 	if in.db, err = store.Open(ctx, databasePath(cfg)); err != nil {
 		return err

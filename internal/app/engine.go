@@ -26,6 +26,9 @@ func (in *installation) buildEngine(install string) (engine *box.Engine, closeEn
 		return nil, nil, err
 	}
 	in.runtime, in.images = in.docker, in.docker
+	if in.simulation != nil {
+		in.runtime, in.images = in.simulation, in.simulation
+	}
 	engine, err = box.New(box.Options{
 		Runtime: in.runtime, Images: in.images, Workspaces: in.workspaces, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: cfg.GatewayCredential,
 		Proxy: cfg.Proxy, Egress: egress, Routes: cfg.Routes, Variables: cfg.Variables, Location: cfg.Location, Log: in.log,

@@ -35,6 +35,8 @@ type Fixture struct {
 	Dir, Workspaces string
 	// Variables are the lines of .env.
 	Variables []string
+	// Program, if set, is started in place of the Binary.
+	Program string
 	// ExpectViolations turns off the checks that end every test.
 	ExpectViolations bool
 	// Runtime is where the containers run. Cluster is nil unless that is Kubernetes.

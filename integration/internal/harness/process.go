@@ -79,7 +79,11 @@ type Process struct {
 // Launch starts the program in the Fixture's folder, with more variables, and does not wait.
 func (f *Fixture) Launch(args []string, env ...string) *Process {
 	f.T.Helper()
-	p := &Process{fixture: f, cmd: exec.Command(Binary(f.T), args...), written: make(chan struct{})}
+	program := f.Program
+	if program == "" {
+		program = Binary(f.T)
+	}
+	p := &Process{fixture: f, cmd: exec.Command(program, args...), written: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = f.Dir, p, p
 	p.cmd.Env = slices.Concat(CleanEnv(f.Dir, "DISCLAW_WORKSPACES="+f.Workspaces), f.containers.env(), env)
 	require.NoError(f.T, p.cmd.Start())
