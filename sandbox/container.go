@@ -36,6 +36,10 @@ type Exit struct {
 // Launch is for a Runtime. It returns once the guest has found its marker in workspace and started
 // the command. After an error the instance has been stopped, if it was created.
 func Launch(ctx context.Context, spec Spec, workspace string, instance Instance, log *slog.Logger) (*Container, error) {
+	return start(ctx, spec, workspace, instance, nil, log)
+}
+
+func start(ctx context.Context, spec Spec, workspace string, instance Instance, pod *wire.PodLocks, log *slog.Logger) (*Container, error) {
 	if spec.BeforeStart != nil {
 		spec.BeforeStart()
 	}
@@ -58,10 +62,13 @@ func Launch(ctx context.Context, spec Spec, workspace string, instance Instance,
 	launched := make(chan error, 1)
 	launch := wire.Launch{
 		Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env,
-		TunnelNames: spec.TunnelNames, AwaitBackground: spec.AwaitBackground,
+		TunnelNames: spec.TunnelNames, AwaitBackground: spec.AwaitBackground, Pod: pod,
 	}
 	go c.supervise(instance, launch, launched, log)
 	if err = instance.Start(ctx); err == nil {
+		if pod != nil {
+			go c.pipe.watch(time.Tick(wire.Heartbeat))
+		}
 		select {
 		case err = <-launched:
 		case <-ctx.Done():

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ import (
 const (
 	maxStreams  = 2*wire.MaxConnections + wire.MaxForwards // our guest stays well below, even while streams close
 	exitTimeout = 5 * time.Second
+	// maxMissedHeartbeats is above what the guest allows us, since its limits can hold up its answers.
+	maxMissedHeartbeats = 15
 )
 
 var errTooManyStreams = errors.New("the guest opened too many connections")
@@ -39,6 +42,9 @@ type pipe struct {
 	drained chan struct{} // closed at the end of the container's output
 	stderr  tail.Buffer
 
+	missed       atomic.Int32 // heartbeats since the guest last wrote
+	missingLocks []wire.Lock
+
 	limitQuery              singleflight.Group // one at a time, so a guest that stalls ties up one stream
 	hitMemory, hitProcesses atomic.Bool
 
@@ -52,7 +58,7 @@ func openPipe(input io.WriteCloser, copyOutput func(stdout, stderr io.Writer) er
 	stdout, sink := io.Pipe()
 	p.work.Go(func() {
 		defer close(p.drained)
-		_ = sink.CloseWithError(copyOutput(sink, &p.stderr))
+		_ = sink.CloseWithError(copyOutput(watchedWriter{sink, &p.missed}, &p.stderr))
 	})
 	p.disconnect = func() {
 		p.cancel(nil)
@@ -77,6 +83,30 @@ func openPipe(input io.WriteCloser, copyOutput func(stdout, stderr io.Writer) er
 		}
 	})
 	return p, nil
+}
+
+// watch breaks the pipe when the guest falls silent, as a lost node or API server closes no connection.
+// It counts ticks, not time, so that a stall of this process is not taken for silence.
+func (p *pipe) watch(heartbeats <-chan time.Time) {
+	for p.missed.Store(0); p.missed.Load() < maxMissedHeartbeats; p.missed.Add(1) {
+		select {
+		case <-heartbeats:
+		case <-p.ctx.Done():
+			return
+		}
+	}
+	p.cancel(ErrSilent)
+	p.close()
+}
+
+type watchedWriter struct {
+	w      io.Writer
+	missed *atomic.Int32
+}
+
+func (w watchedWriter) Write(data []byte) (int, error) {
+	w.missed.Store(0)
+	return w.w.Write(data)
 }
 
 // queryLimits asks the guest which limits were hit, and notes its answer.
@@ -106,17 +136,23 @@ func (p *pipe) launch(launch wire.Launch, log *slog.Logger) error {
 	if err := wire.Receive(p.control, &answer); err != nil {
 		return p.broken(err)
 	}
-	switch answer.Refusal {
-	case "":
-		if answer.TunnelFailure != "" {
-			log.Warn("host names do not resolve in this box, so only clients that use a proxy get out", "cause", fmt.Sprintf("%.500s", answer.TunnelFailure))
-		}
-		return nil
-	case wire.NoCommand:
-		return fmt.Errorf("%w: %.500s", ErrNoCommand, answer.Detail)
-	default:
-		return fmt.Errorf("%w: %.500s", ErrMount, answer.Detail)
+	if answer.Refusal != "" {
+		return fmt.Errorf("%w: %.500s", cmp.Or(refusals[answer.Refusal], ErrMount), answer.Detail)
 	}
+	if answer.TunnelFailure != "" {
+		log.Warn("host names do not resolve in this box, so only clients that use a proxy get out", "cause", fmt.Sprintf("%.500s", answer.TunnelFailure))
+	}
+	p.missingLocks = answer.MissingLocks
+	return nil
+}
+
+var refusals = map[wire.Refusal]error{
+	wire.WrongMount:   ErrMount,
+	wire.NoCommand:    ErrNoCommand,
+	wire.NoLock:       ErrNoLock,
+	wire.InterfaceUp:  errInterfaceUp,
+	wire.ProbeReached: errReached,
+	wire.NotProbed:    errNotProbed,
 }
 
 // awaitExit waits for the command's exit code, then lets the guest leave so that stderr is complete.
@@ -135,7 +171,7 @@ func (p *pipe) awaitExit() (code int, err error) {
 }
 
 func (p *pipe) broken(err error) error {
-	if cause := context.Cause(p.ctx); errors.Is(cause, errTooManyStreams) {
+	if cause := context.Cause(p.ctx); errors.Is(cause, errTooManyStreams) || errors.Is(cause, ErrSilent) {
 		err = cause
 	}
 	return fmt.Errorf("the pipe to the container broke: %w", err)

@@ -70,7 +70,7 @@ func lookPath(name string, env []string) (string, error) {
 }
 
 // relay carries the command's stdio until it has ended and all its output is sent.
-func (c *command) relay(stdio io.ReadWriteCloser) (code int, err error) {
+func (c *command) relay(stdio io.ReadWriteCloser, killRest func()) (code int, err error) {
 	go func() {
 		_, _ = io.Copy(c.stdin, stdio)
 		_ = c.stdin.Close()
@@ -88,7 +88,7 @@ func (c *command) relay(stdio io.ReadWriteCloser) (code int, err error) {
 	if code == 0 && c.awaitBackground {
 		reapAll()
 	}
-	_ = syscall.Kill(-1, syscall.SIGKILL) // whatever it left running may hold its stdout open
+	killRest() // whatever it left running may hold its stdout open
 	return code, errors.Join(<-sent, stdio.Close())
 }
 

@@ -2,6 +2,7 @@
 
 // Guest is process 1 of an agent's container. It starts one command, carries its stdio and its
 // connections over its own stdin and stdout, and ends the container when the host is gone.
+// The modes in package wire do the same in a Kubernetes pod.
 package main
 
 import (
@@ -12,9 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync/atomic"
+	"strings"
 	"syscall"
-	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -24,42 +24,60 @@ import (
 const (
 	exitFailed = 125
 	exitKilled = 128 + int(syscall.SIGKILL)
-
-	// A host that dies closes the pipe, which ends the container at once. This limit is for one
-	// that hangs, so it can be generous.
-	maxMissedHeartbeats = 10
 )
 
 func main() {
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "disclaw-guest:", err)
-		os.Exit(exitFailed)
+	runtime.GOMAXPROCS(1) // threads count against the container's process limit
+	var b box = container{}
+	var err error
+	switch mode := strings.Join(os.Args[1:], " "); {
+	case mode == wire.ModeIsolate:
+		err = isolate()
+	case os.Getpid() != 1 && mode == wire.ModeConnect:
+		err = connect()
+	case os.Getpid() != 1:
+		err = errors.New("this program only runs as process 1 of a container")
+	case mode == "":
+		err = run(b)
+	case mode == wire.ModePod:
+		var p *pod
+		if p, err = awaitConnector(); err == nil {
+			b, err = p, run(p)
+		}
+	default:
+		err = fmt.Errorf("process 1 has no mode %q", mode)
 	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "disclaw-guest:", err)
+		b.exit(exitFailed)
+	}
+	b.exit(0)
+}
+
+// hide keeps the command, which runs as the same user, from opening our pipes and memory through /proc.
+func hide() error {
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0); errno != 0 {
+		return fmt.Errorf("hiding from /proc: %w", errno)
+	}
+	return nil
 }
 
 // run leaves its goroutines and files to the kernel: when process 1 exits, the whole container does.
-func run() error {
-	if os.Getpid() != 1 {
-		return errors.New("this program only runs as process 1 of a container")
-	}
-	runtime.GOMAXPROCS(1) // threads count against the container's process limit
+func run(b box) error {
 	score := openOOMScore()
-	// The command runs as the same user, and could otherwise open our pipes through /proc.
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0); errno != 0 {
-		return fmt.Errorf("hiding from /proc: %w", errno)
+	if err := hide(); err != nil {
+		return err
 	}
 	listener, err := net.Listen("tcp4", wire.GatewayAddress)
 	if err != nil {
 		return err
 	}
 	names := new(names)
-	if err := names.serve(); err != nil { // Most work does without names.
-		fmt.Fprintln(os.Stderr, "disclaw-guest: no name will resolve:", err)
+	if names.failure = names.serve(); names.failure != nil { // Most work does without names.
+		fmt.Fprintln(os.Stderr, "disclaw-guest: no name will resolve:", names.failure)
 	}
 
-	host := &watchdog{r: polled(syscall.Stdin)}
-	go host.watch()
-	session, err := wire.Guest(host, polled(syscall.Stdout), exitAsKilled)
+	session, err := wire.Guest(b.watch(polled(syscall.Stdin)), polled(syscall.Stdout), func() { b.exit(exitKilled) })
 	if err != nil {
 		return err
 	}
@@ -75,7 +93,7 @@ func run() error {
 	go gateway.forward(listener)
 	reserveThreads()
 
-	if err := serve(session, control, stdio, score, newTunnels(names, gateway)); err != nil {
+	if err := serve(b, session, control, stdio, score, newTunnels(names, gateway)); err != nil {
 		return err
 	}
 	// Docker drops output that is unread soon after an exit, so wait for the acknowledgement.
@@ -98,7 +116,7 @@ func accept(session *yamux.Session, kind wire.StreamKind) (net.Conn, error) {
 	return stream, wire.Expect(stream, kind)
 }
 
-func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunnels *tunnels) error {
+func serve(b box, session *yamux.Session, control, stdio net.Conn, score oomScore, tunnels *tunnels) error {
 	var launch wire.Launch
 	if err := wire.Receive(control, &launch); err != nil {
 		return err
@@ -110,7 +128,10 @@ func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunn
 	// The command inherits the filter of the thread that starts it. The thread stays locked, so that
 	// the guest's own connections do not pass through that filter.
 	runtime.LockOSThread()
-	var launched wire.Launched
+	launched := b.lock(launch.Pod)
+	if launched.Refusal != "" {
+		return wire.Send(control, launched)
+	}
 	if launch.TunnelNames {
 		if err := tunnels.start(); err != nil { // Clients that know of proxies do without.
 			launched.TunnelFailure = err.Error()
@@ -126,7 +147,7 @@ func serve(session *yamux.Session, control, stdio net.Conn, score oomScore, tunn
 	if err := wire.Send(control, launched); err != nil {
 		return err
 	}
-	code, err := cmd.relay(stdio)
+	code, err := cmd.relay(stdio, b.killRest)
 	if err != nil {
 		return err
 	}
@@ -162,28 +183,5 @@ func answerQueries(session *yamux.Session, commandPID int) {
 		default:
 		}
 		_ = stream.Close()
-	}
-}
-
-func exitAsKilled() { os.Exit(exitKilled) }
-
-// watchdog reads from the host and notices when it falls silent.
-type watchdog struct {
-	r      io.Reader
-	missed atomic.Int32
-}
-
-func (w *watchdog) Read(p []byte) (int, error) {
-	n, err := w.r.Read(p)
-	w.missed.Store(0)
-	return n, err
-}
-
-// watch counts ticks, not time, so that a suspended or starved machine is not taken for silence.
-func (w *watchdog) watch() {
-	for range time.Tick(wire.Heartbeat) {
-		if w.missed.Add(1) > maxMissedHeartbeats {
-			exitAsKilled()
-		}
 	}
 }

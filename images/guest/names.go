@@ -32,6 +32,8 @@ var (
 // names stands in for /etc/hosts, which is empty because Docker sets up no network. No question
 // goes any further, so an address says nothing of whether its host exists or is allowed.
 type names struct {
+	failure error // why no question is answered
+
 	mu sync.Mutex
 	// next is the address for the next new name. Until it is set, only the container's own names resolve.
 	next      netip.Addr

@@ -34,7 +34,10 @@ func leftRunning(proc fs.FS, commandPID int) (lines []string) {
 			processes[pid] = readProcess(proc, entry.Name())
 		}
 	}
-	isNamed := func(p process) bool { return len(p.arguments) > 0 && p.session != commandPID && !p.isShellLine() }
+	// A process without a parent came from an exec, as a pod's connector does.
+	isNamed := func(p process) bool {
+		return len(p.arguments) > 0 && p.parent != 0 && p.session != commandPID && !p.isShellLine()
+	}
 	for _, pid := range slices.Sorted(maps.Keys(processes)) {
 		p := processes[pid]
 		isTop := isNamed(p)

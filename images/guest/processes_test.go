@@ -18,6 +18,7 @@ func TestLeftRunningNamesEachCommandOnce(t *testing.T) {
 		line                 string
 	}{
 		{1, 0, 1, "disclaw-guest"},
+		{5, 0, 5, "disclaw-guest|connect"},
 		{7, 1, 7, "claude|--print"},
 		{8, 7, 7, "node|mcp-server.js"},
 		{20, 7, 20, "/bin/bash|-c|eval 'npm run dev'"},

@@ -37,6 +37,9 @@ func newTunnels(names *names, gateway gateway) *tunnels {
 
 // start serves the processes that this thread starts afterwards.
 func (t *tunnels) start() error {
+	if t.names.failure != nil {
+		return t.names.failure
+	}
 	err := watchConnects(t.expect)
 	if err == nil {
 		t.names.resolveAll()

@@ -1,8 +1,8 @@
 // Package wire is the protocol between DisClaw and the guest in an agent's container. It is not a
 // stable interface: an image's tag is a hash of this source, so both ends are always of one version.
 //
-// One yamux session, the pipe, runs over the container's stdin and stdout. The first byte of each
-// of its streams is a StreamKind, which says what the stream is for.
+// One yamux session, the pipe, runs over the container's stdin and stdout, or in a pod over those
+// of an exec. The first byte of each of its streams is a StreamKind, which says what the stream is for.
 package wire
 
 import (
@@ -77,6 +77,8 @@ type Launch struct {
 	TunnelNames bool
 	// AwaitBackground counts a command that has succeeded as running until all that it started has ended.
 	AwaitBackground bool
+	// Pod is for a guest in ModePod, which starts nothing without it.
+	Pod *PodLocks
 }
 
 // Refusal is why the guest started nothing.
@@ -86,6 +88,11 @@ type Refusal string
 const (
 	WrongMount Refusal = "wrong mount"
 	NoCommand  Refusal = "no command"
+
+	NoLock       Refusal = "no lock"
+	InterfaceUp  Refusal = "interface up"
+	ProbeReached Refusal = "probe reached"
+	NotProbed    Refusal = "family not probed"
 )
 
 // Launched answers Launch. The command is running unless Refusal is set.
@@ -94,6 +101,7 @@ type Launched struct {
 	Detail  string
 	// TunnelFailure is why the command runs without the TunnelNames that were asked for.
 	TunnelFailure string
+	MissingLocks  []Lock
 }
 
 // Ended follows the command's last output. The host acknowledges it by closing the control stream.

@@ -10,6 +10,7 @@ import (
 )
 
 //go:generate go test -run TestProfilesAreDerivedFromTheDefault -update
+//go:generate go test -run TestNumbersAreDerivedFromTheKernels -update
 
 var (
 	//go:embed strict.json
