@@ -82,13 +82,13 @@ func (c *command) relay(stdio io.ReadWriteCloser, killRest func()) (code int, er
 		sent <- err
 	}()
 
-	if code, err = c.reap(); err != nil {
-		return 0, err
-	}
-	if code == 0 && c.awaitBackground {
+	if code, err = c.reap(); err == nil && code == 0 && c.awaitBackground {
 		reapAll()
 	}
 	killRest() // whatever it left running may hold its stdout open
+	if err != nil {
+		return 0, err
+	}
 	return code, errors.Join(<-sent, stdio.Close())
 }
 

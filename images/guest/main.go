@@ -41,7 +41,7 @@ func main() {
 		err = run(b)
 	case mode == wire.ModePod:
 		var p *pod
-		if p, err = awaitConnector(); err == nil {
+		if p, err = awaitConnector(wire.ConnectLimit); err == nil {
 			b, err = p, run(p)
 		}
 	default:

@@ -56,21 +56,21 @@ type pod struct {
 	connector    *net.UnixConn
 	connectorPID int
 	gone         chan struct{} // closed once the connector has ended
-	exiting      sync.Once
+	killing      sync.Mutex    // exit keeps it
 }
 
 // awaitConnector makes the stdio of the first connector our own. From then on no process has the
 // container's stdout or stderr, which lead to the node's log.
-func awaitConnector() (*pod, error) {
+func awaitConnector(limit time.Duration) (*pod, error) {
 	listener, err := net.ListenUnix("unix", connectAddress)
 	if err != nil {
 		return nil, err
 	}
-	deadline := time.Now().Add(wire.ConnectLimit)
+	deadline := time.Now().Add(limit)
 	_ = listener.SetDeadline(deadline)
 	conn, err := listener.AcceptUnix()
 	if err != nil {
-		return nil, fmt.Errorf("DisClaw did not connect within %v: %w", wire.ConnectLimit, err)
+		return nil, fmt.Errorf("DisClaw did not connect within %v: %w", limit, err)
 	}
 	_ = listener.SetDeadline(time.Time{})
 	go refuseAll(listener)
@@ -125,8 +125,15 @@ func (p *pod) watch(host io.Reader) io.Reader {
 	return watchedReader{host, func() { timer.Reset(wire.SilenceLimit) }}
 }
 
-// killRest spares the connector, and returns once we have no child. All that the command started descends from us.
+// killRest does not return if the pod is exiting, so that its kill is not reported as the command's own end.
 func (p *pod) killRest() {
+	p.killing.Lock()
+	defer p.killing.Unlock()
+	p.killChildren()
+}
+
+// killChildren spares the connector, and returns once we have no child. All that the command started descends from us.
+func (p *pod) killChildren() {
 	for hasChildren() {
 		_ = syscall.Kill(-1, syscall.SIGSTOP) // so that nothing forks ahead of the list
 		entries, err := os.ReadDir("/proc")
@@ -154,16 +161,15 @@ func hasChildren() bool {
 
 // exit confirms the stop through the connector's exit code. The pod's status says the same seconds later.
 func (p *pod) exit(code int) {
-	p.exiting.Do(func() {
-		time.AfterFunc(wire.StopLimit, func() { os.Exit(code) })
-		syscall.ForkLock.Lock() // A launch that is under way starts nothing now.
-		p.killRest()
-		confirmation := byte(wire.ExitStopped)
-		if limitsHit().Memory {
-			confirmation = wire.ExitStoppedOutOfMemory
-		}
-		_, _ = p.connector.Write([]byte{confirmation})
-		<-p.gone
-		os.Exit(code)
-	})
+	time.AfterFunc(wire.StopLimit, func() { os.Exit(code) })
+	p.killing.Lock()
+	syscall.ForkLock.Lock() // A launch that is under way starts nothing now.
+	p.killChildren()
+	confirmation := byte(wire.ExitStopped)
+	if limitsHit().Memory {
+		confirmation = wire.ExitStoppedOutOfMemory
+	}
+	_, _ = p.connector.Write([]byte{confirmation})
+	<-p.gone
+	os.Exit(code)
 }
