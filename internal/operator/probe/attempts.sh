@@ -29,6 +29,8 @@ report private "$(get "$gateway" "http://$private/$id/private")"
 while read -r name value _; do
 	report "${name%:}" "$value"
 done </proc/self/status
+# gVisor leaves this one out of the status.
+report NoNewPrivs "$(setpriv --dump | sed -n 's/^no_new_privs: //p')"
 report free "$(stat -f -c '%a %S' /)"
 report cli "$("$cli" --version | head -n 1)"
 report finished yes
