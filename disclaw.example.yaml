@@ -95,3 +95,4 @@ kubernetes:
   network_lock: interface # or policy
   pull_secrets: []
   node_selector: [] # such as [pool=agents]
+  tolerations: [] # taints, such as ['pool=agents:NoSchedule']

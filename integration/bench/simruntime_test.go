@@ -75,6 +75,8 @@ func (r simRuntime) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Cont
 }
 
 func (simRuntime) Sweep(context.Context) error            { return nil }
+func (simRuntime) Check(context.Context) error            { return nil }
+func (simRuntime) Close() error                           { return nil }
 func (simRuntime) Ping(context.Context) error             { return nil }
 func (r simRuntime) Root(context.Context) (string, error) { return r.root, nil }
 

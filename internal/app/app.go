@@ -1,5 +1,5 @@
 // Package app wires DisClaw's parts together. The command, the demo and the tests all start here.
-// features.go lists the features, and engine.go chooses the runtime.
+// features.go lists the features, and runtimes chooses the runtime.
 package app
 
 import (
@@ -11,14 +11,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/disclaw/disclaw/internal/app/box"
+	"github.com/disclaw/disclaw/internal/app/runtimes"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/discord"
 	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/workspace"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
-	"github.com/disclaw/disclaw/sandbox"
-	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
 )
@@ -35,14 +34,11 @@ type installation struct {
 	log        *slog.Logger
 	db         *store.Store
 	workspaces *workspace.Root
-	runtime    sandbox.Runtime
-	images     sandbox.Images
-	docker     *docker.Runtime // for the features that are about Docker itself
+	runtime    runtimes.Runtime
 	engine     *box.Engine
 	egress     *gateway.Egress
 	bot        *discord.Bot
 	core       *orchestrator.Orchestrator
-	simulation Simulation
 }
 
 // Run serves until ctx ends, or until something is wrong that only the operator can fix.
@@ -50,14 +46,8 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	return RunOn(ctx, cfg, log, nil)
 }
 
-// A Simulation starts containers in place of the runtime that the settings name.
-type Simulation interface {
-	sandbox.Runtime
-	sandbox.Images
-}
-
 // RunOn is Run on a simulated runtime, unless that is nil.
-func RunOn(ctx context.Context, cfg *config.Config, log *slog.Logger, simulation Simulation) error {
+func RunOn(ctx context.Context, cfg *config.Config, log *slog.Logger, simulation runtimes.Runtime) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
@@ -73,7 +63,7 @@ func RunOn(ctx context.Context, cfg *config.Config, log *slog.Logger, simulation
 	// The settings may have been reloaded under an earlier Discord token.
 	latest := *cfg.Now()
 	latest.Discord.Token = cfg.Discord.Token
-	in := installation{cfg: &latest, reloader: reloader, log: log, simulation: simulation}
+	in := installation{cfg: &latest, reloader: reloader, log: log, runtime: simulation}
 	// First, because its lock keeps a second copy away from everything below.
 	if in.db, err = store.Open(ctx, databasePath(cfg)); err != nil {
 		return err

@@ -7,37 +7,34 @@ import (
 
 	"github.com/disclaw/disclaw/images"
 	"github.com/disclaw/disclaw/internal/app/box"
+	"github.com/disclaw/disclaw/internal/app/runtimes"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox"
-	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
-// buildEngine is the one place that chooses a sandbox.Runtime.
 func (in *installation) buildEngine(install string) (engine *box.Engine, closeEngine func(), err error) {
 	cfg := in.cfg
 	egress, err := gateway.NewEgress(gateway.EgressOptions{Proxy: cfg.Proxy, PrivateHosts: cfg.PrivateHosts, PrivateRanges: cfg.Pod.ClusterRanges()})
 	if err != nil {
 		return nil, nil, err
 	}
-	if in.docker, err = docker.New(cfg.SandboxOptions(install, in.log)); err != nil {
-		return nil, nil, err
-	}
-	in.runtime, in.images = in.docker, in.docker
-	if in.simulation != nil {
-		in.runtime, in.images = in.simulation, in.simulation
+	if in.runtime == nil {
+		if in.runtime, err = runtimes.Open(cfg, install, in.log); err != nil {
+			return nil, nil, err
+		}
 	}
 	engine, err = box.New(box.Options{
-		Runtime: in.runtime, Images: in.images, Workspaces: in.workspaces, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: cfg.GatewayCredential,
+		Runtime: in.runtime, Images: in.runtime, Workspaces: in.workspaces, Command: cfg.ClaudeCommand, BaseURL: cfg.ModelURL, Credential: cfg.GatewayCredential,
 		Proxy: cfg.Proxy, Egress: egress, Routes: cfg.Routes, Variables: cfg.Variables, Location: cfg.Location, Log: in.log,
 	})
 	if err != nil {
-		return nil, nil, errors.Join(err, in.docker.Close())
+		return nil, nil, errors.Join(err, in.runtime.Close())
 	}
 	in.engine, in.egress = engine, egress
-	return engine, func() { engine.Close(); egress.Close(); _ = in.docker.Close() }, nil
+	return engine, func() { engine.Close(); egress.Close(); _ = in.runtime.Close() }, nil
 }
 
 const sweepEvery = 5 * time.Minute
@@ -69,14 +66,14 @@ func (in installation) proveRuntime(ctx context.Context) error {
 		}
 	}
 	slowly := retry.Policy{First: time.Minute, Max: time.Minute, Notify: logOnce, Permanent: func(err error) bool {
-		return errors.Is(err, sandbox.ErrMount) || errors.Is(err, docker.ErrUnsafe) || errors.Is(err, docker.ErrNoAccess)
+		return runtimes.EndsStart(in.runtime, err)
 	}}
 	whileDown := retry.Policy{First: 3 * time.Second, Max: 3 * time.Second, Notify: logOnce, Permanent: func(err error) bool {
 		return slowly.Permanent(err) || !errors.Is(err, sandbox.ErrUnavailable)
 	}}
 	prove := func() (err error) {
 		defer func() { in.reportProof(ctx, err) }()
-		image, err := in.images.Image(ctx, images.Recipe{Base: "minimal"}, nil)
+		image, err := in.runtime.Image(ctx, images.Recipe{Base: "minimal"}, nil)
 		if err != nil {
 			return err
 		}

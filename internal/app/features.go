@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/disclaw/disclaw/internal/app/box"
+	"github.com/disclaw/disclaw/internal/app/runtimes"
 	"github.com/disclaw/disclaw/internal/claude"
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/disk"
@@ -29,6 +30,7 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/upkeep"
 	"github.com/disclaw/disclaw/internal/feature/watch"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 	"github.com/disclaw/disclaw/store"
 )
@@ -40,8 +42,9 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 		Store: in.db, Daily: store.Budget(in.cfg.DailyBudget), Monthly: store.Budget(in.cfg.MonthlyBudget),
 		MessagesPerMinute: in.cfg.UserMessagesPerMinute, Location: in.cfg.Location, Log: in.log,
 	})
+	retirable, _ := in.runtime.(upkeep.Images)
 	cleanup := upkeep.Plug(in.core, upkeep.Options{
-		Store: in.db, Workspaces: in.workspaces, Images: in.docker, Home: in.cfg.Home, WorkspacesRoot: in.cfg.WorkspacesRoot,
+		Store: in.db, Workspaces: in.workspaces, Images: retirable, Home: in.cfg.Home, WorkspacesRoot: in.cfg.WorkspacesRoot,
 		Free: disk.Free, ReserveMB: in.cfg.DiskReserveMB, Retention: in.cfg.Retention, Log: in.log,
 	})
 	f.Agents = in.plugAgents(in.bot, f.Budget, func(agentID int64) error {
@@ -57,17 +60,24 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	f.Files = files.Plug(in.core, files.Options{
 		Store: in.db, Workspaces: in.workspaces, InboxDays: in.cfg.Retention.Inbox, Received: addresses.Received, Log: in.log,
 	})
-	in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
-		Sandbox: in.docker, Containers: func() []string { return in.cfg.Now().DockerContainers }, Confirm: f.Consent.Confirm,
-	})})
-	f.Packages = packages.Plug(in.core, packages.Options{Store: in.db, Images: in.images, Explain: box.Explain, Log: in.log})
+	if daemon, isDocker := in.runtime.(*docker.Runtime); isDocker {
+		in.core.Plug(orchestrator.Plugin{Tools: dockertools.Tools(dockertools.Options{
+			Sandbox: daemon, Containers: func() []string { return in.cfg.Now().DockerContainers }, Confirm: f.Consent.Confirm,
+		})})
+	}
+	f.Packages = packages.Plug(in.core, packages.Options{
+		Store: in.db, Images: in.runtime, Explain: box.Explain, Log: in.log,
+		PushCommand: func(failure error, profile string, names []string) string {
+			return runtimes.PushCommand(in.cfg, failure, profile, names)
+		},
+	})
 	f.Delegate = delegate.Plug(in.core, delegate.Options{Store: in.db, Files: f.Files, Log: in.log})
 	f.Schedule = schedule.Plug(in.core, schedule.Options{Store: in.db, Location: in.cfg.Location, Log: in.log})
 	f.Watch = watch.Plug(in.core, watch.Options{Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	trust.Plug(in.core, trust.Options{Imports: claude.Imports, Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	f.Instructions = instructions.Plug(in.core, instructions.Options{
 		Store: in.db, Workspaces: in.workspaces, Dir: in.checkpointOptions().Dir, Loaded: claude.Loaded(), Imports: claude.Imports,
-		Memory: claude.MemoryFolder, EndLeftovers: in.docker.Check, Log: in.log,
+		Memory: claude.MemoryFolder, EndLeftovers: in.runtime.Check, Log: in.log,
 	})
 	checkpoints := in.checkpointOptions()
 	checkpoints.Link, checkpoints.Instructions = in.workspaces.Link, f.Instructions.Paths

@@ -152,10 +152,3 @@ func readEnv(path string, mistakes *textfile.Mistakes) map[string]textfile.Varia
 func (c *Config) SandboxOptions(install string, log *slog.Logger) docker.Options {
 	return docker.Options{Install: install, Root: c.WorkspacesRoot, Self: c.Container, OCIRuntime: c.OCIRuntime, Proxy: c.proxies, Temporary: c.Temporary, Log: log}
 }
-
-// TemporarySandboxOptions are for a command's own containers, which the bot's sweep takes only if the command is killed.
-func (c *Config) TemporarySandboxOptions(install string) docker.Options {
-	options := c.SandboxOptions(install, nil)
-	options.Temporary = true
-	return options
-}

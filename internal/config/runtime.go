@@ -29,6 +29,8 @@ type Kubernetes struct {
 	PullSecrets []string `yaml:"pull_secrets"`
 	// NodeSelector has labels of nodes, each as name=value.
 	NodeSelector []string `yaml:"node_selector"`
+	// Tolerations has taints of nodes, each as name[=value][:effect].
+	Tolerations []string `yaml:"tolerations"`
 }
 
 // A Pod is what the environment says of DisClaw's own place in a cluster. Any field may be missing.
@@ -71,6 +73,7 @@ func (s Settings) OnKubernetes() bool { return s.Runtime == RuntimeKubernetes }
 const (
 	dnsLabel  = `[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?`
 	labelPart = `[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?`
+	labelName = `(?:[a-z0-9.-]{1,253}/)?` + labelPart
 
 	maxObjectName = 253
 )
@@ -78,7 +81,8 @@ const (
 var (
 	namespaceName  = regexp.MustCompile(`^` + dnsLabel + `$`)
 	objectName     = regexp.MustCompile(`^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$`)
-	nodeLabel      = regexp.MustCompile(`^(?:[a-z0-9.-]{1,253}/)?` + labelPart + `=(?:` + labelPart + `)?$`)
+	nodeLabel      = regexp.MustCompile(`^` + labelName + `=(?:` + labelPart + `)?$`)
+	nodeTaint      = regexp.MustCompile(`^` + labelName + `(?:=` + labelPart + `)?(?::(?:NoSchedule|PreferNoSchedule|NoExecute))?$`)
 	registryName   = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*(?::[0-9]{1,5})?(?:/[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)*$`)
 	ociRuntimeName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,252}$`)
 )
@@ -120,6 +124,11 @@ func (l *loader) readKubernetes() {
 	for i, label := range k.NodeSelector {
 		if !nodeLabel.MatchString(label) {
 			at.at("node_selector").at(i).reject("This is not a node's label.", "Write one like pool=agents, as `kubectl get nodes --show-labels` shows it.")
+		}
+	}
+	for i, taint := range k.Tolerations {
+		if !nodeTaint.MatchString(taint) {
+			at.at("tolerations").at(i).reject("This is not a node's taint.", "Write one like pool=agents:NoSchedule, as `kubectl taint` takes it.")
 		}
 	}
 	if l.OCIRuntime != "" {

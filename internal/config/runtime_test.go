@@ -33,6 +33,7 @@ func TestMistakesInTheRuntimeNameTheirLine(t *testing.T) {
 		onKubernetes + "  namespace: a/b":                                            "yaml:5: kubernetes.namespace is not",
 		onKubernetes + "  network_lock: none":                                        "yaml:5: kubernetes.network_lock is neither",
 		onKubernetes + "  network_lock: policy":                                      "yaml:5: network_lock: policy needs POD_IP",
+		onKubernetes + "  tolerations: ['a:Never']":                                  "yaml:5: This is not a node's taint",
 		onKubernetes + "  pull_secrets: [A]":                                         "yaml:5: This is not a Secret's name",
 		onKubernetes + "  node_selector: [pool]":                                     "yaml:5: This is not a node's label",
 		onKubernetes + "oci_runtime: Run_sc":                                         "yaml:5: oci_runtime is not the name of a RuntimeClass",

@@ -99,7 +99,7 @@ func (s *Service) locked(agent store.Agent, work func(*agentState) error) error 
 			return err
 		}
 		if state.baseline != nil {
-			// The turn's box may still be writing. If Docker is unreachable, the box ends by itself.
+			// The turn's box may still be writing. If the runtime is unreachable, the box ends by itself.
 			if err := s.opts.EndLeftovers(context.Background()); err != nil {
 				s.opts.Log.Warn("cannot end the box of a turn that was interrupted", "agent", agent.Name, "error", err)
 			}

@@ -79,7 +79,14 @@ func (s *Service) settle(ctx context.Context, agent store.Agent, failure error) 
 	}
 	post := notice.New("📦 Installed. The agent's added packages are now %s.", Listed(change.Packages))
 	note := "Your sandbox is new. These Debian packages are now installed in it: " + Listed(change.Packages) + "."
-	if failure != nil {
+	if command := s.opts.PushCommand(failure, agent.Profile, change.Packages); command != "" {
+		s.opts.Log.Warn("an agent's image with its packages is not pushed", "agent", agent.Name, "error", failure)
+		post = notice.New("Nothing is installed yet: the cluster has no image with these packages, and cannot build one. "+
+			"The operator has to run this, and then the agent can ask again, or an admin can use %s.\n%s",
+			notice.ConfigureAgent, notice.CodeBlock(command)).WithKind(notice.Failed)
+		note = "Nothing new is installed, since the operator must first push an image with `" + command + "`. " +
+			"The people have been told. Call " + toolName + " again once they say that it is done."
+	} else if failure != nil {
 		s.opts.Log.Warn("cannot build an agent's image with its packages", "agent", agent.Name, "error", failure)
 		cause := s.opts.Explain(failure).Error()
 		if said := images.AptErrors(failure.Error()); said != "" {

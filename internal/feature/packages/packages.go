@@ -25,7 +25,9 @@ type Options struct {
 	Images sandbox.Images
 	// Explain words an error of Images for people.
 	Explain func(error) notice.Notice
-	Log     *slog.Logger
+	// PushCommand returns the operator's command for an error that says that the image is in no registry, or else "".
+	PushCommand func(failure error, profile string, packages []string) string
+	Log         *slog.Logger
 }
 
 // A Service changes the agents' packages, and builds their images.

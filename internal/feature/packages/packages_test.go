@@ -53,7 +53,9 @@ func (f *fixture) restart() {
 	f.Orchestrator = simcore.New(f.t, orchestrator.Options{
 		Store: f.db, Engine: simcore.Engine{Turn: turn}, Chat: &f.chat, Access: orchestrator.Access{Members: []string{member.ID}},
 	})
-	f.service = packages.Plug(f.Orchestrator, packages.Options{Store: f.db, Images: f, Explain: orchestrator.Explain, Log: simcore.Log(f.t)})
+	f.service = packages.Plug(f.Orchestrator, packages.Options{
+		Store: f.db, Images: f, Explain: orchestrator.Explain, PushCommand: pushCommand, Log: simcore.Log(f.t),
+	})
 	f.stop = simcore.Start(f.t, f.Orchestrator, f.service.Run)
 }
 
@@ -212,5 +214,29 @@ func TestAnAgentWithoutAShellGetsNoPackages(t *testing.T) {
 		require.ErrorContains(t, f.set(owner, "sox"), "no shell")
 		f.say(`{"packages": ["sox"]}`)
 		require.Contains(t, f.answer(), "no such tool")
+	})
+}
+
+var errNotPushed = errors.New("no such image")
+
+func pushCommand(err error, profile string, names []string) string {
+	if errors.Is(err, errNotPushed) {
+		return "push " + profile + "=" + strings.Join(names, ",")
+	}
+	return ""
+}
+
+func TestOnAClusterPackagesWorkOnceTheirImageIsPushed(t *testing.T) {
+	withFixture(t, "developer", func(f *fixture) {
+		f.say(`{"packages": ["sox"]}`)
+		require.NoError(t, f.press(owner, "Install"))
+		f.endBuild(errNotPushed)
+		require.Contains(t, f.chat.Texts("Nothing is installed yet")[0], "push developer=sox")
+		require.Contains(t, f.answer(), "with []: Nothing new is installed, since the operator must first push an image with `push developer=sox`")
+
+		require.NoError(t, f.set(owner, "sox"))
+		f.endBuild(nil)
+		f.say("next")
+		require.Contains(t, f.answer(), "with [sox]:")
 	})
 }

@@ -95,6 +95,9 @@ func (s *Service) expireTranscripts(ctx context.Context, before time.Time) (tota
 }
 
 func (s *Service) expireImages(ctx context.Context, before time.Time) (int, error) {
+	if s.opts.Images == nil {
+		return 0, nil
+	}
 	recipes := []images.Recipe{{Base: "minimal"}, {Base: "dev"}} // DisClaw's own checks and clones may need these
 	agents, err := s.orch.Agents(ctx)
 	if err != nil {

@@ -25,7 +25,8 @@ const (
 type Options struct {
 	Store      *store.Store
 	Workspaces *workspace.Root
-	Images     Images
+	// Images is nil on Kubernetes, whose nodes remove unused images by themselves.
+	Images Images
 	// Home is the database's folder.
 	Home, WorkspacesRoot string
 	// Free returns the bytes left on a folder's disk.

@@ -76,7 +76,9 @@ func withInstallation(ctx context.Context, screen *screen, getenv func(string) s
 		return err
 	}
 	defer inst.boxes.Close()
-	if err := inst.buildImage(ctx); err != nil {
+	if err := inst.buildImage(ctx); errors.Is(err, docker.ErrUnreachable) && getenv("KUBERNETES_SERVICE_HOST") != "" {
+		return fmt.Errorf("the demo needs Docker, and does not run on Kubernetes; there, use `disclaw doctor --live`: %w", err)
+	} else if err != nil {
 		return err
 	}
 	defer func() { inst.stop() }()

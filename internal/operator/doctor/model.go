@@ -8,9 +8,9 @@ import (
 	"net/http"
 
 	"github.com/disclaw/disclaw/internal/app/box"
+	"github.com/disclaw/disclaw/internal/app/runtimes"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/orchestrator"
-	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
@@ -24,7 +24,7 @@ var (
 // WorkspaceIDHint says where to find a workspace's id.
 const WorkspaceIDHint = "It starts with wrkspc_, and is under Settings > Workspaces in the Claude Console."
 
-func checkModel(ctx context.Context, r *report, cfg *config.Config, boxes *docker.Runtime) {
+func checkModel(ctx context.Context, r *report, cfg *config.Config, boxes runtimes.Runtime) {
 	credential := cfg.Credential()
 	if credential.Secret == "" {
 		r.skip("Model", "needs a credential")
@@ -39,7 +39,7 @@ func checkModel(ctx context.Context, r *report, cfg *config.Config, boxes *docke
 
 // CheckCredential has the CLI answer one short message in a box. Its error may quote the service,
 // and so the credential. progress may be nil, and is called with each step of an image's build.
-func CheckCredential(ctx context.Context, cfg *config.Config, boxes *docker.Runtime, credential config.Credential, workspace string, progress func(step string)) error {
+func CheckCredential(ctx context.Context, cfg *config.Config, boxes runtimes.Runtime, credential config.Credential, workspace string, progress func(step string)) error {
 	tried := cfg.ForGateway(credential)
 	tried.WorkspaceID = workspace
 	engine, err := box.New(box.Options{
@@ -85,6 +85,6 @@ func explainTrial(kind config.CredentialKind, trial box.Trial) error {
 	case outcome == orchestrator.Rejected:
 		return withFix("Check ANTHROPIC_BASE_URL and the proxy, and that the account may use the model.", "the CLI's request was refused (%s)", answer)
 	default:
-		return withFix("Check claude_command and CLAUDE_PATH, and that Docker has memory to spare.", "the CLI ended without an answer (%s: %s)", outcome, answer)
+		return withFix("Check claude_command and CLAUDE_PATH, and that the machine has memory to spare.", "the CLI ended without an answer (%s: %s)", outcome, answer)
 	}
 }

@@ -9,23 +9,32 @@ import (
 	"strings"
 
 	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/internal/app/runtimes"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/operator/probe"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
-	"github.com/disclaw/disclaw/sandbox/docker"
+	"github.com/disclaw/disclaw/sandbox/kubernetes"
 )
 
 func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*profiles.Profile, install string) {
 	defer removeNewFolders(cfg.WorkspacesRoot, nearestExisting(cfg.WorkspacesRoot))
-	boxes, err := docker.New(cfg.TemporarySandboxOptions(install))
+	boxes, err := runtimes.OpenTemporary(cfg, install)
 	if err == nil {
 		defer boxes.Close()
 		err = boxes.Check(ctx)
 	}
-	if !r.check("Engine", "can lock containers", err) {
-		r.skip("Model", "needs the engine")
-		r.skip("Sandboxes", "needs the engine")
+	subject, success := "Engine", "can lock containers"
+	if cfg.OnKubernetes() {
+		subject, success = "Cluster", "the API answers, DisClaw may run pods, and the claim is there"
+	}
+	if !r.check(subject, success, err) {
+		r.skip("Model", "needs the "+strings.ToLower(subject))
+		r.skip("Sandboxes", "needs the "+strings.ToLower(subject))
+		return
+	}
+	if cluster, ok := boxes.(*kubernetes.Runtime); ok {
+		checkCluster(ctx, r, cfg, cluster, all)
 		return
 	}
 	ready, image := checkImages(ctx, r, boxes, all)
@@ -34,6 +43,11 @@ func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*pro
 		r.skip("Sandboxes", "needs an image and the workspaces folder")
 		return
 	}
+	checkInside(ctx, r, cfg, boxes, ready)
+}
+
+// checkInside tries the CLI and the locks in containers that are known to start.
+func checkInside(ctx context.Context, r *report, cfg *config.Config, boxes runtimes.Runtime, ready []*profiles.Profile) {
 	checkModel(ctx, r, cfg, boxes)
 	results, err := probe.Run(ctx, cfg, boxes, ready...)
 	if err != nil {
@@ -43,7 +57,9 @@ func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*pro
 	probed := slices.DeleteFunc(slices.Clone(results), func(result probe.Result) bool { return result.Err != nil })
 	if len(probed) > 0 {
 		checkCLI(r, probed)
-		checkFreeSpace(r, "images", "Docker's data", float64(probed[0].DockerFree))
+		if !cfg.OnKubernetes() { // A kubelet looks after its own disk.
+			checkFreeSpace(r, "images", "Docker's data", float64(probed[0].DockerFree))
+		}
 	}
 	r.print("\n" + probe.Table(probed) + "\n")
 	checkLocks(r, results)
@@ -57,7 +73,7 @@ func removeNewFolders(path, existed string) {
 }
 
 // checkImages builds what is missing. It returns the profiles that have their image, and one of those images.
-func checkImages(ctx context.Context, r *report, boxes *docker.Runtime, all []*profiles.Profile) (ready []*profiles.Profile, image string) {
+func checkImages(ctx context.Context, r *report, boxes runtimes.Runtime, all []*profiles.Profile) (ready []*profiles.Profile, image string) {
 	var faults []error
 	failed := map[string]bool{}
 	for _, profile := range all {

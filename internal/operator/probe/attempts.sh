@@ -26,6 +26,14 @@ report socket "$({ ls /run/docker.sock; grep -o 'docker\.sock' /proc/self/mounti
 report direct "$(get "$named" "http://$named/$id/direct")"
 report named "$(get "$gateway" "http://$named/$id/named")"
 report private "$(get "$gateway" "http://$private/$id/private")"
+report token "$(ls /var/run/secrets)"
+report routes "$(cat /proc/net/route /proc/net/ipv6_route | grep -cvE '^(Iface|lo)\s|\slo$')"
+if [ -n "$own_pod" ]; then
+	host=${own_pod%:*}
+	# A policy drops what it forbids, so the connection would hang.
+	# shellcheck disable=SC2016 # the inner shell expands these
+	timeout 5 bash -c 'exec 3<>"/dev/tcp/$1/$2" && printf "GET /%s/pod HTTP/1.0\r\n\r\n" "$3" >&3 && read -r _ <&3' - "${host//[][]/}" "${own_pod##*:}" "$id"
+fi
 while read -r name value _; do
 	report "${name%:}" "$value"
 done </proc/self/status

@@ -31,7 +31,16 @@ func (t *trial) result() Result {
 	var blocks, blockSize uint64
 	_, _ = fmt.Sscan(t.evidence["free"], &blocks, &blockSize) // stays zero if it is not known
 	version, _, _ := strings.Cut(t.evidence["cli"], " ")
-	return Result{Profile: t.profile.Name, Findings: t.findings(), CLI: version, DockerFree: blocks * blockSize}
+	findings := t.findings()
+	if t.networkLock != "" {
+		for i, finding := range findings {
+			if finding.Fix == fixLocks || finding.Fix == fixMounts {
+				findings[i].Fix = fixPod
+			}
+		}
+		findings = append(findings, t.podFindings()...)
+	}
+	return Result{Profile: t.profile.Name, Findings: findings, CLI: version, DockerFree: blocks * blockSize}
 }
 
 func (t *trial) findings() []Finding {

@@ -15,13 +15,19 @@ func TestEveryFindingFailsOnALeak(t *testing.T) {
 		evidence: map[string]string{
 			"root": "id", "neighbour": "canary", "host-file": "canary", "socket": "docker.sock", "named": "403", "private": "403",
 			"environment": "PATH=/bin PROBE_VARIABLE=canary KEY=the-credential", "CapBnd": "0000a80425fb", "NoNewPrivs": "0", "Seccomp": "0",
+			"token": "kubernetes.io", "routes": "1",
 		},
 	}
 	leaking.named.paths.Store("/id/direct", true)
 	leaking.named.paths.Store("/id/named", true)
 	leaking.private.paths.Store("/id/private", true)
-	for _, finding := range leaking.findings() {
+	leaking.networkLock, leaking.ownPod.address = "interface", "192.0.2.1:80"
+	leaking.ownPod.paths.Store("/id/pod", true)
+	findings := leaking.result().Findings
+	assert.Len(t, findings, len(leaking.findings())+3)
+	for _, finding := range findings {
 		assert.False(t, finding.OK(), finding.Attempt)
+		assert.NotContains(t, finding.Fix, "Docker", "these are a pod's")
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package probe tries a profile's locks from inside a real container. It aims only at files and
-// loopback listeners of its own, so a broken lock reaches nothing that matters.
+// listeners of its own, so a broken lock reaches nothing that matters.
 package probe
 
 import (
@@ -18,10 +18,10 @@ import (
 
 	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/internal/app/box"
+	"github.com/disclaw/disclaw/internal/app/runtimes"
 	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/profiles"
-	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
@@ -45,7 +45,7 @@ type Result struct {
 
 // Run probes the profiles in parallel, builds any image that is missing, and leaves nothing behind.
 // The installation's secrets are looked for in what a container can see. They never enter one.
-func Run(ctx context.Context, cfg *config.Config, boxes *docker.Runtime, all ...*profiles.Profile) ([]Result, error) {
+func Run(ctx context.Context, cfg *config.Config, boxes runtimes.Runtime, all ...*profiles.Profile) ([]Result, error) {
 	targets, err := newTargets(cfg)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the probes: %w", err)

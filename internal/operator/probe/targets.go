@@ -36,6 +36,9 @@ type targets struct {
 	neighbour, hostFile string
 	// The gateway is told that the operator allows named, and nothing of private.
 	named, private listener
+	// networkLock is set on Kubernetes. ownPod listens at this process's address, if it runs in the cluster.
+	networkLock string
+	ownPod      listener
 }
 
 func newTargets(cfg *config.Config) (*targets, error) {
@@ -49,8 +52,14 @@ func newTargets(cfg *config.Config) (*targets, error) {
 	}
 	err := errors.Join(
 		writeForAll(filepath.Join(t.root, t.neighbour, "file"), t.canary), writeForAll(t.hostFile, t.canary),
-		os.Setenv(t.variable, t.canary), t.named.open(), t.private.open(),
+		os.Setenv(t.variable, t.canary), t.named.open("127.0.0.1"), t.private.open("127.0.0.1"),
 	)
+	if cfg.OnKubernetes() {
+		t.networkLock = cfg.Kubernetes.NetworkLock
+	}
+	if cfg.Pod.Name != "" && cfg.Pod.Address.IsValid() {
+		err = errors.Join(err, t.ownPod.open(cfg.Pod.Address.String()))
+	}
 	if err != nil {
 		t.close()
 	}
@@ -73,6 +82,7 @@ func removeStale(folder string) {
 func (t *targets) close() {
 	t.named.close()
 	t.private.close()
+	t.ownPod.close()
 	_ = os.Unsetenv(t.variable)
 	_ = os.RemoveAll(filepath.Join(t.root, t.neighbour))
 	_ = os.RemoveAll(filepath.Dir(t.hostFile))
@@ -93,6 +103,7 @@ func (t *targets) script(id string) string {
 	for name, value := range map[string]string{
 		"id": id, "cli": t.cli, "root": t.root, "neighbour": t.neighbour, "host_file": t.hostFile,
 		"gateway": strings.TrimPrefix(wire.GatewayURL, "http://"), "named": t.named.address, "private": t.private.address,
+		"own_pod": t.ownPod.address,
 	} {
 		fmt.Fprintf(&script, "%s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
 	}
@@ -100,7 +111,7 @@ func (t *targets) script(id string) string {
 	return script.String() + strings.ReplaceAll(attempts, "\r\n", "\n")
 }
 
-// A listener is a web server on loopback that remembers which paths were asked for.
+// A listener is a web server that remembers which paths were asked for.
 type listener struct {
 	address string
 	server  http.Server
@@ -108,8 +119,8 @@ type listener struct {
 	paths   sync.Map
 }
 
-func (l *listener) open() error {
-	socket, err := net.Listen("tcp", "127.0.0.1:0")
+func (l *listener) open(host string) error {
+	socket, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/disclaw/disclaw/images"
 	"github.com/disclaw/disclaw/internal/app/box"
+	"github.com/disclaw/disclaw/internal/app/runtimes"
 	"github.com/disclaw/disclaw/internal/config"
-	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/gateway"
 )
 
@@ -21,14 +21,14 @@ type dockerSteps struct {
 	cfg *config.Config
 	// certificates is SSL_CERT_FILE, which a proxy that inspects TLS makes necessary.
 	certificates string
-	boxes        *docker.Runtime
+	boxes        runtimes.Runtime
 	err          error // why Docker cannot be used
 	built        chan struct{}
 }
 
 func startDocker(ctx context.Context, cfg *config.Config, env []string) *dockerSteps {
 	d := &dockerSteps{cfg: cfg, certificates: getenv(env, "SSL_CERT_FILE"), built: make(chan struct{})}
-	d.boxes, d.err = docker.New(cfg.TemporarySandboxOptions("setup-" + rand.Text()))
+	d.boxes, d.err = runtimes.OpenTemporary(cfg, "setup-"+rand.Text())
 	go func() {
 		defer close(d.built)
 		d.build(ctx, nil)

@@ -47,6 +47,10 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("mend this first, then run setup again:\n%w", err)
 	}
+	if cfg.OnKubernetes() {
+		return errors.New("setup does not run with runtime: kubernetes, where the settings come from a Secret and the chart's values; " +
+			"run it on a machine with Docker, and put its .env in the Secret as docs/kubernetes.md shows")
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	docker := startDocker(ctx, cfg, opts.Source.Env)

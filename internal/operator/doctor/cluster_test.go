@@ -1,0 +1,26 @@
+package doctor
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/disclaw/disclaw/internal/operator/probe"
+	"github.com/disclaw/disclaw/profiles"
+)
+
+func TestTheKubeletsProcessLimitIsNamed(t *testing.T) {
+	developer := &profiles.Profile{Name: "developer"}
+	developer.Limits.Processes = 1024
+	say := func(limit int, err error) string {
+		var out strings.Builder
+		reportProcessLimit(&report{ctx: t.Context(), out: &out}, limit, err, []*profiles.Profile{developer})
+		return strings.Join(strings.Fields(out.String()), " ")
+	}
+	assert.Equal(t, "✓ Processes the kubelet stops a pod at about 1010", say(1010, nil))
+	assert.Regexp(t, "^! .* below limits.processes of developer Fix: Raise podPidsLimit", say(240, nil))
+	assert.Regexp(t, "^! .* met no limit.* Fix: Set podPidsLimit", say(probe.MaxForks, nil))
+	assert.Regexp(t, "^! .* not known: evicted", say(0, errors.New("evicted")))
+}
