@@ -103,12 +103,13 @@ func (c *Container) supervise(instance Instance, launch wire.Launch, launched ch
 	c.pipe.noteLimits(wire.LimitsHit{Memory: c.exit.OutOfMemory})
 	switch {
 	case err == nil:
-		c.exit.Code = code
+		c.exit.Code, c.exit.Err = code, nil
 	case wasClosed:
+		c.exit.Err = nil
 	case c.stopErr != nil:
 		c.exit.Err = fmt.Errorf("%w: %w", err, c.stopErr)
 	default:
-		c.exit.Err = err
+		c.exit.Err = errors.Join(c.exit.Err, err)
 	}
 }
 

@@ -34,8 +34,8 @@ type Instance interface {
 	Create(ctx context.Context) (stdin io.WriteCloser, copyOutput func(stdout, stderr io.Writer) error, err error)
 	// Start starts the guest.
 	Start(ctx context.Context) error
-	// Stop returns once nothing runs in the container, with its Code and OutOfMemory. It follows
-	// the closing of stdin, at which the guest exits by itself.
+	// Stop returns once nothing runs in the container, with its Code and OutOfMemory, and in Err
+	// what ended it from outside. It follows the closing of stdin, at which the guest exits by itself.
 	Stop() (Exit, error)
 }
 

@@ -49,3 +49,17 @@ func TestAnExitIsToldByItsCause(t *testing.T) {
 	_, err := outcomeOfExit(orchestrator.Outcome{}, docker.ErrUnreachable)
 	assert.ErrorIs(t, err, orchestrator.ErrEngineUnavailable)
 }
+
+func TestABoxWithoutAPlaceWaitsAloneAndSpendsNoAttempt(t *testing.T) {
+	noRoom := &sandbox.Error{Kind: sandbox.ErrNoRoom, Text: "no node has room"}
+	evicted := errors.Join(errKilled, &sandbox.Error{Kind: sandbox.ErrTakenAway, Text: "the pod was evicted"})
+	for text, err := range map[string]error{"No node has room.": explainStart(noRoom), "The pod was evicted.": explainHandshake(evicted)} {
+		assert.ErrorAs(t, err, new(orchestrator.Delay))
+		assert.ErrorContains(t, err, text)
+		assert.NotErrorIs(t, err, orchestrator.ErrEngineUnavailable)
+	}
+
+	outcome, err := outcomeOfExit(orchestrator.Outcome{}, evicted)
+	assert.NoError(t, err)
+	assert.Equal(t, orchestrator.Outcome{Kind: orchestrator.Crashed, Text: "The pod was evicted."}, outcome)
+}
