@@ -38,6 +38,8 @@ nodeSelector: {}
 tolerations: []
 # The labels of the nodes that agents' pods may run on.
 agentNodeSelector: {}
+# The taints that they tolerate, each as kubectl taint takes it: pool=agents:NoSchedule
+agentTolerations: []
 
 # With false, the dashboard, the API and previews listen on the pod's loopback, for kubectl port-forward.
 # With true, the cluster reaches them through a Service.

@@ -29,13 +29,14 @@ kubernetes:
   network_lock: {{ .Values.networkLock }}
   pull_secrets: {{ toJson (.Values.pullSecrets | default list) }}
   node_selector: {{ toJson $labels }}
+  tolerations: {{ toJson (.Values.agentTolerations | default list) }}
 {{- end }}
 
 {{/* The operator's text comes first, so that a mistake is reported with its line in their file. */}}
 {{- define "disclaw.settings" -}}
 {{- $text := trimPrefix "\ufeff" .Values.settings }}
 {{- with regexFind "(?m)^(runtime|kubernetes) *:" $text }}
-{{- fail (printf "settings has the key `%s`, which the chart writes. Remove it, and use the values registry, networkLock, pullSecrets and agentNodeSelector." (trimAll " :" .)) }}
+{{- fail (printf "settings has the key `%s`, which the chart writes. Remove it, and use the values registry, networkLock, pullSecrets, agentNodeSelector and agentTolerations." (trimAll " :" .)) }}
 {{- end }}
 {{- $text = regexReplaceAll "(?m)^\\{\\s*\\}" $text "" }}
 {{- if regexMatch "(?m)^\\{" $text }}

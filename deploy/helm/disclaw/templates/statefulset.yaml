@@ -71,7 +71,6 @@ spec:
             - {name: DISCLAW_WORKSPACES, value: /workspaces}
             - {name: DISCLAW_LISTEN, value: "{{ ternary "0.0.0.0" "127.0.0.1" (eq .Values.expose true) }}:7878"}
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-            - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
           {{- if .Values.expose }}
           ports:
