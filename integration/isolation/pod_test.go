@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/integration/internal/cluster"
 	"github.com/disclaw/disclaw/integration/internal/harness"
 )
 
@@ -100,7 +101,7 @@ func TestAPodReachesNeitherTheControlPlaneNorANodeNorAnotherPod(t *testing.T) {
 				f.startListener(node, "hostNetwork: true, nodeName: "+node)
 			}
 			listeners, controlPlane := append(nodes, "ordinary"), newListener(t, "tcp", "127.0.0.1:0")
-			targets := []string{f.Cluster.Expose(controlPlane.port())}
+			targets := []string{cluster.Expose(t, controlPlane.address.String())}
 			for _, pod := range listeners {
 				targets = append(targets, f.addressOf(pod))
 			}

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/cluster"
 )
 
 // A Cluster is one Fixture's part of the test cluster: a namespace, with a claim on a folder that
@@ -73,7 +75,7 @@ func newCluster(t testing.TB, networkLock string) *Cluster {
 	c.Kubectl("wait", "persistentvolumeclaim/workspaces", "--for=jsonpath={.status.phase}=Bound", "--timeout="+maxWait.String())
 	if networkLock == "policy" {
 		c.Apply(denyAll)
-		c.ownAddress, _, _ = strings.Cut(c.Expose(probePort), ":")
+		c.ownAddress, _, _ = strings.Cut(cluster.Expose(t, "127.0.0.1:"+probePort), ":")
 	}
 	return c
 }
@@ -97,15 +99,6 @@ func (c *Cluster) kubectl(input string, args ...string) string {
 	cmd.Env, cmd.Stdin, cmd.Stderr = CleanEnv(filepath.Dir(c.kubeconfig), c.env()...), strings.NewReader("---\n"+input), &stderr
 	output, err := cmd.Output()
 	require.NoError(c.t, err, "kubectl %s: %s%s", strings.Join(args, " "), output, &stderr)
-	return strings.TrimSpace(string(output))
-}
-
-// Expose lets pods reach a TCP port of this machine's loopback, and returns their address for it,
-// which is on the control plane.
-func (c *Cluster) Expose(port string) string {
-	c.t.Helper()
-	output, err := exec.Command(filepath.Join(Checkout(), "scripts", "cluster.sh"), "expose", port).CombinedOutput()
-	require.NoError(c.t, err, "%s", output)
 	return strings.TrimSpace(string(output))
 }
 
