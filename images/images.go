@@ -18,6 +18,9 @@ import (
 // CLIVersion is the version of the claude CLI, which every image holds at /usr/local/bin/claude.
 const CLIVersion = "2.1.358"
 
+// InstallCLI is an instruction that every image has, by which its layers are found in a builder's cache.
+const InstallCLI = "COPY --from=cli /cli/claude /usr/local/bin/claude"
+
 // The module file cannot be called go.mod here: that would make this folder a module of its own.
 //
 //go:embed Dockerfile guest.mod guest.sum guest/*.go wire/*.go

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types"
+	dockerbuild "github.com/docker/docker/api/types/build"
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/image"
 
@@ -143,6 +146,7 @@ func (r *Runtime) RetireImages(ctx context.Context, before time.Time, wanted fun
 	}
 	for _, summary := range found {
 		for _, tag := range summary.RepoTags {
+			tag = strings.TrimPrefix(tag, "docker.io/library/") // as Podman writes it
 			if !builtTag.MatchString(tag) || wanted(tag) || !time.Unix(summary.Created, 0).Before(before) {
 				continue
 			}
@@ -157,5 +161,39 @@ func (r *Runtime) RetireImages(ctx context.Context, before time.Time, wanted fun
 			}
 		}
 	}
+	if len(removed) > 0 {
+		err = errors.Join(err, d.explain("pruning the build cache", d.pruneBuildCache(ctx)))
+	}
 	return removed, err
+}
+
+// pruneBuildCache frees the layers of removed agent images, which BuildKit keeps. It takes only
+// what was built on top of the CLI's layer, so the cache of other builds stays.
+func (d *daemon) pruneBuildCache(ctx context.Context) error {
+	if ping, err := d.Ping(ctx); err != nil || ping.BuilderVersion != dockerbuild.BuilderBuildKit {
+		return err
+	}
+	usage, err := d.DiskUsage(ctx, types.DiskUsageOptions{Types: []types.DiskUsageObject{types.BuildCacheObject}})
+	if err != nil {
+		return err
+	}
+	var ours []string
+	children := map[string][]string{}
+	for _, record := range usage.BuildCache {
+		if strings.HasSuffix(record.Description, images.InstallCLI) {
+			ours = append(ours, record.ID)
+		}
+		for _, parent := range record.Parents {
+			children[parent] = append(children[parent], record.ID)
+		}
+	}
+	for i := 0; i < len(ours); i++ {
+		ours = append(ours, children[ours[i]]...)
+	}
+	if len(ours) == 0 {
+		return nil
+	}
+	// The filter is a regular expression. BuildKit leaves what an image or a build still uses.
+	_, err = d.BuildCachePrune(ctx, dockerbuild.CachePruneOptions{Filters: filters.NewArgs(filters.Arg("id", strings.Join(ours, "|")))})
+	return err
 }
