@@ -120,7 +120,7 @@ boot_node() {
 
   mkdir -p "$data/cni" "$registry"
   cp "$here"/cluster/* "$pki"/{ca.crt,admin.conf} "$data/"
-  echo "server = \"http://$control:$registry_port\"" >"$registry/hosts.toml"
+  echo "[host.\"http://$control:$registry_port\"]" >"$registry/hosts.toml"
   cat >"$data/cni/pods.conflist" <<END
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [
   {"type": "ptp", "ipam": {"type": "host-local", "subnet": "$pods", "routes": [{"dst": "0.0.0.0/0"}]}},
