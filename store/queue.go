@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/uptrace/bun"
@@ -55,20 +56,27 @@ func (t Transition) apply(tx *transaction, message *Message, columns ...string) 
 	return tx.NewUpdate().Model(message).Column("state", "reason").Column(columns...).Where("state IN (?)", bun.List(t.from))
 }
 
-// heads selects each tree's next message: the one whose turn has begun, or else the oldest. So no offered message comes
+// waitingTrees selects the trees that have a queued message.
+const waitingTrees = `SELECT DISTINCT tree FROM messages INDEXED BY messages_queued WHERE state = 'queued'`
+
+// heads selects the next message of each of those: the one whose turn has begun, or else the oldest. So no offered message comes
 // between the halves of a turn. The condition is spelled as in the partial index, or SQLite would not use it.
 const heads = `SELECT coalesce(max(id) FILTER (WHERE began), min(id)) FROM messages INDEXED BY messages_by_tree
-	WHERE state IN ('queued', 'running') GROUP BY tree`
+	WHERE state IN ('queued', 'running') AND tree IN (` + waitingTrees + `) GROUP BY tree`
 
 // Claim starts the next message and returns it with its agent. It takes only the next message of a
 // tree that is not busy, and prefers the agent with the fewest runs, and then the one served longest ago, so that a busy
 // agent cannot starve a quiet one. It returns ErrNotFound when nothing can run now.
 func (s *Store) Claim(ctx context.Context, now time.Time, busy []Tree) (message Message, agent Agent, err error) {
 	err = s.transact(ctx, func(tx *transaction) {
+		var waiting []Tree // Only these are named in the query, which is slow to compile with a thousand.
+		tx.scan(&waiting, waitingTrees)
+		held := slices.DeleteFunc(waiting, func(tree Tree) bool { return !slices.Contains(busy, tree) })
 		tx.scan(&message, `SELECT m.* FROM messages m JOIN agents a ON a.id = m.agent_id
 			WHERE m.id IN (`+heads+`) AND m.state = 'queued' AND coalesce(m.not_before <= ?, TRUE) AND a.state = 'ready' AND m.tree NOT IN (?)
-			ORDER BY (SELECT count(*) FROM messages r INDEXED BY messages_running WHERE r.state = 'running' AND r.agent_id = m.agent_id),
-			a.served_at, m.id LIMIT 1`, now, bun.List(append([]Tree{0}, busy...)))
+			ORDER BY (SELECT count(*) FROM messages r INDEXED BY messages_unfinished
+				WHERE r.state IN ('queued', 'running') AND r.state = 'running' AND r.agent_id = m.agent_id),
+			a.served_at, m.id LIMIT 1`, now, bun.List(append(held, 0)))
 		message.Reason, message.Attempts = notice.Notice{}, message.Attempts+1
 		message.Edited = message.Edited && message.CalledTool // otherwise the prompt goes in anew
 		tx.run(Start.apply(tx, &message, "attempts", "edited").WherePK())

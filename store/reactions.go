@@ -45,8 +45,7 @@ func (s *Store) ReactionShown(ctx context.Context, messageID int64, reaction Rea
 // ShowAsWaiting gives the queued messages that were admitted before a time a Reason of that kind, and
 // returns their channels. It also reports whether any younger ones are left.
 func (s *Store) ShowAsWaiting(ctx context.Context, before time.Time) (channelIDs []string, more bool, err error) {
-	seen, err := all[Message](ctx, s.db, `SELECT id, admitted_at FROM messages INDEXED BY messages_unfinished
-		WHERE state IN ('queued', 'running') AND state = 'queued' AND mark = ?`, ReactionSeen)
+	seen, err := all[Message](ctx, s.db, `SELECT id, admitted_at FROM messages INDEXED BY messages_queued WHERE state = 'queued' AND mark = ?`, ReactionSeen)
 	var due []int64
 	for _, message := range seen {
 		if message.AdmittedAt.Before(before) {
