@@ -46,9 +46,6 @@ type Layout interface {
 	Final(turn Turn, shown int) (posts []store.Content, lastIsNew bool)
 }
 
-// Pace is the least time between two edits of a post, and how often Typing is repeated.
-type Pace struct{ Edit, Typing time.Duration }
-
 // A Channel describes where an agent lives.
 type Channel struct {
 	Agent store.Agent

@@ -70,6 +70,7 @@ type Orchestrator struct {
 	stuck    stuckList
 	permits  permitCache
 	servings servings
+	pace     func() *sharedPace
 	// questions holds each open question by its id.
 	questions sync.Map
 
@@ -96,6 +97,7 @@ func New(opts Options) *Orchestrator {
 	o.queue = queue{Orchestrator: o, locks: newTreeLocks(opts.MaxConcurrent)}
 	o.pauses = pauseList{byModel: map[string]pause{}, added: retry.NewSignal()}
 	o.stuck = stuckList{byKey: map[string]Stuck{}, told: map[string]*toldStuck{}, changed: retry.NewSignal()}
+	o.pace = sync.OnceValue(func() *sharedPace { return newSharedPace(opts.Chat.Pace()) })
 	o.outbox.Orchestrator, o.warm.log = o, opts.Log
 	o.hooks = []Hooks{{BeforeMessage: o.admitFromPrivateThread, BeforeRun: o.runInPrivateThread}}
 	o.performers = map[store.MessageKind]Performer{}

@@ -104,7 +104,8 @@ func (r *reply) unstored(turn Turn) store.TurnChange {
 	return store.TurnChange{From: r.stored, To: turn.Turn, Details: turn.unstored}
 }
 
-// stream keeps the stored turn and the drafts in step with the record until it is stopped. The first text goes out at once.
+// stream keeps the stored turn and the drafts in step with the record until it is stopped. The first text
+// goes out at once, unless the runs together are over their Pace.
 func (r *reply) stream(ctx context.Context) (stop func()) {
 	const minTick, maxTick = 4 * time.Second, 30 * time.Second
 	ctx, cancel := context.WithCancel(ctx)
@@ -116,6 +117,9 @@ func (r *reply) stream(ctx context.Context) (stop func()) {
 			case <-r.record.changed:
 			case <-time.After(min(max(r.elapsed()/6, minTick), maxTick)):
 			case <-ctx.Done():
+				return
+			}
+			if !r.o.pace().awaitDraft(ctx) {
 				return
 			}
 			r.mu.Lock()
@@ -171,6 +175,9 @@ func (r *reply) show(ctx context.Context, turn store.TurnChange, reply store.Rep
 
 func (r *reply) keepTyping(ctx context.Context) {
 	for open := true; open; open = retry.Sleep(ctx, r.o.opts.Chat.Pace().Typing) {
+		if !r.o.pace().typings.Allow() {
+			continue
+		}
 		if err := r.o.opts.Chat.Typing(ctx, r.Message.ChannelID); err != nil && !errors.Is(err, context.Canceled) {
 			r.Log.Debug("cannot show typing", "error", err)
 		}

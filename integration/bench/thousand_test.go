@@ -80,11 +80,17 @@ type crowd struct {
 func serveCrowd(t *testing.T, agents int) *crowd {
 	guests, model := serveGuests(t), httptest.NewServer(http.HandlerFunc(streamStep))
 	t.Cleanup(model.Close)
-	f := harness.NewFixture(t, harness.Options{
-		NoRateLimits: true, Runtime: harness.OnDocker, Settings: fmt.Sprintf("%smax_concurrent_agents: %d", unthrottled, agents),
-	})
+	// The month's budget is checked for every request, but is out of reach.
+	settings := fmt.Sprintf("%smonthly_budget: {usd: 100000}\nmax_concurrent_agents: %d", unthrottled, agents)
+	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Runtime: harness.OnDocker, Settings: settings})
 	home := t.TempDir()
 	f.SetVariables("ANTHROPIC_BASE_URL=" + model.URL)
+	program, err := os.Executable()
+	require.NoError(t, err)
+	f.Program = program
+	env := []string{"DISCLAW_HOME=" + home, guestsVariable + "=" + guests.socket, profileVariable + "=" + os.Getenv(profileVariable)}
+	// The bot makes its own channel first. The agents' are more than Discord would let it make.
+	f.Serve(env...).Stop()
 
 	path := filepath.Join(home, "disclaw.db")
 	db, err := store.Open(t.Context(), path)
@@ -96,11 +102,9 @@ func serveCrowd(t *testing.T, agents int) *crowd {
 	}
 	require.NoError(t, db.Close())
 
-	f.Program, err = os.Executable()
-	require.NoError(t, err)
-	c := &crowd{t: t, guests: guests}
-	c.bot = bot{f, f.Serve("DISCLAW_HOME="+home, guestsVariable+"="+guests.socket, profileVariable+"="+os.Getenv(profileVariable))}
+	c := &crowd{bot: bot{f, f.Serve(env...)}, t: t, guests: guests}
 	c.AwaitOutput(sandboxProved)
+	c.AwaitCount("profile files updated", agents)
 	c.awaitCaughtUp()
 	c.db, err = sql.Open("sqlite", "file:"+path+"?mode=ro&_pragma=busy_timeout(5000)")
 	require.NoError(t, err)

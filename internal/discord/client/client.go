@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
+	"golang.org/x/time/rate"
 
 	"github.com/disclaw/disclaw/internal/retry"
 )
@@ -38,6 +39,9 @@ const (
 	minLimitWait     = 50 * time.Millisecond
 	defaultLimitWait = time.Second // for a 429 that does not say how long
 	maxLimitWait     = time.Hour
+
+	// Together these stay within the global limit of 50 requests in any second.
+	globalRate, globalBurst = 45, 5
 )
 
 // A Client makes requests as one bot. It waits out rate limits and repeats nothing else.
@@ -55,6 +59,9 @@ type Client struct {
 	clockOffset atomic.Int64 // Discord's clock minus ours
 	globalPause atomic.Int64 // Unix nanoseconds at which a global 429 ends
 	routes      sync.Map     // route key to *route
+	// globalPace is set at the first global 429, since Discord may have raised this bot's limit. Without it all
+	// waiting routes would try again at once, and 10,000 refusals in ten minutes get an address banned.
+	globalPace atomic.Pointer[rate.Limiter]
 }
 
 // A route is a set of requests that share a rate limit. They are sent one at a time.
@@ -130,6 +137,9 @@ func (c *Client) do(ctx context.Context, method, path string, body any) ([]byte,
 		if wait > 0 && !retry.Sleep(ctx, wait) {
 			return nil, ctx.Err()
 		}
+		if pace := c.globalPace.Load(); pace != nil && !r.exempt && !retry.Sleep(ctx, pace.Reserve().Delay()) {
+			return nil, ctx.Err()
+		}
 		answer, err := c.exchange(ctx, r, method, path, contentType, payload)
 		if StatusOf(err) != http.StatusTooManyRequests || Is(err, discordgo.ErrCodeMaximumNumberOfEditsToMessagesOlderThanOneHourReached) {
 			return answer, err
@@ -187,6 +197,7 @@ func (c *Client) noteLimit(r *route, response *http.Response, answer []byte) {
 	}
 	if limit.Global {
 		c.globalPause.Store(r.pausedUntil.UnixNano())
+		c.globalPace.CompareAndSwap(nil, rate.NewLimiter(globalRate, globalBurst))
 	}
 }
 

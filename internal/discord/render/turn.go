@@ -12,8 +12,9 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// Pace keeps edits under Discord's rate limit, and renews the typing indicator before its ten seconds are over.
-var Pace = orchestrator.Pace{Edit: 1200 * time.Millisecond, Typing: 8 * time.Second}
+// Pace keeps edits under a channel's rate limit and the bot's 50 requests a second, and renews the typing
+// indicator before its ten seconds are over.
+var Pace = orchestrator.Pace{Edit: 1200 * time.Millisecond, Typing: 8 * time.Second, Drafts: 25, Typings: 10}
 
 // A Layout cuts one turn's words into posts. It implements orchestrator.Layout.
 type Layout struct {
