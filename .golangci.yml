@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, slow, chaos, bench, picture, record, root]
+  build-tags: [integration, slow, chaos, bench, picture, record, root, kubernetes, engines]
 
 linters:
   default: standard

@@ -15,7 +15,7 @@ DIST ?= dist
 ROOT_TAG := $(if $(filter 0,$(shell id -u)),root)
 ROOT_NOTE := $(if $(ROOT_TAG),,@echo 'The tests with the tag "root" are left out. Run make as root to include them.')
 
-.PHONY: help build dist demo test test-unit test-integration test-slow simulate chaos bench lint picture
+.PHONY: help build dist demo test test-unit test-integration test-slow test-kubernetes test-engines simulate chaos bench bench-kubernetes lint picture
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -53,6 +53,12 @@ test-slow: ## Test the dashboard and a preview in Chromium, whole projects, Comp
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos
 
+test-kubernetes: ## Test on a two-node cluster that this starts and ends, as root; PARTS='locks chart' picks parts
+	@scripts/test-kubernetes.sh $(PARTS)
+
+test-engines: ## Test on a current Docker, under gVisor and on Podman, as root; PARTS=podman picks parts
+	@scripts/test-engines.sh $(PARTS)
+
 simulate: ## Check 100,000 messages under faults, with a fake engine, chat and clock; SEED and MESSAGES change that
 	@scripts/need.sh go
 	go test -count=1 -timeout 0 -v ./internal/sim/simulation -worlds 1 -seed $(or $(SEED),$$RANDOM$$RANDOM) -messages $(or $(MESSAGES),100000)
@@ -65,10 +71,13 @@ bench: build ## Measure speed and memory on Linux, and fail on a missed requirem
 	@scripts/need.sh go docker bases chromium vite
 	go test -tags bench -count=1 -timeout 40m -v -run '$(RUN)' ./integration/bench
 
+bench-kubernetes: ## Compare a message on the test cluster with one on Docker, as root
+	@scripts/test-kubernetes.sh bench
+
 lint: ## Check formatting, Go code, go.mod, the shell scripts and the dashboard's types
 	@scripts/need.sh go golangci-lint shellcheck tsc
 	@files=$$(gofmt -l .); [[ -z $$files ]] || { printf 'Run gofmt -w on:\n%s\n' "$$files" >&2; exit 1; }
-	go vet -tags integration,slow,chaos,bench,picture,record,root ./...
+	go vet -tags integration,slow,chaos,bench,picture,record,root,kubernetes,engines ./...
 	@# Cached findings name files by full path, so one from a checkout that is gone would lose its nolint.
 	GOLANGCI_LINT_CACHE='$(DISCLAW_TOOLS)/lint-cache$(CURDIR)' golangci-lint run --allow-serial-runners
 	go mod tidy -diff

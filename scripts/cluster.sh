@@ -5,6 +5,7 @@
 #   up | down
 #   with COMMAND...           run a command with those of env; a cluster that this starts ends with it
 #   env                       print the variables for kubectl, helm and the tests: eval "$(scripts/cluster.sh env)"
+#   push IMAGE                push a local image to the registry, and pull it on both nodes
 #   volume NAMESPACE CLAIM    make the volume that this claim will get, and print its folder
 #   remove NAMESPACE          delete a namespace and its volumes
 #   expose PORT               let pods reach the host's 127.0.0.1:PORT, and print the address for it
@@ -106,7 +107,6 @@ start_controllers() {
   machine start control scheduler kube-scheduler "${flags[@]}"
   machine start control controllers kube-controller-manager "${flags[@]}" \
     --service-account-private-key-file "$pki/tokens.key" --root-ca-file "$pki/ca.crt"
-  kubectl create --filename - >/dev/null <<<'{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "runsc"}, "handler": "runsc"}'
 }
 
 boot_node() {
@@ -214,7 +214,26 @@ with() {
     trap finish EXIT
   fi
   eval "$(print_env)"
-  "$@"
+  # In a process group of its own, so that a signal to this script alone ends all of it at once.
+  set -m
+  "$@" </dev/null &
+  set +m
+  job=$!
+  trap 'kill -- "-$job" || true; wait "$job" || true; exit 130' INT TERM HUP
+  wait "$job"
+}
+
+push() {
+  local image=localhost:$registry_port/$1 node
+  say "Pushing $1 to the test cluster"
+  docker tag "$1" "$image"
+  docker push --quiet "$image" >/dev/null
+  docker rmi "$image" >/dev/null
+  for node in node1 node2; do
+    machine run "$node" ctr --namespace k8s.io images pull --hosts-dir /data/registries "$image" >/dev/null
+  done
+  # Unmounting an overlay waits for the whole disk, which would hold up the first pods.
+  sync --file-system "$lab"
 }
 
 volume() {
@@ -256,10 +275,10 @@ trap 'exit 130' INT TERM HUP
 
 case $verb in
 up | down | with) ;;
-env | volume | remove | expose | kill | revive | cut-api | restore-api)
+env | push | volume | remove | expose | kill | revive | cut-api | restore-api)
   is_up || die "The test cluster is not up. Use make test-kubernetes, or first run as root: scripts/cluster.sh up"
   for word in "$@"; do
-    [[ $word =~ ^[a-z0-9][a-z0-9-]*$ ]] || die "'$word' is not a name. Use lower-case letters, digits and hyphens."
+    [[ $verb == push || $word =~ ^[a-z0-9][a-z0-9-]*$ ]] || die "'$word' is not a name. Use lower-case letters, digits and hyphens."
   done
   ;;
 esac
@@ -269,7 +288,7 @@ up:0:) is_up || up ;;
 down:0:) down ;;
 with:[1-9]*) with "$@" ;;
 env:0:) print_env ;;
-volume:2:* | remove:1:* | expose:1:*) "$verb" "$@" ;;
+push:1:* | volume:2:* | remove:1:* | expose:1:*) "$verb" "$@" ;;
 kill:1:node[12]) machine kill "$1" ;;
 revive:1:node[12])
   machine running "$1" || boot_node "$1"

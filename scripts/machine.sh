@@ -50,7 +50,7 @@ make_root() {
   rm -rf --one-file-system "$root.new"
   # mmdebstrap does not read the host's apt settings, and a mirror that is a snapshot needs this one.
   eval "$(apt-config shell fresh Acquire::Check-Valid-Until)"
-  mmdebstrap --quiet --variant=apt --keyring="${DISCLAW_DEBIAN_KEYRING:-/usr/share/keyrings/debian-archive-keyring.gpg}" \
+  mmdebstrap --quiet --variant=apt --keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
     --aptopt="Acquire::Check-Valid-Until \"$fresh\"" --dpkgopt=force-unsafe-io \
     --include="${packages[*]}" "$name" "$root.new" </dev/null
   rm -rf --one-file-system "$root"

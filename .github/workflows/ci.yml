@@ -32,6 +32,30 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
+  machines:
+    name: make ${{ matrix.target }}
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test-kubernetes, test-engines]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 75
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: 1.26.x
+      - uses: mamba-org/setup-micromamba@v2
+        if: matrix.target == 'test-kubernetes'
+        with:
+          init-shell: none
+      - name: Make room for several copies of the agents' images
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+      # As root, git would refuse a checkout that belongs to another user.
+      - run: sudo env "PATH=$PATH" GOFLAGS=-buildvcs=false make ${{ matrix.target }}
+
   unit:
     name: Unit tests on ${{ matrix.os }}
     strategy:

@@ -10,6 +10,8 @@ authentication:
 oomScoreAdj: 0
 makeIPTablesUtilChains: false
 podPidsLimit: 512
+# On cgroup v2, one process over the memory limit would otherwise end the whole container.
+singleProcessOOMKill: true
 # The nodes share the host's disk, however full that is.
 imageGCHighThresholdPercent: 100
 evictionHard:
