@@ -14,7 +14,10 @@ import (
 	"github.com/disclaw/disclaw/images/wire"
 )
 
-const queryTimeout = 2 * time.Second
+const (
+	queryTimeout   = 2 * time.Second
+	exitTerminated = 128 + 15
+)
 
 // A Container is one running command.
 type Container struct {
@@ -30,7 +33,7 @@ type Exit struct {
 	Code        int    // 128 plus the number of a fatal signal; -1 if it is not known
 	OutOfMemory bool   // some process, not always the command itself, was killed at the memory limit
 	Stderr      string // the last few kilobytes
-	Err         error  // the pipe broke, or the guest broke the protocol; Close is no such error
+	Err         error  // the pipe broke, the guest broke the protocol, or the runtime ended it; Close is no such error
 }
 
 // Launch is for a Runtime. It returns once the guest has found its marker in workspace and started
@@ -104,6 +107,9 @@ func (c *Container) supervise(instance Instance, launch wire.Launch, launched ch
 	switch {
 	case err == nil:
 		c.exit.Code, c.exit.Err = code, nil
+		if terminator, ok := instance.(Terminator); ok && code == exitTerminated {
+			c.exit.Err = terminator.WhyTerminated()
+		}
 	case wasClosed:
 		c.exit.Err = nil
 	case c.stopErr != nil:

@@ -39,6 +39,12 @@ type Instance interface {
 	Stop() (Exit, error)
 }
 
+// A Terminator is an Instance whose runtime may send SIGTERM, which the guest passes on to the command.
+type Terminator interface {
+	// WhyTerminated follows Stop if the command ended by that signal. It returns nil if the runtime sent none.
+	WhyTerminated() error
+}
+
 // Images provides the images that a Runtime starts.
 type Images interface {
 	// Image returns a name for Spec.Image. progress may be nil; it gets a short line for each slow step.

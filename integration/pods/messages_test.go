@@ -39,7 +39,7 @@ func TestAnEvictionAfterAToolIsReportedWithItsCause(t *testing.T) {
 	t.Parallel()
 	f := harness.NewFixture(t, harness.Options{Runtime: harness.OnKubernetes, Script: func(_ context.Context, request simmodel.Request) simmodel.Reply {
 		if request.Step() == 0 {
-			return simmodel.Call("Write", map[string]any{"file_path": "/workspace/once.md", "content": "once"})
+			return simmodel.Call("Write", harness.File{Path: "/workspace/once.md", Content: "once"})
 		}
 		return simmodel.Say("Half a thought").ThenHang()
 	}})

@@ -34,9 +34,14 @@ func reasoned(kind error, format string, values ...any) error {
 	return &sandbox.Error{Kind: kind, Text: fmt.Sprintf(format, values...)}
 }
 
-// brief makes what the cluster says a part of one sentence.
+// brief makes what the cluster says a part of one sentence. Of a long text it keeps both ends, since a cause comes last.
 func brief(message string) string {
-	return strings.TrimRight(fmt.Sprintf("%.400s", strings.Join(strings.Fields(message), " ")), ". ")
+	const half = 150
+	text := []rune(strings.TrimRight(strings.Join(strings.Fields(message), " "), ". "))
+	if len(text) > 2*half {
+		return string(text[:half]) + "…" + string(text[len(text)-half:])
+	}
+	return string(text)
 }
 
 // explain wraps the error of a call to the API server, if there is one.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,8 @@ import (
 
 const (
 	maxMessage = 1 << 20 // The server sends 32 KB at a time.
+	// maxWrite fits one WebSocket frame. The server takes each further frame for a message of its own.
+	maxWrite   = 32 << 10
 	noExitCode = -1
 )
 
@@ -67,8 +70,10 @@ func (e *exec) Write(data []byte) (int, error) {
 	if e.closed.Load() {
 		return 0, net.ErrClosed
 	}
-	if err := e.conn.WriteMessage(gorilla.BinaryMessage, append([]byte{protocol.StreamStdIn}, data...)); err != nil {
-		return 0, err
+	for part := range slices.Chunk(data, maxWrite) {
+		if err := e.conn.WriteMessage(gorilla.BinaryMessage, append([]byte{protocol.StreamStdIn}, part...)); err != nil {
+			return 0, err
+		}
 	}
 	return len(data), nil
 }

@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -57,22 +58,41 @@ func (i *instance) Stop() (sandbox.Exit, error) {
 	return exit, nil
 }
 
+// WhyTerminated implements sandbox.Terminator. A node that evicts a pod says so only once the pod has ended.
+func (i *instance) WhyTerminated() error {
+	ctx, cancel := context.WithTimeout(i.runtime.ctx, callTimeout)
+	defer cancel()
+	last := new(corev1.Pod)
+	err := i.runtime.api.follow(ctx, i.name, func(pod *corev1.Pod) bool {
+		last = pod
+		return disruption(pod) != "" || ending(pod) != nil
+	})
+	return takenAway(last, err)
+}
+
+// takenAway takes a pod as last seen, and the error of following it. It returns nil unless the cluster ended the pod.
+func takenAway(pod *corev1.Pod, err error) error {
+	reason := disruption(pod)
+	if reason == "" && !errors.Is(err, errDeleted) {
+		return nil
+	}
+	return reasoned(sandbox.ErrTakenAway, "the cluster ended the agent's pod (%s)", cmp.Or(reason, "it was deleted"))
+}
+
 // awaitEnd follows the closing of the connection, and finds out why the guest confirmed nothing.
 func (i *instance) awaitEnd() sandbox.Exit {
 	r := i.runtime
 	ctx, cancel := context.WithTimeout(context.Background(), r.timing.end)
 	defer cancel()
 	pod, err := r.awaitEnd(ctx, i.name)
-	exit, ended, reason := sandbox.Exit{Code: -1}, ending(pod), disruption(pod)
+	exit, ended, taken := sandbox.Exit{Code: -1}, ending(pod), takenAway(pod, err)
 	if ended != nil {
 		exit.Code, exit.OutOfMemory = int(ended.ExitCode), ended.Reason == "OOMKilled"
 	}
 	switch {
 	case exit.OutOfMemory:
-	case reason != "":
-		exit.Err = reasoned(sandbox.ErrTakenAway, "the cluster ended the agent's pod (%s)", reason)
-	case errors.Is(err, errDeleted):
-		exit.Err = reasoned(sandbox.ErrTakenAway, "the cluster ended the agent's pod (it was deleted)")
+	case taken != nil:
+		exit.Err = taken
 	case errors.Is(err, sandbox.ErrUnavailable):
 		exit.Err = err
 	case ended == nil:

@@ -54,8 +54,13 @@ func (r *Runtime) awaitRunning(ctx context.Context, pod *corev1.Pod, report func
 				return nil, cmp.Or(r.api.ping(ctx), r.lose(pod.Spec.NodeName))
 			}
 			reason, isPulling := r.delay(ctx, pod)
-			if isPulling {
+			switch {
+			case isPulling:
 				limit = r.timing.pull
+			case reason == nil && pod.Status.StartTime != nil && time.Since(since) > r.timing.node:
+				// A busy node can take a minute to unpack an image.
+				limit = max(limit, 3*r.timing.placement)
+				reason = reasoned(sandbox.ErrNoRoom, "the node %s is slow to start the agent's pod", pod.Spec.NodeName)
 			}
 			if time.Since(since) > limit {
 				return nil, cmp.Or(reason, reasoned(sandbox.ErrNoRoom, "the cluster has not started the agent's pod in %v", limit))

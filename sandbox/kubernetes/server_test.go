@@ -288,6 +288,7 @@ func (s *server) delete(w http.ResponseWriter, r *http.Request) {
 type guestEnd struct {
 	pod     string
 	launch  wire.Launch
+	control io.Writer
 	conn    *websocket.Conn
 	writing sync.Mutex
 }
@@ -326,6 +327,7 @@ func (s *server) exec(w http.ResponseWriter, r *http.Request) {
 		case err != nil:
 			return
 		case message[0] == 0:
+			assert.LessOrEqual(s.t, len(message), 1+32<<10, "a message must fit one frame")
 			_, _ = sink.Write(message[1:])
 		default:
 			assert.Equal(s.t, []byte{255, 0}, message)
@@ -341,7 +343,8 @@ func (s *server) launch(g *guestEnd, stdin *io.PipeReader) {
 	}
 	control, err := session.Accept()
 	if assert.NoError(s.t, err) && assert.NoError(s.t, wire.Expect(control, wire.ControlStream)) && assert.NoError(s.t, wire.Receive(control, &g.launch)) {
-		s.guests <- g
+		g.control = control
 		assert.NoError(s.t, wire.Send(control, wire.Launched{}))
+		s.guests <- g
 	}
 }

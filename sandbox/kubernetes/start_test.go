@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -109,6 +110,7 @@ func TestAStartReportsEachWaitOnce(t *testing.T) {
 	}
 	var steps []string
 	spec := testSpec()
+	spec.Command = append(spec.Command, strings.Repeat("long ", 20_000))
 	spec.Progress = func(step string) {
 		switch steps = append(steps, step); len(steps) {
 		case 1:

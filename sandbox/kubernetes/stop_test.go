@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/sandbox"
 )
 
@@ -58,6 +59,20 @@ func TestAnEndThatTheNodeReportsHasItsCause(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACommandThatWasTerminatedByAnEvictionSaysSo(t *testing.T) {
+	s := newServer(t)
+	c, err := s.runtime().Start(t.Context(), testSpec())
+	require.NoError(t, err)
+	guest := <-s.guests
+	s.change(guest.pod, func(pod *corev1.Pod) {
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Message: "Eviction API: evicting"}}
+	})
+	require.NoError(t, wire.Send(guest.control, wire.Ended{Code: 143}))
+	guest.exit(wire.ExitStopped)
+	assert.ErrorIs(t, c.Wait().Err, sandbox.ErrTakenAway)
+	assert.ErrorContains(t, c.Wait().Err, "(Eviction API: evicting)")
 }
 
 func TestWithoutProofOfTheEndTheGuestsDeadlineIsWaitedOut(t *testing.T) {
