@@ -120,7 +120,8 @@ boot_node() {
 
   mkdir -p "$data/cni" "$registry"
   cp "$here"/cluster/* "$pki"/{ca.crt,admin.conf} "$data/"
-  echo "[host.\"http://$control:$registry_port\"]" >"$registry/hosts.toml"
+  # containerd 1.7 ignores the file without a host, and without a server it also tries the node's own loopback.
+  printf 'server = "%s"\n[host."%s"]\n' "http://$control:$registry_port"{,} >"$registry/hosts.toml"
   cat >"$data/cni/pods.conflist" <<END
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [
   {"type": "ptp", "ipam": {"type": "host-local", "subnet": "$pods", "routes": [{"dst": "0.0.0.0/0"}]}},
