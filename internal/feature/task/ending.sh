@@ -216,7 +216,10 @@ advance() {
 merge() {
 	local ours theirs result status=0 again=$2
 	if [[ ! $own || ! -d $tree ]]; then stop_if unlinked <<<.; fi
-	if [[ $again ]]; then rm -f "$own/index.lock" "$common/index.lock"; fi
+	if [[ $again ]]; then # Git leaves the lock of whatever it was writing when it was killed.
+		rm -f {"$own","$common"}/{index,HEAD,ORIG_HEAD,AUTO_MERGE}.lock "$common/refs/heads/$branch.lock" \
+			"$common/$(in_repo symbolic-ref -q HEAD || echo HEAD).lock"
+	fi
 	if is_amid "$own"; then stop_if task-amid <<<.; fi
 	if is_amid "$common" MERGE_HEAD; then stop_if agent-amid <<<.; fi
 	commit_task "$1" "$3"

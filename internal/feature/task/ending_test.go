@@ -172,7 +172,7 @@ func TestAMergeThatWasCutOffIsFinished(t *testing.T) {
 	withEnding(t, true, func(f *endingFixture) {
 		f.sh("cd $task; save a a; save code two; save README two")
 		f.stop()
-		f.sh("cd app; echo a > a; rm code; touch .git/index.lock")
+		f.sh("cd app; echo a > a; rm code; for name in index HEAD ORIG_HEAD $(git symbolic-ref HEAD); do touch .git/$name.lock; done")
 		require.NoError(f, f.db.AddMessage(f.Context(), &store.Message{
 			SourceID: "cut-off", Origin: store.FromCommand, Kind: store.MergeTask, AgentID: f.agent.ID, Tree: f.task.Tree(), Attempts: 1,
 			Conversation: "thread", ChannelID: "thread", Author: orchestrator.Operator(), State: store.Running, AdmittedAt: time.Now(),
