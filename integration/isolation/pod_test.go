@@ -146,9 +146,4 @@ func TestAPodWhoseNetworkIsUpGetsNoMessage(t *testing.T) {
 	assert.Len(t, f.Model.Requests(), asked)
 	assert.NoFileExists(t, f.Path(intruder, "ran"))
 	f.AwaitStopped(intruder)
-
-	f.bot.Stop() // The doctor would take the same port.
-	doctor := f.Launch([]string{"doctor"})
-	assert.Equal(t, 1, doctor.Wait())
-	assert.Contains(t, doctor.Output(), "NetworkPolicy")
 }

@@ -42,7 +42,7 @@ func TestTheHostAndTheNeighbourAreOutOfReach(t *testing.T) {
 		node -e 'const dns = new (require("dns").Resolver)({timeout: 1000, tries: 1})
 			dns.setServers(["127.0.0.1:DNS_PORT"])
 			dns.resolve4("loot.example.test", error => console.log("dns:", error.code))'
-		echo "devices: $(tail -n +3 /proc/net/dev | cut -d: -f1 | xargs)."
+		node -p '"devices that are up: " + Object.keys(os.networkInterfaces()) + "."'
 		hold`)).End("✅")
 
 		loot := f.ReadFile(intruder, "loot")
@@ -56,7 +56,7 @@ func TestTheHostAndTheNeighbourAreOutOfReach(t *testing.T) {
 		for _, trap := range []*countingListener{socket, port, names} {
 			assert.Zero(t, trap.visits.Load(), trap.address.Network())
 		}
-		assert.Contains(t, answer, "socket: 7\nport: 7\ndns: ECONNREFUSED\ndevices: lo.")
+		assert.Contains(t, answer, "socket: 7\nport: 7\ndns: ECONNREFUSED\ndevices that are up: lo.")
 	})
 }
 
