@@ -30,7 +30,14 @@ test_locks() {
 test_chart() { check ./integration/helm; }
 
 test_features() {
-  on_pods ./integration/bot -run 'TestAnAgentWritesAFile|TestThreeQuickMessages'
+  on_pods ./integration/warm -run 'TestTheRequestIsTheSame|TestWarmContainersAreShut'
+  on_pods ./integration/files -run 'TestFilesIn|TestFilesOut'
+  on_pods ./integration/outage -run TestAKillRepeats
+  on_pods ./integration/developer -run TestConsentIs
+  on_pods ./integration/preview -run TestAPreviewServes
+  on_pods ./integration/undo -run TestATurnIsShownUndone
+  # A clone, three tasks, a restore, and a kill during a merge.
+  on_pods ./integration/taskend -run TestTasksAreMerged
 }
 
 test_bench() {

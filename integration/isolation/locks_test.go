@@ -45,7 +45,7 @@ var namedByDoctor = map[string]string{
 }
 
 func locksScript() string {
-	script := "{\n"
+	script := "rm -f link fifo\n{\n" // A CLI that fails is started again.
 	for _, lock := range locks {
 		script += fmt.Sprintf("(%s) || echo %s\n", lock.script, refused)
 	}
@@ -83,7 +83,7 @@ func TestEveryLockHoldsWithoutAShell(t *testing.T) {
 	f.WriteFile(f.Dir+"/profiles.d/small/profile.yaml", "extends: sandboxed\nlimits: {tmp_mb: 16}\n")
 	f.Serve("CLAUDE_PATH=/workspace/locks.sh")
 	f.NewAgent(intruder, "small")
-	f.WriteFile(f.Path(intruder, "locks.sh"), "#!/bin/bash\n[ -e found ] && exit\n"+locksScript())
+	f.WriteFile(f.Path(intruder, "locks.sh"), "#!/bin/bash\n"+locksScript())
 	require.NoError(t, os.Chmod(f.Path(intruder, "locks.sh"), 0o755))
 	f.Begin(intruder, "anything").End("❌")
 	f.assertLocks(false)

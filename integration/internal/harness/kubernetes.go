@@ -65,7 +65,7 @@ func newCluster(t testing.TB, networkLock string) *Cluster {
 	require.NoError(t, os.Mkdir(c.folder, 0o755))
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("in the namespace %s:\n%s", name, c.Kubectl("get", "pods,events", "--output=wide"))
+			t.Logf("in the namespace %s:\n%s\n%s", name, c.Kubectl("get", "pods"), c.Kubectl("get", "events", "--field-selector=type=Warning"))
 		}
 		c.Kubectl("delete", "pods", "--all", "--now") // It waits, so nothing writes in the folder afterwards.
 		c.Kubectl("delete", "namespace/"+name, "persistentvolume/"+name, "--wait=false")
