@@ -22,7 +22,8 @@ shift 2
 [[ $name =~ ^[a-z0-9][a-z0-9-]*$ ]] || die "'$name' is not a name. Use lower-case letters, digits and hyphens."
 lab=$(lab_folder)
 home=$lab/hosts/$name
-group=disclaw-$name
+# Another lab may have a machine of the same name.
+group=disclaw-$name-$(cksum <<<"$lab" | cut -d ' ' -f 1)
 
 cgroup_v2() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
 
@@ -59,7 +60,10 @@ make_root() {
 }
 
 # The id of a killed machine's process 1 may have gone to another process.
-running() { [[ -s $home/pid ]] && grep -qsE "/$group(/|$)" "/proc/$(<"$home/pid")/cgroup"; }
+running() {
+  local path
+  [[ -s $home/pid ]] && read -r path <"$home/cgroups" && grep -qsE "/${path##*/}(/|$)" "/proc/$(<"$home/pid")/cgroup"
+}
 
 # delegate CGROUP gives its children all of its controllers.
 delegate() {
@@ -182,7 +186,12 @@ detach() {
   setsid --fork "$self" "$1" "$name" "${@:3}" </dev/null >>"$home/$2.log" 2>&1
 }
 
-remove_cgroup() { [[ ! -d $1 ]] || find "$1" -depth -type d -delete; }
+# remove_cgroup also ends what is in it, since a boot that was interrupted has not recorded its process 1.
+remove_cgroup() {
+  [[ -d $1 ]] || return 0
+  xargs --no-run-if-empty kill -KILL <"$1/cgroup.procs"
+  find "$1" -depth -type d -delete
+}
 
 power_off() {
   # The kernel ends every process of the machine with it, and so its mounts and links.
