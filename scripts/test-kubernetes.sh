@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Usage: scripts/test-kubernetes.sh [locks] [chart] [features] [bench]
+# Usage: scripts/test-kubernetes.sh [locks] [chart] [runtime] [features] [bench]
 # Tests DisClaw on the cluster of cluster.sh. It needs root. With no names, it runs all but bench.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/lib.sh
 
-(($#)) || set -- locks chart features
-for part in "$@"; do [[ $part =~ ^(locks|chart|features|bench)$ ]] || usage; done
+(($#)) || set -- locks chart runtime features
+for part in "$@"; do [[ $part =~ ^(locks|chart|runtime|features|bench)$ ]] || usage; done
 
 if [[ ${DISCLAW_TEST_ON_CLUSTER:-} != yes ]]; then
   scripts/need.sh machines go docker bases
@@ -28,6 +28,8 @@ test_locks() {
 }
 
 test_chart() { check ./integration/helm; }
+
+test_runtime() { check ./integration/pods; }
 
 test_features() {
   on_pods ./integration/warm -run 'TestTheRequestIsTheSame|TestWarmContainersAreShut'
