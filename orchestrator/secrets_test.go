@@ -67,7 +67,8 @@ func TestASecretIsMaskedBeforeALineIsShortened(t *testing.T) {
 		require.Contains(t, r.chat.in("#scout")[0].Footer, "Running Bash: login …")
 
 		r.pass(time.Minute)
-		question := r.chat.in("#scout")[1]
+		inFull, question := r.chat.in("#scout")[1], r.chat.in("#scout")[2]
+		require.Contains(t, inFull.Text, "![secret TOKEN]")
 		require.True(t, strings.HasSuffix(question.Text, "?[secret TOKEN]"))
 		require.True(t, strings.HasSuffix(question.Buttons[0].Label, "![secret TOKEN]"))
 
