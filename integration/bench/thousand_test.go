@@ -25,16 +25,18 @@ import (
 // TestThousandRuns has one process carry that many runs on a simulated runtime. All but one work
 // on and on; the last is a message whose dispatch is timed.
 func TestThousandRuns(t *testing.T) {
-	const runs, limitMB = 1000, 1000
+	const limitMB = 1000
+	runs := size(t, "BENCH_SIMULATED_RUNS", 1000)
+	others := int64(runs - 1)
 	c := serveCrowd(t, runs)
 	idle := c.timeDispatch()
 
 	var messages []simdiscord.Message
 	for i := 1; i < runs; i++ {
 		messages = append(messages, c.Say(agentName(i), keepWorking))
-		harness.Pause(stepTime / runs) // so that their steps do not all begin together
+		harness.Pause(stepTime / time.Duration(runs)) // so that their steps do not all begin together
 	}
-	c.Await("every run to be at work", func() bool { return c.guests.working.Load() == runs-1 })
+	c.Await("every run to be at work", func() bool { return c.guests.working.Load() == others })
 	harness.Pause(stepTime)
 
 	if os.Getenv(profileVariable) != "" {
@@ -45,7 +47,7 @@ func TestThousandRuns(t *testing.T) {
 	seconds := time.Since(began).Seconds()
 	cores, stepRate := (processTime(t, c.PID())-used).Seconds()/seconds, float64(c.guests.steps.Load()-steps)/seconds
 	requestRate := float64(len(c.Discord.Requests())-requests) / seconds
-	require.EqualValues(t, runs-1, c.guests.working.Load(), "no run has ended early")
+	require.Equal(t, others, c.guests.working.Load(), "no run has ended early")
 
 	c.guests.finish.Store(true)
 	c.AwaitCount(runEnded, len(idle)+len(busy)+len(messages))
@@ -54,11 +56,11 @@ func TestThousandRuns(t *testing.T) {
 	}
 	assert.Zero(t, c.Count(`"level":"ERROR"`))
 
-	peak, ratio, pace := memoryMB(t, c.PID(), "VmHWM"), busy.over(idle), stepRate*stepTime.Seconds()/(runs-1)
+	peak, ratio, pace := memoryMB(t, c.PID(), "VmHWM"), busy.over(idle), stepRate*stepTime.Seconds()/float64(others)
 	dispatch := busy.row("Dispatch among them, from a message's storing to its prompt")
 	dispatch.ratio, dispatch.must, dispatch.verdict = fmt.Sprintf("%.2f × idle", ratio), "2 ×", verdict(ratio <= 2, false)
 	table.add(row{
-		measure: "**1,000 runs at once** on a simulated runtime: most resident memory", value: fmt.Sprintf("%.0f MB", peak),
+		measure: fmt.Sprintf("**%d runs at once** on a simulated runtime: most resident memory", runs), value: fmt.Sprintf("%.0f MB", peak),
 		must: "under 1,000 MB", verdict: verdict(peak < limitMB, false),
 	}, dispatch, idle.row("The same dispatch, idle"), row{
 		// Runs that are held up would make the other figures look better.
