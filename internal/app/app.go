@@ -104,7 +104,7 @@ func RunOn(ctx context.Context, cfg *config.Config, log *slog.Logger, simulation
 	parts.Go(func() error { return in.bot.Run(serving, in.core, in.db, features) })
 	parts.Go(func() error { return serveWeb(serving) })
 	parts.Go(func() error { return servePreviews(serving) })
-	for _, work := range workers {
+	for _, work := range append(workers, returnMemory) {
 		parts.Go(func() error { work(ctx); return nil })
 	}
 	if err := parts.Wait(); err != nil {

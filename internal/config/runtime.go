@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // The values of runtime.
@@ -81,10 +82,10 @@ const (
 var (
 	namespaceName  = regexp.MustCompile(`^` + dnsLabel + `$`)
 	objectName     = regexp.MustCompile(`^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]*[a-z0-9])?)*$`)
-	nodeLabel      = regexp.MustCompile(`^` + labelName + `=(?:` + labelPart + `)?$`)
-	nodeTaint      = regexp.MustCompile(`^` + labelName + `(?:=` + labelPart + `)?(?::(?:NoSchedule|PreferNoSchedule|NoExecute))?$`)
+	nodeLabel      = lazyRegexp(`^` + labelName + `=(?:` + labelPart + `)?$`)
+	nodeTaint      = lazyRegexp(`^` + labelName + `(?:=` + labelPart + `)?(?::(?:NoSchedule|PreferNoSchedule|NoExecute))?$`)
 	registryName   = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*(?::[0-9]{1,5})?(?:/[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)*$`)
-	ociRuntimeName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,252}$`)
+	ociRuntimeName = lazyRegexp(`^[A-Za-z0-9][\w.-]{0,252}$`)
 )
 
 // IsRegistry reports whether a text is a registry's host, with any port and path.
@@ -97,7 +98,7 @@ func (l *loader) readRuntime() {
 	case l.Runtime != RuntimeDocker:
 		l.at("runtime").reject("runtime is neither docker nor kubernetes.",
 			"Write one of the two. For Podman write docker, and for gVisor set oci_runtime.")
-	case l.OCIRuntime != "" && !ociRuntimeName.MatchString(l.OCIRuntime):
+	case l.OCIRuntime != "" && !ociRuntimeName().MatchString(l.OCIRuntime):
 		l.at("oci_runtime").reject("oci_runtime is not a runtime's name.", "Write one that `docker info` lists under Runtimes, such as runsc.")
 	case l.Kubernetes.Claim != "" || l.Kubernetes.Registry != "":
 		l.Warnings = append(l.Warnings, "The settings under kubernetes are not used. Set runtime: kubernetes, or remove them.")
@@ -122,12 +123,12 @@ func (l *loader) readKubernetes() {
 		at.at("pull_secrets").at(i).checkObjectName(name, "This is not a Secret's name.", "Write it as `kubectl get secrets` shows it.")
 	}
 	for i, label := range k.NodeSelector {
-		if !nodeLabel.MatchString(label) {
+		if !nodeLabel().MatchString(label) {
 			at.at("node_selector").at(i).reject("This is not a node's label.", "Write one like pool=agents, as `kubectl get nodes --show-labels` shows it.")
 		}
 	}
 	for i, taint := range k.Tolerations {
-		if !nodeTaint.MatchString(taint) {
+		if !nodeTaint().MatchString(taint) {
 			at.at("tolerations").at(i).reject("This is not a node's taint.", "Write one like pool=agents:NoSchedule, as `kubectl taint` takes it.")
 		}
 	}
@@ -168,4 +169,9 @@ func (e entry) checkObjectName(name, problem, fix string) {
 	if len(name) > maxObjectName || !objectName.MatchString(name) {
 		e.reject(problem, fix)
 	}
+}
+
+// lazyRegexp is for a pattern with a count such as {1,253}, which compiles to hundreds of kilobytes.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

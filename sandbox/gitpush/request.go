@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 )
@@ -28,7 +29,10 @@ const (
 var ErrMalformed = errors.New("the push could not be read as git's list of refs")
 
 // refCommand matches the old object, the new one and the ref, whose name a person can be shown.
-var refCommand = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64}) ([0-9a-f]{40}|[0-9a-f]{64}) (refs/[^\pC\pZ:\x{FFFD}]{1,500})$`)
+// Compiled, it takes 400 KB.
+var refCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64}) ([0-9a-f]{40}|[0-9a-f]{64}) (refs/[^\pC\pZ:\x{FFFD}]{1,500})$`)
+})
 
 // A Request is what a client sends to git-receive-pack.
 type Request struct {
@@ -74,7 +78,7 @@ func (r *Request) addCommand(line string) error {
 		r.shallow = append(r.shallow, strings.ToLower(hash))
 		return nil
 	}
-	match := refCommand.FindStringSubmatch(command)
+	match := refCommand().FindStringSubmatch(command)
 	switch {
 	case command == "push-cert":
 		return errors.New("signed pushes are not supported; push with --no-signed")
