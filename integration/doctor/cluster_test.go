@@ -13,9 +13,18 @@ import (
 	"github.com/disclaw/disclaw/integration/internal/harness"
 )
 
+// newClusterFixture gives every profile the small image, which shows the same locks.
+func newClusterFixture(t *testing.T) *harness.Fixture {
+	f := harness.NewFixture(t, harness.Options{Runtime: harness.OnKubernetes})
+	for _, profile := range []string{"developer", "ops"} {
+		f.WriteFile(filepath.Join(f.Dir, "profiles.d", profile, "profile.yaml"), "image: {base: minimal}")
+	}
+	return f
+}
+
 func TestOnKubernetesTheDoctorProvesTheLocksBesideTheBot(t *testing.T) {
 	t.Parallel()
-	f := harness.NewFixture(t, harness.Options{Runtime: harness.OnKubernetes})
+	f := newClusterFixture(t)
 	f.Serve().AwaitOutput("sandbox proved")
 
 	output := runDoctor(f, 0)
@@ -32,7 +41,7 @@ func TestOnKubernetesTheDoctorProvesTheLocksBesideTheBot(t *testing.T) {
 
 func TestOnKubernetesTheDoctorNamesEachFault(t *testing.T) {
 	t.Parallel()
-	f := harness.NewFixture(t, harness.Options{Runtime: harness.OnKubernetes})
+	f := newClusterFixture(t)
 	assertSays(t, runDoctor(f, 1, "DISCLAW_WORKSPACES="+t.TempDir()), "✓ Cluster", "✗ Workspaces", "claim", "- Sandboxes")
 
 	f.WriteFile(filepath.Join(f.Dir, "profiles.d", "unpushed", "profile.yaml"), "extends: sandboxed\nimage: {steps: [echo never pushed]}")
