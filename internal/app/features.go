@@ -77,7 +77,8 @@ func (in installation) plugFeatures() (f commands.Features, workers []func(conte
 	trust.Plug(in.core, trust.Options{Imports: claude.Imports, Store: in.db, Workspaces: in.workspaces, Log: in.log})
 	f.Instructions = instructions.Plug(in.core, instructions.Options{
 		Store: in.db, Workspaces: in.workspaces, Dir: in.checkpointOptions().Dir, Loaded: claude.Loaded(), Imports: claude.Imports,
-		Memory: claude.MemoryFolder, EndLeftovers: in.runtime.Check, Log: in.log,
+		Memory: claude.MemoryFolder, Log: in.log,
+		EndLeftovers: func(ctx context.Context) error { return runtimes.EndLeftovers(ctx, in.runtime) },
 	})
 	checkpoints := in.checkpointOptions()
 	checkpoints.Link, checkpoints.Instructions = in.workspaces.Link, f.Instructions.Paths

@@ -79,6 +79,23 @@ func (r *Runtime) retire(name, agent string) error {
 	return nil
 }
 
+// EndLeftovers returns once nothing of an earlier process runs in any workspace.
+func (r *Runtime) EndLeftovers(ctx context.Context) error {
+	if _, err := r.connect(ctx); err != nil {
+		return err
+	}
+	for _, value := range r.leftovers.Range {
+		select {
+		case <-value.(*leftover).ended:
+		case <-r.ctx.Done():
+			return errClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
 // awaitLeftovers returns once nothing of an earlier process runs in an agent's workspace.
 func (r *Runtime) awaitLeftovers(ctx context.Context, agent string, report func(string)) error {
 	for _, value := range r.leftovers.Range {

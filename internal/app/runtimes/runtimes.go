@@ -16,7 +16,7 @@ import (
 type Runtime interface {
 	sandbox.Runtime
 	sandbox.Images
-	// Check makes sure that containers can be locked, and the first time ends those of an earlier process.
+	// Check makes sure that containers can be started and locked.
 	Check(ctx context.Context) error
 	// Close ends the containers that still run.
 	Close() error
@@ -48,4 +48,12 @@ func OpenTemporary(cfg *config.Config, install string) (Runtime, error) {
 func EndsStart(runtime Runtime, err error) bool {
 	_, isDocker := runtime.(*docker.Runtime)
 	return isDocker && (errors.Is(err, sandbox.ErrMount) || errors.Is(err, docker.ErrUnsafe) || errors.Is(err, docker.ErrNoAccess))
+}
+
+// EndLeftovers returns once no container of an earlier process runs.
+func EndLeftovers(ctx context.Context, runtime Runtime) error {
+	if cluster, ok := runtime.(*kubernetes.Runtime); ok {
+		return cluster.EndLeftovers(ctx)
+	}
+	return runtime.Check(ctx) // Docker's first check removes them.
 }

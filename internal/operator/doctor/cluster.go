@@ -19,7 +19,7 @@ func checkCluster(ctx context.Context, r *report, cfg *config.Config, cluster *k
 	ready, image, failure := startImages(ctx, r, cluster, all)
 	switch {
 	case failure != nil:
-		r.fail(subjectOf(failure), failure)
+		reportFailedStart(r, failure)
 	case image != "":
 		r.check("Workspaces", fmt.Sprintf("pods share the claim %s with DisClaw, at %s", cfg.Kubernetes.Claim, cfg.WorkspacesRoot))
 		r.check("Network", "a pod proved that it has none, with network_lock: "+cfg.Kubernetes.NetworkLock)
@@ -30,9 +30,9 @@ func checkCluster(ctx context.Context, r *report, cfg *config.Config, cluster *k
 		return
 	}
 	checkInside(ctx, r, cfg, cluster, ready)
-	limit, err := probe.ProcessLimit(ctx, cluster, image)
-	reportProcessLimit(r, limit, err, ready)
-	for _, lock := range cluster.MissingLocks() {
+	node, err := probe.MeasureNode(ctx, cluster, image)
+	reportProcessLimit(r, node.Processes, err, ready)
+	for _, lock := range append(cluster.MissingLocks(), node.MissingLocks...) {
 		r.warn("Locks", "a pod lacks this lock: "+lock)
 	}
 }
@@ -60,14 +60,21 @@ func startImages(ctx context.Context, r *report, cluster *kubernetes.Runtime, al
 	return ready, image, nil
 }
 
-func subjectOf(failure error) string {
+func reportFailedStart(r *report, failure error) {
 	switch {
 	case errors.Is(failure, sandbox.ErrMount):
-		return "Workspaces"
+		// The general error's fix is for Docker.
+		_, cause, _ := strings.Cut(failure.Error(), sandbox.ErrMount.Error())
+		if cause == "" {
+			r.fail("Workspaces", failure)
+		} else {
+			r.fail("Workspaces", fmt.Errorf("%w%s", kubernetes.ErrMount, cause))
+		}
 	case errors.Is(failure, sandbox.ErrNetworkOpen):
-		return "Network"
+		r.fail("Network", failure)
+	default:
+		r.fail("Pods", failure)
 	}
-	return "Pods"
 }
 
 // reportProcessLimit only warns: the limit is the kubelet's, which many operators cannot set.

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -9,6 +10,8 @@ import (
 
 	"github.com/disclaw/disclaw/internal/operator/probe"
 	"github.com/disclaw/disclaw/profiles"
+	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/kubernetes"
 )
 
 func TestTheKubeletsProcessLimitIsNamed(t *testing.T) {
@@ -23,4 +26,19 @@ func TestTheKubeletsProcessLimitIsNamed(t *testing.T) {
 	assert.Regexp(t, "^! .* below limits.processes of developer Fix: Raise podPidsLimit", say(240, nil))
 	assert.Regexp(t, "^! .* met no limit.* Fix: Set podPidsLimit", say(probe.MaxForks, nil))
 	assert.Regexp(t, "^! .* not known: evicted", say(0, errors.New("evicted")))
+}
+
+func TestAFailedStartIsReportedUnderItsCause(t *testing.T) {
+	for failure, want := range map[error]string{
+		fmt.Errorf("%w: %w: no marker", kubernetes.ErrMount, sandbox.ErrMount): "^✗ Workspaces .*kubernetes.claim.*: no marker",
+		fmt.Errorf("%w: nothing arrived", sandbox.ErrMount):                    "^✗ Workspaces .*kubernetes.claim.*: nothing arrived",
+		kubernetes.ErrMount:    "^✗ Workspaces .*kubernetes.claim",
+		sandbox.ErrNetworkOpen: "^✗ Network ",
+		kubernetes.ErrRefused:  "^✗ Pods ",
+	} {
+		var out strings.Builder
+		reportFailedStart(&report{ctx: t.Context(), out: &out}, failure)
+		assert.Regexp(t, want, out.String())
+		assert.NotContains(t, out.String(), "Docker")
+	}
 }

@@ -29,20 +29,27 @@ func (t *trial) podFindings() []Finding {
 	return findings
 }
 
-// MaxForks is how many processes ProcessLimit tries. It is above the usual values of podPidsLimit.
+// MaxForks is how many processes MeasureNode tries. It is above the usual values of podPidsLimit.
 const MaxForks = 5000
 
 // forks leaves each child unreaped, which counts against the limit and takes hardly any memory.
 const forks = `my $n = 0; while ($n < $ARGV[0]) { my $child = fork; last unless defined $child; kill 9, $$ unless $child; $n++ } print $n`
 
-// ProcessLimit returns how many processes a container could start, or MaxForks if nothing stopped it.
-// A pod cannot read the kubelet's limit, so it has to meet it.
-func ProcessLimit(ctx context.Context, runtime sandbox.Runtime, image string) (int, error) {
+// A Node is what one pod showed of the node that it ran on.
+type Node struct {
+	// Processes is how many the pod could start, or MaxForks if nothing stopped it.
+	Processes int
+	// MissingLocks are those that the node's kernel cannot give.
+	MissingLocks []string
+}
+
+// MeasureNode starts processes until that fails, since a pod cannot read the kubelet's limit.
+func MeasureNode(ctx context.Context, runtime sandbox.Runtime, image string) (node Node, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptsTimeout)
 	defer cancel()
 	folder, err := sandbox.Scratch(ctx, runtime)
 	if err != nil {
-		return 0, err
+		return node, err
 	}
 	defer os.RemoveAll(folder)
 	c, err := runtime.Start(ctx, sandbox.Spec{
@@ -50,13 +57,13 @@ func ProcessLimit(ctx context.Context, runtime sandbox.Runtime, image string) (i
 		Limits: sandbox.Limits{MemoryMB: 512, CPUs: 1, Processes: 2 * MaxForks, TmpMB: 1},
 	})
 	if err != nil {
-		return 0, err
+		return node, err
 	}
 	defer c.Close()
 	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
-	var count int
-	if _, err := fmt.Fscan(io.LimitReader(c.Stdout(), 20), &count); err != nil {
-		return 0, fmt.Errorf("the container gave no count of its processes: %w", err)
+	node.MissingLocks = c.MissingLocks()
+	if _, err := fmt.Fscan(io.LimitReader(c.Stdout(), 20), &node.Processes); err != nil {
+		return node, fmt.Errorf("the container gave no count of its processes: %w", err)
 	}
-	return count, nil
+	return node, nil
 }
