@@ -148,6 +148,20 @@ func TestAfterARestartAnAgentWaitsForItsOldPod(t *testing.T) {
 	assert.Empty(t, s.names())
 }
 
+func TestEndLeftoversWaitsForEveryOldPod(t *testing.T) {
+	s := newServer(t)
+	s.put(leftPod("old", "ours", run))
+	r := s.runtime()
+	require.NoError(t, r.Ping(t.Context()))
+
+	ctx, cancel := context.WithTimeout(t.Context(), soon)
+	defer cancel()
+	require.ErrorIs(t, r.EndLeftovers(ctx), context.DeadlineExceeded)
+
+	s.change("old", func(pod *corev1.Pod) { end(pod, "Error") })
+	require.NoError(t, r.EndLeftovers(t.Context()))
+}
+
 func TestAnOldPodOnALostNodeIsWaitedOutAndRemoved(t *testing.T) {
 	s := newServer(t)
 	s.put(leftPod("old", "ours", run))

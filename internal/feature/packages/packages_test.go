@@ -231,7 +231,7 @@ func TestOnAClusterPackagesWorkOnceTheirImageIsPushed(t *testing.T) {
 		f.say(`{"packages": ["sox"]}`)
 		require.NoError(t, f.press(owner, "Install"))
 		f.endBuild(errNotPushed)
-		require.Contains(t, f.chat.Texts("Nothing is installed yet")[0], "push developer=sox")
+		require.Regexp(t, "Nothing is installed yet.*\n[`\n]*push developer=sox", strings.Join(f.chat.Texts(""), "\n"))
 		require.Contains(t, f.answer(), "with []: Nothing new is installed, since the operator must first push an image with `push developer=sox`")
 
 		require.NoError(t, f.set(owner, "sox"))
