@@ -68,7 +68,7 @@ func TestASecretIsMaskedBeforeALineIsShortened(t *testing.T) {
 
 		r.pass(time.Minute)
 		inFull, question := r.chat.in("#scout")[1], r.chat.in("#scout")[2]
-		require.Contains(t, inFull.Text, "![secret TOKEN]")
+		require.Contains(t, inFull.Text, `!\[secret TOKEN\]`)
 		require.True(t, strings.HasSuffix(question.Text, "?[secret TOKEN]"))
 		require.True(t, strings.HasSuffix(question.Buttons[0].Label, "![secret TOKEN]"))
 
