@@ -4,6 +4,8 @@ package helm_test
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -33,6 +35,25 @@ func (r *release) startOn(node, agent, text string) simdiscord.Message {
 	return message
 }
 
+func (r *release) requireDashboardByPortForward() {
+	r.T.Helper()
+	require.Contains(r.T, r.disclaw("dashboard"), "http://127.0.0.1:7878")
+	forward := exec.CommandContext(r.Context(), "kubectl", "--namespace", r.namespace, "port-forward", "--address=127.0.0.1", pod, ":7878")
+	output, err := forward.StdoutPipe()
+	require.NoError(r.T, err)
+	require.NoError(r.T, forward.Start())
+	defer func() { _, _ = forward.Process.Kill(), forward.Wait() }()
+	var address string
+	_, err = fmt.Fscanf(output, "Forwarding from %s", &address)
+	require.NoError(r.T, err)
+	request, err := http.NewRequestWithContext(r.Context(), http.MethodGet, "http://"+address+"/healthz", nil)
+	require.NoError(r.T, err)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(r.T, err)
+	defer response.Body.Close()
+	require.Equal(r.T, http.StatusOK, response.StatusCode)
+}
+
 const (
 	beforeTool = "lose the node before a tool"
 	afterTool  = "lose the node after a tool"
@@ -53,6 +74,7 @@ func TestEveryMessageGetsOneOutcomeWhenANodeIsKilled(t *testing.T) {
 	}}), "helm-", "privileged")
 	require.Contains(t, r.install(), "port-forward "+pod)
 	r.AwaitSession(1)
+	r.requireDashboardByPortForward()
 	r.NewAgent("talker", "sandboxed")
 	r.NewAgent("worker", ownProfile)
 	r.NewAgent("bystander", "sandboxed")
@@ -70,12 +92,14 @@ func TestEveryMessageGetsOneOutcomeWhenANodeIsKilled(t *testing.T) {
 		require.Equal(t, "✅", r.Outcome(message), message.Content)
 	}
 	require.Equal(t, "❌", r.Outcome(work), "a run that has called a tool is not repeated")
-	_, err := r.Discord.Owner().Click(r.awaitPost("worker", "Interrupted"), "Continue").Await(r.Context())
+	told := r.posts("worker", "The node node2, on which the agent's pod ran, stopped answering")
+	require.Len(t, told, 1)
+
+	revive()
+	_, err := r.Discord.Owner().Click(told[0], "Continue").Await(r.Context())
 	require.NoError(t, err)
 	r.awaitPost("worker", "You said: Continue where you left off")
 	require.NoFileExists(t, r.Path("worker", "once.md"), "the tool did not run again")
-
-	revive()
 	require.Equal(t, "✅", r.Outcome(r.startOn("node2", "talker", "back again")))
 	r.kubectl("wait", "pods", "--selector=app.kubernetes.io/name=disclaw-agent", "--for=delete", "--timeout=2m")
 	answers := func(agent string) (said []string) {
