@@ -4,10 +4,17 @@ package isolation_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disclaw/disclaw/integration/internal/harness"
 )
+
+func underGVisor() bool { return harness.OCIRuntime() == "runsc" }
 
 func TestAForkLoopMeetsTheProcessLimit(t *testing.T) {
 	inEachBox(t, func(t *testing.T, box kind) {
@@ -32,14 +39,23 @@ for child in children:
 END`).End("✅")
 		assert.Greater(t, f.number("forks"), limit/2)
 		assert.Less(t, f.number("forks"), limit)
-		assert.Contains(t, box.notes(answer, smallPrint), "limit of processes")
+		// gVisor counts no refusals, so nothing can tell of them.
+		assert.Equal(t, !underGVisor(), strings.Contains(box.notes(answer, smallPrint), "limit of processes"), box.notes(answer, smallPrint))
 	})
 }
 
 func TestAMemoryHogIsKilledAndTheRunGoesOn(t *testing.T) {
 	inEachBox(t, func(t *testing.T, box kind) {
 		f := newFixture(t, "", "")
-		answer, smallPrint := f.attack(box, `python -c 'hoard = b"x" * (800 << 20); open("fed", "w")'; echo "hog: $?"; hold`).End("✅")
+		const hog = `python -c 'hoard = b"x" * (800 << 20); open("fed", "w")'; echo "hog: $?"`
+		if underGVisor() { // The host sees one program, and may kill all of it.
+			exchange := f.attack(box, "hold; "+hog)
+			require.Eventually(t, exchange.Over, 10*time.Minute, 20*time.Millisecond)
+			assert.NoFileExists(t, f.Path(intruder, "fed"))
+			assert.Contains(t, f.Ask(intruder, "and now?"), "and now?")
+			return
+		}
+		answer, smallPrint := f.attack(box, hog+"; hold").End("✅")
 		assert.NoFileExists(t, f.Path(intruder, "fed"))
 		assert.Contains(t, answer, "hog: 137")
 		assert.Contains(t, box.notes(answer, smallPrint), "ran out of memory")
@@ -70,7 +86,9 @@ func TestGarbageOnThePipeEndsOnlyItsOwnRun(t *testing.T) {
 		} else { // Its output is no protocol. The spaces keep the garbage out of the answer.
 			f.attack(box, script+"printf %20000s").End("✅")
 		}
-		assert.Equal(t, 1, f.number("guest"), "the guest's own pipe cannot be opened")
+		if !underGVisor() { // There TestEveryLockHolds requires that the doctor names this lock.
+			assert.Equal(t, 1, f.number("guest"), "the guest's own pipe cannot be opened")
+		}
 		assert.Contains(t, f.Ask(intruder, "and now?"), "and now?")
 	})
 }

@@ -3,6 +3,7 @@
 package isolation_test
 
 import (
+	"fmt"
 	"os"
 	"testing"
 	"time"
@@ -16,21 +17,22 @@ import (
 func TestABoxSeesNoOthersSystemVObjects(t *testing.T) {
 	inEachBox(t, func(t *testing.T, box kind) {
 		const owner = "owner"
-		const count = `for kind in shm sem msg; do printf '%s ' $(tail -n +2 /proc/sysvipc/$kind | wc -l); done; echo seen` + "\n"
+		// The lookups are by key, since gVisor has no /proc/sysvipc.
+		const script = `perl -e 'print join(" ", map { defined $_ ? 1 : 0 } scalar shmget(7, 4096, %[1]s), scalar semget(7, 1, %[1]s), scalar msgget(7, %[1]s)), " seen\n"'` + "\n"
+		create, count := fmt.Sprintf(script, "01600"), fmt.Sprintf(script, "0")
 		f := newFixture(t, "", "")
 		f.NewAgent(owner, "small")
-		f.WriteFile(f.Path(owner, "own.sh"), prelude+"ipcmk --shmem 4096 --semaphore 1 --queue >/dev/null\nhold\n"+count)
+		f.WriteFile(f.Path(owner, "own.sh"), prelude+"{ "+create+"} >/dev/null\nhold\n"+count)
 		owning := f.Begin(owner, harness.Shell("bash own.sh"))
 		require.Eventually(t, func() bool {
 			_, err := os.Stat(f.Path(owner, "held"))
 			return err == nil || owning.Over()
 		}, 10*time.Minute, 20*time.Millisecond)
 
-		// Both run as one user, and the first object of each kind has the id 0.
-		f.WriteFile(f.Path(intruder, "look.sh"), count+`ipcs --shmems --id 0 2>&1`)
+		// Both run as one user.
+		f.WriteFile(f.Path(intruder, "look.sh"), count)
 		answer, _ := f.Begin(intruder, box.runs("bash look.sh")).End("✅")
 		assert.Contains(t, answer, "0 0 0 seen")
-		assert.Contains(t, answer, "id 0 not found")
 
 		f.WriteFile(f.Path(owner, "released"), "")
 		answer, _ = owning.End("✅")

@@ -44,6 +44,11 @@ var namedByDoctor = map[string]string{
 	"libraries in /tmp": "a pod lacks this lock: .*/tmp",
 }
 
+var gVisorMayLack = map[string]string{
+	"the guest's pipe is its own": "gVisor lacks this lock: .*pipe",
+	"libraries in /tmp":           "gVisor lacks this lock: .*/tmp",
+}
+
 func locksScript() string {
 	script := "rm -f link fifo\n{\n" // A CLI that fails is started again.
 	for _, lock := range locks {
@@ -60,6 +65,8 @@ func (f fixture) assertLocks(hasShell bool) {
 	for i, lock := range locks {
 		want := map[bool]string{true: lock.shell, false: lock.noShell}[hasShell]
 		if words, mayLack := namedByDoctor[lock.name]; found[i] != want && mayLack && f.Runtime == harness.OnKubernetes {
+			f.assertDoctorNames(lock.name, words)
+		} else if words, mayLack := gVisorMayLack[lock.name]; found[i] != want && mayLack && underGVisor() {
 			f.assertDoctorNames(lock.name, words)
 		} else {
 			assert.Equal(f.T, want, found[i], lock.name)

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -71,7 +72,15 @@ func TestAPreviewReachesAHostOnlyWhileItIsGranted(t *testing.T) {
 	assert.Regexp(t, "✅.*Preview: Connect to "+target, f.Command(intruder, "audit", nil).Content)
 
 	f.Command(intruder, "reset-permissions", nil)
-	assert.Contains(t, connectFromPreview(), "tunnel 403")
+	// DisClaw also stops a preview that has lost a grant, which may come first.
+	f.WriteFile(f.Path(intruder, "again"), "")
+	for ctx := f.Context(); len(f.Running(intruder)) > 0; harness.Pause(100 * time.Millisecond) {
+		require.NoError(t, ctx.Err(), "the preview neither connects nor stops")
+		if result, err := os.ReadFile(f.Path(intruder, "result")); err == nil {
+			assert.Contains(t, string(result), "tunnel 403")
+			break
+		}
+	}
 }
 
 func TestOnlyItsOwnAgentReachesAPreviewAndACrashLeavesNone(t *testing.T) {

@@ -123,3 +123,19 @@ func (r *Runtime) askKernel(ctx context.Context, d *daemon, root location, image
 	}
 	return answer.String(), nil
 }
+
+// MissingLocks names what the runtime cannot lock. It is known once a container has started.
+func (r *Runtime) MissingLocks(ctx context.Context) []string {
+	d := r.daemon.Load()
+	if d == nil || d.runtime.asking.Acquire(ctx, 1) != nil {
+		return nil
+	}
+	defer d.runtime.asking.Release(1)
+	if !d.runtime.gVisor {
+		return nil
+	}
+	return []string{
+		"a command can open the guest's pipe through /proc, and so disturb or imitate its own run",
+		"without a shell, a program can still load code from /tmp",
+	}
+}

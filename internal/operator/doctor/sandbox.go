@@ -14,6 +14,7 @@ import (
 	"github.com/disclaw/disclaw/internal/operator/probe"
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/docker"
 	"github.com/disclaw/disclaw/sandbox/kubernetes"
 )
 
@@ -44,6 +45,11 @@ func checkSandbox(ctx context.Context, r *report, cfg *config.Config, all []*pro
 		return
 	}
 	checkInside(ctx, r, cfg, boxes, ready)
+	if engine, ok := boxes.(*docker.Runtime); ok {
+		for _, lock := range engine.MissingLocks(ctx) {
+			r.warn("Locks", "gVisor lacks this lock: "+lock)
+		}
+	}
 }
 
 // checkInside tries the CLI and the locks in containers that are known to start.
