@@ -114,12 +114,15 @@ func (s *Service) warn(ctx context.Context, run *orchestrator.Run, matters func(
 type reservation struct {
 	agentID int64
 	store.Usage
+	// heldBy is the monthly quota that it last had to wait for, under the limits heldUnder.
+	heldBy    Quota
+	heldUnder *Limits
 }
 
 // beforeRequest lets a request through while its budgets have room. If the requests in progress
 // may take what is left, it waits for their real usage, so that at most one request exceeds a limit.
 func (s *Service) beforeRequest(ctx context.Context, run *orchestrator.Run, estimate store.Usage) (release func(), err error) {
-	wanted := &reservation{run.Agent.ID, estimate}
+	wanted := &reservation{agentID: run.Agent.ID, Usage: estimate}
 	for {
 		busy, err := s.reserve(ctx, run, wanted)
 		if err != nil {
@@ -140,6 +143,12 @@ func (s *Service) beforeRequest(ctx context.Context, run *orchestrator.Run, esti
 func (s *Service) reserve(ctx context.Context, run *orchestrator.Run, wanted *reservation) (busy <-chan struct{}, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// Every release wakes all that wait, and hundreds may wait for the month's budget. Its use only
+	// grows, so the ledger need not be read while the reservations take what was left before.
+	limits := s.limits.Load()
+	if wanted.heldUnder == limits && s.isFullyReserved(wanted.heldBy) {
+		return s.released, nil
+	}
 	ctx = context.WithoutCancel(ctx) // A query that is cancelled may cost the store its connection.
 	quotas, err := s.quotas(ctx, s.reloadAgent(ctx, run))
 	if err != nil {
@@ -150,7 +159,10 @@ func (s *Service) reserve(ctx context.Context, run *orchestrator.Run, wanted *re
 	if at := slices.IndexFunc(quotas, Quota.usedUp); at >= 0 {
 		return nil, notice.New("Stopped midway. %s", quotas[at].explain())
 	}
-	if wanted.Usage != (store.Usage{}) && slices.ContainsFunc(quotas, s.isFullyReserved) {
+	if at := slices.IndexFunc(quotas, s.isFullyReserved); at >= 0 && wanted.Usage != (store.Usage{}) {
+		if quotas[at].monthly() {
+			wanted.heldBy, wanted.heldUnder = quotas[at], limits
+		}
 		return s.released, nil
 	}
 	s.reserved[wanted] = true
