@@ -12,7 +12,7 @@ import (
 func BeginAgentRestore(ctx context.Context, path, name string) (r *Restoration, present []string, err error) {
 	into, err := Open(ctx, path)
 	if errors.Is(err, ErrInUse) {
-		return nil, nil, fmt.Errorf("%w; stop the bot (under Compose: docker compose stop), run this again, and start it: "+
+		return nil, nil, fmt.Errorf("%w; stop the bot (under Compose: docker compose stop; on Kubernetes: set the chart's maintenance=true), run this again, and start it: "+
 			"it reads the messages that were written meanwhile", ErrInUse)
 	} else if err != nil {
 		return nil, nil, err

@@ -40,7 +40,7 @@ type Options struct {
 func Create(ctx context.Context, in Installation, file string, opts Options) (report Report, err error) {
 	if _, err := os.Stat(in.database()); errors.Is(err, fs.ErrNotExist) {
 		return report, fmt.Errorf("there is no database at %s; run this where `disclaw serve` runs, with the same DISCLAW_HOME "+
-			"(under Compose: docker compose exec disclaw disclaw backup FILE)", in.database())
+			"(under Compose: docker compose exec disclaw disclaw backup FILE; on Kubernetes: kubectl exec disclaw-0 -- disclaw backup /data/FILE)", in.database())
 	}
 	dir := filepath.Dir(file)
 	if err := errors.Join(checkHiddenFromAgents(in, dir), thisMachine().checkDurable(in, dir), checkOverwrite(file, opts.Overwrite)); err != nil {

@@ -28,7 +28,8 @@ const (
 var (
 	// ErrNotRunning means that no server is running on this data.
 	ErrNotRunning = errors.New("DisClaw is not running here; start it with `disclaw serve`. " +
-		"Under Compose, start it with `docker compose up -d`, and put `docker compose exec disclaw` before this command")
+		"Under Compose, start it with `docker compose up -d`, and put `docker compose exec disclaw` before this command. " +
+		"On Kubernetes, put `kubectl exec disclaw-0 --` before it, and check that the chart's `maintenance` is off")
 	// ErrOff means that the server is running without a listener.
 	ErrOff = errors.New("DisClaw is running with `listen: off`; give it an address in disclaw.yaml and restart it")
 )

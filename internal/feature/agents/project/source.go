@@ -55,7 +55,8 @@ func Open(ctx context.Context, folder string, own Own, withSecrets bool) (*Sourc
 		return nil, err
 	}
 	if info, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return nil, invalidf("%s is not a folder. Under Compose, mount the project: `docker compose run --rm -v PATH:/project disclaw agent new NAME --from /project`.", folder)
+		return nil, invalidf("%s is not a folder. Under Compose, mount the project: `docker compose run --rm -v PATH:/project disclaw agent new NAME --from /project`. "+
+			"On Kubernetes, copy it into the pod with `kubectl cp`.", folder)
 	}
 	root, err := os.OpenRoot(folder)
 	if err != nil {
