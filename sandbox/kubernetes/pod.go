@@ -159,5 +159,9 @@ func (r *Runtime) MissingLocks() []string {
 		missing = append(missing, "A pod keeps its network interface. It shows that it cannot reach DisClaw's address; "+
 			"the rest is up to the network plugin, and many let a pod reach its own node.")
 	}
+	if r.opts.RuntimeClass != "" {
+		missing = append(missing, "If the RuntimeClass "+r.opts.RuntimeClass+" is gVisor, a command can open the guest's pipe through /proc, "+
+			"and so disturb or imitate its own run.")
+	}
 	return missing
 }

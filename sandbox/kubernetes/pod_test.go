@@ -49,6 +49,11 @@ func TestAPodHasEveryLockAndNoSecret(t *testing.T) {
 	assert.Empty(t, testPod(LockPolicy).Spec.InitContainers)
 }
 
+func TestGVisorsMissingLockIsNamedOnlyWithARuntimeClass(t *testing.T) {
+	assert.NotContains(t, strings.Join(new(Runtime).MissingLocks(), " "), "gVisor")
+	assert.Contains(t, strings.Join((&Runtime{opts: Options{RuntimeClass: "runsc"}}).MissingLocks(), " "), "runsc is gVisor, a command can open the guest's pipe")
+}
+
 func TestAnyFolderNameFitsALabel(t *testing.T) {
 	assert.Regexp(t, `^[0-9a-f]{32}$`, labelValue(".disclaw-marker-ABC"))
 	assert.NotEqual(t, labelValue(strings.Repeat("a", 70)), labelValue(strings.Repeat("a", 71)))

@@ -32,6 +32,10 @@ func checkCluster(ctx context.Context, r *report, cfg *config.Config, cluster *k
 	checkInside(ctx, r, cfg, cluster, ready)
 	node, err := probe.MeasureNode(ctx, cluster, image)
 	reportProcessLimit(r, node.Processes, err, ready)
+	reportMissingLocks(r, cluster, node)
+}
+
+func reportMissingLocks(r *report, cluster *kubernetes.Runtime, node probe.Node) {
 	for _, lock := range append(cluster.MissingLocks(), node.MissingLocks...) {
 		r.warn("Locks", "a pod lacks this lock: "+lock)
 	}

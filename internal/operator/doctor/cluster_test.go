@@ -28,6 +28,12 @@ func TestTheKubeletsProcessLimitIsNamed(t *testing.T) {
 	assert.Regexp(t, "^! .* not known: evicted", say(0, errors.New("evicted")))
 }
 
+func TestTheLocksThatANodeLacksAreNamed(t *testing.T) {
+	var out strings.Builder
+	reportMissingLocks(&report{ctx: t.Context(), out: &out}, new(kubernetes.Runtime), probe.Node{MissingLocks: []string{"the node needs Landlock"}})
+	assert.Regexp(t, "^! Locks .*podPidsLimit.* ! Locks a pod lacks this lock: the node needs Landlock$", strings.Join(strings.Fields(out.String()), " "))
+}
+
 func TestAFailedStartIsReportedUnderItsCause(t *testing.T) {
 	for failure, want := range map[error]string{
 		fmt.Errorf("%w: %w: no marker", kubernetes.ErrMount, sandbox.ErrMount): "^✗ Workspaces .*kubernetes.claim.*: no marker",
