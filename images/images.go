@@ -33,6 +33,8 @@ type Recipe struct {
 	Packages, Steps []string
 	// Added are the Debian packages of one agent. They go in last, and only their names can be chosen.
 	Added []string
+	// Profile is for messages that say how to make the image. It is no part of it.
+	Profile string
 }
 
 // Build is what an image builder needs to make a recipe's image.
@@ -56,6 +58,7 @@ type Stage struct {
 // Build works out how to make the image. It runs nothing. Equal recipes may share one result,
 // which must not be changed.
 func (r Recipe) Build() (Build, error) {
+	r.Profile = ""
 	key := fmt.Sprintf("%q", r)
 	if known, ok := builds.Load(key); ok {
 		return known.(Build), nil

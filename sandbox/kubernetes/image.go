@@ -21,8 +21,13 @@ func (r *Runtime) Image(ctx context.Context, recipe images.Recipe, progress func
 	if _, isThere := r.pulled.Load(name); isThere || len(recipe.Added) == 0 {
 		return name, nil
 	}
-	r.added.Store(name, recipe.Added)
+	r.pushes.Store(name, PushCommand(r.opts.Registry, recipe.Profile, recipe.Added))
 	return name, sandbox.Prove(ctx, reporting{r, progress}, name)
+}
+
+// PushCommand is the operator's command for the image of an agent with added packages.
+func PushCommand(registry, profile string, packages []string) string {
+	return "disclaw push " + registry + " --packages " + profile + "=" + strings.Join(packages, ",")
 }
 
 // reporting is a Runtime whose starts report their progress.
@@ -40,9 +45,9 @@ func (r reporting) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Conta
 var notInRegistry = regexp.MustCompile(`(?i)not ?found|manifest unknown|name unknown|denied|unauthorized|authorization failed|forbidden|no match for platform`)
 
 func (r *Runtime) missingImage(name, reason string) error {
-	command := "disclaw push " + r.opts.Registry
-	if added, found := r.added.Load(name); found {
-		command += " --packages PROFILE=" + strings.Join(added.([]string), ",")
+	command, found := r.pushes.Load(name)
+	if !found {
+		command = "disclaw push " + r.opts.Registry
 	}
 	r.opts.Log.Warn("a node cannot pull an image", "image", name, "reason", reason)
 	return reasoned(ErrNoImage, "the nodes cannot get the image %s: run `%s`, or if it is there, check kubernetes.pull_secrets", name, command)

@@ -87,7 +87,7 @@ type Runtime struct {
 	tracked   sync.Map // pod names, from before creation until after deletion
 	leftovers sync.Map // a *leftover by pod name
 	lostNodes sync.Map // by node name, the time.Time at which it last failed to answer
-	added     sync.Map // by image name, the Added packages of its recipe
+	pushes    sync.Map // by the name of an image with added packages, its PushCommand
 	pulled    sync.Map // the names of the images from which a pod has started
 }
 

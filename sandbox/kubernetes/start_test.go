@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/disclaw/disclaw/images"
+	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/sandbox"
 )
 
@@ -174,9 +175,9 @@ func TestAnAgentsOwnImageIsTriedBeforeItIsUsed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Regexp(t, `^registry\.example/team/disclaw-agent:dev-[0-9a-f]{12}$`, name)
 
-	_, err = r.Image(t.Context(), images.Recipe{Base: "dev", Added: []string{"jq", "sox"}}, nil)
+	_, err = r.Image(t.Context(), (&profiles.Profile{Name: "ops", Image: profiles.Image{Base: "dev"}}).AgentRecipe([]string{"jq", "sox"}), nil)
 	require.ErrorIs(t, err, ErrNoImage)
-	assert.ErrorContains(t, err, "disclaw push registry.example/team --packages PROFILE=jq,sox")
+	assert.ErrorContains(t, err, "disclaw push registry.example/team --packages ops=jq,sox")
 }
 
 func TestPodsBelongToOurPodAndMustFailToReachIt(t *testing.T) {

@@ -79,7 +79,7 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 
 // image is the profile's, with the agent's packages.
 func (e *Engine) image(ctx context.Context, plan orchestrator.Plan, progress func(step string)) (string, error) {
-	image, err := e.options.Images.Image(ctx, plan.Profile.Image.Recipe(plan.Packages...), progress)
+	image, err := e.options.Images.Image(ctx, plan.Profile.AgentRecipe(plan.Packages), progress)
 	switch {
 	case err == nil:
 		return image, nil

@@ -66,8 +66,11 @@ func Explain(err error) notice.Notice { return orchestrator.Explain(explain(err)
 
 // explainStart marks a failure of no known cause as worth a try with another container.
 func explainStart(err error) error {
-	if reason, ok := ofKind(err, sandbox.ErrNoRoom); ok {
-		return waitFor(reason)
+	// The pod that tries an agent's own image can be taken away, before the message has gone anywhere.
+	for _, kind := range []error{sandbox.ErrNoRoom, sandbox.ErrTakenAway} {
+		if reason, ok := ofKind(err, kind); ok {
+			return waitFor(reason)
+		}
 	}
 	if err = explain(err); orchestrator.IsProblem(err) {
 		return err

@@ -53,6 +53,7 @@ func TestAnExitIsToldByItsCause(t *testing.T) {
 func TestABoxWithoutAPlaceWaitsAloneAndSpendsNoAttempt(t *testing.T) {
 	noRoom := &sandbox.Error{Kind: sandbox.ErrNoRoom, Text: "no node has room"}
 	evicted := errors.Join(errKilled, &sandbox.Error{Kind: sandbox.ErrTakenAway, Text: "the pod was evicted"})
+	assert.ErrorAs(t, explainStart(evicted), new(orchestrator.Delay), "the pod that tried the agent's image")
 	for text, err := range map[string]error{"No node has room.": explainStart(noRoom), "The pod was evicted.": explainHandshake(evicted)} {
 		assert.ErrorAs(t, err, new(orchestrator.Delay))
 		assert.ErrorContains(t, err, text)

@@ -45,5 +45,5 @@ func PushCommand(cfg *config.Config, failure error, profile string, packages []s
 	if !errors.Is(failure, kubernetes.ErrNoImage) {
 		return ""
 	}
-	return "disclaw push " + cfg.Kubernetes.Registry + " --packages " + profile + "=" + strings.Join(packages, ",")
+	return kubernetes.PushCommand(cfg.Kubernetes.Registry, profile, packages)
 }

@@ -58,9 +58,10 @@ func (s *Service) Run(ctx context.Context) {
 func (s *Service) build(ctx context.Context, agent store.Agent) error {
 	var failure error = orchestrator.Problem("The agent's profile no longer exists.")
 	if profile := s.profile(agent); profile != nil {
-		_, failure = s.opts.Images.Image(ctx, profile.Image.Recipe(agent.PendingPackages.Packages...), nil)
+		_, failure = s.opts.Images.Image(ctx, profile.AgentRecipe(agent.PendingPackages.Packages), nil)
 	}
-	if ctx.Err() != nil || errors.Is(failure, sandbox.ErrUnavailable) {
+	// A cluster tries the image in a pod, and a pod without a place says nothing about the packages.
+	if ctx.Err() != nil || errors.Is(failure, sandbox.ErrUnavailable) || errors.Is(failure, sandbox.ErrNoRoom) || errors.Is(failure, sandbox.ErrTakenAway) {
 		return errors.Join(s.opts.Explain(failure), failure)
 	}
 	if err := s.settle(ctx, agent, failure); !errors.Is(err, store.ErrNotFound) {

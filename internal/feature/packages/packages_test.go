@@ -127,6 +127,8 @@ func TestAMessageGoesOnWithItsPackagesAcrossARestartAndAnOutage(t *testing.T) {
 		simcore.Pass(3 * time.Minute)
 		f.restart()
 		f.endBuild(sandbox.ErrUnavailable)
+		f.endBuild(sandbox.ErrNoRoom)
+		f.endBuild(sandbox.ErrTakenAway)
 		require.Empty(t, f.chat.Texts("with "))
 
 		f.endBuild(nil)
