@@ -24,12 +24,19 @@ func (dockerContainers) env() []string { return nil }
 
 func (d dockerContainers) emptyWorkspaces() string { return d.t.TempDir() }
 
-func (d dockerContainers) list(workspace string) []string {
-	return strings.Fields(Docker(d.t, "ps", "--all", "--quiet", "--filter", "volume="+workspace))
-}
+func (d dockerContainers) list(workspace string) []string { return d.mounting(workspace, "--all") }
 
-func (d dockerContainers) running(workspace string) []string {
-	return strings.Fields(Docker(d.t, "ps", "--quiet", "--filter", "volume="+workspace))
+func (d dockerContainers) running(workspace string) []string { return d.mounting(workspace) }
+
+// mounting does without the filter "volume", which on Podman matches no folder of the host.
+func (d dockerContainers) mounting(workspace string, flags ...string) (ids []string) {
+	const shortID = 12
+	for line := range strings.Lines(Docker(d.t, append([]string{"ps", "--no-trunc", "--format", "{{.ID}} {{.Mounts}}"}, flags...)...)) {
+		if id, mounts, _ := strings.Cut(strings.TrimSpace(line), " "); mounts == workspace {
+			ids = append(ids, id[:shortID])
+		}
+	}
+	return ids
 }
 
 func (d dockerContainers) exec(id string, command []string) string {
