@@ -3,6 +3,7 @@
 package isolation_test
 
 import (
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,8 +40,10 @@ for child in children:
 END`).End("✅")
 		assert.Greater(t, f.number("forks"), limit/2)
 		assert.Less(t, f.number("forks"), limit)
-		// gVisor counts no refusals, so nothing can tell of them.
-		assert.Equal(t, !underGVisor(), strings.Contains(box.notes(answer, smallPrint), "limit of processes"), box.notes(answer, smallPrint))
+		// gVisor counts no refusals, so nothing can tell of them. Cgroup v2 may count a pod's where its guest cannot look.
+		if _, err := os.Stat("/sys/fs/cgroup/pids"); err == nil || f.Runtime != harness.OnKubernetes {
+			assert.Equal(t, !underGVisor(), strings.Contains(box.notes(answer, smallPrint), "limit of processes"), box.notes(answer, smallPrint))
+		}
 	})
 }
 
