@@ -30,6 +30,15 @@ type Engine interface {
 	Serve(ctx context.Context, plan Plan, command string, port int, host ServerHost) (Server, error)
 }
 
+// A SpareKeeper is an Engine that can start a box's container before the rest of its Plan is known.
+type SpareKeeper interface {
+	// KeepSpare starts a spare: a container in which nothing of the agent runs, so that it may wait while a
+	// run lasts. Of the plan, only Agent, Profile and Packages count. The agent's next Prepare takes it if it
+	// fits, and KeepSpare then returns nil. Otherwise it returns why not, once the container has exited,
+	// which the end of ctx brings about.
+	KeepSpare(ctx context.Context, plan Plan) error
+}
+
 // ErrEngineUnavailable is wrapped by an Engine's error when trying again later can succeed,
 // as when Docker is not running. The message stays in the queue.
 var ErrEngineUnavailable = errors.New("the engine is unavailable")
