@@ -44,7 +44,7 @@ type recipe struct {
 
 func record(t *testing.T, profile string) recipe {
 	seen := make(chan struct{})
-	b := serve(t, "claude_command: /workspace/recorderScript\nwarm_containers: 0", func(ctx context.Context, _ simmodel.Request) simmodel.Reply {
+	b := serve(t, "claude_command: /workspace/recorderScript\n"+noPool, func(ctx context.Context, _ simmodel.Request) simmodel.Reply {
 		select {
 		case <-seen:
 		case <-ctx.Done():
@@ -177,6 +177,8 @@ func (c *cli) ask(text string) error {
 			return fmt.Errorf("read from the CLI: %w", err)
 		case event.IsError:
 			return fmt.Errorf("the CLI failed: %s %s", event.Result, event.Errors)
+		case event.Type == "control_request":
+			return errors.New("the CLI asks a question, which no baseline answers")
 		case event.Type == "result":
 			return nil
 		}

@@ -4,6 +4,8 @@ package bench_test
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,12 +19,19 @@ import (
 // Lines of the program's log.
 const (
 	runEnded      = `"msg":"run ended"`
+	ranWarm       = `"warm":true`
 	startedAhead  = "container started ahead"
 	sandboxProved = "sandbox proved"
 )
 
 // unthrottled lifts the limits that are there to stop a person who writes as fast as a benchmark.
 const unthrottled = "user_messages_per_minute: 0\ndaily_budget: {runs: 0}\nlisten: off\n"
+
+// Settings for what is started ahead. The harness turns that off unless the text names the setting.
+const (
+	noPool      = "warm_containers: 0\n"
+	defaultPool = "# warm_containers has its default\n"
+)
 
 // A bot is the real program in a fixture of its own.
 type bot struct {
@@ -55,6 +64,39 @@ func (b *bot) awaitCaughtUp() {
 	for requests := -1; requests != len(b.Discord.Requests()); harness.Pause(time.Second) {
 		requests = len(b.Discord.Requests())
 	}
+}
+
+// containerStates lists Docker's word, such as "running", for each of the bot's containers.
+func (b *bot) containerStates() (states []string) {
+	for line := range strings.Lines(harness.Docker(b.T, "ps", "--all", "--no-trunc", "--format={{.State}} {{.Mounts}}")) {
+		if strings.Contains(line, b.Workspaces) {
+			states = append(states, strings.Fields(line)[0])
+		}
+	}
+	return states
+}
+
+// awaitContainers returns when the first look began that found the containers as wanted.
+func (b *bot) awaitContainers(what string, wanted func(states []string) bool) time.Time {
+	for began := time.Now(); ; harness.Pause(20 * time.Millisecond) {
+		looked, states := time.Now(), b.containerStates()
+		if wanted(states) {
+			return looked
+		}
+		require.Less(b.T, time.Since(began), time.Minute, "waiting for %s, but the containers are %q", what, states)
+	}
+}
+
+// awaitNoContainers makes sure that the next message finds nothing started.
+func (b *bot) awaitNoContainers() {
+	b.awaitContainers("none to be left", func(states []string) bool { return len(states) == 0 })
+}
+
+// awaitRemoval returns when the spent containers were gone. Those started ahead may stay.
+func (b *bot) awaitRemoval() time.Time {
+	return b.awaitContainers("the removal of spent ones", func(states []string) bool {
+		return !slices.Contains(states, "exited") && !slices.Contains(states, "removing")
+	})
 }
 
 func (b *bot) newAgents(n int) (names []string) {

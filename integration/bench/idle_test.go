@@ -4,7 +4,6 @@ package bench_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -23,14 +22,16 @@ func TestStart(t *testing.T) {
 }
 
 func TestIdle(t *testing.T) {
-	b := serve(t, "warm_containers: 4", nil)
+	// Unlike serve, this leaves the API and the dashboard on.
+	f := harness.NewFixture(t, harness.Options{Runtime: harness.OnDocker, NoRateLimits: true, Settings: defaultPool})
+	b := &bot{f, f.Serve()}
 	b.newAgents(200)
 	b.restart()
 	b.awaitCaughtUp()
 
 	share := 100 * coresUsed(10*time.Second, func() time.Duration { return processTime(t, b.PID()) })
 	resident := memoryMB(t, b.PID(), "VmRSS")
-	containers := strings.Count(harness.Docker(t, "ps", "--all", "--no-trunc", "--format={{.Mounts}}"), b.Workspaces)
+	containers := len(b.containerStates())
 	table.add(row{
 		measure: "**Idle** with 200 agents: resident memory", value: fmt.Sprintf("%.0f MB", resident),
 		ratio: fmt.Sprintf("%.0f MB of it is the program's file", memoryMB(t, b.PID(), "RssFile")),

@@ -5,7 +5,6 @@ package bench_test
 import (
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -20,17 +19,7 @@ import (
 // TestKubernetes compares a warm message on the test cluster with one on Docker.
 func TestKubernetes(t *testing.T) {
 	reachCluster(t)
-	contenders := [...]contender{warmOn(t, harness.OnDocker), warmOn(t, harness.OnKubernetes)}
-	var times [len(contenders)]samples
-	order := rand.New(rand.NewPCG(1, 1))
-	for round := range unmeasured + rounds(t) {
-		for _, i := range order.Perm(len(contenders)) {
-			waitForQuiet(t)
-			if took := contenders[i](prompt(round)); round >= unmeasured {
-				times[i] = append(times[i], took)
-			}
-		}
-	}
+	times := compare(t, unmeasured, rounds(t), warmOn(t, harness.OnDocker), warmOn(t, harness.OnKubernetes))
 	docker, pods := times[0], times[1]
 	ratio, result := pods.over(docker), pods.row("**Kubernetes**: warm, message to model")
 	result.ratio, result.must, result.aim = fmt.Sprintf("%.2f × Docker", ratio), "1.5 × Docker", "1.2 × Docker"
@@ -40,8 +29,8 @@ func TestKubernetes(t *testing.T) {
 
 // warmOn returns once the last container has stopped and the next is ready, so that neither slows the other runtime.
 func warmOn(t *testing.T, runtime harness.Runtime) contender {
-	const warmedUp, ranWarm = "the CLI has warmed up", `"warm":true`
-	b := serveOn(t, runtime, "warm_containers: 4", answerAtOnce, "DISCLAW_LOG_LEVEL=debug")
+	const warmedUp = "the CLI has warmed up"
+	b := serveOn(t, runtime, defaultPool, answerAtOnce, "DISCLAW_LOG_LEVEL=debug")
 	b.NewAgent("agent", "sandboxed")
 	b.Discord.Owner().Type("agent")
 	b.AwaitOutput(warmedUp)

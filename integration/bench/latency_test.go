@@ -33,6 +33,20 @@ const (
 // A contender takes one message to the model, says how long that took, and returns once its work is over.
 type contender func(text string) time.Duration
 
+// compare has the contenders take turns in shuffled order, and returns each one's times after the skipped rounds.
+func compare(t *testing.T, skipped, measured int, contenders ...contender) []samples {
+	times, order := make([]samples, len(contenders)), rand.New(rand.NewPCG(1, 1))
+	for round := range skipped + measured {
+		for _, i := range order.Perm(len(contenders)) {
+			waitForQuiet(t)
+			if took := contenders[i](prompt(round)); round >= skipped {
+				times[i] = append(times[i], took)
+			}
+		}
+	}
+	return times
+}
+
 func TestLatency(t *testing.T) {
 	for _, profile := range []string{"sandboxed", "developer"} {
 		t.Run(profile, func(t *testing.T) { measureLatency(t, profile) })
@@ -42,27 +56,9 @@ func TestLatency(t *testing.T) {
 func measureLatency(t *testing.T, profile string) {
 	recipe := record(t, profile)
 	var replies replyTimes
-	var warm, cold, bare, docker, alive samples
-	contenders := []struct {
-		ask   contender
-		times *samples
-	}{
-		{disclaw(t, profile, true, &replies), &warm},
-		{disclaw(t, profile, false, &replies), &cold},
-		{newCLI(t, recipe, (*session).bare), &bare},
-		{newCLI(t, recipe, (*session).dockerRun), &docker},
-		{keptAlive(t, recipe), &alive},
-	}
-	order := rand.New(rand.NewPCG(1, 1))
-	for round := range unmeasured + rounds(t) {
-		if round == unmeasured {
-			warm, cold, bare, docker, alive, replies = nil, nil, nil, nil, nil, replyTimes{}
-		}
-		for _, i := range order.Perm(len(contenders)) {
-			waitForQuiet(t)
-			*contenders[i].times = append(*contenders[i].times, contenders[i].ask(prompt(round)))
-		}
-	}
+	times := compare(t, unmeasured, rounds(t), disclaw(t, profile, true, &replies), disclaw(t, profile, false, &replies),
+		newCLI(t, recipe, (*session).bare), newCLI(t, recipe, (*session).dockerRun), keptAlive(t, recipe))
+	warm, cold, bare, docker, alive := times[0], times[1], times[2], times[3], times[4]
 
 	name := "`" + profile + "`: "
 	warmRow, coldRow := warm.row(name+"**warm**, message to model"), cold.row(name+"**cold**, message to model")
@@ -107,25 +103,30 @@ func answerAtOnce(context.Context, simmodel.Request) simmodel.Reply {
 
 func disclaw(t *testing.T, profile string, warm bool, replies *replyTimes) contender {
 	var model pacedModel
-	settings := "warm_containers: 0"
+	settings := noPool
 	if warm {
-		settings = "warm_containers: 4"
+		settings = defaultPool
 	}
 	b := serve(t, settings, model.script)
 	b.NewAgent("agent", profile)
 	return func(text string) time.Duration {
-		runs, ahead, warmRuns := b.Count(runEnded), b.Count(startedAhead), b.Count(`"warm":true`)
+		runs, ahead, warmRuns := b.Count(runEnded), b.Count(startedAhead), b.Count(ranWarm)
 		earlier := len(b.Discord.BotMessages("agent"))
 		began := time.Now()
 		require.Equal(t, "✅", b.Outcome(b.Say("agent", text)))
 		b.AwaitCount(runEnded, runs+1)
-		require.Equal(t, warm && runs > 0, b.Count(`"warm":true`) > warmRuns, "whether the container was started ahead")
+		require.Equal(t, warm && runs > 0, b.Count(ranWarm) > warmRuns, "whether the container was started ahead")
 		if warm {
 			b.AwaitCount(startedAhead, ahead+1)
+			b.awaitRemoval()
+		} else {
+			b.awaitNoContainers()
 		}
 		posts := b.Discord.BotMessages("agent")[earlier:]
-		replies.first = append(replies.first, shownAt(t, posts, strings.TrimSpace(firstWords)).Sub(model.sentAt(0)))
-		replies.last = append(replies.last, shownAt(t, posts, lastWords).Sub(model.sentAt(1)))
+		if runs >= unmeasured {
+			replies.first = append(replies.first, shownAt(t, posts, strings.TrimSpace(firstWords)).Sub(model.sentAt(0)))
+			replies.last = append(replies.last, shownAt(t, posts, lastWords).Sub(model.sentAt(1)))
+		}
 		return arrival(t, b.Model, text).Sub(began)
 	}
 }
