@@ -100,7 +100,7 @@ func TestAPodReachesNeitherTheControlPlaneNorANodeNorAnotherPod(t *testing.T) {
 			for _, node := range nodes {
 				f.startListener(node, "hostNetwork: true, nodeName: "+node)
 			}
-			listeners, controlPlane := append(nodes, "ordinary"), newListener(t, "tcp", "127.0.0.1:0")
+			listeners, controlPlane := slices.Concat(nodes, []string{"ordinary"}), newListener(t, "tcp", "127.0.0.1:0")
 			targets := []string{cluster.Expose(t, controlPlane.address.String())}
 			for _, pod := range listeners {
 				targets = append(targets, f.addressOf(pod))

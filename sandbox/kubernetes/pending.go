@@ -53,7 +53,7 @@ func (r *Runtime) awaitRunning(ctx context.Context, pod *corev1.Pod, report func
 			if pod.Spec.NodeName != "" && pod.Status.StartTime == nil && time.Since(since) > r.timing.node {
 				return nil, cmp.Or(r.api.ping(ctx), r.lose(pod.Spec.NodeName))
 			}
-			reason, isPulling := r.delay(ctx, pod)
+			isPulling, reason := r.delay(ctx, pod)
 			switch {
 			case isPulling:
 				limit = r.timing.pull
@@ -98,24 +98,24 @@ func (r *Runtime) failure(pod *corev1.Pod) error {
 }
 
 // delay returns why a pod does not run yet, or nil if it is only starting.
-func (r *Runtime) delay(ctx context.Context, pod *corev1.Pod) (reason error, isPulling bool) {
+func (r *Runtime) delay(ctx context.Context, pod *corev1.Pod) (isPulling bool, reason error) {
 	if why := unscheduled(pod); why != "" {
 		why, _, _ = strings.Cut(why, " preemption:")
-		return reasoned(sandbox.ErrNoRoom, "no node can take the agent's pod (%s)", brief(why)), false
+		return false, reasoned(sandbox.ErrNoRoom, "no node can take the agent's pod (%s)", brief(why))
 	}
 	node := pod.Spec.NodeName
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if held := status.State.Waiting; held != nil && held.Message != "" {
-			return reasoned(sandbox.ErrNoRoom, "the node %s cannot start the agent's pod yet (%s)", node, brief(held.Message)), false
+			return false, reasoned(sandbox.ErrNoRoom, "the node %s cannot start the agent's pod yet (%s)", node, brief(held.Message))
 		}
 	}
 	switch event := r.api.latestEvent(ctx, pod.Name); {
 	case event.Reason == "Pulling":
-		return reasoned(sandbox.ErrNoRoom, "the node %s is pulling the agent's image", node), true
+		return true, reasoned(sandbox.ErrNoRoom, "the node %s is pulling the agent's image", node)
 	case event.Type == corev1.EventTypeWarning && event.Reason != "FailedScheduling":
-		return reasoned(sandbox.ErrNoRoom, "the node %s cannot start the agent's pod yet (%s)", node, brief(event.Message)), false
+		return false, reasoned(sandbox.ErrNoRoom, "the node %s cannot start the agent's pod yet (%s)", node, brief(event.Message))
 	}
-	return nil, false
+	return false, nil
 }
 
 // unscheduled returns why the scheduler has found no node, if it has tried.
