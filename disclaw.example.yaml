@@ -1,5 +1,5 @@
 # Copy this file to disclaw.yaml and change what you need. The values shown are the defaults.
-# docs/configuration.md explains every key.
+# docs/configuration.md explains every key, and marks the few that need a restart. The others apply as you save.
 
 # The folder that holds one workspace per agent. Empty means $DISCLAW_HOME/workspaces.
 workspaces_root:
@@ -22,7 +22,7 @@ claude_timeout_seconds: 120
 # The limit for a whole run.
 max_run_minutes: 30
 
-# How many agents work at once. Each running task counts as one. The others wait their turn.
+# How many turns run at once, those of tasks included. The others wait.
 max_concurrent_agents: 4
 
 # A longer answer comes as a preview and a .md file.
@@ -56,7 +56,7 @@ retention:
   audit_days: 365
   transcripts_days: 30 # after a channel or thread has left the session
   inbox_days: 7 # only unchanged attachments whose session is over
-  images_days: 30 # only those that no profile uses
+  images_days: 30 # only those that no profile or agent uses
 
 # Upstreams that named agents reach with a secret from .env, which they never see.
 # docs/integrations.md has examples of this key and the next three.

@@ -13,9 +13,9 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the installation, and try each sandbox's locks from inside",
-		Long: "Check the settings, Discord, the disks, Docker and the images, have the claude CLI ask the model\n" +
-			"for one word, and try each profile's locks from inside a container. It builds missing images,\n" +
-			"and can run while the bot does.",
+		Long: "Check the settings, Discord, the disks, Docker or Kubernetes and the images, have the claude CLI\n" +
+			"ask the model for one word, and try each profile's locks from inside a container. With Docker it\n" +
+			"builds missing images. It can run while the bot does.",
 		Example: "  disclaw doctor\n  docker compose run --rm disclaw doctor --live",
 		Args:    cobra.NoArgs,
 	}

@@ -145,7 +145,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge("disclaw_messages_running", "Messages at work.", backlog.Running)
 	gauge("disclaw_questions_open", "Questions and approvals that wait for a person.", backlog.Questions)
 	gauge("disclaw_posts_unsent", "Posts that Discord does not have yet.", backlog.UnsentPosts)
-	gauge("disclaw_paused", "1 while a usage limit, a rejected credential or Docker holds the queue.", oneIf(!m.core.Paused().IsEmpty()))
+	gauge("disclaw_paused", "1 while a usage limit, a rejected credential or the runtime holds the queue.", oneIf(!m.core.Paused().IsEmpty()))
 	gauge("disclaw_discord_connected", "1 while the bot hears Discord.", oneIf(m.opts.DiscordConnected()))
 }
 
