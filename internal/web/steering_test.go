@@ -37,7 +37,7 @@ func withChat(t *testing.T, script agentScript, plug func(*Server), test func(t 
 		core := simcore.New(t, orchestrator.Options{
 			Store: db, Engine: simcore.Engine{Turn: script.turn}, Chat: chat, Workspaces: simcore.Workspaces(t, t.TempDir()),
 		})
-		server := Plug(core, Options{Store: db, Metrics: http.NotFoundHandler(), Token: testToken, Log: simcore.Log(t)})
+		server := Plug(core, Options{Store: db, Metrics: http.NotFoundHandler(), Token: testToken, Home: t.TempDir(), Log: simcore.Log(t)})
 		if plug != nil {
 			plug(server)
 		}
