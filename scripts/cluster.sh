@@ -10,7 +10,6 @@
 #   remove NAMESPACE          delete a namespace and its volumes
 #   expose PORT               let pods reach the host's 127.0.0.1:PORT, and print the address for it
 #   kill NODE | revive NODE   cut the power of node1 or node2, or boot it again
-#   cut-api | restore-api     reset all connections to the API server, or accept them again
 # The registry is localhost:15000, for `docker push` and for the nodes. A deny-all NetworkPolicy
 # holds only in a namespace whose name starts with enforced-: see cluster/deny-all.sh.
 set -euo pipefail
@@ -276,7 +275,7 @@ trap 'exit 130' INT TERM HUP
 
 case $verb in
 up | down | with) ;;
-env | push | volume | remove | expose | kill | revive | cut-api | restore-api)
+env | push | volume | remove | expose | kill | revive)
   is_up || die "The test cluster is not up. Use make test-kubernetes, or first run as root: scripts/cluster.sh up"
   for word in "$@"; do
     [[ $verb == push || $word =~ ^[a-z0-9][a-z0-9-]*$ ]] || die "'$word' is not a name. Use lower-case letters, digits and hyphens."
@@ -294,15 +293,6 @@ kill:1:node[12]) machine kill "$1" ;;
 revive:1:node[12])
   machine running "$1" || boot_node "$1"
   await_node "$1"
-  ;;
-cut-api:0:)
-  # The scheduler and the controllers use 127.0.0.1, and carry on.
-  machine run control nft 'table inet cut { chain api { type filter hook input priority 0;
-    ip daddr != 127.0.0.1 tcp dport 443 reject with tcp reset; }; }'
-  ;;
-restore-api:0:)
-  machine run control nft 'add table inet cut; delete table inet cut'
-  await 60 kubectl get --raw /readyz
   ;;
 *) usage ;;
 esac

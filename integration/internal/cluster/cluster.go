@@ -1,5 +1,5 @@
 // Package cluster lets tests use and disturb the Kubernetes cluster of scripts/cluster.sh.
-// A test that kills a node or cuts the API server must not run beside another on the cluster.
+// A test that kills a node must not run beside another on the cluster.
 package cluster
 
 import (
@@ -31,21 +31,10 @@ func Expose(t testing.TB, address string) string {
 // KillNode ends node1 or node2 as a power cut would. The end of the test revives it, if revive has not.
 func KillNode(t testing.TB, name string) (revive func()) {
 	t.Helper()
-	return disturb(t, "kill", "revive", name)
-}
-
-// CutAPI resets the connections of clients, pods and nodes to the API server, until restore or the end of the test.
-func CutAPI(t testing.TB) (restore func()) {
-	t.Helper()
-	return disturb(t, "cut-api", "restore-api")
-}
-
-func disturb(t testing.TB, verb, opposite string, args ...string) func() {
-	t.Helper()
-	undo := func() { script(t, opposite, args...) } // It can be repeated.
-	t.Cleanup(undo)
-	script(t, verb, args...)
-	return undo
+	revive = func() { script(t, "revive", name) } // It can be repeated.
+	t.Cleanup(revive)
+	script(t, "kill", name)
+	return revive
 }
 
 func script(t testing.TB, verb string, args ...string) string {
