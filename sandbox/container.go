@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -19,13 +20,27 @@ const (
 	exitTerminated = 128 + 15
 )
 
-// A Container is one running command.
+// A Container is one running command, or a spare that waits for one.
 type Container struct {
-	pipe    *pipe
-	closed  atomic.Bool
-	done    chan struct{}
-	exit    Exit  // set before done is closed
-	stopErr error // likewise
+	spec      Spec // as it was started
+	workspace string
+	instance  Instance
+	pod       *wire.PodLocks
+
+	pipe     *pipe
+	launches chan launch // takes one
+	launched chan error  // gives one, even if the pipe ends first
+	isSpare  atomic.Bool
+	closed   atomic.Bool
+	done     chan struct{}
+	exit     Exit  // set before done is closed
+	stopErr  error // likewise
+}
+
+// A launch is what a container gets along with its command.
+type launch struct {
+	request wire.Launch
+	gateway http.Handler
 }
 
 // Exit is how a command ended.
@@ -37,77 +52,106 @@ type Exit struct {
 }
 
 // Launch is for a Runtime. It returns once the guest has found its marker in workspace and started
-// the command. After an error the instance has been stopped, if it was created.
+// the command, or for a spare once the instance has started. After an error the instance has been
+// stopped, if it was created.
 func Launch(ctx context.Context, spec Spec, workspace string, instance Instance, log *slog.Logger) (*Container, error) {
 	return start(ctx, spec, workspace, instance, nil, log)
 }
 
 func start(ctx context.Context, spec Spec, workspace string, instance Instance, pod *wire.PodLocks, log *slog.Logger) (*Container, error) {
-	if spec.BeforeStart != nil {
-		spec.BeforeStart()
-	}
-	marker, err := createMarker(workspace)
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(marker)
 	stdin, copyOutput, err := instance.Create(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &Container{done: make(chan struct{})}
+	c := &Container{
+		spec: spec, workspace: workspace, instance: instance, pod: pod,
+		launches: make(chan launch, 1), launched: make(chan error, 1), done: make(chan struct{}),
+	}
+	c.isSpare.Store(spec.Spare)
 	if c.pipe, err = openPipe(stdin, copyOutput); err != nil {
 		return nil, err
 	}
-	c.pipe.serve(spec.Gateway, log)
+	go c.supervise(log)
+	if pod != nil {
+		go c.pipe.watch(time.Tick(wire.Heartbeat))
+	}
 
-	// The launch is sent ahead of the start, so the guest need not wait for the runtime's reply to us.
-	launched := make(chan error, 1)
-	launch := wire.Launch{
-		Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env,
-		TunnelNames: spec.TunnelNames, AwaitBackground: spec.AwaitBackground, Pod: pod,
+	// The launch is prepared and sent during the start, so the guest need not wait for the runtime's reply to us.
+	started := make(chan error, 1)
+	go func() { started <- instance.Start(ctx) }()
+	if spec.Spare {
+		err = <-started
+	} else {
+		err = c.launch(ctx, spec, func() error { return <-started })
 	}
-	go c.supervise(instance, launch, launched, log)
-	if err = instance.Start(ctx); err == nil {
-		if pod != nil {
-			go c.pipe.watch(time.Tick(wire.Heartbeat))
-		}
-		select {
-		case err = <-launched:
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
+	if err != nil {
+		return nil, c.abandon(err)
 	}
-	if err == nil {
-		return c, nil
-	}
-	if closing := c.Close(); errors.Is(closing, ErrUnavailable) {
-		return nil, closing
-	}
-	if stderr := c.Wait().Stderr; stderr != "" {
-		return nil, fmt.Errorf("%w: %s", err, stderr)
-	}
-	return nil, err
+	return c, nil
 }
 
-// supervise runs from the launch until the runtime confirms the stop, whatever the guest says.
-func (c *Container) supervise(instance Instance, launch wire.Launch, launched chan<- error, log *slog.Logger) {
+// launch has the guest start a command. awaitStart returns once the runtime has started the guest.
+func (c *Container) launch(ctx context.Context, spec Spec, awaitStart func() error) error {
+	if spec.BeforeStart != nil {
+		spec.BeforeStart()
+	}
+	marker, err := createMarker(c.workspace)
+	if err != nil {
+		_ = awaitStart() // A stop that overtook the start would leave the container running.
+		return err
+	}
+	defer os.Remove(marker)
+	c.launches <- launch{gateway: spec.Gateway, request: wire.Launch{
+		Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env,
+		TunnelNames: spec.TunnelNames, AwaitBackground: spec.AwaitBackground, Pod: c.pod,
+	}}
+	if err := awaitStart(); err != nil {
+		return err
+	}
+	select {
+	case err := <-c.launched:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// abandon stops a container whose start has failed, and adds what that shows to the cause.
+func (c *Container) abandon(cause error) error {
+	if closing := c.Close(); errors.Is(closing, ErrUnavailable) {
+		return closing
+	}
+	if stderr := c.Wait().Stderr; stderr != "" {
+		return fmt.Errorf("%w: %s", cause, stderr)
+	}
+	return cause
+}
+
+// supervise runs until the runtime confirms the stop, whatever the guest says.
+func (c *Container) supervise(log *slog.Logger) {
 	defer close(c.done)
 	var code int
-	err := c.pipe.launch(launch, log)
-	launched <- err
+	var err error
+	select {
+	case l := <-c.launches:
+		c.pipe.serve(l.gateway, log)
+		err = c.pipe.launch(l.request, log)
+	case <-c.pipe.ctx.Done():
+		err = c.pipe.broken(io.EOF)
+	}
+	c.launched <- err
 	if err == nil {
 		code, err = c.pipe.awaitExit()
 	}
 	wasClosed := c.closed.Load()
 	c.pipe.close()
-	c.exit, c.stopErr = instance.Stop()
+	c.exit, c.stopErr = c.instance.Stop()
 	c.exit.Stderr = c.pipe.wait()
 	c.pipe.noteLimits(wire.LimitsHit{Memory: c.exit.OutOfMemory})
 	switch {
 	case err == nil:
 		c.exit.Code, c.exit.Err = code, nil
-		if terminator, ok := instance.(Terminator); ok && code == exitTerminated {
+		if terminator, ok := c.instance.(Terminator); ok && code == exitTerminated {
 			c.exit.Err = terminator.WhyTerminated()
 		}
 	case wasClosed:
@@ -131,6 +175,9 @@ func (c *Container) Wait() Exit {
 	<-c.done
 	return c.exit
 }
+
+// Done is closed when Wait would return.
+func (c *Container) Done() <-chan struct{} { return c.done }
 
 // Close kills the container, and returns once it has stopped and every gateway handler has
 // returned. An error means that the runtime could not confirm the stop. It may be called again.

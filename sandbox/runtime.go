@@ -39,6 +39,12 @@ type Instance interface {
 	Stop() (Exit, error)
 }
 
+// An Owner is an Instance whose user may have to be given the workspace.
+type Owner interface {
+	// Own precedes the launch in a spare. The marker will show whether the folder is usable.
+	Own(workspace string)
+}
+
 // A Terminator is an Instance whose runtime may send SIGTERM, which the guest passes on to the command.
 type Terminator interface {
 	// WhyTerminated follows Stop if the command ended by that signal. It returns nil if the runtime sent none.

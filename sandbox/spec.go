@@ -13,12 +13,19 @@ import (
 type Spec struct {
 	Agent   string // the folder under Runtime.Root that is mounted at wire.Workspace
 	Image   string // from Images
+	Seccomp string // "strict" or "standard"
+	Shell   bool   // programs in /tmp may run, and /dev/shm exists
+	Limits  Limits
+	// Spare starts only the guest, and writes nothing to the workspace. Container.Launch starts a command later.
+	Spare bool
+	// Progress, if set, gets a sentence on Start's goroutine whenever a slow start waits for something new.
+	Progress func(step string)
+
+	// The rest belongs to the launch, and a spare ignores it.
+
 	Folder  string // where Command starts, relative to the workspace; empty for its top
 	Command []string
 	Env     []string // the command's whole environment; only the guest sees it
-	Seccomp string   // "strict" or "standard"
-	Shell   bool     // programs in /tmp may run, and /dev/shm exists
-	Limits  Limits
 	// Gateway serves every connection to wire.GatewayURL, and may hijack it. Its requests are cancelled
 	// when the container ends. If it is nil, all are refused.
 	Gateway http.Handler
@@ -30,8 +37,11 @@ type Spec struct {
 	// BeforeStart, if set, is called once the workspace is as the command will find it, since a
 	// start may change the owner of its files. It is called again if the start is tried again.
 	BeforeStart func()
-	// Progress, if set, gets a sentence on Start's goroutine whenever a slow start waits for something new.
-	Progress func(step string)
+}
+
+// Fits reports whether both would get the same container, whatever is launched in it.
+func (s Spec) Fits(other Spec) bool {
+	return s.Agent == other.Agent && s.Image == other.Image && s.Seccomp == other.Seccomp && s.Shell == other.Shell && s.Limits == other.Limits
 }
 
 // Limits bound a container. All must be above zero.
@@ -49,7 +59,7 @@ func (s Spec) Validate() error {
 		return fmt.Errorf("%w: %q is not the name of a folder", ErrNoWorkspace, s.Agent)
 	case s.Folder != "" && !fs.ValidPath(s.Folder):
 		return fmt.Errorf("%q is not a folder within the workspace", s.Folder)
-	case len(s.Command) == 0:
+	case len(s.Command) == 0 && !s.Spare:
 		return fmt.Errorf("%w: the command is empty", ErrNoCommand)
 	case s.Image == "":
 		return errors.New("a container needs an image")

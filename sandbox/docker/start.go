@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -51,10 +52,14 @@ func (r *Runtime) start(ctx context.Context, spec sandbox.Spec) (*sandbox.Contai
 		return nil, err
 	}
 	var c *sandbox.Container
-	err = d.pathResolver.try(d.root, func(root location) (err error) {
-		c, err = r.startAt(ctx, d, root, spec)
-		return err
-	})
+	if spec.Spare { // It checks no marker yet, so its start proves no path.
+		c, err = r.startAt(ctx, d, *cmp.Or(d.pathResolver.proven.Load(), &d.root), spec)
+	} else {
+		err = d.pathResolver.try(d.root, func(root location) (err error) {
+			c, err = r.startAt(ctx, d, root, spec)
+			return err
+		})
+	}
 	if hung(err) {
 		return nil, d.disconnect(err)
 	}
@@ -75,12 +80,11 @@ func (r *Runtime) startAt(ctx context.Context, d *daemon, root location, spec sa
 	if err != nil {
 		return nil, err
 	}
-	_ = owner.TakeFromRoot(workspace, d.owner) // The marker will show whether the folder is usable.
-
 	i, done, err := r.newInstance(d, host, spec)
 	if err != nil {
 		return nil, err
 	}
+	i.Own(workspace)
 	c, err := sandbox.Launch(ctx, spec, workspace, i, r.opts.Log)
 	go func() {
 		defer done()
@@ -129,6 +133,9 @@ type instance struct {
 	root       location
 	log        *slog.Logger
 }
+
+// Own implements sandbox.Owner.
+func (i instance) Own(workspace string) { _ = owner.TakeFromRoot(workspace, i.daemon.owner) }
 
 func (i instance) Create(ctx context.Context) (io.WriteCloser, func(stdout, stderr io.Writer) error, error) {
 	// Docker goes on with a creation that we cancel, and our removal would then come too early.

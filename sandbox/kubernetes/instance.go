@@ -13,6 +13,7 @@ import (
 	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/internal/owner"
 )
 
 const (
@@ -25,9 +26,13 @@ const (
 type instance struct {
 	runtime    *Runtime
 	name, node string
+	user       owner.Owner
 	exec       *exec
 	cause      error // why the pod ended, if Stop found that the guest did not end it
 }
+
+// Own implements sandbox.Owner.
+func (i *instance) Own(workspace string) { _ = owner.TakeFromRoot(workspace, i.user) }
 
 func (i *instance) Create(ctx context.Context) (_ io.WriteCloser, _ func(stdout, stderr io.Writer) error, err error) {
 	if i.exec, err = i.runtime.api.exec(ctx, i.name, wire.GuestPath, wire.ModeConnect); err == nil {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/disclaw/disclaw/internal/retry"
 	"github.com/disclaw/disclaw/sandbox"
-	"github.com/disclaw/disclaw/sandbox/internal/owner"
 	"github.com/disclaw/disclaw/sandbox/internal/seccomp"
 )
 
@@ -50,7 +49,8 @@ func (r *Runtime) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Contai
 	if err != nil {
 		return nil, err
 	}
-	_ = owner.TakeFromRoot(workspace, cluster.user) // The marker will show whether the folder is usable.
+	i := &instance{runtime: r, user: cluster.user}
+	i.Own(workspace)
 
 	if err := r.addWork(); err != nil {
 		return nil, err
@@ -62,7 +62,8 @@ func (r *Runtime) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Contai
 	pod, err := r.place(ctx, translate(name, spec, r.opts, cluster, r.nodesToAvoid()), report)
 	if err == nil {
 		r.pulled.Store(spec.Image, true)
-		c, err = r.launch(ctx, spec, workspace, &instance{runtime: r, name: name, node: pod.Spec.NodeName}, cluster)
+		i.name, i.node = name, pod.Spec.NodeName
+		c, err = r.launch(ctx, spec, workspace, i, cluster)
 	}
 	go func() {
 		defer r.work.Done()

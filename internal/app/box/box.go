@@ -58,7 +58,7 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 	}
 	spec := b.spec(image, session)
 	spec.Progress = progress
-	if b.container, err = e.options.Runtime.Start(ctx, spec); err != nil {
+	if b.container, err = e.start(ctx, spec); err != nil {
 		return nil, explainStart(err)
 	}
 	b.CLI = claude.New(claude.Process{Stdin: b.container.Stdin(), Stdout: b.container.Stdout(), Stop: b.stop}, b.launch, session, b.log)
@@ -102,12 +102,17 @@ func (b *box) spec(image, session string) sandbox.Spec {
 	if len(ignored) > 0 {
 		b.log.Warn("DisClaw sets these variables itself, so the agent's own are ignored", "names", ignored)
 	}
-	return sandbox.Spec{
-		Agent: l.Agent, Folder: l.Folder, Image: image, Command: command, Env: environment, Gateway: b.gateway,
-		Seccomp: l.Profile.Seccomp, Shell: l.HasShell(), Limits: sandbox.Limits(l.Profile.Limits),
-		TunnelNames: l.HasShell() && l.HasNetwork(),
-		BeforeStart: func() { b.outdated = b.engine.watch(l) },
-	}
+	spec := containerFor(l.Plan, image)
+	spec.Folder, spec.Command, spec.Env, spec.Gateway = l.Folder, command, environment, b.gateway
+	spec.TunnelNames = l.HasShell() && l.HasNetwork()
+	spec.BeforeStart = func() { b.outdated = b.engine.watch(l) }
+	return spec
+}
+
+// containerFor returns the part of a box's Spec that a spare has too.
+func containerFor(plan orchestrator.Plan, image string) sandbox.Spec {
+	profile := plan.Profile
+	return sandbox.Spec{Agent: plan.Agent, Image: image, Seccomp: profile.Seccomp, Shell: profile.HasShell(), Limits: sandbox.Limits(profile.Limits)}
 }
 
 func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {

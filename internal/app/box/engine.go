@@ -53,6 +53,7 @@ type Engine struct {
 	model    *gateway.Model
 	command  atomic.Pointer[string]
 	rejected atomic.Pointer[gateway.Credential] // by the model's service, unless a request has succeeded since
+	spares   spares
 }
 
 // New fails only for a BaseURL that is not an HTTP or HTTPS address.
