@@ -17,11 +17,12 @@ type Spending struct {
 	Usage
 }
 
-const sumSpending = `
-	SELECT coalesce(agent_id, 0) AS agent_id, sum(runs) AS runs, total(usd) AS cost_usd,
+const (
+	spendingSums = `sum(runs) AS runs, total(usd) AS cost_usd,
 		sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
-		sum(cache_read_tokens) AS cache_read_tokens, sum(cache_write_tokens) AS cache_write_tokens
-	FROM spending WHERE quarter >= ? AND quarter < ?`
+		sum(cache_read_tokens) AS cache_read_tokens, sum(cache_write_tokens) AS cache_write_tokens`
+	sumSpending = "SELECT coalesce(agent_id, 0) AS agent_id, " + spendingSums + " FROM spending WHERE quarter >= ? AND quarter < ?"
+)
 
 // Spending sums, by agent, what was used at from or later and before until.
 func (s *Store) Spending(ctx context.Context, from, until time.Time) ([]Spending, error) {
@@ -31,4 +32,9 @@ func (s *Store) Spending(ctx context.Context, from, until time.Time) ([]Spending
 // SpendingOf is Spending for one agent.
 func (s *Store) SpendingOf(ctx context.Context, agentID int64, from, until time.Time) (Spending, error) {
 	return one[Spending](ctx, s.db, sumSpending+" AND agent_id = ?", from.Unix(), until.Unix(), agentID)
+}
+
+// TotalSpending is Spending for all agents together, and takes no longer for many.
+func (s *Store) TotalSpending(ctx context.Context, from, until time.Time) (Spending, error) {
+	return one[Spending](ctx, s.db, "SELECT "+spendingSums+" FROM total_spending WHERE quarter >= ? AND quarter < ?", from.Unix(), until.Unix())
 }

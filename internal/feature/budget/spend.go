@@ -66,14 +66,14 @@ func (m *monthCache) at(ctx context.Context, db *store.Store, now time.Time) (Sp
 		m.from, m.until, m.past = start, start, Spend{}
 	}
 	if m.until.Before(step) {
-		sums, err := db.Spending(ctx, m.until, step)
+		sum, err := db.TotalSpending(ctx, m.until, step)
 		if err != nil {
 			return Spend{}, err
 		}
-		m.until, m.past = step, m.past.plus(sums...)
+		m.until, m.past = step, m.past.plus(sum)
 	}
-	sums, err := db.Spending(ctx, step, startOfMonth(now, 1))
-	return m.past.plus(sums...), err
+	sum, err := db.TotalSpending(ctx, step, startOfMonth(now, 1))
+	return m.past.plus(sum), err
 }
 
 // startOfDay returns the first instant of the day that is this many days from now.

@@ -365,6 +365,15 @@ CREATE TABLE step_details (
 );
 CREATE VIRTUAL TABLE message_index USING fts5(words, tokenize = 'ascii', columnsize = 0);
 CREATE TABLE unindexed (id INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE);
+CREATE TABLE total_spending (
+    quarter            INTEGER PRIMARY KEY,
+    runs               INTEGER NOT NULL,
+    input_tokens       INTEGER NOT NULL,
+    output_tokens      INTEGER NOT NULL,
+    cache_read_tokens  INTEGER NOT NULL,
+    cache_write_tokens INTEGER NOT NULL,
+    usd                REAL NOT NULL
+);
 INSERT INTO addresses VALUES (1, 1, 'web', '0123456789abcdef0123456789abcdef');
 INSERT INTO agents VALUES (1, 'scout', 'Scout 🔭', 'Finds what''s new.
 Briefly.', 'researcher', 'sonnet', 'https://git.example/notes.git', 1, '{"runs":5,"tokens":0,"usd":1.5}', '100', 'ready', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', '', 0, NULL, NULL, '', NULL, NULL, '', '', NULL);
@@ -375,7 +384,7 @@ INSERT INTO conversation_options VALUES (1, '100', 'haiku', 'low', 'plan', 1);
 INSERT INTO conversations VALUES (1, '100', 2);
 INSERT INTO delegations VALUES (1, '201', NULL, 1, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 1, 'scout', 0, 0, '');
 INSERT INTO facts VALUES ('agent/1/note', 'kept');
-INSERT INTO facts VALUES ('install', '68210a21c8a88ee8');
+INSERT INTO facts VALUES ('install', '8ac603668180bc5a');
 INSERT INTO facts VALUES ('unscrubbed', '2');
 INSERT INTO follows VALUES (1, 1, 'https://git.example/team/notes', 'disclaw/typos', 12, '101', '101', 'typos', '1', 'owner', '["7"]', 1, 'following', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 2, 1, '["comment/5"]', '["check/6"]', '["5ca1ab1e"]');
 INSERT INTO grants VALUES (1, 'host:example.com', '1', '2026-03-02 09:30:00+00:00', '');
@@ -392,20 +401,21 @@ REPLACE INTO message_index_idx VALUES (2, X'', 2);
 INSERT INTO messages VALUES (1, '201', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 201', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'answered', NULL, 0, 1, 0, 0, 'An answer.', '', '{}', 1, 1, 0, '', '', 1);
 INSERT INTO messages VALUES (2, '202', '', '', '', '', 0, 0, 1, '100', '100', 'scout', '1', 'owner', '["7"]', 1, 'Message 202', 'null', '2026-03-02 09:30:00+00:00', '2026-03-02 09:30:00+00:00', 'queued', NULL, 0, 0, 0, 0, '', '', '{}', 1, 0, 0, '', '', 0);
 INSERT INTO permits VALUES ('2', 0, 1, '1', '2026-03-02 09:30:00+00:00');
-INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-31 07:23:20.518915+00:00');
-INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-31 07:23:20.525574+00:00');
+INSERT INTO posts VALUES (1, 'question:1', '100', 1, 0, '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', 1, 0, '', 0, 0, NULL, '2026-12-31 07:53:52.884875+00:00');
+INSERT INTO posts VALUES (2, 'reply:201:0', '100', 1, 1, '{"text":"An answer."}', 1, 0, '', 0, 0, NULL, '2026-12-31 07:53:52.888873+00:00');
 INSERT INTO previews VALUES ('abcdefghijklmnopqrstuvwxyz', 1, 1, '100', 'npm run dev', 5173, '5ca1ab1e', 1, 'It exited with code 1.', 'vite: not found', '2026-03-02 09:30:00+00:00');
 INSERT INTO pushes VALUES (1, 1, 1, 1, '2026-03-02 09:30:00+00:00', 'https://git.example/notes', 'refs/heads/main', '', '5ca1ab1e');
 INSERT INTO questions VALUES (1, 1, '100', '{"text":"May it?","choices":[{"label":"Allow","action":"allow:1"}]}', '2026-03-02 09:30:00+00:00');
-INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798701800, 0);
+INSERT INTO runs VALUES (1, 1, 1, '2026-03-02 09:30:00+00:00', 1200, 'answered', 100, 20, 0, 0, 0.25, 1798703632, 0);
 INSERT INTO schedules VALUES (1, 1, '1', 'owner', '["7"]', 1, '0 9 * * mon-fri', 'Sum up the new notes.', 1, 1, '2026-03-02 09:30:00+00:00', '2026-03-03 09:30:00+00:00', '201', 1, '', 0);
 INSERT INTO session_entries VALUES (1, 0, 'session-1', '', NULL);
 INSERT INTO sessions VALUES (1, '100', 'session-1', 120, 200000, 1);
 INSERT INTO set_asides VALUES (1, 'CHANGE', 1, '100', 0);
-INSERT INTO spending VALUES (1798701300, 1, 1, 100, 20, 0, 0, 0.25);
+INSERT INTO spending VALUES (1798703100, 1, 1, 100, 20, 0, 0, 0.25);
 INSERT INTO step_details VALUES (1, 0, 0, 'done', '2026-03-02 09:30:00+00:00', 0, '', 0, 0, 0, 'null', '[{"name":"file_path","text":"notes.md"}]', 'Notes.');
 INSERT INTO task_branches VALUES (1, 1, 'https://git.example/notes', 'abc123', 0, 12);
 INSERT INTO task_trees VALUES (1, 1, '150', 'fix-login', 'notes', 'https://git.example/notes.git', 'disclaw/fix-login', 'main', 'ready', '2026-03-02 09:30:00+00:00', 0, 0);
+INSERT INTO total_spending VALUES (1798703100, 1, 100, 20, 0, 0, 0.25);
 INSERT INTO turn_steps VALUES (1, 0, 'tool', 8, 'Read notes.md');
 INSERT INTO turn_words VALUES (1, 0, X'52656164696E672E0A0A416E20616E737765722E');
 INSERT INTO undo_notes VALUES (1, 1, '100', 'A turn was undone.');
@@ -506,4 +516,25 @@ WHEN new.finish_order = 0 AND new.state NOT IN ('queued', 'running', 'offered') 
 END;
 CREATE INDEX messages_queued ON messages (tree) WHERE state = 'queued';
 CREATE INDEX agents_by_served_at ON agents (served_at);
-PRAGMA user_version = 36;
+CREATE TRIGGER total_spending_on_insert AFTER INSERT ON spending BEGIN
+    INSERT INTO total_spending
+    VALUES (new.quarter, new.runs, new.input_tokens, new.output_tokens, new.cache_read_tokens, new.cache_write_tokens, new.usd)
+    ON CONFLICT DO UPDATE SET
+        runs               = runs + excluded.runs,
+        input_tokens       = input_tokens + excluded.input_tokens,
+        output_tokens      = output_tokens + excluded.output_tokens,
+        cache_read_tokens  = cache_read_tokens + excluded.cache_read_tokens,
+        cache_write_tokens = cache_write_tokens + excluded.cache_write_tokens,
+        usd                = usd + excluded.usd;
+END;
+CREATE TRIGGER total_spending_on_update AFTER UPDATE ON spending BEGIN
+    UPDATE total_spending SET
+        runs               = runs + (new.runs - old.runs),
+        input_tokens       = input_tokens + (new.input_tokens - old.input_tokens),
+        output_tokens      = output_tokens + (new.output_tokens - old.output_tokens),
+        cache_read_tokens  = cache_read_tokens + (new.cache_read_tokens - old.cache_read_tokens),
+        cache_write_tokens = cache_write_tokens + (new.cache_write_tokens - old.cache_write_tokens),
+        usd                = usd + (new.usd - old.usd)
+    WHERE quarter = new.quarter;
+END;
+PRAGMA user_version = 37;
