@@ -277,6 +277,13 @@ func (listener) Close() error     { return nil }
 // conn makes a stream close as a TCP connection does. By itself it only closes for writing.
 type conn struct{ *yamux.Stream }
 
+// Write first gives up the stream's buffer if that is empty. It has grown to hold a request,
+// and would stay so for as long as the connection is kept.
+func (c conn) Write(data []byte) (int, error) {
+	c.Shrink()
+	return c.Stream.Write(data)
+}
+
 func (c conn) CloseWrite() error { return c.Stream.Close() }
 
 func (c conn) Close() error {

@@ -137,7 +137,7 @@ type toolCall struct {
 
 // readEvents hands each line of r to yield. It returns nil when r ends or yield returns false.
 func readEvents(r io.Reader, yield func(event) bool) error {
-	lines := bufio.NewReaderSize(r, 64<<10)
+	lines := bufio.NewReader(r)
 	for {
 		line, err := readLine(lines)
 		if errors.Is(err, io.EOF) {

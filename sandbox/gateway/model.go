@@ -149,11 +149,18 @@ func (m *Model) forward(w http.ResponseWriter, r *http.Request, run *Run, body [
 		ModifyResponse: call.inspect,
 		ErrorHandler:   call.fail,
 		FlushInterval:  -1,
+		BufferPool:     smallBuffers{},
 		ErrorLog:       log.New(io.Discard, "", 0),
 	}
 	trace := &httptrace.ClientTrace{WroteHeaders: func() { call.billable.Store(true) }}
 	proxy.ServeHTTP(w, r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
 }
+
+// smallBuffers suit a stream of short events. The proxy's own would hold 32 KB for each.
+type smallBuffers struct{}
+
+func (smallBuffers) Get() []byte { return make([]byte, 4<<10) }
+func (smallBuffers) Put([]byte)  {}
 
 func readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
 	var err error
@@ -172,7 +179,8 @@ func readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
 
 func (c *modelCall) rewrite(r *httputil.ProxyRequest) {
 	r.SetURL(c.base)
-	r.Out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(c.body)), nil }
+	// The transport keeps the reader while the response streams, and a MultiReader lets go of what it has read.
+	r.Out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(io.MultiReader(bytes.NewReader(c.body))), nil }
 	r.Out.Body, _ = r.Out.GetBody()
 	r.Out.ContentLength, r.Out.TransferEncoding, r.Out.Trailer = int64(len(c.body)), nil, nil
 	// Without Accept-Encoding and Range the transport asks for gzip and undoes it, so the
@@ -196,6 +204,7 @@ func (c *modelCall) rewrite(r *httputil.ProxyRequest) {
 }
 
 func (c *modelCall) inspect(response *http.Response) error {
+	c.body = nil // The request is no longer repeated, and the response can stream for minutes.
 	response.Header.Del("Set-Cookie")
 	if response.StatusCode >= http.StatusMultipleChoices {
 		c.billable.Store(false)
