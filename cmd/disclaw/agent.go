@@ -20,9 +20,9 @@ func agentCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "agent",
 		Aliases: []string{"agents"},
-		Short:   "Make, list and delete agents",
+		Short:   "Make, list and delete agents, and give them repositories",
 		Long: "Make, list and delete agents, whether or not the bot is running. None of this needs Discord:\n" +
-			"a channel is made or deleted when the bot is next connected.",
+			"a channel is made or deleted when the bot is next connected. Only a repository needs the running bot.",
 		Example: "  disclaw agent new scout --profile researcher\n  disclaw agent list\n  disclaw agent delete scout",
 	}
 	cmd.AddCommand(agentNewCommand(), agentListCommand(), agentRepoCommand(), agentDeleteCommand())

@@ -24,13 +24,15 @@ func agentRepoCommand() *cobra.Command {
 		},
 		ValidArgsFunction: completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withClient(cmd.Context(), cmd, func(client *api.Client, _ bool) error {
-				done, err := client.ChangeRepositories(cmd.Context(), args[0], api.RepositoryChange{Address: args[1], Remove: remove})
-				if err != nil {
-					return err
-				}
-				return printResult(cmd, done, done.Report)
-			})
+			client, err := connect()
+			if err != nil {
+				return err
+			}
+			done, err := client.ChangeRepositories(cmd.Context(), args[0], api.RepositoryChange{Address: args[1], Remove: remove})
+			if err != nil {
+				return err
+			}
+			return printResult(cmd, done, done.Report)
 		},
 	}
 	cmd.Flags().BoolVar(&remove, "remove", false, "take the repository away; its folder stays")

@@ -93,6 +93,7 @@ func TestMistakesFailAndWithJSONAreJSON(t *testing.T) {
 		"agent new ab --from missing":     "is not a folder",
 		"agent new ab --from .":           "is empty. Under Compose, check the path after -v",
 		"agent new ab --repo git.test/ab": "Cloning needs the running bot",
+		"agent repo ab git.test/ab":       "DisClaw is not running here",
 		"agent delete nobody":             `no agent called "nobody"`,
 		"agent delete .. --yes":           `no agent called ".."`,
 		"ask":                             "name an agent",
