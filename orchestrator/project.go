@@ -16,6 +16,8 @@ type Setup struct {
 	SecretLinks []string
 	// Trusted is set if an admin has trusted them as they are. Otherwise none of them applies.
 	Trusted bool
+	// LeavesOut is set if something is not loaded, of which people are told.
+	LeavesOut bool
 	// RunsAtStart is set if they run a program as the box starts, which must then wait for its message.
 	RunsAtStart bool
 	// Plugins are those that they turn on, and Servers the MCP servers that they define.

@@ -33,3 +33,11 @@ func MatchOwner(folder *os.Root, name string, model fs.FileInfo) error {
 	}
 	return folder.Lchown(name, int(owner.Uid), int(owner.Gid))
 }
+
+// deviceOf returns the file system that an entry lies on, or 0 if that is not known.
+func deviceOf(entry fs.FileInfo) uint64 {
+	if stat, ok := entry.Sys().(*syscall.Stat_t); ok {
+		return uint64(stat.Dev) //nolint:unconvert // its type differs between systems
+	}
+	return 0
+}

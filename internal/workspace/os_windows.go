@@ -15,3 +15,6 @@ func diskUsage(entry fs.FileInfo) (bytes int64, shared inode) { return entry.Siz
 
 // MatchOwner does nothing, since files inherit their folder's access rights.
 func MatchOwner(*os.Root, string, fs.FileInfo) error { return nil }
+
+// deviceOf returns 0, since a listing does not show it here.
+func deviceOf(fs.FileInfo) uint64 { return 0 }

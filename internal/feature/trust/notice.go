@@ -13,9 +13,20 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-// leftOut has a line for each reason why something is not loaded. It is empty if everything is.
+// leftOut says what is not loaded, and offers what can be trusted. It is empty if everything is loaded.
 func (s *Service) leftOut(agent store.Agent, folder, subject string, profile *profiles.Profile, found survey) (content store.Content) {
-	var lines []notice.Notice
+	if lines := reasons(folder, profile, found); len(lines) > 0 {
+		content.Notice = notice.New("🧩 %s", notice.Join("\n", lines...))
+	}
+	if !found.Trusted && found.canBeTrusted(folder, profile) {
+		content.Files = s.inFull(found)
+		content.Buttons = []store.Button{{Label: "Trust", Action: fmt.Sprintf("%s:%d:%s", verb, agent.ID, subject)}}
+	}
+	return content
+}
+
+// reasons has a line for each reason why something is not loaded.
+func reasons(folder string, profile *profiles.Profile, found survey) (lines []notice.Notice) {
 	say := func(format string, names []string) {
 		if len(names) > 0 {
 			lines = append(lines, notice.New(format, list(names)))
@@ -34,8 +45,6 @@ func (s *Service) leftOut(agent store.Agent, folder, subject string, profile *pr
 		say("The hooks, settings, servers and shell lines in %s are off until an admin trusts them. They run programs in the agent's sandbox "+
 			"with no question: a hook can change a command unseen after it was allowed, and can run any other file of the project, "+
 			"which the agent may edit. Read them first.", programs)
-		content.Files = s.inFull(found)
-		content.Buttons = []store.Button{{Label: "Trust", Action: fmt.Sprintf("%s:%d:%s", verb, agent.ID, subject)}}
 	}
 	say("Cannot be trusted until these are plain files in the workspace, valid, and at most 200 and 1 MB in all: %s.", found.unreadable)
 	say("Not loaded, being links out of the workspace: %s. Put the files themselves there.", found.outside)
@@ -44,10 +53,7 @@ func (s *Service) leftOut(agent store.Agent, folder, subject string, profile *pr
 	say("These MCP servers do not start: %s. A project may have 20, of the types stdio, http and sse, "+
 		"with plain names that DisClaw and the profile do not use.", found.badServers)
 	say("The MCP servers in %s never start. Move them to the project's `.mcp.json`.", found.otherServers)
-	if len(lines) > 0 {
-		content.Notice = notice.New("🧩 %s", notice.Join("\n", lines...))
-	}
-	return content
+	return lines
 }
 
 func (s *Service) trusted(by orchestrator.Person, found survey) store.Content {

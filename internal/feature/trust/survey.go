@@ -31,7 +31,6 @@ const (
 	hookFiles     = ".claude/hooks/**"
 	// readFolders leaves out what a skill keeps in its other folders, and what running a hook makes.
 	readFolders = ".claude/{{commands,agents,hooks,rules}/**,skills,skills/*,skills/*/{.claude-plugin,hooks}}"
-	madeFolders = "**/{node_modules,.venv,__pycache__}"
 )
 
 var (
@@ -39,6 +38,9 @@ var (
 	workspaceTops = []string{".claude/commands", ".claude/skills", ".claude/agents"}
 	projectTops   = append(strings.Fields(".claude/settings.json .claude/settings.local.json .mcp.json .claude/hooks .claude/rules "+
 		"CLAUDE.md CLAUDE.local.md AGENTS.md .claude/CLAUDE.md"), workspaceTops...)
+	// subfolderNames are what the CLI loads from any folder in which the agent works.
+	subfolderNames = append([]string{".claude"}, instructionNames...)
+	madeFolders    = []string{"node_modules", ".venv", "__pycache__"}
 
 	// runsProgram finds a shell line, and the keys of front matter that start a program.
 	runsProgram = regexp.MustCompile("(?m)(?:^|\\s)!`|```!|(?:^|[{,]) *[\"']?(?:hooks|mcpServers)[\"']? *:")
@@ -75,7 +77,7 @@ func (s *Service) survey(ctx context.Context, agent, folder string, profile *pro
 		within := func(name string) string { return strings.TrimPrefix(name, base+"/") }
 		for _, top := range tops {
 			files, err := s.opts.Workspaces.ReadLinked(ctx, agent, path.Join(base, top), func(name string) bool {
-				return matches(readFolders, within(name)) && !matches(madeFolders, name)
+				return matches(readFolders, within(name)) && !slices.Contains(madeFolders, path.Base(name))
 			})
 			if err != nil {
 				s.opts.Log.Debug("cannot read a part of a project's set-up", "agent", agent, "error", err)
@@ -112,9 +114,9 @@ func (s *Service) survey(ctx context.Context, agent, folder string, profile *pro
 
 // surveySubfolders covers what the CLI loads once the agent works in a subfolder. It calls read for each that has a .claude.
 func (s *Service) surveySubfolders(ctx context.Context, agent, folder string, found *survey, read func(base string)) {
-	names, visited := append([]string{".claude"}, instructionNames...), map[string]bool{}
-	search := func(skip string) {
-		paths, err := s.opts.Workspaces.FindNamed(ctx, agent, folder, names, func(name string) bool { return !matches(skip, name) })
+	visited := map[string]bool{}
+	search := func(finder *workspace.Finder) {
+		paths, err := finder.Find(ctx, agent, folder)
 		if err != nil {
 			s.opts.Log.Debug("cannot search a project's subfolders", "agent", agent, "error", err)
 			found.unreadable = append(found.unreadable, folder)
@@ -128,13 +130,13 @@ func (s *Service) surveySubfolders(ctx context.Context, agent, folder string, fo
 	}
 	// Installed packages take long to search, and can run nothing unless there is something to trust.
 	if len(found.programs) == 0 {
-		search("{**/.git," + madeFolders + "}")
+		search(s.withoutPackages)
 	}
 	if len(found.programs) > 0 {
-		search("**/.git")
+		search(s.withPackages)
 	}
 	for above := folder; above != "."; above = path.Dir(above) {
-		for _, name := range names {
+		for _, name := range subfolderNames {
 			visited[path.Join(above, name)], visited[name] = true, true
 		}
 	}

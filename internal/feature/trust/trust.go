@@ -46,6 +46,8 @@ type Options struct {
 type Service struct {
 	opts Options
 	orch *orchestrator.Orchestrator
+	// These search a project for subfolderNames.
+	withPackages, withoutPackages *workspace.Finder
 }
 
 // An offer is the post that asked for trust in one hash.
@@ -53,7 +55,11 @@ type offer struct{ Folder, Post, Channel string }
 
 // Plug adds the feature to an orchestrator. It must come after any that chooses a turn's folder.
 func Plug(orch *orchestrator.Orchestrator, opts Options) {
-	s := &Service{opts: opts, orch: orch}
+	s := &Service{
+		opts: opts, orch: orch,
+		withPackages:    opts.Workspaces.NewFinder(subfolderNames, []string{".git"}),
+		withoutPackages: opts.Workspaces.NewFinder(subfolderNames, append([]string{".git"}, madeFolders...)),
+	}
 	orch.Plug(orchestrator.Plugin{
 		Hooks:   orchestrator.Hooks{AdjustPlan: s.adjustPlan, WatchStart: s.watchStart, BeforePrompt: s.beforePrompt},
 		Buttons: map[string]orchestrator.ButtonHandler{verb: s.clicked},
@@ -82,6 +88,7 @@ func (s *Service) adjustPlan(ctx context.Context, agent store.Agent, plan *orche
 		}
 		found.Trusted = slices.Contains(approved, approvalKey+found.hash)
 	}
+	found.LeavesOut = len(reasons(plan.Folder, plan.Profile, found)) > 0
 	if plan.Setup = found.Setup; !found.Trusted {
 		plan.Setup.Servers, plan.Setup.RunsAtStart = nil, false
 	}
@@ -119,7 +126,10 @@ func (s *Service) beforePrompt(ctx context.Context, run *orchestrator.Run, _ *or
 // tell names what is not loaded, unless that is the same as the last time.
 func (s *Service) tell(ctx context.Context, run *orchestrator.Run) error {
 	agent, channel := run.Agent, cmp.Or(run.Message.ChannelID, run.Agent.ChannelID)
-	found := s.survey(ctx, agent.Name, run.Folder, run.Profile)
+	var found survey
+	if run.Folder == "" || run.Setup.LeavesOut { // Otherwise the plan's survey has just found nothing to tell.
+		found = s.survey(ctx, agent.Name, run.Folder, run.Profile)
+	}
 	if channel == store.NoChannel || ctx.Err() != nil {
 		return nil
 	}

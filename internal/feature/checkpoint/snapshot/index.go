@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/disclaw/disclaw/internal/disk"
 )
@@ -82,7 +81,7 @@ func forgetFingerprints(dir string) {
 	}
 }
 
-// fingerprint hashes a file's metadata. Any write changes it, provided that isStable is true of the file.
+// fingerprint hashes a file's metadata. Any write changes it, provided that disk.IsStable is true of the file.
 func fingerprint(path string, info fs.FileInfo) sum {
 	inode, changed := disk.Identity(info)
 	facts := make([]byte, 0, 256)
@@ -90,15 +89,4 @@ func fingerprint(path string, info fs.FileInfo) sum {
 		facts = order.AppendUint64(facts, uint64(fact))
 	}
 	return sha256.Sum256(append(facts, path...))
-}
-
-// isStable reports whether the file system's clock has ticked since a file last changed. Until
-// then, a second write of the same size would leave its fingerprint as it is.
-func isStable(info fs.FileInfo, now time.Time) bool {
-	_, changed := disk.Identity(info)
-	tick := 100 * time.Millisecond
-	if changed.Nanosecond() == 0 { // Some file systems count in steps of up to two seconds.
-		tick += 2 * time.Second
-	}
-	return now.Sub(changed) > tick
 }

@@ -128,7 +128,7 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	info, err := os.Lstat(f.at("page"))
 	f.must(err)
 	_, changed := disk.Identity(info)
-	require.False(t, isStable(info, changed.Add(10*time.Millisecond)), "a file may be written again within one tick")
+	require.False(t, disk.IsStable(info, changed.Add(10*time.Millisecond)), "a file may be written again within one tick")
 	f.awaitStable(1)
 	from := f.take()
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/disclaw/disclaw/internal/disk"
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/gitstate"
 )
 
@@ -295,7 +296,7 @@ func (s *scan) store(ctx context.Context, dir *os.Root, n *node) {
 		n.data = s.objects.put(n.names)
 	case n.unread:
 		s.objects.pendingBytes -= n.info.Size()
-		trusted := isStable(n.info, time.Now())
+		trusted := disk.IsStable(n.info, time.Now())
 		if readFile(dir, n.info, &s.buffer) != nil {
 			n.leaveOut(unreadable)
 		} else if n.data = s.objects.put(s.buffer.Bytes()); trusted {
