@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"context"
 	"crypto/rand"
 	"log/slog"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -150,4 +152,39 @@ func TestOnlySessionsThatSawATurnAreToldOfItsUndo(t *testing.T) {
 		require.NoError(t, err)
 		require.Len(t, notes, want, conversation)
 	}
+}
+
+func TestOnlyACallThatMayWriteWaitsForTheCheckpoint(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	read := orchestrator.Action{Kind: orchestrator.UseTool, Name: "Read"}
+	givenUp, giveUp := context.WithCancel(ctx)
+	giveUp()
+	begin := func(id int64, setup orchestrator.Setup, prompt orchestrator.Prompt) *orchestrator.Run {
+		run := &orchestrator.Run{Agent: f.agent, Profile: &profiles.Profile{}, Setup: setup, Message: f.message(id), Log: f.opts.Log}
+		f.beginTurn(ctx, run, &prompt)
+		return run
+	}
+
+	snaps := f.lock(f.tree()) // which holds up every snapshot
+	plain := begin(1, orchestrator.Setup{}, orchestrator.Prompt{})
+	hooked := begin(2, orchestrator.Setup{Trusted: true}, orchestrator.Prompt{})
+	command := begin(3, orchestrator.Setup{}, orchestrator.Prompt{IsCommand: true})
+	resumed := begin(4, orchestrator.Setup{}, orchestrator.Prompt{})
+	resumed.Message.CalledTool = true
+	require.True(t, f.awaitCheckpoint(givenUp, resumed, read).Refused)
+	require.Zero(t, f.awaitCheckpoint(givenUp, plain, read))
+	require.True(t, f.awaitCheckpoint(givenUp, plain, orchestrator.Action{Kind: orchestrator.UseTool, Name: "Bash"}).Refused)
+	require.True(t, f.awaitCheckpoint(givenUp, hooked, read).Refused)
+	require.True(t, f.awaitCheckpoint(givenUp, command, read).Refused)
+	snaps.mu.Unlock()
+	f.endTurn(ctx, resumed, orchestrator.Outcome{})
+	f.endTurn(ctx, hooked, orchestrator.Outcome{})
+	f.endTurn(ctx, command, orchestrator.Outcome{})
+
+	var receipt orchestrator.Receipt
+	require.NoError(t, os.WriteFile(filepath.Join(f.workspace(f.agent), "by-hand"), nil, 0o600))
+	f.countChanges(ctx, plain, &receipt)
+	f.endTurn(ctx, plain, orchestrator.Outcome{})
+	require.Zero(t, receipt, "a turn that only read has changed nothing")
+	require.Empty(t, f.kept())
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/feature/checkpoint/snapshot"
@@ -24,6 +25,10 @@ type turn struct {
 	// first stores the checkpoint before the run's first action, and sets acted.
 	first sync.Once
 	acted bool
+	// hasRead is set after a call that only reads, which is no such action.
+	hasRead atomic.Bool
+	// isCommand is set if the prompt is a command, whose shell lines may write with no call.
+	isCommand bool
 	// told is set if the prompt told the agent of an undo.
 	told bool
 
@@ -39,7 +44,9 @@ type turn struct {
 
 // beginTurn starts the snapshot, which runs in parallel with the model's first request. endTurn waits for it.
 func (s *Service) beginTurn(ctx context.Context, run *orchestrator.Run, prompt *orchestrator.Prompt) {
-	t, begun := s.turns.LoadOrStore(run, &turn{taken: make(chan struct{}), served: s.orch.WatchServers(run.Agent.ID)})
+	t, begun := s.turns.LoadOrStore(run, &turn{
+		taken: make(chan struct{}), served: s.orch.WatchServers(run.Agent.ID), isCommand: prompt.IsCommand,
+	})
 	if !begun { // a run whose session was lost is prompted twice
 		go func() {
 			defer close(t.taken)
@@ -100,10 +107,23 @@ func (s *Service) gapOnResume(ctx context.Context, snaps *treeSnapshots, tree ag
 	return store.GapPaused // also if it cannot be known
 }
 
-// awaitCheckpoint blocks every action until the checkpoint is stored, or is known to have failed.
+// readingTools cannot change a file.
+var readingTools = []string{"Read", "Glob", "Grep"}
+
+// onlyReads reports whether a turn still has nothing to undo after an action. One that is resumed may have.
+func (t *turn) onlyReads(run *orchestrator.Run, action orchestrator.Action) bool {
+	return action.Kind == orchestrator.UseTool && slices.Contains(readingTools, action.Name) &&
+		!run.Message.CalledTool && !t.isCommand && !startsPrograms(run)
+}
+
+// awaitCheckpoint blocks every action that may write until the checkpoint is stored, or is known to have failed.
 func (s *Service) awaitCheckpoint(ctx context.Context, run *orchestrator.Run, action orchestrator.Action) orchestrator.Verdict {
 	t, begun := s.turns.Load(run)
 	if !begun {
+		return orchestrator.Verdict{}
+	}
+	if t.onlyReads(run, action) {
+		t.hasRead.Store(true)
 		return orchestrator.Verdict{}
 	}
 	select {
@@ -133,7 +153,9 @@ func (s *Service) countChanges(ctx context.Context, run *orchestrator.Run, recei
 	if !begun {
 		return
 	}
-	t.wait()
+	if t.wait(); !t.acted && t.hasRead.Load() { // There is nothing to undo.
+		return
+	}
 	var changed Changes
 	var instructions, leftOut []string
 	err := t.failure
@@ -181,7 +203,7 @@ func (s *Service) endTurn(ctx context.Context, run *orchestrator.Run, outcome or
 	snaps.running = nil
 	snaps.mu.Unlock()
 	// Otherwise the model may never have seen the prompt, so the notes stay for the next one.
-	if t.told && (t.acted || outcome.Kind == orchestrator.Answered) {
+	if t.told && (t.acted || t.hasRead.Load() || outcome.Kind == orchestrator.Answered) {
 		if err := s.store.ClearUndoNotes(ctx, run.Agent.ID, run.Message.Conversation); err != nil {
 			run.Log.Warn("cannot record that the agent was told of an undo", "error", err)
 		}
