@@ -36,10 +36,10 @@ func (s *Store) Approvals(ctx context.Context, agentID int64) ([]Approval, error
 
 // DeleteApproval forgets one approval.
 func (s *Store) DeleteApproval(ctx context.Context, agentID int64, key string) error {
-	return run(ctx, s.db.NewRaw("DELETE FROM grants WHERE agent_id = ? AND key = ?", agentID, key))
+	return run(ctx, raw(s.db, "DELETE FROM grants WHERE agent_id = ? AND key = ?", agentID, key))
 }
 
 // DeleteApprovals forgets an agent's approvals, and returns how many there were.
 func (s *Store) DeleteApprovals(ctx context.Context, agentID int64) (int64, error) {
-	return count(ctx, s.db.NewRaw("DELETE FROM grants WHERE agent_id = ?", agentID))
+	return count(ctx, raw(s.db, "DELETE FROM grants WHERE agent_id = ?", agentID))
 }

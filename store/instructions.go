@@ -36,6 +36,6 @@ func (s *Store) DeleteSetAside(ctx context.Context, key string) error {
 
 // TakeSetAsideNote reports whether a change was set aside in a channel since the last call.
 func (s *Store) TakeSetAsideNote(ctx context.Context, agentID int64, channelID string) (bool, error) {
-	rows, err := count(ctx, s.db.NewRaw("UPDATE set_asides SET told = TRUE WHERE agent_id = ? AND place = ? AND NOT told", agentID, channelID))
+	rows, err := count(ctx, raw(s.db, "UPDATE set_asides SET told = TRUE WHERE agent_id = ? AND place = ? AND NOT told", agentID, channelID))
 	return rows > 0, err
 }

@@ -10,13 +10,13 @@ import (
 
 // all returns the rows of a query.
 func all[T any](ctx context.Context, db bun.IDB, query string, args ...any) (rows []T, err error) {
-	err = db.NewRaw(query, args...).Scan(ctx, &rows)
+	err = raw(db, query, args...).Scan(ctx, &rows)
 	return rows, err
 }
 
 // one returns the first row of a query, or ErrNotFound.
 func one[T any](ctx context.Context, db bun.IDB, query string, args ...any) (row T, err error) {
-	if err = db.NewRaw(query, args...).Scan(ctx, &row); errors.Is(err, sql.ErrNoRows) {
+	if err = raw(db, query, args...).Scan(ctx, &row); errors.Is(err, sql.ErrNoRows) {
 		err = ErrNotFound
 	}
 	return row, err
@@ -41,7 +41,7 @@ func run(ctx context.Context, st statement) error {
 }
 
 func (s *Store) exec(ctx context.Context, query string, args ...any) error {
-	return run(ctx, s.db.NewRaw(query, args...))
+	return run(ctx, raw(s.db, query, args...))
 }
 
 // count runs a statement and returns how many rows it changed.
@@ -88,7 +88,7 @@ func (tx *transaction) run(st statement) bool {
 	return rows > 0
 }
 
-func (tx *transaction) exec(query string, args ...any) bool { return tx.run(tx.NewRaw(query, args...)) }
+func (tx *transaction) exec(query string, args ...any) bool { return tx.run(raw(tx, query, args...)) }
 
 func (tx *transaction) mustChange(st statement, otherwise error) {
 	if !tx.run(st) && tx.err == nil {
@@ -99,7 +99,7 @@ func (tx *transaction) mustChange(st statement, otherwise error) {
 // scan reports whether it could read a query's result. A missing row is ErrNotFound, unless into is a slice.
 func (tx *transaction) scan(into any, query string, args ...any) bool {
 	if tx.err == nil {
-		if tx.err = tx.NewRaw(query, args...).Scan(tx.ctx, into); errors.Is(tx.err, sql.ErrNoRows) {
+		if tx.err = raw(tx, query, args...).Scan(tx.ctx, into); errors.Is(tx.err, sql.ErrNoRows) {
 			tx.err = ErrNotFound
 		}
 	}

@@ -178,7 +178,7 @@ func (s *Store) CancelQueued(ctx context.Context, message Message, parts []Conte
 // last revision, which frees its key. It returns ErrNotFound if no post has that key.
 func (s *Store) CloseOffer(ctx context.Context, post Post, transition Transition) error {
 	return s.transact(ctx, func(tx *transaction) {
-		tx.mustChange(tx.NewRaw("UPDATE posts SET content = ?, revision = revision + 1, key = 'offered:' || id WHERE key = ?", post.Content, post.Key), ErrNotFound)
+		tx.mustChange(raw(tx, "UPDATE posts SET content = ?, revision = revision + 1, key = 'offered:' || id WHERE key = ?", post.Content, post.Key), ErrNotFound)
 		tx.run(transition.apply(tx, &Message{}).Where("state = 'offered' AND place = ?", post.ChannelID))
 	})
 }
@@ -207,5 +207,5 @@ func (s *Store) AmendRunning(ctx context.Context, message Message) error {
 
 // RequestStop records that a message must not run again. It returns ErrNotFound unless it is running.
 func (s *Store) RequestStop(ctx context.Context, messageID int64) error {
-	return mustChange(ctx, s.db.NewRaw("UPDATE messages SET stop_requested = TRUE WHERE id = ? AND state = 'running'", messageID), ErrNotFound)
+	return mustChange(ctx, raw(s.db, "UPDATE messages SET stop_requested = TRUE WHERE id = ? AND state = 'running'", messageID), ErrNotFound)
 }

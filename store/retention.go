@@ -39,7 +39,7 @@ func (s *Store) ExpireAudit(ctx context.Context, before time.Time, limit int) (i
 }
 
 func (s *Store) expire(ctx context.Context, before time.Time, limit int, statement string) (int, error) {
-	rows, err := count(ctx, s.db.NewRaw(statement, before, limit))
+	rows, err := count(ctx, raw(s.db, statement, before, limit))
 	if err == nil && rows > 0 {
 		err = s.expireInUpgradeCopy(ctx, before, statement)
 	}

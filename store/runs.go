@@ -68,7 +68,9 @@ func (s *Store) UpdateRun(ctx context.Context, run Run) error {
 // updateRun reads the clock inside the transaction, so nothing is booked to a quarter of an hour
 // that a reader has already seen end.
 func updateRun(tx *transaction, run *Run) {
-	tx.run(tx.NewUpdate().Model(run).Value("counted_at", "?", time.Now().Unix()).WherePK())
+	tx.exec(`UPDATE runs SET duration_ms = ?, outcome = ?, input_tokens = ?, output_tokens = ?, cache_read_tokens = ?, cache_write_tokens = ?,
+		cost_usd = ?, counted_at = ? WHERE id = ?`, run.DurationMS, run.Outcome, run.InputTokens, run.OutputTokens, run.CacheReadTokens,
+		run.CacheWriteTokens, run.CostUSD, time.Now().Unix(), run.ID)
 }
 
 // Runs lists the runs of a message, oldest first.

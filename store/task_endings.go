@@ -16,7 +16,7 @@ func (s *Store) LoseThread(ctx context.Context, threadID string) (bool, error) {
 	if err := s.exec(ctx, "UPDATE follows SET state = ? WHERE channel_id = ? AND branch = ''", FollowEnded, threadID); err != nil {
 		return false, err
 	}
-	rows, err := count(ctx, s.db.NewRaw("UPDATE task_trees SET thread_lost = TRUE WHERE thread_id = ? AND state <> 'ended'", threadID))
+	rows, err := count(ctx, raw(s.db, "UPDATE task_trees SET thread_lost = TRUE WHERE thread_id = ? AND state <> 'ended'", threadID))
 	return rows > 0, err
 }
 
