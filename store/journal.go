@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"os"
@@ -40,4 +41,28 @@ func chooseJournal(ctx context.Context, path string) (options string, err error)
 			"or move DISCLAW_HOME to a local disk or a Docker volume", err)
 	}
 	return withRollback, ignoreMissing(os.Remove(path + "-shm"))
+}
+
+// execUnsynced is exec for a change that is simply made again if it is lost. It survives a crash of the
+// process at once, and a power cut from the next other commit on, whose sync covers the whole log.
+func (s *Store) execUnsynced(ctx context.Context, query string, args ...any) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	ctx = context.WithoutCancel(ctx)
+	// A rollback journal needs all its syncs to keep the file whole.
+	if mode, err := one[string](ctx, conn, "PRAGMA journal_mode"); err != nil || mode != "wal" {
+		return run(ctx, raw(conn, query, args...))
+	}
+	defer func() {
+		if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = FULL"); err != nil {
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // so that nobody else gets the connection
+		}
+	}()
+	if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = NORMAL"); err != nil {
+		return err
+	}
+	return run(ctx, raw(conn, query, args...))
 }

@@ -54,3 +54,17 @@ func TestASharedFolderGetsARollbackJournalAndKeepsWhatTheLogHeld(t *testing.T) {
 	require.NoError(t, shared.EraseAgent(ctx, agent))
 	require.NoError(t, shared.Scrub(ctx))
 }
+
+func TestOnlyTheUnsyncedChangeGoesWithoutASyncAndOnlyInALog(t *testing.T) {
+	t.Cleanup(func() { isLocal = disk.IsLocal })
+	const normal, full = "1", "2"
+	for local, want := range map[bool]string{true: normal, false: full} {
+		isLocal = func(string) bool { return local }
+		s, ctx := open(t, newPath(t)), t.Context()
+		require.NoError(t, s.execUnsynced(ctx, "INSERT INTO facts SELECT ?, synchronous FROM pragma_synchronous", "level"))
+		require.Equal(t, []string{want}, column(t, s.db, "SELECT value FROM facts WHERE key = 'level'"))
+		require.Equal(t, []string{full}, column(t, s.db, "PRAGMA synchronous"))
+		require.Error(t, s.execUnsynced(ctx, "INSERT INTO nowhere VALUES (1)"))
+		require.Equal(t, []string{full}, column(t, s.db, "PRAGMA synchronous"), "after a failure")
+	}
+}

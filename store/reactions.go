@@ -37,9 +37,9 @@ func (s *Store) NextToReactTo(ctx context.Context, channelID string, skip ...int
 		channelID, bun.List(append([]int64{0}, skip...)), time.Now().Add(-justArrived))
 }
 
-// ReactionShown records which reaction the chat shows on a message.
+// ReactionShown records which reaction the chat shows on a message. If the record is lost, the reaction is set again.
 func (s *Store) ReactionShown(ctx context.Context, messageID int64, reaction Reaction) error {
-	return s.exec(ctx, "UPDATE messages SET shown_mark = ? WHERE id = ?", reaction, messageID)
+	return s.execUnsynced(ctx, "UPDATE messages SET shown_mark = ? WHERE id = ?", reaction, messageID)
 }
 
 // ShowAsWaiting gives the queued messages that were admitted before a time a Reason of that kind, and
