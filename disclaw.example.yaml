@@ -71,8 +71,8 @@ private_hosts: []
 # The containers that the Docker tools of ops agents may see. With none, the tools are off.
 docker_containers: []
 
-# The most containers started ahead of a message. 0 turns that off.
-warm_containers: 4
+# The most containers started ahead of a message. auto goes by the machine's memory, and 0 turns that off.
+warm_containers: auto
 
 # The dashboard, the API, /healthz and /metrics, or off. Under Compose, set DISCLAW_PORT in .env instead.
 listen: 127.0.0.1:7878

@@ -41,8 +41,10 @@ type Options struct {
 
 	// MaxConcurrent is how many runs work at once.
 	MaxConcurrent int
-	// WarmBoxes is how many boxes may wait, started ahead of their message.
+	// WarmBoxes is how many boxes may wait, started ahead of their message, or WarmByMemory.
 	WarmBoxes int
+	// MemoryMB is that of the machine that runs the boxes, or 0 on a cluster. It must be quick. Only WarmByMemory needs it.
+	MemoryMB func() int
 	// SilenceLimit ends a run that shows no sign of life, and RunLimit one that goes on too long.
 	SilenceLimit, RunLimit time.Duration
 	// Streaming shows an answer, and a status line, while the run lasts.
@@ -66,6 +68,7 @@ type Orchestrator struct {
 	queue    queue
 	outbox   outbox
 	warm     warmPool
+	uses     treeUses
 	pauses   pauseList
 	stuck    stuckList
 	permits  permitCache
@@ -76,6 +79,7 @@ type Orchestrator struct {
 
 	creatingChannel sync.Mutex
 	readerChanges   retry.Signal
+	queueMoved      retry.Signal
 	newChannels     chan string
 	// A clone that outlasts its caller holds cloning for reading, and ends with lifetime, as Run's context does.
 	cloning     sync.RWMutex
@@ -98,7 +102,8 @@ func New(opts Options) *Orchestrator {
 	o.pauses = pauseList{byModel: map[string]pause{}, added: retry.NewSignal()}
 	o.stuck = stuckList{byKey: map[string]Stuck{}, told: map[string]*toldStuck{}, changed: retry.NewSignal()}
 	o.pace = sync.OnceValue(func() *sharedPace { return newSharedPace(opts.Chat.Pace()) })
-	o.outbox.Orchestrator, o.warm.log = o, opts.Log
+	o.outbox.Orchestrator = o
+	o.warm, o.queueMoved = warmPool{log: opts.Log, starts: make(chan struct{}, maxWarmStarts)}, retry.NewSignal()
 	o.hooks = []Hooks{{BeforeMessage: o.admitFromPrivateThread, BeforeRun: o.runInPrivateThread}}
 	o.performers = map[store.MessageKind]Performer{}
 	o.buttons = map[string]ButtonHandler{
@@ -129,6 +134,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	background.Go(func() { o.ResumeCreation(ctx, agents) })
 	background.Go(func() { o.watchPauses(ctx) })
 	background.Go(func() { o.tellOfStuck(ctx) })
+	background.Go(func() { o.lookAhead(ctx) })
 	background.Go(func() { <-ctx.Done(); o.warm.close() })
 	background.Go(func() { <-ctx.Done(); o.endClones() })
 	o.queue.run(ctx)

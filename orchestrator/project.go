@@ -69,5 +69,9 @@ func (r *Run) startBox(ctx context.Context, plan Plan) (box Box, err error) {
 			r.startFailed = append(r.startFailed, failed)
 		}
 	}
-	return r.o.prepareBox(ctx, r.Agent, plan, func(step string) { r.reply.showPreparing(ctx, step) })
+	defer r.o.warm.giveWay()()
+	return r.o.prepareBox(ctx, r.Agent, plan, func(step string) {
+		r.o.warm.shrink(0) // It waits for room, or builds an image, and needs what the warm boxes hold.
+		r.reply.showPreparing(ctx, step)
+	})
 }

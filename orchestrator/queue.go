@@ -38,6 +38,7 @@ func (q *queue) run(ctx context.Context) {
 	q.isOpen.Store(true)
 	for ctx.Err() == nil {
 		wait := q.dispatch(runs, &working)
+		q.queueMoved.Send()
 		q.locks.freed.Wait(ctx, time.Now().Add(wait))
 	}
 

@@ -54,6 +54,7 @@ type Run struct {
 	questions runQuestions
 	timeouts  timeouts
 	reply     reply
+	ahead     runAhead
 }
 
 // Counter returns the run's counter of that name, with which a feature limits what one run may do.
@@ -104,7 +105,7 @@ func (r *Run) serve(ctx context.Context) {
 		r.abandonStart()
 	}
 	if began || r.Message.Kind == store.Reset || r.performed != nil {
-		r.o.prewarmAfter(ctx, r)
+		r.o.prewarmAfter(ctx, r, outcome)
 	}
 }
 
@@ -205,6 +206,7 @@ func (r *Run) runBox(ctx context.Context, start TurnOptions, withHistory bool) (
 	}
 
 	defer r.reply.stream(ctx)()
+	defer r.allowSpare()()
 	r.timeouts.resume()
 	defer r.timeouts.pause()
 	outcome, err = r.box.Run(ctx, prompt, host{r})

@@ -27,7 +27,7 @@ func (opts Options) settings() *Settings {
 // profile and its limits, but is stopped if its author has lost access. After an error it may be called again.
 func (o *Orchestrator) Reconfigure(ctx context.Context, settings Settings) error {
 	o.settings.Store(&settings)
-	o.warm.dropAll()
+	o.warm.shrink(0)
 	locks := o.queue.locks
 	locks.mu.Lock()
 	locks.slots = settings.MaxConcurrent
@@ -37,13 +37,4 @@ func (o *Orchestrator) Reconfigure(ctx context.Context, settings Settings) error
 		return err
 	}
 	return o.stopRevoked(ctx)
-}
-
-func (p *warmPool) dropAll() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, w := range p.boxes {
-		w.drop()
-	}
-	p.boxes = nil
 }

@@ -12,148 +12,202 @@ import (
 )
 
 const (
-	// warmLife is how long a box that was started ahead waits for a message.
-	warmLife = 5 * time.Minute
-	// A warm box that takes longer than this is building an image, which a run can show in its channel.
-	maxWarmWait = 2 * time.Second
+	// maxWarmStarts boxes are started ahead at once, less those that runs are starting for themselves.
+	maxWarmStarts = 2
+	// A start is slow after this long, or once it reports a step, such as building an image. Nothing waits for it then.
+	slowStart = 10 * time.Second
+	// A box whose message is near goes last for this long.
+	nearFor = time.Minute
 )
 
-// Prewarm starts a box ahead for an idle agent, because a person is about to write to it.
-func (o *Orchestrator) Prewarm(ctx context.Context, by Person, agent store.Agent, channelID string) {
-	if tree, err := o.store.TreeOf(ctx, agent, channelID); err == nil && o.CheckAgent(by, agent) == nil {
-		o.prewarm(ctx, agent, tree, channelID, func() bool {
-			_, isLocked := o.queue.locks.of(tree)
-			return !isLocked
-		})
-	}
-}
-
-// prewarmAfter starts the next box of a run's conversation, unless other work would have to wait for that.
-func (o *Orchestrator) prewarmAfter(ctx context.Context, r *Run) {
-	o.warm.discard(r.Message.Tree) // whatever was started meanwhile has missed this run
-	// A plan may wait for days, and its approval needs a box in another mode.
-	if o.settings.Load().WarmBoxes == 0 || r.Message.Conversation != r.Message.ChannelID || r.IsPlanning() {
-		return
-	}
-	if waiting, err := o.store.ChannelsWithQueued(ctx); err != nil || len(waiting) > 0 {
-		return
-	}
-	// The agent may have been changed or deleted during the run.
-	if agent, err := o.store.AgentNamed(ctx, r.Agent.Name); err == nil {
-		o.prewarm(ctx, agent, r.Message.Tree, r.Message.Conversation, func() bool { return true })
-	}
-}
-
-// prewarm does nothing if it cannot, since the run then starts its own box and reports the cause.
-func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, tree store.Tree, conversation string, mayStart func() bool) {
-	settings := o.settings.Load()
-	profile, known := settings.Profiles.Get(agent.Profile)
-	if settings.WarmBoxes == 0 || !known {
-		return
-	}
-	task, err := o.store.TaskOf(ctx, tree)
-	if err != nil || tree.IsTask() && task.State != store.TaskReady {
-		return
-	}
-	chosen, err := o.store.Options(ctx, agent.ID, conversation)
-	if err != nil || !o.pausedFor(o.modelOf(agent, chosen.Model)).IsEmpty() {
-		return
-	}
-	session, err := o.store.Session(ctx, agent.ID, conversation)
-	if err != nil {
-		return
-	}
-	start, err := o.startOf(ctx, session)
-	if err != nil {
-		return
-	}
-	plan := o.plan(agent, profile, turnOptions(chosen, start))
-	plan.Folder = task.Folder()
-	if o.adjust(ctx, agent, &plan) != nil || plan.Setup.RunsAtStart {
-		return
-	}
-	o.warm.add(tree, plan, settings.WarmBoxes, mayStart, func(ctx context.Context) Box {
-		box, err := o.prepareBox(ctx, agent, plan, func(string) {})
-		if err != nil {
-			o.log.Debug("cannot start a container ahead", "agent", agent.Name, "error", err)
-			return nil
-		}
-		o.log.Info("container started ahead", "agent", agent.Name)
-		return box
-	})
-}
-
-// The warmPool holds at most one box for each tree, the least recently wanted first. Like any box, a
-// warm one serves one message.
+// The warmPool holds at most one box for each tree, or while that is at work a spare. Like any box, a warm one serves one message.
+// prewarm.go says who gets one, and warmsize.go how many there are and how long they wait.
 type warmPool struct {
-	log     *slog.Logger
-	mu      sync.Mutex
+	log *slog.Logger
+	// starts holds a value for each start that is under way.
+	starts chan struct{}
+
+	mu sync.Mutex
+	// boxes has the least recently wanted first.
 	boxes   []*warmBox
 	closed  bool
 	running sync.WaitGroup
 }
 
+// A warmRequest asks for a box in a tree.
+type warmRequest struct {
+	tree store.Tree
+	life time.Duration
+	// isNear is set if the message is being typed, or is queued already.
+	isNear bool
+	// onlyIfRoom drops no other tree's box for this one.
+	onlyIfRoom bool
+	// mayStart is asked while the pool is locked.
+	mayStart func() bool
+}
+
 type warmBox struct {
 	tree store.Tree
 	plan Plan
+	// isSpare is set if it is only a container, which the engine holds for the agent's next box.
+	isSpare bool
 	// isSecondTry is set if it replaces one that went stale. In some workspaces they always do.
 	isSecondTry bool
+	// begun is closed when its start begins, and slow if that turns out slow.
 	// ready is closed once box is set, or stays nil because it could not be prepared.
-	ready chan struct{}
-	box   Box
+	begun, slow, ready chan struct{}
+	box                Box
 	// drop ends the wait for a message. gone is closed once the box has exited or was taken.
-	drop        context.CancelFunc
-	taken, gone chan struct{}
-	expiry      *time.Timer
+	drop             context.CancelFunc
+	taken, gone      chan struct{}
+	expiry           *time.Timer
+	until, nearUntil time.Time
 }
 
-// add starts a box unless the tree has the same one already, and drops the oldest beyond size.
-func (p *warmPool) add(tree store.Tree, plan Plan, size int, mayStart func() bool, prepare func(context.Context) Box) {
+// add starts a box unless the tree has the same one already, and drops the least wanted beyond size.
+func (p *warmPool) add(request warmRequest, plan Plan, size int, prepare func(ctx context.Context, progress func(string)) Box) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed || !mayStart() {
+	if p.closed || size == 0 || !request.mayStart() {
 		return
 	}
-	old := p.remove(tree)
-	samePlan := old != nil && reflect.DeepEqual(old.plan, plan)
+	old := p.remove(request.tree)
+	samePlan := old != nil && !old.isSpare && reflect.DeepEqual(old.plan, plan)
 	if samePlan && (old.isSecondTry || old.isUsable()) {
-		old.expiry.Reset(warmLife)
-		p.boxes = append(p.boxes, old)
+		p.put(old, request)
 		return
-	} else if old != nil {
+	}
+	if old != nil && !old.isSpare {
 		old.drop()
+	} else if old == nil && request.onlyIfRoom && len(p.boxes) >= size {
+		return
 	}
-	if len(p.boxes) >= size {
-		p.remove(p.boxes[0].tree).drop()
-	}
-	ctx, drop := context.WithCancel(context.Background())
-	next := &warmBox{
-		tree: tree, plan: plan, isSecondTry: samePlan, drop: drop, expiry: time.AfterFunc(warmLife, drop),
-		ready: make(chan struct{}), taken: make(chan struct{}), gone: make(chan struct{}),
-	}
-	p.boxes = append(p.boxes, next)
-	p.running.Go(func() { p.keep(ctx, next, prepare) })
+	p.insert(&warmBox{plan: plan, isSecondTry: samePlan}, request, size, func(ctx context.Context, w *warmBox) {
+		p.start(ctx, w, prepare)
+		close(w.ready)
+		if old != nil { // If it is a spare, the start has had its chance to take it.
+			old.drop()
+			<-old.gone
+		}
+		p.keep(ctx, w)
+	})
 }
 
-// keep prepares a box, and closes it unless a run takes it before ctx ends.
-func (p *warmPool) keep(ctx context.Context, w *warmBox, prepare func(context.Context) Box) {
-	defer close(w.gone)
-	defer w.expiry.Stop()
-	w.box = prepare(ctx)
-	close(w.ready)
-	if w.box != nil {
-		select {
-		case <-w.taken:
-			return
-		case <-ctx.Done():
+// addSpare calls keep, which is a SpareKeeper's, unless the tree has something already.
+func (p *warmPool) addSpare(request warmRequest, size int, keep func(context.Context)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || size == 0 || p.find(request.tree) != nil || request.onlyIfRoom && len(p.boxes) >= size || !request.mayStart() {
+		return
+	}
+	p.insert(&warmBox{isSpare: true}, request, size, func(ctx context.Context, _ *warmBox) { keep(ctx) })
+}
+
+// insert is called with mu held. w stays in the pool while live runs, whose context ends when w is dropped.
+func (p *warmPool) insert(w *warmBox, request warmRequest, size int, live func(context.Context, *warmBox)) {
+	p.dropBeyond(size - 1)
+	ctx, drop := context.WithCancel(context.Background())
+	w.tree, w.drop, w.expiry = request.tree, drop, time.AfterFunc(request.life, drop)
+	for _, event := range []*chan struct{}{&w.begun, &w.slow, &w.ready, &w.taken, &w.gone} {
+		*event = make(chan struct{})
+	}
+	p.put(w, request)
+	p.running.Go(func() {
+		defer close(w.gone)
+		live(ctx, w)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		w.expiry.Stop()
+		p.boxes = slices.DeleteFunc(p.boxes, func(other *warmBox) bool { return other == w })
+	})
+}
+
+// renew gives the tree's box, whatever its plan, the request's life. It reports whether there is one.
+func (p *warmPool) renew(request warmRequest) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w := p.removeBox(request.tree)
+	if w != nil {
+		p.put(w, request)
+	}
+	return w != nil
+}
+
+// put is called with mu held, and never shortens a box's life.
+func (p *warmPool) put(w *warmBox, request warmRequest) {
+	if until := time.Now().Add(request.life); until.After(w.until) {
+		w.until = until
+		w.expiry.Reset(request.life)
+	}
+	if request.isNear {
+		w.nearUntil = time.Now().Add(nearFor)
+	}
+	p.boxes = append(p.boxes, w)
+}
+
+// dropBeyond is called with mu held. The boxes that would expire first go first.
+func (p *warmPool) dropBeyond(size int) {
+	now := time.Now()
+	rank := func(w *warmBox) time.Time {
+		if w.nearUntil.After(now) {
+			return w.nearUntil.Add(maxWarmLife)
 		}
+		return w.until
+	}
+	for len(p.boxes) > size {
+		p.remove(slices.MinFunc(p.boxes, func(a, b *warmBox) int { return rank(a).Compare(rank(b)) }).tree).drop()
+	}
+}
+
+// shrink does not wait for the boxes that it drops to exit.
+func (p *warmPool) shrink(size int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.dropBeyond(size)
+}
+
+// keep closes a box unless a run takes it before ctx ends.
+func (p *warmPool) keep(ctx context.Context, w *warmBox) {
+	if w.box == nil {
+		return
+	}
+	select {
+	case <-w.taken:
+	case <-ctx.Done():
 		if err := w.box.Close(); err != nil {
 			p.log.Warn("cannot close a container that was started ahead", "agent", w.plan.Agent, "error", err)
 		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.boxes = slices.DeleteFunc(p.boxes, func(other *warmBox) bool { return other == w })
+}
+
+// start waits for its turn among the starts.
+func (p *warmPool) start(ctx context.Context, w *warmBox, prepare func(context.Context, func(string)) Box) {
+	select {
+	case p.starts <- struct{}{}:
+	case <-ctx.Done():
+		return
+	}
+	endTurn := sync.OnceFunc(func() { <-p.starts })
+	defer endTurn()
+	if ctx.Err() != nil {
+		return
+	}
+	close(w.begun)
+	markSlow := sync.OnceFunc(func() { close(w.slow); endTurn() })
+	defer time.AfterFunc(slowStart, markSlow).Stop()
+	w.box = prepare(ctx, func(string) { markSlow() })
+}
+
+// giveWay counts a run's own start among the starts, without making it wait, until done is called or it is slow.
+func (p *warmPool) giveWay() (done func()) {
+	select {
+	case p.starts <- struct{}{}:
+	default:
+		return func() {}
+	}
+	endTurn := sync.OnceFunc(func() { <-p.starts })
+	slow := time.AfterFunc(slowStart, endTurn)
+	return func() { slow.Stop(); endTurn() }
 }
 
 // isUsable is true of a box that is still starting, since it may yet turn out well.
@@ -161,35 +215,46 @@ func (w *warmBox) isUsable() bool {
 	return !isClosed(w.ready) || w.box != nil && !w.box.Stale()
 }
 
-// remove is called with mu held.
-func (p *warmPool) remove(tree store.Tree) (w *warmBox) {
+// find, remove and removeBox are called with mu held, and return nil if the tree has nothing.
+func (p *warmPool) find(tree store.Tree) *warmBox {
 	if at := slices.IndexFunc(p.boxes, func(w *warmBox) bool { return w.tree == tree }); at >= 0 {
-		w = p.boxes[at]
-		p.boxes = slices.Delete(p.boxes, at, at+1)
+		return p.boxes[at]
 	}
+	return nil
+}
+
+func (p *warmPool) remove(tree store.Tree) *warmBox {
+	w := p.find(tree)
+	p.boxes = slices.DeleteFunc(p.boxes, func(other *warmBox) bool { return other == w })
 	return w
+}
+
+// removeBox leaves a spare.
+func (p *warmPool) removeBox(tree store.Tree) *warmBox {
+	if w := p.find(tree); w == nil || w.isSpare {
+		return nil
+	}
+	return p.remove(tree)
 }
 
 // take returns the tree's box if it is the one that plan would give now, or else nil.
 func (p *warmPool) take(ctx context.Context, tree store.Tree, plan Plan) Box {
 	p.mu.Lock()
-	w := p.remove(tree)
+	w := p.removeBox(tree)
 	p.mu.Unlock()
 	if w == nil {
 		return nil
 	}
 	defer w.drop()
-	if !reflect.DeepEqual(w.plan, plan) {
+	if !isClosed(w.begun) || !reflect.DeepEqual(w.plan, plan) {
 		return nil
 	}
 	select {
 	case <-w.ready:
-	case <-time.After(maxWarmWait):
-		return nil
+	case <-w.slow: // The run's own start can show its steps in the channel.
 	case <-ctx.Done():
-		return nil
 	}
-	if !w.isUsable() {
+	if !isClosed(w.ready) || !w.isUsable() {
 		return nil
 	}
 	select {
@@ -200,10 +265,15 @@ func (p *warmPool) take(ctx context.Context, tree store.Tree, plan Plan) Box {
 	}
 }
 
-// discard returns once the tree's box, if it has one, has exited.
-func (p *warmPool) discard(tree store.Tree) {
+// discard returns once the tree's box or spare, if it has one, has exited.
+func (p *warmPool) discard(tree store.Tree) { p.await(p.remove, tree) }
+
+// discardBox leaves a spare.
+func (p *warmPool) discardBox(tree store.Tree) { p.await(p.removeBox, tree) }
+
+func (p *warmPool) await(remove func(store.Tree) *warmBox, tree store.Tree) {
 	p.mu.Lock()
-	w := p.remove(tree)
+	w := remove(tree)
 	p.mu.Unlock()
 	if w != nil {
 		w.drop()
@@ -215,9 +285,7 @@ func (p *warmPool) discard(tree store.Tree) {
 func (p *warmPool) close() {
 	p.mu.Lock()
 	p.closed = true
-	for _, w := range p.boxes {
-		w.drop()
-	}
+	p.dropBeyond(0)
 	p.mu.Unlock()
 	p.running.Wait()
 }

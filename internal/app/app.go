@@ -138,7 +138,8 @@ func (in *installation) build(install string, profileSet *profiles.Set, grace ti
 		Store: in.db, Engine: engine, Chat: in.bot, Workspaces: in.workspaces, Profiles: profileSet, Log: log,
 		Access: orchestrator.Access(cfg.Access), ManagementName: cfg.ManagementChannel, Secrets: cfg.SecretSet(), GitHubURL: cfg.GitHub.URL,
 		MaxConcurrent: cfg.MaxConcurrentAgents, SilenceLimit: cfg.SilenceLimit, RunLimit: cfg.RunLimit,
-		WarmBoxes: cfg.WarmContainers, Streaming: cfg.Streaming, Grace: grace, CredentialID: engine.CredentialID,
+		WarmBoxes: cfg.WarmContainers, MemoryMB: func() int { return runtimes.MemoryMB(in.runtime) },
+		Streaming: cfg.Streaming, Grace: grace, CredentialID: engine.CredentialID,
 	})
 	return closeEngine, nil
 }

@@ -97,6 +97,14 @@ func TestRetentionKeepsItsOtherDefaultsAndOutlastsCatchUp(t *testing.T) {
 	assert.ErrorContains(t, err, "disclaw.yaml:2: retention.messages_days is so short")
 }
 
+func TestWarmContainersIsANumberOrAuto(t *testing.T) {
+	for text, want := range map[string]int{"": textfile.Auto, "Auto": textfile.Auto, "0": 0, "4": 4} {
+		assert.Equal(t, want, load(t, source(t, files{"disclaw.yaml": "warm_containers: " + text})).WarmContainers, text)
+	}
+	_, err := Load(source(t, files{"disclaw.yaml": "warm_containers: -1"}))
+	assert.ErrorContains(t, err, "Write a whole number from 0 to 1000, with no unit. Or write auto.")
+}
+
 func TestSettingsAndWhichSourceWins(t *testing.T) {
 	s := source(t, files{
 		".env": "DISCORD_BOT_TOKEN=Bot abc.def\nDISCORD_GUILD_ID=1\nCLAUDE_PATH=other\nTZ=Asia/Tokyo\nCLAUDE_CODE_OAUTH_TOKEN=from-file\n" +

@@ -30,7 +30,7 @@ type Settings struct {
 	ClaudeTimeoutSeconds  int    `yaml:"claude_timeout_seconds" range:"1 86400"`
 	MaxRunMinutes         int    `yaml:"max_run_minutes" range:"1 10080"`
 	MaxConcurrentAgents   int    `yaml:"max_concurrent_agents" range:"1 1000"`
-	WarmContainers        int    `yaml:"warm_containers" range:"0 1000"`
+	WarmContainers        int    `yaml:"warm_containers" range:"0 1000" auto:"true"`
 	Streaming             bool   `yaml:"streaming"`
 	AttachAfterCharacters int    `yaml:"attach_after_characters" range:"1 1000000"`
 	UserMessagesPerMinute int    `yaml:"user_messages_per_minute" range:"0 100000"`
@@ -87,7 +87,7 @@ var defaults = Settings{
 	ClaudeTimeoutSeconds:  120,
 	MaxRunMinutes:         30,
 	MaxConcurrentAgents:   4,
-	WarmContainers:        4,
+	WarmContainers:        textfile.Auto,
 	Streaming:             true,
 	AttachAfterCharacters: 8000,
 	UserMessagesPerMinute: 10,

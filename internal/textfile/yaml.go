@@ -20,10 +20,13 @@ type Document struct {
 	mistakes *Mistakes
 }
 
+// Auto is the value of a number that is written as "auto".
+const Auto = -1
+
 // ParseYAML fills the struct that into points to. A key that is absent, empty or wrong
 // leaves its field as it was, so defaults are set beforehand.
 //
-// A field's `yaml` tag names its key. Numbers need a `range:"1 64"` tag; strings may have
+// A field's `yaml` tag names its key. Numbers need a `range:"1 64"` tag, and with `auto:"true"` may be Auto; strings may have
 // `oneof:"a b"`, or `verbatim:"true"` to keep quotes inside the value.
 // Fields are structs, slices, strings, booleans and numbers. An embedded struct adds its keys.
 func ParseYAML(file, text string, into any, mistakes *Mistakes) *Document {
@@ -196,8 +199,14 @@ func setScalar(into reflect.Value, text string, tag reflect.StructTag) (fix stri
 			return "Write true or false."
 		}
 		into.SetBool(value)
-	default:
+	case tag.Get("auto") == "":
 		return setNumber(into, text, tag)
+	case word == "auto":
+		into.SetInt(Auto)
+	default:
+		if fix := setNumber(into, text, tag); fix != "" {
+			return fix + " Or write auto."
+		}
 	}
 	return ""
 }

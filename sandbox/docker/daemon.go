@@ -38,6 +38,7 @@ type daemon struct {
 
 type facts struct {
 	cpus     int
+	memoryMB int
 	owner    owner.Owner // who containers run as
 	root     location    // where the daemon finds Options.Root
 	platform platform
@@ -55,6 +56,14 @@ func (r *Runtime) Check(ctx context.Context) error {
 
 // Root implements sandbox.Runtime.
 func (r *Runtime) Root(ctx context.Context) (string, error) { return r.opts.Root, r.Check(ctx) }
+
+// MemoryMB is the memory of the daemon's machine, which under Docker Desktop is its VM. It is 0 until the daemon has been reached.
+func (r *Runtime) MemoryMB() int {
+	if d := r.daemon.Load(); d != nil {
+		return d.memoryMB
+	}
+	return 0
+}
 
 // Ping is Check, but always asks the daemon.
 func (r *Runtime) Ping(ctx context.Context) error {
@@ -108,7 +117,7 @@ func (r *Runtime) inspectDaemon(ctx context.Context, d *daemon) error {
 	if missing := missingLock(version, info); missing != "" {
 		return fmt.Errorf("%w: %s", ErrUnsafe, missing)
 	}
-	d.cpus, d.platform = info.NCPU, platformOf(version, info)
+	d.cpus, d.memoryMB, d.platform = info.NCPU, int(info.MemTotal>>20), platformOf(version, info)
 	if d.runtime, err = chooseRuntime(r.opts.OCIRuntime, info, d.platform.podman); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ pullSecrets: []
 
 # The text of disclaw.yaml, without runtime and kubernetes: --set-file settings=disclaw.yaml
 # It is text because Helm would round Discord's ids as numbers.
+# Unless it sets warm_containers, up to 8 agents' pods wait for a message, and each requests 256Mi.
 settings: ""
 
 # How an agent's pod loses its network. interface needs NET_ADMIN in an init container, which only the

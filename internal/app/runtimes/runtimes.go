@@ -50,6 +50,14 @@ func EndsStart(runtime Runtime, err error) bool {
 	return isDocker && (errors.Is(err, sandbox.ErrMount) || errors.Is(err, docker.ErrUnsafe) || errors.Is(err, docker.ErrNoAccess))
 }
 
+// MemoryMB is the memory of the machine that runs the containers, or 0 if there is no such one machine.
+func MemoryMB(runtime Runtime) int {
+	if daemon, ok := runtime.(*docker.Runtime); ok {
+		return daemon.MemoryMB()
+	}
+	return 0
+}
+
 // EndLeftovers returns once no container of an earlier process runs.
 func EndLeftovers(ctx context.Context, runtime Runtime) error {
 	if cluster, ok := runtime.(*kubernetes.Runtime); ok {

@@ -6,11 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/internal/notice"
+	"github.com/disclaw/disclaw/internal/sim/simcore"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/store"
 )
@@ -311,4 +314,29 @@ func TestAnUnfinishedDelegationOffersAdviceInsteadOfContinue(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTheColleagueAndALateAnswerAreWarm(t *testing.T) {
+	withFixture(t, "a>b", func(t *testing.T, f *fixture) {
+		starts := map[string]*atomic.Int64{"a": {}, "b": {}}
+		f.warmBoxes, f.starting = 2, func(plan orchestrator.Plan) error { starts[plan.Agent].Add(1); return nil }
+		var ofAsker []int64
+		f.scripts["a"] = func(asked turn) string {
+			ofAsker = append(ofAsker, starts["a"].Load())
+			defer time.Sleep(5 * time.Second)
+			return passOn("b")(asked)
+		}
+		f.scripts["b"] = func(turn) string {
+			time.Sleep(20 * time.Minute)
+			ofAsker = append(ofAsker, starts["a"].Load())
+			return "done"
+		}
+		f.restart(true)
+		require.NoError(t, f.Submit(t.Context(), orchestrator.Message{SourceID: "go", Agent: "a", ChannelID: "a", From: member, Text: "go"}))
+		simcore.Pass(time.Second)
+		require.Empty(t, f.told("b"))
+		require.EqualValues(t, 1, starts["b"].Load(), "its box starts while a has the slot")
+		simcore.Pass(time.Hour)
+		require.Equal(t, []int64{1, 2, 2}, ofAsker, "a's second box waits while b works, and gets the answer")
+	})
 }

@@ -41,6 +41,9 @@ type fixture struct {
 	plugin  orchestrator.Plugin
 	chat    simcore.Chat
 	stop    func()
+	// warmBoxes and starting apply from the next restart.
+	warmBoxes int
+	starting  func(orchestrator.Plan) error
 
 	mu      sync.Mutex
 	prompts map[string][]string
@@ -71,8 +74,8 @@ func (f *fixture) restart(withLoop bool) {
 	f.stop()
 	folders := simcore.Workspaces(f.t, f.root)
 	f.Orchestrator = simcore.New(f.t, orchestrator.Options{
-		Store: f.db, Engine: simcore.Engine{Turn: f.runScript}, Chat: &f.chat, Workspaces: folders,
-		Access: orchestrator.Access{Members: []string{orchestrator.Everyone}}, MaxConcurrent: 1,
+		Store: f.db, Engine: simcore.Engine{Turn: f.runScript, Starting: f.starting}, Chat: &f.chat, Workspaces: folders,
+		Access: orchestrator.Access{Members: []string{orchestrator.Everyone}}, MaxConcurrent: 1, WarmBoxes: f.warmBoxes,
 	})
 	inbox := files.Plug(f.Orchestrator, files.Options{Store: f.db, Workspaces: folders, Log: simcore.Log(f.t)})
 	f.service = delegate.Plug(f.Orchestrator, delegate.Options{Store: f.db, Files: inbox, Log: simcore.Log(f.t)})

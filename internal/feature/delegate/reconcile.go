@@ -59,6 +59,9 @@ func (s *Service) returnIfDone(ctx context.Context, c chain, t delegation) error
 	case receiver.State != store.AgentReady:
 		result = failure(t, "The agent was deleted.")
 	case !done:
+		if last.State == store.Running {
+			s.orch.Expect(ctx, t.AskerID, orchestrator.Expected{ChannelID: t.ChannelID, Conversation: t.Conversation})
+		}
 		return nil
 	case last.ID == 0:
 		result = failure(t, "DisClaw was stopped before it had handed the delegation over.")

@@ -16,6 +16,8 @@ const (
 	// recheck is how often a schedule that waits for something is looked at, and how late a firing may be without saying so.
 	recheck     = time.Minute
 	maxFailures = 5
+	// A schedule's box starts this long before it is due.
+	warmAhead = 20 * time.Second
 )
 
 // Run fires schedules until ctx ends.
@@ -49,12 +51,20 @@ func (s *Service) advanceAll(ctx context.Context) (soonest time.Time, err error)
 			continue
 		} else if !next.After(now) { // it is due or on its last firing, and waits for something
 			next = now.Add(recheck)
+		} else if next.Sub(now) > warmAhead {
+			next = next.Add(-warmAhead)
+		} else if schedule.Awaited == "" {
+			s.expect(ctx, schedule)
 		}
 		if soonest.IsZero() || next.Before(soonest) {
 			soonest = next
 		}
 	}
 	return soonest, err
+}
+
+func (s *Service) expect(ctx context.Context, schedule store.Schedule) {
+	s.orch.Expect(ctx, schedule.AgentID, orchestrator.Expected{Conversation: conversation(schedule), FreshSession: !schedule.KeepSession, IsDue: true})
 }
 
 // advance fires, skips or pauses a schedule that is due. Each step can be repeated after a crash.

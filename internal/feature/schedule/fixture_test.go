@@ -37,6 +37,9 @@ type fixture struct {
 	stop  func()
 	// failing makes every run fail.
 	failing atomic.Bool
+	// warmBoxes and starting apply from the next start.
+	warmBoxes int
+	starting  func(orchestrator.Plan) error
 
 	mu   sync.Mutex
 	runs []run
@@ -64,7 +67,7 @@ func withFixture(t *testing.T, noonOn string, test func(t *testing.T, f *fixture
 
 func (f *fixture) start(plugins ...orchestrator.Plugin) {
 	f.orch = simcore.New(f.t, orchestrator.Options{
-		Store: f.db, Engine: simcore.Engine{Turn: f.turn}, Chat: &f.chat, Access: orchestrator.Access{Members: member.Roles},
+		Store: f.db, Engine: simcore.Engine{Turn: f.turn, Starting: f.starting}, Chat: &f.chat, Access: orchestrator.Access{Members: member.Roles}, WarmBoxes: f.warmBoxes,
 	})
 	for _, plugin := range plugins {
 		f.orch.Plug(plugin)

@@ -253,3 +253,19 @@ func TestAFormerOwnersScheduleIsPaused(t *testing.T) {
 		require.Contains(t, f.posted("⏸️")[0].Text, "no longer has access")
 	})
 }
+
+func TestASchedulesBoxStartsJustBeforeItIsDue(t *testing.T) {
+	withFixture(t, anyDay, func(t *testing.T, f *fixture) {
+		starts := make(chan string, 10)
+		f.warmBoxes, f.starting = 1, func(orchestrator.Plan) error {
+			starts <- time.Now().In(f.zone).Format(time.TimeOnly)
+			return nil
+		}
+		f.downFor(0)
+		f.add(schedule.Request{When: "0 13 * * *", Prompt: "daily"})
+		simcore.Pass(2 * time.Hour)
+		require.Equal(t, []string{"Jan 4 13:00 CST"}, f.times())
+		require.Len(t, starts, 1)
+		require.Equal(t, "12:59:40", <-starts)
+	})
+}

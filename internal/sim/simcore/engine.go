@@ -46,6 +46,7 @@ type box struct {
 }
 
 func (box) Session() string { return "session" }
+func (box) Stale() bool     { return false }
 func (box) Close() error    { return nil }
 
 func (b box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestrator.Host) (orchestrator.Outcome, error) {
