@@ -30,7 +30,7 @@ const unthrottled = "user_messages_per_minute: 0\ndaily_budget: {runs: 0}\nliste
 // Settings for what is started ahead. The harness turns that off unless the text names the setting.
 const (
 	noPool      = "warm_containers: 0\n"
-	defaultPool = "# warm_containers has its default\n"
+	defaultPool = "warm_containers: auto\n"
 )
 
 // A bot is the real program in a fixture of its own.
