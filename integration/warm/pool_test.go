@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
 // The machine needs 3 GB of memory for five.
@@ -28,4 +29,19 @@ func TestByDefaultMoreThanFourAgentsInTurnAreWarm(t *testing.T) {
 	}
 	require.Zero(t, f.bot.Stop())
 	require.Empty(t, f.Containers("agent0"))
+}
+
+func TestAQueuedMessageRunsInASpare(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 1, "sandboxed")
+	f.Say(agent, simmodel.Steps(simmodel.Hang()))
+	queued := f.Say(agent, "the queued message")
+	f.bot.AwaitOutput("spare container started")
+	require.Len(t, f.Containers(agent), 2)
+
+	f.doAndAwaitLog(func() {
+		f.Command(agent, "stop", nil)
+		require.Equal(t, "✅", f.Outcome(queued))
+	}, "spare container used", startedAhead)
+	f.awaitOneContainer(agent)
 }
