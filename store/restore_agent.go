@@ -144,7 +144,9 @@ func (r *Restoration) copyAgent(tx *transaction) {
 		}
 		exec(fmt.Sprintf(`INSERT INTO main.%[1]s SELECT %[2]s FROM backup.%[1]s t WHERE %[3]s ORDER BY t.%[4]s`, table, strings.Join(values, ", "), rows, columns[0]))
 	}
-	exec("DELETE FROM main.spending WHERE agent_id = ?1") // which a trigger has booked again
+	// A trigger has counted the runs again. The total follows an update, but no deletion.
+	exec("UPDATE main.spending SET runs = 0 WHERE agent_id = ?1")
+	exec("DELETE FROM main.spending WHERE agent_id = ?1")
 	exec(`INSERT OR REPLACE INTO main.facts SELECT 'agent/' || ?1 || substr(key, length('agent/' || ?0) + 1), value
 		FROM backup.facts WHERE key GLOB 'agent/' || ?0 || '/*'`)
 	// A link comes back if the other agent is still the same one.

@@ -89,6 +89,7 @@ func TestADeletedAgentComesBackWithItsRowsOfEveryTable(t *testing.T) {
 	before["permits"] = permitsNow
 	require.Equal(t, before, counts(s))
 	require.Equal(t, spentBefore, column(t, s.db, spent), "nothing is booked twice")
+	require.Equal(t, spentBefore, column(t, s.db, "SELECT sum(runs) || ' ' || sum(usd) FROM total_spending"), "nor in the total")
 	require.NoError(t, checkReferences(ctx, s.db))
 	require.Equal(t, []string{"answered", "cancelled"}, column(t, s.db, "SELECT state FROM messages ORDER BY id"))
 	for _, table := range []string{"checkpoints", "pushes"} {
