@@ -29,7 +29,9 @@ type warmPool struct {
 
 	mu sync.Mutex
 	// boxes has the least recently wanted first.
-	boxes   []*warmBox
+	boxes []*warmBox
+	// alive also has those that were dropped, until they are gone.
+	alive   []*warmBox
 	closed  bool
 	running sync.WaitGroup
 }
@@ -112,12 +114,14 @@ func (p *warmPool) insert(w *warmBox, request warmRequest, size int, live func(c
 		*event = make(chan struct{})
 	}
 	p.put(w, request)
+	p.alive = append(p.alive, w)
 	p.running.Go(func() {
 		defer close(w.gone)
 		live(ctx, w)
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		w.expiry.Stop()
+		p.alive = slices.DeleteFunc(p.alive, func(other *warmBox) bool { return other == w })
 		p.boxes = slices.DeleteFunc(p.boxes, func(other *warmBox) bool { return other == w })
 	})
 }
@@ -265,15 +269,23 @@ func (p *warmPool) take(ctx context.Context, tree store.Tree, plan Plan) Box {
 	}
 }
 
-// discard returns once the tree's box or spare, if it has one, has exited.
-func (p *warmPool) discard(tree store.Tree) { p.await(p.remove, tree) }
-
-// discardBox leaves a spare.
-func (p *warmPool) discardBox(tree store.Tree) { p.await(p.removeBox, tree) }
-
-func (p *warmPool) await(remove func(store.Tree) *warmBox, tree store.Tree) {
+// discard returns once the tree's box or spare has exited, and any that was dropped earlier.
+func (p *warmPool) discard(tree store.Tree) {
 	p.mu.Lock()
-	w := remove(tree)
+	if w := p.remove(tree); w != nil {
+		w.drop()
+	}
+	leaving := slices.DeleteFunc(slices.Clone(p.alive), func(w *warmBox) bool { return w.tree != tree })
+	p.mu.Unlock()
+	for _, w := range leaving {
+		<-w.gone
+	}
+}
+
+// discardBox returns once the tree's box, if it has one, has exited. It leaves a spare.
+func (p *warmPool) discardBox(tree store.Tree) {
+	p.mu.Lock()
+	w := p.removeBox(tree)
 	p.mu.Unlock()
 	if w != nil {
 		w.drop()

@@ -81,6 +81,20 @@ func TestAWarmBoxThatNoLongerFitsIsThrownAway(t *testing.T) {
 	})
 }
 
+func TestWorkOnAnAgentsFilesWaitsForABoxThatWasDroppedEarlier(t *testing.T) {
+	withSpares(t, func(t *testing.T, r *fixture) {
+		r.engine.closeTakes = 10 * time.Second
+		for _, agent := range []string{"first", "second", "third"} {
+			r.types(owner, agent)
+		}
+		require.Equal(t, 3, r.engine.open, "the first is still exiting")
+		require.NoError(t, r.WithLock(t.Context(), r.agent("first"), func() error {
+			require.Equal(t, 2, r.engine.open)
+			return nil
+		}))
+	})
+}
+
 func TestTypingDoesNotRestartAWarmBoxThatKeepsGoingStale(t *testing.T) {
 	withSpares(t, func(t *testing.T, r *fixture) {
 		for range 10 {
