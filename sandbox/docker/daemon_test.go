@@ -91,6 +91,9 @@ func (f *fakeDaemon) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(conn, "HTTP/1.1 101 UPGRADED\r\n\r\n")
 		_, _ = io.Copy(io.Discard, conn)
 	case is("containers/*/start"):
+	case is("containers/cut-off/wait"):
+		_ = http.NewResponseController(w).Flush()
+		panic(http.ErrAbortHandler)
 	case is("version"):
 		_ = json.NewEncoder(w).Encode(f.version)
 	case is("info"):
@@ -173,6 +176,14 @@ func TestStartGivesUpOnADaemonThatHangs(t *testing.T) {
 		_, err := s.Start(t.Context(), sandbox.Spec{Agent: "alpha", Image: "any", Command: []string{"cat"}, Seccomp: "strict", Limits: sandbox.Limits{MemoryMB: 1, CPUs: 1, Processes: 1, TmpMB: 1}})
 		require.ErrorIs(t, err, ErrUnreachable, call)
 	}
+}
+
+func TestADaemonThatEndsWhileAContainerStopsIsUnreachable(t *testing.T) {
+	_, s := newFakeDaemon(t)
+	d, err := s.connect(t.Context())
+	require.NoError(t, err)
+	_, err = instance{daemon: d, name: "cut-off"}.Stop()
+	require.ErrorIs(t, err, ErrUnreachable)
 }
 
 func TestOneBuildServesAllCallers(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 
@@ -32,10 +33,11 @@ var (
 // explain wraps the error of a call to Docker, if there is one, and notes if the daemon is down.
 func (d *daemon) explain(doing string, err error) error {
 	_, isNetwork := errors.AsType[*net.OpError](err)
+	wasCutOff := errors.Is(err, io.ErrUnexpectedEOF) // in an answer that streams, such as a wait's
 	switch {
 	case err == nil:
 		return nil
-	case (isNetwork || client.IsErrConnectionFailed(err)) && !errors.Is(err, context.Canceled):
+	case (isNetwork || wasCutOff || client.IsErrConnectionFailed(err)) && !errors.Is(err, context.Canceled):
 		return d.disconnect(err)
 	}
 	return fmt.Errorf("%s: %w", doing, err)
