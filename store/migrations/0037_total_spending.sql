@@ -1,5 +1,5 @@
 -- The ledger summed over all agents. The month's budget is checked several times for each model request,
--- which must not take longer the more agents are at work. Rows of the ledger are never deleted.
+-- which must not take longer the more agents are at work.
 CREATE TABLE total_spending (
     quarter            INTEGER PRIMARY KEY,
     runs               INTEGER NOT NULL,
