@@ -63,12 +63,19 @@ const (
 func TestEveryMessageGetsOneOutcomeWhenANodeIsKilled(t *testing.T) {
 	killed, markKilled := context.WithCancel(t.Context())
 	defer markKilled()
+	// These answers wait until their pod has been found, since it goes with them.
+	found := map[string]chan struct{}{"hello": make(chan struct{}), "back again": make(chan struct{})}
 	r := prepare(newFixture(t, harness.Options{Script: func(ctx context.Context, request simmodel.Request) simmodel.Reply {
 		switch said := request.Said(); {
 		case said == afterTool && request.Step() == 0:
 			return simmodel.Call("Write", harness.File{Path: "/workspace/once.md", Content: "done"})
 		case said == afterTool || said == beforeTool || said == elsewhere:
 			<-killed.Done()
+		case found[said] != nil:
+			select {
+			case <-found[said]:
+			case <-ctx.Done():
+			}
 		}
 		return simmodel.FollowSteps(ctx, request)
 	}}), "helm-", "privileged")
@@ -78,8 +85,13 @@ func TestEveryMessageGetsOneOutcomeWhenANodeIsKilled(t *testing.T) {
 	r.NewAgent("talker", "sandboxed")
 	r.NewAgent("worker", ownProfile)
 	r.NewAgent("bystander", "sandboxed")
+	answerOnNode2 := func(text string) {
+		message := r.startOn("node2", "talker", text)
+		close(found[text])
+		require.Equal(t, "✅", r.Outcome(message))
+	}
 
-	require.Equal(t, "✅", r.Outcome(r.startOn("node2", "talker", "hello")))
+	answerOnNode2("hello")
 	stays := r.startOn("node1", "bystander", elsewhere)
 	talk, work := r.startOn("node2", "talker", beforeTool), r.startOn("node2", "worker", afterTool)
 	r.kubectl("exec", r.kubectl("get", "pods", "--selector=disclaw.agent=worker", "--output=name"), "--", "test", "-e", "/etc/scribe")
@@ -100,11 +112,11 @@ func TestEveryMessageGetsOneOutcomeWhenANodeIsKilled(t *testing.T) {
 	require.NoError(t, err)
 	r.awaitPost("worker", "You said: Continue where you left off")
 	require.NoFileExists(t, r.Path("worker", "once.md"), "the tool did not run again")
-	require.Equal(t, "✅", r.Outcome(r.startOn("node2", "talker", "back again")))
+	answerOnNode2("back again")
 	r.kubectl("wait", "pods", "--selector=app.kubernetes.io/name=disclaw-agent", "--for=delete", "--timeout=2m")
 	answers := func(agent string) (said []string) {
 		for _, text := range r.Texts(agent) {
-			if echo, found := strings.CutPrefix(text, "You said: "); found {
+			if echo, ok := strings.CutPrefix(text, "You said: "); ok {
 				said = append(said, echo)
 			}
 		}

@@ -47,13 +47,14 @@ func (s *Service) advanceAll(ctx context.Context) (soonest time.Time, err error)
 			continue
 		}
 		next := schedule.NextAt
-		if schedule.PausedFor != "" || next.IsZero() && schedule.Awaited == "" {
+		switch {
+		case schedule.PausedFor != "" || next.IsZero() && schedule.Awaited == "":
 			continue
-		} else if !next.After(now) { // it is due or on its last firing, and waits for something
+		case !next.After(now): // it is due or on its last firing, and waits for something
 			next = now.Add(recheck)
-		} else if next.Sub(now) > warmAhead {
+		case next.Sub(now) > warmAhead:
 			next = next.Add(-warmAhead)
-		} else if schedule.Awaited == "" {
+		case schedule.Awaited == "":
 			s.expect(ctx, schedule)
 		}
 		if soonest.IsZero() || next.Before(soonest) {
