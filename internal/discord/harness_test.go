@@ -30,7 +30,8 @@ import (
 	"github.com/disclaw/disclaw/store"
 )
 
-const testTimeout = time.Minute
+// testTimeout only ends a test that hangs. The slowest wait takes a minute with the race detector on a busy machine.
+const testTimeout = 5 * time.Minute
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
