@@ -103,6 +103,9 @@ func (r *fixture) submit(message orchestrator.Message) string {
 
 // pass moves the fake clock on.
 func (r *fixture) pass(d time.Duration) {
+	// The locks order what the test has read of the fakes before what timers go on to write.
+	r.engine.set(func(*fakeEngine) {})
+	r.chat.set(func(*fakeChat) {})
 	time.Sleep(d)
 	synctest.Wait()
 }

@@ -175,7 +175,7 @@ func TestASpareIsGoneBeforeWorkOnTheAgentsFiles(t *testing.T) {
 		r.say("first", "one")
 		r.say("first", "two")
 		r.pass(2 * time.Second)
-		require.Len(t, e.spares, 1)
+		e.set(func(*fakeEngine) { require.Len(t, e.spares, 1) })
 		require.NoError(t, r.WithLock(t.Context(), r.agent("first"), func() error {
 			require.Empty(t, e.spares)
 			require.Zero(t, e.open)

@@ -87,7 +87,7 @@ func TestWorkOnAnAgentsFilesWaitsForABoxThatWasDroppedEarlier(t *testing.T) {
 		for _, agent := range []string{"first", "second", "third"} {
 			r.types(owner, agent)
 		}
-		require.Equal(t, 3, r.engine.open, "the first is still exiting")
+		r.engine.set(func(e *fakeEngine) { require.Equal(t, 3, e.open, "the first is still exiting") })
 		require.NoError(t, r.WithLock(t.Context(), r.agent("first"), func() error {
 			require.Equal(t, 2, r.engine.open)
 			return nil

@@ -344,7 +344,7 @@ func (s *server) launch(g *guestEnd, stdin *io.PipeReader) {
 	control, err := session.Accept()
 	if assert.NoError(s.t, err) && assert.NoError(s.t, wire.Expect(control, wire.ControlStream)) && assert.NoError(s.t, wire.Receive(control, &g.launch)) {
 		g.control = control
-		assert.NoError(s.t, wire.Send(control, wire.Launched{}))
+		_ = wire.Send(control, wire.Launched{}) // The runtime may have it, and hang up, before Send returns.
 		s.guests <- g
 	}
 }
