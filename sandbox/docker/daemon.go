@@ -84,7 +84,7 @@ func (r *Runtime) connect(ctx context.Context) (*daemon, error) {
 		return nil, err
 	}
 	defer r.connecting.Release(1)
-	if r.ctx.Err() != nil {
+	if r.work.Context().Err() != nil {
 		return nil, errClosed
 	}
 	if d := r.daemon.Load(); d != nil && !d.down.Load() {

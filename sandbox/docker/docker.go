@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/disclaw/disclaw/sandbox"
+	"github.com/disclaw/disclaw/sandbox/internal/work"
 )
 
 // callTimeout bounds the calls to Docker that should be quick.
@@ -46,10 +47,7 @@ type Runtime struct {
 	endpoint   endpoint
 	startLimit time.Duration // for one start, without any build
 
-	ctx     context.Context // ends with Close
-	cancel  context.CancelFunc
-	closing sync.Mutex     // orders cancel and the adding of work
-	work    sync.WaitGroup // containers until they are removed, and builds
+	work *work.Group // containers until they are removed, and builds
 
 	connecting *semaphore.Weighted    // one caller connects at a time
 	daemon     atomic.Pointer[daemon] // nil until the daemon is first reached
@@ -74,9 +72,7 @@ func New(opts Options) (*Runtime, error) {
 	}
 	opts.Log.Info("using Docker", "endpoint", endpoint.host, "from", endpoint.origin)
 
-	r := &Runtime{opts: opts, endpoint: endpoint, startLimit: 2 * callTimeout, connecting: semaphore.NewWeighted(1)}
-	r.ctx, r.cancel = context.WithCancel(context.Background())
-	return r, nil
+	return &Runtime{opts: opts, endpoint: endpoint, startLimit: 2 * callTimeout, work: work.NewGroup(errClosed), connecting: semaphore.NewWeighted(1)}, nil
 }
 
 // Sweep implements sandbox.Runtime.
@@ -119,24 +115,10 @@ func isAbandoned(c container.Summary) bool {
 
 // Close ends running containers and builds, and waits until the containers are removed.
 func (r *Runtime) Close() error {
-	r.closing.Lock()
-	r.cancel()
-	r.closing.Unlock()
-	r.work.Wait()
+	r.work.Close()
 	if d := r.daemon.Swap(nil); d != nil {
 		return d.Close()
 	}
-	return nil
-}
-
-// addWork makes Close wait for a call of r.work.Done.
-func (r *Runtime) addWork() error {
-	r.closing.Lock()
-	defer r.closing.Unlock()
-	if r.ctx.Err() != nil {
-		return errClosed
-	}
-	r.work.Add(1)
 	return nil
 }
 

@@ -56,7 +56,7 @@ func (r *Runtime) Image(ctx context.Context, recipe images.Recipe, progress func
 }
 
 func (r *Runtime) ensureImage(ctx context.Context, wanted images.Build, report func(string)) error {
-	if err := r.addWork(); err != nil {
+	if err := r.work.Add(); err != nil {
 		return err
 	}
 	b := &build{Build: wanted}
@@ -105,7 +105,7 @@ func (r *Runtime) reportStep(b *build, line string) {
 }
 
 func (r *Runtime) buildIfMissing(b *build) error {
-	ctx, cancel := context.WithTimeout(r.ctx, buildTimeout)
+	ctx, cancel := context.WithTimeout(r.work.Context(), buildTimeout)
 	defer cancel()
 	d, err := r.connect(ctx)
 	if err != nil {

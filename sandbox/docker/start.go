@@ -43,7 +43,7 @@ var errHung = errors.New("it did not start a container in time")
 func (r *Runtime) start(ctx context.Context, spec sandbox.Spec) (*sandbox.Container, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, r.startLimit, errHung)
 	defer cancel()
-	defer context.AfterFunc(r.ctx, cancel)()
+	defer context.AfterFunc(r.work.Context(), cancel)()
 	hung := func(err error) bool { return err != nil && errors.Is(context.Cause(ctx), errHung) }
 	d, err := r.connect(ctx)
 	if hung(err) {
@@ -89,7 +89,7 @@ func (r *Runtime) startAt(ctx context.Context, d *daemon, root location, spec sa
 	go func() {
 		defer done()
 		if c != nil {
-			defer context.AfterFunc(r.ctx, func() { _ = c.Close() })()
+			defer context.AfterFunc(r.work.Context(), func() { _ = c.Close() })()
 			c.Wait()
 		}
 	}()
@@ -105,7 +105,7 @@ func (r *Runtime) newInstance(d *daemon, host facts, spec sandbox.Spec) (_ insta
 	if r.opts.Temporary {
 		config.Labels[labelTemporary] = "true"
 	}
-	if err := r.addWork(); err != nil {
+	if err := r.work.Add(); err != nil {
 		return instance{}, nil, err
 	}
 	// We choose the name, so that even a container whose creation timed out can be removed.

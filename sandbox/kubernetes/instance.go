@@ -65,7 +65,7 @@ func (i *instance) Stop() (sandbox.Exit, error) {
 
 // WhyTerminated implements sandbox.Terminator. A node that evicts a pod says so only once the pod has ended.
 func (i *instance) WhyTerminated() error {
-	ctx, cancel := context.WithTimeout(i.runtime.ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(i.runtime.work.Context(), callTimeout)
 	defer cancel()
 	last := new(corev1.Pod)
 	err := i.runtime.api.follow(ctx, i.name, func(pod *corev1.Pod) bool {

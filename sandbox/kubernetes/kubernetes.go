@@ -23,6 +23,7 @@ import (
 	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/sandbox"
 	"github.com/disclaw/disclaw/sandbox/internal/owner"
+	"github.com/disclaw/disclaw/sandbox/internal/work"
 )
 
 // The values of Options.NetworkLock.
@@ -76,10 +77,7 @@ type Runtime struct {
 	api    *api
 	timing timing
 
-	ctx     context.Context // ends with Close
-	cancel  context.CancelFunc
-	closing sync.Mutex     // orders cancel and the adding of work
-	work    sync.WaitGroup // pods until they are deleted
+	work *work.Group // pods until they are deleted
 
 	connecting *semaphore.Weighted // one caller connects at a time
 	facts      atomic.Pointer[facts]
@@ -116,14 +114,13 @@ func New(opts Options) (*Runtime, error) {
 		return nil, err
 	}
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
-	r := &Runtime{opts: opts, connecting: semaphore.NewWeighted(1), timing: timing{
+	r := &Runtime{opts: opts, work: work.NewGroup(errClosed), connecting: semaphore.NewWeighted(1), timing: timing{
 		look: 2 * time.Second, placement: time.Minute, pull: 8 * time.Minute, node: 15 * time.Second, end: wire.PodEndsWithin,
 	}}
 	if r.api, err = newAPI(opts); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoCluster, err)
 	}
 	opts.Log.Info("using Kubernetes", "server", r.api.config.Host, "namespace", r.api.namespace, "network_lock", opts.NetworkLock)
-	r.ctx, r.cancel = context.WithCancel(context.Background())
 	return r, nil
 }
 
@@ -139,7 +136,7 @@ func (r *Runtime) connect(ctx context.Context) (*facts, error) {
 	if known := r.facts.Load(); known != nil {
 		return known, nil
 	}
-	if err := r.addWork(); err != nil {
+	if err := r.work.Add(); err != nil {
 		return nil, err
 	}
 	defer r.work.Done()
@@ -233,25 +230,11 @@ func (r *Runtime) Root(ctx context.Context) (string, error) {
 
 // Close ends running pods, and waits until they are deleted. Those of an earlier process stay for the next.
 func (r *Runtime) Close() error {
-	r.closing.Lock()
-	r.cancel()
-	r.closing.Unlock()
-	r.work.Wait()
+	r.work.Close()
 	r.api.close()
 	// The listener outlasts every pod, which would take its absence for a policy.
 	if cluster := r.facts.Swap(nil); cluster != nil && cluster.listener != nil {
 		return cluster.listener.Close()
 	}
-	return nil
-}
-
-// addWork makes Close wait for a call of r.work.Done.
-func (r *Runtime) addWork() error {
-	r.closing.Lock()
-	defer r.closing.Unlock()
-	if r.ctx.Err() != nil {
-		return errClosed
-	}
-	r.work.Add(1)
 	return nil
 }

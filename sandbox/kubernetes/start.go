@@ -35,7 +35,7 @@ func (r *Runtime) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Contai
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(r.ctx, cancel)()
+	defer context.AfterFunc(r.work.Context(), cancel)()
 	cluster, err := r.connect(ctx)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (r *Runtime) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Contai
 	i := &instance{runtime: r, user: cluster.user}
 	i.Own(workspace)
 
-	if err := r.addWork(); err != nil {
+	if err := r.work.Add(); err != nil {
 		return nil, err
 	}
 	// We choose the name, so that even a pod whose creation timed out can be deleted.
@@ -69,7 +69,7 @@ func (r *Runtime) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Contai
 		defer r.work.Done()
 		defer r.release(name)
 		if c != nil {
-			defer context.AfterFunc(r.ctx, func() { _ = c.Close() })()
+			defer context.AfterFunc(r.work.Context(), func() { _ = c.Close() })()
 			c.Wait()
 		}
 	}()

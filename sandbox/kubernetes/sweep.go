@@ -58,7 +58,7 @@ func isAbandoned(pod *corev1.Pod) bool {
 // retire ends a leftover in the background. Its pipe was cut before this process began, so its guest's
 // deadline counts from now at the latest.
 func (r *Runtime) retire(name, agent string) error {
-	if err := r.addWork(); err != nil {
+	if err := r.work.Add(); err != nil {
 		return err
 	}
 	left := &leftover{agent, make(chan struct{})}
@@ -66,11 +66,11 @@ func (r *Runtime) retire(name, agent string) error {
 	r.leftovers.Store(name, left)
 	go func() {
 		defer r.work.Done()
-		ctx, cancel := context.WithTimeout(r.ctx, r.timing.end)
+		ctx, cancel := context.WithTimeout(r.work.Context(), r.timing.end)
 		defer cancel()
 		_ = r.api.terminate(ctx, name) // It only hastens the end.
 		_, _ = r.awaitEnd(ctx, name)
-		if r.ctx.Err() == nil {
+		if r.work.Context().Err() == nil {
 			r.leftovers.Delete(name)
 			close(left.ended)
 			r.release(name)
@@ -87,7 +87,7 @@ func (r *Runtime) EndLeftovers(ctx context.Context) error {
 	for _, value := range r.leftovers.Range {
 		select {
 		case <-value.(*leftover).ended:
-		case <-r.ctx.Done():
+		case <-r.work.Context().Done():
 			return errClosed
 		case <-ctx.Done():
 			return ctx.Err()
