@@ -33,15 +33,20 @@ func event(name string, happen func(*run)) fault {
 var (
 	changedOffline = event("edits and deletions while DisClaw is down", func(r *run) { r.changeMessages(true) })
 	continueKilled = event("Continue after a kill", func(r *run) {
-		r.continueAfter("❌", func(string) { r.kill(); r.restart() })
+		r.continueAfter("❌", func(simdiscord.Message) { r.kill(); r.restart() })
+	})
+	continueLost = event("Continue after a kill that loses the session", func(r *run) {
+		r.continueAfter("❌", func(message simdiscord.Message) { r.kill(); r.loseSession(idOf(message)); r.restart() })
 	})
 	restored = event("backup and restore", (*run).restore)
 )
 
 var personEvents = []fault{
-	changedOffline, continueKilled, restored,
+	changedOffline, continueKilled, continueLost, restored,
 	event("edits and deletions", func(r *run) { r.changeMessages(false) }),
-	event("Continue after /stop", func(r *run) { r.continueAfter("⏹️", func(thread string) { r.Command(thread, "stop", nil) }) }),
+	event("Continue after /stop", func(r *run) {
+		r.continueAfter("⏹️", func(message simdiscord.Message) { r.Command(message.ChannelID, "stop", nil) })
+	}),
 	event("running message deleted", (*run).deleteRunning),
 	event("/steer, then a kill", (*run).steer),
 	event("cancelled through the API", (*run).cancel),
@@ -154,16 +159,30 @@ func (r *run) deleteRunning() {
 }
 
 // continueAfter works in a new thread, where no other job comes between a job and its Continue.
-func (r *run) continueAfter(reaction string, interrupt func(thread string)) {
+func (r *run) continueAfter(reaction string, interrupt func(simdiscord.Message)) {
 	thread := r.newThread(r.anyAgent())
 	message, g := r.hold(thread, true)
-	interrupt(thread)
+	interrupt(message)
 	r.expect(message, Expectation{Reaction: reaction, Answers: 1})
 	g.open()
 	post := r.awaitPost(thread, func(post simdiscord.Message) bool { return hasButton(post, "Continue") })
 	r.enqueue(r.anyAgent()) // which shows that the bot is connected
 	r.Discord.Owner().Click(post, "Continue")
 	r.awaitAnswer(thread, idOf(message))
+}
+
+// loseSession removes a job's transcript. A kill has the same effect if it comes before the CLI's first write.
+func (r *run) loseSession(job string) {
+	r.must("the containers to end", func() bool { return len(r.watcher.running()) == 0 })
+	transcripts, err := filepath.Glob(r.Path("*", ".disclaw/home/.claude/projects/*/*.jsonl"))
+	require.NoError(r.T, err)
+	for _, path := range transcripts {
+		text, err := os.ReadFile(path)
+		require.NoError(r.T, err)
+		if strings.Contains(string(text), job) {
+			require.NoError(r.T, os.Remove(path))
+		}
+	}
 }
 
 func (r *run) steer() {

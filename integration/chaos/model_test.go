@@ -22,7 +22,10 @@ const ledgerFile = "ledger.txt"
 var (
 	// A delegated job, and its answer on the way back, have DisClaw's words before the id.
 	promptOfJob = regexp.MustCompile(`(?s)<(?:discord_message [^>]*channel="[^"]*(agent-\d+)[^>]*>\n|agent_message [^>]*channel="(agent-\d+)[^>]*>.*?)(` + jobID.String() + `).*_message>`)
-	delegation  = regexp.MustCompile(`Have (agent-\d+) do (` + jobID.String() + `)`)
+	// The history that stands in for a lost session names no channel, so the prompt after it has to.
+	jobInHistory   = regexp.MustCompile(`(?s).*<turn role="user">\n((` + jobID.String() + `).*?)</turn>`)
+	agentOfChannel = regexp.MustCompile(`channel="[^"]*(agent-\d+)`)
+	delegation     = regexp.MustCompile(`Have (agent-\d+) do (` + jobID.String() + `)`)
 )
 
 // A model does the jobs, and fails when it is told to.
@@ -84,6 +87,9 @@ func taskOf(r simmodel.Request) task {
 		for _, block := range slices.Backward(message.Content) {
 			if match := promptOfJob.FindStringSubmatch(block.Text); match != nil {
 				return task{agent: match[1] + match[2], job: match[3], prompt: match[0], continued: block.Text != r.Prompt()}
+			}
+			if match := jobInHistory.FindStringSubmatch(block.Text); match != nil {
+				return task{agent: agentOfChannel.FindStringSubmatch(r.Prompt())[1], job: match[2], prompt: match[1], continued: true}
 			}
 		}
 	}

@@ -8,6 +8,6 @@ import (
 )
 
 func TestShortChaos(t *testing.T) {
-	faults := slices.Concat(kills[3:7], []fault{storedThenCut, endedSession, outage, overload, deadContainer, dockerAway, changedOffline, continueKilled, restored})
+	faults := slices.Concat(kills[3:7], []fault{storedThenCut, endedSession, outage, overload, deadContainer, dockerAway, changedOffline, continueKilled, continueLost, restored})
 	plan{agents: 4, cap: 3, messages: 20, faults: faults}.execute(t)
 }
