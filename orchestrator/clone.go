@@ -154,6 +154,7 @@ func (o *Orchestrator) cloneWithinLimits(ctx context.Context, agent store.Agent,
 		given.AddedRepositories = append(slices.Clone(given.AddedRepositories), address)
 	}
 	plan := Plan{Agent: agent.Name, Profile: profile, Repositories: given.Repositories(), TokenRepositories: given.TokenRepositories()}
+	defer o.makeRoomFor(&plan)()
 	cloned, err := o.opts.Engine.Clone(watched, plan, address)
 	stopped := context.Cause(watched)
 	cancel(nil)

@@ -60,6 +60,8 @@ type Plan struct {
 	Packages []string
 	// Tools are served by Host.Call.
 	Tools []ToolSpec
+	// Waiting, if set, is called by Clone, RunJob and Serve when their box has to wait for room.
+	Waiting func()
 }
 
 // TurnOptions are what may differ from one turn of an agent to the next.

@@ -41,5 +41,13 @@ func (o *Orchestrator) RunJob(ctx context.Context, agent store.Agent, job Job) (
 	if err != nil {
 		return nil, err
 	}
-	return o.opts.Engine.RunJob(ctx, o.plan(agent, profile, TurnOptions{}), job)
+	plan := o.plan(agent, profile, TurnOptions{})
+	defer o.makeRoomFor(&plan)()
+	return o.opts.Engine.RunJob(ctx, plan, job)
+}
+
+// makeRoomFor has the warm pool give way to a job or a server that has to wait, until done is called.
+func (o *Orchestrator) makeRoomFor(plan *Plan) (done func()) {
+	plan.Waiting, done = o.warm.makeRoom()
+	return done
 }

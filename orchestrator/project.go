@@ -70,8 +70,10 @@ func (r *Run) startBox(ctx context.Context, plan Plan) (box Box, err error) {
 		}
 	}
 	defer r.o.warm.giveWay()()
+	waiting, done := r.o.warm.makeRoom()
+	defer done()
 	return r.o.prepareBox(ctx, r.Agent, plan, func(step string) {
-		r.o.warm.shrink(0) // It waits for room, or builds an image, and needs what the warm boxes hold.
+		waiting()
 		r.reply.showPreparing(ctx, step)
 	})
 }

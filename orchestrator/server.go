@@ -59,6 +59,7 @@ func (o *Orchestrator) Serve(ctx context.Context, agent store.Agent, tree store.
 		return nil, err
 	}
 	return o.trackServer(ctx, agent, profile, tree, func(ctx context.Context) (Server, error) {
+		defer o.makeRoomFor(&plan)()
 		return o.opts.Engine.Serve(ctx, plan, command, port, o.newServerHost(agent))
 	})
 }

@@ -31,7 +31,9 @@ type warmPool struct {
 	// boxes has the least recently wanted first.
 	boxes []*warmBox
 	// alive also has those that were dropped, until they are gone.
-	alive   []*warmBox
+	alive []*warmBox
+	// waits is above zero while the pool stays empty for a start that waits.
+	waits   int
 	closed  bool
 	running sync.WaitGroup
 }
@@ -44,7 +46,7 @@ type warmRequest struct {
 	isNear bool
 	// onlyIfRoom drops no other tree's box for this one.
 	onlyIfRoom bool
-	// mayStart is asked while the pool is locked.
+	// mayStart is asked while the pool is locked. A spare does not expire while it is true.
 	mayStart func() bool
 }
 
@@ -70,7 +72,7 @@ type warmBox struct {
 func (p *warmPool) add(request warmRequest, plan Plan, size int, prepare func(ctx context.Context, progress func(string)) Box) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed || size == 0 || !request.mayStart() {
+	if p.closed || p.waits > 0 || size == 0 || !request.mayStart() {
 		return
 	}
 	old := p.remove(request.tree)
@@ -99,7 +101,7 @@ func (p *warmPool) add(request warmRequest, plan Plan, size int, prepare func(ct
 func (p *warmPool) addSpare(request warmRequest, size int, keep func(context.Context)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed || size == 0 || p.find(request.tree) != nil || request.onlyIfRoom && len(p.boxes) >= size || !request.mayStart() {
+	if p.closed || p.waits > 0 || size == 0 || p.find(request.tree) != nil || request.onlyIfRoom && len(p.boxes) >= size || !request.mayStart() {
 		return
 	}
 	p.insert(&warmBox{isSpare: true}, request, size, func(ctx context.Context, _ *warmBox) { keep(ctx) })
@@ -109,7 +111,16 @@ func (p *warmPool) addSpare(request warmRequest, size int, keep func(context.Con
 func (p *warmPool) insert(w *warmBox, request warmRequest, size int, live func(context.Context, *warmBox)) {
 	p.dropBeyond(size - 1)
 	ctx, drop := context.WithCancel(context.Background())
-	w.tree, w.drop, w.expiry = request.tree, drop, time.AfterFunc(request.life, drop)
+	w.tree, w.drop = request.tree, drop
+	w.expiry = time.AfterFunc(request.life, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if w.isSpare && p.find(w.tree) == w && request.mayStart() {
+			w.expiry.Reset(request.life)
+		} else {
+			drop()
+		}
+	})
 	for _, event := range []*chan struct{}{&w.begun, &w.slow, &w.ready, &w.taken, &w.gone} {
 		*event = make(chan struct{})
 	}
@@ -168,6 +179,24 @@ func (p *warmPool) shrink(size int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.dropBeyond(size)
+}
+
+// makeRoom is for a start that may have to wait, as for a quota or an image. Once it calls waiting, the
+// pool is empty until done is called. A box that was started meanwhile could take the room that it waits for.
+func (p *warmPool) makeRoom() (waiting, done func()) {
+	reported := 0
+	waiting = func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		reported++
+		p.waits++
+		p.dropBeyond(0)
+	}
+	return waiting, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.waits -= reported
+	}
 }
 
 // keep closes a box unless a run takes it before ctx ends.

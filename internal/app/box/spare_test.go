@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -168,6 +169,37 @@ func TestASpareServesItsAgentsNextBox(t *testing.T) {
 		spec.Progress = func(step string) { told <- step }
 		require.Equal(f, 0, f.launch(spec))
 		require.NoError(f, <-f.kept)
+	})
+}
+
+func TestAWaitThatIsOverIsNotReported(t *testing.T) {
+	withSpares(t, "by a spare", func(f *spareFixture) {
+		f.beforeSpare = func(spec sandbox.Spec) error { spec.Progress("Waiting for quota."); return nil }
+		spec := f.spec()
+		spec.Progress = func(step string) { assert.Fail(f, "the box was told of a wait", step) }
+		for i := range 10 { // A select chooses at random.
+			f.keep()
+			require.Equal(f, i, f.launch(spec))
+			require.NoError(f, <-f.kept)
+		}
+	})
+}
+
+// A fullRuntime has room for nothing.
+type fullRuntime struct{ sandbox.Runtime }
+
+func (fullRuntime) Start(_ context.Context, spec sandbox.Spec) (*sandbox.Container, error) {
+	spec.Progress("Waiting for quota.")
+	return nil, sandbox.ErrNoRoom
+}
+
+func TestAJobSaysThatItWaitsForRoom(t *testing.T) {
+	withSpares(t, "so that spares can go", func(f *spareFixture) {
+		waited := false
+		f.engine.options.Runtime, f.plan.Waiting = fullRuntime{}, func() { waited = true }
+		_, err := f.engine.RunJob(f.Context(), f.plan, orchestrator.Job{Command: []string{"git"}, Timeout: time.Hour})
+		require.ErrorIs(f, err, sandbox.ErrNoRoom)
+		require.True(f, waited)
 	})
 }
 
