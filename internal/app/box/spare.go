@@ -43,6 +43,7 @@ func (e *Engine) KeepSpare(ctx context.Context, plan orchestrator.Plan) error {
 	s.spec.Spare, s.spec.Progress = true, s.report
 	e.spares.add(s)
 	s.container, s.err = e.options.Runtime.Start(ctx, s.spec)
+	s.forgetStep() // Whoever takes it now waits for nothing.
 	close(s.ready)
 	if s.err != nil {
 		e.spares.remove(s)
@@ -101,11 +102,15 @@ func (s *spare) launch(ctx context.Context, spec sandbox.Spec) error {
 }
 
 func (s *spare) report(step string) {
+	s.forgetStep()
+	s.step <- step
+}
+
+func (s *spare) forgetStep() {
 	select {
 	case <-s.step:
 	default:
 	}
-	s.step <- step
 }
 
 // spares are those that nobody has taken, the oldest first.
