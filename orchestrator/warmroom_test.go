@@ -77,3 +77,13 @@ func TestASpareLastsAsLongAsItsRun(t *testing.T) {
 		require.Zero(t, e.open)
 	})
 }
+
+func TestFourGigabytesAsLinuxReportsThemHoldEightBoxes(t *testing.T) {
+	withMemory(t, 3900, func(t *testing.T, r *fixture, e *sparingEngine) {
+		r.start(numbered(9)...)
+		for _, agent := range numbered(9) {
+			r.isAnsweredAtOnce(r.message(agent, "hello"))
+		}
+		require.Equal(t, 8, e.open)
+	})
+}

@@ -34,7 +34,8 @@ func (o *Orchestrator) warmSize() int {
 		return warmBoxesOnCluster
 	}
 	spare := min(memory/4, memory/2-runMB*len(o.queue.locks.runs()))
-	return min(max(spare, 0)/warmBoxMB, maxWarmBoxes)
+	// It is rounded, since a machine reports a little less memory than it has.
+	return min(max(spare+warmBoxMB/2, 0)/warmBoxMB, maxWarmBoxes)
 }
 
 // lifeOf is how long a box waits in a tree that has been used so.
