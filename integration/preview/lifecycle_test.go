@@ -3,6 +3,9 @@
 package preview_test
 
 import (
+	"fmt"
+	"net"
+	"net/http"
 	"testing"
 	"time"
 
@@ -12,13 +15,14 @@ import (
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
+type input struct {
+	Command string `json:"command,omitempty"`
+	Port    int    `json:"port,omitempty"`
+}
+
 func TestAPreviewServesLaterTurnsAndLeavesNoContainer(t *testing.T) {
 	t.Parallel()
 	const agent = "builder"
-	type input struct {
-		Command string `json:"command,omitempty"`
-		Port    int    `json:"port,omitempty"`
-	}
 	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: "claude_timeout_seconds: 600\nwarm_containers: 0\n"})
 	process := f.Serve()
 	f.NewAgent(agent, "developer")
@@ -46,4 +50,22 @@ func TestAPreviewServesLaterTurnsAndLeavesNoContainer(t *testing.T) {
 	awaitContainers(0)
 	require.Regexp(t, "(?s)the home page.*is stopped.*unreachable", ask(curl, simmodel.Call("mcp__disclaw__stop_preview", input{}), curl))
 	awaitContainers(0)
+}
+
+func TestPreviewsAndTheAPIShareAPort(t *testing.T) {
+	const agent = "builder"
+	free, err := net.Listen("tcp", "127.0.0.1:0") // Port 0 would give each its own.
+	require.NoError(t, err)
+	require.NoError(t, free.Close())
+	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: fmt.Sprintf("listen: %s\npreview_listen: %[1]s\n", free.Addr())})
+	f.Serve()
+	f.NewAgent(agent, "developer")
+	f.WriteFile(f.Path(agent, "index.html"), "the home page")
+	f.Ask(agent, simmodel.Steps(simmodel.Call("mcp__disclaw__start_preview", input{"python3 -m http.server 8123", 8123}), simmodel.EchoResults()))
+
+	require.Equal(t, "the home page", f.OpenPreview(agent)("/index.html"))
+	health, err := http.Get(fmt.Sprintf("http://%s/healthz", free.Addr()))
+	require.NoError(t, err)
+	defer health.Body.Close()
+	require.Contains(t, health.Header.Get("Content-Type"), "application/json", "the API answers, and not the previews")
 }

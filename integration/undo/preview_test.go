@@ -3,12 +3,6 @@
 package undo_test
 
 import (
-	"context"
-	"io"
-	"net"
-	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -28,39 +22,13 @@ require("http").createServer((request, response) => {
 }).listen(5173)
 `
 
-// openPreview follows the owner's link, and returns a way to get the preview's pages.
-func (f fixture) openPreview() (get func(path string) string) {
-	link, err := url.Parse(f.PreviewLink(f.Discord.Owner(), agent))
-	require.NoError(f.T, err)
-	jar, err := cookiejar.New(nil)
-	require.NoError(f.T, err)
-	client := &http.Client{Jar: jar, Transport: &http.Transport{
-		DisableKeepAlives: true,
-		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, network, net.JoinHostPort("127.0.0.1", link.Port()))
-		},
-	}}
-	get = func(path string) string {
-		request, err := http.NewRequestWithContext(f.Context(), http.MethodGet, "http://"+link.Host+path, nil)
-		require.NoError(f.T, err)
-		response, err := client.Do(request)
-		require.NoError(f.T, err)
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		require.NoError(f.T, err)
-		return string(body)
-	}
-	get(link.RequestURI())
-	return get
-}
-
 func TestUndoAndInstructionsBesideAPreviewThatKeepsWriting(t *testing.T) {
 	f, _ := newFixture(t, "developer")
 	f.turn(write("server.cjs", loggingServer), write("page.txt", "one"), simmodel.Call("mcp__disclaw__start_preview", struct {
 		Command string `json:"command"`
 		Port    int    `json:"port"`
 	}{"node server.cjs", 5173}))
-	get := f.openPreview()
+	get := f.OpenPreview(agent)
 	require.Equal(t, "one", get("/"))
 
 	receipt := f.turn(simmodel.Call("Read", harness.File{Path: "/workspace/page.txt"}), write("page.txt", "two"))

@@ -83,11 +83,13 @@ func RunOn(ctx context.Context, cfg *config.Config, log *slog.Logger, simulation
 	}
 	defer closeParts()
 	features, workers := in.plugFeatures()
-	servePreviews, err := in.listenForPreviews(features)
+	ports, err := in.takePorts()
 	if err != nil {
 		return err
 	}
-	serveWeb, err := in.listen(&features)
+	defer ports.close()
+	sharedPreviews, servePreviews := in.buildPreviews(features, ports)
+	serveWeb, err := in.buildWeb(&features, ports.api, sharedPreviews)
 	if err != nil {
 		return err
 	}

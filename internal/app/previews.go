@@ -4,32 +4,29 @@ import (
 	"context"
 	"net"
 
-	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/web/preview"
 )
 
-// newPreviewServer makes the server of previews for a listener, and has its links given to people.
-func (in installation) newPreviewServer(f commands.Features, listener net.Listener) *preview.Server {
+// buildPreviews has the links of previews given to people, and returns the work of serving them until a context ends.
+// If they share the API's port, their server is returned too, for that to pass requests to.
+func (in installation) buildPreviews(f commands.Features, on ports) (shared *preview.Server, serve func(context.Context) error) {
+	if on.previews == nil {
+		return nil, func(context.Context) error { return nil }
+	}
 	options := preview.Options{Previews: f.Preview, Hosts: f.Consent.UnaskedHosts, Home: in.cfg.Home, URL: in.cfg.PreviewURL, Log: in.log}
-	_, options.Port, _ = net.SplitHostPort(listener.Addr().String())
+	_, options.Port, _ = net.SplitHostPort(on.previews.Addr().String())
 	server := preview.New(in.core, options)
 	f.Preview.SetLinks(server)
-	return server
-}
-
-// listenForPreviews takes the previews' own port, and returns the work of serving it until a context ends.
-func (in installation) listenForPreviews(f commands.Features) (serve func(context.Context) error, err error) {
-	if in.cfg.PreviewListen == "" || in.cfg.SharesListener() {
-		return func(context.Context) error { return nil }, nil
+	if on.previews == on.api {
+		shared = server
 	}
-	listener, err := in.takePort("preview_listen", in.cfg.PreviewListen, config.DefaultPreviewListen, in.cfg.PreviewURL)
-	if err != nil {
-		return nil, err
-	}
-	server := in.newPreviewServer(f, listener)
-	return func(ctx context.Context) error {
+	return shared, func(ctx context.Context) error {
 		defer server.Close()
-		return server.Serve(ctx, listener)
-	}, nil
+		if shared != nil {
+			<-ctx.Done()
+			return nil
+		}
+		return server.Serve(ctx, on.previews)
+	}
 }

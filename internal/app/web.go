@@ -3,11 +3,9 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"strings"
 
-	"github.com/disclaw/disclaw/internal/config"
 	"github.com/disclaw/disclaw/internal/discord/commands"
 	"github.com/disclaw/disclaw/internal/web"
 	"github.com/disclaw/disclaw/internal/web/api"
@@ -15,19 +13,15 @@ import (
 	"github.com/disclaw/disclaw/internal/web/preview"
 )
 
-// listen takes the API's port, and returns the work of serving it until a context ends. It sets f.Dashboard.
-func (in installation) listen(f *commands.Features) (serve func(context.Context) error, err error) {
-	if in.cfg.Listen == "" {
+// buildWeb returns the work of serving the API, and any previews that share its listener, until a context ends. It sets f.Dashboard.
+func (in installation) buildWeb(f *commands.Features, listener net.Listener, previews *preview.Server) (serve func(context.Context) error, err error) {
+	if listener == nil {
 		if err := web.EndPersonalSessions(in.cfg.Home); err != nil {
 			return nil, err
 		}
 		return in.announced("", func(ctx context.Context) error { <-ctx.Done(); return nil })
 	}
 	token, err := api.Token(in.cfg.Home)
-	if err != nil {
-		return nil, err
-	}
-	listener, err := in.takePort("listen", in.cfg.Listen, config.DefaultListen, in.cfg.PublicURL)
 	if err != nil {
 		return nil, err
 	}
@@ -49,36 +43,14 @@ func (in installation) listen(f *commands.Features) (serve func(context.Context)
 		Token: token, Home: in.cfg.Home, URL: url, Location: in.cfg.Location, Log: in.log,
 	})
 	f.Dashboard = server
-	var previews *preview.Server
-	if in.cfg.SharesListener() {
-		previews = in.newPreviewServer(*f, listener)
+	if previews != nil {
 		server.Handler = previews.Before(server.Handler, url)
 	}
-	if serve, err = in.announced(address, func(ctx context.Context) error {
-		if previews != nil {
-			defer previews.Close()
-		}
-		return server.Serve(ctx, listener)
-	}); err != nil {
-		_ = listener.Close()
+	if serve, err = in.announced(address, func(ctx context.Context) error { return server.Serve(ctx, listener) }); err != nil {
 		return nil, err
 	}
 	in.log.Info("listening; `disclaw dashboard` prints a login link", "url", url)
 	return serve, nil
-}
-
-// takePort takes a free port if the usual one is in use, as by another installation. It does not when
-// a proxy at publicURL leads there, since that would hand people's links to whatever holds the port.
-func (in installation) takePort(setting, address, usual, publicURL string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil && address == usual && publicURL == "" {
-		in.log.Warn("taking a free port in place of the usual one; set `"+setting+"` to choose", "error", err)
-		listener, err = net.Listen("tcp", "127.0.0.1:0")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; give `%s` in disclaw.yaml another address, or the value off", err, setting)
-	}
-	return listener, nil
 }
 
 // announced lets the command line find this process for as long as serve runs.
