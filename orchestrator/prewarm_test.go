@@ -10,6 +10,7 @@ import (
 
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/store"
 )
 
 // A sparingEngine keeps spares, and counts the starts.
@@ -166,6 +167,34 @@ func TestASpareStartsDuringARunAndServesTheNextBox(t *testing.T) {
 		require.Equal(t, 3, e.starts)
 		require.Equal(t, 1, e.peak)
 	})
+}
+
+func TestANewTasksSpareStartsWhileItsWorktreeIsMadeAndServesItsFirstBox(t *testing.T) {
+	for branch, spares := range map[string]int{"login": 1, "": 0} { // A plain folder needs no git.
+		t.Run("branch "+branch, func(t *testing.T) {
+			withMemory(t, 8192, func(t *testing.T, r *fixture, e *sparingEngine) {
+				r.plugins = []orchestrator.Plugin{{Hooks: orchestrator.Hooks{PrepareTask: func(ctx context.Context, run *orchestrator.Run) (store.Task, error) {
+					time.Sleep(5 * time.Second)
+					return r.opts.Store.ChangeTask(ctx, run.Task.ID, func(task *store.Task) { task.State = store.TaskReady })
+				}}}}
+				e.script = after(time.Minute, echo)
+				r.start("first")
+				task := store.Task{AgentID: r.agent("first").ID, ThreadID: "a", Name: "a", Branch: branch, State: store.TaskPreparing}
+				require.NoError(t, r.opts.Store.AddTask(t.Context(), &task, 1))
+				message := r.message("first", "hello")
+				message.ChannelID = "a"
+				r.submit(message)
+				require.Len(t, e.spares, spares)
+				require.Zero(t, e.starts, "no CLI starts before its folder is there")
+
+				r.pass(6500 * time.Millisecond)
+				require.Equal(t, ".tasks/a", e.last().Folder)
+				require.Equal(t, spares, e.sparesUsed)
+				require.Equal(t, 1, e.starts)
+				r.pass(time.Minute)
+			})
+		})
+	}
 }
 
 func TestASpareIsGoneBeforeWorkOnTheAgentsFiles(t *testing.T) {

@@ -271,6 +271,7 @@ func (p *warmPool) removeBox(tree store.Tree) *warmBox {
 }
 
 // take returns the tree's box if it is the one that plan would give now, or else nil.
+// It does not wait for an unfit one to exit: that has had no prompt and is killed, so it adds no turn to the session.
 func (p *warmPool) take(ctx context.Context, tree store.Tree, plan Plan) Box {
 	p.mu.Lock()
 	w := p.removeBox(tree)

@@ -64,3 +64,29 @@ func TestTheRequestIsTheSameFromASpareAndCold(t *testing.T) {
 	f.say("the second message")
 	require.Equal(t, string(f.lastRequest().Raw), string(ahead.Raw))
 }
+
+// A run does not wait for the warm box that it cannot use to exit.
+func TestAnUnusedBoxThatExitsLateLeavesTheSessionAsItIs(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.say("the first message")
+	transcript := func() string {
+		found, err := filepath.Glob(f.path(".disclaw/home/.claude/projects/*/*.jsonl"))
+		require.NoError(t, err)
+		require.Len(t, found, 1)
+		text, err := os.ReadFile(found[0])
+		require.NoError(t, err)
+		return string(text)
+	}
+	unused, err := f.prepare()
+	require.NoError(t, err)
+	defer unused.Close()
+	require.Equal(t, orchestrator.Answered, f.say("the second message").Kind)
+
+	before := transcript()
+	require.NoError(t, unused.Close())
+	require.Equal(t, before, transcript())
+	f.say("the third message")
+	require.True(t, f.lastRequest().Contains("the first message"))
+	require.True(t, f.lastRequest().Contains("the second message"))
+}
