@@ -16,8 +16,12 @@ type engine struct{ *process }
 
 func (e engine) Prepare(ctx context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
 	defer e.lock()()
+	startTakes := ticks(e.luck, 0, 1, 2)
+	if e.takeSpare(plan) {
+		startTakes = min(startTakes, tick)
+	}
 	switch {
-	case !e.sleep(ctx, ticks(e.luck, 0, 1, 2)):
+	case !e.sleep(ctx, startTakes):
 		return nil, ctx.Err()
 	case !e.survives(), e.has(engineAway):
 		return nil, orchestrator.ErrEngineUnavailable
@@ -27,8 +31,7 @@ func (e engine) Prepare(ctx context.Context, plan orchestrator.Plan, _ func(stri
 		}
 		return nil, orchestrator.ErrBadStart
 	}
-	e.openBoxes++
-	b := &box{process: e.process, plan: plan, session: plan.Session}
+	b := &box{process: e.process, container: e.addContainer(ctx, plan), plan: plan, session: plan.Session}
 	if b.session == "" {
 		b.session = e.newName("session-")
 	}
@@ -81,15 +84,22 @@ func (engine) RetireImages(context.Context, time.Time, func(string) bool) ([]str
 // A box passes its prompts to a run of the agent.
 type box struct {
 	*process
-	plan    orchestrator.Plan
-	session string
+	container *container
+	plan      orchestrator.Plan
+	session   string
 	// steered holds the prompts that the agent gets at its next model request. isOver is set once there will be none.
-	steered          []orchestrator.Prompt
-	isOver, isClosed bool
+	steered []orchestrator.Prompt
+	isOver  bool
 }
 
-func (b *box) Session() string { return b.session }
-func (b *box) Stale() bool     { return false }
+func (b *box) Stale() bool { return false }
+
+// Session is the first thing that a run asks of its box.
+func (b *box) Session() string {
+	defer b.lock()()
+	b.container.hasRun = true
+	return b.session
+}
 
 func (b *box) Steer(prompt orchestrator.Prompt) bool {
 	defer b.lock()()
@@ -99,10 +109,7 @@ func (b *box) Steer(prompt orchestrator.Prompt) bool {
 
 func (b *box) Close() error {
 	defer b.lock()()
-	if !b.isClosed {
-		b.isClosed = true
-		b.openBoxes--
-	}
+	b.removeContainer(b.container)
 	return nil
 }
 

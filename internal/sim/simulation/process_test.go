@@ -49,9 +49,9 @@ type process struct {
 	// fuse, unless it is 0, counts the effects that are left before a crash.
 	fuse              int
 	isDead, hasExited bool
-	// openBoxes counts those that were prepared and not closed.
-	openBoxes int
-	startedAt time.Time
+	// containers are those of boxes and spares that have not exited, the oldest first.
+	containers []*container
+	startedAt  time.Time
 }
 
 type features struct {
@@ -148,7 +148,8 @@ func (p *process) wire() (workers []func(context.Context)) {
 	p.core = orchestrator.New(orchestrator.Options{
 		Store: p.db, Engine: engine{p}, Chat: chat{p}, Workspaces: workspaces, Profiles: p.profiles, Log: log,
 		Access: orchestrator.Access{Admins: []string{admin.ID}, Members: []string{member.ID}}, ManagementName: management,
-		MaxConcurrent: p.slots, WarmBoxes: p.warm, SilenceLimit: silenceLimit, RunLimit: time.Hour, Streaming: p.streaming, Grace: p.grace,
+		MaxConcurrent: p.slots, WarmBoxes: p.warm.setting, MemoryMB: func() int { return p.warm.memoryMB },
+		SilenceLimit: silenceLimit, RunLimit: time.Hour, Streaming: p.streaming, Grace: p.grace,
 	})
 	daily := store.Budget{Runs: p.dailyRuns, Tokens: int64(p.dailyTokens)}
 	budgets := budget.Plug(p.core, budget.Options{Store: p.db, Daily: daily, MessagesPerMinute: p.perMinute, Location: time.UTC, Log: log})
@@ -189,8 +190,8 @@ func (p *process) exit() {
 	p.parts.Wait()
 	err := p.db.Close()
 	defer p.lock()()
-	if err != nil || p.openBoxes > 0 {
-		p.violate("exit", nil, "%d boxes are left open, and closing the store gave %v", p.openBoxes, err)
+	if err != nil || len(p.containers) > 0 {
+		p.violate("exit", nil, "%d containers are left, and closing the store gave %v", len(p.containers), err)
 	}
 	p.hasExited = true
 }

@@ -57,9 +57,9 @@ func (t tally) String() string {
 }
 
 // totals are the counts of one world, or of all.
-type totals struct{ messages, actions, faults, runs, outcomes, violations tally }
+type totals struct{ messages, actions, faults, runs, spares, outcomes, violations tally }
 
-func newTotals() totals { return totals{tally{}, tally{}, tally{}, tally{}, tally{}, tally{}} }
+func newTotals() totals { return totals{tally{}, tally{}, tally{}, tally{}, tally{}, tally{}, tally{}} }
 
 // A search hands out seeds until enough messages have been sent, or enough worlds have failed.
 type search struct {
@@ -76,6 +76,7 @@ func (s *search) next(last totals) (seed uint64, more bool) {
 	s.total.actions.add(last.actions)
 	s.total.faults.add(last.faults)
 	s.total.runs.add(last.runs)
+	s.total.spares.add(last.spares)
 	s.total.outcomes.add(last.outcomes)
 	s.total.violations.add(last.violations)
 	isEnough := s.worlds >= *minWorlds && s.total.messages.sum() >= *messages && s.total.faults.sum() >= *messages/10
@@ -114,6 +115,6 @@ func TestSimulation(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	t.Logf("%d worlds from seed %d\nmessages: %s\nother actions: %s\nfaults: %s\nruns: %s\noutcomes: %s\nviolations: %s",
-		s.worlds, *firstSeed, s.total.messages, s.total.actions, s.total.faults, s.total.runs, s.total.outcomes, s.total.violations)
+	t.Logf("%d worlds from seed %d\nmessages: %s\nother actions: %s\nfaults: %s\nruns: %s\nspares: %s\noutcomes: %s\nviolations: %s",
+		s.worlds, *firstSeed, s.total.messages, s.total.actions, s.total.faults, s.total.runs, s.total.spares, s.total.outcomes, s.total.violations)
 }

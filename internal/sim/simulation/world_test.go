@@ -81,9 +81,10 @@ type world struct {
 
 // settings differ from world to world. A limit of 0 is none.
 type settings struct {
-	slots, warm, perMinute, dailyRuns, dailyTokens int
-	streaming                                      bool
-	grace                                          time.Duration
+	slots, perMinute, dailyRuns, dailyTokens int
+	warm                                     poolSize
+	streaming                                bool
+	grace                                    time.Duration
 }
 
 // An agent is what the simulation knows of one. Its fields of store.Agent are as they were when it was made.
@@ -165,7 +166,7 @@ func newWorld(t *testing.T, seed uint64, database []byte, builtin *profiles.Set,
 		since: map[fault]time.Time{}, until: map[fault]time.Time{}, channels: map[string]*channel{}, sessions: map[string]*session{},
 		byName: map[string]*message{}, delegations: map[string]*message{}, trees: map[string]*tree{}, serving: map[string]*message{},
 		settings: settings{
-			slots: oneOf(events, 1, 2, 2, 4), warm: oneOf(events, 0, 2), streaming: oneOf(events, true, true, false),
+			slots: oneOf(events, 1, 2, 2, 4), warm: oneOf(events, poolSizes...), streaming: oneOf(events, true, true, false),
 			perMinute: oneOf(events, 0, 0, 4, 10), dailyRuns: oneOf(events, 0, 0, 0, 15), dailyTokens: oneOf(events, 0, 0, 0, 0, 4000),
 			grace: oneOf(events, time.Second, 10*time.Second),
 		},
@@ -252,6 +253,7 @@ func (w *world) pass(d time.Duration) {
 	if w.process == nil {
 		w.start()
 	}
+	w.checkWaiting()
 	w.checkProgress()
 }
 
