@@ -118,18 +118,11 @@ func (snaps *treeSnapshots) difference(from, to snapshot.ID) (Changes, error) {
 // ChangesOf returns what one message's turn changed. It has no Paths if the turn is not over, changed
 // nothing, or is no longer kept.
 func (s *Service) ChangesOf(ctx context.Context, by orchestrator.Person, agent store.Agent, messageID int64) (Changes, error) {
-	if err := s.orch.CheckAgent(by, agent); err != nil {
+	turn, err := s.TurnOf(ctx, by, agent, messageID)
+	if err != nil || turn.ID == 0 {
 		return Changes{}, err
 	}
-	checkpoint, err := s.store.CheckpointOfMessage(ctx, agent.ID, messageID)
-	if err != nil || isOpen(checkpoint) {
-		return Changes{}, err
-	}
-	tree, err := s.treeByID(ctx, agent, checkpoint.Tree)
-	if err != nil {
-		return Changes{}, err
-	}
-	changes, err := s.changes(tree, checkpoint)
+	changes, err := s.changes(turn.tree, turn.Checkpoint)
 	for i, change := range changes.Paths { // as the patch names them
 		changes.Paths[i].Path = snapshot.InTree(change.Path)
 	}
