@@ -179,11 +179,16 @@ func (c *Container) Wait() Exit {
 // Done is closed when Wait would return.
 func (c *Container) Done() <-chan struct{} { return c.done }
 
-// Close kills the container, and returns once it has stopped and every gateway handler has
-// returned. An error means that the runtime could not confirm the stop. It may be called again.
+// Close kills the container, and returns once nothing but the guest runs in it and every gateway handler
+// has returned. An error means that this could not be confirmed. It may be called again.
 func (c *Container) Close() error {
 	c.closed.Store(true)
+	confirmed := c.kill()
 	c.pipe.close()
+	if confirmed {
+		c.pipe.wait()
+		return nil
+	}
 	<-c.done
 	return c.stopErr
 }

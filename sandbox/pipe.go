@@ -41,6 +41,9 @@ type pipe struct {
 	work    sync.WaitGroup
 	drained chan struct{} // closed at the end of the container's output
 	stderr  tail.Buffer
+	// running is set once the guest has started the command, and ended is closed once it says that nothing runs.
+	running atomic.Bool
+	ended   chan struct{}
 
 	missed       atomic.Int32 // heartbeats since the guest last wrote
 	missingLocks []wire.Lock
@@ -53,7 +56,10 @@ type pipe struct {
 }
 
 func openPipe(input io.WriteCloser, copyOutput func(stdout, stderr io.Writer) error) (*pipe, error) {
-	p := &pipe{drained: make(chan struct{}), dials: make(chan struct{}, MaxDials), forwards: make(chan struct{}, maxForwards)}
+	p := &pipe{
+		drained: make(chan struct{}), ended: make(chan struct{}),
+		dials: make(chan struct{}, MaxDials), forwards: make(chan struct{}, maxForwards),
+	}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	stdout, sink := io.Pipe()
 	p.work.Go(func() {
@@ -143,6 +149,7 @@ func (p *pipe) launch(launch wire.Launch, log *slog.Logger) error {
 		log.Warn("host names do not resolve in this box, so only clients that use a proxy get out", "cause", fmt.Sprintf("%.500s", answer.TunnelFailure))
 	}
 	p.missingLocks = answer.MissingLocks
+	p.running.Store(true)
 	return nil
 }
 
@@ -162,6 +169,7 @@ func (p *pipe) awaitExit() (code int, err error) {
 		return -1, p.broken(err)
 	}
 	p.noteLimits(ended.LimitsHit)
+	close(p.ended)
 	_ = p.control.Close()
 	select {
 	case <-p.drained:

@@ -45,6 +45,12 @@ type Owner interface {
 	Own(workspace string)
 }
 
+// A Hider is an Instance that may keep the command from the guest's pipe and memory.
+type Hider interface {
+	// HidesGuest reports whether it does. Then the guest's word is proof that nothing runs.
+	HidesGuest() bool
+}
+
 // A Terminator is an Instance whose runtime may send SIGTERM, which the guest passes on to the command.
 type Terminator interface {
 	// WhyTerminated follows Stop if the command ended by that signal. It returns nil if the runtime sent none.

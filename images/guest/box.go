@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
 	"sync/atomic"
@@ -18,7 +19,7 @@ type box interface {
 	watch(host io.Reader) io.Reader
 	// lock adds and checks the locks that the runtime could not set, for what this thread starts.
 	lock(locks *wire.PodLocks) wire.Launched
-	// killRest kills all that the command has left running.
+	// killRest kills and reaps all that the command has left running.
 	killRest()
 	// exit ends the box, and does not return.
 	exit(code int)
@@ -28,8 +29,23 @@ type box interface {
 type container struct{}
 
 func (container) lock(*wire.PodLocks) wire.Launched { return wire.Launched{} }
-func (container) killRest()                         { _ = syscall.Kill(-1, syscall.SIGKILL) }
 func (container) exit(code int)                     { os.Exit(code) }
+
+func (container) killRest() {
+	for hasChildren() {
+		_ = syscall.Kill(-1, syscall.SIGKILL)
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// hasChildren reaps those that have ended. All that the command started descends from us.
+func hasChildren() bool {
+	for {
+		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG|syscall.WALL, nil); pid <= 0 {
+			return !errors.Is(err, syscall.ECHILD)
+		}
+	}
+}
 
 // A host that dies closes the pipe, which ends the container at once. This limit is for one
 // that hangs, so it can be generous.

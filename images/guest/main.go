@@ -180,6 +180,8 @@ func answerQueries(session *yamux.Session, commandPID int) {
 			_ = wire.Send(stream, listeningPorts(os.DirFS("/proc")))
 		case wire.ListenStream:
 			forwarded.answer(stream)
+		case wire.KillStream:
+			_ = wire.Send(stream, syscall.Kill(-1, syscall.SIGKILL) == nil)
 		default:
 		}
 		_ = stream.Close()

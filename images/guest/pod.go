@@ -132,7 +132,7 @@ func (p *pod) killRest() {
 	p.killChildren()
 }
 
-// killChildren spares the connector, and returns once we have no child. All that the command started descends from us.
+// killChildren spares the connector, and returns once we have no child.
 func (p *pod) killChildren() {
 	for hasChildren() {
 		_ = syscall.Kill(-1, syscall.SIGSTOP) // so that nothing forks ahead of the list
@@ -148,15 +148,6 @@ func (p *pod) killChildren() {
 		time.Sleep(2 * time.Millisecond)
 	}
 	_ = syscall.Kill(p.connectorPID, syscall.SIGCONT)
-}
-
-// hasChildren reaps those that have ended.
-func hasChildren() bool {
-	for {
-		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG|syscall.WALL, nil); pid <= 0 {
-			return !errors.Is(err, syscall.ECHILD)
-		}
-	}
 }
 
 // exit confirms the stop through the connector's exit code. The pod's status says the same seconds later.

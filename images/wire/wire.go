@@ -65,6 +65,9 @@ const (
 	ListenStream
 	// ForwardStream is one connection to that port. The host answers with a Status before the connection's bytes.
 	ForwardStream
+	// KillStream is opened by the host. The guest sends SIGKILL to every other process, and then answers true.
+	// It is not for a pod, whose exec it would end.
+	KillStream
 )
 
 // Launch asks the guest to start the command.
@@ -104,7 +107,8 @@ type Launched struct {
 	MissingLocks  []Lock
 }
 
-// Ended follows the command's last output. The host acknowledges it by closing the control stream.
+// Ended follows the command's last output, once all that it started has been killed and reaped.
+// The host acknowledges it by closing the control stream.
 type Ended struct {
 	Code      int
 	LimitsHit LimitsHit

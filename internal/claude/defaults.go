@@ -5,6 +5,9 @@ import "strconv"
 // defaults are the variables that an operator or a project may set otherwise.
 func (l Launch) defaults() variables {
 	v := variables{"LANG": "C.UTF-8"}
+	if !l.HasNetwork() { // The CLI then makes no TLS connection, and need not read the image's 300 certificate files at its start.
+		v["CLAUDE_CODE_CERT_STORE"] = "bundled"
+	}
 	if !l.HasShell() {
 		return v
 	}

@@ -111,7 +111,7 @@ func (r *Runtime) newInstance(d *daemon, host facts, spec sandbox.Spec) (_ insta
 	// We choose the name, so that even a container whose creation timed out can be removed.
 	name := "disclaw-" + strings.ToLower(rand.Text()[:16])
 	r.tracked.Store(name, true)
-	return instance{d, name, config, hostConfig, r.opts.Root, host.root, r.opts.Log}, func() {
+	return instance{d, name, config, hostConfig, r.opts.Root, host.root, host.gVisor, r.opts.Log}, func() {
 		defer r.work.Done()
 		r.release(d, name)
 	}, nil
@@ -131,8 +131,12 @@ type instance struct {
 	hostConfig *container.HostConfig
 	ourRoot    string
 	root       location
+	gVisor     bool
 	log        *slog.Logger
 }
+
+// HidesGuest implements sandbox.Hider. Under gVisor a command can open the pipe through /proc.
+func (i instance) HidesGuest() bool { return !i.gVisor }
 
 // Own implements sandbox.Owner.
 func (i instance) Own(workspace string) { _ = owner.TakeFromRoot(workspace, i.daemon.owner) }

@@ -130,6 +130,7 @@ func (b *box) Run(ctx context.Context, prompt orchestrator.Prompt, host orchestr
 		outcome.CutOff = b.leftRunning()
 		outcome.Notes = append(outcome.Notes, limitNotes(b.container.LimitsHit(ctx))...)
 	}
+	go func() { _ = b.Close() }() // The CLI exits while the answer is stored. The caller's Close reports the error.
 	return outcome, err
 }
 

@@ -1,0 +1,46 @@
+package sandbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/disclaw/disclaw/images/wire"
+)
+
+const killTimeout = 300 * time.Millisecond
+
+// kill has the guest end the command, which it confirms much sooner than Docker reports a stop.
+// After false, only the runtime can say that nothing runs.
+func (c *Container) kill() (confirmed bool) {
+	if hider, ok := c.instance.(Hider); !ok || !hider.HidesGuest() || !c.pipe.running.Load() {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(c.pipe.ctx, killTimeout)
+	defer cancel()
+	killed := make(chan struct{})
+	go func() {
+		// A killed process runs no more code, but writes its open files out only as it exits.
+		// An agent's own programs could use that to change a file late, so with a shell only Ended counts.
+		if c.pipe.sendKill() && !c.spec.Shell {
+			close(killed)
+		}
+	}()
+	select {
+	case <-killed:
+		return true
+	case <-c.pipe.ended:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// sendKill blocks until the guest answers or the pipe closes.
+func (p *pipe) sendKill() (sent bool) {
+	stream, err := wire.Open(p.session, wire.KillStream)
+	if err != nil {
+		return false
+	}
+	defer stream.Close()
+	return wire.Receive(stream, &sent) == nil && sent
+}
