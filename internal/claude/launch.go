@@ -158,6 +158,7 @@ func (l Launch) variables() variables {
 		maps.Copy(v, l.ShellVariables)
 	}
 	if l.mayWaitForConsent() {
+		v["BASH_FUNC_"+watchdogName+"%%"] = watchdog
 		v["BASH_MAX_TIMEOUT_MS"] = milliseconds(maxCommandTime + consentTime)
 		v["CLAUDE_CODE_WEBFETCH_DEADLINE_MS"], v["CLAUDE_CODE_WEBFETCH_SILENCE_MS"] = milliseconds(consentTime), milliseconds(consentTime)
 		v["npm_config_fetch_timeout"], v["PIP_TIMEOUT"] = milliseconds(consentTime), strconv.Itoa(int(consentTime.Seconds()))

@@ -17,17 +17,18 @@ const (
 	defaultCommandTime, maxCommandTime = 2 * time.Minute, 10 * time.Minute
 )
 
-// watchdog is a line of bash that waits in the background for the gateway's timer, and then ends
+const watchdogName = "disclaw_watchdog"
+
+// watchdog is a bash function that waits in the background for the gateway's timer, and then ends
 // the process group of the command's shell. It goes away once that shell has. It starts no program,
-// which the receipt would name as cut off.
+// which the receipt would name as cut off. Written into each command, it would be parsed by the CLI each time.
 var watchdog = strings.Join([]string{
-	`exec </dev/null`, // which the CLI adds only to a command that has no such redirection
-	`( ( exec 3<>/dev/tcp/` + strings.Replace(wire.GatewayAddress, ":", "/", 1),
-	`printf 'GET ` + gateway.TimerPath + `?for=%[1]s HTTP/1.0\r\n\r\n' >&3`,
+	`() { ( ( exec 3<>/dev/tcp/` + strings.Replace(wire.GatewayAddress, ":", "/", 1),
+	`printf 'GET ` + gateway.TimerPath + `?for=%s HTTP/1.0\r\n\r\n' "$1" >&3`,
 	`until read -rt 0.2 _ status _ <&3; do (($? > 128)) && kill -0 $$ || exit; done`,
 	`[[ $status = 200 ]] && kill -0 $$ || exit`,
-	`echo 'Command timed out after %[1]s'`,
-	`trap '' TERM; kill -TERM -- -$$; read -rt 2 <> <(:); kill -KILL -- -$$ ) 2>/dev/null & )`,
+	`echo "Command timed out after $1"`,
+	`trap '' TERM; kill -TERM -- -$$; read -rt 2 <> <(:); kill -KILL -- -$$ ) 2>/dev/null & ); }`,
 }, "; ")
 
 // withWatchdog moves a Bash call's time limit from the CLI, whose clock runs on while the gateway
@@ -38,6 +39,6 @@ func (c toolCall) withWatchdog() json.RawMessage {
 	if json.Unmarshal(c.Input, &input) == nil && input.Timeout > 0 {
 		limit = time.Duration(min(input.Timeout, float64(maxCommandTime.Milliseconds()))) * time.Millisecond
 	}
-	watched := withField(c.Input, "command", fmt.Sprintf(watchdog, limit)+"\n"+c.field("command"))
+	watched := withField(c.Input, "command", fmt.Sprintf("%s %s\n%s", watchdogName, limit, c.field("command")))
 	return withField(watched, "timeout", (maxCommandTime + consentTime).Milliseconds())
 }
