@@ -60,6 +60,8 @@ type Plan struct {
 	Packages []string
 	// Tools are served by Host.Call.
 	Tools []ToolSpec
+	// Urgent is set if a run waits for the box. Its Stale is then never asked.
+	Urgent bool
 	// Waiting, if set, is called by Clone, RunJob and Serve when their box has to wait for room.
 	Waiting func()
 }

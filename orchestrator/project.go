@@ -72,6 +72,7 @@ func (r *Run) startBox(ctx context.Context, plan Plan) (box Box, err error) {
 	defer r.o.warm.giveWay()()
 	waiting, done := r.o.warm.makeRoom()
 	defer done()
+	plan.Urgent = true
 	return r.o.prepareBox(ctx, r.Agent, plan, func(step string) {
 		waiting()
 		r.reply.showPreparing(ctx, step)

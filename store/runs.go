@@ -53,7 +53,11 @@ func (s *Store) BeginRun(ctx context.Context, message Message, run *Run, session
 		setSession(tx, message, session, "")
 		if run.ID == 0 {
 			run.AgentID, run.MessageID = message.AgentID, message.ID
-			tx.run(tx.NewInsert().Model(run).Value("counted_at", "?", time.Now().Unix()).Value("newest_post_id", "(SELECT coalesce(max(id), 0) FROM posts)"))
+			tx.scan(&run.ID, `INSERT INTO runs (agent_id, message_id, started_at, duration_ms, outcome, input_tokens, output_tokens,
+				cache_read_tokens, cache_write_tokens, cost_usd, counted_at, newest_post_id)
+				VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT coalesce(max(id), 0) FROM posts)) RETURNING id`,
+				run.AgentID, run.MessageID, run.StartedAt, run.DurationMS, run.Outcome, run.InputTokens, run.OutputTokens,
+				run.CacheReadTokens, run.CacheWriteTokens, run.CostUSD, time.Now().Unix())
 			tx.exec("UPDATE messages SET began = TRUE WHERE id = ?", message.ID)
 			endPause(tx, message, nil)
 		}
@@ -75,6 +79,6 @@ func updateRun(tx *transaction, run *Run) {
 
 // Runs lists the runs of a message, oldest first.
 func (s *Store) Runs(ctx context.Context, messageID int64) ([]Run, error) {
-	runs, err := s.RunsOf(ctx, []int64{messageID})
-	return runs[messageID], err
+	return all[Run](ctx, s.db, `SELECT id, agent_id, message_id, started_at, duration_ms, outcome, input_tokens, output_tokens,
+		cache_read_tokens, cache_write_tokens, cost_usd FROM runs WHERE message_id = ? ORDER BY id`, messageID)
 }

@@ -44,7 +44,7 @@ func (s *Store) SwitchSession(ctx context.Context, agentID int64, conversation s
 
 // setSession makes a message the last of its conversation's session.
 func setSession(tx *transaction, message Message, engineID, position string) {
-	session := Session{AgentID: message.AgentID, Conversation: message.Conversation, EngineID: storable(engineID), LastMessageID: message.ID}
+	engineID = storable(engineID)
 	var previous int64
 	tx.scan(&previous, "SELECT coalesce("+lastMessage+", 0)", message.AgentID, message.Conversation)
 	if previous != message.ID {
@@ -56,6 +56,8 @@ func setSession(tx *transaction, message Message, engineID, position string) {
 		}
 		tx.exec("INSERT OR REPLACE INTO session_entries (message_id, previous_message_id, engine_id, position) VALUES (?, ?, '', '')", message.ID, previous)
 	}
-	tx.exec("UPDATE session_entries SET engine_id = ?, position = ? WHERE message_id = ?", session.EngineID, storable(position), message.ID)
-	tx.run(tx.NewInsert().Model(&session).On("CONFLICT DO UPDATE").Set("engine_id = excluded.engine_id, last_message_id = excluded.last_message_id"))
+	tx.exec("UPDATE session_entries SET engine_id = ?, position = ? WHERE message_id = ?", engineID, storable(position), message.ID)
+	tx.exec(`INSERT INTO sessions (agent_id, conversation, engine_id, last_message_id, context_used, context_size) VALUES (?, ?, ?, ?, 0, 0)
+		ON CONFLICT DO UPDATE SET engine_id = excluded.engine_id, last_message_id = excluded.last_message_id`,
+		message.AgentID, message.Conversation, engineID, message.ID)
 }

@@ -17,7 +17,7 @@ type fingerprint struct {
 	files  workspace.Stamp
 }
 
-func (b *box) Stale() bool { return !b.Usable() || b.outdated() }
+func (b *box) Stale() bool { return !b.Usable() || b.outdated == nil || b.outdated() }
 
 // watch returns a function that reports whether a box would now start from anything else than l
 // and the files as they are. It must be called before the CLI starts.
