@@ -105,7 +105,7 @@ type place struct {
 
 // Unsaved lists what a query takes and nothing could bring back. A repository's history is listed as its .git.
 func (v *Survey) Unsaved(q Query) (found []Unsaved) {
-	v.entries = 0
+	v.entries.Store(0)
 	v.walk(q, place{dir: v.top, before: v.before}, &found)
 	return found
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/disclaw/disclaw/internal/disk"
@@ -66,7 +66,11 @@ func (o *objects) take(ctx context.Context, top *os.Root, earlier ...ID) (Snapsh
 	for _, id := range earlier {
 		o.despiteDamage(func() { tree.earlier = append(tree.earlier, o.top(id)) })
 	}
-	if err := s.list(ctx, top, &tree, defaultRules, 0); err != nil {
+	infos, err := s.readFolder(ctx, top)
+	if err == nil {
+		err = s.list(ctx, top, infos, &tree, defaultRules, 0)
+	}
+	if err != nil {
 		return Snapshot{}, err
 	}
 	s.storeFolder(ctx, top, &tree)
@@ -92,8 +96,9 @@ type scan struct {
 	drafts       []string
 	buffer       bytes.Buffer
 
-	entries, pathsBytes, names int
-	bytes                      int64
+	entries           atomic.Int64
+	pathsBytes, names int
+	bytes             int64
 }
 
 // A node is an entry that has been listed but not stored yet.
@@ -112,6 +117,12 @@ type node struct {
 	unread bool
 }
 
+func (n *node) staysHidden() bool { return n.hidden && len(n.earlier) == 0 }
+
+func (n *node) isEntered() bool {
+	return n.info.IsDir() && n.info.Name() != gitFolder && !n.staysHidden()
+}
+
 // leaveOut records only the size and the time, which is enough to notice a change.
 func (n *node) leaveOut(why entryKind) {
 	n.entry, n.children, n.unread = entry{kind: why, mode: n.info.Mode()}, nil, false
@@ -121,8 +132,6 @@ func (n *node) leaveOut(why entryKind) {
 // check returns the reason why the scan must end, if there is one.
 func (s *scan) check(ctx context.Context) error {
 	switch {
-	case s.entries > maxEntries:
-		return fmt.Errorf("%w: it has over %d files and folders", ErrTooLarge, maxEntries)
 	case s.bytes > maxBytes:
 		return fmt.Errorf("%w: its files hold over %d MB", ErrTooLarge, maxBytes>>20)
 	case s.pathsBytes > maxPathsBytes:
@@ -131,13 +140,10 @@ func (s *scan) check(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-func (s *scan) list(ctx context.Context, dir *os.Root, parent *node, ignoreRules rules, depth int) error {
+// list makes the children of a folder from its entries, and lists all below them.
+func (s *scan) list(ctx context.Context, dir *os.Root, infos []fs.FileInfo, parent *node, ignoreRules rules, depth int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("%w: its folders are over %d deep", ErrTooLarge, maxDepth)
-	}
-	infos, err := s.readFolder(ctx, dir)
-	if err != nil {
-		return err
 	}
 	scope := s.objects.scope
 	if parent.path == "" || scope.isBelow(parent.path) {
@@ -153,6 +159,7 @@ func (s *scan) list(ctx context.Context, dir *os.Root, parent *node, ignoreRules
 	}
 	parent.children = make([]node, 0, len(infos))
 	earlier := s.earlierListings(parent)
+	var subfolders []string
 	for _, info := range infos {
 		n := node{path: join(parent.path, info.Name()), info: info, earlier: heldIn(earlier, info.Name())}
 		if isInternal(parent.path, info.Name()) {
@@ -162,8 +169,25 @@ func (s *scan) list(ctx context.Context, dir *os.Root, parent *node, ignoreRules
 			continue
 		}
 		n.hidden = parent.hidden || !scope.isBelow(parent.path) && ignoreRules.ignore(n.path, info.Name(), info.IsDir())
+		if n.isEntered() {
+			subfolders = append(subfolders, info.Name())
+		}
 		s.pathsBytes += len(n.path)
-		err := s.classify(ctx, dir, &n, ignoreRules, depth)
+		if err := s.check(ctx); err != nil {
+			return err
+		}
+		parent.children = append(parent.children, n)
+	}
+	next, done := s.listAhead(ctx, dir, subfolders)
+	defer done()
+	for i := range parent.children {
+		var err error
+		n := &parent.children[i]
+		if n.isEntered() {
+			err = s.enter(ctx, next(), n, ignoreRules, depth)
+		} else {
+			err = s.classify(ctx, dir, n)
+		}
 		if errors.Is(err, ErrTooLarge) {
 			return err
 		} else if err != nil {
@@ -172,9 +196,18 @@ func (s *scan) list(ctx context.Context, dir *os.Root, parent *node, ignoreRules
 		if err := s.check(ctx); err != nil {
 			return err
 		}
-		parent.children, parent.unread = append(parent.children, n), parent.unread || n.unread
+		parent.unread = parent.unread || n.unread
 	}
 	return nil
+}
+
+func (s *scan) enter(ctx context.Context, listed listedFolder, n *node, ignoreRules rules, depth int) error {
+	if listed.err != nil {
+		return listed.err
+	}
+	defer listed.dir.Close()
+	n.kind, n.mode = folder, n.info.Mode()&folderBits
+	return s.list(ctx, listed.dir, listed.infos, n, ignoreRules, depth+1)
 }
 
 // earlierListings lists a folder as each of the earlier snapshots has it.
@@ -202,44 +235,16 @@ func isIgnoreFile(info fs.FileInfo) bool {
 	return info.Name() == ignoreFile && info.Mode().IsRegular()
 }
 
-// readFolder does not follow links, and sorts by name.
-func (s *scan) readFolder(ctx context.Context, dir *os.Root) (infos []fs.FileInfo, err error) {
-	in, err := dir.Open(".")
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	for {
-		batch, err := in.Readdir(1024)
-		if errors.Is(err, io.EOF) {
-			slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
-			return infos, nil
-		}
-		infos, s.entries = append(infos, batch...), s.entries+len(batch)
-		if err := errors.Join(err, s.check(ctx)); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// classify fills in a node as far as it can without reading a file.
-func (s *scan) classify(ctx context.Context, dir *os.Root, n *node, ignoreRules rules, depth int) (err error) {
+// classify fills in a node that is not entered, as far as it can without reading a file.
+func (s *scan) classify(ctx context.Context, dir *os.Root, n *node) (err error) {
 	switch name, mode := n.info.Name(), n.info.Mode(); {
 	case name == gitFolder:
 		n.kind = repository
-	case n.hidden && len(n.earlier) == 0:
+	case n.staysHidden():
 		n.kind = ignored
 		if mode.IsDir() && !isReplaceable(name) {
 			n.names = s.namesIn(ctx, dir, name)
 		}
-	case mode.IsDir():
-		below, err := openFolder(dir, name)
-		if err != nil {
-			return err
-		}
-		defer below.Close()
-		n.kind, n.mode = folder, mode&folderBits
-		return s.list(ctx, below, n, ignoreRules, depth+1)
 	case mode&fs.ModeSymlink != 0:
 		n.kind = link
 		n.data, err = dir.Readlink(name)
