@@ -179,11 +179,11 @@ func (c *Container) Wait() Exit {
 // Done is closed when Wait would return.
 func (c *Container) Done() <-chan struct{} { return c.done }
 
-// Close kills the container, and returns once nothing but the guest runs in it and every gateway handler
+// Close kills the container, and returns once only the guest can run code in it and every gateway handler
 // has returned. An error means that this could not be confirmed. It may be called again.
 func (c *Container) Close() error {
 	c.closed.Store(true)
-	confirmed := c.kill()
+	confirmed := c.kill(killTimeout)
 	c.pipe.close()
 	if confirmed {
 		c.pipe.wait()

@@ -11,11 +11,11 @@ const killTimeout = 300 * time.Millisecond
 
 // kill has the guest end the command, which it confirms much sooner than Docker reports a stop.
 // After false, only the runtime can say that nothing runs.
-func (c *Container) kill() (confirmed bool) {
+func (c *Container) kill(limit time.Duration) (confirmed bool) {
 	if hider, ok := c.instance.(Hider); !ok || !hider.HidesGuest() || !c.pipe.running.Load() {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(c.pipe.ctx, killTimeout)
+	ctx, cancel := context.WithTimeout(c.pipe.ctx, limit)
 	defer cancel()
 	killed := make(chan struct{})
 	go func() {

@@ -173,15 +173,12 @@ func (r *Report) checkOrder(agent string, jobs []job, e Evidence) {
 	ascending("channel", posted)
 }
 
-// checkCap counts an agent as at work from a model request until the container behind it dies.
-// So a container that is started ahead does not count, and one that outlives its run does.
+// checkCap counts an agent as at work while the model has its request. Docker reports a container's end too late for this.
 func (r *Report) checkCap(e Evidence) {
-	atWork := map[string]Container{}
+	atWork := map[string]time.Time{}
 	for _, request := range e.Requests {
-		maps.DeleteFunc(atWork, func(_ string, c Container) bool { return !c.runsAt(request.At) })
-		if i := slices.IndexFunc(e.Containers, func(c Container) bool { return c.Agent == request.Agent && c.runsAt(request.At) }); i >= 0 {
-			atWork[request.Agent] = e.Containers[i]
-		}
+		maps.DeleteFunc(atWork, func(_ string, until time.Time) bool { return !until.After(request.At) })
+		atWork[request.Agent] = request.OpenAt
 		r.MaxAtWork = max(r.MaxAtWork, len(atWork))
 		if len(atWork) > e.Cap {
 			r.violation("cap", "%v were all at work during %s, where %d may be", slices.Sorted(maps.Keys(atWork)), request.Job, e.Cap)

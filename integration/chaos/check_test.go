@@ -38,7 +38,9 @@ func validRun() Evidence {
 		Ledgers:  map[string][]string{"a": {"job0001", "job0002"}},
 		Words:    map[string]string{"job0001": "word0001"},
 		Expected: map[string]Expectation{"job0004": {NeverRuns: true}},
-		Requests: []Request{{second(2), "a", "job0001", true}, {second(12), "b", "job0003", true}, {second(22), "a", "job0002", true}},
+		Requests: []Request{
+			{second(2), "a", "job0001", true, second(3)}, {second(12), "b", "job0003", true, second(13)}, {second(22), "a", "job0002", true, second(23)},
+		},
 		Containers: []Container{
 			{"a1", "a", second(0), second(1), second(3), second(4)},
 			{"b1", "b", second(0), second(1), second(13), second(14)}, // started ahead
@@ -114,10 +116,10 @@ func TestEachRuleCatchesItsBreach(t *testing.T) {
 		"order: job0001 came after job0002 in a's ledger":  func(e *Evidence, _ channel) { slices.Reverse(e.Ledgers["a"]) },
 		"order: job0001 came after job0002 in a's channel": func(_ *Evidence, a channel) { slices.Reverse(a[firstAnswer:]) },
 		"order: job0001 came after job0002 in a's model requests": func(e *Evidence, _ channel) {
-			e.Requests = append(e.Requests, Request{second(23), "a", "job0001", true})
+			e.Requests = append(e.Requests, Request{At: second(23), Agent: "a", Job: "job0001", HasWord: true})
 		},
 
-		"cap: [a b] were all at work during job0003": func(e *Evidence, _ channel) { e.Containers[0].Died = second(13) },
+		"cap: [a b] were all at work during job0003": func(e *Evidence, _ channel) { e.Requests[0].OpenAt = second(13) },
 		"container: b2 of b was never removed":       func(e *Evidence, _ channel) { e.Containers[3].Removed = time.Time{} },
 		"orphan: a2 of a ended 6s after kill 1":      func(e *Evidence, _ channel) { e.Containers[2].Died = second(29) },
 		"orphan: a2 of a never ended":                func(e *Evidence, _ channel) { e.Containers[2].Died = time.Time{} },

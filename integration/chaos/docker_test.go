@@ -110,3 +110,7 @@ func (w *watcher) containers() []Container {
 func (w *watcher) running() []Container {
 	return slices.DeleteFunc(w.containers(), func(c Container) bool { return !c.runsAt(time.Now()) })
 }
+
+func (c Container) runsAt(t time.Time) bool {
+	return !c.Started.IsZero() && !c.Started.After(t) && (c.Died.IsZero() || c.Died.After(t))
+}

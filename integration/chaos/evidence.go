@@ -49,16 +49,14 @@ type Request struct {
 	Agent, Job string
 	// HasWord is set if the model could read the job's word.
 	HasWord bool
+	// OpenAt is the last time that the caller was seen to wait for the reply, or zero.
+	OpenAt time.Time
 }
 
 // A Container is what Docker's events told of one. What did not happen has a zero time.
 type Container struct {
 	ID, Agent                       string
 	Created, Started, Died, Removed time.Time
-}
-
-func (c Container) runsAt(t time.Time) bool {
-	return !c.Started.IsZero() && !c.Started.After(t) && (c.Died.IsZero() || c.Died.After(t))
 }
 
 // jobID finds the id that each message of a run carries. Ids sort in the order of sending.

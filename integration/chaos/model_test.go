@@ -38,6 +38,16 @@ type model struct {
 	mu        sync.Mutex
 	overrides []override
 	gates     map[string]*gate
+	// openAt holds Request.OpenAt, by the time of a request's arrival.
+	openAt map[time.Time]time.Time
+}
+
+func (m *model) noteOpen(ctx context.Context, r simmodel.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if now := time.Now(); ctx.Err() == nil {
+		m.openAt[r.Time] = now
+	}
 }
 
 // A gate keeps a job at the model, however often it is tried, until it is opened.
@@ -107,6 +117,7 @@ func (m *model) script(ctx context.Context, r simmodel.Request) simmodel.Reply {
 		m.prompts.Add(1)
 	}
 	m.waitAtGate(ctx, t.job, hasCalled)
+	m.noteOpen(ctx, r)
 	if reply, failed := m.overridden(t); failed {
 		return reply
 	}
@@ -121,11 +132,12 @@ func (m *model) script(ctx context.Context, r simmodel.Request) simmodel.Reply {
 		return simmodel.Call("Bash", map[string]string{"command": command})
 	}
 	const opening = "That went well. "
-	return simmodel.Say(opening+answerTo(t.job)).InChunks(len(opening), func(_ context.Context, piece int) {
+	return simmodel.Say(opening+answerTo(t.job)).InChunks(len(opening), func(ctx context.Context, piece int) {
 		if piece == 1 {
 			m.halfAnswers.Add(1)
 			m.notify()
 			harness.Pause(200 * time.Millisecond) // a slow model, so that a draft reaches Discord
+			m.noteOpen(ctx, r)
 		}
 	})
 }

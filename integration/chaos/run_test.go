@@ -124,7 +124,7 @@ func (p plan) begin(t *testing.T, random *rand.Rand) *run {
 		random: random, engine: p.engine, changed: make(chan struct{}, 1),
 		threads: map[string][]string{}, words: map[string]string{}, expected: map[string]Expectation{},
 	}
-	r.model = &model{notify: r.notify, gates: map[string]*gate{}}
+	r.model = &model{notify: r.notify, gates: map[string]*gate{}, openAt: map[time.Time]time.Time{}}
 	host := harness.NewGitHost(t)
 	r.repository = host.Add("app", map[string]string{"README.md": "An app."})
 	r.Fixture = harness.NewFixture(t, harness.Options{Script: r.model.script, Settings: fmt.Sprintf(settings, p.cap, host.URL)})
@@ -292,10 +292,13 @@ func (r *run) evidence(limit int) Evidence {
 		}
 		slices.SortFunc(e.Channels[agent], func(a, b simdiscord.Message) int { return strings.Compare(a.ID, b.ID) })
 	}
+	r.model.mu.Lock()
+	defer r.model.mu.Unlock()
 	for _, request := range r.Model.Requests() {
 		task := taskOf(request)
 		assert.NotEmpty(r.T, task.job, "the model was asked %q in a conversation with no job", request.Prompt())
-		e.Requests = append(e.Requests, Request{request.Time, task.agent, task.job, r.words[task.job] != "" && request.Contains(r.words[task.job])})
+		hasWord := r.words[task.job] != "" && request.Contains(r.words[task.job])
+		e.Requests = append(e.Requests, Request{request.Time, task.agent, task.job, hasWord, r.model.openAt[request.Time]})
 	}
 	slices.SortFunc(e.Requests, func(a, b Request) int { return a.At.Compare(b.At) })
 

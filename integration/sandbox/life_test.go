@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/docker/docker/api/types/container"
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -74,13 +75,33 @@ func TestGatewayAndClose(t *testing.T) {
 
 	require.NoError(t, c.Close())
 	assert.True(t, returned.Load())
+	require.NoError(t, c.Close())
+	assert.Equal(t, sandbox.Exit{Code: 137}, c.Wait())
 	for _, left := range f.containers() {
 		assert.NotEqual(t, "running", left.State)
 	}
-	require.NoError(t, c.Close())
-	assert.Equal(t, sandbox.Exit{Code: 137}, c.Wait())
 	require.NoError(t, f.Close())
 	assert.Empty(t, f.containers())
+}
+
+// A process keeps its lock until it has exited, which takes one with much memory some milliseconds.
+func TestCloseReturnsOnceAllThatAShellStartedHasExited(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	spec := f.spec(`setsid flock held bash -c 'printf -v large %200000000s; echo; while :; do sleep 600 & kill $!; done >&- 2>&-' & wait`)
+	spec.Shell, spec.Limits.MemoryMB = true, 1024
+	c := f.start(spec)
+	awaitLine(t, c)
+	lock := flock.New(filepath.Join(f.root, "alpha", "held"))
+	defer lock.Close()
+	isFree, err := lock.TryLock()
+	require.NoError(t, err)
+	require.False(t, isFree)
+
+	require.NoError(t, c.Close())
+	isFree, err = lock.TryLock()
+	require.NoError(t, err)
+	assert.True(t, isFree)
 }
 
 func TestACommandStartsInItsFolder(t *testing.T) {
