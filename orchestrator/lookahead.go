@@ -13,8 +13,8 @@ import (
 const (
 	// lookAheadAfter lets the runs that the queue has just started reach their prompt first.
 	lookAheadAfter = 50 * time.Millisecond
-	// A run with no message behind it gets a spare after this long, when it mostly waits for the model.
-	spareAfter = time.Second
+	// A run that has had its box for this long is settled: it mostly waits for the model.
+	settledAfter = time.Second
 )
 
 // lookAhead follows the queue until ctx ends. It shrinks the warm pool as runs begin, and starts what the next messages need.
@@ -30,8 +30,10 @@ func (o *Orchestrator) lookAhead(ctx context.Context) {
 			continue // The queue reports a store that fails.
 		}
 		upcoming = slices.DeleteFunc(upcoming, func(next store.Upcoming) bool { return next.Kind == store.Reset || o.performers[next.Kind] != nil })
-		if served = o.prewarmQueued(ctx, upcoming, min(size, maxWarmStarts), served); len(served) == 0 {
+		if !slices.ContainsFunc(upcoming, func(next store.Upcoming) bool { return o.waitsForSlot(ctx, next) }) {
 			o.startSpares(upcoming)
+		} else if slices.ContainsFunc(o.queue.locks.runs(), (*Run).isSettled) { // Shorter runs wait for the processor, which a start would take.
+			served = o.prewarmQueued(ctx, upcoming, min(size, maxWarmStarts), served)
 		}
 	}
 }
@@ -57,13 +59,12 @@ func (o *Orchestrator) prewarmQueued(ctx context.Context, upcoming []store.Upcom
 // startSpares gives each run at work a spare for the box after its own: once, and once more if a message is queued behind it.
 func (o *Orchestrator) startSpares(upcoming []store.Upcoming) {
 	for _, r := range o.queue.locks.runs() {
-		boxAt := r.ahead.boxAt.Load()
 		switch {
-		case boxAt == nil || r.ahead.triedForQueued:
+		case r.ahead.boxAt.Load() == nil || r.ahead.triedForQueued:
 		case slices.ContainsFunc(upcoming, func(next store.Upcoming) bool { return next.Tree == r.Message.Tree }):
 			r.ahead.triedForQueued = true
 			r.startSpare(true)
-		case !r.ahead.tried && time.Since(*boxAt) >= spareAfter && r.Message.Conversation == r.Message.ChannelID:
+		case !r.ahead.tried && r.isSettled() && r.Message.Conversation == r.Message.ChannelID:
 			r.ahead.tried = true
 			r.startSpare(false)
 		}
@@ -77,11 +78,16 @@ type runAhead struct {
 	tried, triedForQueued bool
 }
 
+func (r *Run) isSettled() bool {
+	boxAt := r.ahead.boxAt.Load()
+	return boxAt != nil && time.Since(*boxAt) >= settledAfter
+}
+
 // allowSpare lets lookAhead start a spare for the run, until done is called.
 func (r *Run) allowSpare() (done func()) {
 	r.ahead.boxAt.Store(new(time.Now()))
 	r.o.queueMoved.Send()
-	later := time.AfterFunc(spareAfter, r.o.queueMoved.Send)
+	later := time.AfterFunc(settledAfter, r.o.queueMoved.Send)
 	return func() {
 		later.Stop()
 		r.ahead.boxAt.Store(nil)

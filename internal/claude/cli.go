@@ -103,6 +103,7 @@ func (c *CLI) handshake(ctx context.Context) error {
 	hello := hostRequest{Subtype: "initialize", Hooks: json.RawMessage(guardHook), Trust: c.launch.folderTrust()}
 	if len(c.tools) > 0 {
 		hello.HostServers = []string{hostServer}
+		hello.Manifests = map[string]mcpManifest{hostServer: {json.RawMessage(hostServerInfo), c.tools.list()}}
 	}
 	c.send(request(hello))
 	for {

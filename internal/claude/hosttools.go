@@ -13,7 +13,8 @@ const (
 	hostServer     = "disclaw"
 	hostToolPrefix = "mcp__" + hostServer + "__"
 
-	mcpVersion = "2025-06-18"
+	// hostServerInfo answers initialize. The CLI uses a manifest only if that has the CLI's own version of the protocol.
+	hostServerInfo = `{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"` + hostServer + `","version":"1"}}`
 )
 
 // hostTools are the tools of a Plan.
@@ -41,6 +42,16 @@ type mcpTool struct {
 	Schema      json.RawMessage `json:"inputSchema"`
 }
 
+type mcpTools struct {
+	Tools []mcpTool `json:"tools"`
+}
+
+// An mcpManifest has a server's first answers, which saves the CLI three round trips as it starts.
+type mcpManifest struct {
+	Info  json.RawMessage `json:"initializeResult"`
+	Tools mcpTools        `json:"toolsListResult"`
+}
+
 type mcpResult struct {
 	Content []mcpText `json:"content"`
 	IsError bool      `json:"isError"`
@@ -56,21 +67,24 @@ func (t hostTools) has(name string) bool {
 	return slices.ContainsFunc(t, func(tool orchestrator.ToolSpec) bool { return hostToolPrefix+tool.Name == name })
 }
 
+func (t hostTools) list() mcpTools {
+	tools := make([]mcpTool, len(t))
+	for i, tool := range t {
+		if tools[i] = mcpTool(tool); len(tool.Schema) == 0 {
+			tools[i].Schema = json.RawMessage(`{"type":"object"}`)
+		}
+	}
+	return mcpTools{tools}
+}
+
 // answer serves the messages that need no Host, so that a box learns its tools before it is run.
 func (t hostTools) answer(e event) command {
 	var response mcpResponse
 	switch request := e.Request.MCP; {
 	case request.Method == "initialize":
-		response.Result = json.RawMessage(`{"protocolVersion":"` + mcpVersion + `","capabilities":{"tools":{}},` +
-			`"serverInfo":{"name":"` + hostServer + `","version":"1"}}`)
+		response.Result = json.RawMessage(hostServerInfo)
 	case request.Method == "tools/list":
-		tools := make([]mcpTool, len(t))
-		for i, tool := range t {
-			if tools[i] = mcpTool(tool); len(tool.Schema) == 0 {
-				tools[i].Schema = json.RawMessage(`{"type":"object"}`)
-			}
-		}
-		response.Result = map[string][]mcpTool{"tools": tools}
+		response.Result = t.list()
 	case request.Method == "tools/call":
 		return toolReply(e, "No message is being answered.", true)
 	case request.Method == "ping", request.ID == nil: // On this pipe, even a notification is answered.

@@ -194,14 +194,15 @@ type userMessage struct {
 }
 
 type hostRequest struct {
-	Subtype     string               `json:"subtype"`
-	Hooks       json.RawMessage      `json:"hooks,omitempty"`
-	HostServers []string             `json:"sdkMcpServers,omitempty"`
-	Servers     map[string]mcpServer `json:"servers,omitempty"`
-	Detail      string               `json:"detail,omitempty"`
-	Settings    any                  `json:"settings,omitempty"`
-	Source      string               `json:"source,omitempty"`
-	Trust       *folderTrust         `json:"workspaceTrust,omitempty"`
+	Subtype     string                 `json:"subtype"`
+	Hooks       json.RawMessage        `json:"hooks,omitempty"`
+	HostServers []string               `json:"sdkMcpServers,omitempty"`
+	Manifests   map[string]mcpManifest `json:"sdkMcpServerManifests,omitempty"`
+	Servers     map[string]mcpServer   `json:"servers,omitempty"`
+	Detail      string                 `json:"detail,omitempty"`
+	Settings    any                    `json:"settings,omitempty"`
+	Source      string                 `json:"source,omitempty"`
+	Trust       *folderTrust           `json:"workspaceTrust,omitempty"`
 }
 
 type hostReply struct {
