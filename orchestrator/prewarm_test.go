@@ -228,6 +228,20 @@ func TestABurstStartsAheadOnlyWhatItsMessagesUse(t *testing.T) {
 	})
 }
 
+func TestABurstOfShortRunsStartsNothingAhead(t *testing.T) {
+	withMemory(t, 8192, func(t *testing.T, r *fixture, e *sparingEngine) {
+		r.opts.MaxConcurrent, e.script = 1, after(500*time.Millisecond, echo)
+		r.start(numbered(5)...)
+		for _, agent := range numbered(5) {
+			r.say(agent, "hello")
+		}
+		for len(e.asked()) < 5 {
+			r.pass(100 * time.Millisecond)
+		}
+		require.Equal(t, 1, e.peak)
+	})
+}
+
 func TestADelayedMessageElsewhereKeepsNobodyCold(t *testing.T) {
 	withMemory(t, 8192, func(t *testing.T, r *fixture, _ *sparingEngine) {
 		r.opts.MaxConcurrent = 1

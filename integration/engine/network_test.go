@@ -161,6 +161,15 @@ func TestTheWatchdogChangesNoResult(t *testing.T) {
 	assert.Equal(t, results["none"], results["ask"])
 }
 
+// The watchdog and the guard both take commands for bash's.
+func TestCommandsRunInBashEvenIfZshIsInstalled(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.useShell()
+	f.results(&host{}, bash(`mkdir -p ~/.local/bin; cp /bin/bash ~/.local/bin/zsh`))
+	assert.Equal(t, []string{"/usr/bin/bash"}, f.results(&host{}, bash(`readlink /proc/$$/exe; :`)))
+}
+
 func TestWebTools(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil)

@@ -111,7 +111,7 @@ var keptEmpty = []string{
 	"ANTHROPIC_DEFAULT_FABLE_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_HAIKU_MODEL",
 	"CLAUDE_CODE_EXTRA_BODY", "ANTHROPIC_BETAS", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_UNIX_SOCKET",
 	"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
-	"CLAUDE_CODE_SHELL", "CLAUDE_CODE_SHELL_PREFIX", "CLAUDE_ENV_FILE", "BASH_ENV",
+	"CLAUDE_CODE_SHELL_PREFIX", "CLAUDE_ENV_FILE", "BASH_ENV",
 }
 
 // variables are an environment, by name.
@@ -127,6 +127,7 @@ func (l Launch) variables() variables {
 		"PATH":               wire.SystemPath,
 		"HOME":               home,
 		"CLAUDE_CONFIG_DIR":  home + "/.claude", // The CLI makes it, and so makes HOME.
+		"CLAUDE_CODE_SHELL":  "/bin/bash",       // It would prefer any zsh, even one that the agent has made.
 
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 		"ANTHROPIC_BASE_URL":                       wire.GatewayURL,

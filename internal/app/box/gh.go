@@ -18,7 +18,7 @@ var ghScript string
 // withGh returns a command that exports the bash function gh, and then becomes the given one. A script would lie
 // where the agent can write. No sh may come after this, since it drops the variable.
 func withGh(routes []gateway.Route, command []string) []string {
-	return slices.Concat([]string{"env", "SHELL=/bin/bash", "BASH_FUNC_gh%%=" + ghFunction(routes)}, command)
+	return slices.Concat([]string{"env", "BASH_FUNC_gh%%=" + ghFunction(routes)}, command)
 }
 
 // ghFunction returns gh.sh with its settings, in the form in which bash imports a function.
