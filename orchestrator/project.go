@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
@@ -23,6 +24,11 @@ type Setup struct {
 	// Plugins are those that they turn on, and Servers the MCP servers that they define.
 	Plugins []string
 	Servers map[string]ProjectServer
+}
+
+// StartsPrograms reports whether hooks or MCP servers may run programs with no tool call.
+func (s Setup) StartsPrograms(profile *profiles.Profile) bool {
+	return s.Trusted || slices.ContainsFunc(profile.MCP, func(server profiles.MCPServer) bool { return len(server.Command) > 0 })
 }
 
 // A ProjectServer is an entry of a project's .mcp.json. Its values may name variables of the box.

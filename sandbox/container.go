@@ -31,6 +31,7 @@ type Container struct {
 	launches chan launch // takes one
 	launched chan error  // gives one, even if the pipe ends first
 	isSpare  atomic.Bool
+	isAlone  atomic.Bool
 	closed   atomic.Bool
 	done     chan struct{}
 	exit     Exit  // set before done is closed
@@ -101,6 +102,7 @@ func (c *Container) launch(ctx context.Context, spec Spec, awaitStart func() err
 		return err
 	}
 	defer os.Remove(marker)
+	c.isAlone.Store(spec.Alone)
 	c.launches <- launch{gateway: spec.Gateway, request: wire.Launch{
 		Marker: filepath.Base(marker), Folder: spec.Folder, Command: spec.Command, Env: spec.Env,
 		TunnelNames: spec.TunnelNames, AwaitBackground: spec.AwaitBackground, Pod: c.pod,

@@ -17,22 +17,18 @@ func (c *Container) kill(limit time.Duration) (confirmed bool) {
 	}
 	ctx, cancel := context.WithTimeout(c.pipe.ctx, limit)
 	defer cancel()
-	killed := make(chan struct{})
 	go func() {
 		// A killed process runs no more code, but writes its open files out only as it exits.
-		// An agent's own programs could use that to change a file late, so with a shell only Ended counts.
-		if c.pipe.sendKill() && !c.spec.Shell {
-			close(killed)
+		// Other programs than the command could so change a file late, and for them only Ended counts.
+		if c.pipe.sendKill() && c.isAlone.Load() {
+			c.pipe.markEnded()
 		}
 	}()
 	select {
-	case <-killed:
-		return true
-	case <-c.pipe.ended:
-		return true
+	case <-c.pipe.ended.Done():
 	case <-ctx.Done():
-		return false
 	}
+	return c.pipe.ended.Err() != nil
 }
 
 // sendKill blocks until the guest answers or the pipe closes.

@@ -20,13 +20,13 @@ func (i hidingInstance) HidesGuest() bool { return i.hides }
 func TestWhenTheGuestsWordEndsTheWaitForTheRuntime(t *testing.T) {
 	for name, c := range map[string]struct {
 		instance            Instance
-		shell, kills, reaps bool
+		alone, kills, reaps bool
 		want                bool
 	}{
-		"reaped":                        {instance: hidingInstance{hides: true}, shell: true, kills: true, reaps: true, want: true},
-		"only killed, with a shell":     {instance: hidingInstance{hides: true}, shell: true, kills: true},
-		"only killed, with no shell":    {instance: hidingInstance{hides: true}, kills: true, want: true},
-		"the kill failed":               {instance: hidingInstance{hides: true}},
+		"reaped":                        {instance: hidingInstance{hides: true}, kills: true, reaps: true, want: true},
+		"only killed":                   {instance: hidingInstance{hides: true}, kills: true},
+		"only killed, and alone":        {instance: hidingInstance{hides: true}, alone: true, kills: true, want: true},
+		"the kill failed":               {instance: hidingInstance{hides: true}, alone: true},
 		"the command can open the pipe": {instance: hidingInstance{}, kills: true, reaps: true},
 		"a pod":                         {kills: true, reaps: true},
 	} {
@@ -51,8 +51,11 @@ func TestWhenTheGuestsWordEndsTheWaitForTheRuntime(t *testing.T) {
 			if c.want { // so that a slow machine cannot fail the test
 				limit *= 100
 			}
-			container := &Container{spec: Spec{Shell: c.shell}, instance: c.instance, pipe: p}
+			container := &Container{instance: c.instance, pipe: p}
+			container.isAlone.Store(c.alone)
 			assert.Equal(t, c.want, container.kill(limit))
+			p.close()
+			assert.Equal(t, c.want, container.kill(limit), "the answer stays")
 		})
 	}
 }

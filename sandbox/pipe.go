@@ -41,9 +41,10 @@ type pipe struct {
 	work    sync.WaitGroup
 	drained chan struct{} // closed at the end of the container's output
 	stderr  tail.Buffer
-	// running is set once the guest has started the command, and ended is closed once it says that nothing runs.
-	running atomic.Bool
-	ended   chan struct{}
+	// running is set once the guest has started the command, and ended is done once it says that nothing runs.
+	running   atomic.Bool
+	ended     context.Context
+	markEnded context.CancelFunc
 
 	missed       atomic.Int32 // heartbeats since the guest last wrote
 	missingLocks []wire.Lock
@@ -56,10 +57,8 @@ type pipe struct {
 }
 
 func openPipe(input io.WriteCloser, copyOutput func(stdout, stderr io.Writer) error) (*pipe, error) {
-	p := &pipe{
-		drained: make(chan struct{}), ended: make(chan struct{}),
-		dials: make(chan struct{}, MaxDials), forwards: make(chan struct{}, maxForwards),
-	}
+	p := &pipe{drained: make(chan struct{}), dials: make(chan struct{}, MaxDials), forwards: make(chan struct{}, maxForwards)}
+	p.ended, p.markEnded = context.WithCancel(context.Background())
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	stdout, sink := io.Pipe()
 	p.work.Go(func() {
@@ -169,7 +168,7 @@ func (p *pipe) awaitExit() (code int, err error) {
 		return -1, p.broken(err)
 	}
 	p.noteLimits(ended.LimitsHit)
-	close(p.ended)
+	p.markEnded()
 	_ = p.control.Close()
 	select {
 	case <-p.drained:

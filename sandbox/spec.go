@@ -34,6 +34,8 @@ type Spec struct {
 	TunnelNames bool
 	// AwaitBackground keeps the container up after Command has succeeded, until all that it started has ended.
 	AwaitBackground bool
+	// Alone is set if Command runs no program of an agent, a project or an operator. Close then need not wait for its exit.
+	Alone bool
 	// BeforeStart, if set, is called once the workspace is as the command will find it, since a
 	// start may change the owner of its files. It is called again if the start is tried again.
 	BeforeStart func()

@@ -85,11 +85,11 @@ func TestGatewayAndClose(t *testing.T) {
 }
 
 // A process keeps its lock until it has exited, which takes one with much memory some milliseconds.
-func TestCloseReturnsOnceAllThatAShellStartedHasExited(t *testing.T) {
+func TestCloseReturnsOnceEveryProcessHasExited(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	spec := f.spec(`setsid flock held bash -c 'printf -v large %200000000s; echo; while :; do sleep 600 & kill $!; done >&- 2>&-' & wait`)
-	spec.Shell, spec.Limits.MemoryMB = true, 1024
+	spec.Limits.MemoryMB = 1024
 	c := f.start(spec)
 	awaitLine(t, c)
 	lock := flock.New(filepath.Join(f.root, "alpha", "held"))

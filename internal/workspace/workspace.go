@@ -11,8 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/disclaw/disclaw/internal/disk"
+	"github.com/disclaw/disclaw/internal/retry"
 )
 
 // unfinished starts the name of a file or folder that is being built or removed.
@@ -122,7 +124,9 @@ func (r *Root) Remove(name string) error {
 		renamed := unfinished + name // fixed, so that another try finds what this one leaves
 		err := RemoveTree(root, renamed)
 		if err == nil {
-			err = root.Rename(name, renamed)
+			// Windows refuses while the folder is mounted, and Docker removes a container in the background.
+			briefly := retry.Policy{First: 50 * time.Millisecond, Attempts: 5, Permanent: os.IsNotExist}
+			err = briefly.Do(context.Background(), func() error { return root.Rename(name, renamed) })
 		}
 		if err == nil {
 			err = RemoveTree(root, renamed)

@@ -105,6 +105,7 @@ func (b *box) spec(image, session string) sandbox.Spec {
 	spec := containerFor(l.Plan, image)
 	spec.Folder, spec.Command, spec.Env, spec.Gateway = l.Folder, command, environment, b.gateway
 	spec.TunnelNames = l.HasShell() && l.HasNetwork()
+	spec.Alone = !l.HasShell() && !l.Setup.StartsPrograms(l.Profile)
 	if !l.Urgent { // For a new session, this looks at every file of a repository.
 		spec.BeforeStart = func() { b.outdated = b.engine.watch(l) }
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/disclaw/disclaw/internal/feature/consent/guard"
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/orchestrator"
-	"github.com/disclaw/disclaw/profiles"
 	"github.com/disclaw/disclaw/store"
 )
 
@@ -45,11 +44,6 @@ func (s *Service) noteCall(c *calls, run *orchestrator.Run, action orchestrator.
 	c.ranProgram = c.ranProgram || action.Name == "Bash" || strings.HasPrefix(action.Name, "mcp__")
 }
 
-// startsPrograms is true if a run's hooks or MCP servers can write with no tool call.
-func startsPrograms(run *orchestrator.Run) bool {
-	return run.Setup.Trusted || slices.ContainsFunc(run.Profile.MCP, func(server profiles.MCPServer) bool { return len(server.Command) > 0 })
-}
-
 // isAtOrBelow ignores letter case, as the host's file system may.
 func isAtOrBelow(name string, paths []string) bool {
 	return slices.ContainsFunc(paths, func(top string) bool {
@@ -78,7 +72,7 @@ func (snaps *treeSnapshots) changedSince(earlier, now snapshot.ID) []string {
 func (s *Service) sortOutTurn(ctx context.Context, snaps *treeSnapshots, run *orchestrator.Run, t *turn, changed Changes, instructions []string) (_ Changes, leftOut []string, err error) {
 	t.calls.mu.Lock()
 	defer t.calls.mu.Unlock()
-	isExact := !t.calls.ranProgram && !t.resumed && !startsPrograms(run)
+	isExact := !t.calls.ranProgram && !t.resumed && !run.Setup.StartsPrograms(run.Profile)
 	var own, others, unsure []string
 	between := setOf(t.between)
 	for _, name := range paths(changed.Paths, nil) {

@@ -113,7 +113,7 @@ var readingTools = []string{"Read", "Glob", "Grep"}
 // onlyReads reports whether a turn still has nothing to undo after an action. One that is resumed may have.
 func (t *turn) onlyReads(run *orchestrator.Run, action orchestrator.Action) bool {
 	return action.Kind == orchestrator.UseTool && slices.Contains(readingTools, action.Name) &&
-		!run.Message.CalledTool && !t.isCommand && !startsPrograms(run)
+		!run.Message.CalledTool && !t.isCommand && !run.Setup.StartsPrograms(run.Profile)
 }
 
 // awaitCheckpoint blocks every action that may write until the checkpoint is stored, or is known to have failed.
