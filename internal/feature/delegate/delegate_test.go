@@ -333,7 +333,7 @@ func TestTheColleagueAndALateAnswerAreWarm(t *testing.T) {
 		}
 		f.restart(true)
 		require.NoError(t, f.Submit(t.Context(), orchestrator.Message{SourceID: "go", Agent: "a", ChannelID: "a", From: member, Text: "go"}))
-		simcore.Pass(time.Second)
+		simcore.Pass(2 * time.Second)
 		require.Empty(t, f.told("b"))
 		require.EqualValues(t, 1, starts["b"].Load(), "its box starts while a has the slot")
 		simcore.Pass(time.Hour)
