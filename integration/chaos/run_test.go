@@ -44,6 +44,8 @@ routes: [{name: forge, upstream: %q, secret: FORGE_TOKEN, git: true}]
 type plan struct {
 	agents, cap, messages int
 	faults                []fault
+	// seed gives way to CHAOS_SEED.
+	seed uint64
 	// engine is needed by the faults that restart it.
 	engine *engine
 }
@@ -81,7 +83,7 @@ type plannedMessage struct {
 }
 
 func (p plan) execute(t *testing.T) {
-	seed := rand.Uint64N(1e9)
+	seed := p.seed
 	if given := os.Getenv("CHAOS_SEED"); given != "" {
 		var err error
 		seed, err = strconv.ParseUint(given, 10, 64)

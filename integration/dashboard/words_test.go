@@ -22,7 +22,8 @@ func TestAConversationShowsAllThatWasSaid(t *testing.T) {
 	story := f.Say("scout", simmodel.Steps(simmodel.Say(strings.Repeat("A crab walked on. ", 20)+"And then").ThenHang()))
 
 	b.click(".roster a", "scout")
-	b.see(".answer", "Three findings.Writing them down.Saved in the report (/workspace/report.md).")
+	b.see(".answer", "Three findings.Writing them down.Write report.md")
+	b.see(".answer", "Saved in the report (/workspace/report.md).")
 	b.see(".answer", "And then")
 	b.click(".exchange button", "Stop")
 	require.Equal(t, "⏹️", f.Outcome(story))
