@@ -57,22 +57,25 @@ func (a Access) permits() (permits []Permit) {
 
 // CheckMember returns ErrNoAccess unless the person has access of any kind.
 func (o *Orchestrator) CheckMember(p Person) error {
-	return o.check(p, func(Permit) bool { return true }, ErrNoAccess)
+	return o.check(p, func(Permit) bool { return true }, func() error { return ErrNoAccess })
 }
 
 // CheckAdmin returns a Problem unless the person may manage agents and approve what they ask.
 func (o *Orchestrator) CheckAdmin(p Person) error {
-	return o.check(p, Permit.isAdmin, errAdminsOnly)
+	return o.check(p, Permit.isAdmin, func() error { return errAdminsOnly })
 }
 
 // CheckAgent returns a Problem that wraps ErrNoAccess unless the person may talk to this agent.
 func (o *Orchestrator) CheckAgent(p Person, agent store.Agent) error {
-	refusal := notice.New("You do not have access to **%s**. Ask an admin to add you with %s.", agent.Name, notice.GrantAccess)
-	return o.check(p, func(permit Permit) bool { return permit.reaches(agent) }, fmt.Errorf("%w: %w", refusal, ErrNoAccess))
+	return o.check(p, func(permit Permit) bool { return permit.reaches(agent) }, func() error {
+		refusal := notice.New("You do not have access to **%s**. Ask an admin to add you with %s.", agent.Name, notice.GrantAccess)
+		return fmt.Errorf("%w: %w", refusal, ErrNoAccess)
+	})
 }
 
 // check returns ErrNoAccess to a person with no permit, and refusal to one with none that suffices.
-func (o *Orchestrator) check(p Person, suffices func(Permit) bool, refusal error) error {
+// That is worded only when needed, since every request to a preview is checked.
+func (o *Orchestrator) check(p Person, suffices func(Permit) bool, refusal func() error) error {
 	if p.ID == operatorID {
 		return nil
 	}
@@ -86,7 +89,7 @@ func (o *Orchestrator) check(p Person, suffices func(Permit) bool, refusal error
 			if suffices(permit) {
 				return nil
 			}
-			err = refusal
+			err = refusal()
 		}
 	}
 	return err

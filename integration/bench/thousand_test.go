@@ -115,8 +115,9 @@ func serveCrowd(t *testing.T, agents int) *crowd {
 }
 
 // timeDispatch sends the first agent one message after another, over at least the time of a step.
+// Each costs four requests to Discord, which count towards its limit, so there are three a second.
 func (c *crowd) timeDispatch() (times samples) {
-	count := 5 * rounds(c.t)
+	count := 3 * int(stepTime.Seconds())
 	for range count {
 		harness.Pause(stepTime / time.Duration(count))
 		message := c.Say(agentName(0), answerNow)
