@@ -58,6 +58,10 @@ func TestASoundRunPasses(t *testing.T) {
 	cutOffAtItsLastWord := validRun()
 	cutOffAtItsLastWord.Channels["a"] = slices.Insert(cutOffAtItsLastWord.Channels["a"], secondFailure, simdiscord.Message{FromBot: true, Content: "Finished job0002."})
 	assert.Equal(t, want, Check(cutOffAtItsLastWord))
+
+	pausedAtItsLastWord := validRun()
+	pausedAtItsLastWord.Channels["b"] = slices.Insert(pausedAtItsLastWord.Channels["b"], 1, simdiscord.Message{FromBot: true, Content: "Finished job0003.\n-# Interrupted here"})
+	assert.Equal(t, want, Check(pausedAtItsLastWord))
 }
 
 func TestOneNoticeServesAsManyFailuresAsItNames(t *testing.T) {

@@ -83,10 +83,10 @@ func hasButton(post simdiscord.Message, label string) bool {
 	return slices.ContainsFunc(post.Buttons, func(button simdiscord.Component) bool { return button.Label == label })
 }
 
-// answersTo gives the position of each answer to a job.
+// answersTo gives the position of each answer to a job. Words that a pause has marked as interrupted are none, even if they were whole.
 func answersTo(id string, channel []simdiscord.Message) (positions []int) {
 	for at, post := range channel {
-		if post.FromBot {
+		if post.FromBot && !strings.HasSuffix(post.Content, "-# Interrupted here") {
 			positions = append(positions, slices.Repeat([]int{at}, strings.Count(post.Content, answerTo(id)))...)
 		}
 	}

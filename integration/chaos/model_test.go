@@ -13,11 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/disclaw/disclaw/images/wire"
 	"github.com/disclaw/disclaw/integration/internal/harness"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
-const ledgerFile = "ledger.txt"
+// The path is absolute, since an agent with a repository starts in that.
+const ledgerFile, ledgerPath = "ledger.txt", wire.Workspace + "/" + ledgerFile
 
 var (
 	// A delegated job, and its answer on the way back, have DisClaw's words before the id.
@@ -125,9 +127,9 @@ func (m *model) script(ctx context.Context, r simmodel.Request) simmodel.Reply {
 		return simmodel.Call("mcp__disclaw__delegate", map[string]string{"agent": match[1], "task": match[2] + " is yours."})
 	}
 	if strings.Contains(t.prompt, toolRequest) && !hasCalled {
-		command := fmt.Sprintf("echo %s >> %s", t.job, ledgerFile)
+		command := fmt.Sprintf("echo %s >> %s", t.job, ledgerPath)
 		if t.continued {
-			command = fmt.Sprintf("grep -qs %s %s || %s", t.job, ledgerFile, command)
+			command = fmt.Sprintf("grep -qs %s %s || %s", t.job, ledgerPath, command)
 		}
 		return simmodel.Call("Bash", map[string]string{"command": command})
 	}

@@ -124,7 +124,7 @@ func (r *Root) Remove(name string) error {
 		renamed := unfinished + name // fixed, so that another try finds what this one leaves
 		err := RemoveTree(root, renamed)
 		if err == nil {
-			// Windows refuses while the folder is mounted, and Docker removes a container in the background.
+			// Windows may refuse while the folder is mounted, and Docker removes a container in the background.
 			briefly := retry.Policy{First: 50 * time.Millisecond, Attempts: 5, Permanent: os.IsNotExist}
 			err = briefly.Do(context.Background(), func() error { return root.Rename(name, renamed) })
 		}
