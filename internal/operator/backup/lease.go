@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,9 +52,16 @@ func (l *lease) hold(agents []store.Activity) error {
 		request.AgentIDs = append(request.AgentIDs, agent.ID)
 	}
 	data, err := json.Marshal(request)
+	// The file is padded and never truncated, so a kill at any moment leaves the draft's name in it.
+	data = append(data, bytes.Repeat([]byte(" "), max(len(l.written)-len(data), 0))...)
 	if err != nil || slices.Equal(data, l.written) {
 		return err
 	}
 	l.written = data
-	return os.WriteFile(backuphold.RequestPath(l.database), data, 0o644) //nolint:gosec // the server may be another user, and the folder is private
+	file, err := os.OpenFile(backuphold.RequestPath(l.database), os.O_CREATE|os.O_WRONLY, 0o644) //nolint:gosec // the server may be another user, and the folder is private
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
