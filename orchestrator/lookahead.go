@@ -31,6 +31,7 @@ func (o *Orchestrator) lookAhead(ctx context.Context) {
 		}
 		upcoming = slices.DeleteFunc(upcoming, func(next store.Upcoming) bool { return next.Kind == store.Reset || o.performers[next.Kind] != nil })
 		if !slices.ContainsFunc(upcoming, func(next store.Upcoming) bool { return o.waitsForSlot(ctx, next) }) {
+			served = nil
 			o.startSpares(upcoming)
 		} else if slices.ContainsFunc(o.queue.locks.runs(), (*Run).isSettled) { // Shorter runs wait for the processor, which a start would take.
 			served = o.prewarmQueued(ctx, upcoming, min(size, maxWarmStarts), served)
