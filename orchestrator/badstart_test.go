@@ -18,11 +18,11 @@ type badStarts struct {
 	left atomic.Int32
 }
 
-func (e *badStarts) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(string)) (orchestrator.Box, error) {
+func (e *badStarts) Prepare(ctx context.Context, plan orchestrator.Plan) (orchestrator.Box, error) {
 	if e.left.Add(-1) >= 0 {
 		return nil, fmt.Errorf("%w: %w", orchestrator.Problem("No start."), orchestrator.ErrBadStart)
 	}
-	return e.Engine.Prepare(ctx, plan, progress)
+	return e.Engine.Prepare(ctx, plan)
 }
 
 func TestABoxThatDiesAsItStartsCostsOneAttempt(t *testing.T) {

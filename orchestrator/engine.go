@@ -16,9 +16,8 @@ import (
 type Engine interface {
 	// Prepare starts a box and everything in it that needs no message. The box can reach
 	// nothing until it is run. ctx bounds the preparing, not the life of the box.
-	// progress is told of slow steps, such as building an image, in words fit for chat.
 	// An error that wraps a Problem is shown to the person; any other is only logged.
-	Prepare(ctx context.Context, plan Plan, progress func(step string)) (Box, error)
+	Prepare(ctx context.Context, plan Plan) (Box, error)
 	// Check returns nil if a run is worth trying again after ErrEngineUnavailable or Unauthorized.
 	Check(ctx context.Context) error
 	// Clone fetches one of Plan.Repositories into the workspace, from inside a box. It overwrites nothing, and may be repeated.
@@ -62,8 +61,8 @@ type Plan struct {
 	Tools []ToolSpec
 	// Urgent is set if a run waits for the box. Its Stale is then never asked.
 	Urgent bool
-	// Waiting, if set, is called by Clone, RunJob and Serve when their box has to wait for room.
-	Waiting func()
+	// Progress, if set, is told what the start waits for, such as room, in words fit for chat. Only Prepare also reports an image's build.
+	Progress func(step string)
 }
 
 // TurnOptions are what may differ from one turn of an agent to the next.

@@ -62,7 +62,7 @@ type fakeEngine struct {
 	open, peak int
 }
 
-func (e *fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
+func (e *fakeEngine) Prepare(_ context.Context, plan orchestrator.Plan) (orchestrator.Box, error) {
 	time.Sleep(e.prepareTakes)
 	e.Lock()
 	defer e.Unlock()

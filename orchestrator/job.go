@@ -48,6 +48,6 @@ func (o *Orchestrator) RunJob(ctx context.Context, agent store.Agent, job Job) (
 
 // makeRoomFor has the warm pool give way to a job or a server that has to wait, until done is called.
 func (o *Orchestrator) makeRoomFor(plan *Plan) (done func()) {
-	plan.Waiting, done = o.warm.makeRoom()
+	plan.Progress, done = o.warm.makeRoom()
 	return done
 }

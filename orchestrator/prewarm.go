@@ -114,8 +114,8 @@ func (o *Orchestrator) prewarm(ctx context.Context, agent store.Agent, next stor
 	if !ok || plan.Setup.RunsAtStart {
 		return
 	}
-	o.warm.add(request, plan, size, func(ctx context.Context, progress func(string)) Box {
-		box, err := o.prepareBox(ctx, agent, plan, progress)
+	o.warm.add(request, plan, size, func(ctx context.Context, plan Plan) Box {
+		box, err := o.prepareBox(ctx, agent, plan)
 		if err != nil {
 			o.log.Debug("cannot start a container ahead", "agent", agent.Name, "error", err)
 			return nil

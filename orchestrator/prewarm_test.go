@@ -35,7 +35,7 @@ func (e *sparingEngine) KeepSpare(ctx context.Context, plan orchestrator.Plan) e
 	}
 }
 
-func (e *sparingEngine) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(string)) (orchestrator.Box, error) {
+func (e *sparingEngine) Prepare(ctx context.Context, plan orchestrator.Plan) (orchestrator.Box, error) {
 	var step string
 	e.set(func(*fakeEngine) {
 		e.starts, e.starting, step = e.starts+1, e.starting+1, e.step
@@ -48,9 +48,9 @@ func (e *sparingEngine) Prepare(ctx context.Context, plan orchestrator.Plan, pro
 	})
 	defer e.set(func(*fakeEngine) { e.starting-- })
 	if step != "" {
-		progress(step)
+		plan.Progress(step)
 	}
-	return e.fakeEngine.Prepare(ctx, plan, progress)
+	return e.fakeEngine.Prepare(ctx, plan)
 }
 
 func numbered(count int) (agents []string) {

@@ -79,8 +79,9 @@ func (r *Run) startBox(ctx context.Context, plan Plan) (box Box, err error) {
 	waiting, done := r.o.warm.makeRoom()
 	defer done()
 	plan.Urgent = true
-	return r.o.prepareBox(ctx, r.Agent, plan, func(step string) {
-		waiting()
+	plan.Progress = func(step string) {
+		waiting(step)
 		r.reply.showPreparing(ctx, step)
-	})
+	}
+	return r.o.prepareBox(ctx, r.Agent, plan)
 }

@@ -218,7 +218,7 @@ func (r *Run) runBox(ctx context.Context, start TurnOptions, withHistory bool) (
 	return outcome, err
 }
 
-func (o *Orchestrator) prepareBox(ctx context.Context, agent store.Agent, plan Plan, progress func(step string)) (Box, error) {
+func (o *Orchestrator) prepareBox(ctx context.Context, agent store.Agent, plan Plan) (Box, error) {
 	for _, h := range o.hooks {
 		if h.BeforeBox != nil {
 			if err := h.BeforeBox(ctx, agent); err != nil {
@@ -226,7 +226,7 @@ func (o *Orchestrator) prepareBox(ctx context.Context, agent store.Agent, plan P
 			}
 		}
 	}
-	return o.opts.Engine.Prepare(ctx, plan, progress)
+	return o.opts.Engine.Prepare(ctx, plan)
 }
 
 func (r *Run) closeBox() {

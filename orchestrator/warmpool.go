@@ -69,7 +69,7 @@ type warmBox struct {
 }
 
 // add starts a box unless the tree has the same one already, and drops the least wanted beyond size.
-func (p *warmPool) add(request warmRequest, plan Plan, size int, prepare func(ctx context.Context, progress func(string)) Box) {
+func (p *warmPool) add(request warmRequest, plan Plan, size int, prepare func(context.Context, Plan) Box) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed || p.waits > 0 || size == 0 || !request.mayStart() {
@@ -183,9 +183,9 @@ func (p *warmPool) shrink(size int) {
 
 // makeRoom is for a start that may have to wait, as for a quota or an image. Once it calls waiting, the
 // pool is empty until done is called. A box that was started meanwhile could take the room that it waits for.
-func (p *warmPool) makeRoom() (waiting, done func()) {
+func (p *warmPool) makeRoom() (waiting func(step string), done func()) {
 	reported := 0
-	waiting = func() {
+	waiting = func(string) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		reported++
@@ -214,7 +214,7 @@ func (p *warmPool) keep(ctx context.Context, w *warmBox) {
 }
 
 // start waits for its turn among the starts.
-func (p *warmPool) start(ctx context.Context, w *warmBox, prepare func(context.Context, func(string)) Box) {
+func (p *warmPool) start(ctx context.Context, w *warmBox, prepare func(context.Context, Plan) Box) {
 	select {
 	case p.starts <- struct{}{}:
 	case <-ctx.Done():
@@ -228,7 +228,9 @@ func (p *warmPool) start(ctx context.Context, w *warmBox, prepare func(context.C
 	close(w.begun)
 	markSlow := sync.OnceFunc(func() { close(w.slow); endTurn() })
 	defer time.AfterFunc(slowStart, markSlow).Stop()
-	w.box = prepare(ctx, func(string) { markSlow() })
+	plan := w.plan // w.plan is compared, and a function never compares as equal.
+	plan.Progress = func(string) { markSlow() }
+	w.box = prepare(ctx, plan)
 }
 
 // giveWay counts a run's own start among the starts, without making it wait, until done is called or it is slow.

@@ -13,20 +13,20 @@ import (
 // A crowdedEngine has the agent "late" wait a minute for room, whatever it starts.
 type crowdedEngine struct{ *sparingEngine }
 
-func waitForRoom(waiting func()) {
-	waiting()
+func waitForRoom(plan orchestrator.Plan) {
+	plan.Progress("Waiting for quota.")
 	time.Sleep(time.Minute)
 }
 
-func (e crowdedEngine) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(string)) (orchestrator.Box, error) {
+func (e crowdedEngine) Prepare(ctx context.Context, plan orchestrator.Plan) (orchestrator.Box, error) {
 	if plan.Agent == "late" && len(e.asked()) < 2 {
-		waitForRoom(func() { progress("Waiting for quota.") })
+		waitForRoom(plan)
 	}
-	return e.sparingEngine.Prepare(ctx, plan, progress)
+	return e.sparingEngine.Prepare(ctx, plan)
 }
 
 func (crowdedEngine) RunJob(_ context.Context, plan orchestrator.Plan, _ orchestrator.Job) ([]byte, error) {
-	waitForRoom(plan.Waiting)
+	waitForRoom(plan)
 	return nil, nil
 }
 

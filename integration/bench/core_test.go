@@ -121,7 +121,7 @@ type instantEngine struct {
 	dispatched chan<- time.Time
 }
 
-func (e instantEngine) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
+func (e instantEngine) Prepare(context.Context, orchestrator.Plan) (orchestrator.Box, error) {
 	return e, nil
 }
 

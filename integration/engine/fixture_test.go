@@ -73,7 +73,7 @@ func newFixture(t *testing.T, script simmodel.Script) *fixture {
 	require.NoError(t, err)
 	sandboxed, ok := builtin.Get("sandboxed")
 	require.True(t, ok)
-	f.plan = orchestrator.Plan{Agent: agent, Profile: new(*sandboxed)}
+	f.plan = orchestrator.Plan{Agent: agent, Profile: new(*sandboxed), Progress: func(step string) { t.Log(step) }}
 	return f
 }
 
@@ -128,7 +128,7 @@ func (f *fixture) results(h *host, steps ...simmodel.Reply) (texts []string) {
 func bash(command string) simmodel.Reply { return simmodel.Call("Bash", input{"command": command}) }
 
 func (f *fixture) prepare() (orchestrator.Box, error) {
-	return f.engine().Prepare(f.Context(), f.plan, func(step string) { f.Log(step) })
+	return f.engine().Prepare(f.Context(), f.plan)
 }
 
 // run answers one message in a new box, and continues its session next time.

@@ -49,7 +49,7 @@ func TestTheRequestIsTheSameFromASpareAndCold(t *testing.T) {
 	transcript, err := os.ReadFile(transcripts[0])
 	require.NoError(t, err)
 
-	box, err := engine.Prepare(t.Context(), f.plan, func(string) {})
+	box, err := engine.Prepare(t.Context(), f.plan)
 	require.NoError(t, err)
 	require.NoError(t, <-kept, "the box took the spare")
 	outcome, err := box.Run(t.Context(), orchestrator.Prompt{Text: "the second message"}, &host{})

@@ -49,7 +49,7 @@ func (f *fixture) answer(steps ...simmodel.Reply) (last simmodel.Request, asked 
 	})
 	require.NoError(f, err)
 	defer engine.Close()
-	box, err := engine.Prepare(f.Context(), orchestrator.Plan{Agent: agent, Profile: f.profile}, func(step string) { f.Log(step) })
+	box, err := engine.Prepare(f.Context(), orchestrator.Plan{Agent: agent, Profile: f.profile, Progress: func(step string) { f.Log(step) }})
 	require.NoError(f, err)
 	host := &lenientHost{}
 	outcome, err := box.Run(f.Context(), orchestrator.Prompt{Text: simmodel.Steps(steps...)}, host)

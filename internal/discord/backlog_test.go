@@ -17,7 +17,7 @@ import (
 // rejectingEngine fails each message that says "rejected".
 type rejectingEngine struct{ echo }
 
-func (e rejectingEngine) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
+func (e rejectingEngine) Prepare(context.Context, orchestrator.Plan) (orchestrator.Box, error) {
 	return e, nil
 }
 

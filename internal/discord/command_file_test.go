@@ -111,7 +111,7 @@ func TestFileOffersAndFetchesOnlyWhatAPersonMayHave(t *testing.T) {
 // sender calls send_file with each line of a message, and answers with the last result.
 type sender struct{ echo }
 
-func (sender) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
+func (sender) Prepare(context.Context, orchestrator.Plan) (orchestrator.Box, error) {
 	return sender{}, nil
 }
 

@@ -269,7 +269,7 @@ func (l *logBuffer) readPast(text string) bool {
 // echo is an Engine, and its Box, that answers "who in #where: what".
 type echo struct{ orchestrator.Engine }
 
-func (echo) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
+func (echo) Prepare(context.Context, orchestrator.Plan) (orchestrator.Box, error) {
 	return echo{}, nil
 }
 func (echo) Check(context.Context) error { return nil }

@@ -101,7 +101,7 @@ type recordingEngine struct {
 	prompts chan<- orchestrator.Prompt
 }
 
-func (o recordingEngine) Prepare(context.Context, orchestrator.Plan, func(string)) (orchestrator.Box, error) {
+func (o recordingEngine) Prepare(context.Context, orchestrator.Plan) (orchestrator.Box, error) {
 	return o, nil
 }
 

@@ -41,7 +41,7 @@ type box struct {
 }
 
 // Prepare implements orchestrator.Engine.
-func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(step string)) (orchestrator.Box, error) {
+func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan) (orchestrator.Box, error) {
 	b := &box{engine: e, launch: e.launch(plan), log: e.options.Log.With("agent", plan.Agent)}
 	b.gateway = gateway.New(gateway.Policy{
 		Model: e.model, Egress: e.options.Egress, Routes: b.launch.GatewayRoutes(), RepositoryFix: repositoryFix,
@@ -52,12 +52,12 @@ func (e *Engine) Prepare(ctx context.Context, plan orchestrator.Plan, progress f
 	if session == "" || plan.Fork {
 		session = uuid.NewString()
 	}
-	image, err := e.image(ctx, plan, progress)
+	image, err := e.image(ctx, plan, plan.Progress)
 	if err != nil {
 		return nil, err
 	}
 	spec := b.spec(image, session)
-	spec.Progress = progress
+	spec.Progress = plan.Progress
 	if b.container, err = e.start(ctx, spec); err != nil {
 		return nil, explainStart(err)
 	}

@@ -36,7 +36,7 @@ func (e *Engine) RunJob(ctx context.Context, plan orchestrator.Plan, job orchest
 	}
 	spec := sandbox.Spec{
 		Agent: plan.Agent, Folder: job.Folder, Image: image, Env: environment,
-		Seccomp: "standard", Shell: true, Limits: sandbox.Limits(plan.Profile.Limits), Progress: reportWaits(plan),
+		Seccomp: "standard", Shell: true, Limits: sandbox.Limits(plan.Profile.Limits), Progress: plan.Progress,
 	}
 	var routes []gateway.Route
 	var more []string
@@ -64,14 +64,6 @@ func (e *Engine) RunJob(ctx context.Context, plan orchestrator.Plan, job orchest
 	}
 	failure := &orchestrator.JobError{Code: exit.Code, Stderr: exit.Stderr, OutOfMemory: exit.OutOfMemory, TimedOut: limited.Err() != nil && ctx.Err() == nil}
 	return nil, errors.Join(failure, err, context.Cause(ctx))
-}
-
-// reportWaits is the Progress of a container whose steps nobody is shown.
-func reportWaits(plan orchestrator.Plan) func(step string) {
-	if plan.Waiting == nil {
-		return nil
-	}
-	return func(string) { plan.Waiting() }
 }
 
 // communicate feeds a container its input and collects its output. It returns once the container has stopped.

@@ -62,7 +62,7 @@ func (e *Engine) Serve(ctx context.Context, plan orchestrator.Plan, command stri
 		Agent: plan.Agent, Folder: plan.Folder, Image: image, Env: l.ServerEnvironment(), Gateway: gate,
 		Command: withGit(plan, nil, []string{"sh", "-c", `exec bash -c "$1" 2>&1`, "sh", command}, lfsSettings),
 		Seccomp: plan.Profile.Seccomp, Shell: true, Limits: sandbox.Limits(plan.Profile.Limits),
-		TunnelNames: l.HasNetwork(), AwaitBackground: true, Progress: reportWaits(plan),
+		TunnelNames: l.HasNetwork(), AwaitBackground: true, Progress: plan.Progress,
 	})
 	if err != nil {
 		gate.Close()

@@ -196,7 +196,7 @@ func (fullRuntime) Start(_ context.Context, spec sandbox.Spec) (*sandbox.Contain
 func TestAJobSaysThatItWaitsForRoom(t *testing.T) {
 	withSpares(t, "so that spares can go", func(f *spareFixture) {
 		waited := false
-		f.engine.options.Runtime, f.plan.Waiting = fullRuntime{}, func() { waited = true }
+		f.engine.options.Runtime, f.plan.Progress = fullRuntime{}, func(string) { waited = true }
 		_, err := f.engine.RunJob(f.Context(), f.plan, orchestrator.Job{Command: []string{"git"}, Timeout: time.Hour})
 		require.ErrorIs(f, err, sandbox.ErrNoRoom)
 		require.True(f, waited)

@@ -37,6 +37,7 @@ func (e *Engine) fingerprint(l claude.Launch) (fingerprint, error) {
 		return fingerprint{}, errors.New("the engine cannot see the workspaces")
 	}
 	files, err := e.options.Workspaces.Stamp(l.Agent, func(s *workspace.Stamper) { claude.StampLoaded(s, l.Plan) })
+	l.Progress = nil // A function never compares as equal.
 	l.Routes = slices.Clone(l.Routes)
 	for i := range l.Routes {
 		l.Routes[i].Secret = nil // It is asked anew for every request, and functions cannot be compared.

@@ -72,7 +72,8 @@ func (s *fixture) write(name, text string) {
 }
 
 func (s *fixture) watch(session string) func() bool {
-	outdated := s.engine.watch(s.engine.launch(orchestrator.Plan{Agent: "scout", TurnOptions: orchestrator.TurnOptions{Session: session}}))
+	plan := orchestrator.Plan{Agent: "scout", TurnOptions: orchestrator.TurnOptions{Session: session}, Progress: func(string) {}}
+	outdated := s.engine.watch(s.engine.launch(plan))
 	require.False(s, outdated())
 	return outdated
 }

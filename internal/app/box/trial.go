@@ -45,7 +45,7 @@ func (e *Engine) Try(ctx context.Context, progress func(step string)) (Trial, er
 		return Trial{}, err
 	}
 	defer os.RemoveAll(folder)
-	prepared, err := e.Prepare(ctx, orchestrator.Plan{Agent: filepath.Base(folder), Profile: &profile}, progress)
+	prepared, err := e.Prepare(ctx, orchestrator.Plan{Agent: filepath.Base(folder), Profile: &profile, Progress: progress})
 	if err != nil {
 		return Trial{}, err
 	}

@@ -39,8 +39,8 @@ type sessionBox struct {
 
 func (b sessionBox) Session() string { return b.id }
 
-func (e sessions) Prepare(ctx context.Context, plan orchestrator.Plan, progress func(string)) (orchestrator.Box, error) {
-	box, err := e.Engine.Prepare(ctx, plan, progress)
+func (e sessions) Prepare(ctx context.Context, plan orchestrator.Plan) (orchestrator.Box, error) {
+	box, err := e.Engine.Prepare(ctx, plan)
 	if plan.Session == "" {
 		plan.Session = rand.Text()
 	}

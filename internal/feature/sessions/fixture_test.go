@@ -70,7 +70,7 @@ type box struct {
 	session string
 }
 
-func (f *fixture) Prepare(_ context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
+func (f *fixture) Prepare(_ context.Context, plan orchestrator.Plan) (orchestrator.Box, error) {
 	if plan.Session == "" || plan.Fork {
 		return box{fixture: f, plan: plan, session: rand.Text()}, nil
 	}

@@ -102,7 +102,7 @@ func (t *trial) run(ctx context.Context, engine orchestrator.Engine) error {
 	if err := writeForAll(filepath.Join(folder, scriptName), t.script(t.id)); err != nil {
 		return err
 	}
-	box, err := engine.Prepare(ctx, orchestrator.Plan{Agent: agent, Profile: t.profile}, nil)
+	box, err := engine.Prepare(ctx, orchestrator.Plan{Agent: agent, Profile: t.profile})
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (e Engine) RunJob(ctx context.Context, plan orchestrator.Plan, job orchestr
 }
 
 // Prepare implements orchestrator.Engine.
-func (e Engine) Prepare(_ context.Context, plan orchestrator.Plan, _ func(string)) (_ orchestrator.Box, err error) {
+func (e Engine) Prepare(_ context.Context, plan orchestrator.Plan) (_ orchestrator.Box, err error) {
 	if e.Starting != nil {
 		err = e.Starting(plan)
 	}

@@ -14,7 +14,7 @@ import (
 // engine is Docker and the model, as one process reaches them.
 type engine struct{ *process }
 
-func (e engine) Prepare(ctx context.Context, plan orchestrator.Plan, _ func(string)) (orchestrator.Box, error) {
+func (e engine) Prepare(ctx context.Context, plan orchestrator.Plan) (orchestrator.Box, error) {
 	defer e.lock()()
 	startTakes := ticks(e.luck, 0, 1, 2)
 	if e.takeSpare(plan) {
