@@ -3,8 +3,11 @@
 package engine_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -15,6 +18,7 @@ import (
 	"github.com/disclaw/disclaw/internal/notice"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 	"github.com/disclaw/disclaw/orchestrator"
+	"github.com/disclaw/disclaw/sandbox"
 )
 
 var lookUp = orchestrator.ToolSpec{Name: "look_up", Description: "Looks up.", Schema: json.RawMessage(`{"type":"object"}`)}
@@ -35,6 +39,28 @@ func TestHostToolsAreCalledAndNotDecided(t *testing.T) {
 	assert.Empty(t, h.asked)
 	assert.Equal(t, []string{"look_up", "fail"}, h.texts(orchestrator.ToolStarted))
 	assert.Len(t, h.texts(orchestrator.ToolEnded), 2)
+}
+
+// recording is a Runtime that copies a command's output to output.jsonl in the workspace.
+type recording struct{ sandbox.Runtime }
+
+func (r recording) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Container, error) {
+	spec.Command = append([]string{"sh", "-c", `"$@" | tee /workspace/output.jsonl`, "sh"}, spec.Command...)
+	return r.Runtime.Start(ctx, spec)
+}
+
+func TestTheCLITakesTheHostsToolsFromTheManifest(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.useShell()
+	f.options.Runtime, f.plan.Tools = recording{f.options.Runtime}, []orchestrator.ToolSpec{lookUp}
+	h := &host{call: func(string, json.RawMessage) (string, error) { return "found", nil }}
+	assert.Equal(t, []string{"found"}, f.results(h, simmodel.Call("mcp__disclaw__look_up", input{})))
+
+	// The call is in the file, since tee writes each piece there before it reads the next.
+	output, err := os.ReadFile(f.path("output.jsonl"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{`"method":"tools/call"`}, regexp.MustCompile(`"method":"[^"]*"`).FindAllString(string(output), -1))
 }
 
 func TestTheAgentsQuestionsReachPeople(t *testing.T) {
