@@ -228,6 +228,42 @@ func TestABurstStartsAheadOnlyWhatItsMessagesUse(t *testing.T) {
 	})
 }
 
+func TestOnlyARunsOwnStartIsUrgent(t *testing.T) {
+	withMemory(t, 8192, func(t *testing.T, r *fixture, e *sparingEngine) {
+		r.start("first")
+		require.False(t, r.isAnsweredAtOnce(r.message("first", "one")))
+		require.True(t, e.last().Urgent)
+		require.True(t, r.isAnsweredAtOnce(r.message("first", "two")))
+		require.False(t, e.last().Urgent)
+	})
+}
+
+func TestAMessageThatWaitsForASlotAgainGetsAnotherBoxAhead(t *testing.T) {
+	withMemory(t, 8192, func(t *testing.T, r *fixture, e *sparingEngine) {
+		r.opts.MaxConcurrent, e.script = 1, after(10*time.Second, echo)
+		due := time.Now().Add(time.Hour) // Its first box has expired by then.
+		r.plugins = []orchestrator.Plugin{{Hooks: orchestrator.Hooks{BeforeRun: func(_ context.Context, run *orchestrator.Run) error {
+			if run.Agent.Name == "delayed" && time.Now().Before(due) {
+				return orchestrator.Delay{Until: due, Reason: notice.Markdown("Later.")}
+			}
+			return nil
+		}}}}
+		r.start("first", "delayed")
+		r.say("first", "one")
+		r.say("delayed", "hello")
+		r.pass(5 * time.Second)
+		require.Equal(t, 2, e.open, "the run, and the message that waits")
+
+		r.pass(time.Until(due) - 5*time.Second)
+		require.Zero(t, e.open)
+		r.say("first", "two")
+		r.pass(10 * time.Second)
+		require.Equal(t, 2, e.open, "the run, and the message that waits again")
+		r.pass(time.Minute)
+		require.Equal(t, []string{"one", "two", "hello"}, e.asked())
+	})
+}
+
 func TestABurstOfShortRunsStartsNothingAhead(t *testing.T) {
 	withMemory(t, 8192, func(t *testing.T, r *fixture, e *sparingEngine) {
 		r.opts.MaxConcurrent, e.script = 1, after(500*time.Millisecond, echo)

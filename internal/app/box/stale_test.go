@@ -202,3 +202,15 @@ func TestABoxIsOutdatedOnlyByItsOwnTree(t *testing.T) {
 		assert.True(t, outdates(".tasks/a", name), name)
 	}
 }
+
+func TestOnlyABoxThatStartsAheadLooksAtItsFiles(t *testing.T) {
+	s := newFixture(t)
+	b := &box{engine: s.engine, launch: s.engine.launch(orchestrator.Plan{Agent: "scout", Profile: &profiles.Profile{}, Urgent: true})}
+	assert.Nil(t, b.spec("dev", "s").BeforeStart, "a run would wait for that")
+
+	b.launch.Urgent = false
+	b.spec("dev", "s").BeforeStart()
+	require.False(t, b.outdated())
+	s.write("CLAUDE.md", "new")
+	assert.True(t, b.outdated())
+}
