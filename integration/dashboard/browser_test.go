@@ -15,6 +15,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,6 +25,11 @@ import (
 
 // maxWait bounds each wait. It is long because a first run builds images.
 const maxWait = 5 * time.Minute
+
+// trackAddress sets window.leaving while the address has changed and the old page is still drawn.
+// Nothing waits for or clicks on that page, since it may hold the same words as the next.
+const trackAddress = `navigation.addEventListener('navigate', (event) => window.leaving ||= event.hashChange);
+	addEventListener('hashchange', () => window.leaving = false);`
 
 var loginLink = regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/#login=\w+`)
 
@@ -60,6 +66,8 @@ func openBrowser(t *testing.T, link string) *browser {
 			}
 		}
 	}()
+	_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: trackAddress})
+	require.NoError(t, err)
 	b.resize(1280, 800)
 	b.prefer("light")
 	b.do(chromedp.Navigate(loginLink.FindString(link)))
@@ -111,7 +119,8 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b *browser) await(condition string) {
 	b.t.Helper()
-	run(b, "waiting for "+condition, chromedp.Poll[chromedp.Void](condition, chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(0)))
+	run(b, "waiting for "+condition, chromedp.Poll[chromedp.Void]("!window.leaving && ("+condition+")",
+		chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(0)))
 }
 
 // find is the script for the first element that matches a selector and holds a text.
@@ -130,13 +139,13 @@ func (b *browser) seeNo(selector, text string) {
 }
 
 // click presses the mouse on an element, once that would be what gets the click.
-// If the page shifts before the press arrives, the press is held back and made again.
+// If the page shifts or is redrawn under the press, so that the element gets no click, the press is made again.
 func (b *browser) click(selector, text string) {
 	b.t.Helper()
 	for landed := false; !landed; {
 		point := b.aim(selector, text)
 		b.do(chromedp.MouseClickXY(point[0], point[1]))
-		landed = !eval[bool](b, "window.missed === true")
+		landed = eval[bool](b, "window.aiming.abort(), window.landed")
 	}
 }
 
@@ -144,15 +153,15 @@ func (b *browser) aim(selector, text string) [2]float64 {
 	b.t.Helper()
 	return run(b, "clicking "+text, chromedp.Poll[[2]float64](`(() => {
 		const element = `+find(selector, text)+`;
-		if (!element || element.closest('[data-moved], [aria-disabled=true]')) return false;
+		if (window.leaving || !element || element.closest('[data-moved], [aria-disabled=true]')) return false;
 		element.scrollIntoView({ block: 'center' });
 		const box = element.getBoundingClientRect(), point = [box.x + box.width / 2, box.y + box.height / 2];
 		if (!element.contains(document.elementFromPoint(...point))) return false;
-		window.missed = false;
+		window.landed = false, window.aiming = new AbortController();
 		addEventListener('click', (event) => {
-			window.missed = !element.contains(event.target) || !!element.closest('[data-moved]');
-			if (window.missed) event.preventDefault(), event.stopPropagation();
-		}, { capture: true, once: true });
+			window.landed = element.contains(event.target) && !element.closest('[data-moved]');
+			if (!window.landed) event.preventDefault(), event.stopPropagation();
+		}, { capture: true, once: true, signal: aiming.signal });
 		return point;
 	})()`, chromedp.WithPollingTimeout(0)))
 }

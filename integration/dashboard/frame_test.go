@@ -69,8 +69,8 @@ func TestNoTapLandsOnTheWrongThing(t *testing.T) {
 		next.dispatchEvent(new MouseEvent('click', { bubbles: true, cancelable: true, detail: 1 }));
 	}).observe(document.body, { childList: true, subtree: true }), { once: true }), true`)
 	b.click(".queue button", "Stop")
-	require.Equal(t, "⏹️", f.Outcome(first))
 	b.see(".toast", "nothing was done")
+	require.Equal(t, "⏹️", f.Outcome(first))
 	b.see(".queue li:has(.danger)", "Go on for ever.")
 
 	b.click(".queue button", "Stop")
