@@ -34,7 +34,8 @@ func TestACutStreamsTokensStopTheRunAndItContinuesOnALargerBudget(t *testing.T) 
 			}
 		},
 	})
-	bot := f.Serve(farFromMidnight())
+	f.StayFarFromMidnight()
+	bot := f.Serve()
 	f.NewAgent("scout", "sandboxed")
 	last := func() simdiscord.Message {
 		posts := f.Discord.BotMessages("scout")
@@ -53,7 +54,7 @@ func TestACutStreamsTokensStopTheRunAndItContinuesOnALargerBudget(t *testing.T) 
 	require.Zero(t, bot.Stop())
 	f.SetSettings("daily_budget: {tokens: 5000000}")
 	raised.Store(true)
-	f.Serve(farFromMidnight())
+	f.Serve()
 	_, err := f.Discord.Owner().Click(stop, "Continue").Await(f.Context())
 	require.NoError(t, err)
 	resumed, err := f.Model.Await(f.Context(), func(r simmodel.Request) bool { return r.Contains("Continue where you left off") })

@@ -5,18 +5,16 @@ package budget_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
-
-// farFromMidnight keeps a test within one day of the budgets.
-func farFromMidnight() string { return fmt.Sprintf("TZ=Etc/GMT%+d", time.Now().UTC().Hour()-12) }
 
 // dime is ten cents of Sonnet's input, which is counted as a request starts.
 var dime = simmodel.Usage{InputTokens: 50_000}
@@ -35,7 +33,8 @@ func TestTheDefaultBudgetStopsARunThatNeverEnds(t *testing.T) {
 	f := harness.NewFixture(t, harness.Options{Script: func(_ context.Context, r simmodel.Request) simmodel.Reply {
 		return note(r.Step()).Using(simmodel.Usage{OutputTokens: 4_000_000}) // $40
 	}})
-	f.Serve(farFromMidnight())
+	f.StayFarFromMidnight()
+	f.Serve()
 	f.NewAgent("scout", "sandboxed")
 
 	require.Equal(t, "❌", f.Outcome(f.Say("scout", "take notes")))
@@ -48,7 +47,8 @@ func TestTheDefaultBudgetStopsARunThatNeverEnds(t *testing.T) {
 func TestARunHasItsCostHoweverItEnds(t *testing.T) {
 	t.Parallel()
 	f := harness.NewFixture(t, harness.Options{})
-	bot := f.Serve(farFromMidnight())
+	f.StayFarFromMidnight()
+	bot := f.Serve()
 	f.NewAgent("scout", "sandboxed")
 	for i, c := range []struct {
 		mark string
@@ -56,14 +56,17 @@ func TestARunHasItsCostHoweverItEnds(t *testing.T) {
 	}{
 		{"stop", func() { f.Command("scout", "stop", nil) }},
 		{"crash", func() { f.KillContainer(f.Containers("scout")[0]) }},
-		{"kill", func() { bot.Kill(); f.Serve(farFromMidnight()) }},
+		{"kill", func() { bot.Kill(); f.Serve() }},
 	} {
 		unfinished := "Thinking before the " + c.mark + ".\n\nAnd"
 		message := f.Say("scout", simmodel.Steps(note(i).Using(dime), simmodel.Say(unfinished).Using(dime).ThenHang()))
 		f.Await("the unfinished answer", func() bool { return strings.Contains(strings.Join(f.Texts("scout"), ""), "before the "+c.mark) })
 		c.end()
 		require.NotEqual(t, "✅", f.Outcome(message))
-		require.Contains(t, lastPost(f, "scout"), "about $0.20", c.mark)
+		// The response to /stop may come after the receipt.
+		replies := slices.DeleteFunc(f.Discord.BotMessages("scout"), func(post simdiscord.Message) bool { return post.ReplyTo != message.ID })
+		require.NotEmpty(t, replies, c.mark)
+		require.Contains(t, replies[len(replies)-1].Content, "about $0.20", c.mark)
 		require.Regexp(t, fmt.Sprintf(`Today: %d runs? .* \$0\.%d0`, i+1, 2*(i+1)), f.Command("scout", "usage", nil).Content, c.mark)
 	}
 }

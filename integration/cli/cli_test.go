@@ -22,6 +22,7 @@ import (
 
 func TestAnAgentWorksBeforeDiscordDoesAndThenMovesIn(t *testing.T) {
 	f := newFixture(t, "user_messages_per_minute: 1\ndaily_budget: {runs: 5}")
+	f.StayFarFromMidnight()
 	source := filepath.Join(t.TempDir(), "code")
 	f.WriteFile(filepath.Join(source, "CLAUDE.md"), "Prices are in florins.")
 	f.WriteFile(filepath.Join(source, "docs/notes.md"), "old")

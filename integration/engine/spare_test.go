@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/disclaw/disclaw/integration/internal/harness"
 	"github.com/disclaw/disclaw/orchestrator"
 	"github.com/disclaw/disclaw/sandbox"
 )
@@ -34,6 +36,9 @@ func TestTheRequestIsTheSameFromASpareAndCold(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil)
 	f.useShell()
+	zone, err := time.LoadLocation(harness.NoonZone)
+	require.NoError(t, err)
+	f.options.Location = zone
 	runtime := announcing{f.options.Runtime, make(chan error, 1)}
 	f.options.Runtime = runtime
 

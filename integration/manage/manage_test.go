@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -69,6 +70,7 @@ func (f fixture) database() (all string) {
 
 func TestAnAgentIsChangedBesideARunAndThenDeleted(t *testing.T) {
 	f := newFixture(t)
+	f.StayFarFromMidnight()
 	f.Serve()
 	f.NewAgent("scout", "sandboxed")
 	f.WriteFile(f.Path("scout", "CLAUDE.md"), "Written by hand.\n")
@@ -77,7 +79,7 @@ func TestAnAgentIsChangedBesideARunAndThenDeleted(t *testing.T) {
 	require.Equal(t, "Written by hand.\n", f.ReadFile("scout", "CLAUDE.md"))
 
 	f.Say("scout", "the safe opens with tangerine "+simmodel.Steps(simmodel.Say("Working on it.").ThenHang()))
-	f.Await("the run to begin", func() bool { return len(f.Texts("scout")) > 1 })
+	f.Await("the run to begin", func() bool { return slices.Contains(f.Texts("scout"), "Working on it.") })
 	request := f.Model.Requests()[0]
 	require.True(t, request.Contains("Keep the lighthouse"))
 	require.Equal(t, "claude-test-1", request.Model)

@@ -20,6 +20,7 @@ func TestSettingsAndProfilesChangeWithoutARestart(t *testing.T) {
 	f := harness.NewFixture(t, harness.Options{Settings: "monthly_budget: {runs: 1}", NoRateLimits: true})
 	team := f.Discord.AddRole("team")
 	member := f.Discord.AddMember("member", team)
+	f.StayFarFromMidnight()
 	f.Serve()
 	f.NewAgent("scout", "sandboxed")
 	f.Ask("scout", "hello")

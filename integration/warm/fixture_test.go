@@ -36,6 +36,7 @@ func newFixture(t *testing.T, bound int, profile string, env ...string) *fixture
 	base := harness.NewFixture(t, harness.Options{
 		NoRateLimits: true, Settings: fmt.Sprintf("warm_containers: %d\nuser_messages_per_minute: 0", bound),
 	})
+	base.StayFarFromMidnight()
 	f := &fixture{Fixture: base, bot: base.Serve(append(env, "DISCLAW_LOG_LEVEL=debug")...)}
 	f.NewAgent(agent, profile)
 	return f

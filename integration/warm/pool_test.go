@@ -16,6 +16,7 @@ import (
 func TestByDefaultMoreThanFourAgentsInTurnAreWarm(t *testing.T) {
 	t.Parallel()
 	base := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: "warm_containers: auto\nuser_messages_per_minute: 0"})
+	base.StayFarFromMidnight()
 	f := &fixture{Fixture: base, bot: base.Serve("DISCLAW_LOG_LEVEL=debug")}
 	for round := range 2 {
 		for i := range 5 {

@@ -45,6 +45,7 @@ func newQueue(t *testing.T) *queue {
 			return simmodel.Say("Done.")
 		},
 	})
+	base.StayFarFromMidnight()
 	q.fixture = &fixture{Fixture: base, bot: base.Serve("DISCLAW_LOG_LEVEL=debug")}
 	q.NewAgent(agent, "sandboxed")
 	q.messages = []simdiscord.Message{q.Say(agent, "the slow message"), q.Say(agent, queuedText)}
