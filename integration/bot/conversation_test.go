@@ -37,6 +37,7 @@ func TestAnAgentWritesAFileAndResumesAfterARestart(t *testing.T) {
 	f.Ask(agent, "hello again")
 	require.True(t, lastRequest(f).Contains("lighthouse keeper"), "an edit to CLAUDE.md counts from the next message")
 
+	f.AwaitStopped(agent) // The CLI ends while its answer is posted.
 	require.NoError(t, os.RemoveAll(f.Path(agent, ".disclaw")))
 	require.Equal(t, "You said: still there?", f.Ask(agent, "still there?"))
 	require.True(t, lastRequest(f).Contains("<turn role=\"user\">\nhello again\n</turn>"), "a lost session falls back to history")

@@ -63,12 +63,13 @@ func TestACommandThatEndsDuringTheAnswerStartsNoTurn(t *testing.T) {
 	f = newFixture(t, func(ctx context.Context, request simmodel.Request) simmodel.Reply {
 		if request.Step() == 1 {
 			f.write("go", "")
+			assert.EventuallyWithT(t, func(c *assert.CollectT) { assert.FileExists(c, f.path("ended")) }, time.Minute, 10*time.Millisecond)
 			harness.Pause(2 * time.Second) // The model is slower than the command.
 		}
 		return simmodel.FollowSteps(ctx, request)
 	})
 	f.useShell()
-	outcome := f.run(&host{}, promptOf(inBackground("until [ -e go ]; do sleep 0.05; done"), simmodel.Say("Started.")))
+	outcome := f.run(&host{}, promptOf(inBackground("until [ -e go ]; do sleep 0.05; done; : >ended"), simmodel.Say("Started.")))
 	assert.Equal(t, "Started.", outcome.Text)
 	assert.Empty(t, outcome.CutOff)
 	assert.Equal(t, "You said: and now?", f.say("and now?").Text)

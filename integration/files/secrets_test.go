@@ -47,6 +47,7 @@ func TestAVariableReachesTheWorkspaceButNeitherTheChatNorTheDatabase(t *testing.
 	require.NotContains(t, shown, unheld)
 
 	bot.Kill()
+	f.AwaitStopped(agent) // or it could write while its workspace is removed
 	databases, err := filepath.Glob(filepath.Join(f.Dir, ".disclaw", "disclaw.db*"))
 	require.NoError(t, err)
 	var stored []byte

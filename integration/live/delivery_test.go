@@ -42,10 +42,16 @@ func TestAnAnswerStreamsRollsOverAndEndsAsOneCopy(t *testing.T) {
 	code := numbered(200)
 	// The model writes much faster than a post may be edited, and for long enough to show it.
 	f.replies.Store("write", simmodel.Say(quoted+"\n```go\n"+code+"\n```").InChunks(25, func(_ context.Context, piece int) {
-		if piece < 60 {
+		switch { // The test's own wait reports one of these that fails.
+		case piece < 60:
 			harness.Pause(60 * time.Millisecond)
-		} else if piece == 120 {
-			_ = f.Discord.Await(f.Context(), func() bool { return len(f.Discord.BotMessages(agent)) > 1 }) // the test's own wait reports it
+		case piece == 60:
+			_ = f.Discord.Await(f.Context(), func() bool {
+				posts := f.Discord.BotMessages(agent)
+				return len(posts) > 0 && len(posts[0].Edits) > 0
+			})
+		case piece == 120:
+			_ = f.Discord.Await(f.Context(), func() bool { return len(f.Discord.BotMessages(agent)) > 1 })
 		}
 	}))
 	message := f.Say(agent, "write")

@@ -169,8 +169,8 @@ func TestMetricsFollowTheWork(t *testing.T) {
 	}
 
 	f.Discord.Owner().Click(f.Command(harness.Management, "delete-agent", simdiscord.Args{"name": "notes"}).Message, "Delete")
-	m.await("/metrics", m.token, http.StatusOK, "disclaw_agents 0\n")
-	assert.NotContains(t, m.await("/metrics", m.token, http.StatusOK), `agent="notes"`)
+	f.Await("the channel to go, which is last", func() bool { _, exists := f.Discord.Channel("notes"); return !exists })
+	assert.NotContains(t, m.await("/metrics", m.token, http.StatusOK, "disclaw_agents 0\n"), `agent="notes"`)
 }
 
 func TestAPortInUseIsNamedWithTheFix(t *testing.T) {

@@ -57,6 +57,7 @@ func TestAnOrdinaryUserInAnotherTimeZone(t *testing.T) {
 	require.Regexp(t, fmt.Sprintf(`time="[^"]+%s"`, time.Now().In(chicago).Format("-07:00")), f.awaitRequest("(steps ").Prompt())
 	require.Equal(t, "You said: again", f.Ask(agent, "again"))
 	require.FileExists(t, f.Path(agent, "cache/module/file"))
+	f.AwaitStopped(agent) // The CLI ends while its answer is posted.
 	require.NoError(t, filepath.Walk(f.Path(agent, ""), func(path string, info fs.FileInfo, err error) error {
 		if err == nil {
 			assert.EqualValues(t, uid, info.Sys().(*syscall.Stat_t).Uid, path)

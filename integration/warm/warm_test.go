@@ -57,7 +57,10 @@ func TestAWorkspaceMadeWhileDockerWasAwayStartsWarm(t *testing.T) {
 	t.Parallel()
 	docker := harness.NewRelay(t)
 	f := newFixture(t, 1, "sandboxed", "DOCKER_HOST="+docker.Host())
+	// Typing starts nothing while the queue is paused.
+	f.bot.AwaitOutput(`"msg":"queue paused"`)
 	docker.Open()
+	f.bot.AwaitOutput(`"msg":"queue resumed"`)
 	f.warmUp(agent)
 	_, warm := f.ask(agent, "the first message")
 	require.True(t, warm)
