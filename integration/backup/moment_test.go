@@ -15,7 +15,8 @@ import (
 	"github.com/disclaw/disclaw/integration/internal/harness"
 )
 
-const maxWait, poll = time.Minute, 20 * time.Millisecond
+// maxWait allows for the first build of the developer's image.
+const maxWait, poll = 10 * time.Minute, 20 * time.Millisecond
 
 func TestAWritingAgentIsBackedUpAsOfOneMoment(t *testing.T) {
 	const agent, pages = "scribe", 20

@@ -138,7 +138,7 @@ func (f *fixture) run(h *host, prompt orchestrator.Prompt) orchestrator.Outcome 
 	require.NoError(f, err)
 	defer func() { assert.NoError(f, box.Close()) }()
 	var ctx context.Context
-	ctx, h.interrupt = context.WithTimeout(f.Context(), 90*time.Second)
+	ctx, h.interrupt = context.WithTimeout(f.Context(), 5*time.Minute)
 	defer h.interrupt()
 	outcome, err := box.Run(ctx, prompt, h)
 	require.NoError(f, err)

@@ -104,11 +104,11 @@ func TestACommandOutwaitsAQuestionAboutItsHost(t *testing.T) {
 	f.serve(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "the page") })
 	h := &host{decide: func(_ context.Context, action orchestrator.Action) orchestrator.Verdict {
 		if action.Kind == orchestrator.ReachHost {
-			harness.Pause(2 * time.Second) // The person is slower than the command's own limit.
+			harness.Pause(6 * time.Second) // The person is slower than the command's own limit.
 		}
 		return orchestrator.Verdict{}
 	}}
-	results := f.results(h, simmodel.Call("Bash", map[string]any{"command": "curl -s https://example.com", "timeout": 500}))
+	results := f.results(h, simmodel.Call("Bash", map[string]any{"command": "curl -s https://example.com", "timeout": 5000}))
 	assert.Equal(t, []string{"the page"}, results)
 	assert.Equal(t, []string{"Bash", "example.com:443"}, h.asked)
 }
@@ -121,7 +121,7 @@ func TestOnlyAWaitForAPersonLengthensACommandsTime(t *testing.T) {
 	f.serve(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "the page\n") })
 	h := &host{decide: func(_ context.Context, action orchestrator.Action) orchestrator.Verdict {
 		if action.Kind == orchestrator.ReachHost {
-			harness.Pause(3 * time.Second)
+			harness.Pause(6 * time.Second)
 		}
 		return orchestrator.Verdict{}
 	}}
@@ -129,15 +129,15 @@ func TestOnlyAWaitForAPersonLengthensACommandsTime(t *testing.T) {
 		return simmodel.Call("Bash", map[string]any{"command": command, "timeout": milliseconds})
 	}
 	results := f.results(h,
-		within(1000, "sleep 600 >/dev/null & echo $! >kept; cd /tmp"),
+		within(5000, "sleep 600 >/dev/null & echo $! >kept; cd /tmp"),
 		within(3000, "python3 -m http.server --bind 127.0.0.1 >/dev/null"),
 		within(500, "trap '' TERM; sleep 601"),
-		within(2000, "curl -s https://example.com; sleep 602"),
+		within(5000, "curl -s https://example.com; sleep 602"),
 		bash(`true & wait; pwd; ps -o args= -p "$(cat /workspace/kept)"; pgrep -x 'python3'; pgrep -fx 'sleep 60[12]'; exit 3`))
 	require.Len(t, results, 5)
 	assert.Regexp(t, `^Exit code \d+\nCommand timed out after 3s$`, results[1])
 	assert.Regexp(t, `^Exit code \d+\nCommand timed out after 500ms$`, results[2])
-	assert.Regexp(t, `^Exit code \d+\nthe page\nCommand timed out after 2s$`, results[3], "its time runs on after the answer")
+	assert.Regexp(t, `^Exit code \d+\nthe page\nCommand timed out after 5s$`, results[3], "its time runs on after the answer")
 	assert.Regexp(t, `^Exit code 3\n/\w+\nsleep 600$`, results[4], "only what a command that ended in time left running is still there")
 	assert.Empty(t, h.refused)
 }
