@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -172,24 +173,26 @@ func TestMisnamedFilesAreNoticed(t *testing.T) {
 }
 
 func TestCredentialFollowsTheFile(t *testing.T) {
-	s := source(t, nil, "ANTHROPIC_API_KEY=key-0")
-	s.Needs.Credential = true
-	c := load(t, s)
-	for _, step := range []struct {
-		text string
-		want Credential
-	}{
-		{"ANTHROPIC_API_KEY=key-1", Credential{APIKey, "key-1"}},
-		{"ANTHROPIC_API_KEY=key-2", Credential{APIKey, "key-2"}},
-		{"", Credential{APIKey, "key-2"}},
-		{"a slip\nCLAUDE_CODE_OAUTH_TOKEN=key-3", Credential{OAuthToken, "key-3"}},
-	} {
-		save(t, filepath.Join(s.WorkDir, ".env"), step.text)
-		var readers sync.WaitGroup
-		for range 4 {
-			readers.Go(func() { assert.Equal(t, step.want, c.Credential()) })
+	synctest.Test(t, func(t *testing.T) { // No time passes, so an emptied file never counts as saved.
+		s := source(t, nil, "ANTHROPIC_API_KEY=key-0")
+		s.Needs.Credential = true
+		c := load(t, s)
+		for _, step := range []struct {
+			text string
+			want Credential
+		}{
+			{"ANTHROPIC_API_KEY=key-1", Credential{APIKey, "key-1"}},
+			{"ANTHROPIC_API_KEY=key-2", Credential{APIKey, "key-2"}},
+			{"", Credential{APIKey, "key-2"}},
+			{"a slip\nCLAUDE_CODE_OAUTH_TOKEN=key-3", Credential{OAuthToken, "key-3"}},
+		} {
+			save(t, filepath.Join(s.WorkDir, ".env"), step.text)
+			var readers sync.WaitGroup
+			for range 4 {
+				readers.Go(func() { assert.Equal(t, step.want, c.Credential()) })
+			}
+			readers.Wait()
 		}
-		readers.Wait()
-	}
-	assert.Equal(t, []string{"key-0", "key-1", "key-2", "key-3"}, c.Secrets())
+		assert.Equal(t, []string{"key-0", "key-1", "key-2", "key-3"}, c.Secrets())
+	})
 }

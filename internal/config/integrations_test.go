@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -116,14 +117,16 @@ func TestAnAgentGetsItsRoutesAndExactlyItsRepository(t *testing.T) {
 }
 
 func TestNamedSecretsFollowTheFile(t *testing.T) {
-	s := source(t, files{".env": "HOST=host-1\nTEAM=team-1\nTOOL=tool-1\nUNNAMED=other", "disclaw.yaml": routed})
-	c := load(t, s)
-	team := c.Routes("alpha", nil, nil)[0]
-	for _, text := range []string{"TEAM=team-2\nTOOL=tool-2", ""} {
-		save(t, filepath.Join(s.WorkDir, ".env"), text)
-		assert.Equal(t, "team-2", team.Secret())
-		assert.Equal(t, []string{"TOOL=tool-2"}, c.Variables("alpha"))
-	}
-	assert.Empty(t, c.Variables("beta"))
-	assert.ElementsMatch(t, []string{"host-1", "team-1", "tool-1", "team-2", "tool-2"}, c.Secrets())
+	synctest.Test(t, func(t *testing.T) { // No time passes, so an emptied file never counts as saved.
+		s := source(t, files{".env": "HOST=host-1\nTEAM=team-1\nTOOL=tool-1\nUNNAMED=other", "disclaw.yaml": routed})
+		c := load(t, s)
+		team := c.Routes("alpha", nil, nil)[0]
+		for _, text := range []string{"TEAM=team-2\nTOOL=tool-2", ""} {
+			save(t, filepath.Join(s.WorkDir, ".env"), text)
+			assert.Equal(t, "team-2", team.Secret())
+			assert.Equal(t, []string{"TOOL=tool-2"}, c.Variables("alpha"))
+		}
+		assert.Empty(t, c.Variables("beta"))
+		assert.ElementsMatch(t, []string{"host-1", "team-1", "tool-1", "team-2", "tool-2"}, c.Secrets())
+	})
 }

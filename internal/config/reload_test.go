@@ -38,7 +38,11 @@ func follow(t *testing.T, contents files, test func(f following)) {
 
 func (f following) path(name string) string { return filepath.Join(f.dir, name) }
 
-func (f following) write(name, text string) { save(f.T, f.path(name), text) }
+// write dates the file by the fake clock. By the real one, two saves of one size could get the same time.
+func (f following) write(name, text string) {
+	save(f.T, f.path(name), text)
+	require.NoError(f.T, os.Chtimes(f.path(name), time.Now(), time.Now()))
+}
 
 // pass lets some seconds go by on the fake clock. Every profile but "spare" is in use.
 func (f following) pass(seconds int) (changes []Change) {

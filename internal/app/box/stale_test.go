@@ -47,7 +47,7 @@ func newFixture(t testing.TB) *fixture {
 
 	s := &fixture{TB: t, folder: filepath.Join(root, "scout"), kind: gateway.APIKey}
 	s.engine, err = New(Options{
-		Workspaces: workspaces, Location: time.FixedZone("east", 5*3600),
+		Workspaces: workspaces, Location: time.FixedZone("far from midnight", (12-time.Now().UTC().Hour())*3600),
 		Credential: func() gateway.Credential { return gateway.Credential{Kind: s.kind, Secret: s.secret} },
 		Variables:  func(string) []string { return []string{"NAME=" + s.variable} },
 		Routes: func(string, []string, []string) []gateway.Route {
@@ -133,6 +133,7 @@ func TestABoxIsOutdatedByItsSurroundings(t *testing.T) {
 	assert.False(t, outdated(), "secrets stay with the gateway")
 
 	synctest.Test(t, func(t *testing.T) { // Its clock starts at midnight UTC.
+		s.engine.options.Location = time.FixedZone("east", 5*3600)
 		outdated := s.watch("s")
 		time.Sleep(19*time.Hour - time.Second)
 		assert.False(t, outdated())
