@@ -37,10 +37,11 @@ func TestShortRateLimitsAreWaitedOut(t *testing.T) {
 			t.Parallel()
 			until := time.Now().Add(time.Hour)
 			client, requests := serve(t, func(w http.ResponseWriter, r *http.Request) {
-				if soon := time.Now().Add(90 * time.Millisecond); soon.Before(until) {
+				now := time.Now()
+				if soon := now.Add(90 * time.Millisecond); soon.Before(until) {
 					until = soon
 				}
-				if time.Now().Before(until) {
+				if now.Before(until) {
 					answer(http.StatusTooManyRequests, body)(w, r)
 				}
 			})

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"testing"
@@ -23,21 +22,28 @@ func next[T any](t *testing.T, from <-chan T) T {
 	}
 }
 
-func listen(t *testing.T, client *Client) <-chan error {
+// listen calls each of beforeSession, on the client's goroutine, whenever it needs a new session.
+func listen(t *testing.T, client *Client, beforeSession ...func(*Client)) <-chan error {
+	mayIdentify := func(context.Context, discordgo.SessionInformation) error {
+		for _, change := range beforeSession {
+			change(client)
+		}
+		return nil
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error, 1)
 	go func() {
 		defer close(ended)
-		ended <- client.Listen(ctx, slog.New(slog.DiscardHandler), func(context.Context, discordgo.SessionInformation) error { return nil }, func(discordgo.Event) {})
+		ended <- client.Listen(ctx, slog.New(slog.DiscardHandler), mayIdentify, func(discordgo.Event) {})
 	}()
 	t.Cleanup(func() { cancel(); <-ended })
 	return ended
 }
 
 // scriptedGateway hands each socket to the test, which plays Discord's side frame by frame.
-func scriptedGateway(t *testing.T, changes ...func(*Client)) (sockets <-chan *websocket.Conn, ended <-chan error) {
+func scriptedGateway(t *testing.T, beforeSession ...func(*Client)) (client *Client, sockets <-chan *websocket.Conn, ended <-chan error) {
 	opened := make(chan *websocket.Conn, 16)
-	client, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	client, _ = serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/api/v10/gateway/bot" {
 			answer(http.StatusOK, `{"url":"ws://`+r.Host+`"}`)(w, r)
 		} else if socket, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
@@ -45,10 +51,7 @@ func scriptedGateway(t *testing.T, changes ...func(*Client)) (sockets <-chan *we
 			opened <- socket
 		}
 	})
-	for _, change := range changes {
-		change(client)
-	}
-	return opened, listen(t, client)
+	return client, opened, listen(t, client, beforeSession...)
 }
 
 func say(t *testing.T, socket *websocket.Conn, frames ...string) {
@@ -58,9 +61,9 @@ func say(t *testing.T, socket *websocket.Conn, frames ...string) {
 	}
 }
 
-func hello(t *testing.T, socket *websocket.Conn, interval time.Duration) (reply discordgo.Event) {
+func hello(t *testing.T, socket *websocket.Conn) (reply discordgo.Event) {
 	t.Helper()
-	say(t, socket, fmt.Sprintf(`{"op":10,"d":{"heartbeat_interval":%d}}`, interval.Milliseconds()))
+	say(t, socket, greeting)
 	require.NoError(t, socket.ReadJSON(&reply))
 	return reply
 }
@@ -71,35 +74,37 @@ func closeWith(code int) func(*testing.T, *websocket.Conn) {
 	}
 }
 
-const ready = `{"op":0,"t":"READY","s":4,"d":{"session_id":"first"}}`
+const (
+	greeting = `{"op":10,"d":{"heartbeat_interval":3600000}}`
+	ready    = `{"op":0,"t":"READY","s":4,"d":{"session_id":"first"}}`
+)
 
 func TestGatewayComesBack(t *testing.T) {
 	saying := func(f string) func(*testing.T, *websocket.Conn) {
 		return func(t *testing.T, socket *websocket.Conn) { say(t, socket, f) }
 	}
 	for name, c := range map[string]struct {
-		interval time.Duration
-		mishap   func(*testing.T, *websocket.Conn)
-		resumes  bool
+		mishap  func(*testing.T, *websocket.Conn)
+		resumes bool
 	}{
-		"asked to reconnect":    {time.Hour, saying(`{"op":7}`), true},
-		"session resumable":     {time.Hour, saying(`{"op":9,"d":true}`), true},
-		"session gone":          {time.Hour, saying(`{"op":9,"d":false}`), false},
-		"garbage":               {time.Hour, saying(`<html>`), true},
-		"unknown error":         {time.Hour, closeWith(4000), true},
-		"session timed out":     {time.Hour, closeWith(4009), false},
-		"heartbeats unanswered": {time.Second, func(*testing.T, *websocket.Conn) {}, true},
+		"asked to reconnect":    {saying(`{"op":7}`), true},
+		"session resumable":     {saying(`{"op":9,"d":true}`), true},
+		"session gone":          {saying(`{"op":9,"d":false}`), false},
+		"garbage":               {saying(`<html>`), true},
+		"unknown error":         {closeWith(4000), true},
+		"session timed out":     {closeWith(4009), false},
+		"heartbeats unanswered": {saying(`{"op":10,"d":{"heartbeat_interval":1}}`), true}, // They begin only once there is a session.
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			sockets, _ := scriptedGateway(t)
+			_, sockets, _ := scriptedGateway(t)
 			socket := next(t, sockets)
-			require.Equal(t, opIdentify, hello(t, socket, c.interval).Operation)
+			require.Equal(t, opIdentify, hello(t, socket).Operation)
 			say(t, socket, `{"op":11}`, ready)
 			c.mishap(t, socket)
 
 			say(t, next(t, sockets), `{"op":7}`) // in place of Hello
-			if reply := hello(t, next(t, sockets), time.Hour); c.resumes {
+			if reply := hello(t, next(t, sockets)); c.resumes {
 				require.JSONEq(t, `{"token":"token","session_id":"first","seq":4}`, string(reply.RawData))
 			} else {
 				require.Equal(t, opIdentify, reply.Operation)
@@ -110,14 +115,13 @@ func TestGatewayComesBack(t *testing.T) {
 
 func TestGatewayStopsAtAFatalCloseCode(t *testing.T) {
 	for _, code := range []int{4004, 4010, 4011, 4012, 4013, 4014} {
-		sockets, ended := scriptedGateway(t)
+		_, sockets, ended := scriptedGateway(t)
 		closeWith(code)(t, next(t, sockets))
 		require.Equal(t, &ClosedError{Code: code}, next(t, ended))
 	}
 }
 
 func TestGatewayGivesUpOnAHandshakeThatHangs(t *testing.T) {
-	const greeting = `{"op":10,"d":{"heartbeat_interval":3600000}}`
 	for name, frames := range map[string][]string{
 		"no Hello":                {},
 		"no READY":                {greeting},
@@ -126,12 +130,15 @@ func TestGatewayGivesUpOnAHandshakeThatHangs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var client *Client
-			sockets, _ := scriptedGateway(t, func(c *Client) { client, c.readyTimeout = c, 2*time.Second })
-			say(t, next(t, sockets), frames...)
+			timeout := 2 * time.Second // for the first socket only
+			client, sockets, _ := scriptedGateway(t, func(c *Client) { c.readyTimeout, timeout = timeout, time.Hour })
+			hanging := next(t, sockets)
+			for _, f := range frames {
+				_ = hanging.WriteMessage(websocket.TextMessage, []byte(f)) // The client may have given up already.
+			}
 			socket := next(t, sockets)
 			require.False(t, client.Connected())
-			require.Equal(t, opIdentify, hello(t, socket, time.Hour).Operation)
+			require.Equal(t, opIdentify, hello(t, socket).Operation)
 			say(t, socket, ready, `{"op":1}`)
 			for beat := (discordgo.Event{}); string(beat.RawData) != "4"; { // until a heartbeat has READY's number
 				require.NoError(t, socket.ReadJSON(&beat))
@@ -143,16 +150,15 @@ func TestGatewayGivesUpOnAHandshakeThatHangs(t *testing.T) {
 
 func TestSessionThatWillNotResumeIsReplaced(t *testing.T) {
 	t.Parallel()
-	var client *Client
-	sockets, _ := scriptedGateway(t, func(c *Client) { client = c })
+	client, sockets, _ := scriptedGateway(t)
 	socket := next(t, sockets)
-	hello(t, socket, time.Hour)
+	hello(t, socket)
 	say(t, socket, ready, `{"op":7}`)
 	for range maxResumes {
 		socket = next(t, sockets)
-		require.Equal(t, opResume, hello(t, socket, time.Hour).Operation)
+		require.Equal(t, opResume, hello(t, socket).Operation)
 		require.False(t, client.Connected())
 		say(t, socket, `{"op":7}`)
 	}
-	require.Equal(t, opIdentify, hello(t, next(t, sockets), time.Hour).Operation)
+	require.Equal(t, opIdentify, hello(t, next(t, sockets)).Operation)
 }
