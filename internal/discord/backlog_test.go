@@ -2,10 +2,12 @@ package discord
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -48,7 +50,7 @@ func TestABacklogOfEqualFailuresGetsOneNoticeAndNewMessagesAreMarkedFirst(t *tes
 			w.start()
 			w.awaitLog("msg=ready")
 			w.addAgent("scribe")
-			lift := w.Fail(simdiscord.Fault{Contains: "/reactions/", Kind: simdiscord.Stall})
+			lift := w.Fail(simdiscord.Fault{Contains: "/reactions/", Kind: simdiscord.Stall, Times: simdiscord.Always})
 			var backlog []simdiscord.Message
 			w.whileDisconnected(func() {
 				for range 40 {
@@ -57,6 +59,10 @@ func TestABacklogOfEqualFailuresGetsOneNoticeAndNewMessagesAreMarkedFirst(t *tes
 			})
 			fresh := w.Owner().Say("scribe", "fresh")
 			w.await(func() bool { return slices.Contains(w.said("scribe"), "owner in #scribe: fresh") })
+			require.Eventually(t, func() bool { // A message gets its last reaction only once its posts are recorded as sent.
+				_, err := w.db.NextPost(t.Context(), fresh.ChannelID)
+				return errors.Is(err, store.ErrNotFound)
+			}, testTimeout, 10*time.Millisecond)
 			before := len(w.Requests())
 			lift()
 			for _, m := range backlog {

@@ -48,6 +48,8 @@ type Bot struct {
 	stallLimit, patience time.Duration
 	maxBacklog           int
 	unchecked            ingest.Unchecked
+	// suggestLimit is for commands.Handler.
+	suggestLimit time.Duration
 	// offlineLimit is how long the gateway may be down before that shows as stuck.
 	offlineLimit time.Duration
 	// management is the id of the management channel, and nil until the guild is set up.
@@ -74,6 +76,7 @@ func New(opts Options) (*Bot, error) {
 		stallLimit:     15 * time.Second,
 		patience:       15 * time.Second,
 		maxBacklog:     500,
+		suggestLimit:   time.Second,
 		offlineLimit:   time.Minute,
 	}
 	b.SetAttachAfter(opts.AttachAfter)

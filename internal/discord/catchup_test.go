@@ -194,6 +194,15 @@ func TestIdleAgentsCostFewRequestsAndArchivedThreadsAreFound(t *testing.T) {
 	for i := range 200 {
 		other.Say(w.adopt("idle-"+strconv.Itoa(i)), "old news")
 	}
+	// A stop has only a few seconds to save the cursors, and an agent without one does not look idle.
+	agents, err := w.db.Agents(t.Context())
+	require.NoError(t, err)
+	for _, agent := range slices.DeleteFunc(agents, func(agent store.Agent) bool { return agent.Name == "scribe" }) {
+		require.Eventually(t, func() bool {
+			cursor, err := w.db.Fact(t.Context(), agent.Key("cursor/"+agent.ChannelID))
+			return err == nil && cursor != ""
+		}, testTimeout, 10*time.Millisecond)
+	}
 	starter := w.Owner().Say("scribe", "before")
 	w.awaitReaction(starter, "✅")
 	first.stop()

@@ -46,8 +46,14 @@ func TestClicksPicksAndFormsReachTheirHandler(t *testing.T) {
 	require.NoError(t, err)
 	shown, owner := w.Message(post.ID), w.Owner()
 	privateReply := func(to *simdiscord.Interaction) string {
-		require.True(t, w.response(to).Ephemeral)
-		return w.response(to).Content
+		response := w.response(to)
+		reply := response.Message
+		if response.Callback == simdiscord.CallbackDeferUpdate { // as on a busy machine
+			w.await(func() bool { return len(to.Response().FollowUps) > 0 })
+			reply = to.Response().FollowUps[0]
+		}
+		require.True(t, reply.Ephemeral)
+		return reply.Content
 	}
 
 	require.Equal(t, simdiscord.CallbackDeferUpdate, w.response(owner.Click(shown, "Quiet")).Callback)

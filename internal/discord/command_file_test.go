@@ -29,7 +29,7 @@ type filesFixture struct {
 }
 
 func newFilesFixture(t *testing.T, engine orchestrator.Engine) *filesFixture {
-	w := &filesFixture{fixture: newFixture(t, simdiscord.Options{AckWithin: testTimeout})}
+	w := &filesFixture{fixture: newFixture(t, simdiscord.Options{})}
 	root, dir := w.realWorkspaces()
 	w.dir, w.member = filepath.Join(dir, "one"), w.AddMember("member")
 	w.access.Members = []string{w.member.ID}

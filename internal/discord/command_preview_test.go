@@ -28,7 +28,7 @@ type previewFixture struct {
 // withPreviews takes the links' domain. Without one, links are off.
 func withPreviews(t *testing.T, domain string) *previewFixture {
 	t.Helper()
-	w := &previewFixture{fixture: newFixture(t, simdiscord.Options{AckWithin: testTimeout}), servers: make(chan *simcore.Server, 10)}
+	w := &previewFixture{fixture: newFixture(t, simdiscord.Options{}), servers: make(chan *simcore.Server, 10)}
 	w.configure = func(opts *orchestrator.Options) {
 		opts.Engine = simcore.Engine{Engine: echo{}, Turn: startPreview, Server: func(context.Context, orchestrator.Plan, string, int, orchestrator.ServerHost) (orchestrator.Server, error) {
 			server := simcore.NewServer(http.NotFoundHandler())

@@ -13,7 +13,7 @@ import (
 )
 
 func TestSchedulesBelongToTheirAuthorsAndToAdmins(t *testing.T) {
-	w := newFixture(t, simdiscord.Options{AckWithin: testTimeout})
+	w := newFixture(t, simdiscord.Options{})
 	team := w.AddRole("team")
 	member := w.AddMember("member", team)
 	w.access.Members = []string{team}

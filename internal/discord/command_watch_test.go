@@ -13,7 +13,7 @@ import (
 )
 
 func TestWatchesAreRemovedByTheirAuthorOrAnAdmin(t *testing.T) {
-	w := newFixture(t, simdiscord.Options{AckWithin: testTimeout})
+	w := newFixture(t, simdiscord.Options{})
 	root, _ := w.realWorkspaces()
 	member, stranger := w.AddMember("member"), w.AddMember("stranger")
 	w.access.Members = []string{member.ID}

@@ -60,6 +60,7 @@ type fixture struct {
 func newFixture(t *testing.T, opts simdiscord.Options) *fixture {
 	t.Helper()
 	t.Parallel()
+	opts.AckWithin = testTimeout // A busy machine can miss Discord's three seconds. Package commands tests them on a fake clock.
 	sim := simdiscord.New(opts)
 	server := httptest.NewServer(sim)
 	w := &fixture{Server: sim, t: t, log: newLogBuffer(), database: simcore.Database(t), folders: &fakeWorkspaces{}}
@@ -103,6 +104,7 @@ func (w *fixture) newBot() *Bot {
 	w.options.AttachAfter = 8000
 	bot, err := New(w.options)
 	require.NoError(w.t, err)
+	bot.patience, bot.suggestLimit = testTimeout, testTimeout
 	w.t.Cleanup(bot.client.CloseIdleConnections)
 	return bot
 }

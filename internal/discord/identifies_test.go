@@ -57,6 +57,12 @@ func TestARestartIsNotRefusedForIdentifyingTooSoon(t *testing.T) {
 	w := newFixture(t, simdiscord.Options{RateLimits: true})
 	first := w.start()
 	w.awaitLog("connected to Discord")
+	// Discord counts from the arrival of the first one, which on a busy machine is long after the bot's record of it.
+	stored, err := w.db.Fact(t.Context(), identifyKey)
+	require.NoError(t, err)
+	recorded, err := time.Parse(time.RFC3339Nano, stored)
+	require.NoError(t, err)
+	w.Advance(time.Since(recorded))
 	first.stop()
 	w.start()
 	w.awaitLog("connected to Discord")

@@ -174,6 +174,7 @@ func TestWhatWasReceivedIsStoredAtShutdown(t *testing.T) {
 
 func TestDeletedChannels(t *testing.T) {
 	w := recording(t)
+	w.awaitNotice("DisClaw is here") // or its failure would be reported in the new channel
 	w.DeleteChannel("disclaw")
 	w.awaitLog("made again")
 	w.Owner().Say("disclaw", "hello")

@@ -172,11 +172,12 @@ func TestABotWithoutManageRolesSaysSoOnceAndCatchesUpWhenItMay(t *testing.T) {
 			require.Zero(t, w.overwriteCalls())
 
 			w.SetOverwrite("showcase", stranger.ID, 0, simdiscord.SendMessages)
+			w.awaitNotice("<#" + w.idOf("showcase") + ">: Somebody set the permissions by hand") // so no sync has older channels and newer roles
 			allow(w, manager)
-			w.awaitNotice("<#" + w.idOf("showcase") + ">: Somebody set the permissions by hand")
-			require.True(t, stranger.CanSee("showcase"))
 			w.await(func() bool { return !leaver.CanSee("new") && !stranger.CanSee("old") && member.CanSee("old") })
 			w.requireSeenBy("disclaw", nil, member, stranger)
+			w.awaitReaderSync()
+			require.True(t, stranger.CanSee("showcase"))
 		})
 	}
 }
@@ -326,7 +327,7 @@ func TestChannelsThatMatchCostNoCalls(t *testing.T) {
 }
 
 func TestMoreReadersThanDiscordAllows(t *testing.T) {
-	w := newFixture(t, simdiscord.Options{Permissions: oldInvite, AckWithin: testTimeout})
+	w := newFixture(t, simdiscord.Options{Permissions: oldInvite})
 	var crowd []*simdiscord.Person
 	for i := range 998 {
 		crowd = append(crowd, w.AddMember(fmt.Sprint("member-", i)))

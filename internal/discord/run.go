@@ -47,7 +47,7 @@ func (s *service) run(ctx context.Context, queue ingest.Queue, features commands
 	readers := &readerSync{Bot: s.Bot, orch: s.orch}
 	handler := &commands.Handler{
 		Features: features, Core: s.orch, Client: s.client, Directory: s.directory, Log: s.log,
-		ManagementChannel: s.ManagementChannel, SyncReaders: readers.syncForAdmin,
+		ManagementChannel: s.ManagementChannel, SyncReaders: readers.syncForAdmin, SuggestLimit: s.suggestLimit,
 	}
 	receiver := &ingest.Receiver{
 		Client: s.client, Directory: s.directory, Core: s.orch, Chat: s.Bot, Queue: queue, Unchecked: &s.unchecked, Log: s.log,

@@ -74,6 +74,8 @@ type Handler struct {
 	ThreadOpening func(context.Context, client.Channel) []store.Part
 	// SyncReaders makes the channels follow a change of access, and returns what is left for an admin to do.
 	SyncReaders func(context.Context) []string
+	// SuggestLimit is how long the search for suggestions may take. They cannot be deferred.
+	SuggestLimit time.Duration
 }
 
 // Handle answers one interaction, and returns when the work that it began has ended.
@@ -200,7 +202,7 @@ func (h *Handler) suggestions(ctx context.Context, cmd command, c call) []client
 	if cmd.check(c) != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, deferAfter)
+	ctx, cancel := context.WithTimeout(ctx, h.SuggestLimit)
 	defer cancel()
 	for _, argument := range c.arguments {
 		for _, o := range cmd.options {
