@@ -122,10 +122,14 @@ func (s *Service) replaceThread(ctx context.Context, agent store.Agent, task sto
 	if err != nil {
 		return err
 	}
+	// The task has its thread before that shows a button, and stays lost until people are told.
+	if _, err := s.opts.Store.ChangeTask(ctx, task.ID, func(task *store.Task) { task.ThreadID = threadID }); err != nil {
+		return err
+	}
 	moved := notice.New("The thread of the task %s is gone, so it goes on here, in a new session.\n%s", notice.Code(task.Name), work.notice())
 	if err := s.orch.Announce(ctx, agent.Key("task-moved/"+threadID), threadID, store.Content{Notice: moved, Buttons: buttons(task)}); err != nil {
 		return err
 	}
-	_, err = s.opts.Store.ChangeTask(ctx, task.ID, func(task *store.Task) { task.ThreadID, task.ThreadLost = threadID, false })
+	_, err = s.opts.Store.ChangeTask(ctx, task.ID, func(task *store.Task) { task.ThreadLost = false })
 	return err
 }
