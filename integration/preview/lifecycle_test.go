@@ -4,7 +4,6 @@ package preview_test
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"testing"
 	"time"
@@ -54,17 +53,15 @@ func TestAPreviewServesLaterTurnsAndLeavesNoContainer(t *testing.T) {
 
 func TestPreviewsAndTheAPIShareAPort(t *testing.T) {
 	const agent = "builder"
-	free, err := net.Listen("tcp", "127.0.0.1:0") // Port 0 would give each its own.
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
-	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: fmt.Sprintf("listen: %s\npreview_listen: %[1]s\n", free.Addr())})
+	address := harness.FreeAddress(t) // Port 0 would give each its own.
+	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: fmt.Sprintf("listen: %s\npreview_listen: %[1]s\n", address)})
 	f.Serve()
 	f.NewAgent(agent, "developer")
 	f.WriteFile(f.Path(agent, "index.html"), "the home page")
 	f.Ask(agent, simmodel.Steps(simmodel.Call("mcp__disclaw__start_preview", input{"python3 -m http.server 8123", 8123}), simmodel.EchoResults()))
 
 	require.Equal(t, "the home page", f.OpenPreview(agent)("/index.html"))
-	health, err := http.Get(fmt.Sprintf("http://%s/healthz", free.Addr()))
+	health, err := http.Get(fmt.Sprintf("http://%s/healthz", address))
 	require.NoError(t, err)
 	defer health.Body.Close()
 	require.Contains(t, health.Header.Get("Content-Type"), "application/json", "the API answers, and not the previews")

@@ -4,7 +4,6 @@ package preview_test
 
 import (
 	"fmt"
-	"net"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -19,11 +18,9 @@ import (
 func TestAViteAppOnAPhoneFollowsTheConversation(t *testing.T) {
 	const agent, component = "baker", "/workspace/src/App.jsx"
 	// A link outlasts a restart only if the port does.
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
+	address := harness.FreeAddress(t)
 	f := harness.NewFixture(t, harness.Options{
-		NoRateLimits: true, Settings: fmt.Sprintf("claude_timeout_seconds: 600\nlisten: off\npreview_listen: %s\n", free.Addr()),
+		NoRateLimits: true, Settings: fmt.Sprintf("claude_timeout_seconds: 600\nlisten: off\npreview_listen: %s\n", address),
 	})
 	member := f.Discord.AddMember("member")
 	bot := f.Serve()

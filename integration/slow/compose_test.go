@@ -84,10 +84,7 @@ func TestComposeUpDoesTheWholeFlow(t *testing.T) {
 // Here the service has its own network, as it ships, and so Discord is out of its reach.
 func TestComposePublishesOnLoopbackAndRunsTheCommandLine(t *testing.T) {
 	f := harness.NewFixture(t, harness.Options{})
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	address := free.Addr().String()
-	require.NoError(t, free.Close())
+	address := harness.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 	f.SetVariables("DISCLAW_WORKSPACES="+f.Workspaces, "DISCLAW_PORT="+port)
 	compose := composeIn(t, f.Dir)
