@@ -4,12 +4,12 @@ package developer_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
+	"github.com/disclaw/disclaw/internal/sim/simdiscord"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
 )
 
@@ -25,9 +25,16 @@ func TestConsentIsAnAdminsToGiveKeepAndTakeBack(t *testing.T) {
 	exchange := f.Begin(agent, harness.Shell(ping+" & "+ping+" & "+ping+"; wait"))
 	question := exchange.Question(packages.host)
 	require.Contains(t, question.Pinged, f.Discord.Owner().ID)
-	response, err := f.Discord.AddMember("member").Click(question, "Allow once").Await(f.Context())
-	require.NoError(t, err)
-	require.Contains(t, fmt.Sprint(response.Content, response.FollowUps), "admin")
+	click := f.Discord.AddMember("member").Click(question, "Allow once")
+	var refusal simdiscord.Message
+	f.Await("the refusal", func() bool { // A slow one comes as a follow-up.
+		response := click.Response()
+		if refusal = response.Message; len(response.FollowUps) > 0 {
+			refusal = response.FollowUps[0]
+		}
+		return refusal.Ephemeral
+	})
+	require.Contains(t, refusal.Content, "admin")
 	require.Zero(t, packages.pings.Load())
 	f.Discord.Owner().Click(question, "Always allow")
 	answer, _ := exchange.End("✅")

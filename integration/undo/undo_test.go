@@ -65,7 +65,11 @@ func (f fixture) refusal(interaction *simdiscord.Interaction) (text string) {
 	f.T.Helper()
 	f.Await("a refusal", func() bool {
 		response := interaction.Response()
-		for _, post := range append(response.FollowUps, response.Message) {
+		posts := response.FollowUps
+		if response.Callback != simdiscord.CallbackDeferUpdate { // which is a slow click's, and has the post that was clicked
+			posts = append(posts, response.Message)
+		}
+		for _, post := range posts {
 			if post.Ephemeral {
 				text = post.Content
 			}
