@@ -35,7 +35,8 @@ func TestUndoAndInstructionsBesideAPreviewThatKeepsWriting(t *testing.T) {
 	require.Contains(t, receipt.Content, "1 file changed")
 	require.Equal(t, "two", get("/"))
 	log := f.ReadFile(agent, "server.log")
-	undone := f.press(receipt, "Undo").Content
+	// A file that grows just as the checkpoint reads it is named as left out.
+	undone, _, _ := strings.Cut(f.press(receipt, "Undo").Content, "\nLeft out: ")
 	require.Contains(t, undone, "Restored: `page.txt`")
 	require.NotContains(t, undone, "server.log")
 	require.Equal(t, "one", get("/"))
