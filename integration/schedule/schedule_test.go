@@ -82,21 +82,23 @@ func TestADailyScheduleFiresOnceAcrossAClockChange(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := harness.NewFixture(t, harness.Options{NoRateLimits: true})
-			bot := f.Serve()
-			f.NewAgent(agent, "sandboxed")
+			var f *harness.Fixture
 			var due time.Time
-			for lead := 3 * time.Second; ; lead *= 2 {
-				require.Zero(t, bot.Stop())
+			var added simdiscord.Response
+			for lead := 5 * time.Second; ; lead *= 2 {
+				f = harness.NewFixture(t, harness.Options{NoRateLimits: true})
+				harness.Binary(t) // so that no build uses up the lead
 				due = time.Now().Add(lead).Truncate(time.Second)
 				offset := c.reading - due.Sub(due.Truncate(24*time.Hour))
 				f.WriteFile(filepath.Join(f.Dir, "Test", "Changing"), zoneFile(due.Add(c.later), offset, offset+c.shift))
-				bot = f.Serve("ZONEINFO="+f.Dir, "TZ=Test/Changing")
-				if time.Until(due) > lead/2 { // or else the machine is too busy for so short a lead
+				bot := f.Serve("ZONEINFO="+f.Dir, "TZ=Test/Changing")
+				f.NewAgent(agent, "sandboxed")
+				added = f.Command(agent, "schedule add", simdiscord.Args{"when": c.when, "prompt": "Good morning"})
+				if time.Now().Before(due) { // or else the machine is too busy for so short a lead
 					break
 				}
+				require.Zero(t, bot.Stop())
 			}
-			added := f.Command(agent, "schedule add", simdiscord.Args{"when": c.when, "prompt": "Good morning"})
 			require.Contains(t, added.Content, fmt.Sprintf("(for you, <t:%d:F>)", due.Unix()))
 			awaitPost(f, "You said: Good morning")
 			require.Contains(t, f.Command(agent, "schedule list", nil).Content, fmt.Sprintf("next <t:%d:f>", due.Add(c.untilNext).Unix()))
