@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite"
 
 	"github.com/disclaw/disclaw/integration/internal/harness"
 	"github.com/disclaw/disclaw/internal/sim/simmodel"
@@ -35,7 +36,8 @@ func TestAnOvergrownWorkspaceIsCleanedUpAndItsSessionOutlastsAYear(t *testing.T)
 	bot := f.Serve()
 	f.NewAgent("scout", "small")
 
-	require.Equal(t, "❌", f.Outcome(f.Say("scout", shell("head -c 12M /dev/urandom > big; tail -f big > /dev/null"))))
+	// The file gets its size in one step, or it could be measured half written.
+	require.Equal(t, "❌", f.Outcome(f.Say("scout", shell("fallocate -l 12M big; tail -f big > /dev/null"))))
 	require.Contains(t, strings.Join(f.Texts("scout"), "\n"), "the workspace held 13 MB, over its limit of 10 MB")
 	f.Command("scout", "new", nil)
 	tidying := f.Begin("scout", "tidy up "+shell("rm big"))
