@@ -65,8 +65,9 @@ func TestLiveWorksBeforeTheFirstStart(t *testing.T) {
 
 func TestLiveLeavesAWorkingBotAlone(t *testing.T) {
 	t.Parallel()
+	const settings = "max_concurrent_agents: 1\nclaude_timeout_seconds: 600" // The run waits while the doctor may build images.
 	release := make(chan struct{})
-	f := harness.NewFixture(t, harness.Options{Settings: "max_concurrent_agents: 1", Script: func(ctx context.Context, r simmodel.Request) simmodel.Reply {
+	f := harness.NewFixture(t, harness.Options{Settings: settings, Script: func(ctx context.Context, r simmodel.Request) simmodel.Reply {
 		if r.Said() == "slow" {
 			select {
 			case <-release:

@@ -112,6 +112,7 @@ func TestAPodReachesNeitherTheControlPlaneNorANodeNorAnotherPod(t *testing.T) {
 			f.WriteFile(f.Path(intruder, "visit.py"), visitScript)
 			f.WriteFile(f.Path(intruder, "listen.py"), listenScript)
 			for _, box := range []kind{turn, preview} {
+				f.AwaitStopped(intruder) // An earlier pod could be listed below, and be gone when it is looked up.
 				exchange := f.hold(box, `rm -f visits; python listen.py >visits & until [ -s visits ]; do sleep 0.05; done
 					python visit.py intruder `+strings.Join(targets, " ")+`; hold; kill $!`)
 				port := f.ReadFile(intruder, "visits")
