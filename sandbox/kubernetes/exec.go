@@ -31,14 +31,15 @@ const (
 // with the number of a stream. client-go's remotecommand speaks this too, but does not tell when it has
 // connected, and takes a cut connection for success.
 type exec struct {
-	conn    *gorilla.Conn
-	writing sync.Mutex
-	closed  atomic.Bool
-	ended   chan struct{} // closed at the end of the output
-	code    int           // set before that
+	conn     *gorilla.Conn
+	patience time.Duration // for the last write and the exit code
+	writing  sync.Mutex
+	closed   atomic.Bool
+	ended    chan struct{} // closed at the end of the output
+	code     int           // set before that
 }
 
-func (a *api) exec(ctx context.Context, pod string, command ...string) (*exec, error) {
+func (a *api) exec(ctx context.Context, pod string, patience time.Duration, command ...string) (*exec, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	address := a.request(http.MethodGet, "pods").Name(pod).SubResource("exec").
@@ -61,7 +62,7 @@ func (a *api) exec(ctx context.Context, pod string, command ...string) (*exec, e
 		return nil, err
 	}
 	conn.SetReadLimit(maxMessage)
-	return &exec{conn: conn, ended: make(chan struct{}), code: noExitCode}, nil
+	return &exec{conn: conn, patience: patience, ended: make(chan struct{}), code: noExitCode}, nil
 }
 
 func (e *exec) Write(data []byte) (int, error) {
@@ -82,7 +83,7 @@ func (e *exec) Write(data []byte) (int, error) {
 // that is under way a moment to finish.
 func (e *exec) Close() error {
 	if !e.closed.Swap(true) {
-		stuck := time.AfterFunc(confirmWithin, func() { _ = e.conn.Close() })
+		stuck := time.AfterFunc(e.patience, func() { _ = e.conn.Close() })
 		go func() {
 			defer stuck.Stop()
 			e.writing.Lock()
@@ -131,10 +132,10 @@ func exitCode(report []byte) int {
 }
 
 // finish waits a while for the exit code, and closes the connection.
-func (e *exec) finish(patience time.Duration) (code int) {
+func (e *exec) finish() (code int) {
 	select {
 	case <-e.ended:
-	case <-time.After(patience):
+	case <-time.After(e.patience):
 	}
 	_ = e.conn.Close()
 	<-e.ended

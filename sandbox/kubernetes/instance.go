@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,11 +15,7 @@ import (
 	"github.com/disclaw/disclaw/sandbox/internal/owner"
 )
 
-const (
-	// confirmWithin is how long a guest has to confirm its end, before its node is asked.
-	confirmWithin = 3 * time.Second
-	exitKilled    = 128 + 9
-)
+const exitKilled = 128 + 9
 
 // instance implements sandbox.Instance for a pod that runs already.
 type instance struct {
@@ -35,7 +30,7 @@ type instance struct {
 func (i *instance) Own(workspace string) { _ = owner.TakeFromRoot(workspace, i.user) }
 
 func (i *instance) Create(ctx context.Context) (_ io.WriteCloser, _ func(stdout, stderr io.Writer) error, err error) {
-	if i.exec, err = i.runtime.api.exec(ctx, i.name, wire.GuestPath, wire.ModeConnect); err == nil {
+	if i.exec, err = i.runtime.api.exec(ctx, i.name, i.runtime.timing.confirm, wire.GuestPath, wire.ModeConnect); err == nil {
 		return i.exec, i.exec.copyOutput, nil
 	}
 	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || errors.Is(ctx.Err(), context.Canceled) {
@@ -52,7 +47,7 @@ func (*instance) Start(context.Context) error { return nil }
 
 // Stop never fails: without word from the guest or its node, it waits out the guest's own deadline.
 func (i *instance) Stop() (sandbox.Exit, error) {
-	switch i.exec.finish(confirmWithin) {
+	switch i.exec.finish() {
 	case wire.ExitStopped:
 		return sandbox.Exit{Code: exitKilled}, nil
 	case wire.ExitStoppedOutOfMemory:

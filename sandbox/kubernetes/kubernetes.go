@@ -68,6 +68,7 @@ type timing struct {
 	placement time.Duration // for quota, a node and a start, before the caller is told to come back later
 	pull      time.Duration // in place of placement, once an image is being pulled
 	node      time.Duration // for a node to report on a pod that it was given
+	confirm   time.Duration // for a guest to confirm its end, before its node is asked
 	end       time.Duration // for a guest to end by itself after its pipe is cut
 }
 
@@ -115,7 +116,7 @@ func New(opts Options) (*Runtime, error) {
 	}
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	r := &Runtime{opts: opts, work: work.NewGroup(errClosed), connecting: semaphore.NewWeighted(1), timing: timing{
-		look: 2 * time.Second, placement: time.Minute, pull: 8 * time.Minute, node: 15 * time.Second, end: wire.PodEndsWithin,
+		look: 2 * time.Second, placement: time.Minute, pull: 8 * time.Minute, node: 15 * time.Second, confirm: 3 * time.Second, end: wire.PodEndsWithin,
 	}}
 	if r.api, err = newAPI(opts); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoCluster, err)

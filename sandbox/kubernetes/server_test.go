@@ -112,7 +112,7 @@ func (s *server) runtime(changes ...func(*Options)) *Runtime {
 	}
 	r, err := New(opts)
 	require.NoError(s.t, err)
-	r.timing = timing{look: 10 * time.Millisecond, placement: time.Hour, pull: time.Hour, node: time.Hour, end: time.Hour}
+	r.timing = timing{look: 10 * time.Millisecond, placement: time.Hour, pull: time.Hour, node: time.Hour, confirm: time.Hour, end: time.Hour}
 	s.t.Cleanup(func() { assert.NoError(s.t, r.Close()) })
 	return r
 }

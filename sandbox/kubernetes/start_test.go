@@ -47,24 +47,25 @@ func TestAFailedStartNamesItsCauseAndLeavesNoPod(t *testing.T) {
 		event   corev1.Event
 		kind    error
 		text    string
+		waits   bool // the start fails only at its time limit
 	}{
-		"quota":        {refusal: forbidden("exceeded quota: small, requested: pods=1"), kind: sandbox.ErrNoRoom, text: "(exceeded quota: small, requested: pods=1)"},
+		"quota":        {refusal: forbidden("exceeded quota: small, requested: pods=1"), kind: sandbox.ErrNoRoom, text: "(exceeded quota: small, requested: pods=1)", waits: true},
 		"Pod Security": {refusal: forbidden(`violates PodSecurity "baseline:latest": non-default capabilities`), kind: ErrRefused, text: "set kubernetes.network_lock to policy"},
 		"RuntimeClass": {refusal: forbidden(`pod rejected: RuntimeClass "runsc" not found`), kind: ErrRefused, text: "correct oci_runtime"},
 		"LimitRange":   {refusal: forbidden("maximum cpu usage per Container is 1"), kind: ErrRefused, text: "maximum cpu usage"},
 		"RBAC":         {refusal: forbidden(`User "u" cannot create resource "pods" in API group ""`), kind: ErrNoAccess, text: "Role"},
-		"webhook down": {refusal: apierrors.NewInternalError(errors.New(`failed calling webhook "w"`)), kind: sandbox.ErrNoRoom, text: `webhook "w"`},
+		"webhook down": {refusal: apierrors.NewInternalError(errors.New(`failed calling webhook "w"`)), kind: sandbox.ErrNoRoom, text: `webhook "w"`, waits: true},
 		"server down":  {refusal: apierrors.NewServiceUnavailable("etcd"), kind: sandbox.ErrUnavailable, text: "API server cannot be reached"},
 		"full nodes": {
 			change: unschedulable("0/2 nodes are available: 2 Insufficient memory. preemption: 0/2 nodes are available"),
-			kind:   sandbox.ErrNoRoom, text: "(0/2 nodes are available: 2 Insufficient memory)",
+			kind:   sandbox.ErrNoRoom, text: "(0/2 nodes are available: 2 Insufficient memory)", waits: true,
 		},
 		"no claim":      {change: unschedulable(`0/2 nodes are available: persistentvolumeclaim "workspaces" not found.`), kind: ErrNoClaim, text: "kubernetes.claim"},
 		"no image":      {change: held("ErrImagePull", "failed to resolve reference: not found"), kind: ErrNoImage, text: "`disclaw push registry.example/team`"},
-		"registry down": {change: held("ErrImagePull", "connection refused"), kind: sandbox.ErrNoRoom, text: "connection refused"},
+		"registry down": {change: held("ErrImagePull", "connection refused"), kind: sandbox.ErrNoRoom, text: "connection refused", waits: true},
 		"no mount": {
 			change: held("ContainerCreating", ""), event: corev1.Event{Type: "Warning", Reason: "FailedMount", Message: "mount.nfs: timed out"},
-			kind: sandbox.ErrNoRoom, text: "mount.nfs: timed out",
+			kind: sandbox.ErrNoRoom, text: "mount.nfs: timed out", waits: true,
 		},
 		"refused by the node": {
 			change: func(p *corev1.Pod) { p.Status.Reason, p.Status.Message = "OutOfpods", "Node is full" },
@@ -86,7 +87,9 @@ func TestAFailedStartNamesItsCauseAndLeavesNoPod(t *testing.T) {
 				return c.refusal
 			}
 			r := s.runtime()
-			r.timing.placement = soon
+			if c.waits {
+				r.timing.placement = soon
+			}
 			_, err := r.Start(t.Context(), testSpec())
 			require.ErrorIs(t, err, c.kind)
 			shown, _ := errors.AsType[*sandbox.Error](err)

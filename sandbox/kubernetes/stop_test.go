@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -76,6 +77,8 @@ func TestACommandThatWasTerminatedByAnEvictionSaysSo(t *testing.T) {
 }
 
 func TestWithoutProofOfTheEndTheGuestsDeadlineIsWaitedOut(t *testing.T) {
+	var cases sync.WaitGroup // They wait together, which t.Parallel allows only for as many as there are cores.
+	defer cases.Wait()
 	for name, c := range map[string]struct {
 		lose func(*server, *guestEnd)
 		kind error
@@ -98,21 +101,22 @@ func TestWithoutProofOfTheEndTheGuestsDeadlineIsWaitedOut(t *testing.T) {
 			kind: sandbox.ErrTakenAway, text: "NodeLost",
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newServer(t)
-			r := s.runtime()
-			r.timing.end = 2 * soon
-			container, err := r.Start(t.Context(), testSpec())
-			require.NoError(t, err)
-			deadline := time.Now().Add(r.timing.end)
-			c.lose(s, <-s.guests)
-			exit := container.Wait()
-			assert.True(t, time.Now().After(deadline))
-			require.ErrorIs(t, exit.Err, c.kind)
-			shown, _ := errors.AsType[*sandbox.Error](exit.Err)
-			assert.Contains(t, shown.Text, c.text)
-			assert.NoError(t, container.Close(), "the end is certain")
+		cases.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				s := newServer(t)
+				r := s.runtime()
+				r.timing.end = 5 * time.Second // It also bounds the look at the pod that finds the cause.
+				container, err := r.Start(t.Context(), testSpec())
+				require.NoError(t, err)
+				deadline := time.Now().Add(r.timing.end)
+				c.lose(s, <-s.guests)
+				exit := container.Wait()
+				assert.True(t, time.Now().After(deadline))
+				require.ErrorIs(t, exit.Err, c.kind)
+				shown, _ := errors.AsType[*sandbox.Error](exit.Err)
+				assert.Contains(t, shown.Text, c.text)
+				assert.NoError(t, container.Close(), "the end is certain")
+			})
 		})
 	}
 }
