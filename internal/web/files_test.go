@@ -18,6 +18,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -95,21 +96,24 @@ func TestAHugeFolderComesInPagesWithEachEntryOnce(t *testing.T) {
 	require.Equal(t, want, names)
 }
 
+// The fake clock stands still, so the time limit on colouring cannot leave the code plain.
 func TestAFileIsShownByWhatItHolds(t *testing.T) {
-	var picture bytes.Buffer
-	require.NoError(t, gif.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2)), nil))
-	huge := slices.Concat(picture.Bytes()[:6], []byte{255, 255, 255, 255}, picture.Bytes()[10:])
-	f, _ := withFiles(t, map[string]string{
-		"picture.txt": picture.String(), "huge.gif": string(huge), "fake.png": "<svg/>", "zeros": "a\x00b", "empty": "", "wide.txt": "\xff\xfea\x00", "latin.txt": "caf\xe9",
-		"long.go": strings.Repeat("var a = 1\r\n", maxPageLines) + strings.Repeat("é", maxLineBytes),
+	synctest.Test(t, func(t *testing.T) {
+		var picture bytes.Buffer
+		require.NoError(t, gif.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2)), nil))
+		huge := slices.Concat(picture.Bytes()[:6], []byte{255, 255, 255, 255}, picture.Bytes()[10:])
+		f, _ := withFiles(t, map[string]string{
+			"picture.txt": picture.String(), "huge.gif": string(huge), "fake.png": "<svg/>", "zeros": "a\x00b", "empty": "", "wide.txt": "\xff\xfea\x00", "latin.txt": "caf\xe9",
+			"long.go": strings.Repeat("var a = 1\r\n", maxPageLines) + strings.Repeat("é", maxLineBytes),
+		})
+		for path, kind := range map[string]string{"picture.txt": "picture", "huge.gif": "binary", "fake.png": "text", "zeros": "binary", "empty": "text", "wide.txt": "text", "latin.txt": "text"} {
+			assert.Equal(t, kind, read[api.File](f, "/agents/one/file?path=%s", path).Kind, path)
+		}
+		first, rest := read[api.File](f, "/agents/one/file?path=long.go"), read[api.File](f, "/agents/one/file?path=long.go&from=%d", maxPageLines+1)
+		assert.Equal(t, []any{maxPageLines + 1, maxPageLines, false, 1, true}, []any{first.LineCount, len(first.Lines), first.Cut, len(rest.Lines), rest.Cut})
+		assert.Equal(t, "var", strings.TrimSpace(first.Lines[0][0].Text))
+		assert.NotEmpty(t, first.Lines[0][0].Kind)
 	})
-	for path, kind := range map[string]string{"picture.txt": "picture", "huge.gif": "binary", "fake.png": "text", "zeros": "binary", "empty": "text", "wide.txt": "text", "latin.txt": "text"} {
-		assert.Equal(t, kind, read[api.File](f, "/agents/one/file?path=%s", path).Kind, path)
-	}
-	first, rest := read[api.File](f, "/agents/one/file?path=long.go"), read[api.File](f, "/agents/one/file?path=long.go&from=%d", maxPageLines+1)
-	assert.Equal(t, []any{maxPageLines + 1, maxPageLines, false, 1, true}, []any{first.LineCount, len(first.Lines), first.Cut, len(rest.Lines), rest.Cut})
-	assert.Equal(t, "var", strings.TrimSpace(first.Lines[0][0].Text))
-	assert.NotEmpty(t, first.Lines[0][0].Kind)
 }
 
 func TestAFoldersNextPageNamesNoSecret(t *testing.T) {

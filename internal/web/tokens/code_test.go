@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,10 +25,12 @@ func textOfLines(lines []Line) string {
 }
 
 func TestCodeIsColouredLineByLine(t *testing.T) {
-	assert.Equal(t, []Line{
-		{{"comment", "/* a"}, {"", "\r"}}, {{"comment", "b */"}}, {},
-		{{"keyword", "func "}, {"function", "f"}, {"", "() { "}, {"function", "g"}, {"", "("}, {"string", `"s"`}, {"", ", "}, {"constant", "1"}, {"", ") }"}}, {},
-	}, File(t.Context(), "cmd/a.go", "/* a\r\nb */\n\nfunc f() { g(\"s\", 1) }\n"))
+	synctest.Test(t, func(t *testing.T) {
+		assert.Equal(t, []Line{
+			{{"comment", "/* a"}, {"", "\r"}}, {{"comment", "b */"}}, {},
+			{{"keyword", "func "}, {"function", "f"}, {"", "() { "}, {"function", "g"}, {"", "("}, {"string", `"s"`}, {"", ", "}, {"constant", "1"}, {"", ") }"}}, {},
+		}, File(t.Context(), "cmd/a.go", "/* a\r\nb */\n\nfunc f() { g(\"s\", 1) }\n"))
+	})
 }
 
 func TestLanguagesAreFoundByFileAndByFence(t *testing.T) {
@@ -41,11 +44,13 @@ func TestLanguagesAreFoundByFileAndByFence(t *testing.T) {
 }
 
 func TestCodePastALimitIsWholeAndPlain(t *testing.T) {
-	long := strings.Repeat("var a;", maxLineBytes)
-	assert.Equal(t, []Line{{{Text: long}}, {{"keyword", "var"}}}, Code(t.Context(), "go", long+"\nvar"))
-	large := Code(t.Context(), "go", strings.Repeat("var a\n", maxCodeBytes/5))
-	assert.Len(t, large, maxCodeBytes/5+1)
-	assert.Equal(t, Line{{Text: "var a"}}, large[0])
+	synctest.Test(t, func(t *testing.T) {
+		long := strings.Repeat("var a;", maxLineBytes)
+		assert.Equal(t, []Line{{{Text: long}}, {{"keyword", "var"}}}, Code(t.Context(), "go", long+"\nvar"))
+		large := Code(t.Context(), "go", strings.Repeat("var a\n", maxCodeBytes/5))
+		assert.Len(t, large, maxCodeBytes/5+1)
+		assert.Equal(t, Line{{Text: "var a"}}, large[0])
+	})
 }
 
 // luminance is WCAG's, of six hexadecimal digits.

@@ -64,7 +64,9 @@ func TestANoticeShowsAValueExactlyWhateverSurroundsIt(t *testing.T) {
 func TestEscapedTextComesBackAsItWas(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		line := "a " + strings.NewReplacer("\n", "", "\r", "", "www.", "").Replace(texts.Draw(t, "line")) + " z"
-		require.Equal(t, "paragraph("+line+")", outline(Notice(t.Context(), notice.Markdown(notice.Text(line).Formatted(time.UTC)), time.UTC, testNames)))
+		rapid.SyncTest(t, func(t *rapid.T) {
+			require.Equal(t, "paragraph("+line+")", outline(Notice(t.Context(), notice.Markdown(notice.Text(line).Formatted(time.UTC)), time.UTC, testNames)))
+		})
 	})
 }
 
