@@ -21,6 +21,7 @@ const runAxe = `window.violations = undefined, axe.run({ preload: false, resultT
 // It leaves the browser at 1280 by 800 and light.
 func (b *browser) requireAccessible() {
 	b.t.Helper()
+	b.awaitLoaded()
 	if !eval[bool](b, "'axe' in window") {
 		source, err := os.ReadFile(harness.Tool(b.t, "axe", "node_modules/axe-core/axe.min.js"))
 		require.NoError(b.t, err)

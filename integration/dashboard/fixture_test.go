@@ -31,9 +31,15 @@ func serve(t *testing.T, options harness.Options) (*harness.Fixture, *browser) {
 	return f, b
 }
 
+func (b *browser) awaitLoaded() {
+	b.t.Helper()
+	b.seeNo(".pending", "")
+}
+
 // requireFitsAPhone looks at the page at a width of 360. A diff's lines may be low, since a tap on one only opens an empty box.
 func (b *browser) requireFitsAPhone() {
 	b.t.Helper()
+	b.awaitLoaded()
 	b.resize(360, 740)
 	defer b.resize(1280, 800)
 	page := eval[string](b, "location.hash")

@@ -4,7 +4,6 @@ package dashboard_test
 
 import (
 	"encoding/json"
-	"net"
 	"strings"
 	"testing"
 
@@ -67,10 +66,8 @@ func colourQuestion(text string) string {
 
 func TestALongAnswerStaysLiveAndACrashLeavesItsFiguresUnknown(t *testing.T) {
 	t.Parallel()
-	free, err := net.Listen("tcp", "127.0.0.1:0") // The page must find the restarted bot.
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
-	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: unhurried + "listen: " + free.Addr().String() + "\n"})
+	address := harness.FreeAddress(t) // The page must find the restarted bot.
+	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: unhurried + "listen: " + address + "\n"})
 	bot := f.Serve()
 	b := openBrowser(t, newLink(f))
 	f.NewAgent("shop", "developer")

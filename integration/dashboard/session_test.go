@@ -4,7 +4,6 @@ package dashboard_test
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -20,10 +19,7 @@ import (
 
 func TestLoggingInAndOutAndOutages(t *testing.T) {
 	t.Parallel()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
-	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: fmt.Sprintf("listen: %s\n", free.Addr())})
+	f := harness.NewFixture(t, harness.Options{NoRateLimits: true, Settings: "listen: " + harness.FreeAddress(t) + "\n"})
 	bot := f.Serve()
 	link := newLink(f)
 	b := openBrowser(t, link)
