@@ -308,6 +308,7 @@ func (r *run) pauseAfterTool() simdiscord.Message {
 
 // restore moves to a new installation with messages in the queue, and accepts the offers to run them.
 func (r *run) restore() {
+	r.awaitLateSweep()
 	r.enqueue(r.anyAgent())
 	require.Zero(r.T, r.program.Stop())
 	backup := filepath.Join(r.T.TempDir(), "backup.tar.gz")

@@ -29,6 +29,8 @@ const (
 	momentLimit = 40 * time.Second
 	// stuckAfter is how long a run may go without a new outcome.
 	stuckAfter = 2 * time.Minute
+	// sweepLimit is longer than the time between two of the program's sweeps.
+	sweepLimit = 6 * time.Minute
 )
 
 const justAnswer = "Just answer."
@@ -106,6 +108,7 @@ func (p plan) execute(t *testing.T) {
 		t.Logf("%s %s", time.Now().Format("15:04:05.000"), f.name)
 	}
 	assert.True(t, r.awaitOpenAtMost(0), "no message got an outcome for %s", stuckAfter)
+	r.awaitLateSweep()
 	assert.Zero(t, r.program.Stop(), "the exit code after SIGTERM")
 
 	evidence := r.evidence(p.cap)
@@ -274,6 +277,18 @@ func (r *run) awaitWithin(limit time.Duration, done func() bool) bool {
 			return false
 		}
 	}
+}
+
+// awaitLateSweep comes before a stop. Docker finishes a creation that a killed program had asked for, and
+// if that outlasts the next program's first sweep, only its second removes the container.
+func (r *run) awaitLateSweep() {
+	r.awaitWithin(sweepLimit, func() bool {
+		return !slices.ContainsFunc(r.watcher.containers(), func(c Container) bool {
+			return c.Started.IsZero() && c.Removed.IsZero() && slices.ContainsFunc(r.killed, func(kill time.Time) bool {
+				return c.Created.After(kill) && c.Created.Before(kill.Add(orphanLimit))
+			})
+		})
+	})
 }
 
 func (r *run) evidence(limit int) Evidence {
