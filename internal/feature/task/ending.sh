@@ -185,6 +185,22 @@ commit_task() {
 changed() { in_repo diff-tree -r -z --name-only --no-renames "$@" | sort -z; }
 both() { comm -z -12 "$1" "$2"; }
 
+# with_present_files returns the tree of a commit, with the files in "present" as they are in the agent's tree.
+with_present_files() (
+	export GIT_INDEX_FILE=$scratch/index
+	in_repo read-tree "$1" && in_repo update-index -z --add --replace --stdin <"$scratch/present" && in_repo write-tree
+)
+
+# complete_files takes a commit, and reads names. A kill leaves only the start of the file that git was writing.
+complete_files() {
+	local name
+	while IFS= read -rd '' name; do
+		if [[ ! -L $repo/$name ]] && cmp -sn "$(stat -c %s "$repo/$name")" "$repo/$name" <(in_repo cat-file --filters "$1:$name"); then
+			in_repo cat-file --filters "$1:$name" >"$repo/$name"
+		fi
+	done
+}
+
 # advance moves the agent's tree to a commit. A file that has its new content already is no obstacle, so this can be repeated.
 advance() {
 	local from=$1 to=$2 name files
@@ -194,9 +210,11 @@ advance() {
 	while IFS= read -rd '' name; do
 		if [[ -f $repo/$name || -L $repo/$name ]]; then printf '%s\0' "$name"; fi
 	done <"$scratch/incoming" >"$scratch/present"
-	GIT_INDEX_FILE=$scratch/index in_repo read-tree "$from"
-	GIT_INDEX_FILE=$scratch/index in_repo update-index -z --add --replace --stdin <"$scratch/present"
-	files=$(GIT_INDEX_FILE=$scratch/index in_repo write-tree)
+	files=$(with_present_files "$from")
+	if [[ $again ]]; then
+		both <(changed "$from" "$files") <(changed --diff-filter=M "$files" "$to") | complete_files "$to"
+		files=$(with_present_files "$from")
+	fi
 	changed "$from" "$files" >"$scratch/edited"
 	in_repo diff-index --cached -z --name-only --no-renames "$from" | sort -z >"$scratch/staged"
 	{

@@ -170,18 +170,34 @@ func TestMergeWaitsForTheTurnsInBothTrees(t *testing.T) {
 
 func TestAMergeThatWasCutOffIsFinished(t *testing.T) {
 	withEnding(t, true, func(f *endingFixture) {
-		f.sh("cd $task; save a a; save code two; save README two")
-		f.stop()
-		f.sh("cd app; echo a > a; rm code; for name in index HEAD ORIG_HEAD $(git symbolic-ref HEAD); do touch .git/$name.lock; done")
-		require.NoError(f, f.db.AddMessage(f.Context(), &store.Message{
-			SourceID: "cut-off", Origin: store.FromCommand, Kind: store.MergeTask, AgentID: f.agent.ID, Tree: f.task.Tree(), Attempts: 1,
-			Conversation: "thread", ChannelID: "thread", Author: orchestrator.Operator(), State: store.Running, AdmittedAt: time.Now(),
-		}, store.Reply{}, nil))
-		f.start()
-		simcore.Pass(time.Minute)
-		require.Equal(f, "a\ntwo\ntwo", f.sh("cd app; git status --short; cat a code README"))
+		f.sh("cd $task; save a a; save code two; save README two; save empty three; save half four")
+		f.crashInMerge(`cd app; echo a > a; rm code; : > empty; printf fo > half
+			for name in index HEAD ORIG_HEAD $(git symbolic-ref HEAD); do touch .git/$name.lock; done`)
+		require.Equal(f, "a\ntwo\ntwo\nthree\nfour", f.sh("cd app; git status --short; cat a code README empty half"))
 		f.requireGone()
 	})
+}
+
+func TestAMergeThatWasCutOffKeepsAnEditMadeSince(t *testing.T) {
+	withEnding(t, true, func(f *endingFixture) {
+		f.sh(`cd $task; save code two; echo more >> README`)
+		f.crashInMerge("cd app; echo tw > code")
+		posts := f.chat.Posts("")
+		require.Contains(f, posts[len(posts)-1].Text, "uncommitted work in `code`")
+		require.Equal(f, "tw\none", f.sh("cd app; cat code README"))
+	})
+}
+
+// crashInMerge starts anew with a merge that was under way. The script makes what that left.
+func (f *endingFixture) crashInMerge(script string) {
+	f.stop()
+	f.sh(script)
+	require.NoError(f, f.db.AddMessage(f.Context(), &store.Message{
+		SourceID: "cut-off", Origin: store.FromCommand, Kind: store.MergeTask, AgentID: f.agent.ID, Tree: f.task.Tree(), Attempts: 1,
+		Conversation: "thread", ChannelID: "thread", Author: orchestrator.Operator(), State: store.Running, AdmittedAt: time.Now(),
+	}, store.Reply{}, nil))
+	f.start()
+	simcore.Pass(time.Minute)
 }
 
 func TestWithoutARepositoryMergeMovesFilesAndOverwritesNone(t *testing.T) {
