@@ -82,11 +82,13 @@ func TestWritingWithAFileThenAPlanAndAPreview(t *testing.T) {
 	b.click(".unsent button", "Discard the draft")
 
 	b.fill(".composer textarea", simmodel.Steps(simmodel.Call("mcp__disclaw__start_preview",
-		json.RawMessage(`{"command": "python3 -m http.server 8123", "port": 8123}`)), simmodel.EchoResults()))
+		json.RawMessage(`{"command": "python3 -m http.server 8123", "port": 8123}`)), shellCall("until [ -e go ]; do sleep 0.05; done"), simmodel.Say("Have a look.")))
 	b.click(".composer button", "Send")
-	b.see(".answer", "The preview is running")
 	b.click(".post button", "Open")
 	b.see(".personal", "This link is yours")
+	f.WriteFile(f.Path("shop", "go"), "")
+	b.see(".exchange:not(:has(.asked .danger)) .answer", "Have a look.")
+	require.True(t, eval[bool](b, "!!"+find(".personal", "This link is yours")), "the link outlasts the turn")
 	require.Equal(t, "noopener noreferrer", eval[string](b, "document.querySelector('.personal a').rel"))
 	require.NotContains(t, strings.Join(f.Texts("shop"), "\n"), eval[string](b, "document.querySelector('.personal a').href"))
 	b.click(".post button", "Stop")

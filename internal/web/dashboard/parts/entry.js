@@ -47,7 +47,8 @@ export const exchange = (entry, shared, footer) => h(Exchange, { key: entry.id, 
 /** @param {{ entry: Entry, shared: Shared, footer?: Child }} props */
 function Exchange({ entry, shared, footer }) {
   const { pages, error, showEarlier } = useRecord(entry);
-  const buttons = h(Buttons, { message: entry.id });
+  // They change place when the turn ends. The key keeps what a press has shown.
+  const buttons = h(Buttons, { key: 'buttons', message: entry.id });
   const firstPage = pages?.[0].page ?? 1;
   // The entry's own words stand in until the record has come.
   const turn = turnOf(entry, pages?.map(({ items }) => items) ?? [entry.said ? [{ kind: 'words', tokens: entry.said_tokens }] : []], firstPage);
