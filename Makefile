@@ -49,6 +49,9 @@ test-integration: ## Run the tests on real containers
 
 test-slow: ## Test the dashboard and a preview in Chromium, whole projects, Compose, the packages for all systems, and a short run under faults
 	@scripts/need.sh go docker bases compose zip chromium vite axe
+	@# The images come first: a build adds a network interface, and Chromium then drops its requests.
+	go run ./integration/internal/agentimage minimal
+	go run ./integration/internal/agentimage dev
 	go test -tags slow -p 1 -count=1 -timeout 20m ./integration/dashboard ./integration/origins ./integration/developer ./integration/preview
 	go test -tags slow -count=1 -timeout 40m ./integration/slow/...
 	go test -tags slow -count=1 -timeout 20m ./integration/chaos

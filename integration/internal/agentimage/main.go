@@ -1,5 +1,5 @@
 // Agentimage prints the tag of an agent image, minimal or dev, which it has Docker build if need be.
-// Scripts use it to hand an image to an engine that has no network.
+// Scripts use it to build an image ahead of the tests, or to hand one to an engine that has no network.
 package main
 
 import (
