@@ -33,7 +33,7 @@ func serve(t *testing.T, options harness.Options) (*harness.Fixture, *browser) {
 
 func (b *browser) awaitLoaded() {
 	b.t.Helper()
-	b.seeNo(".pending", "")
+	b.seeNo(".pending, [aria-busy]", "")
 }
 
 // requireFitsAPhone looks at the page at a width of 360. A diff's lines may be low, since a tap on one only opens an empty box.

@@ -120,7 +120,7 @@ func TestUpdatesKeepWhatAPersonIsDoing(t *testing.T) {
 	b.see(".answer", "The day after")
 
 	story := f.Say("scout", "Tell a story.")
-	b.see(".answer p", "Once upon")
+	b.see(".answer:not([aria-busy]) p", "Once upon")
 	eval[bool](b, "getSelection().setBaseAndExtent("+find(".answer p", "Once upon")+".firstChild, 5, "+find(".answer p", "Once upon")+".firstChild, 9), true")
 	close(goOn)
 	b.see(".answer", "there was a crab")

@@ -62,7 +62,7 @@ function Exchange({ entry, shared, footer }) {
         entry.state === 'queued' && cancelButton(entry.id)),
       h('p', { class: 'text', dir: 'auto' }, asked(entry)),
       partsOfMessage(entry.agent, pages?.at(-1)?.parts ?? [])),
-    h('div', { class: 'answer' },
+    h('div', { class: 'answer', 'aria-busy': (!pages && !error) || undefined },
       avatar(entry.agent),
       h('div', { class: 'grow' },
         entry.state === 'running' && buttons, // above all that grows
