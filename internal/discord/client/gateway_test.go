@@ -24,11 +24,11 @@ func next[T any](t *testing.T, from <-chan T) T {
 
 // listen calls each of beforeSession, on the client's goroutine, whenever it needs a new session.
 func listen(t *testing.T, client *Client, beforeSession ...func(*Client)) <-chan error {
-	mayIdentify := func(context.Context, discordgo.SessionInformation) error {
+	mayIdentify := func(ctx context.Context, _ discordgo.SessionInformation) error {
 		for _, change := range beforeSession {
 			change(client)
 		}
-		return nil
+		return ctx.Err()
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error, 1)
