@@ -211,7 +211,7 @@ advance() {
 		if [[ -f $repo/$name || -L $repo/$name ]]; then printf '%s\0' "$name"; fi
 	done <"$scratch/incoming" >"$scratch/present"
 	files=$(with_present_files "$from")
-	if [[ $again ]]; then
+	if [[ $was_writing ]]; then
 		both <(changed "$from" "$files") <(changed --diff-filter=M "$files" "$to") | complete_files "$to"
 		files=$(with_present_files "$from")
 	fi
@@ -232,9 +232,10 @@ advance() {
 
 # merge takes the subject of a commit for the uncommitted changes, a word if an earlier try was cut off, and any consent.
 merge() {
-	local ours theirs result status=0 again=$2
+	local ours theirs result status=0 again=$2 was_writing=
 	if [[ ! $own || ! -d $tree ]]; then stop_if unlinked <<<.; fi
 	if [[ $again ]]; then # Git leaves the lock of whatever it was writing when it was killed.
+		if [[ -e $common/index.lock ]]; then was_writing=yes; fi
 		rm -f {"$own","$common"}/{index,HEAD,ORIG_HEAD,AUTO_MERGE}.lock "$common/refs/heads/$branch.lock" \
 			"$common/$(in_repo symbolic-ref -q HEAD || echo HEAD).lock"
 	fi

@@ -178,14 +178,21 @@ func TestAMergeThatWasCutOffIsFinished(t *testing.T) {
 	})
 }
 
-func TestAMergeThatWasCutOffKeepsAnEditMadeSince(t *testing.T) {
-	withEnding(t, true, func(f *endingFixture) {
-		f.sh(`cd $task; save code two; echo more >> README`)
-		f.crashInMerge("cd app; echo tw > code")
-		posts := f.chat.Posts("")
-		require.Contains(f, posts[len(posts)-1].Text, "uncommitted work in `code`")
-		require.Equal(f, "tw\none", f.sh("cd app; cat code README"))
-	})
+func TestAMergeThatWasCutOffKeepsAnEdit(t *testing.T) {
+	for name, script := range map[string]string{
+		"made after git was killed":         "echo tw > code; touch .git/index.lock",
+		"that is the start of the new file": "printf tw > code",
+	} {
+		t.Run(name, func(t *testing.T) {
+			withEnding(t, true, func(f *endingFixture) {
+				f.sh(`cd $task; save code two; echo more >> README`)
+				f.crashInMerge("cd app; " + script)
+				posts := f.chat.Posts("")
+				require.Contains(f, posts[len(posts)-1].Text, "uncommitted work in `code`")
+				require.Equal(f, "one\ntw", f.sh("cd app; cat README code"))
+			})
+		})
+	}
 }
 
 // crashInMerge starts anew with a merge that was under way. The script makes what that left.
