@@ -1,7 +1,7 @@
 // A message and what came of it.
 
 import { useRecord } from '../data/record.js';
-import { h } from '../lib/ui.js';
+import { Fragment, h } from '../lib/ui.js';
 import { counted, dollars } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { toMessage } from '../lib/links.js';
@@ -47,13 +47,18 @@ export const exchange = (entry, shared, footer) => h(Exchange, { key: entry.id, 
 /** @param {{ entry: Entry, shared: Shared, footer?: Child }} props */
 function Exchange({ entry, shared, footer }) {
   const { pages, error, showEarlier } = useRecord(entry);
-  // They change place when the turn ends. The key keeps what a press has shown.
-  const buttons = h(Buttons, { key: 'buttons', message: entry.id });
   const firstPage = pages?.[0].page ?? 1;
   // The entry's own words stand in until the record has come.
   const turn = turnOf(entry, pages?.map(({ items }) => items) ?? [entry.said ? [{ kind: 'words', tokens: entry.said_tokens }] : []], firstPage);
   const isAsking = entry.state === 'running' && shared.questions.some(({ message }) => message === entry.id);
   const status = statusOf(entry, shared);
+  // These two change places with the state. Their keys keep what a person has pressed or opened.
+  const buttons = h(Buttons, { key: 'buttons', message: entry.id });
+  const growing = h(Fragment, { key: 'growing' },
+    firstPage > 1 && readButton(`record ${entry.id}`, 'quiet wide', showEarlier, 'Show earlier'),
+    turn,
+    error && !pages && h('p', { class: 'small' }, `The steps cannot be shown. ${error.message}`),
+    status && h('div', { class: 'status' }, status));
   return h('article', { class: 'card exchange' },
     h('div', { class: 'asked' },
       h('header', {}, facts(h('strong', {}, sender(entry)), when(entry.sent_at)), badge(isAsking ? 'asking' : entry.state),
@@ -64,13 +69,7 @@ function Exchange({ entry, shared, footer }) {
       partsOfMessage(entry.agent, pages?.at(-1)?.parts ?? [])),
     h('div', { class: 'answer', 'aria-busy': (!pages && !error) || undefined },
       avatar(entry.agent),
-      h('div', { class: 'grow' },
-        entry.state === 'running' && buttons, // above all that grows
-        firstPage > 1 && readButton(`record ${entry.id}`, 'quiet wide', showEarlier, 'Show earlier'),
-        turn,
-        error && !pages && h('p', { class: 'small' }, `The steps cannot be shown. ${error.message}`),
-        status && h('div', { class: 'status' }, status),
-        entry.state !== 'running' && buttons)),
+      h('div', { class: 'grow' }, entry.state === 'running' ? [buttons, growing] : [growing, buttons])),
     footer);
 }
 
