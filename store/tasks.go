@@ -34,7 +34,7 @@ type Task struct {
 	CreatedAt time.Time
 	// Removing is set from when the task is cleared or ended until its folder is gone.
 	Removing bool
-	// ThreadLost is set if the thread was deleted, until the task has a new one.
+	// ThreadLost is set if the thread was deleted, until people have been told of its new one.
 	ThreadLost bool
 }
 

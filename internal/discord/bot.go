@@ -76,7 +76,6 @@ func New(opts Options) (*Bot, error) {
 		stallLimit:     15 * time.Second,
 		patience:       15 * time.Second,
 		maxBacklog:     500,
-		suggestLimit:   time.Second,
 		offlineLimit:   time.Minute,
 	}
 	b.SetAttachAfter(opts.AttachAfter)

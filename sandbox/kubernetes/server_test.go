@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -291,6 +292,8 @@ type guestEnd struct {
 	control io.Writer
 	conn    *websocket.Conn
 	writing sync.Mutex
+	// silent keeps the guest from confirming its end.
+	silent atomic.Bool
 }
 
 func (g *guestEnd) send(stream byte, data []byte) error {
@@ -331,7 +334,9 @@ func (s *server) exec(w http.ResponseWriter, r *http.Request) {
 			_, _ = sink.Write(message[1:])
 		default:
 			assert.Equal(s.t, []byte{255, 0}, message)
-			g.exit(wire.ExitStopped)
+			if !g.silent.Load() {
+				g.exit(wire.ExitStopped)
+			}
 		}
 	}
 }

@@ -35,6 +35,20 @@ func TestAConfirmedStopNeedsNoAPIServer(t *testing.T) {
 	assert.Empty(t, s.names())
 }
 
+func TestTheNodeIsAskedAboutAGuestThatNeverConfirms(t *testing.T) {
+	s := newServer(t)
+	r := s.runtime()
+	r.timing.confirm = time.Millisecond
+	c, err := r.Start(t.Context(), testSpec())
+	require.NoError(t, err)
+	guest := <-s.guests
+	guest.silent.Store(true)
+	s.change(guest.pod, func(p *corev1.Pod) { end(p, "OOMKilled") })
+
+	require.NoError(t, c.Close())
+	assert.True(t, c.Wait().OutOfMemory, "only the node knew that")
+}
+
 func TestAnEndThatTheNodeReportsHasItsCause(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*corev1.Pod)

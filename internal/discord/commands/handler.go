@@ -74,7 +74,7 @@ type Handler struct {
 	ThreadOpening func(context.Context, client.Channel) []store.Part
 	// SyncReaders makes the channels follow a change of access, and returns what is left for an admin to do.
 	SyncReaders func(context.Context) []string
-	// SuggestLimit is how long the search for suggestions may take. They cannot be deferred.
+	// SuggestLimit, if set, replaces deferAfter as the time to find suggestions. They cannot be deferred.
 	SuggestLimit time.Duration
 }
 
@@ -202,7 +202,7 @@ func (h *Handler) suggestions(ctx context.Context, cmd command, c call) []client
 	if cmd.check(c) != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, h.SuggestLimit)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(h.SuggestLimit, deferAfter))
 	defer cancel()
 	for _, argument := range c.arguments {
 		for _, o := range cmd.options {
