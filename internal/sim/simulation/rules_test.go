@@ -130,8 +130,8 @@ func (p *process) isBrieflyHeld(m *message, waited time.Duration) bool {
 	status, _ := ask(p.world, func() (orchestrator.Status, error) {
 		return p.core.Status(context.Background(), admin, m.agent.Agent, m.channel.id)
 	})
-	why := status.WaitingFor.Error()
-	return waited < 6*time.Minute && (strings.Contains(why, "limit is reached") || strings.Contains(why, "overloaded") || strings.Contains(why, "about to start"))
+	why, isTried := status.WaitingFor.Error(), status.Running != nil
+	return waited < 6*time.Minute && (isTried || strings.Contains(why, "limit is reached") || strings.Contains(why, "overloaded") || strings.Contains(why, "about to start"))
 }
 
 // hasLasted reports whether a fault that holds up messages has been there all that time.
@@ -382,7 +382,8 @@ func (w *world) checkFailure(m *message, row store.Message, lostAccess bool) {
 		}
 	case m.channel != nil && m.channel.mayHaveEnded && strings.Contains(reason, "This task has ended"):
 	case strings.Contains(reason, "That plan no longer waits") && slices.ContainsFunc(w.messages, func(other *message) bool {
-		return other != m && other.channel == m.channel && other.sentAt.Equal(m.sentAt) // it went first, and changed the plan
+		// It went first, and changed the plan. So does one from before a restore that is run after all.
+		return other != m && other.channel == m.channel && (other.sentAt.Equal(m.sentAt) || other.isRestored && other.reactedAt.After(m.sentAt))
 	}):
 	case !m.mayFail && !lostAccess && !w.wasTroubled(m):
 		w.violate("outcome", m, "%s failed for no cause: %s", m.name, reason)

@@ -160,7 +160,9 @@ func (p *process) checkShare(m *message, claimedAt time.Time) {
 		if err != nil || stored.ServedAt.After(claimedAt) {
 			continue
 		}
-		if before, passed := waiting.passedAt[m.agent]; passed && before.Before(now) && len(waiting.runs) == 0 && !waiting.isRestored {
+		// An older message, such as one that was held back, may have had the other agent's slot in between.
+		before, passed := waiting.passedAt[m.agent]
+		if passed && before.Before(now) && !stored.ServedAt.After(before) && len(waiting.runs) == 0 && !waiting.isRestored {
 			p.violate("starved", waiting, "%s still waits, and %s gets a second slot, for %s", waiting.name, m.agent.Name, m.name)
 		}
 		waiting.passedAt[m.agent] = now
