@@ -117,6 +117,7 @@ func New(opts Options) *Orchestrator {
 // Run recovers what an earlier process left unfinished, then works until ctx ends. After that it
 // starts nothing new, gives runs their grace period, delivers what it can, and returns.
 func (o *Orchestrator) Run(ctx context.Context) error {
+	defer o.warm.close() // A feature may have started a box ahead, also if the start-up fails.
 	// Start-up is brief and must not be left half done.
 	starting := context.WithoutCancel(ctx)
 	agents, err := o.store.Agents(starting)

@@ -105,3 +105,15 @@ func TestTypingDoesNotRestartAWarmBoxThatKeepsGoingStale(t *testing.T) {
 		require.False(t, r.isAnsweredAtOnce(r.message("first", "hello")))
 	})
 }
+
+func TestAStartUpThatFailsLeavesNoWarmBox(t *testing.T) {
+	withSpares(t, func(t *testing.T, r *fixture) {
+		r.stop()
+		r.Orchestrator = orchestrator.New(r.opts)
+		r.types(owner, "first")
+		require.Equal(t, 1, r.engine.open)
+		require.NoError(t, r.opts.Store.Close())
+		require.ErrorContains(t, r.Run(t.Context()), "recover what was left unfinished")
+		require.Zero(t, r.engine.open)
+	})
+}
