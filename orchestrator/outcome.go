@@ -199,27 +199,32 @@ func (o *Orchestrator) interrupted(message store.Message, said []store.Content, 
 func (o *Orchestrator) endInterrupted(ctx context.Context) error {
 	messages, err := o.store.RunningMessages(ctx)
 	for _, message := range messages {
-		said, draft, err := o.storedReply(ctx, message)
-		if err != nil {
-			return err
-		}
-		agent, err := o.store.Agent(ctx, message.AgentID)
-		if err != nil {
-			return err
-		}
-		ending := o.interrupted(message, said, store.Run{})
-		if pending := agent.PendingPackages; pending != nil && pending.MessageID == message.ID && !message.StopRequested {
-			ending = delayed(message, Delay{}) // Its run was ending anyway, to go on in a new box.
-		}
-		if ending.To == store.Queued {
-			ending.Reply.Parts = draft
-		}
-		o.log.Warn("run was cut off", "message", message.SourceID, "now", ending.To)
-		if err := o.store.End(ctx, ending); err != nil {
+		// Its agent may be deleted meanwhile, since features and commands do not wait for the start-up.
+		if err := except(o.endOneInterrupted(ctx, message), store.ErrNotFound); err != nil {
 			return err
 		}
 	}
 	return err
+}
+
+func (o *Orchestrator) endOneInterrupted(ctx context.Context, message store.Message) error {
+	said, draft, err := o.storedReply(ctx, message)
+	if err != nil {
+		return err
+	}
+	agent, err := o.store.Agent(ctx, message.AgentID)
+	if err != nil {
+		return err
+	}
+	ending := o.interrupted(message, said, store.Run{})
+	if pending := agent.PendingPackages; pending != nil && pending.MessageID == message.ID && !message.StopRequested {
+		ending = delayed(message, Delay{}) // Its run was ending anyway, to go on in a new box.
+	}
+	if ending.To == store.Queued {
+		ending.Reply.Parts = draft
+	}
+	o.log.Warn("run was cut off", "message", message.SourceID, "now", ending.To)
+	return o.store.End(ctx, ending)
 }
 
 // asFailure explains an error with a kind, which is Failed unless it has another.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/disclaw/disclaw/internal/feature/agents"
 	"github.com/disclaw/disclaw/internal/feature/audit"
@@ -129,7 +130,7 @@ func (w *world) start() {
 	p.parts.Go(func() {
 		err := p.core.Run(p.ctx)
 		defer p.lock()()
-		if err != nil && !p.isDead && !p.has(storeDown) && !p.has(storeFlaky) {
+		if failure, ok := errors.AsType[*sqlite.Error](err); err != nil && !p.isDead && (!ok || failure.Code() != sqlite3.SQLITE_CONSTRAINT_COMMITHOOK) {
 			p.violate("start", nil, "%v", err)
 		}
 		p.stop()
