@@ -3,6 +3,8 @@
 package dashboard_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,6 +31,13 @@ func serve(t *testing.T, options harness.Options) (*harness.Fixture, *browser) {
 	b := openBrowser(t, newLink(f))
 	b.see("h1", "Overview")
 	return f, b
+}
+
+func awaitPost(f *harness.Fixture, channel, text string) {
+	f.T.Helper()
+	f.Await("a post with "+text, func() bool {
+		return slices.ContainsFunc(f.Texts(channel), func(post string) bool { return strings.Contains(post, text) })
+	})
 }
 
 func (b *browser) awaitLoaded() {

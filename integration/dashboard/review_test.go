@@ -5,7 +5,6 @@ package dashboard_test
 import (
 	"fmt"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -17,11 +16,6 @@ import (
 )
 
 const cartSource = "def total(prices):\n    \"\"\"Adds up a cart.\"\"\"\n    cents = [int(p * 100) for p in prices]\n    return sum(cents) / 100\n"
-
-func awaitPost(f *harness.Fixture, channel, text string) {
-	f.T.Helper()
-	f.Await("a post with "+text, func() bool { return strings.Contains(strings.Join(f.Texts(channel), "\n"), text) })
-}
 
 func (b *browser) requireFewRows() {
 	b.t.Helper()

@@ -5,7 +5,6 @@ package dashboard_test
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -31,13 +30,6 @@ func (b *browser) dropFile(name, content string) {
 	b.t.Helper()
 	eval[bool](b, fmt.Sprintf(`((dataTransfer) => (dataTransfer.items.add(new File([%s], %q)),
 		document.querySelector('.composer').dispatchEvent(new DragEvent('drop', { dataTransfer, cancelable: true }))))(new DataTransfer())`, content, name))
-}
-
-func awaitInChannel(f *harness.Fixture, channel, text string) {
-	f.T.Helper()
-	f.Await(text, func() bool {
-		return slices.ContainsFunc(f.Texts(channel), func(post string) bool { return strings.Contains(post, text) })
-	})
 }
 
 func TestWritingWithAFileThenAPlanAndAPreview(t *testing.T) {
@@ -66,7 +58,7 @@ func TestWritingWithAFileThenAPlanAndAPreview(t *testing.T) {
 	b.click(".composer button", "Send")
 	b.await("document.querySelector('.composer textarea').value === ''")
 	require.Equal(t, 1, eval[int](b, "document.querySelectorAll('.exchange').length"))
-	awaitInChannel(f, "shop", "📎 `prices.txt`")
+	awaitPost(f, "shop", "📎 `prices.txt`")
 
 	b.fill(".composer textarea", "Add a cart.")
 	b.fill(".composer select", "plan")
@@ -77,7 +69,7 @@ func TestWritingWithAFileThenAPlanAndAPreview(t *testing.T) {
 	b.do(chromedp.KeyEvent("Smaller"))
 	b.requireAccessible()
 	b.click(".post button", "Approve")
-	awaitInChannel(f, "shop", "operator approved the plan")
+	awaitPost(f, "shop", "operator approved the plan")
 	b.see(".unsent", "Smaller")
 	b.click(".unsent button", "Discard the draft")
 
@@ -89,6 +81,8 @@ func TestWritingWithAFileThenAPlanAndAPreview(t *testing.T) {
 	f.WriteFile(f.Path("shop", "go"), "")
 	b.see(".exchange:not(:has(.asked .danger)) .answer", "Have a look.")
 	require.True(t, eval[bool](b, "!!"+find(".personal", "This link is yours")), "the link outlasts the turn")
+	b.click(".call summary", "start_preview")
+	b.see(".call pre", "The preview is running")
 	require.Equal(t, "noopener noreferrer", eval[string](b, "document.querySelector('.personal a').rel"))
 	require.NotContains(t, strings.Join(f.Texts("shop"), "\n"), eval[string](b, "document.querySelector('.personal a').href"))
 	b.click(".post button", "Stop")
@@ -113,8 +107,8 @@ func TestAnAnswerKeepsItsTicksAndWords(t *testing.T) {
 
 	asked := f.Say("scout", ask(strings.Repeat("Think well. ", 158)+"Which colours?"))
 	b.see(".question", "Which colours?")
-	awaitInChannel(f, "scout", "Which colours?")
-	awaitInChannel(f, "scout", label+": Grey")
+	awaitPost(f, "scout", "Which colours?")
+	awaitPost(f, "scout", label+": Grey")
 	begin("and gold")
 	b.visit("#/agents", "Agents")
 	b.do(chromedp.Reload())
@@ -123,7 +117,7 @@ func TestAnAnswerKeepsItsTicksAndWords(t *testing.T) {
 	b.requireAccessible()
 	b.do(chromedp.Focus(chromedp.CSS(".question form > button")), chromedp.KeyEvent(kb.Enter))
 	require.Equal(t, "✅", f.Outcome(asked))
-	awaitInChannel(f, "scout", "Amber, "+label+", and gold")
+	awaitPost(f, "scout", "Amber, "+label+", and gold")
 	b.seeNo(".question, .unsent", "")
 	require.True(t, eval[bool](b, "document.activeElement.matches('.needs-you')"), "the focus stays where the question was")
 
@@ -133,7 +127,7 @@ func TestAnAnswerKeepsItsTicksAndWords(t *testing.T) {
 	b.see(".unsent", "and silver")
 	b.requireAccessible()
 	b.click(".unsent button", "Send as a message")
-	awaitInChannel(f, "scout", "> and silver")
+	awaitPost(f, "scout", "> and silver")
 
 	// A session that ends keeps a draft, and logging out erases it.
 	b.visit("#/agents/scout", "scout")

@@ -66,7 +66,7 @@ func TestATaskStartsWithAPickedFileIsContinuedAndTakesALongText(t *testing.T) {
 	b.click(".composer button", "Send")
 	b.await("location.hash !== '#/agents/shop'")
 	thread := eval[string](b, `location.hash.match(/\d{6,}/)[0]`)
-	awaitInChannel(f, "shop", "<#"+thread+">\n📎 `prices.txt`")
+	awaitPost(f, "shop", "<#"+thread+">\n📎 `prices.txt`")
 	f.Await("the agent to read the file", func() bool { return modelRead("tea is 3") })
 
 	b.click(".exchange button", "Stop")
